@@ -1,0 +1,75 @@
+//! Simulating without a window.
+
+use std::path::Path;
+use std::time::Instant;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use sinew::{Error, Recorder, Rig, World};
+
+use super::arguments::Run;
+use super::summary::{Summary, Tally};
+use super::{Failure, report, warn};
+
+pub fn run(run: &Run) -> Result<(), Failure> {
+    let rig = Rig::open(&run.file)?;
+    let mut world = match &run.resume {
+        Some(snapshot) => resume(snapshot, &rig, &run.file)?,
+        None => World::new(&rig)?,
+    };
+    drop(rig);
+    run.overrides.apply(&mut world)?;
+    let mut recorders = run.out.iter().map(Recorder::create).collect::<Result<Vec<_>, _>>()?;
+    let energy_start = world.energy();
+    let frames = run.length.frames(world.solver().rate);
+
+    let (tally, ending) = simulate(&mut world, frames, |world| {
+        let due = world.frame() % run.every == 0;
+        recorders.iter_mut().filter(|_| due).try_for_each(|recorder| recorder.record(world))
+    });
+    // An unfinished run must not replace a finished one's files. Its last good state is still
+    // worth having, to find out why it diverged.
+    if let (Some(path), Ok(()) | Err(Error::Diverged { .. })) = (&run.save, &ending) {
+        sinew::write_whole(path, &world.snapshot())?;
+    }
+    ending?;
+    recorders.into_iter().try_for_each(Recorder::finish)?;
+    report(&Summary::of(&world, &tally, energy_start), run.json)
+}
+
+fn resume(snapshot: &Path, rig: &Rig, rig_path: &Path) -> Result<World, Failure> {
+    let refuse = |cause: String| Failure::input(format!("{}: {cause}", snapshot.display()));
+    let bytes = std::fs::read(snapshot).map_err(|error| refuse(format!("cannot read it: {error}")))?;
+    let world = World::from_snapshot(&bytes).map_err(|error| match error {
+        Error::Input { cause, .. } => refuse(cause),
+        other => other.into(),
+    })?;
+    if !world.is_from(rig) {
+        return Err(refuse(format!("this is not a snapshot of {}; give the rig that it was saved from", rig_path.display())));
+    }
+    Ok(world)
+}
+
+/// Takes steps, with progress and warnings on stderr. `visit` sees the start and each frame.
+pub fn simulate(world: &mut World, frames: u64, mut visit: impl FnMut(&World) -> sinew::Result<()>) -> (Tally, sinew::Result<()>) {
+    let style = ProgressStyle::with_template("{wide_bar} frame {pos} of {len}, {eta} left");
+    let progress = ProgressBar::new(frames).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+    let (mut tally, mut warned) = (Tally::default(), 0);
+    let mut observe = |world: &World| {
+        for warning in &world.warnings()[warned..] {
+            progress.suspend(|| warn(warning));
+        }
+        warned = world.warnings().len();
+        visit(world)
+    };
+    let ending = observe(world).and_then(|()| {
+        (0..frames).try_for_each(|_| {
+            let start = Instant::now();
+            world.step()?;
+            tally.add(world, start.elapsed());
+            progress.inc(1);
+            observe(world)
+        })
+    });
+    progress.finish_and_clear();
+    (tally, ending)
+}

@@ -1,0 +1,126 @@
+//! What `check` and `run` print. The field names are those of `--json`.
+
+use std::fmt::{self, Display};
+use std::time::Duration;
+
+use serde::Serialize;
+use sinew::World;
+
+#[derive(Serialize)]
+pub struct Description {
+    bodies: usize,
+    nodes: usize,
+    links: usize,
+    faces: usize,
+    /// In kg, pinned nodes included.
+    mass: f64,
+    warnings: Vec<String>,
+}
+
+impl Description {
+    pub fn of(world: &World) -> Self {
+        Self {
+            bodies: world.bodies().len(),
+            nodes: world.nodes().count(),
+            links: world.links().count(),
+            faces: world.bodies().map(|body| body.faces().len()).sum(),
+            mass: world.nodes().fold(0.0, |mass, node| mass + node.mass()),
+            warnings: world.warnings().to_vec(),
+        }
+    }
+}
+
+impl Display for Description {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Self { bodies, nodes, links, faces, mass, .. } = self;
+        writeln!(f, "bodies    {bodies}\nnodes     {nodes}\nlinks     {links}\nfaces     {faces}\nmass      {} kg", Rounded(*mass))
+    }
+}
+
+/// Running totals over the steps of a run.
+#[derive(Default)]
+pub struct Tally {
+    frames: u64,
+    time: Duration,
+    worst_time: Duration,
+    island_steps: u64,
+    substeps: u64,
+    redone_substeps: u64,
+    strain_rms: f64,
+    strain_max: f64,
+}
+
+impl Tally {
+    pub fn add(&mut self, world: &World, time: Duration) {
+        let stats = world.stats();
+        self.frames += 1;
+        self.time += time;
+        self.worst_time = self.worst_time.max(time);
+        self.island_steps += stats.awake_islands as u64;
+        self.substeps += stats.substeps;
+        self.redone_substeps += stats.redone_substeps;
+        self.strain_rms += stats.strain_rms;
+        self.strain_max = self.strain_max.max(stats.strain_max);
+    }
+}
+
+#[derive(Serialize)]
+pub struct Summary {
+    #[serde(flatten)]
+    description: Description,
+    frames: u64,
+    step_ms: f64,
+    step_ms_max: f64,
+    substeps_mean: f64,
+    substeps_redone_mean: f64,
+    strain_rms_mean: f64,
+    strain_max: f64,
+    energy_start: f64,
+    energy_end: f64,
+    broken_links: usize,
+    yielded_links: usize,
+    state_hash: String,
+}
+
+impl Summary {
+    pub fn of(world: &World, tally: &Tally, energy_start: f64) -> Self {
+        let (frames, island_steps) = (tally.frames.max(1) as f64, tally.island_steps.max(1) as f64);
+        Self {
+            description: Description::of(world),
+            frames: tally.frames,
+            step_ms: 1e3 * tally.time.as_secs_f64() / frames,
+            step_ms_max: 1e3 * tally.worst_time.as_secs_f64(),
+            substeps_mean: tally.substeps as f64 / island_steps,
+            substeps_redone_mean: tally.redone_substeps as f64 / island_steps,
+            strain_rms_mean: tally.strain_rms / frames,
+            strain_max: tally.strain_max,
+            energy_start,
+            energy_end: world.energy(),
+            // A rig with `strength` or `yield` is refused, so no link can do either.
+            broken_links: 0,
+            yielded_links: 0,
+            state_hash: format!("{:016x}", world.state_hash()),
+        }
+    }
+}
+
+impl Display for Summary {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        writeln!(f, "{}frames    {}", self.description, self.frames)?;
+        writeln!(f, "step      {} ms mean, {} ms worst", Rounded(self.step_ms), Rounded(self.step_ms_max))?;
+        writeln!(f, "substeps  {} mean, and {} redone", Rounded(self.substeps_mean), Rounded(self.substeps_redone_mean))?;
+        writeln!(f, "strain    {}% mean RMS, {}% worst link", Rounded(100.0 * self.strain_rms_mean), Rounded(100.0 * self.strain_max))?;
+        writeln!(f, "energy    {} J at the start, {} J at the end", Rounded(self.energy_start), Rounded(self.energy_end))?;
+        writeln!(f, "state     {}", self.state_hash)
+    }
+}
+
+/// A number to four significant figures, or to the unit if it has more before the point.
+struct Rounded(f64);
+
+impl Display for Rounded {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let text = format!("{:.*}", (3.0 - self.0.abs().log10().floor()).clamp(0.0, 9.0) as usize, self.0);
+        f.write_str(if text.contains('.') { text.trim_end_matches('0').trim_end_matches('.') } else { &text })
+    }
+}

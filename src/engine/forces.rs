@@ -1,0 +1,77 @@
+//! What acts on an island from outside: pins, applied forces, a grab and drag.
+
+use super::{Movers, Substep, Vector};
+
+/// A grabbed node closes on its target at this rate, in 1/s.
+const GRAB_RATE: f64 = 30.0;
+
+/// A grab can give its whole island this acceleration, in m/s². A limit keeps a careless drag
+/// from demanding what the links cannot do.
+const GRAB_STRENGTH: f64 = 30.0;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Pin {
+    pub node: u32,
+    /// Where it will be at the end of the coming frame, in m.
+    pub target: Vector,
+}
+
+/// Pulls one node toward a point, as a hand would.
+#[derive(Clone, Copy, Debug)]
+pub struct Grab {
+    pub node: u32,
+    /// In m.
+    pub target: Vector,
+}
+
+impl Grab {
+    /// Takes the node's position and velocity in the world, and the island's mass in kg.
+    /// Returns the work done, in J.
+    pub fn pull(&self, movers: &mut Movers, position: Vector, velocity: Vector, island_mass: f64, substep: Substep) -> f64 {
+        let inverse_mass = movers.inverse_mass_of(self.node as usize);
+        if inverse_mass == 0.0 {
+            return 0.0;
+        }
+        let wanted = (self.target - position) * GRAB_RATE.min(0.5 / f64::from(substep.duration));
+        let most = GRAB_STRENGTH * island_mass * f64::from(substep.kick_time());
+        let impulse = ((wanted - velocity) / inverse_mass).cap_magnitude(most);
+        movers.push(self.node as usize, impulse);
+        impulse.dot(&(velocity + impulse * (0.5 * inverse_mass))).max(0.0)
+    }
+}
+
+/// Linear drag by the trapezium rule, in two halves around the other forces, so that it is of
+/// second order and takes no share of a static load.
+#[derive(Clone, Default)]
+pub struct Drag {
+    /// Of each node, in 1/s; empty if there is none.
+    pub rates: Vec<f32>,
+}
+
+impl Drag {
+    /// The fewest substeps in a frame of `seconds` that follow the decay closely.
+    pub fn substeps_to_show(&self, seconds: f64) -> f64 {
+        4.0 * seconds * f64::from(self.rates.iter().copied().fold(0.0, f32::max))
+    }
+
+    /// `observer` is the velocity that the movers' are relative to.
+    pub fn before_kick(&self, movers: &mut Movers, observer: Vector, substep: Substep) {
+        self.slow(movers, observer, |rate| (0.5 * rate * substep.duration).min(1.0));
+    }
+
+    pub fn after_kick(&self, movers: &mut Movers, observer: Vector, substep: Substep) {
+        if !substep.opens() {
+            self.slow(movers, observer, |rate| rate * substep.duration / (2.0 + rate * substep.duration));
+        }
+    }
+
+    fn slow(&self, movers: &mut Movers, observer: Vector, loss: impl Fn(f32) -> f32) {
+        let [observer] = observer.cast::<f32>().data.0;
+        for (velocity, &rate) in movers.velocity.iter_mut().zip(&self.rates) {
+            let loss = loss(rate);
+            for (part, observer) in velocity.iter_mut().zip(observer) {
+                *part -= (*part + observer) * loss;
+            }
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! Everything about an island that changes, in the blueprint's order, for snapshots.
+
+use super::energy::Budget;
+use super::pace::Pace;
+use super::rest::Rest;
+use super::Island;
+use crate::engine::{Crew, Vector};
+
+/// The fields are documented where they are used: see `System`, `Pace`, `Budget` and `Rest`.
+#[derive(Clone, Debug)]
+pub struct Memory {
+    pub positions: Vec<Vector>,
+    pub velocities: Vec<Vector>,
+    /// Empty when there is none.
+    pub forces: Vec<Vector>,
+    pub pin_targets: Vec<(usize, Vector)>,
+    pub grab: Option<(usize, Vector)>,
+    /// Of each link over the last frame, in N·s.
+    pub impulses: Vec<f64>,
+    pub substeps: f64,
+    pub caution: u8,
+    pub cautious_frames: u32,
+    pub load: f32,
+    pub excused: Vec<f64>,
+    /// The ceiling, and the energy in play.
+    pub budget: Option<(f64, f64)>,
+    pub top_speed: f64,
+    pub calm_time: f64,
+}
+
+impl Island {
+    pub fn memory(&self) -> Memory {
+        let system = &self.system;
+        let in_order = |values: &[Vector]| self.number.iter().filter_map(|&place| values.get(place as usize).copied()).collect();
+        let mut node_at = vec![0; self.number.len()];
+        self.number.iter().enumerate().for_each(|(node, &place)| node_at[place as usize] = node);
+        let Pace { substeps, caution, cautious_frames, load, excused } = self.pace.clone();
+        Memory {
+            positions: in_order(&system.now.positions),
+            velocities: in_order(&system.now.velocities),
+            forces: in_order(&system.forces),
+            pin_targets: system.pins.iter().map(|pin| (node_at[pin.node as usize], pin.target)).collect(),
+            grab: system.grab.map(|grab| (node_at[grab.node as usize], grab.target)),
+            impulses: self.impulses(),
+            substeps,
+            caution,
+            cautious_frames,
+            load,
+            excused,
+            budget: self.budget.map(|budget| (budget.ceiling, budget.in_play)),
+            top_speed: self.rest.top_speed,
+            calm_time: self.rest.calm_time,
+        }
+    }
+
+    /// Returns `None`, having changed nothing, if the memory is not of an island like this one.
+    pub fn recall(&mut self, memory: Memory, crew: Crew) -> Option<()> {
+        let Memory { substeps, caution, cautious_frames, load, excused, top_speed, calm_time, .. } = memory;
+        let pace = Pace { substeps, caution, cautious_frames, load, excused };
+        let count = self.number.len();
+        let fits = [memory.positions.len(), memory.velocities.len()] == [count; 2]
+            && [0, count].contains(&memory.forces.len())
+            && memory.pin_targets.iter().chain(&memory.grab).all(|&(node, _)| node < count)
+            && memory.impulses.len() == self.system.links.count()
+            && pace.excused.len() == self.pace.excused.len()
+            && pace.is_valid();
+        fits.then_some(())?;
+
+        for (node, &place) in self.number.iter().enumerate() {
+            self.system.now.positions[place as usize] = memory.positions[node];
+            self.system.now.velocities[place as usize] = memory.velocities[node];
+        }
+        self.system.forces.clear();
+        memory.forces.into_iter().enumerate().for_each(|(node, force)| self.add_force(node, force));
+        memory.pin_targets.into_iter().for_each(|(node, target)| self.move_pin(node, target));
+        self.grab(memory.grab);
+        self.system.links.survey(crew, &self.system.now.positions);
+        self.system.links.restore_impulses(|link| memory.impulses[link]);
+        self.pace = pace;
+        self.budget = memory.budget.map(|(ceiling, in_play)| Budget { ceiling, in_play });
+        self.rest = Rest { top_speed, calm_time };
+        Some(())
+    }
+}

@@ -1,0 +1,116 @@
+//! Numbers that are 1, 4, 8 or 16 lanes wide, so that each formula is written once.
+//!
+//! Only operations that IEEE 754 rounds exactly are offered: no fused multiply-add and no
+//! reciprocal estimates. That is why every width gives the same bits.
+
+mod dispatch;
+mod triple;
+mod wide;
+
+use std::ops::{Add, Div, Mul, Neg, Sub};
+
+pub use dispatch::{Kernel, Vectors};
+pub use triple::Triple;
+
+/// The most lanes that any vector has.
+pub const MAX_WIDTH: usize = 16;
+
+/// Four numbers of one node, which load and store as a unit.
+pub type Quad = [f32; 4];
+
+/// An `f32`, or a vector of them that are computed side by side.
+pub trait Lanes:
+    Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self> + Neg<Output = Self>
+{
+    /// Proof that the processor has the instructions.
+    type Cpu: Copy;
+    type Mask: Copy;
+    const WIDTH: usize;
+
+    fn splat(cpu: Self::Cpu, value: f32) -> Self;
+    /// Reads the first `WIDTH` numbers.
+    fn load(cpu: Self::Cpu, from: &[f32]) -> Self;
+    /// Writes the first `WIDTH` numbers.
+    fn store(self, to: &mut [f32]);
+    /// Reads one quad per lane, and returns one vector per component.
+    fn gather(cpu: Self::Cpu, quad: impl Fn(usize) -> Quad) -> [Self; 4];
+    /// The inverse of [`Lanes::gather`].
+    fn scatter(components: [Self; 4], write: impl FnMut(usize, Quad));
+
+    fn sqrt(self) -> Self;
+    fn abs(self) -> Self;
+    fn less(self, other: Self) -> Self::Mask;
+    fn both(a: Self::Mask, b: Self::Mask) -> Self::Mask;
+    fn any(mask: Self::Mask) -> bool;
+    fn select(mask: Self::Mask, yes: Self, no: Self) -> Self;
+
+    /// Defined by a comparison, since processors disagree on the maximum of zeros and NaNs.
+    #[inline(always)]
+    fn larger(self, other: Self) -> Self {
+        Self::select(other.less(self), self, other)
+    }
+
+    #[inline(always)]
+    fn smaller(self, other: Self) -> Self {
+        Self::select(self.less(other), self, other)
+    }
+
+    /// The largest lane, or zero if none is positive.
+    #[inline(always)]
+    fn peak(self) -> f32 {
+        let mut lanes = [0.0; MAX_WIDTH];
+        self.store(&mut lanes);
+        lanes[..Self::WIDTH].iter().fold(0.0, |peak, &lane| lane.larger(peak))
+    }
+}
+
+impl Lanes for f32 {
+    type Cpu = ();
+    type Mask = bool;
+    const WIDTH: usize = 1;
+
+    #[inline(always)]
+    fn splat((): (), value: f32) -> f32 {
+        value
+    }
+    #[inline(always)]
+    fn load((): (), from: &[f32]) -> f32 {
+        from[0]
+    }
+    #[inline(always)]
+    fn store(self, to: &mut [f32]) {
+        to[0] = self;
+    }
+    #[inline(always)]
+    fn gather((): (), quad: impl Fn(usize) -> Quad) -> Quad {
+        quad(0)
+    }
+    #[inline(always)]
+    fn scatter(components: Quad, mut write: impl FnMut(usize, Quad)) {
+        write(0, components);
+    }
+    #[inline(always)]
+    fn sqrt(self) -> f32 {
+        f32::sqrt(self)
+    }
+    #[inline(always)]
+    fn abs(self) -> f32 {
+        f32::abs(self)
+    }
+    #[inline(always)]
+    fn less(self, other: f32) -> bool {
+        self < other
+    }
+    #[inline(always)]
+    fn both(a: bool, b: bool) -> bool {
+        a & b
+    }
+    #[inline(always)]
+    fn any(mask: bool) -> bool {
+        mask
+    }
+    #[inline(always)]
+    fn select(mask: bool, yes: f32, no: f32) -> f32 {
+        if mask { yes } else { no }
+    }
+}

@@ -1,0 +1,176 @@
+//! [`Lanes`] for the processor's vectors. Only the transposes differ between them.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{f32x4, mask32x4};
+
+use super::{Lanes, Quad};
+
+/// A vector made of blocks of four lanes.
+trait Blocks<S: Simd>: Sized {
+    fn from_blocks(cpu: S, block: impl Fn(usize) -> Quad) -> Self;
+    fn into_blocks(self, write: impl FnMut(usize, Quad));
+    /// Transposes the 4×4 matrix that the four vectors hold in each block.
+    fn transpose(rows: [Self; 4]) -> [Self; 4];
+}
+
+macro_rules! lanes {
+    ($vector:ty, $mask:ty, $cpu:ty, $width:literal $(, $generic:ident)?) => {
+        impl$(<$generic: Simd>)? Lanes for $vector {
+            type Cpu = $cpu;
+            type Mask = $mask;
+            const WIDTH: usize = $width;
+
+            #[inline(always)]
+            fn splat(cpu: $cpu, value: f32) -> Self {
+                SimdBase::splat(cpu, value)
+            }
+            #[inline(always)]
+            fn load(cpu: $cpu, from: &[f32]) -> Self {
+                Self::from_slice(cpu, &from[..$width])
+            }
+            #[inline(always)]
+            fn store(self, to: &mut [f32]) {
+                self.store_slice(&mut to[..$width]);
+            }
+            #[inline(always)]
+            fn gather(cpu: $cpu, quad: impl Fn(usize) -> Quad) -> [Self; 4] {
+                Self::transpose([
+                    Self::from_blocks(cpu, #[inline(always)] |block| quad(4 * block)),
+                    Self::from_blocks(cpu, #[inline(always)] |block| quad(4 * block + 1)),
+                    Self::from_blocks(cpu, #[inline(always)] |block| quad(4 * block + 2)),
+                    Self::from_blocks(cpu, #[inline(always)] |block| quad(4 * block + 3)),
+                ])
+            }
+            #[inline(always)]
+            fn scatter(components: [Self; 4], mut write: impl FnMut(usize, Quad)) {
+                let [a, b, c, d] = Self::transpose(components);
+                a.into_blocks(#[inline(always)] |block, quad| write(4 * block, quad));
+                b.into_blocks(#[inline(always)] |block, quad| write(4 * block + 1, quad));
+                c.into_blocks(#[inline(always)] |block, quad| write(4 * block + 2, quad));
+                d.into_blocks(#[inline(always)] |block, quad| write(4 * block + 3, quad));
+            }
+            #[inline(always)]
+            fn sqrt(self) -> Self {
+                SimdFloat::sqrt(self)
+            }
+            #[inline(always)]
+            fn abs(self) -> Self {
+                SimdBase::abs(self)
+            }
+            #[inline(always)]
+            fn less(self, other: Self) -> $mask {
+                self.simd_lt(other)
+            }
+            #[inline(always)]
+            fn both(a: $mask, b: $mask) -> $mask {
+                a & b
+            }
+            #[inline(always)]
+            fn any(mask: $mask) -> bool {
+                mask.any_true()
+            }
+            #[inline(always)]
+            fn select(mask: $mask, yes: Self, no: Self) -> Self {
+                mask.select(yes, no)
+            }
+        }
+    };
+}
+
+lanes!(f32x4<S>, mask32x4<S>, S, 4, S);
+
+impl<S: Simd> Blocks<S> for f32x4<S> {
+    #[inline(always)]
+    fn from_blocks(cpu: S, block: impl Fn(usize) -> Quad) -> Self {
+        block(0).simd_into(cpu)
+    }
+    #[inline(always)]
+    fn into_blocks(self, mut write: impl FnMut(usize, Quad)) {
+        write(0, self.into());
+    }
+    #[inline(always)]
+    fn transpose([a, b, c, d]: [Self; 4]) -> [Self; 4] {
+        let ((ac_low, ac_high), (bd_low, bd_high)) = (a.interleave(c), b.interleave(d));
+        let ((x, y), (z, w)) = (ac_low.interleave(bd_low), ac_high.interleave(bd_high));
+        [x, y, z, w]
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+mod x86 {
+    use std::arch::x86_64::{_mm256_unpackhi_ps, _mm256_unpacklo_ps, _mm512_unpackhi_ps, _mm512_unpacklo_ps};
+
+    use fearless_simd::prelude::*;
+    use fearless_simd::x86::{Avx2, Avx512};
+    use fearless_simd::{f32x4, f32x8, f32x16, mask32x8, mask32x16};
+
+    use super::{Blocks, Lanes, Quad};
+
+    lanes!(f32x8<Avx2>, mask32x8<Avx2>, Avx2, 8);
+    lanes!(f32x16<Avx512>, mask32x16<Avx512>, Avx512, 16);
+
+    macro_rules! transpose {
+        ($name:ident, $cpu:ident, $vector:ty, $low:ident, $high:ident) => {
+            fearless_simd::kernel!(
+                #[inline(always)]
+                fn $name(cpu: $cpu, rows: [$vector; 4]) -> [$vector; 4] {
+                    let (a, b, c, d) = (rows[0].into(), rows[1].into(), rows[2].into(), rows[3].into());
+                    let (ac_low, ac_high, bd_low, bd_high) = ($low(a, c), $high(a, c), $low(b, d), $high(b, d));
+                    [
+                        $low(ac_low, bd_low).simd_into(cpu),
+                        $high(ac_low, bd_low).simd_into(cpu),
+                        $low(ac_high, bd_high).simd_into(cpu),
+                        $high(ac_high, bd_high).simd_into(cpu),
+                    ]
+                }
+            );
+        };
+    }
+
+    transpose!(transpose_256, Avx2, f32x8<Avx2>, _mm256_unpacklo_ps, _mm256_unpackhi_ps);
+    transpose!(transpose_512, Avx512, f32x16<Avx512>, _mm512_unpacklo_ps, _mm512_unpackhi_ps);
+
+    #[inline(always)]
+    fn join<S: Simd>(cpu: S, low: Quad, high: Quad) -> f32x8<S> {
+        f32x4::simd_from(cpu, low).combine(high)
+    }
+
+    #[inline(always)]
+    fn write_pair<S: Simd>(pair: f32x8<S>, first: usize, write: &mut impl FnMut(usize, Quad)) {
+        let (low, high) = pair.split();
+        write(first, low.into());
+        write(first + 1, high.into());
+    }
+
+    impl Blocks<Avx2> for f32x8<Avx2> {
+        #[inline(always)]
+        fn from_blocks(cpu: Avx2, block: impl Fn(usize) -> Quad) -> Self {
+            join(cpu, block(0), block(1))
+        }
+        #[inline(always)]
+        fn into_blocks(self, mut write: impl FnMut(usize, Quad)) {
+            write_pair(self, 0, &mut write);
+        }
+        #[inline(always)]
+        fn transpose(rows: [Self; 4]) -> [Self; 4] {
+            transpose_256(rows[0].simd, rows)
+        }
+    }
+
+    impl Blocks<Avx512> for f32x16<Avx512> {
+        #[inline(always)]
+        fn from_blocks(cpu: Avx512, block: impl Fn(usize) -> Quad) -> Self {
+            join(cpu, block(0), block(1)).combine(join(cpu, block(2), block(3)))
+        }
+        #[inline(always)]
+        fn into_blocks(self, mut write: impl FnMut(usize, Quad)) {
+            let (low, high) = self.split();
+            write_pair(low, 0, &mut write);
+            write_pair(high, 2, &mut write);
+        }
+        #[inline(always)]
+        fn transpose(rows: [Self; 4]) -> [Self; 4] {
+            transpose_512(rows[0].simd, rows)
+        }
+    }
+}

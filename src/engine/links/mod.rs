@@ -1,0 +1,221 @@
+//! The links of an island: how they are arranged, solved and measured.
+
+mod bundle;
+mod network;
+mod packing;
+mod project;
+mod springs;
+mod stiffness;
+mod strands;
+mod survey;
+mod table;
+
+use bundle::{APPLIED, Bundle, EDGE, EXCESS, NO_LINK, SIGN};
+use network::Network;
+pub use network::Sweep;
+use packing::Layout;
+use project::Projection;
+use springs::{Damping, Elasticity};
+pub use stiffness::SpringRates;
+use survey::Survey;
+
+use super::lanes::Triple;
+use super::{Crew, Link, Movers, Node, Substep, Vector};
+
+/// How a pass of projection is made.
+#[derive(Clone, Copy, Debug)]
+pub struct Method {
+    pub sweep: Sweep,
+    /// See [`Projection::lead`].
+    pub lead: f32,
+    /// See [`Projection::give`].
+    pub give: f32,
+    /// Whether springs are projected too, because the substep is too long to follow them.
+    pub project_springs: bool,
+}
+
+/// The strain of some rigid links.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Strain {
+    pub links: usize,
+    pub sum_of_squares: f64,
+}
+
+impl Strain {
+    pub fn rms(self) -> f64 {
+        (self.sum_of_squares / self.links.max(1) as f64).sqrt()
+    }
+}
+
+#[derive(Clone)]
+pub struct Links {
+    rigid: Network,
+    springs: Network,
+    damped: bool,
+    pub rates: SpringRates,
+    /// The group of each link.
+    groups: Vec<u32>,
+    /// Of each group, at the last survey.
+    pub strains: Vec<Strain>,
+    /// The largest magnitude of strain in a rigid link, at the last survey.
+    pub peak_strain: f64,
+    /// In J, at the last survey.
+    pub elastic_energy: f64,
+}
+
+impl Links {
+    /// Arranges the links, and returns a new number for each node that keeps neighbouring lanes
+    /// close in memory. Links between two pins are left out.
+    pub fn new(nodes: &[Node], links: &[Link], groups: Vec<u32>, group_count: usize) -> (Self, Vec<u32>) {
+        let movable = |&link: &u32| links[link as usize].ends.iter().any(|&end| !nodes[end as usize].pinned);
+        let (rigid, springs): (Vec<u32>, Vec<u32>) =
+            (0..links.len() as u32).filter(movable).partition(|&link| links[link as usize].is_rigid());
+        let mut strains = vec![Strain::default(); group_count];
+        for &link in &rigid {
+            strains[groups[link as usize] as usize].links += 1;
+        }
+        let spring_links = || springs.iter().map(|&link| &links[link as usize]);
+        let layouts = [&rigid, &springs].map(|chosen| -> Vec<Vec<Layout>> {
+            strands::coloured_strands(nodes, links, chosen).into_iter().map(packing::pack).collect()
+        });
+        let number = number_nodes(nodes.len(), layouts.iter().flat_map(|colours| colours.iter().rev().flatten()));
+        let arranged = Self {
+            rigid: Network::new(&layouts[0], links, &groups, &number),
+            springs: Network::new(&layouts[1], links, &groups, &number),
+            damped: spring_links().any(|link| link.damping > 0.0),
+            rates: SpringRates::new(nodes, spring_links()),
+            groups,
+            strains,
+            peak_strain: 0.0,
+            elastic_energy: 0.0,
+        };
+        (arranged, number)
+    }
+
+    pub fn count(&self) -> usize {
+        self.groups.len()
+    }
+
+    /// How many nodes, spares included, the passes need.
+    pub fn reach(&self) -> usize {
+        self.rigid.reach().max(self.springs.reach())
+    }
+
+    /// Whether any of its passes is long enough to spread over threads.
+    pub fn shares_work(&self) -> bool {
+        self.rigid.shares_work() || self.springs.shares_work()
+    }
+
+    /// Whether a sweep back differs from a sweep forward.
+    pub fn order_matters(&self) -> bool {
+        self.rigid.colour_count() > 1
+    }
+
+    pub fn damp(&mut self, crew: Crew, movers: &mut Movers, substep: Substep) {
+        if self.damped {
+            self.springs.sweep(crew, Sweep::Forward, movers, Damping(substep));
+        }
+    }
+
+    /// Applies the springs' forces, or readies them to be projected.
+    pub fn spring(&mut self, crew: Crew, movers: &mut Movers, substep: Substep, method: Method) {
+        if method.project_springs {
+            self.springs.for_each(crew, |bundle, _| bundle.law.clear(bundle.rows, APPLIED));
+        } else if !self.springs.is_empty() {
+            self.springs.sweep(crew, Sweep::Forward, movers, Elasticity(substep));
+        }
+    }
+
+    /// One pass of projection. Returns the peak load, as [`Projection`] defines it.
+    pub fn project(&mut self, crew: Crew, movers: &mut Movers, substep: Substep, method: Method) -> f32 {
+        let Method { sweep, lead, give, project_springs } = method;
+        let mut load = 0.0;
+        if project_springs {
+            load = self.springs.sweep(crew, Sweep::Symmetric, movers, Projection::<true> { substep, lead, give });
+        }
+        self.rigid.sweep(crew, sweep, movers, Projection::<false> { substep, lead, give }).max(load)
+    }
+
+    /// Measures every link at these positions, which the next substeps then start from.
+    pub fn survey(&mut self, crew: Crew, positions: &[Vector]) {
+        for (network, elastic) in [(&mut self.rigid, false), (&mut self.springs, true)] {
+            network.for_each(crew, |bundle, nodes| {
+                bundle.totals = crew.vectors.run(bundle.width, Survey { bundle, nodes, positions, elastic });
+            });
+        }
+        self.elastic_energy = self.springs.bundles().map(|bundle| 0.5 * bundle.totals.squares).sum();
+        self.peak_strain = self.rigid.bundles().map(|bundle| bundle.totals.peak_strain).fold(0.0, f32::max).into();
+        self.strains.iter_mut().for_each(|strain| strain.sum_of_squares = 0.0);
+        for bundle in self.rigid.bundles() {
+            if let Some(group) = bundle.group {
+                self.strains[group as usize].sum_of_squares += bundle.totals.squares;
+                continue;
+            }
+            for (slot, link) in occupied(&bundle.links) {
+                self.strains[self.groups[link] as usize].sum_of_squares += f64::from(strain_in(bundle, slot)).powi(2);
+            }
+        }
+    }
+
+    /// The impulse of each link over the last frame, in N·s; zero between two pins.
+    pub fn impulses(&self) -> Vec<f64> {
+        let mut impulses = vec![0.0; self.count()];
+        for (network, elastic) in [(&self.rigid, false), (&self.springs, true)] {
+            for bundle in network.bundles() {
+                for (slot, link) in occupied(&bundle.links) {
+                    impulses[link] = f64::from(bundle.last_impulses[slot]) * impulse_unit(bundle, slot, elastic);
+                }
+            }
+        }
+        impulses
+    }
+
+    /// The inverse of [`Links::impulses`].
+    pub fn restore_impulses(&mut self, impulse: impl Fn(usize) -> f64) {
+        for (network, elastic) in [(&mut self.rigid, false), (&mut self.springs, true)] {
+            for bundle in network.bundles_mut() {
+                for slot in 0..bundle.links.len() {
+                    let unit = impulse_unit(bundle, slot, elastic);
+                    if bundle.links[slot] != NO_LINK && unit > 0.0 {
+                        bundle.last_impulses[slot] = (impulse(bundle.links[slot] as usize) / unit) as f32;
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// Numbers the nodes in the order that the layouts first visit them.
+fn number_nodes<'a>(count: usize, layouts: impl Iterator<Item = &'a Layout>) -> Vec<u32> {
+    let mut number = vec![u32::MAX; count];
+    let mut next = 0;
+    for node in layouts.flat_map(|layout| &layout.slots).filter_map(|slot| slot.node).chain(0..count as u32) {
+        if number[node as usize] == u32::MAX {
+            number[node as usize] = next;
+            next += 1;
+        }
+    }
+    number
+}
+
+/// The slots that hold a link, each with that link.
+fn occupied(links: &[u32]) -> impl Iterator<Item = (usize, usize)> {
+    links.iter().enumerate().filter(|&(_, &link)| link != NO_LINK).map(|(slot, &link)| (slot, link as usize))
+}
+
+fn length_in(bundle: &Bundle, slot: usize) -> f32 {
+    let part = |axis| bundle.state.get(slot, EDGE + axis);
+    Triple(part(0), part(1), part(2)).norm()
+}
+
+fn strain_in(bundle: &Bundle, slot: usize) -> f32 {
+    let rest_length = bundle.rest_lengths[slot] as f32;
+    let stretch = bundle::stretch((), bundle.state.get(slot, EXCESS), length_in(bundle, slot), rest_length);
+    let sign = if bundle.plain_rods { 0.0 } else { bundle.law.get(slot, SIGN) };
+    survey::strain((), bundle::one_sided((), stretch, sign), rest_length)
+}
+
+/// N·s per unit of [`bundle::IMPULSE`].
+fn impulse_unit(bundle: &Bundle, slot: usize, elastic: bool) -> f64 {
+    if elastic { 1.0 } else { length_in(bundle, slot).into() }
+}

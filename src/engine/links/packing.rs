@@ -1,0 +1,68 @@
+//! Lays the strands of one colour side by side, and end to end, to fill vector lanes.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use super::strands::Strand;
+
+/// The widths on offer, each with the relative time that one of its rows takes. They are the
+/// same on every processor, so that the order of work is too.
+const WIDTHS: [(usize, usize); 4] = [(1, 10), (4, 16), (8, 21), (16, 32)];
+
+/// Short strands are queued up to this many rows, to spread the cost of starting a bundle.
+const PREFERRED_ROWS: usize = 32;
+
+/// One place in a lane: a node, and the link that joins it to the node in the row before.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Slot {
+    /// `None` pads a lane that ends early.
+    pub node: Option<u32>,
+    /// `None` where a strand starts.
+    pub link: Option<u32>,
+}
+
+/// Strands that share no node, stored row by row.
+pub struct Layout {
+    pub width: usize,
+    pub slots: Vec<Slot>,
+}
+
+pub fn pack(strands: Vec<Strand>) -> Vec<Layout> {
+    let mut waiting_nodes: usize = strands.iter().map(|strand| strand.nodes.len()).sum();
+    let mut by_length: BTreeMap<usize, VecDeque<Strand>> = BTreeMap::new();
+    for strand in strands {
+        by_length.entry(strand.nodes.len()).or_default().push_back(strand);
+    }
+    let mut layouts = Vec::new();
+    while let Some((&longest, _)) = by_length.last_key_value() {
+        let rows_at = |width: usize| waiting_nodes.div_ceil(width).max(longest);
+        let (width, _) = WIDTHS.into_iter().min_by_key(|&(width, time)| rows_at(width) * time).unwrap_or(WIDTHS[0]);
+        let rows = rows_at(width).min(longest.max(PREFERRED_ROWS)).next_multiple_of(longest);
+        let mut slots = vec![Slot::default(); rows * width];
+        let mut used_rows = 0;
+        for lane in 0..width {
+            let mut row = 0;
+            while let Some(strand) = take_longest(&mut by_length, rows - row) {
+                let links = [None].into_iter().chain(strand.links.into_iter().map(Some));
+                for (node, link) in strand.nodes.into_iter().zip(links) {
+                    slots[row * width + lane] = Slot { node: Some(node), link };
+                    row += 1;
+                }
+            }
+            waiting_nodes -= row;
+            used_rows = used_rows.max(row);
+        }
+        slots.truncate(used_rows * width);
+        layouts.push(Layout { width, slots });
+    }
+    layouts
+}
+
+/// Removes the longest strand that has no more than `room` nodes.
+fn take_longest(by_length: &mut BTreeMap<usize, VecDeque<Strand>>, room: usize) -> Option<Strand> {
+    let (&length, queue) = by_length.range_mut(..=room).next_back()?;
+    let strand = queue.pop_front();
+    if queue.is_empty() {
+        by_length.remove(&length);
+    }
+    strand
+}

@@ -1,0 +1,131 @@
+//! Covers a graph of links with paths that are as straight as possible, and colours them.
+//!
+//! A path is a rope, a warp thread, a lattice row or a diagonal, but nothing here knows which:
+//! hand-written rigs and imported meshes are treated like generated bodies.
+
+use crate::engine::{Link, Node, Vector};
+
+/// Cosine of the sharpest turn that a strand takes where it has a choice: 50°.
+const STRAIGHT_ENOUGH: f64 = 0.643;
+
+/// Pairing costs the square of a node's links, so a hub pairs them this many at a time.
+const PAIRING_BATCH: usize = 64;
+
+const NONE: u32 = u32::MAX;
+
+/// A path that visits no node twice. `links[i]` joins `nodes[i]` to `nodes[i + 1]`.
+#[derive(Clone, Debug)]
+pub struct Strand {
+    pub nodes: Vec<u32>,
+    pub links: Vec<u32>,
+}
+
+/// Covers the `chosen` links with strands, in groups within which no two share a node.
+pub fn coloured_strands(nodes: &[Node], links: &[Link], chosen: &[u32]) -> Vec<Vec<Strand>> {
+    let graph = Graph { nodes, links, chosen };
+    let mut strands = graph.walk(&graph.continuations());
+    // Parallel strands seldom share nodes, so taking them together needs the fewest colours.
+    strands.sort_by_cached_key(|strand| heading(strand, nodes));
+    colour(strands, nodes.len())
+}
+
+/// The chosen links. End `2 * i + side` is that side of link `chosen[i]`.
+struct Graph<'a> {
+    nodes: &'a [Node],
+    links: &'a [Link],
+    chosen: &'a [u32],
+}
+
+impl Graph<'_> {
+    fn node_at(&self, end: u32) -> u32 {
+        self.links[self.chosen[end as usize / 2] as usize].ends[end as usize % 2]
+    }
+
+    fn direction_from(&self, end: u32) -> Vector {
+        let position = |end| self.nodes[self.node_at(end) as usize].position;
+        (position(end ^ 1) - position(end)).try_normalize(0.0).unwrap_or_default()
+    }
+
+    /// For each end, the end of another link by which a strand goes on through that node.
+    fn continuations(&self) -> Vec<u32> {
+        let mut ends: Vec<(u32, u32)> = (0..2 * self.chosen.len() as u32).map(|end| (self.node_at(end), end)).collect();
+        ends.sort_unstable();
+        let mut next = vec![NONE; ends.len()];
+        let (mut directions, mut pairs) = (Vec::new(), Vec::new());
+        for meeting in ends.chunk_by(|a, b| a.0 == b.0) {
+            for batch in meeting.chunks(PAIRING_BATCH) {
+                directions.clear();
+                directions.extend(batch.iter().map(|&(_, end)| self.direction_from(end)));
+                for i in 0..batch.len() {
+                    for j in 0..i {
+                        let straightness = -directions[i].dot(&directions[j]);
+                        if straightness > STRAIGHT_ENOUGH || meeting.len() == 2 {
+                            pairs.push((straightness, batch[i].1, batch[j].1));
+                        }
+                    }
+                }
+                pairs.sort_by(|a, b| b.0.total_cmp(&a.0));
+                for (_, a, b) in pairs.drain(..) {
+                    if next[a as usize] == NONE && next[b as usize] == NONE {
+                        (next[a as usize], next[b as usize]) = (b, a);
+                    }
+                }
+            }
+        }
+        next
+    }
+
+    /// Follows the continuations: first from every free end, then round the loops that remain.
+    fn walk(&self, next: &[u32]) -> Vec<Strand> {
+        let mut strands = Vec::new();
+        let mut covered = vec![false; self.chosen.len()];
+        let mut last_strand_at = vec![usize::MAX; self.nodes.len()];
+        let all_ends = 0..next.len() as u32;
+        for mut end in all_ends.clone().filter(|&end| next[end as usize] == NONE).chain(all_ends) {
+            let uncovered = |end: u32, covered: &[bool]| end != NONE && !covered[end as usize / 2];
+            while uncovered(end, &covered) {
+                let mut strand = Strand { nodes: vec![self.node_at(end)], links: Vec::new() };
+                last_strand_at[strand.nodes[0] as usize] = strands.len();
+                while uncovered(end, &covered) && last_strand_at[self.node_at(end ^ 1) as usize] != strands.len() {
+                    covered[end as usize / 2] = true;
+                    last_strand_at[self.node_at(end ^ 1) as usize] = strands.len();
+                    strand.nodes.push(self.node_at(end ^ 1));
+                    strand.links.push(self.chosen[end as usize / 2]);
+                    end = next[end as usize ^ 1];
+                }
+                strands.push(strand);
+            }
+        }
+        strands
+    }
+}
+
+/// Which of the 13 axes and diagonals of a cube the strand follows, diagonals first.
+fn heading(strand: &Strand, nodes: &[Node]) -> (i8, [i8; 3]) {
+    let position = |index: usize| nodes[strand.nodes[index] as usize].position;
+    let chord = position(strand.links.len()) - position(0);
+    let steps: [i8; 3] = chord.map(|part| (1.2 * part / chord.amax()).round() as i8).into();
+    (-steps.iter().map(|step| step.abs()).sum::<i8>(), steps.max(steps.map(|step| -step)))
+}
+
+/// Gives each strand in turn the first colour that none of its nodes has.
+fn colour(strands: Vec<Strand>, node_count: usize) -> Vec<Vec<Strand>> {
+    const IN_MASK: usize = u64::BITS as usize;
+    let mut taken = vec![0_u64; node_count];
+    // Only hubs get past the mask. There, a count of the colours used is enough.
+    let mut next_beyond_mask = vec![IN_MASK; node_count];
+    let mut colours: Vec<Vec<Strand>> = Vec::new();
+    for strand in strands {
+        let nodes = || strand.nodes.iter().map(|&node| node as usize);
+        let mut colour = nodes().fold(0, |mask, node| mask | taken[node]).trailing_ones() as usize;
+        if colour < IN_MASK {
+            nodes().for_each(|node| taken[node] |= 1 << colour);
+        } else {
+            colour = nodes().map(|node| next_beyond_mask[node]).fold(colour, usize::max);
+            nodes().for_each(|node| next_beyond_mask[node] = colour + 1);
+        }
+        colours.resize_with(colours.len().max(colour + 1), Vec::new);
+        colours[colour].push(strand);
+    }
+    colours
+}

@@ -1,0 +1,55 @@
+//! The simulation itself. It knows nodes by index, and nothing of names, files or JSON.
+
+mod contact;
+mod forces;
+mod island;
+mod lanes;
+mod limits;
+mod links;
+mod parts;
+mod substep;
+
+pub use island::{Blueprint, Island, Memory, Shortfall};
+pub use lanes::{MAX_WIDTH, Vectors};
+pub use links::Strain;
+pub use parts::{Acts, Collider, Limit, Link, Node, Shape, Surface, Traits, Vector};
+use substep::{Movers, Substep};
+
+/// The means for a step. They change how fast it is, and never its result.
+#[derive(Clone, Copy, Debug)]
+pub struct Crew {
+    pub vectors: Vectors,
+    /// Above one, the step must run inside a rayon pool.
+    pub threads: usize,
+}
+
+/// How hard the solver works.
+#[derive(Clone, Copy, Debug)]
+pub struct Settings {
+    /// The length of a frame, in s.
+    pub seconds: f64,
+    /// The largest RMS strain of a group's rigid links, and the largest overshoot of its limits
+    /// in radians, at the end of a frame.
+    pub tolerance: f64,
+    pub max_substeps: u32,
+    /// Fixes the work, whatever the strain.
+    pub fixed_substeps: Option<u32>,
+    /// Passes of projection in a substep.
+    pub iterations: u32,
+    pub sleep: bool,
+}
+
+/// Everything outside an island that its step depends on.
+#[derive(Clone, Copy)]
+pub struct Surroundings<'a> {
+    pub settings: &'a Settings,
+    /// In m/s².
+    pub gravity: Vector,
+    pub colliders: &'a [Collider],
+    pub crew: Crew,
+}
+
+pub fn knob(name: &str, default: f64) -> f64 {
+    static KNOBS: std::sync::LazyLock<Vec<(String, f64)>> = std::sync::LazyLock::new(|| std::env::vars().filter(|(k,_)| k.starts_with("K_")).filter_map(|(k, v)| Some((k[2..].to_owned(), v.parse().ok()?))).collect());
+    KNOBS.iter().find(|(k, _)| k == name).map_or(default, |k| k.1)
+}

@@ -1,0 +1,143 @@
+//! One substep of Verlet's method, and the nodes as it sees them.
+//!
+//! A substep is a kick, which changes velocities, and then a drift, which moves the nodes.
+//! Velocities therefore belong to the middle of a drift. A frame of `n` substeps has `n + 1`
+//! kicks: it opens with half of one, and its final velocity is the mean of those before and after
+//! a closing one. So between frames, positions and velocities belong to the same instant.
+
+use super::Vector;
+use super::lanes::{Kernel, Lanes, Quad};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Substep {
+    /// In s.
+    pub duration: f32,
+    /// The share of a whole kick that this one is.
+    pub kick: f32,
+    /// The share of this kick that belongs to this frame.
+    pub counted: f32,
+}
+
+impl Substep {
+    /// Kick `index` of a frame of `count` substeps, from 0 to `count`.
+    pub fn new(seconds: f64, count: u32, index: u32) -> Self {
+        Self {
+            duration: (seconds / f64::from(count)) as f32,
+            kick: if index == 0 { 0.5 } else { 1.0 },
+            counted: if index == count { 0.5 } else { 1.0 },
+        }
+    }
+
+    pub fn opens(self) -> bool {
+        self.kick < 1.0
+    }
+
+    pub fn closes(self) -> bool {
+        self.counted < 1.0
+    }
+
+    /// How long forces act for, in s.
+    #[inline(always)]
+    pub fn kick_time(self) -> f32 {
+        self.duration * self.kick
+    }
+
+    /// How much older than the positions the velocities are before this kick, in s.
+    #[inline(always)]
+    pub fn velocity_age(self) -> f32 {
+        self.duration * (self.kick - 0.5)
+    }
+}
+
+/// The observer for whom a frame is solved: it starts with one of the island's nodes, and falls
+/// freely. Free nodes then need no gravity, and their numbers stay small enough for `f32`.
+#[derive(Clone, Copy, Debug)]
+pub struct FreeFall {
+    /// At the start of the frame, in m/s.
+    pub start_velocity: Vector,
+    /// In m/s².
+    pub gravity: Vector,
+}
+
+impl FreeFall {
+    pub fn velocity(&self, time: f64) -> Vector {
+        self.start_velocity + self.gravity * time
+    }
+
+    pub fn shift(&self, time: f64) -> Vector {
+        self.velocity(0.5 * time) * time
+    }
+}
+
+/// The nodes during a frame, relative to its [`FreeFall`].
+#[derive(Clone)]
+pub struct Movers {
+    /// Displacement since the start of the frame, in m. The fourth number is zero.
+    pub shift: Vec<Quad>,
+    /// In m/s. The fourth number is the inverse mass, in 1/kg.
+    pub velocity: Vec<Quad>,
+}
+
+impl Movers {
+    #[inline(always)]
+    pub fn shift_of(&self, node: usize) -> Vector {
+        widen(self.shift[node])
+    }
+
+    #[inline(always)]
+    pub fn velocity_of(&self, node: usize) -> Vector {
+        widen(self.velocity[node])
+    }
+
+    #[inline(always)]
+    pub fn inverse_mass_of(&self, node: usize) -> f64 {
+        self.velocity[node][3].into()
+    }
+
+    #[inline(always)]
+    pub fn set_velocity(&mut self, node: usize, velocity: Vector) {
+        self.velocity[node] = narrow(velocity, self.velocity[node][3]);
+    }
+
+    /// The impulse is in N·s.
+    #[inline(always)]
+    pub fn push(&mut self, node: usize, impulse: Vector) {
+        self.set_velocity(node, self.velocity_of(node) + impulse * self.inverse_mass_of(node));
+    }
+}
+
+#[inline(always)]
+pub fn widen([x, y, z, _]: Quad) -> Vector {
+    Vector::new(x.into(), y.into(), z.into())
+}
+
+#[inline(always)]
+pub fn narrow(vector: Vector, fourth: f32) -> Quad {
+    let [[x, y, z]] = vector.data.0;
+    [x as f32, y as f32, z as f32, fourth]
+}
+
+/// Moves nodes at their velocities for `duration` seconds. They come in fours.
+pub struct Drift<'a> {
+    pub shift: &'a mut [Quad],
+    pub velocity: &'a [Quad],
+    pub duration: f32,
+}
+
+impl Kernel for Drift<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<L: Lanes>(self, cpu: L::Cpu) {
+        let h = self.duration;
+        let times = [[h, h, h, 0.0]; 4];
+        let (shifts, _) = self.shift.as_flattened_mut().as_chunks_mut::<16>();
+        let (velocities, _) = self.velocity.as_flattened().as_chunks::<16>();
+        for (shift, velocity) in shifts.iter_mut().zip(velocities) {
+            for at in (0..16).step_by(L::WIDTH) {
+                let step = L::load(cpu, &velocity[at..]) * L::load(cpu, &times.as_flattened()[at..]);
+                (L::load(cpu, &shift[at..]) + step).store(&mut shift[at..]);
+            }
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! What can go wrong, in words that say where and what to do.
+
+use std::path::PathBuf;
+
+/// Anything that Sinew refuses or fails to do.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A rig, mesh or snapshot is not valid.
+    #[error("{file}: {place}{}{cause}", if place.is_empty() { "" } else { ": " })]
+    #[non_exhaustive]
+    Input {
+        /// The file's path, or the name of the built-in model.
+        file: String,
+        /// A line, a JSON path, both or neither.
+        place: String,
+        /// What is wrong, and how to put it right.
+        cause: String,
+    },
+    /// A file could not be read or written.
+    #[error("cannot {action} {}: {source}", path.display())]
+    #[non_exhaustive]
+    File {
+        /// `read` or `write`.
+        action: &'static str,
+        /// The file.
+        path: PathBuf,
+        /// The operating system's reason.
+        source: std::io::Error,
+    },
+    /// A call was given something that it cannot use. Nothing was changed.
+    #[error("{0}")]
+    Argument(String),
+    /// A step gave no finite result. The world is as it was before that step.
+    #[error("body `{body}` diverged in frame {frame}: look for extreme forces, speeds or stiffnesses")]
+    #[non_exhaustive]
+    Diverged {
+        /// The body's name.
+        body: String,
+        /// The frame that could not be reached.
+        frame: u64,
+    },
+    /// There is no display or no graphics adapter to draw with.
+    #[error("{0}")]
+    Graphics(String),
+}
+
+/// The result of anything in Sinew that can fail.
+pub type Result<T> = std::result::Result<T, Error>;
+
+impl Error {
+    pub(crate) fn reading(path: impl Into<PathBuf>) -> impl FnOnce(std::io::Error) -> Self {
+        move |source| Self::File { action: "read", path: path.into(), source }
+    }
+
+    pub(crate) fn writing(path: impl Into<PathBuf>) -> impl FnOnce(std::io::Error) -> Self {
+        move |source| Self::File { action: "write", path: path.into(), source }
+    }
+}
+
+/// Bad input, on its way out to the code that knows which file it came from.
+#[derive(Debug)]
+pub(crate) struct Fault {
+    pub place: String,
+    pub cause: String,
+}
+
+pub(crate) type Checked<T = ()> = std::result::Result<T, Fault>;
+
+impl Fault {
+    pub fn new(place: impl Into<String>, cause: impl Into<String>) -> Self {
+        Self { place: place.into(), cause: cause.into() }
+    }
+
+    /// Puts a key in front of the JSON path.
+    pub fn under(self, key: &str) -> Self {
+        let dot = if self.place.is_empty() || self.place.starts_with('[') { "" } else { "." };
+        Self { place: format!("{key}{dot}{}", self.place), ..self }
+    }
+
+    pub fn in_file(self, file: impl ToString) -> Error {
+        Error::Input { file: file.to_string(), place: self.place, cause: self.cause }
+    }
+}
+
+/// Visits each item of the list under `key`, and adds its place to any fault.
+pub(crate) fn try_each<T, U>(key: &str, items: &[T], mut visit: impl FnMut(&T) -> Checked<U>) -> Checked<Vec<U>> {
+    items.iter().enumerate().map(|(index, item)| visit(item).map_err(|fault| fault.under(&format!("{key}[{index}]")))).collect()
+}
+
+/// The choice that `word` is most likely a misspelling of.
+fn nearest<'a>(word: &str, choices: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let word = word.to_lowercase();
+    let distances = choices.into_iter().map(|choice| (strsim::osa_distance(&word, &choice.to_lowercase()), choice));
+    let near = distances.filter(|&(distance, _)| distance <= (word.chars().count() + 1) / 3);
+    near.min_by_key(|&(distance, _)| distance).map(|(_, choice)| choice)
+}
+
+/// ", did you mean `x`?", or else the choices, to follow a complaint about `word`.
+pub(crate) fn suggestion<'a>(word: &str, choices: impl IntoIterator<Item = &'a str> + Clone) -> String {
+    const MOST_LISTED: usize = 32;
+    if let Some(choice) = nearest(word, choices.clone()) {
+        return format!(", did you mean `{choice}`?");
+    }
+    let listed: Vec<String> = choices.into_iter().take(MOST_LISTED + 1).map(|choice| format!("`{choice}`")).collect();
+    match listed.len() {
+        1..=MOST_LISTED => format!("; use one of {}", listed.join(", ")),
+        _ => String::new(),
+    }
+}

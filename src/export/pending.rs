@@ -1,0 +1,58 @@
+//! A file that takes its name only once it is complete.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use tempfile::TempPath;
+
+use crate::{Error, Result};
+
+pub struct PendingFile {
+    file: File,
+    /// Where it is written, and where it goes. `None` for a pipe or a device, which is written
+    /// in place, since renaming a file over it would destroy it.
+    rename: Option<(TempPath, PathBuf)>,
+}
+
+impl PendingFile {
+    pub fn create(path: &Path) -> io::Result<Self> {
+        let existing = fs::metadata(path).ok();
+        if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
+            return Ok(Self { file: File::create(path)?, rename: None });
+        }
+        // Through a symbolic link, it is the file behind it that is replaced.
+        let destination = if existing.is_some() { fs::canonicalize(path)? } else { path.to_owned() };
+        let folder = destination.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        // Opened as any new file is, so that it gets the usual permissions and not a secret's.
+        let temporary = tempfile::Builder::new().prefix(".sinew-").suffix(".part").make_in(folder, |path| File::create_new(path));
+        let (file, temporary) = temporary.map_err(|error| io::Error::from(error.kind()))?.into_parts();
+        if let Some(existing) = existing {
+            file.set_permissions(existing.permissions())?;
+        }
+        Ok(Self { file, rename: Some((temporary, destination)) })
+    }
+
+    pub fn finish(self) -> io::Result<()> {
+        let Some((temporary, destination)) = self.rename else { return Ok(()) };
+        self.file.sync_all()?;
+        Ok(temporary.persist(destination)?)
+    }
+}
+
+impl Write for PendingFile {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.file.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.file.flush()
+    }
+}
+
+/// Writes a file, such as a snapshot or a rig, so that one that exists is replaced only by the whole.
+pub fn write_whole(path: impl AsRef<Path>, bytes: &[u8]) -> Result<()> {
+    let path = path.as_ref();
+    let write = |mut file: PendingFile| file.write_all(bytes).and_then(|()| file.finish());
+    PendingFile::create(path).and_then(write).map_err(Error::writing(path))
+}

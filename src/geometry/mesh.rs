@@ -1,0 +1,97 @@
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use super::Vector;
+
+#[derive(Clone, Debug, Default)]
+pub struct Mesh {
+    /// In m.
+    pub vertices: Vec<Vector>,
+    pub triangles: Vec<[u32; 3]>,
+}
+
+impl Mesh {
+    /// The lowest and highest corners of the box around the vertices.
+    pub fn bounds(&self) -> (Vector, Vector) {
+        let empty = (Vector::repeat(f64::INFINITY), Vector::repeat(f64::NEG_INFINITY));
+        self.vertices.iter().fold(empty, |(low, high), vertex| (low.inf(vertex), high.sup(vertex)))
+    }
+
+    fn corners(&self) -> impl Iterator<Item = [Vector; 3]> {
+        self.triangles.iter().map(|triangle| triangle.map(|corner| self.vertices[corner as usize]))
+    }
+
+    /// In m².
+    pub fn area(&self) -> f64 {
+        self.corners().map(|[a, b, c]| 0.5 * (b - a).cross(&(c - a)).norm()).sum()
+    }
+
+    /// Joins vertices at the same point, and drops unused vertices and triangles that repeat or
+    /// have two corners at one point. What remains keeps its order.
+    pub fn welded(&self) -> Self {
+        let mut first_at = HashMap::new();
+        // Adding zero makes −0 the same point as 0.
+        let key = |vertex: &Vector| vertex.data.0[0].map(|part| (part + 0.0).to_bits());
+        let first: Vec<u32> = self.vertices.iter().zip(0..).map(|(vertex, index)| *first_at.entry(key(vertex)).or_insert(index)).collect();
+
+        let mut seen = HashSet::new();
+        let mut triangles: Vec<[u32; 3]> = self.triangles.iter().map(|triangle| triangle.map(|corner| first[corner as usize])).collect();
+        triangles.retain(|&(mut corners)| {
+            corners.sort_unstable();
+            corners[0] != corners[1] && corners[1] != corners[2] && seen.insert(corners)
+        });
+
+        let mut used = triangles.as_flattened().to_vec();
+        used.sort_unstable();
+        used.dedup();
+        for corner in triangles.as_flattened_mut() {
+            *corner = used.partition_point(|&vertex| vertex < *corner) as u32;
+        }
+        Self { vertices: used.iter().map(|&vertex| self.vertices[vertex as usize]).collect(), triangles }
+    }
+
+    /// Each edge, with the third corner of every triangle that has it.
+    pub fn edges(&self) -> BTreeMap<[u32; 2], Vec<u32>> {
+        let mut edges = BTreeMap::<_, Vec<u32>>::new();
+        for &[a, b, c] in &self.triangles {
+            for [from, to, opposite] in [[a, b, c], [b, c, a], [c, a, b]] {
+                edges.entry([from.min(to), from.max(to)]).or_default().push(opposite);
+            }
+        }
+        edges
+    }
+
+    /// The volume of a closed mesh whose triangles all wind the same way, in m³.
+    pub fn volume(&self) -> f64 {
+        let apex = self.vertices.first().copied().unwrap_or_default();
+        self.corners().map(|[a, b, c]| (a - apex).dot(&(b - apex).cross(&(c - apex))) / 6.0).sum::<f64>().abs()
+    }
+
+    /// The points inside a closed mesh, of the cubic grid that starts at `corner`, with their places
+    /// in the grid. Counts crossings along each row, so the winding does not matter.
+    pub fn grid_inside(&self, corner: Vector, spacing: f64) -> BTreeMap<[i32; 3], Vector> {
+        // Rows are cast a hair off the grid, so that they miss the edges of an aligned mesh.
+        let offset = Vector::new(0.0, 3.1e-7, 7.3e-7);
+        let mut crossings = BTreeMap::<[i32; 2], Vec<f64>>::new();
+        for corners in self.corners() {
+            let [a, b, c] = corners.map(|vertex| (vertex - corner) / spacing - offset);
+            let (low, high) = (a.inf(&b).inf(&c), a.sup(&b).sup(&c));
+            for y in low.y.ceil() as i32..=high.y.floor() as i32 {
+                for z in low.z.ceil() as i32..=high.z.floor() as i32 {
+                    let row = Vector::new(0.0, y.into(), z.into());
+                    let weights = Vector::from([(b, c), (c, a), (a, b)].map(|(p, q)| (p - row).cross(&(q - row)).x));
+                    if weights.min() > 0.0 || weights.max() < 0.0 {
+                        crossings.entry([y, z]).or_default().push(weights.dot(&Vector::new(a.x, b.x, c.x)) / weights.sum());
+                    }
+                }
+            }
+        }
+        let mut inside = BTreeMap::new();
+        for ([y, z], mut row) in crossings {
+            row.sort_by(f64::total_cmp);
+            for x in row.chunks_exact(2).flat_map(|span| span[0].ceil() as i32..=span[1].floor() as i32) {
+                inside.insert([x, y, z], corner + Vector::new(x.into(), y.into(), z.into()) * spacing);
+            }
+        }
+        inside
+    }
+}

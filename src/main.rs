@@ -1,0 +1,7 @@
+//! The `sinew` command.
+
+mod cli;
+
+fn main() -> std::process::ExitCode {
+    cli::main()
+}

@@ -1,0 +1,138 @@
+//! A body as plain nodes, links, limits and faces, known by index.
+
+use crate::error::{Checked, Fault};
+use crate::geometry::Vector;
+use crate::rig::{self, Limit, LinkKind};
+
+/// The most nodes in a generated body.
+pub const MOST_NODES: u64 = 5_000_000;
+
+#[derive(Clone, Debug)]
+pub struct Node {
+    pub name: Option<Box<str>>,
+    /// In m.
+    pub position: Vector,
+    /// In m/s.
+    pub velocity: Vector,
+    /// In kg.
+    pub mass: f64,
+    /// In m.
+    pub radius: f64,
+    pub pinned: bool,
+}
+
+/// What a link is made of.
+#[derive(Clone, Copy, Debug)]
+pub struct Spring {
+    /// In N/m; infinite for a rigid link.
+    pub stiffness: f64,
+    /// In N·s/m.
+    pub damping: f64,
+}
+
+impl Spring {
+    pub const RIGID: Self = Self { stiffness: f64::INFINITY, damping: 0.0 };
+
+    /// The damping ratio of a generated spring between its own two nodes. A whole body's slower
+    /// motions are damped much less.
+    const DAMPING_RATIO: f64 = 0.25;
+
+    /// A spring between nodes of `node_mass` kg, damped as the body says or else moderately.
+    pub fn damped(stiffness: f64, node_mass: f64, body: &rig::Body) -> Self {
+        let critical = (2.0 * stiffness * node_mass).sqrt();
+        Self { stiffness, damping: body.damping.unwrap_or(Self::DAMPING_RATIO * critical) }
+    }
+
+    /// Rigid, unless the body gives a stiffness.
+    pub fn stated(node_mass: f64, body: &rig::Body) -> Self {
+        body.stiffness.map_or(Self::RIGID, |stiffness| Self::damped(stiffness, node_mass, body))
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Link<N = u32> {
+    pub ends: [N; 2],
+    pub kind: LinkKind,
+    /// In m. NaN until the body is placed, for a link that is as long as it is placed.
+    pub rest_length: f64,
+    pub spring: Spring,
+}
+
+impl<N> Link<N> {
+    /// `scale` multiplies a stated length.
+    pub fn written(link: &rig::Link, ends: [N; 2], scale: f64) -> Self {
+        let spring = Spring { stiffness: link.stiffness.unwrap_or(f64::INFINITY), damping: link.damping };
+        Self { ends, kind: link.kind, rest_length: link.length.map_or(f64::NAN, |length| length * scale), spring }
+    }
+
+    pub fn map_ends<M>(self, convert: impl Fn(N) -> M) -> Link<M> {
+        Link { ends: self.ends.map(convert), kind: self.kind, rest_length: self.rest_length, spring: self.spring }
+    }
+
+    /// Takes the length between these ends, unless one was stated.
+    pub fn measure(&mut self, [a, b]: [Vector; 2]) {
+        if self.rest_length.is_nan() {
+            self.rest_length = (b - a).norm();
+        }
+    }
+
+    /// As it would be written, with these references to its ends.
+    pub fn spelled_out(&self, nodes: [rig::NodeRef; 2]) -> rig::Link {
+        let Spring { stiffness, damping } = self.spring;
+        let stiffness = Some(stiffness).filter(|stiffness| stiffness.is_finite());
+        rig::Link { nodes, length: Some(self.rest_length), kind: self.kind, stiffness, damping }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Assembly {
+    pub nodes: Vec<Node>,
+    pub links: Vec<Link>,
+    pub limits: Vec<Limit<u32>>,
+    pub faces: Vec<[u32; 3]>,
+    /// Named sets of nodes that can be pinned together.
+    pub sides: Vec<(&'static str, Vec<u32>)>,
+    /// What was assumed or repaired.
+    pub warnings: Vec<String>,
+}
+
+impl Assembly {
+    /// Adds a free node at rest, and returns its index.
+    pub fn node(&mut self, position: Vector, mass: f64, radius: f64) -> u32 {
+        self.nodes.push(Node { name: None, position, velocity: Vector::zeros(), mass, radius, pinned: false });
+        self.nodes.len() as u32 - 1
+    }
+
+    pub fn name(&mut self, node: u32, name: &str) {
+        self.nodes[node as usize].name = Some(name.into());
+    }
+
+    /// Adds a rod that is as long as it is placed.
+    pub fn link(&mut self, a: u32, b: u32, spring: Spring) {
+        self.links.push(Link { ends: [a, b], kind: LinkKind::Rod, rest_length: f64::NAN, spring });
+    }
+
+    /// Adds two triangles. The corners go anticlockwise, seen from the front.
+    pub fn quad(&mut self, [a, b, c, d]: [u32; 4]) {
+        self.faces.extend([[a, b, c], [a, c, d]]);
+    }
+}
+
+/// The nodes along each axis that the body asks for, unless they come to too many.
+pub fn resolution<const AXES: usize>(body: &rig::Body, default: u32) -> Checked<[u32; AXES]> {
+    let counts = rig::OneOrMany::per_axis(body.resolution.as_ref(), "resolution", default)?;
+    check_node_count(counts.iter().map(|&count| u64::from(count)).product())?;
+    Ok(counts)
+}
+
+pub fn check_node_count(count: u64) -> Checked {
+    if count > MOST_NODES {
+        return Err(Fault::new("resolution", format!("gives {count} nodes, and a body may have {MOST_NODES}; lower it")));
+    }
+    Ok(())
+}
+
+/// The radius of the body's nodes, scaled, in m.
+pub fn node_radius(body: &rig::Body, default: f64) -> f64 {
+    body.node_radius.unwrap_or(default) * body.scale()
+}

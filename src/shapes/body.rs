@@ -1,0 +1,139 @@
+//! Expands one body: generates it, adds what the rig writes out, and places it.
+
+use std::path::Path;
+
+use super::assembly::{Assembly, Link, Node, node_radius};
+use super::names::{Names, distinct};
+use super::{cloth, lattice, mesh, ragdoll, rope};
+use crate::error::{Checked, Fault, try_each};
+use crate::geometry::{Vector, rotation};
+use crate::rig::{self, BodyKind, DEFAULT_FRICTION, NodeRef, Triple};
+
+/// A body in its place in the world.
+#[derive(Clone, Debug)]
+pub struct Body {
+    pub name: String,
+    pub assembly: Assembly,
+    pub node_names: Names,
+    pub friction: f64,
+    pub restitution: f64,
+    /// In 1/s.
+    pub drag: f64,
+    pub color: Option<Triple>,
+}
+
+impl Body {
+    /// `folder` is what the body's file is relative to.
+    pub fn expand(body: &rig::Body, name: String, folder: &Path) -> Checked<Self> {
+        let mut assembly = match body.kind {
+            BodyKind::Nodes => Assembly::default(),
+            BodyKind::Rope => rope::generate(body)?,
+            BodyKind::Cloth => cloth::generate(body)?,
+            BodyKind::Box => lattice::generate_box(body)?,
+            BodyKind::Ball => lattice::generate_ball(body)?,
+            BodyKind::Ragdoll => ragdoll::generate(body),
+            BodyKind::Mesh => mesh::generate(body, folder)?,
+        };
+        let node_names = add_written(&mut assembly, body)?;
+        if assembly.nodes.is_empty() {
+            return Err(Fault::new("", "has no nodes; list some under `nodes`, or give it a `type` such as \"cloth\""));
+        }
+        try_each("pins", &body.pins, |pin| add_pin(&mut assembly, &node_names, pin))?;
+        place(&mut assembly, body)?;
+        let friction = body.friction.unwrap_or(DEFAULT_FRICTION);
+        Ok(Self { name, assembly, node_names, friction, restitution: body.restitution, drag: body.drag, color: body.color })
+    }
+
+    /// A body of type `nodes` that expands to this one exactly.
+    pub fn spelled_out(&self) -> rig::Body {
+        let Assembly { nodes, links, limits, faces, .. } = &self.assembly;
+        let refer = |&node: &u32| nodes[node as usize].name.as_deref().map_or(NodeRef::Index(node), |name| NodeRef::Name(name.into()));
+        let written = |node: &Node| rig::Node {
+            name: node.name.as_deref().map(Into::into),
+            position: node.position.into(),
+            velocity: node.velocity.into(),
+            mass: node.mass,
+            radius: Some(node.radius).filter(|&radius| radius > 0.0),
+            pinned: node.pinned,
+        };
+        rig::Body {
+            name: Some(self.name.clone()),
+            friction: Some(self.friction),
+            restitution: self.restitution,
+            drag: self.drag,
+            color: self.color,
+            nodes: nodes.iter().map(written).collect(),
+            links: links.iter().map(|link| link.spelled_out(link.ends.each_ref().map(refer))).collect(),
+            limits: limits.iter().map(|limit| limit.map(refer)).collect(),
+            faces: faces.iter().map(|face| face.each_ref().map(refer)).collect(),
+            ..rig::Body::default()
+        }
+    }
+}
+
+fn add_written(assembly: &mut Assembly, body: &rig::Body) -> Checked<Names> {
+    let mut names = Names::default();
+    assembly.nodes.iter().try_for_each(|node| names.add(node.name.as_deref()))?;
+    assembly.nodes.extend(try_each("nodes", &body.nodes, |node| {
+        names.add(node.name.as_deref())?;
+        Ok(Node {
+            name: node.name.as_deref().map(Into::into),
+            position: Vector::from(node.position) * body.scale(),
+            velocity: node.velocity.into(),
+            mass: node.mass,
+            radius: node.radius.map_or(node_radius(body, 0.0), |radius| radius * body.scale()),
+            pinned: node.pinned,
+        })
+    })?);
+
+    let find = |reference: &NodeRef| names.node(reference);
+    assembly.links.extend(try_each("links", &body.links, |link| {
+        distinct("nodes", &link.nodes, find).map(|ends| Link::written(link, [ends[0], ends[1]], body.scale()))
+    })?);
+    assembly.limits.extend(try_each("limits", &body.limits, |limit| {
+        let [nodes, axis] = limit.references();
+        distinct("nodes", nodes, find).and(distinct("axis", axis, find))?;
+        Ok(limit.map(|reference| find(reference).unwrap_or_default()))
+    })?);
+    assembly.faces.extend(try_each("faces", &body.faces, |face| {
+        distinct("", face, find).map(|corners| [corners[0], corners[1], corners[2]])
+    })?);
+    Ok(names)
+}
+
+fn add_pin(assembly: &mut Assembly, names: &Names, pin: &NodeRef) -> Checked {
+    let nodes = match pin {
+        NodeRef::Name(name) if names.named(name).is_none() && name.parse::<u32>().is_err() => {
+            let side = assembly.sides.iter().find(|side| side.0 == name).ok_or_else(|| {
+                let sides: Vec<&str> = assembly.sides.iter().map(|side| side.0).collect();
+                Fault::new("", format!("no node or side is named `{name}`{}", names.suggest(name, &sides)))
+            })?;
+            side.1.clone()
+        }
+        _ => vec![names.node(pin)?],
+    };
+    nodes.into_iter().for_each(|node| assembly.nodes[node as usize].pinned = true);
+    Ok(())
+}
+
+fn place(assembly: &mut Assembly, body: &rig::Body) -> Checked {
+    let Assembly { nodes, links, warnings, .. } = assembly;
+    let turn = rotation(body.rotation);
+    let heft = body.mass.map_or(1.0, |mass| mass / nodes.iter().map(|node| node.mass).sum::<f64>());
+    if let Some(pin) = nodes.iter().position(|node| node.pinned && node.velocity != Vector::zeros()) {
+        warnings.push(format!("node {pin} is pinned, so its velocity is ignored"));
+    }
+    for node in nodes.iter_mut() {
+        node.position = turn * node.position + Vector::from(body.position);
+        node.velocity = if node.pinned { Vector::zeros() } else { turn * node.velocity + Vector::from(body.velocity) };
+        node.mass *= heft;
+    }
+    links.iter_mut().for_each(|link| link.measure(link.ends.map(|end| nodes[end as usize].position)));
+
+    // Values that are each in range can multiply to one that is not.
+    let out_of_range = |what: &str, fault: Fault| Fault::new("", format!("once it is placed, a {what}'s {} {}", fault.place, fault.cause));
+    for node in nodes.iter() {
+        rig::Node::check(&node.position.into(), &node.velocity.into(), node.mass, Some(node.radius)).map_err(|fault| out_of_range("node", fault))?;
+    }
+    links.iter().try_for_each(|link| link.spelled_out(link.ends.map(NodeRef::Index)).validate().map_err(|fault| out_of_range("link", fault)))
+}

@@ -1,0 +1,91 @@
+//! Expands a rig's bodies into plain nodes, links, limits and faces.
+
+mod assembly;
+mod body;
+mod cloth;
+mod lattice;
+mod material;
+mod mesh;
+mod names;
+mod ragdoll;
+mod rope;
+
+use std::path::Path;
+
+pub use assembly::{Link, Node};
+pub use body::Body;
+use names::{Names, distinct};
+
+use crate::error::{Checked, Fault, try_each};
+use crate::rig::{Document, NodeRef};
+
+/// The index of a body, and of a node in it.
+pub type Address = (u32, u32);
+
+/// A rig with every body expanded and every reference resolved.
+#[derive(Clone, Debug)]
+pub struct Scene {
+    /// The rig, without its bodies.
+    pub setting: Document,
+    pub bodies: Vec<Body>,
+    body_names: Names,
+    /// The links between bodies.
+    pub ties: Vec<Link<Address>>,
+}
+
+impl Scene {
+    /// `folder` is what the rig's files are relative to.
+    pub fn expand(rig: &Document, folder: &Path) -> Checked<Self> {
+        let mut body_names = Names::default();
+        let mut indices = 0..;
+        let bodies = try_each("bodies", &rig.bodies, |body| {
+            let unnamed = format!("body{}", indices.next().unwrap_or_default());
+            let name = body.name.clone().unwrap_or(unnamed);
+            body_names.add(Some(&name))?;
+            Body::expand(body, name, folder)
+        })?;
+        let mut scene = Self { setting: rig.without_bodies(), bodies, body_names, ties: Vec::new() };
+        scene.ties = try_each("links", &rig.links, |link| {
+            let ends = distinct("nodes", &link.nodes, |reference| match reference {
+                NodeRef::Name(path) => scene.find(path),
+                NodeRef::Index(index) => Err(Fault::new("", format!("say which body node {index} is in: write \"body.{index}\""))),
+            })?;
+            let mut tie = Link::written(link, [ends[0], ends[1]], 1.0);
+            tie.measure(tie.ends.map(|end| scene.node(end).position));
+            Ok(tie)
+        })?;
+        Ok(scene)
+    }
+
+    pub fn node(&self, (body, node): Address) -> &Node {
+        &self.bodies[body as usize].assembly.nodes[node as usize]
+    }
+
+    /// Finds "body.node" or "body.3". Either name may itself hold dots.
+    pub fn find(&self, path: &str) -> Checked<Address> {
+        let mut fault = match path.split_once('.') {
+            Some((body, _)) => Fault::new("", format!("no body is named `{body}`{}", self.body_names.suggest(body, &[]))),
+            None => Fault::new("", format!("say which body `{path}` is in: write \"body.{path}\"")),
+        };
+        for (dot, _) in path.match_indices('.') {
+            let Some(body) = self.body_names.named(&path[..dot]) else { continue };
+            match self.bodies[body as usize].node_names.node(&NodeRef::Name(path[dot + 1..].to_owned())) {
+                Ok(node) => return Ok((body, node)),
+                Err(missing) => fault = missing,
+            }
+        }
+        Err(fault)
+    }
+
+    /// A rig of nothing but nodes and links that expands to this scene exactly.
+    pub fn spelled_out(&self) -> Document {
+        Document { bodies: self.bodies.iter().map(Body::spelled_out).collect(), ..self.setting.clone() }
+    }
+
+    /// What was assumed or repaired.
+    pub fn warnings(&self) -> Vec<String> {
+        let of_body = |body: &Body| body.assembly.warnings.iter().map(|warning| format!("body `{}`: {warning}", body.name)).collect::<Vec<_>>();
+        let empty = self.bodies.is_empty().then(|| "the rig has no bodies".to_owned());
+        self.bodies.iter().flat_map(of_body).chain(empty).collect()
+    }
+}

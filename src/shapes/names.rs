@@ -1,0 +1,59 @@
+//! Finds nodes and bodies from the way a rig refers to them.
+
+use std::collections::HashMap;
+
+use crate::error::{Checked, Fault, suggestion, try_each};
+use crate::rig::NodeRef;
+
+/// The indices of things, some of which have names.
+#[derive(Clone, Debug, Default)]
+pub struct Names {
+    by_name: HashMap<Box<str>, u32>,
+    count: u32,
+}
+
+impl Names {
+    /// Adds the next thing, whose name must be new.
+    pub fn add(&mut self, name: Option<&str>) -> Checked {
+        if let Some(name) = name
+            && self.by_name.insert(name.into(), self.count).is_some()
+        {
+            return Err(Fault::new("name", format!("`{name}` is already taken; give this one another")));
+        }
+        self.count += 1;
+        Ok(())
+    }
+
+    pub fn named(&self, name: &str) -> Option<u32> {
+        self.by_name.get(name).copied()
+    }
+
+    /// What `name` might have been meant to be, among these names and `others`.
+    pub fn suggest(&self, name: &str, others: &[&str]) -> String {
+        let mut names: Vec<&str> = self.by_name.keys().map(|name| &**name).chain(others.iter().copied()).collect();
+        names.sort_unstable();
+        suggestion(name, names)
+    }
+
+    /// A name is tried first, so that a node may be called "7".
+    pub fn node(&self, reference: &NodeRef) -> Checked<u32> {
+        let index = match reference {
+            NodeRef::Index(index) => *index,
+            NodeRef::Name(name) => (self.named(name).or_else(|| name.parse().ok()))
+                .ok_or_else(|| Fault::new("", format!("no node is named `{name}`{}", self.suggest(name, &[]))))?,
+        };
+        if index >= self.count {
+            return Err(Fault::new("", format!("there is no node {index}: the body has {}, counted from 0", self.count)));
+        }
+        Ok(index)
+    }
+}
+
+/// Finds the nodes listed under `key`, which must all be different.
+pub fn distinct<T: PartialEq>(key: &str, references: &[NodeRef], find: impl Fn(&NodeRef) -> Checked<T>) -> Checked<Vec<T>> {
+    let nodes = try_each(key, references, find)?;
+    if (0..nodes.len()).any(|index| nodes[..index].contains(&nodes[index])) {
+        return Err(Fault::new(key, format!("names one node twice; it needs {} different ones", nodes.len())));
+    }
+    Ok(nodes)
+}

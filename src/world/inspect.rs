@@ -1,0 +1,265 @@
+//! Reading a running world.
+
+use std::borrow::Cow;
+
+use nalgebra::{Point3, Unit, Vector3};
+
+use super::{World, build};
+use crate::engine::{self, Shape, Strain};
+use crate::error::{Error, Result};
+use crate::rig::LinkKind;
+use crate::shapes::{self, Address};
+
+/// Names a node of one [`World`], or of its clones.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct NodeId(Address);
+
+impl NodeId {
+    /// The node's index in its body, from 0.
+    pub fn index(self) -> usize {
+        self.0.1 as usize
+    }
+}
+
+/// One of a world's bodies.
+#[derive(Clone, Copy, Debug)]
+pub struct Body<'a> {
+    world: &'a World,
+    index: u32,
+}
+
+/// A point mass, as it is now.
+#[derive(Clone, Copy, Debug)]
+pub struct Node<'a> {
+    world: &'a World,
+    address: Address,
+}
+
+/// A link, as it is now.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Link<'a> {
+    /// The body that lists it; `None` for one of the rig's top-level links.
+    pub body: Option<Body<'a>>,
+    /// The nodes that it joins.
+    pub ends: [Node<'a>; 2],
+    /// Which way it can bear load.
+    pub kind: LinkKind,
+    /// In m.
+    pub length: f64,
+    /// In m.
+    pub rest_length: f64,
+    /// In N/m; `None` for a rigid link.
+    pub stiffness: Option<f64>,
+    /// The mean over the last step, damping included, in N; positive when pulled.
+    pub tension: f64,
+}
+
+/// An obstacle, as it is now.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Collider {
+    /// Solid behind the points p with normal · p = offset.
+    #[non_exhaustive]
+    Plane {
+        /// Points out of the solid side.
+        normal: Unit<Vector3<f64>>,
+        /// In m.
+        offset: f64,
+    },
+    /// A solid ball.
+    #[non_exhaustive]
+    Sphere {
+        /// In m.
+        center: Point3<f64>,
+        /// In m.
+        radius: f64,
+    },
+}
+
+/// How the last step went. An island is a body, or several that are linked together.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Stats {
+    /// The RMS strain of all rigid links.
+    pub strain_rms: f64,
+    /// The largest magnitude of strain in a rigid link.
+    pub strain_max: f64,
+    /// The islands that were stepped, and not asleep.
+    pub awake_islands: usize,
+    /// Their substeps, added up.
+    pub substeps: u64,
+    /// The further substeps of attempts that were not good enough, and were redone.
+    pub redone_substeps: u64,
+}
+
+impl World {
+    /// The bodies, in the rig's order.
+    pub fn bodies(&self) -> impl ExactSizeIterator<Item = Body<'_>> {
+        (0..self.scene.bodies.len() as u32).map(|index| Body { world: self, index })
+    }
+
+    /// Every node, in the rig's order.
+    pub fn nodes(&self) -> impl Iterator<Item = Node<'_>> {
+        self.bodies().flat_map(Body::nodes)
+    }
+
+    /// Finds a node from its path: `"body.node"`, or `"body.3"` by index.
+    pub fn find(&self, path: &str) -> Result<NodeId> {
+        self.scene.find(path).map(NodeId).map_err(|fault| Error::Argument(fault.cause))
+    }
+
+    /// The node with this id.
+    pub fn node(&self, NodeId(address @ (body, node)): NodeId) -> Result<Node<'_>> {
+        let exists = self.scene.bodies.get(body as usize).is_some_and(|body| (node as usize) < body.assembly.nodes.len());
+        exists.then_some(Node { world: self, address }).ok_or_else(|| Error::Argument("the node is not of this world".to_owned()))
+    }
+
+    /// Every link, in the rig's order: each body's, and then those between bodies.
+    pub fn links(&self) -> impl Iterator<Item = Link<'_>> {
+        let impulses: Vec<Vec<f64>> = self.islands.iter().map(engine::Island::impulses).collect();
+        let own = self.bodies().zip(&self.plan.berths).flat_map(|(body, berth)| {
+            let links = body.part().assembly.links.iter().zip(berth.first_link..);
+            links.map(move |(link, place)| (Some(body), link.map_ends(|node| (body.index, node)), place))
+        });
+        let ties = self.scene.ties.iter().zip(&self.plan.tie_links).map(|(&tie, &place)| (None, tie, place));
+        own.chain(ties).map(move |(body, link, place)| {
+            let ends = link.ends.map(|address| Node { world: self, address });
+            let length = (ends[1].position() - ends[0].position()).norm();
+            let stiffness = Some(link.spring.stiffness).filter(|stiffness| stiffness.is_finite());
+            let elastic = stiffness.unwrap_or(0.0) * (length - link.rest_length);
+            let tension = if self.frame > 0 && !ends.iter().all(|end| end.is_pinned()) {
+                impulses[ends[0].place().0][place] * self.solver.rate
+            } else if elastic * f64::from(build::acts(link.kind).sign()) < 0.0 {
+                0.0
+            } else {
+                elastic
+            };
+            // Adding zero turns −0 into 0.
+            Link { body, ends, kind: link.kind, length, rest_length: link.rest_length, stiffness, tension: tension + 0.0 }
+        })
+    }
+
+    /// The colliders, in the rig's order.
+    pub fn colliders(&self) -> impl ExactSizeIterator<Item = Collider> {
+        self.colliders.iter().map(|&engine::Collider { shape, position, .. }| match shape {
+            Shape::Plane { normal } => Collider::Plane { normal: Unit::new_unchecked(normal), offset: normal.dot(&position) },
+            Shape::Sphere { radius } => Collider::Sphere { center: position.into(), radius },
+        })
+    }
+
+    /// The kinetic, gravitational and elastic energy of the unpinned nodes, in J. Height is
+    /// measured from the origin.
+    pub fn energy(&self) -> f64 {
+        self.islands.iter().fold(0.0, |sum, island| sum + island.energy(self.scene.setting.gravity.into()))
+    }
+
+    /// How the last step went.
+    pub fn stats(&self) -> Stats {
+        let (mut stats, mut all) = (Stats::default(), Strain::default());
+        for island in &self.islands {
+            for strain in island.strains() {
+                all.links += strain.links;
+                all.sum_of_squares += strain.sum_of_squares;
+            }
+            stats.strain_max = stats.strain_max.max(island.peak_strain());
+            stats.awake_islands += usize::from(island.report.substeps > 0);
+            stats.substeps += u64::from(island.report.substeps);
+            stats.redone_substeps += u64::from(island.report.substeps_tried - island.report.substeps);
+        }
+        Stats { strain_rms: all.rms(), ..stats }
+    }
+
+    /// A 64-bit FNV-1a hash of every node's position and velocity, for telling whether two runs
+    /// agree to the last bit.
+    pub fn state_hash(&self) -> u64 {
+        let numbers = self.nodes().flat_map(|node| [node.position().coords.data.0[0], node.velocity().data.0[0]]).flatten();
+        let bytes = numbers.flat_map(|number| (number + 0.0).to_le_bytes());
+        bytes.fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3))
+    }
+}
+
+impl<'a> Body<'a> {
+    fn part(self) -> &'a shapes::Body {
+        &self.world.scene.bodies[self.index as usize]
+    }
+
+    /// The name that the rig gives it, or else "body" and its index.
+    pub fn name(self) -> &'a str {
+        &self.part().name
+    }
+
+    /// Its nodes, in the rig's order.
+    pub fn nodes(self) -> impl ExactSizeIterator<Item = Node<'a>> {
+        (0..self.part().assembly.nodes.len() as u32).map(move |node| Node { world: self.world, address: (self.index, node) })
+    }
+
+    /// Its triangles, as indices into its nodes.
+    pub fn faces(self) -> &'a [[u32; 3]] {
+        &self.part().assembly.faces
+    }
+
+    /// The red, green and blue that the rig gives it, each from 0 to 1.
+    pub fn color(self) -> Option<[f64; 3]> {
+        self.part().color
+    }
+}
+
+impl<'a> Node<'a> {
+    fn part(self) -> &'a shapes::Node {
+        self.world.scene.node(self.address)
+    }
+
+    /// Its island, and its place in that.
+    pub(super) fn place(self) -> (usize, usize) {
+        let berth = self.world.plan.berths[self.address.0 as usize];
+        (berth.island, berth.first_node + self.address.1 as usize)
+    }
+
+    /// What to keep, to refer to it after the world has changed.
+    pub fn id(self) -> NodeId {
+        NodeId(self.address)
+    }
+
+    /// The body that it is part of.
+    pub fn body(self) -> Body<'a> {
+        Body { world: self.world, index: self.address.0 }
+    }
+
+    /// Its name, or else its index.
+    pub fn label(self) -> Cow<'a, str> {
+        self.part().name.as_deref().map_or_else(|| self.address.1.to_string().into(), Cow::from)
+    }
+
+    /// Its body's name, a dot and its label, as [`World::find`] takes them.
+    pub fn path(self) -> String {
+        format!("{}.{}", self.body().name(), self.label())
+    }
+
+    /// In m.
+    pub fn position(self) -> Point3<f64> {
+        let (island, node) = self.place();
+        self.world.islands[island].position(node).into()
+    }
+
+    /// In m/s, at the same instant as the position.
+    pub fn velocity(self) -> Vector3<f64> {
+        let (island, node) = self.place();
+        self.world.islands[island].velocity(node)
+    }
+
+    /// In kg.
+    pub fn mass(self) -> f64 {
+        self.part().mass
+    }
+
+    /// In m.
+    pub fn radius(self) -> f64 {
+        self.part().radius
+    }
+
+    /// Whether it stays where it is put.
+    pub fn is_pinned(self) -> bool {
+        self.part().pinned
+    }
+}

@@ -1,0 +1,103 @@
+//! The public face: builds the engine from a rig, steps it, and answers questions.
+
+mod build;
+mod control;
+mod inspect;
+mod snapshot;
+mod source;
+mod step;
+
+use std::sync::Arc;
+
+use build::Plan;
+pub use inspect::{Body, Collider, Link, Node, NodeId, Stats};
+pub use source::Rig;
+
+use crate::engine::{self, Crew, Island, MAX_WIDTH, Vectors};
+use crate::error::Result;
+use crate::rig::Solver;
+use crate::shapes::Scene;
+
+/// A running simulation.
+///
+/// ```
+/// let mut world = sinew::World::new(&sinew::Rig::model("pendulum")?)?;
+/// for _ in 0..30 {
+///     world.step()?;
+/// }
+/// let bob = world.node(world.find("pendulum.bob")?)?;
+/// assert!(bob.velocity().norm() > 1.0);
+/// # Ok::<(), sinew::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct World {
+    scene: Arc<Scene>,
+    plan: Arc<Plan>,
+    /// A checksum of the rig as it was written, by which a snapshot is matched to it.
+    fingerprint: u32,
+    islands: Vec<Island>,
+    colliders: Vec<engine::Collider>,
+    solver: Solver,
+    frame: u64,
+    /// The frame and the time, in s, at which the rate last changed.
+    epoch: (u64, f64),
+    warnings: Vec<String>,
+    /// For each island, whether each kind of shortfall has had its warning.
+    warned: Vec<[bool; 2]>,
+    vectors: Vectors,
+    pool: Option<Arc<rayon::ThreadPool>>,
+}
+
+impl World {
+    /// Expands the rig's bodies, reading any meshes, and sets them at frame 0.
+    pub fn new(rig: &Rig) -> Result<Self> {
+        let scene = rig.expand()?;
+        let vectors = Vectors::detect(MAX_WIDTH);
+        let (plan, islands) = build::islands(&scene, Crew { vectors, threads: 1 });
+        Ok(Self {
+            fingerprint: snapshot::fingerprint(rig),
+            colliders: scene.setting.colliders.iter().map(build::collider).collect(),
+            solver: scene.setting.solver,
+            frame: 0,
+            epoch: (0, 0.0),
+            warnings: scene.warnings(),
+            warned: vec![[false; 2]; islands.len()],
+            vectors,
+            pool: None,
+            scene: Arc::new(scene),
+            plan: Arc::new(plan),
+            islands,
+        })
+    }
+
+    /// The steps taken so far.
+    pub fn frame(&self) -> u64 {
+        self.frame
+    }
+
+    /// The simulated time, in s.
+    pub fn time(&self) -> f64 {
+        self.epoch.1 + (self.frame - self.epoch.0) as f64 / self.solver.rate
+    }
+
+    /// The solver's settings.
+    pub fn solver(&self) -> Solver {
+        self.solver
+    }
+
+    /// What was assumed in loading, and then each way in which a step has fallen short, once.
+    /// The list only grows.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    fn crew(&self, threads: usize) -> Crew {
+        Crew { vectors: self.vectors, threads }
+    }
+}
+
+impl std::fmt::Debug for World {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.debug_struct("World").field("frame", &self.frame).field("bodies", &self.scene.bodies.len()).finish_non_exhaustive()
+    }
+}

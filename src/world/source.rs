@@ -1,0 +1,109 @@
+//! A rig as the public API holds it: the description, and where it came from.
+
+use std::path::{Path, PathBuf};
+
+use crate::error::{Error, Fault, Result, suggestion};
+use crate::import;
+use crate::rig::{Document, Solver};
+use crate::shapes::Scene;
+
+macro_rules! models {
+    ($($name:literal),*) => {
+        [$(($name, include_str!(concat!("../../models/", $name, ".json")))),*]
+    };
+}
+
+const MODELS: &[(&str, &str)] = &models!["chain", "curtain", "drape", "jelly", "pendulum", "ragdoll", "showcase"];
+
+/// The description of a scene: bodies, colliders and solver settings. A [`World`](crate::World)
+/// simulates one.
+///
+/// ```
+/// let rig = sinew::Rig::from_json(r#"{"bodies": [{"type": "rope", "pins": ["start"]}]}"#)?;
+/// assert_eq!(rig.solver().rate, 60.0);
+/// # Ok::<(), sinew::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Rig {
+    pub(super) document: Document,
+    /// What messages call it.
+    pub(super) label: String,
+    /// What its files are relative to.
+    folder: PathBuf,
+}
+
+impl Rig {
+    /// Reads a rig, or makes one that drops an OBJ mesh on the ground. If there is no such file,
+    /// opens the built-in model of that name.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let label = path.display().to_string();
+        let bare_word = path.extension().is_none() && path.components().count() == 1;
+        if bare_word && !path.is_file() {
+            return Self::model(&label).map_err(|_| unknown_model(&label, "file or built-in model"));
+        }
+        let document = if import::is_mesh(path) {
+            import::rig_for_mesh(path)?
+        } else {
+            import::refuse_foreign(path)?;
+            Document::parse(&std::fs::read(path).map_err(Error::reading(path))?).map_err(|fault| fault.in_file(&label))?
+        };
+        Ok(Self { document, label, folder: path.parent().map(Into::into).unwrap_or_default() })
+    }
+
+    /// Parses a rig. Any files that it names are relative to the current directory.
+    pub fn from_json(json: &str) -> Result<Self> {
+        Self::parse(json, "rig")
+    }
+
+    /// The built-in model of this name.
+    pub fn model(name: &str) -> Result<Self> {
+        let (_, json) = MODELS.iter().find(|model| model.0 == name).ok_or_else(|| unknown_model(name, "built-in model"))?;
+        Self::parse(json, name)
+    }
+
+    /// The names of the built-in models.
+    pub fn model_names() -> impl Iterator<Item = &'static str> + Clone {
+        MODELS.iter().map(|model| model.0)
+    }
+
+    /// The JSON Schema of a rig.
+    pub fn schema() -> String {
+        format!("{:#}", schemars::schema_for!(Document).as_value())
+    }
+
+    /// The note that the rig carries for its readers.
+    pub fn description(&self) -> Option<&str> {
+        self.document.description.as_deref()
+    }
+
+    /// The solver's settings.
+    pub fn solver(&self) -> Solver {
+        self.document.solver
+    }
+
+    /// The rig as JSON.
+    pub fn to_json(&self) -> String {
+        self.document.to_json()
+    }
+
+    /// The same rig with every body spelled out as nodes and links. It simulates to the same bits.
+    /// Also returns the warnings about what was assumed or repaired on the way.
+    pub fn spelled_out(&self) -> Result<(Self, Vec<String>)> {
+        let scene = self.expand()?;
+        Ok((Self { document: scene.spelled_out(), label: self.label.clone(), folder: PathBuf::new() }, scene.warnings()))
+    }
+
+    pub(super) fn parse(json: &str, label: &str) -> Result<Self> {
+        let document = Document::parse(json.as_bytes()).map_err(|fault| fault.in_file(label))?;
+        Ok(Self { document, label: label.to_owned(), folder: PathBuf::new() })
+    }
+
+    pub(super) fn expand(&self) -> Result<Scene> {
+        Scene::expand(&self.document, &self.folder).map_err(|fault| fault.in_file(&self.label))
+    }
+}
+
+fn unknown_model(name: &str, what: &str) -> Error {
+    Fault::new("", format!("there is no such {what}{}", suggestion(name, Rig::model_names()))).in_file(name)
+}
