@@ -85,7 +85,11 @@ impl Fault {
 
 /// Visits each item of the list under `key`, and adds its place to any fault.
 pub(crate) fn try_each<T, U>(key: &str, items: &[T], mut visit: impl FnMut(&T) -> Checked<U>) -> Checked<Vec<U>> {
-    items.iter().enumerate().map(|(index, item)| visit(item).map_err(|fault| fault.under(&format!("{key}[{index}]")))).collect()
+    items
+        .iter()
+        .enumerate()
+        .map(|(index, item)| visit(item).map_err(|fault| fault.under(&format!("{key}[{index}]"))))
+        .collect()
 }
 
 /// The choice that `word` is most likely a misspelling of.

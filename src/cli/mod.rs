@@ -77,7 +77,9 @@ fn report(result: &(impl Display + serde::Serialize), json: bool) -> Result<(), 
 /// A reader that stops early, as `head` does, is no failure.
 fn print(text: &str) -> Result<(), Failure> {
     match io::stdout().write_all(text.as_bytes()).and_then(|()| io::stdout().flush()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Failure::input(format!("cannot write the result: {error}"))),
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Failure::input(format!("cannot write the result: {error}")))
+        }
         _ => Ok(()),
     }
 }

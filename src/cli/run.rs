@@ -44,13 +44,20 @@ fn resume(snapshot: &Path, rig: &Rig, rig_path: &Path) -> Result<World, Failure>
         other => other.into(),
     })?;
     if !world.is_from(rig) {
-        return Err(refuse(format!("this is not a snapshot of {}; give the rig that it was saved from", rig_path.display())));
+        return Err(refuse(format!(
+            "this is not a snapshot of {}; give the rig that it was saved from",
+            rig_path.display()
+        )));
     }
     Ok(world)
 }
 
 /// Takes steps, with progress and warnings on stderr. `visit` sees the start and each frame.
-pub fn simulate(world: &mut World, frames: u64, mut visit: impl FnMut(&World) -> sinew::Result<()>) -> (Tally, sinew::Result<()>) {
+pub fn simulate(
+    world: &mut World,
+    frames: u64,
+    mut visit: impl FnMut(&World) -> sinew::Result<()>,
+) -> (Tally, sinew::Result<()>) {
     let style = ProgressStyle::with_template("{wide_bar} frame {pos} of {len}, {eta} left");
     let progress = ProgressBar::new(frames).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
     let (mut tally, mut warned) = (Tally::default(), 0);

@@ -33,7 +33,11 @@ impl Description {
 impl Display for Description {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let Self { bodies, nodes, links, faces, mass, .. } = self;
-        writeln!(f, "bodies    {bodies}\nnodes     {nodes}\nlinks     {links}\nfaces     {faces}\nmass      {} kg", Rounded(*mass))
+        writeln!(
+            f,
+            "bodies    {bodies}\nnodes     {nodes}\nlinks     {links}\nfaces     {faces}\nmass      {} kg",
+            Rounded(*mass)
+        )
     }
 }
 
@@ -108,9 +112,24 @@ impl Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         writeln!(f, "{}frames    {}", self.description, self.frames)?;
         writeln!(f, "step      {} ms mean, {} ms worst", Rounded(self.step_ms), Rounded(self.step_ms_max))?;
-        writeln!(f, "substeps  {} mean, and {} redone", Rounded(self.substeps_mean), Rounded(self.substeps_redone_mean))?;
-        writeln!(f, "strain    {}% mean RMS, {}% worst link", Rounded(100.0 * self.strain_rms_mean), Rounded(100.0 * self.strain_max))?;
-        writeln!(f, "energy    {} J at the start, {} J at the end", Rounded(self.energy_start), Rounded(self.energy_end))?;
+        writeln!(
+            f,
+            "substeps  {} mean, and {} redone",
+            Rounded(self.substeps_mean),
+            Rounded(self.substeps_redone_mean)
+        )?;
+        writeln!(
+            f,
+            "strain    {}% mean RMS, {}% worst link",
+            Rounded(100.0 * self.strain_rms_mean),
+            Rounded(100.0 * self.strain_max)
+        )?;
+        writeln!(
+            f,
+            "energy    {} J at the start, {} J at the end",
+            Rounded(self.energy_start),
+            Rounded(self.energy_end)
+        )?;
         writeln!(f, "state     {}", self.state_hash)
     }
 }

@@ -101,13 +101,21 @@ pub struct Collide<'a> {
 #[inline(always)]
 fn read<L: Lanes>(cpu: L::Cpu, quads: &[Quad], first: usize) -> [L; 4] {
     let quads = &quads[first..][..L::WIDTH];
-    L::gather(cpu, #[inline(always)] |lane| quads[lane])
+    L::gather(
+        cpu,
+        #[inline(always)]
+        |lane| quads[lane],
+    )
 }
 
 #[inline(always)]
 fn write<L: Lanes>(quads: &mut [Quad], first: usize, components: [L; 4]) {
     let quads = &mut quads[first..][..L::WIDTH];
-    L::scatter(components, #[inline(always)] |lane, quad| quads[lane] = quad);
+    L::scatter(
+        components,
+        #[inline(always)]
+        |lane, quad| quads[lane] = quad,
+    );
 }
 
 impl Kernel for Collide<'_> {

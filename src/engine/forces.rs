@@ -2,8 +2,8 @@
 
 use super::{Movers, Substep, Vector};
 
-/// A grabbed node closes on its target at this rate, in 1/s.
-const GRAB_RATE: f64 = 30.0;
+/// A grabbed node closes this share of the distance to its target in a frame.
+const GRAB_CLOSING: f64 = 0.3;
 
 /// A grab can give its whole island this acceleration, in m/s². A limit keeps a careless drag
 /// from demanding what the links cannot do.
@@ -25,14 +25,22 @@ pub struct Grab {
 }
 
 impl Grab {
-    /// Takes the node's position and velocity in the world, and the island's mass in kg.
-    /// Returns the work done, in J.
-    pub fn pull(&self, movers: &mut Movers, position: Vector, velocity: Vector, island_mass: f64, substep: Substep) -> f64 {
+    /// A light node lags its hand by the load over its mass, times the substep squared.
+    pub const SUBSTEPS: f64 = 16.0;
+
+    /// Where the hand is, `progress` of the way through a frame that the node began at `start`.
+    pub fn hand(&self, start: Vector, progress: f64) -> Vector {
+        start + (self.target - start) * (GRAB_CLOSING * progress)
+    }
+
+    /// `gap` leads from the node to the hand, in m, `velocity` is the node's in the world, and
+    /// the island's mass is in kg. Returns the work done, in J.
+    pub fn pull(&self, movers: &mut Movers, gap: Vector, velocity: Vector, island_mass: f64, substep: Substep) -> f64 {
         let inverse_mass = movers.inverse_mass_of(self.node as usize);
         if inverse_mass == 0.0 {
             return 0.0;
         }
-        let wanted = (self.target - position) * GRAB_RATE.min(0.5 / f64::from(substep.duration));
+        let wanted = gap * f64::from(substep.kick / substep.duration);
         let most = GRAB_STRENGTH * island_mass * f64::from(substep.kick_time());
         let impulse = ((wanted - velocity) / inverse_mass).cap_magnitude(most);
         movers.push(self.node as usize, impulse);

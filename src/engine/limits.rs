@@ -64,7 +64,8 @@ impl Joint {
             wanted /= 1.0 + damping * f64::from(substep.kick_time()) * inverse_inertia;
         }
         // An angle passes freely through the ends of its scale.
-        let (has_min, has_max) = if axis.is_some() { (max - min < TAU, max - min < TAU) } else { (min > 0.0, max < PI) };
+        let (has_min, has_max) =
+            if axis.is_some() { (max - min < TAU, max - min < TAU) } else { (min > 0.0, max < PI) };
         if has_min {
             wanted = wanted.max(-rate_to_use(angle - min));
         }

@@ -39,6 +39,12 @@ pub struct Settings {
     pub sleep: bool,
 }
 
+impl Settings {
+    fn most_substeps(&self) -> u32 {
+        self.fixed_substeps.unwrap_or(self.max_substeps)
+    }
+}
+
 /// Everything outside an island that its step depends on.
 #[derive(Clone, Copy)]
 pub struct Surroundings<'a> {
@@ -47,9 +53,4 @@ pub struct Surroundings<'a> {
     pub gravity: Vector,
     pub colliders: &'a [Collider],
     pub crew: Crew,
-}
-
-pub fn knob(name: &str, default: f64) -> f64 {
-    static KNOBS: std::sync::LazyLock<Vec<(String, f64)>> = std::sync::LazyLock::new(|| std::env::vars().filter(|(k,_)| k.starts_with("K_")).filter_map(|(k, v)| Some((k[2..].to_owned(), v.parse().ok()?))).collect());
-    KNOBS.iter().find(|(k, _)| k == name).map_or(default, |k| k.1)
 }

@@ -16,14 +16,25 @@ pub struct Substep {
     pub kick: f32,
     /// The share of this kick that belongs to this frame.
     pub counted: f32,
+    /// The share of the error that the frame started with that links are not yet asked to remove.
+    pub forgiven: f32,
 }
 
 impl Substep {
     /// Kick `index` of a frame of `count` substeps, from 0 to `count`.
-    pub fn new(seconds: f64, count: u32, index: u32) -> Self {
+    ///
+    /// Error that projection has not removed acts as a spring of stiffness mass / substep², so
+    /// shorter substeps would throw the nodes. When they are shorter than the last frame's, of
+    /// `last_duration` seconds, the frame starts with the same forces and winds in the rest.
+    pub fn new(seconds: f64, count: u32, index: u32, last_duration: f64) -> Self {
+        let duration = seconds / f64::from(count);
+        let shortening = duration / last_duration.max(duration);
+        let remaining = f64::from(count.saturating_sub(index + 1)) / f64::from(count);
+        let kick = if index == 0 { 0.5 } else { 1.0 };
         Self {
-            duration: (seconds / f64::from(count)) as f32,
-            kick: if index == 0 { 0.5 } else { 1.0 },
+            duration: duration as f32,
+            forgiven: ((1.0 - shortening * shortening) * remaining) as f32,
+            kick,
             counted: if index == count { 0.5 } else { 1.0 },
         }
     }
@@ -117,10 +128,13 @@ pub fn narrow(vector: Vector, fourth: f32) -> Quad {
     [x as f32, y as f32, z as f32, fourth]
 }
 
+/// Speeds far below this are dropped, in m/s.
+const NEGLIGIBLE_SPEED: f32 = 1.2e-4;
+
 /// Moves nodes at their velocities for `duration` seconds. They come in fours.
 pub struct Drift<'a> {
     pub shift: &'a mut [Quad],
-    pub velocity: &'a [Quad],
+    pub velocity: &'a mut [Quad],
     pub duration: f32,
 }
 
@@ -130,12 +144,14 @@ impl Kernel for Drift<'_> {
     #[inline(always)]
     fn run<L: Lanes>(self, cpu: L::Cpu) {
         let h = self.duration;
-        let times = [[h, h, h, 0.0]; 4];
+        let (times, units) = ([[h, h, h, 0.0]; 4], [[NEGLIGIBLE_SPEED, NEGLIGIBLE_SPEED, NEGLIGIBLE_SPEED, 0.0]; 4]);
         let (shifts, _) = self.shift.as_flattened_mut().as_chunks_mut::<16>();
-        let (velocities, _) = self.velocity.as_flattened().as_chunks::<16>();
+        let (velocities, _) = self.velocity.as_flattened_mut().as_chunks_mut::<16>();
         for (shift, velocity) in shifts.iter_mut().zip(velocities) {
             for at in (0..16).step_by(L::WIDTH) {
-                let step = L::load(cpu, &velocity[at..]) * L::load(cpu, &times.as_flattened()[at..]);
+                let speed = L::load(cpu, &velocity[at..]).flushed(L::load(cpu, &units.as_flattened()[at..]));
+                speed.store(&mut velocity[at..]);
+                let step = speed * L::load(cpu, &times.as_flattened()[at..]);
                 (L::load(cpu, &shift[at..]) + step).store(&mut shift[at..]);
             }
         }

@@ -28,7 +28,10 @@ impl Recorder {
         let name = path.to_string_lossy().to_lowercase();
         let formats = [(".links.csv", Table::Links), (".csv", Table::Nodes)];
         let (_, table) = formats.into_iter().find(|(ending, _)| name.ends_with(ending)).ok_or_else(|| {
-            Error::Argument(format!("cannot tell what to write to {}: end its name in .csv or .links.csv", path.display()))
+            Error::Argument(format!(
+                "cannot tell what to write to {}: end its name in .csv or .links.csv",
+                path.display()
+            ))
         })?;
         CsvFile::create(path, table).map(Self)
     }

@@ -25,7 +25,8 @@ impl PendingFile {
         let destination = if existing.is_some() { fs::canonicalize(path)? } else { path.to_owned() };
         let folder = destination.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
         // Opened as any new file is, so that it gets the usual permissions and not a secret's.
-        let temporary = tempfile::Builder::new().prefix(".sinew-").suffix(".part").make_in(folder, |path| File::create_new(path));
+        let temporary =
+            tempfile::Builder::new().prefix(".sinew-").suffix(".part").make_in(folder, |path| File::create_new(path));
         let (file, temporary) = temporary.map_err(|error| io::Error::from(error.kind()))?.into_parts();
         if let Some(existing) = existing {
             file.set_permissions(existing.permissions())?;

@@ -20,9 +20,14 @@ impl Mesh {
         self.triangles.iter().map(|triangle| triangle.map(|corner| self.vertices[corner as usize]))
     }
 
+    /// Of each triangle, in m².
+    pub fn areas(&self) -> impl Iterator<Item = f64> {
+        self.corners().map(|[a, b, c]| 0.5 * (b - a).cross(&(c - a)).norm())
+    }
+
     /// In m².
     pub fn area(&self) -> f64 {
-        self.corners().map(|[a, b, c]| 0.5 * (b - a).cross(&(c - a)).norm()).sum()
+        self.areas().sum()
     }
 
     /// Joins vertices at the same point, and drops unused vertices and triangles that repeat or
@@ -31,10 +36,16 @@ impl Mesh {
         let mut first_at = HashMap::new();
         // Adding zero makes −0 the same point as 0.
         let key = |vertex: &Vector| vertex.data.0[0].map(|part| (part + 0.0).to_bits());
-        let first: Vec<u32> = self.vertices.iter().zip(0..).map(|(vertex, index)| *first_at.entry(key(vertex)).or_insert(index)).collect();
+        let first: Vec<u32> = self
+            .vertices
+            .iter()
+            .zip(0..)
+            .map(|(vertex, index)| *first_at.entry(key(vertex)).or_insert(index))
+            .collect();
 
         let mut seen = HashSet::new();
-        let mut triangles: Vec<[u32; 3]> = self.triangles.iter().map(|triangle| triangle.map(|corner| first[corner as usize])).collect();
+        let mut triangles: Vec<[u32; 3]> =
+            self.triangles.iter().map(|triangle| triangle.map(|corner| first[corner as usize])).collect();
         triangles.retain(|&(mut corners)| {
             corners.sort_unstable();
             corners[0] != corners[1] && corners[1] != corners[2] && seen.insert(corners)
@@ -80,7 +91,10 @@ impl Mesh {
                     let row = Vector::new(0.0, y.into(), z.into());
                     let weights = Vector::from([(b, c), (c, a), (a, b)].map(|(p, q)| (p - row).cross(&(q - row)).x));
                     if weights.min() > 0.0 || weights.max() < 0.0 {
-                        crossings.entry([y, z]).or_default().push(weights.dot(&Vector::new(a.x, b.x, c.x)) / weights.sum());
+                        crossings
+                            .entry([y, z])
+                            .or_default()
+                            .push(weights.dot(&Vector::new(a.x, b.x, c.x)) / weights.sum());
                     }
                 }
             }

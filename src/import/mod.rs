@@ -37,9 +37,14 @@ pub fn rig_for_mesh(path: &Path) -> Result<Document> {
 
 /// Refuses a format that people may well expect to open, which would otherwise be called bad JSON.
 pub fn refuse_foreign(path: &Path) -> Result<()> {
-    const FOREIGN: [&str; 11] = ["stl", "ply", "gltf", "glb", "fbx", "jbeam", "truck", "car", "load", "trailer", "fixed"];
-    match FOREIGN.iter().find(|foreign| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(foreign))) {
-        Some(format) => Err(Fault::new("", format!("Sinew opens JSON rigs and OBJ meshes, not .{format} files")).in_file(path.display())),
+    const FOREIGN: [&str; 11] =
+        ["stl", "ply", "gltf", "glb", "fbx", "jbeam", "truck", "car", "load", "trailer", "fixed"];
+    match FOREIGN
+        .iter()
+        .find(|foreign| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(foreign)))
+    {
+        Some(format) => Err(Fault::new("", format!("Sinew opens JSON rigs and OBJ meshes, not .{format} files"))
+            .in_file(path.display())),
         None => Ok(()),
     }
 }

@@ -37,7 +37,11 @@ pub fn parse(text: &str) -> Checked<Mesh> {
         return Err(Fault::new("", "has no faces (`f` lines); export it as a polygon mesh, in UTF-8 or ASCII"));
     }
     if highest.0 as usize >= mesh.vertices.len() {
-        let cause = format!("the face uses vertex {}, but the file has {}; it may be cut off", highest.0 + 1, mesh.vertices.len());
+        let cause = format!(
+            "the face uses vertex {}, but the file has {}; it may be cut off",
+            highest.0 + 1,
+            mesh.vertices.len()
+        );
         return Err(Fault::new(format!("line {}", highest.1), cause));
     }
     if mesh.area() == 0.0 {
@@ -58,9 +62,12 @@ fn vertex<'a>(mut words: impl Iterator<Item = &'a str>) -> Result<Vector, String
 /// The corners, from 0. The file counts from 1, or back from the last of the vertices `so_far`.
 fn face<'a>(words: impl Iterator<Item = &'a str>, so_far: usize) -> Result<Vec<u32>, String> {
     let corner = |word: &str| {
-        let number: Option<i32> = word.split('/').next().and_then(|number| number.parse().ok()).filter(|&number| number != 0);
+        let number: Option<i32> =
+            word.split('/').next().and_then(|number| number.parse().ok()).filter(|&number| number != 0);
         let index = number.map(|number| i64::from(number) + if number < 0 { so_far as i64 } else { -1 });
-        index.and_then(|index| index.try_into().ok()).ok_or_else(|| format!("`{word}` is not a vertex; they count from 1"))
+        index
+            .and_then(|index| index.try_into().ok())
+            .ok_or_else(|| format!("`{word}` is not a vertex; they count from 1"))
     };
     let corners = words.map(corner).collect::<Result<Vec<u32>, _>>()?;
     if corners.len() < 3 { Err("a face needs at least three vertices".to_owned()) } else { Ok(corners) }

@@ -199,7 +199,8 @@ impl Body {
     pub fn validate(&self) -> Checked {
         self.check_keys_fit_kind()?;
         check_name(self.name.as_deref())?;
-        for (key, vector) in [("position", &self.position), ("rotation", &self.rotation), ("velocity", &self.velocity)] {
+        for (key, vector) in [("position", &self.position), ("rotation", &self.rotation), ("velocity", &self.velocity)]
+        {
             SIGNED.check_all(key, vector)?;
         }
         for (range, key, value) in [
@@ -245,10 +246,12 @@ impl Body {
             ("stiffness", self.stiffness.is_some(), MESHES),
             ("damping", self.damping.is_some(), MESHES),
         ];
-        if let Some((key, _, kinds)) = keys.into_iter().find(|(_, given, kinds)| *given && !kinds.contains(&self.kind)) {
+        if let Some((key, _, kinds)) = keys.into_iter().find(|(_, given, kinds)| *given && !kinds.contains(&self.kind))
+        {
             let word = |kind: &BodyKind| format!("`{kind:?}`").to_lowercase();
             let kinds = kinds.iter().map(word).collect::<Vec<_>>().join(", ");
-            let cause = format!("means nothing for a body of type {}; remove it, or set `type` to {kinds}", word(&self.kind));
+            let cause =
+                format!("means nothing for a body of type {}; remove it, or set `type` to {kinds}", word(&self.kind));
             return Err(Fault::new(key, cause));
         }
         for (key, other, both) in [

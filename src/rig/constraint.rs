@@ -134,9 +134,13 @@ impl<N> Limit<N> {
         let (min, max, damping) = self.law();
         match self {
             Self::Angle { nodes, .. } => Limit::Angle { nodes: nodes.each_ref().map(convert), min, max, damping },
-            Self::Hinge { nodes, axis, .. } => {
-                Limit::Hinge { nodes: nodes.each_ref().map(&convert), axis: axis.each_ref().map(convert), min, max, damping }
-            }
+            Self::Hinge { nodes, axis, .. } => Limit::Hinge {
+                nodes: nodes.each_ref().map(&convert),
+                axis: axis.each_ref().map(convert),
+                min,
+                max,
+                damping,
+            },
             Self::Cone { nodes, axis, .. } => {
                 Limit::Cone { nodes: nodes.each_ref().map(&convert), axis: axis.each_ref().map(convert), max, damping }
             }

@@ -8,8 +8,19 @@ use crate::error::{Checked, Fault, suggestion};
 
 /// Keys and types that the rig format sets aside for things that are not simulated. Ignoring them
 /// would give a result that looks right and is not.
-const RESERVED: [&str; 11] =
-    ["air", "water", "yield", "strength", "self_collision", "vehicle", "box", "capsule", "mesh", "heightfield", "twist"];
+const RESERVED: [&str; 11] = [
+    "air",
+    "water",
+    "yield",
+    "strength",
+    "self_collision",
+    "vehicle",
+    "box",
+    "capsule",
+    "mesh",
+    "heightfield",
+    "twist",
+];
 
 impl Document {
     pub fn parse(json: &[u8]) -> Checked<Self> {
@@ -46,7 +57,10 @@ fn check_version(version: u32) -> Checked {
     match version {
         0 => Err(Fault::new("version", "must be 1 or more")),
         1..=VERSION => Ok(()),
-        _ => Err(Fault::new("version", format!("this rig is version {version}, and this Sinew reads up to version {VERSION}; update Sinew"))),
+        _ => Err(Fault::new(
+            "version",
+            format!("this rig is version {version}, and this Sinew reads up to version {VERSION}; update Sinew"),
+        )),
     }
 }
 
@@ -55,7 +69,9 @@ fn explain(error: &serde_json::Error, path: &str) -> Fault {
     let message = error.to_string();
     let message = message.rsplit_once(" at line ").map_or(&*message, |(message, _)| message);
     match error.classify() {
-        Category::Eof => Fault::new(line, "the file ends before the rig does; it is empty, cut off or lacks a closing bracket"),
+        Category::Eof => {
+            Fault::new(line, "the file ends before the rig does; it is empty, cut off or lacks a closing bracket")
+        }
         Category::Data if path.len() > 1 => Fault::new(format!("{line} ({path})"), reword(message)),
         Category::Data => Fault::new(line, reword(message)),
         Category::Syntax | Category::Io if message == "trailing characters" && path.len() > 1 => {
@@ -67,7 +83,8 @@ fn explain(error: &serde_json::Error, path: &str) -> Fault {
 
 fn reword(message: &str) -> String {
     for (opening, noun) in [("unknown field `", "key"), ("unknown variant `", "value")] {
-        if let Some((word, expected)) = message.strip_prefix(opening).and_then(|rest| rest.rsplit_once("`, expected ")) {
+        if let Some((word, expected)) = message.strip_prefix(opening).and_then(|rest| rest.rsplit_once("`, expected "))
+        {
             if RESERVED.contains(&word) {
                 return format!("`{word}` is not supported here by this version of Sinew; remove it");
             }

@@ -34,7 +34,9 @@ impl Layout {
     }
 
     fn open(&mut self, out: &mut (impl Write + ?Sized), bracket: &[u8], broken: bool) -> io::Result<()> {
-        if std::mem::take(&mut self.list_just_opened) && let Some(list) = self.broken.last_mut() {
+        if std::mem::take(&mut self.list_just_opened)
+            && let Some(list) = self.broken.last_mut()
+        {
             *list = true;
             self.new_line(out)?;
         }

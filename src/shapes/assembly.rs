@@ -127,7 +127,10 @@ pub fn resolution<const AXES: usize>(body: &rig::Body, default: u32) -> Checked<
 
 pub fn check_node_count(count: u64) -> Checked {
     if count > MOST_NODES {
-        return Err(Fault::new("resolution", format!("gives {count} nodes, and a body may have {MOST_NODES}; lower it")));
+        return Err(Fault::new(
+            "resolution",
+            format!("gives {count} nodes, and a body may have {MOST_NODES}; lower it"),
+        ));
     }
     Ok(())
 }

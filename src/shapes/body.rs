@@ -41,13 +41,23 @@ impl Body {
         try_each("pins", &body.pins, |pin| add_pin(&mut assembly, &node_names, pin))?;
         place(&mut assembly, body)?;
         let friction = body.friction.unwrap_or(DEFAULT_FRICTION);
-        Ok(Self { name, assembly, node_names, friction, restitution: body.restitution, drag: body.drag, color: body.color })
+        Ok(Self {
+            name,
+            assembly,
+            node_names,
+            friction,
+            restitution: body.restitution,
+            drag: body.drag,
+            color: body.color,
+        })
     }
 
     /// A body of type `nodes` that expands to this one exactly.
     pub fn spelled_out(&self) -> rig::Body {
         let Assembly { nodes, links, limits, faces, .. } = &self.assembly;
-        let refer = |&node: &u32| nodes[node as usize].name.as_deref().map_or(NodeRef::Index(node), |name| NodeRef::Name(name.into()));
+        let refer = |&node: &u32| {
+            nodes[node as usize].name.as_deref().map_or(NodeRef::Index(node), |name| NodeRef::Name(name.into()))
+        };
         let written = |node: &Node| rig::Node {
             name: node.name.as_deref().map(Into::into),
             position: node.position.into(),
@@ -131,9 +141,14 @@ fn place(assembly: &mut Assembly, body: &rig::Body) -> Checked {
     links.iter_mut().for_each(|link| link.measure(link.ends.map(|end| nodes[end as usize].position)));
 
     // Values that are each in range can multiply to one that is not.
-    let out_of_range = |what: &str, fault: Fault| Fault::new("", format!("once it is placed, a {what}'s {} {}", fault.place, fault.cause));
+    let out_of_range = |what: &str, fault: Fault| {
+        Fault::new("", format!("once it is placed, a {what}'s {} {}", fault.place, fault.cause))
+    };
     for node in nodes.iter() {
-        rig::Node::check(&node.position.into(), &node.velocity.into(), node.mass, Some(node.radius)).map_err(|fault| out_of_range("node", fault))?;
+        rig::Node::check(&node.position.into(), &node.velocity.into(), node.mass, Some(node.radius))
+            .map_err(|fault| out_of_range("node", fault))?;
     }
-    links.iter().try_for_each(|link| link.spelled_out(link.ends.map(NodeRef::Index)).validate().map_err(|fault| out_of_range("link", fault)))
+    links.iter().try_for_each(|link| {
+        link.spelled_out(link.ends.map(NodeRef::Index)).validate().map_err(|fault| out_of_range("link", fault))
+    })
 }

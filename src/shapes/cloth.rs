@@ -11,6 +11,9 @@ pub const MASS_PER_AREA: f64 = 0.2;
 /// The speed of a shear wave, in m/s. As a speed, it gives the same drape at any mass.
 const SHEAR_WAVE_SPEED: f64 = 3.0;
 
+/// The stiffness of the springs that skip a node, relative to shear. They smooth out creases.
+const FOLD_STIFFNESS: f64 = 2.0;
+
 pub fn generate(body: &Body) -> Checked<Assembly> {
     let [across, along] = resolution(body, 32)?;
     let [width, depth] = OneOrMany::per_axis(body.size.as_ref(), "size", 1.0)?;
@@ -20,6 +23,7 @@ pub fn generate(body: &Body) -> Checked<Assembly> {
     let thread = Spring::stated(node_mass, body);
     let shear_stiffness = mass / (width * depth) * SHEAR_WAVE_SPEED * SHEAR_WAVE_SPEED;
     let shear = Spring::damped(shear_stiffness.min(thread.stiffness), node_mass, body);
+    let fold = Spring::damped(shear.stiffness * FOLD_STIFFNESS, node_mass, body);
 
     let mut cloth = Assembly::default();
     let at = |i: u32, k: u32| k * across + i;
@@ -32,6 +36,12 @@ pub fn generate(body: &Body) -> Checked<Assembly> {
         }
         if k > 0 {
             cloth.link(at(i, k - 1), here, thread);
+        }
+        if i > 1 {
+            cloth.link(at(i - 2, k), here, fold);
+        }
+        if k > 1 {
+            cloth.link(at(i, k - 2), here, fold);
         }
         if i > 0 && k > 0 {
             let mut cell = [at(i - 1, k - 1), at(i - 1, k), here, at(i, k - 1)];

@@ -10,7 +10,7 @@ const DENSITY: f64 = 200.0;
 const SAG: f64 = 0.004;
 
 /// The damping ratio of a solid's slowest wobble.
-const WOBBLE_DAMPING: f64 = 0.04;
+const WOBBLE_DAMPING: f64 = 0.1;
 
 pub struct Material<'a> {
     body: &'a Body,

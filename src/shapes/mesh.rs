@@ -14,10 +14,10 @@ use crate::import;
 use crate::rig::Body;
 
 /// How many nodes of the lattice hold each vertex. Three would do, if they were never in line.
-const HOLDS: usize = 6;
+const HOLDS: usize = 5;
 
 /// The share of a solid's mass that is in its vertices.
-const SURFACE_MASS: f64 = 0.5;
+const SURFACE_MASS: f64 = 0.4;
 
 type Edges = BTreeMap<[u32; 2], Vec<u32>>;
 
@@ -32,7 +32,10 @@ pub fn generate(body: &Body, folder: &Path) -> Checked<Assembly> {
     let mut assembly = if open_edges == 0 { solid(body, &mesh, &edges)? } else { sheet(body, &mesh, &edges)? };
 
     for (count, what) in [
-        (read.vertices.len() - mesh.vertices.len(), "vertices were merged with others at the same point, or were unused"),
+        (
+            read.vertices.len() - mesh.vertices.len(),
+            "vertices were merged with others at the same point, or were unused",
+        ),
         (read.triangles.len() - mesh.triangles.len(), "repeated or collapsed triangles were dropped"),
         (open_edges, "edges are open, so it is simulated as a sheet and not as a solid"),
     ] {
@@ -42,20 +45,37 @@ pub fn generate(body: &Body, folder: &Path) -> Checked<Assembly> {
     Ok(assembly)
 }
 
-/// Links along the edges, and across them to resist folding.
-fn link_surface(assembly: &mut Assembly, edges: &Edges, along: Spring, across: Spring) {
-    edges.keys().for_each(|&[a, b]| assembly.link(a, b, along));
+/// The pairs of corners that face each other across an edge. A link between them resists folding.
+fn across_edges(edges: &Edges) -> BTreeSet<[u32; 2]> {
     let pairs = edges.values().filter_map(|corners| <[u32; 2]>::try_from(&corners[..]).ok());
-    let pairs: BTreeSet<[u32; 2]> = pairs.map(|[a, b]| [a.min(b), a.max(b)]).filter(|pair| !edges.contains_key(pair)).collect();
-    pairs.into_iter().for_each(|[a, b]| assembly.link(a, b, across));
+    pairs.map(|[a, b]| [a.min(b), a.max(b)]).filter(|pair| !edges.contains_key(pair)).collect()
+}
+
+/// Each vertex's share of the surface, so that a finely modelled head is not the heavier for it.
+/// None gets less than a fifth of the mean, since uneven masses take more substeps.
+fn area_shares(mesh: &Mesh) -> impl Iterator<Item = f64> {
+    let mut areas = vec![0.0; mesh.vertices.len()];
+    for (triangle, area) in mesh.triangles.iter().zip(mesh.areas()) {
+        triangle.iter().for_each(|&corner| areas[corner as usize] += area / 3.0);
+    }
+    let least = 0.2 * mesh.area() / areas.len() as f64;
+    let total: f64 = areas.iter().map(|area| area.max(least)).sum();
+    areas.into_iter().map(move |area| area.max(least) / total)
 }
 
 fn sheet(body: &Body, mesh: &Mesh, edges: &Edges) -> Checked<Assembly> {
     /// The stiffness against folding, as the angular frequency of one node on it, in 1/s.
     const FOLDING: f64 = 60.0;
-    let solid_keys = [("density", body.density.is_some()), ("youngs_modulus", body.youngs_modulus.is_some()), ("resolution", body.resolution.is_some())];
+    let solid_keys = [
+        ("density", body.density.is_some()),
+        ("youngs_modulus", body.youngs_modulus.is_some()),
+        ("resolution", body.resolution.is_some()),
+    ];
     if let Some((key, _)) = solid_keys.into_iter().find(|&(_, given)| given) {
-        return Err(Fault::new(key, "is for solids, but the mesh has holes; close them, or remove the key to get a sheet"));
+        return Err(Fault::new(
+            key,
+            "is for solids, but the mesh has holes; close them, or remove the key to get a sheet",
+        ));
     }
     let mass = body.mass.unwrap_or(MASS_PER_AREA * mesh.area() / (body.scale() * body.scale()));
     let node_mass = mass / mesh.vertices.len() as f64;
@@ -64,7 +84,8 @@ fn sheet(body: &Body, mesh: &Mesh, edges: &Edges) -> Checked<Assembly> {
         assembly.node(vertex, node_mass, node_radius(body, 0.0));
     }
     let folding = Spring::damped(node_mass * FOLDING * FOLDING, node_mass, body);
-    link_surface(&mut assembly, edges, Spring::stated(node_mass, body), folding);
+    edges.keys().for_each(|&[a, b]| assembly.link(a, b, Spring::stated(node_mass, body)));
+    across_edges(edges).into_iter().for_each(|[a, b]| assembly.link(a, b, folding));
     Ok(assembly)
 }
 
@@ -78,7 +99,10 @@ fn solid(body: &Body, mesh: &Mesh, edges: &Edges) -> Checked<Assembly> {
     let margin = (high - low).map(|extent| 0.5 * (extent - spacing * ((extent / spacing).round() - 1.0)));
     let inside = mesh.grid_inside(low + margin, spacing);
     if inside.len() < HOLDS {
-        return Err(Fault::new("resolution", format!("the mesh is too thin to fill at {across} nodes across; raise it")));
+        return Err(Fault::new(
+            "resolution",
+            format!("the mesh is too thin to fill at {across} nodes across; raise it"),
+        ));
     }
 
     // Triangles that wind both ways spoil the exact volume, but not the count of points.
@@ -87,10 +111,11 @@ fn solid(body: &Body, mesh: &Mesh, edges: &Edges) -> Checked<Assembly> {
     let material = Material::new(body, volume);
     let mut assembly = Assembly::default();
     let mut add = |position: &Vector, mass: f64| assembly.node(*position, mass, node_radius(body, 0.0));
-    let vertex_mass = material.mass * SURFACE_MASS / mesh.vertices.len() as f64;
     let inner_mass = material.mass * (1.0 - SURFACE_MASS) / inside.len() as f64;
-    let vertices: Vec<u32> = mesh.vertices.iter().map(|vertex| add(vertex, vertex_mass)).collect();
-    let lattice: BTreeMap<[i32; 3], u32> = inside.iter().map(|(&place, point)| (place, add(point, inner_mass))).collect();
+    let shares = mesh.vertices.iter().zip(area_shares(mesh));
+    let vertices: Vec<u32> = shares.map(|(vertex, share)| add(vertex, material.mass * SURFACE_MASS * share)).collect();
+    let lattice: BTreeMap<[i32; 3], u32> =
+        inside.iter().map(|(&place, point)| (place, add(point, inner_mass))).collect();
 
     for (place, &node) in &lattice {
         for step in NEIGHBOURS {
@@ -100,11 +125,14 @@ fn solid(body: &Body, mesh: &Mesh, edges: &Edges) -> Checked<Assembly> {
         }
     }
     // Many light vertices on weak springs act like a few heavy ones on strong springs.
-    let spring = material.spring(spacing, (vertex_mass / inner_mass).min(1.0));
-    link_surface(&mut assembly, edges, spring, spring);
+    let mut link = |[a, b]: [u32; 2]| {
+        let lighter = assembly.nodes[a as usize].mass.min(assembly.nodes[b as usize].mass);
+        assembly.link(a, b, material.spring(spacing, (lighter / inner_mass).min(1.0)));
+    };
+    edges.keys().copied().chain(across_edges(edges)).for_each(&mut link);
     for (vertex, position) in vertices.into_iter().zip(&mesh.vertices) {
         for node in nearest(&lattice, (position - low - margin) / spacing) {
-            assembly.link(vertex, node, spring);
+            link([vertex, node]);
         }
     }
     Ok(assembly)

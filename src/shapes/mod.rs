@@ -48,7 +48,9 @@ impl Scene {
         scene.ties = try_each("links", &rig.links, |link| {
             let ends = distinct("nodes", &link.nodes, |reference| match reference {
                 NodeRef::Name(path) => scene.find(path),
-                NodeRef::Index(index) => Err(Fault::new("", format!("say which body node {index} is in: write \"body.{index}\""))),
+                NodeRef::Index(index) => {
+                    Err(Fault::new("", format!("say which body node {index} is in: write \"body.{index}\"")))
+                }
             })?;
             let mut tie = Link::written(link, [ends[0], ends[1]], 1.0);
             tie.measure(tie.ends.map(|end| scene.node(end).position));
@@ -64,7 +66,9 @@ impl Scene {
     /// Finds "body.node" or "body.3". Either name may itself hold dots.
     pub fn find(&self, path: &str) -> Checked<Address> {
         let mut fault = match path.split_once('.') {
-            Some((body, _)) => Fault::new("", format!("no body is named `{body}`{}", self.body_names.suggest(body, &[]))),
+            Some((body, _)) => {
+                Fault::new("", format!("no body is named `{body}`{}", self.body_names.suggest(body, &[])))
+            }
             None => Fault::new("", format!("say which body `{path}` is in: write \"body.{path}\"")),
         };
         for (dot, _) in path.match_indices('.') {
@@ -84,7 +88,9 @@ impl Scene {
 
     /// What was assumed or repaired.
     pub fn warnings(&self) -> Vec<String> {
-        let of_body = |body: &Body| body.assembly.warnings.iter().map(|warning| format!("body `{}`: {warning}", body.name)).collect::<Vec<_>>();
+        let of_body = |body: &Body| {
+            body.assembly.warnings.iter().map(|warning| format!("body `{}`: {warning}", body.name)).collect::<Vec<_>>()
+        };
         let empty = self.bodies.is_empty().then(|| "the rig has no bodies".to_owned());
         self.bodies.iter().flat_map(of_body).chain(empty).collect()
     }

@@ -43,14 +43,21 @@ impl Names {
                 .ok_or_else(|| Fault::new("", format!("no node is named `{name}`{}", self.suggest(name, &[]))))?,
         };
         if index >= self.count {
-            return Err(Fault::new("", format!("there is no node {index}: the body has {}, counted from 0", self.count)));
+            return Err(Fault::new(
+                "",
+                format!("there is no node {index}: the body has {}, counted from 0", self.count),
+            ));
         }
         Ok(index)
     }
 }
 
 /// Finds the nodes listed under `key`, which must all be different.
-pub fn distinct<T: PartialEq>(key: &str, references: &[NodeRef], find: impl Fn(&NodeRef) -> Checked<T>) -> Checked<Vec<T>> {
+pub fn distinct<T: PartialEq>(
+    key: &str,
+    references: &[NodeRef],
+    find: impl Fn(&NodeRef) -> Checked<T>,
+) -> Checked<Vec<T>> {
     let nodes = try_each(key, references, find)?;
     if (0..nodes.len()).any(|index| nodes[..index].contains(&nodes[index])) {
         return Err(Fault::new(key, format!("names one node twice; it needs {} different ones", nodes.len())));

@@ -71,12 +71,24 @@ const LIMB_JOINTS: [Limit<&str>; 9] = [
     Limit::Hinge { nodes: ["waist", "hip", "knee"], axis: HIPS, min: -115.0, max: 15.0, damping: 2.5 },
     Limit::Cone { nodes: ["knee", "knee_axis"], axis: HIPS, max: 35.0, damping: 1.0 },
     Limit::Hinge { nodes: ["hip", "knee", "ankle"], axis: ["knee", "knee_axis"], min: 3.0, max: 140.0, damping: 1.0 },
-    Limit::Hinge { nodes: ["knee", "ankle", "toe"], axis: ["knee", "knee_axis"], min: -110.0, max: -50.0, damping: 0.2 },
+    Limit::Hinge {
+        nodes: ["knee", "ankle", "toe"],
+        axis: ["knee", "knee_axis"],
+        min: -110.0,
+        max: -50.0,
+        damping: 0.2,
+    },
     Limit::Cone { nodes: ["ankle", "toe"], axis: ["knee", "knee_axis"], max: 100.0, damping: 0.1 },
     Limit::Cone { nodes: ["ankle", "toe"], axis: ["knee_axis", "knee"], max: 105.0, damping: 0.0 },
     Limit::Cone { nodes: ["elbow", "elbow_axis"], axis: SHOULDERS, max: 80.0, damping: 0.15 },
     Limit::Angle { nodes: ["back", "shoulder", "elbow"], min: 60.0, max: 180.0, damping: 0.4 },
-    Limit::Hinge { nodes: ["shoulder", "elbow", "wrist"], axis: ["elbow", "elbow_axis"], min: -140.0, max: -3.0, damping: 0.2 },
+    Limit::Hinge {
+        nodes: ["shoulder", "elbow", "wrist"],
+        axis: ["elbow", "elbow_axis"],
+        min: -140.0,
+        max: -3.0,
+        damping: 0.2,
+    },
 ];
 
 pub fn generate(body: &Body) -> Assembly {
@@ -87,7 +99,11 @@ pub fn generate(body: &Body) -> Assembly {
     for side in ["left_", "right_"] {
         SIDE.into_iter().for_each(|point| figure.add_point(point, side));
     }
-    for (side, bones, joints) in [("", &TRUNK_BONES[..], &TRUNK_JOINTS[..]), ("left_", &LIMB_BONES, &LIMB_JOINTS), ("right_", &LIMB_BONES, &LIMB_JOINTS)] {
+    for (side, bones, joints) in [
+        ("", &TRUNK_BONES[..], &TRUNK_JOINTS[..]),
+        ("left_", &LIMB_BONES, &LIMB_JOINTS),
+        ("right_", &LIMB_BONES, &LIMB_JOINTS),
+    ] {
         bones.iter().for_each(|bone| figure.add_bone(bone, side));
         joints.iter().for_each(|joint| figure.add_joint(joint, side));
     }

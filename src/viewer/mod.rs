@@ -1,1 +1,20 @@
-//! x
+//! Draws a [`World`](crate::World), in a window or into a picture.
+//!
+//! ```no_run
+//! let world = sinew::World::new(&sinew::Rig::model("drape")?)?;
+//! sinew::viewer::show(world, "drape")?;
+//! # Ok::<(), sinew::Error>(())
+//! ```
+
+mod device;
+mod figure;
+mod hand;
+mod picture;
+mod playback;
+mod scenery;
+mod stage;
+mod surface;
+mod window;
+
+pub use picture::Camera;
+pub use window::show;

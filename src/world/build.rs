@@ -67,13 +67,22 @@ fn leaders(scene: &Scene) -> Vec<usize> {
 
 fn add_body(blueprint: &mut Blueprint, body: &shapes::Body) {
     let (first, group) = (blueprint.nodes.len() as u32, blueprint.group_count as u32);
-    let traits = Traits { surface: Surface { friction: body.friction, restitution: body.restitution }, drag: body.drag };
+    let traits =
+        Traits { surface: Surface { friction: body.friction, restitution: body.restitution }, drag: body.drag };
     let nodes = body.assembly.nodes.iter();
-    blueprint.nodes.extend(nodes.map(|&shapes::Node { position, velocity, mass, radius, pinned, .. }| engine::Node { position, velocity, mass, radius, pinned }));
+    blueprint.nodes.extend(nodes.map(|&shapes::Node { position, velocity, mass, radius, pinned, .. }| engine::Node {
+        position,
+        velocity,
+        mass,
+        radius,
+        pinned,
+    }));
     blueprint.traits.resize(blueprint.nodes.len(), traits);
     blueprint.links.extend(body.assembly.links.iter().map(|written| link(written, |node| first + node)));
     blueprint.link_groups.resize(blueprint.links.len(), group);
-    blueprint.limits.extend(body.assembly.limits.iter().map(|written| (limit(written).renumbered(|node| first + node), group)));
+    blueprint
+        .limits
+        .extend(body.assembly.limits.iter().map(|written| (limit(written).renumbered(|node| first + node), group)));
     blueprint.group_count += 1;
 }
 
@@ -109,9 +118,16 @@ pub fn collider(collider: &rig::Collider) -> engine::Collider {
     let (shape, position, friction, restitution) = match *collider {
         rig::Collider::Plane { normal, offset, friction, restitution } => {
             let normal = Vector::from(normal);
-            (Shape::Plane { normal: normal.normalize() }, normal * (offset / normal.norm_squared()), friction, restitution)
+            (
+                Shape::Plane { normal: normal.normalize() },
+                normal * (offset / normal.norm_squared()),
+                friction,
+                restitution,
+            )
         }
-        rig::Collider::Sphere { center, radius, friction, restitution } => (Shape::Sphere { radius }, center.into(), friction, restitution),
+        rig::Collider::Sphere { center, radius, friction, restitution } => {
+            (Shape::Sphere { radius }, center.into(), friction, restitution)
+        }
     };
     engine::Collider { shape, position, velocity: Vector::zeros(), surface: Surface { friction, restitution } }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use nalgebra::{Point3, Vector3};
 
-use super::{NodeId, World};
+use super::{NodeId, World, build};
 use crate::engine::{Island, Vectors};
 use crate::error::{Error, Result};
 use crate::rig::Solver;
@@ -77,7 +77,8 @@ impl World {
             return Err(Error::Argument(format!("`threads` must be from 1 to {MOST_THREADS}, but is {threads}")));
         }
         let pool = (threads > 1).then(|| rayon::ThreadPoolBuilder::new().num_threads(threads).build()).transpose();
-        self.pool = pool.map_err(|error| Error::Argument(format!("cannot start {threads} threads: {error}")))?.map(Arc::new);
+        self.pool =
+            pool.map_err(|error| Error::Argument(format!("cannot start {threads} threads: {error}")))?.map(Arc::new);
         Ok(())
     }
 
@@ -85,6 +86,11 @@ impl World {
     /// Returns the width now in use. The results are the same for any width.
     pub fn limit_vector_width(&mut self, lanes: usize) -> usize {
         self.vectors = Vectors::detect(lanes);
+        let crew = self.crew(1);
+        for (island, mut rebuilt) in self.islands.iter_mut().zip(build::islands(&self.scene, crew).1) {
+            rebuilt.recall(island.memory(), crew).expect("both islands are of the same scene");
+            *island = rebuilt;
+        }
         self.vectors.width()
     }
 

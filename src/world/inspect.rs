@@ -111,8 +111,11 @@ impl World {
 
     /// The node with this id.
     pub fn node(&self, NodeId(address @ (body, node)): NodeId) -> Result<Node<'_>> {
-        let exists = self.scene.bodies.get(body as usize).is_some_and(|body| (node as usize) < body.assembly.nodes.len());
-        exists.then_some(Node { world: self, address }).ok_or_else(|| Error::Argument("the node is not of this world".to_owned()))
+        let exists =
+            self.scene.bodies.get(body as usize).is_some_and(|body| (node as usize) < body.assembly.nodes.len());
+        exists
+            .then_some(Node { world: self, address })
+            .ok_or_else(|| Error::Argument("the node is not of this world".to_owned()))
     }
 
     /// Every link, in the rig's order: each body's, and then those between bodies.
@@ -136,14 +139,24 @@ impl World {
                 elastic
             };
             // Adding zero turns −0 into 0.
-            Link { body, ends, kind: link.kind, length, rest_length: link.rest_length, stiffness, tension: tension + 0.0 }
+            Link {
+                body,
+                ends,
+                kind: link.kind,
+                length,
+                rest_length: link.rest_length,
+                stiffness,
+                tension: tension + 0.0,
+            }
         })
     }
 
     /// The colliders, in the rig's order.
     pub fn colliders(&self) -> impl ExactSizeIterator<Item = Collider> {
         self.colliders.iter().map(|&engine::Collider { shape, position, .. }| match shape {
-            Shape::Plane { normal } => Collider::Plane { normal: Unit::new_unchecked(normal), offset: normal.dot(&position) },
+            Shape::Plane { normal } => {
+                Collider::Plane { normal: Unit::new_unchecked(normal), offset: normal.dot(&position) }
+            }
             Shape::Sphere { radius } => Collider::Sphere { center: position.into(), radius },
         })
     }
@@ -173,7 +186,8 @@ impl World {
     /// A 64-bit FNV-1a hash of every node's position and velocity, for telling whether two runs
     /// agree to the last bit.
     pub fn state_hash(&self) -> u64 {
-        let numbers = self.nodes().flat_map(|node| [node.position().coords.data.0[0], node.velocity().data.0[0]]).flatten();
+        let numbers =
+            self.nodes().flat_map(|node| [node.position().coords.data.0[0], node.velocity().data.0[0]]).flatten();
         let bytes = numbers.flat_map(|number| (number + 0.0).to_le_bytes());
         bytes.fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3))
     }
@@ -191,7 +205,8 @@ impl<'a> Body<'a> {
 
     /// Its nodes, in the rig's order.
     pub fn nodes(self) -> impl ExactSizeIterator<Item = Node<'a>> {
-        (0..self.part().assembly.nodes.len() as u32).map(move |node| Node { world: self.world, address: (self.index, node) })
+        (0..self.part().assembly.nodes.len() as u32)
+            .map(move |node| Node { world: self.world, address: (self.index, node) })
     }
 
     /// Its triangles, as indices into its nodes.

@@ -42,8 +42,8 @@ pub struct World {
     /// The frame and the time, in s, at which the rate last changed.
     epoch: (u64, f64),
     warnings: Vec<String>,
-    /// For each island, whether each kind of shortfall has had its warning.
-    warned: Vec<[bool; 2]>,
+    /// For each island, whether it has had its warning of a shortfall.
+    warned: Vec<bool>,
     vectors: Vectors,
     pool: Option<Arc<rayon::ThreadPool>>,
 }
@@ -61,7 +61,7 @@ impl World {
             frame: 0,
             epoch: (0, 0.0),
             warnings: scene.warnings(),
-            warned: vec![[false; 2]; islands.len()],
+            warned: vec![false; islands.len()],
             vectors,
             pool: None,
             scene: Arc::new(scene),
@@ -85,7 +85,7 @@ impl World {
         self.solver
     }
 
-    /// What was assumed in loading, and then each way in which a step has fallen short, once.
+    /// What was assumed in loading, and then one for each body that a step could not make exact enough.
     /// The list only grows.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
@@ -98,6 +98,9 @@ impl World {
 
 impl std::fmt::Debug for World {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        f.debug_struct("World").field("frame", &self.frame).field("bodies", &self.scene.bodies.len()).finish_non_exhaustive()
+        f.debug_struct("World")
+            .field("frame", &self.frame)
+            .field("bodies", &self.scene.bodies.len())
+            .finish_non_exhaustive()
     }
 }

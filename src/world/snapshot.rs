@@ -37,11 +37,13 @@ struct IslandRecord {
     grab: Option<(usize, Triple)>,
     impulses: Vec<f64>,
     substeps: f64,
+    last_duration: f64,
     caution: u8,
     cautious_frames: u32,
+    idle_frames: u32,
     load: f32,
     excused: Vec<f64>,
-    budget: Option<(f64, f64)>,
+    budget: Option<[f64; 3]>,
     top_speed: f64,
     calm_time: f64,
 }
@@ -58,8 +60,10 @@ macro_rules! transcribe {
             grab: from.grab.map(|(node, target)| (node, target.into())),
             impulses: from.impulses,
             substeps: from.substeps,
+            last_duration: from.last_duration,
             caution: from.caution,
             cautious_frames: from.cautious_frames,
+            idle_frames: from.idle_frames,
             load: from.load,
             excused: from.excused,
             budget: from.budget,
@@ -77,7 +81,11 @@ impl World {
             fingerprint: self.fingerprint,
             frame: self.frame,
             epoch: self.epoch,
-            colliders: self.colliders.iter().map(|collider| [collider.position.into(), collider.velocity.into()]).collect(),
+            colliders: self
+                .colliders
+                .iter()
+                .map(|collider| [collider.position.into(), collider.velocity.into()])
+                .collect(),
             islands: self.islands.iter().map(|island| transcribe!(island.memory() => IslandRecord)).collect(),
         };
         let header = [&MAGIC[..], &VERSION.to_le_bytes()].concat();
@@ -109,7 +117,10 @@ impl World {
             [collider.position, collider.velocity] = record.map(Vector::from);
         }
         let crew = self.crew(1);
-        self.islands.iter_mut().zip(contents.islands).try_for_each(|(island, record)| island.recall(transcribe!(record => Memory), crew))
+        self.islands
+            .iter_mut()
+            .zip(contents.islands)
+            .try_for_each(|(island, record)| island.recall(transcribe!(record => Memory), crew))
     }
 }
 
@@ -123,7 +134,10 @@ fn decode(bytes: &[u8]) -> Checked<Contents> {
     }
     match u32::from_le_bytes(*version) {
         VERSION => postcard::from_bytes(payload).map_err(|_| damaged()),
-        version => Err(Fault::new("", format!("it is version {version}, and this Sinew reads version {VERSION}; update Sinew"))),
+        version => Err(Fault::new(
+            "",
+            format!("it is version {version}, and this Sinew reads version {VERSION}; update Sinew"),
+        )),
     }
 }
 

@@ -46,7 +46,8 @@ impl Rig {
             import::rig_for_mesh(path)?
         } else {
             import::refuse_foreign(path)?;
-            Document::parse(&std::fs::read(path).map_err(Error::reading(path))?).map_err(|fault| fault.in_file(&label))?
+            Document::parse(&std::fs::read(path).map_err(Error::reading(path))?)
+                .map_err(|fault| fault.in_file(&label))?
         };
         Ok(Self { document, label, folder: path.parent().map(Into::into).unwrap_or_default() })
     }
@@ -58,7 +59,8 @@ impl Rig {
 
     /// The built-in model of this name.
     pub fn model(name: &str) -> Result<Self> {
-        let (_, json) = MODELS.iter().find(|model| model.0 == name).ok_or_else(|| unknown_model(name, "built-in model"))?;
+        let (_, json) =
+            MODELS.iter().find(|model| model.0 == name).ok_or_else(|| unknown_model(name, "built-in model"))?;
         Self::parse(json, name)
     }
 
@@ -91,7 +93,10 @@ impl Rig {
     /// Also returns the warnings about what was assumed or repaired on the way.
     pub fn spelled_out(&self) -> Result<(Self, Vec<String>)> {
         let scene = self.expand()?;
-        Ok((Self { document: scene.spelled_out(), label: self.label.clone(), folder: PathBuf::new() }, scene.warnings()))
+        Ok((
+            Self { document: scene.spelled_out(), label: self.label.clone(), folder: PathBuf::new() },
+            scene.warnings(),
+        ))
     }
 
     pub(super) fn parse(json: &str, label: &str) -> Result<Self> {

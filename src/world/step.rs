@@ -18,7 +18,12 @@ impl World {
         let settings = build::settings(self.solver);
         let pool = self.pool.as_deref().filter(|_| worth_sharing(&self.islands));
         let crew = self.crew(pool.map_or(1, rayon::ThreadPool::current_num_threads));
-        let around = Surroundings { settings: &settings, gravity: self.scene.setting.gravity.into(), colliders: &self.colliders, crew };
+        let around = Surroundings {
+            settings: &settings,
+            gravity: self.scene.setting.gravity.into(),
+            colliders: &self.colliders,
+            crew,
+        };
 
         let prepare = |island: &mut Island| island.prepare(&around);
         let sound = match pool {
@@ -57,7 +62,7 @@ impl World {
     fn warn_of_shortfall(&mut self, index: usize) {
         let island = &self.islands[index];
         let Some(shortfall) = island.report.shortfall else { return };
-        if std::mem::replace(&mut self.warned[index][usize::from(shortfall == Shortfall::Conflict)], true) {
+        if std::mem::replace(&mut self.warned[index], true) {
             return;
         }
         let (group, error) = island.worst_group();
@@ -71,8 +76,12 @@ impl World {
         };
         let (percent, substeps) = (100.0 * error, island.report.substeps);
         let what = match shortfall {
-            Shortfall::Stretched => format!("stretched by {percent:.3}% at {substeps} `{key}`, which is past the tolerance; {advice}"),
-            Shortfall::Softened => format!("its springs are too stiff for {substeps} `{key}`, so they act softer than stated; {advice}"),
+            Shortfall::Stretched => {
+                format!("stretched by {percent:.3}% at {substeps} `{key}`, which is past the tolerance; {advice}")
+            }
+            Shortfall::Softened => {
+                format!("its springs are too stiff for {substeps} `{key}`, so they act softer than stated; {advice}")
+            }
             Shortfall::Conflict => format!(
                 "its links and limits cannot all be met, and stay {percent:.3}% out; look for lengths that do not fit between pins or with each other"
             ),
@@ -82,6 +91,9 @@ impl World {
 }
 
 fn worth_sharing(islands: &[Island]) -> bool {
-    let (total, largest) = islands.iter().map(Island::expected_work).fold((0, 0), |(total, largest), work| (total + work, work.max(largest)));
+    let (total, largest) = islands
+        .iter()
+        .map(Island::expected_work)
+        .fold((0, 0), |(total, largest), work| (total + work, work.max(largest)));
     total - largest >= WORK_WORTH_SHARING / 2 || total >= WORK_WORTH_SHARING && islands.iter().any(Island::shares_work)
 }

@@ -6,9 +6,12 @@ use crate::engine::{Surroundings, Vector};
 /// The share of the energy in play that an island may rise above its ceiling.
 const ALLOWED_GAIN: f64 = 0.01;
 
+/// The share of it that a frame may always gain.
+const ROUNDING: f64 = 1e-5;
+
 /// How fast the ceiling follows energy that was lost, and the energy in play fades, in 1/s.
 /// Slightly stretched rigid links hide energy for a moment, so neither may drop at once.
-const FORGETTING: f64 = 1.0;
+const FORGETTING: f64 = 0.5;
 
 /// All in J.
 #[derive(Clone, Copy, Debug, Default)]
@@ -34,31 +37,36 @@ impl Energy {
     }
 }
 
-/// Both in J.
+/// All in J.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Budget {
     /// The energy that the island is entitled to.
     pub ceiling: f64,
     /// The most kinetic and elastic energy that it has lately had.
     pub in_play: f64,
+    /// The energy that it has.
+    pub present: f64,
 }
 
 impl Budget {
     pub fn new(energy: Energy) -> Self {
-        Self { ceiling: energy.total(), in_play: energy.kinetic + energy.elastic }
+        Self { ceiling: energy.total(), in_play: energy.kinetic + energy.elastic, present: energy.total() }
     }
 
     /// How far the energy is above what is allowed, in J, after `work` from outside. `mass` is in kg.
     pub fn overdraft(&self, energy: Energy, work: f64, mass: f64, around: &Surroundings) -> f64 {
         // Even at rest, what one frame of free fall would bring is in play.
         let fall = 0.5 * mass * (around.gravity.norm() * around.settings.seconds).max(1e-3).powi(2);
-        let in_play = self.in_play.max(energy.kinetic + energy.elastic).max(fall) + work.abs();
-        energy.total() - (self.ceiling + work + ALLOWED_GAIN * in_play)
+        let earned = (energy.kinetic + energy.elastic).min(self.ceiling - energy.potential);
+        let in_play = self.in_play.max(earned).max(fall) + work.abs();
+        // The allowance shrinks as a body calms down, which is no fault of the frame being judged.
+        energy.total() - work - (self.ceiling + ALLOWED_GAIN * in_play).max(self.present + ROUNDING * in_play)
     }
 
     /// Accepts a frame of `seconds`.
     pub fn settle(&mut self, energy: Energy, work: f64, seconds: f64) {
         let kept = 1.0 / (1.0 + FORGETTING * seconds);
+        self.present = energy.total();
         self.ceiling += work;
         self.ceiling -= (self.ceiling - energy.total()).max(0.0) * (1.0 - kept);
         self.in_play = (self.in_play * kept).max(energy.kinetic + energy.elastic);

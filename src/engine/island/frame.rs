@@ -16,15 +16,20 @@ const NODES_IN_A_RUN: usize = 512;
 /// Fewer nodes than this are moved before a second thread could start on them.
 const NODES_WORTH_SHARING: usize = 16_384;
 
-/// A speed below this is dropped, in m/s. Left to decay, it would reach the subnormal numbers,
-/// which are a hundred times slower.
-const NEGLIGIBLE_SPEED: f32 = 1e-12;
-
 /// Rounds of projection that are spent on a start that breaks its constraints.
 const RELAXATION_ROUNDS: usize = 200;
 
 /// Strain, overshoot in radians, or depth in m, that is not worth relaxing.
 const RELAXED: f32 = 1e-5;
+
+/// A way to try a frame.
+#[derive(Clone, Copy, Debug)]
+pub struct Attempt {
+    pub substeps: u32,
+    pub method: Method,
+    /// Of a substep in the frame before, in s.
+    pub last_duration: f64,
+}
 
 /// How a frame turned out. Its end is in [`System::next`] and [`System::errors`].
 #[derive(Clone, Copy, Debug, Default)]
@@ -61,13 +66,17 @@ struct Frame<'a> {
 impl System {
     /// Tries the coming frame. The links must have been surveyed at its start, and are left
     /// surveyed at its end.
-    pub fn try_frame(&mut self, around: &Surroundings, substeps: u32, method: Method) -> Outcome {
+    pub fn try_frame(
+        &mut self,
+        around: &Surroundings,
+        Attempt { substeps, method, last_duration }: Attempt,
+    ) -> Outcome {
         let seconds = around.settings.seconds;
         let observer = FreeFall { start_velocity: self.now.velocities[self.anchor], gravity: around.gravity };
         let mut frame = Frame::new(self, around, method, observer);
         frame.load_velocities();
         for index in 0..=substeps {
-            let substep = Substep::new(seconds, substeps, index);
+            let substep = Substep::new(seconds, substeps, index, last_duration);
             if substep.closes() {
                 frame.store_positions(seconds);
             }
@@ -79,10 +88,11 @@ impl System {
 
     /// Moves the nodes to meet their rigid links, limits and colliders, without giving them speed.
     pub fn relax(&mut self, around: &Surroundings) {
-        let method = Method { sweep: Sweep::Symmetric, lead: 1.0, give: 0.01, project_springs: false };
+        let method =
+            Method { sweep: Sweep::Symmetric, lead: 1.0, give: 0.01, anchored_give: 0.0, project_springs: false };
         let still = FreeFall { start_velocity: Vector::zeros(), gravity: Vector::zeros() };
         // Any duration would do; in one this short, no collider moves.
-        let substep = Substep { duration: 1e-6, kick: 1.0, counted: 1.0 };
+        let substep = Substep { duration: 1e-6, kick: 1.0, counted: 1.0, forgiven: 0.0 };
         let mut frame = Frame::new(self, around, method, still);
         for round in 0..RELAXATION_ROUNDS {
             frame.system.movers.velocity.iter_mut().for_each(|velocity| velocity[..3].fill(0.0));
@@ -118,9 +128,7 @@ impl<'a> Frame<'a> {
     fn load_velocities(&mut self) {
         let System { movers, now, .. } = self.system;
         for (relative, velocity) in movers.velocity.iter_mut().zip(&now.velocities) {
-            let [x, y, z, inverse_mass] = narrow(velocity - self.observer.start_velocity, relative[3]);
-            let [x, y, z] = [x, y, z].map(|part| if part.abs() < NEGLIGIBLE_SPEED { 0.0 } else { part });
-            *relative = [x, y, z, inverse_mass];
+            *relative = narrow(velocity - self.observer.start_velocity, relative[3]);
         }
         self.carry_pins(self.observer.start_velocity);
     }
@@ -146,7 +154,8 @@ impl<'a> Frame<'a> {
     }
 
     fn keeps_earlier(&self, substep: Substep) -> bool {
-        let bouncy = self.around.colliders.iter().any(|collider| self.system.bouncy || collider.surface.restitution > 0.0);
+        let bouncy =
+            self.around.colliders.iter().any(|collider| self.system.bouncy || collider.surface.restitution > 0.0);
         bouncy || substep.closes()
     }
 
@@ -167,7 +176,10 @@ impl<'a> Frame<'a> {
         if let Some(grab) = grab {
             let node = grab.node as usize;
             let position = now.positions[node] + self.observer.shift(time) + movers.shift_of(node);
-            self.outcome.work += grab.pull(movers, position, movers.velocity_of(node) + observer, *mass, substep);
+            let hand =
+                grab.hand(now.positions[node], (time + f64::from(substep.duration)) / self.around.settings.seconds);
+            self.outcome.work +=
+                grab.pull(movers, hand - position, movers.velocity_of(node) + observer, *mass, substep);
         }
     }
 
@@ -201,7 +213,8 @@ impl<'a> Frame<'a> {
             let mut depths = [0.0; 2];
             for collider in colliders {
                 let obstacle = &Obstacle::new(collider, origin, &observer, substep, time);
-                let (start, surface, earlier) = (&starts[first..], &surfaces[first..], keeps_earlier.then(|| &earlier[first..]));
+                let (start, surface, earlier) =
+                    (&starts[first..], &surfaces[first..], keeps_earlier.then(|| &earlier[first..]));
                 let collide = Collide { obstacle, substep, shift, velocity, earlier, start, surface, count };
                 let depth = &mut depths[usize::from(collider.velocity != Vector::zeros())];
                 *depth = crew.vectors.run(count, collide).larger(*depth);

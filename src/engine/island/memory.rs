@@ -1,9 +1,9 @@
 //! Everything about an island that changes, in the blueprint's order, for snapshots.
 
+use super::Island;
 use super::energy::Budget;
 use super::pace::Pace;
 use super::rest::Rest;
-use super::Island;
 use crate::engine::{Crew, Vector};
 
 /// The fields are documented where they are used: see `System`, `Pace`, `Budget` and `Rest`.
@@ -18,12 +18,14 @@ pub struct Memory {
     /// Of each link over the last frame, in N·s.
     pub impulses: Vec<f64>,
     pub substeps: f64,
+    pub last_duration: f64,
     pub caution: u8,
     pub cautious_frames: u32,
+    pub idle_frames: u32,
     pub load: f32,
     pub excused: Vec<f64>,
-    /// The ceiling, and the energy in play.
-    pub budget: Option<(f64, f64)>,
+    /// The ceiling, the energy in play and the present energy.
+    pub budget: Option<[f64; 3]>,
     pub top_speed: f64,
     pub calm_time: f64,
 }
@@ -31,10 +33,11 @@ pub struct Memory {
 impl Island {
     pub fn memory(&self) -> Memory {
         let system = &self.system;
-        let in_order = |values: &[Vector]| self.number.iter().filter_map(|&place| values.get(place as usize).copied()).collect();
+        let in_order =
+            |values: &[Vector]| self.number.iter().filter_map(|&place| values.get(place as usize).copied()).collect();
         let mut node_at = vec![0; self.number.len()];
         self.number.iter().enumerate().for_each(|(node, &place)| node_at[place as usize] = node);
-        let Pace { substeps, caution, cautious_frames, load, excused } = self.pace.clone();
+        let Pace { substeps, last_duration, caution, cautious_frames, idle_frames, load, excused } = self.pace.clone();
         Memory {
             positions: in_order(&system.now.positions),
             velocities: in_order(&system.now.velocities),
@@ -43,11 +46,13 @@ impl Island {
             grab: system.grab.map(|grab| (node_at[grab.node as usize], grab.target)),
             impulses: self.impulses(),
             substeps,
+            last_duration,
             caution,
             cautious_frames,
+            idle_frames,
             load,
             excused,
-            budget: self.budget.map(|budget| (budget.ceiling, budget.in_play)),
+            budget: self.budget.map(|budget| [budget.ceiling, budget.in_play, budget.present]),
             top_speed: self.rest.top_speed,
             calm_time: self.rest.calm_time,
         }
@@ -55,8 +60,19 @@ impl Island {
 
     /// Returns `None`, having changed nothing, if the memory is not of an island like this one.
     pub fn recall(&mut self, memory: Memory, crew: Crew) -> Option<()> {
-        let Memory { substeps, caution, cautious_frames, load, excused, top_speed, calm_time, .. } = memory;
-        let pace = Pace { substeps, caution, cautious_frames, load, excused };
+        let Memory {
+            substeps,
+            last_duration,
+            caution,
+            cautious_frames,
+            idle_frames,
+            load,
+            excused,
+            top_speed,
+            calm_time,
+            ..
+        } = memory;
+        let pace = Pace { substeps, last_duration, caution, cautious_frames, idle_frames, load, excused };
         let count = self.number.len();
         let fits = [memory.positions.len(), memory.velocities.len()] == [count; 2]
             && [0, count].contains(&memory.forces.len())
@@ -77,7 +93,7 @@ impl Island {
         self.system.links.survey(crew, &self.system.now.positions);
         self.system.links.restore_impulses(|link| memory.impulses[link]);
         self.pace = pace;
-        self.budget = memory.budget.map(|(ceiling, in_play)| Budget { ceiling, in_play });
+        self.budget = memory.budget.map(|[ceiling, in_play, present]| Budget { ceiling, in_play, present });
         self.rest = Rest { top_speed, calm_time };
         Some(())
     }

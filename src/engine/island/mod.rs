@@ -8,7 +8,7 @@ mod rest;
 mod system;
 
 use energy::{Budget, Energy};
-use frame::Outcome;
+use frame::{Attempt, Outcome};
 pub use memory::Memory;
 pub use pace::Shortfall;
 use pace::{Attempts, Needs, Pace, Trial};
@@ -17,7 +17,6 @@ pub use system::Blueprint;
 use system::System;
 
 use super::forces::Grab;
-use super::links::Method;
 use super::{Collider, Crew, Shape, Strain, Surroundings, Vector};
 
 /// How an island's last frame went.
@@ -48,7 +47,7 @@ pub struct Island {
 impl Island {
     pub fn new(blueprint: Blueprint, crew: Crew) -> Self {
         let pace = Pace::new(blueprint.group_count);
-        let (mut system, number) = System::new(blueprint);
+        let (mut system, number) = System::new(blueprint, crew.vectors.width());
         system.links.survey(crew, &system.now.positions);
         Self { system, number, pace, budget: None, rest: Rest::default(), report: Report::default(), prepared: None }
     }
@@ -69,12 +68,27 @@ impl Island {
         });
         let seconds = around.settings.seconds;
         let needs = Needs {
-            accurate: system.links.rates.substeps_to_show(seconds).max(system.drag.substeps_to_show(seconds)),
+            settings: around.settings,
+            accurate: system
+                .links
+                .rates
+                .substeps_to_show(seconds)
+                .max(system.drag.substeps_to_show(seconds))
+                .max(system.grab.map_or(0.0, |_| Grab::SUBSTEPS)),
             stable: system.links.rates.substeps_to_follow(seconds),
+            peak_strain: system.links.peak_strain,
+            size: system.links.count(),
             order_matters: system.links.order_matters() || system.joints.len() > 1,
         };
-        let mut tries = Tries { system, around, budget, substeps: 0, outcome: Outcome::default() };
-        let (substeps, shortfall) = pace.run(&mut tries, around.settings, needs);
+        let mut tries = Tries {
+            system,
+            around,
+            budget,
+            substeps: 0,
+            outcome: Outcome::default(),
+            softened: f64::from(around.settings.most_substeps()) < needs.stable,
+        };
+        let (substeps, shortfall) = pace.run(&mut tries, needs);
         let outcome = tries.within_budget();
         self.report = Report { substeps, substeps_tried: tries.substeps, shortfall };
         self.prepared.insert(outcome).is_finite()
@@ -121,7 +135,11 @@ impl Island {
     /// A rough measure of the coming frame: substeps of a link or node.
     pub fn expected_work(&self) -> usize {
         let substeps = self.report.substeps as usize;
-        if substeps == 0 { 0 } else { (substeps + 2) * (self.system.count + self.system.links.count() + 30 * self.system.joints.len() + 50) }
+        if substeps == 0 {
+            0
+        } else {
+            (substeps + 2) * (self.system.count + self.system.links.count() + 30 * self.system.joints.len() + 50)
+        }
     }
 
     /// Whether it is large enough to use several threads by itself.
@@ -229,6 +247,8 @@ struct Tries<'a> {
     substeps: u32,
     /// Of the last.
     outcome: Outcome,
+    /// Whether the springs are too stiff for the substeps that are allowed.
+    softened: bool,
 }
 
 impl Tries<'_> {
@@ -250,7 +270,9 @@ impl Tries<'_> {
         if available > 0.0 {
             let taken = overdraft.min(available);
             let factor = (1.0 - taken / available).sqrt();
-            next.velocities[..*count].iter_mut().for_each(|velocity| *velocity = common + (*velocity - common) * factor);
+            next.velocities[..*count]
+                .iter_mut()
+                .for_each(|velocity| *velocity = common + (*velocity - common) * factor);
             energy.kinetic -= taken;
         }
         self.outcome
@@ -258,15 +280,20 @@ impl Tries<'_> {
 }
 
 impl Attempts for Tries<'_> {
-    fn attempt(&mut self, substeps: u32, method: Method) -> Trial {
+    fn attempt(&mut self, attempt: Attempt) -> Trial {
         if self.substeps > 0 {
             self.system.links.survey(self.around.crew, &self.system.now.positions);
         }
-        self.substeps += substeps;
-        self.outcome = self.system.try_frame(self.around, substeps, method);
+        self.substeps += attempt.substeps;
+        self.outcome = self.system.try_frame(self.around, attempt);
+        if self.softened {
+            // Such springs do not hold the energy that their stretch suggests.
+            self.outcome.energy.elastic = 0.0;
+        }
         let load = self.outcome.load;
-        let gained = self.overdraft().map_or(load > 1.0, |overdraft| overdraft > 0.0);
-        Trial { unstable: gained || !self.outcome.is_finite(), load }
+        let gain =
+            if self.outcome.is_finite() { self.overdraft().unwrap_or(f64::from(load) - 1.0) } else { f64::INFINITY };
+        Trial { gain, load, peak_strain: self.system.links.peak_strain }
     }
 
     fn errors(&self) -> &[f64] {

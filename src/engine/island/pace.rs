@@ -1,16 +1,39 @@
 //! Error control: chooses the substeps and the method for each frame, and redoes a bad one.
 
+use super::frame::Attempt;
+use crate::engine::Settings;
 use crate::engine::links::{Method, Sweep};
-use crate::engine::{Settings, knob};
-
-/// Frames for which a more cautious method is kept, once it was needed.
-const CAUTIOUS_FRAMES: u32 = 30;
 
 /// The methods, from the fastest to the one that cannot explode: the sweep, and the give.
 const CAUTION: [(Sweep, f32); 4] =
     [(Sweep::Forward, 1e-4), (Sweep::Symmetric, 1e-4), (Sweep::Symmetric, 0.02), (Sweep::Symmetric, 0.5)];
 const SYMMETRIC: u8 = 1;
 const SAFEST: u8 = CAUTION.len() as u8 - 1;
+
+/// Frames for which a more cautious method is kept, once it was needed.
+const CAUTIOUS_FRAMES: u32 = 30;
+
+/// The share of the tolerance, and of the load at which strands are unstable, that is aimed for.
+/// Both go as 1/substeps².
+const AIM: f64 = 0.7;
+
+/// One link strained past this may be about to turn a cell inside out, whatever the RMS says.
+const CRUSHED: f64 = 0.5;
+
+/// Below the first load, corrections follow SHAKE and keep all energy. By the second they have
+/// their full lead, and damp the shaking that tension would otherwise feed.
+const LEAD_LOADS: (f32, f32) = (0.01, 0.03);
+const FULL_LEAD: f32 = 0.6;
+
+/// Frames for which substeps must have been to spare before any are dropped. Dropping them each
+/// time a ringing body passes through its rest shape would pump it like a swing.
+const IDLE_FRAMES: u32 = 4;
+
+/// A braced body at rest sags by a few times g × substep², which is millimetres at one substep.
+/// So a small one takes this many even if its tolerance does not ask for them...
+const CHEAP_SUBSTEPS: f64 = 12.0;
+/// ...as long as they come to no more than this many substeps of a link.
+const CHEAP_WORK: f64 = 4000.0;
 
 /// Why a frame is less exact than was asked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,26 +49,39 @@ pub enum Shortfall {
 /// How a try at a frame went.
 #[derive(Clone, Copy, Debug)]
 pub struct Trial {
-    /// Whether it gained energy, or is not finite.
-    pub unstable: bool,
+    /// Positive if it gained energy that it should not have, and infinite if it is not finite.
+    pub gain: f64,
+    /// In any one rigid link.
+    pub peak_strain: f64,
     /// See [`Outcome::load`](super::frame::Outcome::load).
     pub load: f32,
 }
 
+impl Trial {
+    fn overloaded(self) -> bool {
+        self.load > 1.0 || self.gain.is_infinite()
+    }
+}
+
 /// A frame that can be tried again and again from the same start.
 pub trait Attempts {
-    fn attempt(&mut self, substeps: u32, method: Method) -> Trial;
+    fn attempt(&mut self, attempt: Attempt) -> Trial;
     /// The error of each group after the last attempt.
     fn errors(&self) -> &[f64];
 }
 
-/// What an island needs whatever its strain.
+/// What is known of a frame before it is tried.
 #[derive(Clone, Copy)]
-pub struct Needs {
+pub struct Needs<'a> {
+    pub settings: &'a Settings,
     /// The fewest substeps at which springs and drag are accurate.
     pub accurate: f64,
     /// The fewest at which springs can be plain forces.
     pub stable: f64,
+    /// In any one rigid link, at the start.
+    pub peak_strain: f64,
+    /// How many links there are.
+    pub size: usize,
     /// Whether a symmetric sweep differs from a forward one.
     pub order_matters: bool,
 }
@@ -55,11 +91,15 @@ pub struct Needs {
 pub struct Pace {
     /// The substeps to try first. The fraction lets small changes add up.
     pub substeps: f64,
+    /// Of a substep in the last frame, in s.
+    pub last_duration: f64,
     /// An index into the methods.
     pub caution: u8,
     /// Frames until a less cautious method is tried.
     pub cautious_frames: u32,
-    /// The peak load of the last frame, at the substeps now planned.
+    /// Frames in a row for which fewer substeps would have done.
+    pub idle_frames: u32,
+    /// The peak load of recent frames.
     pub load: f32,
     /// For each group, the error that no number of substeps removes, or zero.
     pub excused: Vec<f64>,
@@ -75,52 +115,92 @@ impl Pace {
     }
 
     /// Attempts the frame until it is good, or as good as it may be. The last attempt stands.
-    pub fn run(&mut self, frame: &mut impl Attempts, settings: &Settings, needs: Needs) -> (u32, Option<Shortfall>) {
-        let most = settings.fixed_substeps.unwrap_or(settings.max_substeps);
-        let least = settings.fixed_substeps.unwrap_or((needs.accurate.ceil() as u32).clamp(1, most));
-        let mut substeps = (self.substeps.ceil() as u32).clamp(least, most);
+    /// Returns its substeps.
+    pub fn run(&mut self, frame: &mut impl Attempts, needs: Needs) -> (u32, Option<Shortfall>) {
+        let settings = needs.settings;
         self.grow_bolder();
-        let (trial, excess) = loop {
-            let trial = frame.attempt(substeps, self.method(substeps, needs));
-            let excess = self.excess(frame.errors(), settings);
-            if knob("TRACE", 0.0) > 0.0 { eprintln!("n={substeps} caution={} excess={excess:.3} {trial:?}", self.caution); }
-            let overloaded = trial.load > 1.0;
-            if !trial.unstable && (excess <= 1.0 || substeps == most && (settings.fixed_substeps.is_some() || !overloaded)) {
-                break (trial, excess);
+        let (mut substeps, trial) = self.search(frame, needs);
+        self.load = trial.load.max(0.8 * self.load);
+        let excess = self.excess(frame.errors(), settings.tolerance);
+        let mut shortfall = (excess > 1.0).then_some(Shortfall::Stretched);
+        if shortfall.is_some()
+            && let Some(few) = self.find_conflict(frame, substeps, needs)
+        {
+            (substeps, shortfall) = (few, Some(Shortfall::Conflict));
+        } else {
+            self.review_excuses(frame.errors(), settings.tolerance);
+            self.plan_next(substeps, trial.load, excess);
+        }
+        self.last_duration = settings.seconds / f64::from(substeps);
+        (substeps, (f64::from(substeps) < needs.stable).then_some(Shortfall::Softened).or(shortfall))
+    }
+
+    /// Each bad attempt is followed by one with a symmetric sweep, more substeps or more give.
+    fn search(&mut self, frame: &mut impl Attempts, needs: Needs) -> (u32, Trial) {
+        let Settings { fixed_substeps, tolerance, seconds, .. } = *needs.settings;
+        let (adaptive, most) = (fixed_substeps.is_none(), needs.settings.most_substeps());
+        let mut substeps =
+            fixed_substeps.unwrap_or_else(|| (self.substeps.max(self.fewest(needs)).ceil() as u32).clamp(1, most));
+        let (mut last_gain, mut least_growth) = (f64::INFINITY, 1.25);
+        loop {
+            let trial = frame.attempt(self.plan(substeps, needs));
+            let excess = self.excess(frame.errors(), tolerance);
+            let crushed = !self.in_conflict() && trial.peak_strain > CRUSHED.max(10.0 * tolerance);
+            let inexact = adaptive && (excess > 1.0 || crushed) && (substeps < most || trial.overloaded());
+            // Shorter substeps stiffen links that are already strained, which frees energy. That
+            // gain, and one that more substeps did not shrink, is taken away and not redone.
+            let shortened = adaptive && f64::from(substeps) * self.last_duration > 1.1 * seconds;
+            let expected = self.in_conflict() || shortened && needs.peak_strain > 1e-3 || trial.gain > 0.8 * last_gain;
+            let unstable = trial.gain > 0.0 && (trial.overloaded() || !expected);
+            if !inexact && !unstable {
+                return (substeps, trial);
             }
-            if trial.unstable && !overloaded && needs.order_matters && self.caution < SYMMETRIC {
+
+            // An unlucky order gains energy at a light load, and gains more with more substeps.
+            let order_suspected = !trial.overloaded() && (!inexact || trial.gain > last_gain);
+            if order_suspected && needs.order_matters && self.caution < SYMMETRIC {
                 self.take_care(SYMMETRIC);
             } else if substeps < most {
-                let factor = if trial.unstable { 2.0 } else { (excess / knob("AIM", 0.7)).sqrt().clamp(knob("MINUP", 1.25), 4.0) };
-                substeps = ((f64::from(substeps) * factor).ceil() as u32).min(most);
-                self.substeps = substeps.into();
+                let growth = if excess > 1.0 { (excess / AIM).sqrt().clamp(least_growth, 3.0) } else { 1.6 };
+                substeps = ((f64::from(substeps) * growth).ceil() as u32).min(most);
+                least_growth = 2.0;
+                last_gain = if trial.overloaded() || trial.gain <= 0.0 { f64::INFINITY } else { trial.gain };
             } else if self.caution < SAFEST {
                 self.take_care((self.caution + 1).max(SYMMETRIC + u8::from(!needs.order_matters)));
             } else {
-                break (trial, excess);
+                return (substeps, trial);
             }
-            self.load = self.load.max(trial.load.min(1.0) * 0.25);
-        };
-        self.load = trial.load;
-        if excess > 1.0 && settings.fixed_substeps.is_none() && self.finds_conflict(frame, substeps, needs) {
-            return (self.substeps as u32, Some(Shortfall::Conflict));
+            self.load = self.load.max(0.25 * trial.load.min(1.0));
         }
-        self.plan_next(substeps, excess, frame.errors(), settings);
-        let softened = (f64::from(substeps) < needs.stable).then_some(Shortfall::Softened);
-        (substeps, (excess > 1.0).then_some(Shortfall::Stretched).or(softened))
     }
 
-    fn method(&self, substeps: u32, needs: Needs) -> Method {
-        let (sweep, give) = CAUTION[usize::from(self.caution.max(knob("CAUTION", 0.0) as u8))];
-        let give = give.max(knob("GIVE", 0.0) as f32);
-        let lead = if self.caution > SYMMETRIC { 1.0 } else { ((self.load - knob("L0", 0.02) as f32) * knob("L1", 5.0) as f32).clamp(0.0, knob("LMAX", 0.5) as f32) };
-        Method { sweep, lead, give, project_springs: f64::from(substeps) < needs.stable || self.caution == SAFEST }
+    /// The fewest substeps to take, whatever the strain.
+    fn fewest(&self, needs: Needs) -> f64 {
+        let braced = needs.order_matters || self.in_conflict();
+        needs.accurate.max(if braced { (CHEAP_WORK / needs.size as f64).min(CHEAP_SUBSTEPS) } else { 1.0 })
+    }
+
+    fn plan(&self, substeps: u32, needs: Needs) -> Attempt {
+        let (sweep, give) = CAUTION[usize::from(self.caution)];
+        let loaded = ((self.load - LEAD_LOADS.0) / (LEAD_LOADS.1 - LEAD_LOADS.0)).clamp(0.0, 1.0);
+        let method = Method {
+            sweep,
+            lead: if self.caution > SYMMETRIC { 1.0 } else { FULL_LEAD * loaded },
+            give,
+            // Give strains a link by twice itself times the load, so this keeps within the tolerance.
+            anchored_give: needs.settings.tolerance.min(0.05) as f32,
+            project_springs: f64::from(substeps) < needs.stable || self.caution == SAFEST,
+        };
+        Attempt { substeps, method, last_duration: self.last_duration }
     }
 
     /// The worst group's error, as a multiple of what it is allowed.
-    fn excess(&self, errors: &[f64], settings: &Settings) -> f64 {
-        let excesses = errors.iter().zip(&self.excused).map(|(error, excused)| (error - excused) / settings.tolerance);
-        excesses.fold(0.0, f64::max)
+    fn excess(&self, errors: &[f64], tolerance: f64) -> f64 {
+        errors.iter().zip(&self.excused).map(|(error, excused)| (error - excused) / tolerance).fold(0.0, f64::max)
+    }
+
+    fn in_conflict(&self) -> bool {
+        self.excused.iter().any(|&error| error > 0.0)
     }
 
     fn take_care(&mut self, caution: u8) {
@@ -129,37 +209,53 @@ impl Pace {
 
     fn grow_bolder(&mut self) {
         self.cautious_frames = self.cautious_frames.saturating_sub(1);
-        if self.cautious_frames == 0 && self.caution > 0 && self.excused.iter().all(|&error| error == 0.0) {
+        if self.cautious_frames == 0 && self.caution > 0 && !self.in_conflict() {
             self.take_care(self.caution - 1);
         }
     }
 
     /// Stretch from load falls as 1/substeps², and stretch from a conflict does not fall. If far
-    /// fewer substeps do as well, excuses the error; if not, leaves the frame as it was.
-    fn finds_conflict(&mut self, frame: &mut impl Attempts, substeps: u32, needs: Needs) -> bool {
+    /// fewer substeps do as well, excuses the error and returns them. If not, the frame stands.
+    fn find_conflict(&mut self, frame: &mut impl Attempts, substeps: u32, needs: Needs) -> Option<u32> {
         let few = (substeps / 8).max(needs.accurate.ceil() as u32);
-        if self.cautious_frames != CAUTIOUS_FRAMES || few == 0 || few > substeps / 4 {
-            return false;
+        let newly_stuck = f64::from(substeps) > self.substeps || self.cautious_frames == CAUTIOUS_FRAMES;
+        if needs.settings.fixed_substeps.is_some() || !newly_stuck || few == 0 || few > substeps / 4 {
+            return None;
         }
         let worst = |errors: &[f64]| errors.iter().copied().fold(0.0, f64::max);
         let error = worst(frame.errors());
-        frame.attempt(few, self.method(few, needs));
-        if worst(frame.errors()) > 1.1 * error {
-            frame.attempt(substeps, self.method(substeps, needs));
-            return false;
+        let trial = frame.attempt(self.plan(few, needs));
+        if trial.gain.is_infinite() || (worst(frame.errors()) - error).abs() > 0.02 * (error - needs.settings.tolerance)
+        {
+            frame.attempt(self.plan(substeps, needs));
+            return None;
         }
         self.excused.copy_from_slice(frame.errors());
         self.substeps = few.into();
-        true
+        Some(few)
     }
 
-    fn plan_next(&mut self, substeps: u32, excess: f64, errors: &[f64], settings: &Settings) {
+    /// An excuse shrinks with the error, and ends with the conflict.
+    fn review_excuses(&mut self, errors: &[f64], tolerance: f64) {
         for (excused, &error) in self.excused.iter_mut().zip(errors) {
-            *excused = if error < settings.tolerance { 0.0 } else { excused.min(error) };
+            *excused = if error < tolerance { 0.0 } else { excused.min(error) };
         }
-        let for_load = if self.caution > SYMMETRIC { 0.0 } else { f64::from(self.load) / knob("LOAD", 0.8) };
-        let wanted = f64::from(substeps) * (excess / knob("AIM", 0.7)).max(for_load).sqrt();
-        let planned = self.substeps.clamp(f64::from(substeps) - 1.0, substeps.into());
-        self.substeps = wanted.clamp(planned * knob("EASE", 0.93), f64::from(substeps) * knob("UP", 1.5));
+    }
+
+    /// Every change of substeps shakes a loaded body, so a small one is not made.
+    fn plan_next(&mut self, substeps: u32, load: f32, excess: f64) {
+        let taken = f64::from(substeps);
+        let load = if self.caution > SYMMETRIC { 0.0 } else { load.into() };
+        let wanted = taken * (excess.max(load) / AIM).sqrt();
+        let (spare, plenty) = (wanted < 0.85 * (taken - 1.0), wanted < 0.4 * taken);
+        self.idle_frames = if spare { self.idle_frames.saturating_add(1) } else { 0 };
+        let after_impact = plenty && taken > 2.0 * CHEAP_SUBSTEPS;
+        self.substeps = if wanted > 1.1 * taken {
+            wanted.min(1.3 * taken)
+        } else if self.idle_frames > IDLE_FRAMES || after_impact {
+            wanted.max(self.substeps.clamp(taken - 1.0, taken) * if plenty { 0.7 } else { 0.93 })
+        } else {
+            taken
+        };
     }
 }

@@ -69,10 +69,10 @@ pub struct System {
 }
 
 impl System {
-    /// Also returns where each of the blueprint's nodes went.
-    pub fn new(blueprint: Blueprint) -> (Self, Vec<u32>) {
+    /// Also returns where each of the blueprint's nodes went. `width` is that of the vectors.
+    pub fn new(blueprint: Blueprint, width: usize) -> (Self, Vec<u32>) {
         let Blueprint { nodes, traits, links, link_groups, limits, group_count } = blueprint;
-        let (links, number) = Links::new(&nodes, &links, link_groups, group_count);
+        let (links, number) = Links::new(&nodes, &links, link_groups, group_count, width);
         let mut source = vec![None; links.reach().next_multiple_of(MAX_WIDTH)];
         for (from, &to) in number.iter().enumerate() {
             source[to as usize] = Some((&nodes[from], &traits[from]));
@@ -94,7 +94,12 @@ impl System {
             next: now.clone(),
             earlier: velocity.clone(),
             starts: each!(|node, _| narrow(Vector::zeros(), node.radius as f32)),
-            surfaces: each!(|_, Traits { surface, .. }| [surface.friction.sqrt() as f32, surface.restitution as f32, 0.0, 0.0]),
+            surfaces: each!(|_, Traits { surface, .. }| [
+                surface.friction.sqrt() as f32,
+                surface.restitution as f32,
+                0.0,
+                0.0
+            ]),
             bouncy: traits.iter().any(|traits| traits.surface.restitution > 0.0),
             mass: masses.iter().sum(),
             anchor: (0..nodes.len()).min_by(|&a, &b| velocity[a][3].total_cmp(&velocity[b][3])).unwrap_or(0),

@@ -38,6 +38,12 @@ impl Vectors {
         self.run(MAX_WIDTH, Width)
     }
 
+    /// False on the scalar path.
+    #[inline(always)]
+    pub fn allows_several(self) -> bool {
+        self.max_width >= 4
+    }
+
     /// Runs the kernel with the widest vectors that have no more than `width` lanes.
     #[inline]
     pub fn run<K: Kernel>(self, width: usize, kernel: K) -> K::Output {
@@ -46,7 +52,10 @@ impl Vectors {
                 if width.min(self.max_width) >= $lanes
                     && let Some(cpu) = $cpu
                 {
-                    return cpu.vectorize(#[inline(always)] || kernel.run::<$vector>(cpu));
+                    return cpu.vectorize(
+                        #[inline(always)]
+                        || kernel.run::<$vector>(cpu),
+                    );
                 }
             };
         }

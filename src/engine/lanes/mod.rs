@@ -55,6 +55,13 @@ pub trait Lanes:
         Self::select(self.less(other), self, other)
     }
 
+    /// Rounds to the precision of `unit`, which makes anything below 1e-8 of it zero. Left alone,
+    /// such numbers decay into subnormal ones, which take a hundred times longer to multiply.
+    #[inline(always)]
+    fn flushed(self, unit: Self) -> Self {
+        (self + unit) - unit
+    }
+
     /// The largest lane, or zero if none is positive.
     #[inline(always)]
     fn peak(self) -> f32 {

@@ -8,9 +8,14 @@ use super::{Lanes, Quad};
 /// A vector made of blocks of four lanes.
 trait Blocks<S: Simd>: Sized {
     fn from_blocks(cpu: S, block: impl Fn(usize) -> Quad) -> Self;
-    fn into_blocks(self, write: impl FnMut(usize, Quad));
     /// Transposes the 4×4 matrix that the four vectors hold in each block.
     fn transpose(rows: [Self; 4]) -> [Self; 4];
+    /// The same vector, which the compiler cannot see into. Otherwise it takes the blocks apart
+    /// before a transpose and not after, at four times the cost.
+    #[inline(always)]
+    fn opaque(self) -> Self {
+        self
+    }
 }
 
 macro_rules! lanes {
@@ -43,11 +48,12 @@ macro_rules! lanes {
             }
             #[inline(always)]
             fn scatter(components: [Self; 4], mut write: impl FnMut(usize, Quad)) {
-                let [a, b, c, d] = Self::transpose(components);
-                a.into_blocks(#[inline(always)] |block, quad| write(4 * block, quad));
-                b.into_blocks(#[inline(always)] |block, quad| write(4 * block + 1, quad));
-                c.into_blocks(#[inline(always)] |block, quad| write(4 * block + 2, quad));
-                d.into_blocks(#[inline(always)] |block, quad| write(4 * block + 3, quad));
+                for (first, vector) in Self::transpose(components).into_iter().enumerate() {
+                    let lanes = vector.opaque().to_array();
+                    for (block, &quad) in lanes.as_chunks().0.iter().enumerate() {
+                        write(4 * block + first, quad);
+                    }
+                }
             }
             #[inline(always)]
             fn sqrt(self) -> Self {
@@ -85,10 +91,6 @@ impl<S: Simd> Blocks<S> for f32x4<S> {
         block(0).simd_into(cpu)
     }
     #[inline(always)]
-    fn into_blocks(self, mut write: impl FnMut(usize, Quad)) {
-        write(0, self.into());
-    }
-    #[inline(always)]
     fn transpose([a, b, c, d]: [Self; 4]) -> [Self; 4] {
         let ((ac_low, ac_high), (bd_low, bd_high)) = (a.interleave(c), b.interleave(d));
         let ((x, y), (z, w)) = (ac_low.interleave(bd_low), ac_high.interleave(bd_high));
@@ -98,7 +100,10 @@ impl<S: Simd> Blocks<S> for f32x4<S> {
 
 #[cfg(target_arch = "x86_64")]
 mod x86 {
-    use std::arch::x86_64::{_mm256_unpackhi_ps, _mm256_unpacklo_ps, _mm512_unpackhi_ps, _mm512_unpacklo_ps};
+    use std::arch::asm;
+    use std::arch::x86_64::{
+        __m256, __m512, _mm256_unpackhi_ps, _mm256_unpacklo_ps, _mm512_unpackhi_ps, _mm512_unpacklo_ps,
+    };
 
     use fearless_simd::prelude::*;
     use fearless_simd::x86::{Avx2, Avx512};
@@ -127,6 +132,25 @@ mod x86 {
         };
     }
 
+    macro_rules! opaque {
+        ($name:ident, $cpu:ident, $vector:ty, $raw:ty, $register:ident) => {
+            fearless_simd::kernel!(
+                #[inline(always)]
+                fn $name(cpu: $cpu, vector: $vector) -> $vector {
+                    let mut raw: $raw = vector.into();
+                    // SAFETY: the assembly is empty, and `cpu` proves that the register exists.
+                    #[allow(unsafe_code)]
+                    unsafe {
+                        asm!("/* {0} */", inout($register) raw, options(pure, nomem, nostack, preserves_flags));
+                    }
+                    raw.simd_into(cpu)
+                }
+            );
+        };
+    }
+
+    opaque!(opaque_256, Avx2, f32x8<Avx2>, __m256, ymm_reg);
+    opaque!(opaque_512, Avx512, f32x16<Avx512>, __m512, zmm_reg);
     transpose!(transpose_256, Avx2, f32x8<Avx2>, _mm256_unpacklo_ps, _mm256_unpackhi_ps);
     transpose!(transpose_512, Avx512, f32x16<Avx512>, _mm512_unpacklo_ps, _mm512_unpackhi_ps);
 
@@ -135,25 +159,18 @@ mod x86 {
         f32x4::simd_from(cpu, low).combine(high)
     }
 
-    #[inline(always)]
-    fn write_pair<S: Simd>(pair: f32x8<S>, first: usize, write: &mut impl FnMut(usize, Quad)) {
-        let (low, high) = pair.split();
-        write(first, low.into());
-        write(first + 1, high.into());
-    }
-
     impl Blocks<Avx2> for f32x8<Avx2> {
         #[inline(always)]
         fn from_blocks(cpu: Avx2, block: impl Fn(usize) -> Quad) -> Self {
             join(cpu, block(0), block(1))
         }
         #[inline(always)]
-        fn into_blocks(self, mut write: impl FnMut(usize, Quad)) {
-            write_pair(self, 0, &mut write);
-        }
-        #[inline(always)]
         fn transpose(rows: [Self; 4]) -> [Self; 4] {
             transpose_256(rows[0].simd, rows)
+        }
+        #[inline(always)]
+        fn opaque(self) -> Self {
+            opaque_256(self.simd, self)
         }
     }
 
@@ -163,14 +180,12 @@ mod x86 {
             join(cpu, block(0), block(1)).combine(join(cpu, block(2), block(3)))
         }
         #[inline(always)]
-        fn into_blocks(self, mut write: impl FnMut(usize, Quad)) {
-            let (low, high) = self.split();
-            write_pair(low, 0, &mut write);
-            write_pair(high, 2, &mut write);
-        }
-        #[inline(always)]
         fn transpose(rows: [Self; 4]) -> [Self; 4] {
             transpose_512(rows[0].simd, rows)
+        }
+        #[inline(always)]
+        fn opaque(self) -> Self {
+            opaque_512(self.simd, self)
         }
     }
 }

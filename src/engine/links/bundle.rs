@@ -31,6 +31,8 @@ pub const STIFFNESS: usize = 2;
 pub const DAMPING: usize = 3;
 /// What earlier passes of this substep applied, as the implicit solve's unknown.
 pub const APPLIED: usize = 4;
+/// One in a strand that is pinned at both ends, and otherwise zero.
+pub const ANCHORED: usize = 5;
 
 pub const NO_LINK: u32 = u32::MAX;
 
@@ -39,8 +41,8 @@ pub struct Bundle {
     pub width: usize,
     pub rows: usize,
     pub state: Table<5>,
-    /// Empty when every link is a rigid rod.
-    pub law: Table<5>,
+    /// Empty for `plain_rods`.
+    pub law: Table<6>,
     pub plain_rods: bool,
     /// The link in each slot, or `NO_LINK`.
     pub links: Vec<u32>,
@@ -55,23 +57,23 @@ pub struct Bundle {
 }
 
 impl Bundle {
-    pub fn new(layout: &Layout, links: &[Link], groups: &[u32]) -> Self {
+    pub fn new(layout: &Layout, links: &[Link], group: Option<u32>) -> Self {
         let (width, rows) = (layout.width, layout.slots.len() / layout.width);
         let in_slots = || layout.slots.iter().map(|slot| slot.link.map(|link| &links[link as usize]));
-        let plain_rods = in_slots().flatten().all(|link| link.is_rigid() && link.acts.sign() == 0.0);
+        let plain_rods = layout.plain_rods;
         let mut law = Table::zeros(if plain_rods { 0 } else { rows }, width);
         for (slot, link) in in_slots().enumerate().filter(|_| !plain_rods) {
             let Some(link) = link else { continue };
             law.set(slot, SIGN, link.acts.sign());
+            law.set(slot, ANCHORED, layout.slots[slot].anchored.into());
             law.set(slot, REST_LENGTH, link.rest_length as f32);
             if !link.is_rigid() {
                 law.set(slot, STIFFNESS, link.stiffness as f32);
                 law.set(slot, DAMPING, link.damping as f32);
             }
         }
-        let mut in_groups = layout.slots.iter().filter_map(|slot| slot.link).map(|link| groups[link as usize]);
         Self {
-            group: in_groups.next().filter(|&first| in_groups.all(|group| group == first)),
+            group,
             last_impulses: vec![0.0; layout.slots.len()],
             totals: Totals::default(),
             width,
@@ -96,14 +98,32 @@ pub struct Span<L: Lanes> {
     pub present: L::Mask,
 }
 
-impl<L: Lanes> Span<L> {
-    /// `moved` is how far the second node has moved, relative to the first, this frame.
+/// A link as it stands at the start of the frame.
+#[derive(Clone, Copy)]
+pub struct Start<L> {
+    edge: Triple<L>,
+    pub excess: L,
+}
+
+impl<L: Lanes> Start<L> {
     #[inline(always)]
-    pub fn new(cpu: L::Cpu, state: &Row, moved: Triple<L>) -> Self {
-        let (start, excess) = (state.triple(cpu, EDGE), state.get::<L>(cpu, EXCESS));
-        let edge = start + moved;
-        // |start + moved|² − |start|², in a form that does not cancel.
-        Self { edge, excess: excess + moved.dot(start + edge), present: excess.less(L::splat(cpu, GAP)) }
+    pub fn read(cpu: L::Cpu, state: &Row<L>) -> Self {
+        Self { edge: state.triple(cpu, EDGE), excess: state.get(cpu, EXCESS) }
+    }
+
+    /// Consecutive rows of a bundle that has one lane.
+    #[inline(always)]
+    pub fn gather(cpu: L::Cpu, state: &Table<5>, first_row: usize) -> Self {
+        let (edge, excess) = Triple::split(state.gather(cpu, first_row));
+        Self { edge, excess }
+    }
+
+    /// `moved` is how far the second node has moved since, relative to the first.
+    #[inline(always)]
+    pub fn moved_by(self, cpu: L::Cpu, moved: Triple<L>) -> Span<L> {
+        let edge = self.edge + moved;
+        // |edge|² − |start|², in a form that does not cancel.
+        Span { edge, excess: self.excess + moved.dot(self.edge + edge), present: self.excess.less(L::splat(cpu, GAP)) }
     }
 }
 

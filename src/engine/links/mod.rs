@@ -30,6 +30,8 @@ pub struct Method {
     pub lead: f32,
     /// See [`Projection::give`].
     pub give: f32,
+    /// See [`Projection::anchored_give`].
+    pub anchored_give: f32,
     /// Whether springs are projected too, because the substep is too long to follow them.
     pub project_springs: bool,
 }
@@ -65,8 +67,8 @@ pub struct Links {
 
 impl Links {
     /// Arranges the links, and returns a new number for each node that keeps neighbouring lanes
-    /// close in memory. Links between two pins are left out.
-    pub fn new(nodes: &[Node], links: &[Link], groups: Vec<u32>, group_count: usize) -> (Self, Vec<u32>) {
+    /// close in memory. Links between two pins are left out. `width` is that of the vectors.
+    pub fn new(nodes: &[Node], links: &[Link], groups: Vec<u32>, group_count: usize, width: usize) -> (Self, Vec<u32>) {
         let movable = |&link: &u32| links[link as usize].ends.iter().any(|&end| !nodes[end as usize].pinned);
         let (rigid, springs): (Vec<u32>, Vec<u32>) =
             (0..links.len() as u32).filter(movable).partition(|&link| links[link as usize].is_rigid());
@@ -76,12 +78,15 @@ impl Links {
         }
         let spring_links = || springs.iter().map(|&link| &links[link as usize]);
         let layouts = [&rigid, &springs].map(|chosen| -> Vec<Vec<Layout>> {
-            strands::coloured_strands(nodes, links, chosen).into_iter().map(packing::pack).collect()
+            strands::coloured_strands(nodes, links, chosen)
+                .into_iter()
+                .map(|strands| packing::pack(strands, links))
+                .collect()
         });
         let number = number_nodes(nodes.len(), layouts.iter().flat_map(|colours| colours.iter().rev().flatten()));
         let arranged = Self {
-            rigid: Network::new(&layouts[0], links, &groups, &number),
-            springs: Network::new(&layouts[1], links, &groups, &number),
+            rigid: Network::new(&layouts[0], links, &groups, &number, width),
+            springs: Network::new(&layouts[1], links, &groups, &number, width),
             damped: spring_links().any(|link| link.damping > 0.0),
             rates: SpringRates::new(nodes, spring_links()),
             groups,
@@ -120,20 +125,34 @@ impl Links {
     /// Applies the springs' forces, or readies them to be projected.
     pub fn spring(&mut self, crew: Crew, movers: &mut Movers, substep: Substep, method: Method) {
         if method.project_springs {
-            self.springs.for_each(crew, |bundle, _| bundle.law.clear(bundle.rows, APPLIED));
-        } else if !self.springs.is_empty() {
+            self.springs.for_each(crew, |bundle, _| bundle.law.clear(APPLIED));
+        } else {
             self.springs.sweep(crew, Sweep::Forward, movers, Elasticity(substep));
         }
     }
 
     /// One pass of projection. Returns the peak load, as [`Projection`] defines it.
     pub fn project(&mut self, crew: Crew, movers: &mut Movers, substep: Substep, method: Method) -> f32 {
-        let Method { sweep, lead, give, project_springs } = method;
+        let Method { sweep, lead, give, anchored_give, project_springs } = method;
         let mut load = 0.0;
         if project_springs {
-            load = self.springs.sweep(crew, Sweep::Symmetric, movers, Projection::<true> { substep, lead, give });
+            // Springs have compliance, and need give only where it is asked for to be safe.
+            let give = give * give;
+            load = self.springs.sweep(
+                crew,
+                Sweep::Symmetric,
+                movers,
+                Projection::<true> { substep, vectors: crew.vectors, lead, give, anchored_give },
+            );
         }
-        self.rigid.sweep(crew, sweep, movers, Projection::<false> { substep, lead, give }).max(load)
+        self.rigid
+            .sweep(
+                crew,
+                sweep,
+                movers,
+                Projection::<false> { substep, vectors: crew.vectors, lead, give, anchored_give },
+            )
+            .max(load)
     }
 
     /// Measures every link at these positions, which the next substeps then start from.
@@ -143,15 +162,16 @@ impl Links {
                 bundle.totals = crew.vectors.run(bundle.width, Survey { bundle, nodes, positions, elastic });
             });
         }
-        self.elastic_energy = self.springs.bundles().map(|bundle| 0.5 * bundle.totals.squares).sum();
+        self.elastic_energy = 0.5 * self.springs.bundles().fold(0.0, add_squares);
         self.peak_strain = self.rigid.bundles().map(|bundle| bundle.totals.peak_strain).fold(0.0, f32::max).into();
         self.strains.iter_mut().for_each(|strain| strain.sum_of_squares = 0.0);
         for bundle in self.rigid.bundles() {
             if let Some(group) = bundle.group {
-                self.strains[group as usize].sum_of_squares += bundle.totals.squares;
+                let sum = &mut self.strains[group as usize].sum_of_squares;
+                *sum = add_squares(*sum, bundle);
                 continue;
             }
-            for (slot, link) in occupied(&bundle.links) {
+            for (slot, link) in occupied(bundle) {
                 self.strains[self.groups[link] as usize].sum_of_squares += f64::from(strain_in(bundle, slot)).powi(2);
             }
         }
@@ -162,7 +182,7 @@ impl Links {
         let mut impulses = vec![0.0; self.count()];
         for (network, elastic) in [(&self.rigid, false), (&self.springs, true)] {
             for bundle in network.bundles() {
-                for (slot, link) in occupied(&bundle.links) {
+                for (slot, link) in occupied(bundle) {
                     impulses[link] = f64::from(bundle.last_impulses[slot]) * impulse_unit(bundle, slot, elastic);
                 }
             }
@@ -198,9 +218,14 @@ fn number_nodes<'a>(count: usize, layouts: impl Iterator<Item = &'a Layout>) -> 
     number
 }
 
-/// The slots that hold a link, each with that link.
-fn occupied(links: &[u32]) -> impl Iterator<Item = (usize, usize)> {
-    links.iter().enumerate().filter(|&(_, &link)| link != NO_LINK).map(|(slot, &link)| (slot, link as usize))
+fn add_squares(sum: f64, bundle: &Bundle) -> f64 {
+    bundle.totals.squares[..bundle.width].iter().fold(sum, |sum, &lane| sum + f64::from(lane))
+}
+
+/// The slots that hold a link, each with that link, lane by lane.
+fn occupied(bundle: &Bundle) -> impl Iterator<Item = (usize, usize)> {
+    let slots = (0..bundle.width).flat_map(|lane| (lane..bundle.links.len()).step_by(bundle.width));
+    slots.filter(|&slot| bundle.links[slot] != NO_LINK).map(|slot| (slot, bundle.links[slot] as usize))
 }
 
 fn length_in(bundle: &Bundle, slot: usize) -> f32 {

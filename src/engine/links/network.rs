@@ -1,9 +1,9 @@
 //! Runs a kernel over every bundle of a set of links, on one thread or several.
 //!
-//! Kernels reach their nodes by unchecked index, and threads write to one array of velocities.
-//! All of the crate's `unsafe` is here. It is sound because [`Network::new`] checks that every
-//! index is in range and that no node appears in two bundles of one colour, nothing changes the
-//! indices afterwards, and only bundles of one colour run at the same time.
+//! Kernels reach their nodes by unchecked offset, and threads write to one array of velocities.
+//! That is sound because [`Network::new`] checks that every offset is in range and that no node
+//! appears in two bundles of one colour, nothing changes the offsets afterwards, and only bundles
+//! of one colour run at the same time.
 #![allow(unsafe_code)]
 
 use std::marker::PhantomData;
@@ -32,15 +32,32 @@ pub enum Sweep {
 
 /// A pass over the strands of a bundle that changes their nodes' velocities.
 pub trait StrandKernel: Copy + Sync {
-    /// Handles the `L::WIDTH` lanes from `nodes.lane`. Returns a figure whose peak is wanted.
+    /// The bundle is `L::WIDTH` wide. Returns a figure whose peak is wanted.
     fn run<L: Lanes>(self, cpu: L::Cpu, bundle: &mut Bundle, nodes: StrandNodes, scratch: &mut Scratch) -> L;
+}
+
+/// A node's place in an array of quads, in units of half a quad: the largest that an x86 address
+/// can scale by, which saves a shift for every lane.
+#[derive(Clone, Copy)]
+pub struct Offset(u32);
+
+impl Offset {
+    #[inline(always)]
+    pub fn node(self) -> usize {
+        self.0 as usize / 2
+    }
+
+    #[inline(always)]
+    fn bytes(self) -> usize {
+        self.0 as usize * (size_of::<Quad>() / 2)
+    }
 }
 
 #[derive(Clone)]
 struct Wired {
     bundle: Bundle,
     /// The node in each slot.
-    nodes: Vec<u32>,
+    nodes: Vec<Offset>,
 }
 
 #[derive(Clone)]
@@ -53,22 +70,31 @@ pub struct Network {
 }
 
 impl Network {
-    /// Nodes are given their final `number`. Padding uses spare nodes, numbered after those.
-    pub fn new(colours: &[Vec<Layout>], links: &[Link], groups: &[u32], number: &[u32]) -> Self {
-        let first_spare = number.len();
-        let wire = |(spare, layout): (usize, &Layout)| Wired {
-            bundle: Bundle::new(layout, links, groups),
-            nodes: (layout.slots.iter())
-                .map(|slot| slot.node.map_or((first_spare + spare) as u32, |node| number[node as usize]))
-                .collect(),
+    /// Nodes are given their final `number`; padding uses spare nodes, numbered after those.
+    /// Layouts are cut into bundles of at most `width` lanes.
+    pub fn new(colours: &[Vec<Layout>], links: &[Link], groups: &[u32], number: &[u32], width: usize) -> Self {
+        let wire = |layouts: &Vec<Layout>| -> Vec<Wired> {
+            let parts = layouts.iter().flat_map(|layout| {
+                let group = layout.common_group(groups);
+                layout.split(width).map(move |part| (part, group))
+            });
+            let wired = parts.zip(number.len() as u32..).map(|((part, group), spare)| Wired {
+                nodes: part
+                    .slots
+                    .iter()
+                    .map(|slot| Offset(2 * slot.node.map_or(spare, |node| number[node as usize])))
+                    .collect(),
+                bundle: Bundle::new(&part, links, group),
+            });
+            wired.collect()
         };
-        let colours: Vec<Vec<Wired>> = colours.iter().map(|colour| colour.iter().enumerate().map(wire).collect()).collect();
-        let reach = first_spare + colours.iter().map(Vec::len).max().unwrap_or(0);
+        let colours: Vec<Vec<Wired>> = colours.iter().map(wire).collect();
+        let reach = number.len() + colours.iter().map(Vec::len).max().unwrap_or(0);
         let mut owner = vec![(usize::MAX, 0); reach];
         for (colour, bundles) in colours.iter().enumerate() {
             for (index, wired) in bundles.iter().enumerate() {
-                for &node in &wired.nodes {
-                    let (last_colour, last_index) = std::mem::replace(&mut owner[node as usize], (colour, index));
+                for offset in &wired.nodes {
+                    let (last_colour, last_index) = std::mem::replace(&mut owner[offset.node()], (colour, index));
                     assert!(last_colour != colour || last_index == index, "two bundles of a colour share a node");
                 }
             }
@@ -79,10 +105,6 @@ impl Network {
     /// How many nodes, spares included, the arrays given to [`Network::sweep`] must have.
     pub fn reach(&self) -> usize {
         self.reach
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.colours.is_empty()
     }
 
     pub fn shares_work(&self) -> bool {
@@ -102,7 +124,7 @@ impl Network {
     }
 
     /// Visits each bundle with the node in each of its slots, in no set order.
-    pub fn for_each(&mut self, crew: Crew, visit: impl Fn(&mut Bundle, &[u32]) + Sync) {
+    pub fn for_each(&mut self, crew: Crew, visit: impl Fn(&mut Bundle, &[Offset]) + Sync) {
         for colour in &mut self.colours {
             let visit = |wired: &mut Wired| visit(&mut wired.bundle, &wired.nodes);
             if crew.threads > 1 && worth_sharing(colour) {
@@ -115,15 +137,22 @@ impl Network {
 
     /// Runs the kernel over every link, and returns the peak of what it returned.
     pub fn sweep(&mut self, crew: Crew, sweep: Sweep, movers: &mut Movers, kernel: impl StrandKernel) -> f32 {
+        if self.colours.is_empty() {
+            return 0.0;
+        }
         assert!(movers.shift.len() >= self.reach && movers.velocity.len() >= self.reach);
         if self.scratch.len() < crew.threads {
-            self.scratch.resize_with(crew.threads, Scratch::default);
+            // Along a lone strand, there are ten numbers for each slot and for one more.
+            let slots = self.bundles().map(|bundle| bundle.links.len()).max().unwrap_or(0);
+            self.scratch
+                .resize(if self.shares_work() { crew.threads } else { 1 }, Scratch::zeros(slots + slots / 8 + 2, 1));
         }
-        let shared = Shared { shift: &movers.shift, velocity: movers.velocity.as_mut_ptr(), borrow: PhantomData };
+        let shared =
+            Shared { shift: movers.shift.as_ptr(), velocity: movers.velocity.as_mut_ptr(), borrow: PhantomData };
         let run = |(bundles, scratch): (&mut [Wired], &mut Scratch)| {
-            let peaks = bundles.iter_mut().map(|wired| {
-                crew.vectors.run(wired.bundle.width, BundlePass { kernel, wired, shared, scratch: &mut *scratch })
-            });
+            let peaks = bundles
+                .iter_mut()
+                .map(|wired| crew.vectors.run(wired.bundle.width, BundlePass { kernel, wired, shared, scratch }));
             peaks.fold(0.0, Lanes::larger)
         };
         let forward = 0..self.colours.len();
@@ -148,13 +177,13 @@ fn worth_sharing(colour: &[Wired]) -> bool {
 /// The nodes of an island, while a sweep has them to itself.
 #[derive(Clone, Copy)]
 struct Shared<'a> {
-    shift: &'a [Quad],
+    shift: *const Quad,
     velocity: *mut Quad,
-    borrow: PhantomData<&'a mut [Quad]>,
+    borrow: PhantomData<&'a mut Movers>,
 }
 
 // SAFETY: a thread reaches the velocities only through the `StrandNodes` of its own bundle, and
-// bundles that run together share no node.
+// bundles that run together share no node. Nothing writes the shifts.
 unsafe impl Sync for Shared<'_> {}
 
 struct BundlePass<'a, K> {
@@ -170,13 +199,9 @@ impl<K: StrandKernel> Kernel for BundlePass<'_, K> {
     #[inline(always)]
     fn run<L: Lanes>(self, cpu: L::Cpu) -> f32 {
         let Wired { bundle, nodes } = self.wired;
-        let width = bundle.width;
-        let mut peak = L::splat(cpu, 0.0);
-        for lane in (0..width).step_by(L::WIDTH) {
-            let nodes = StrandNodes { lane, width, indices: nodes, shared: self.shared, one_thread: PhantomData };
-            peak = self.kernel.run::<L>(cpu, bundle, nodes, self.scratch).larger(peak);
-        }
-        peak.peak()
+        assert_eq!(bundle.width, L::WIDTH, "the links were arranged for other vectors");
+        let nodes = StrandNodes { offsets: nodes, shared: self.shared, one_thread: PhantomData };
+        self.kernel.run::<L>(cpu, bundle, nodes, self.scratch).peak()
     }
 }
 
@@ -191,47 +216,45 @@ pub struct Mover<L> {
     pub inverse_mass: L,
 }
 
-/// The nodes along some lanes of one bundle.
+/// The nodes of one bundle. Its methods take the first of `L::WIDTH` consecutive slots.
 pub struct StrandNodes<'a> {
-    pub lane: usize,
-    width: usize,
-    indices: &'a [u32],
+    offsets: &'a [Offset],
     shared: Shared<'a>,
     one_thread: PhantomData<*mut ()>,
 }
 
 impl StrandNodes<'_> {
     #[inline(always)]
-    fn indices<L: Lanes>(&self, row: usize) -> &[u32] {
-        &self.indices[row * self.width + self.lane..][..L::WIDTH]
+    fn offsets<L: Lanes>(&self, slot: usize) -> &[Offset] {
+        &self.offsets[slot..slot + L::WIDTH]
     }
 
     #[inline(always)]
-    pub fn get<L: Lanes>(&self, cpu: L::Cpu, row: usize) -> Mover<L> {
-        let (indices, shared) = (self.indices::<L>(row), self.shared);
+    pub fn get<L: Lanes>(&self, cpu: L::Cpu, slot: usize) -> Mover<L> {
+        let (offsets, shared) = (self.offsets::<L>(slot), self.shared);
         let (shift, _) = Triple::split(L::gather(
             cpu,
-            // SAFETY: indices are below `reach`, and `sweep` checked the array's length.
+            // SAFETY: offsets are of nodes below `reach`, and `sweep` checked the array's length.
             #[inline(always)]
-            |lane| unsafe { *shared.shift.get_unchecked(indices[lane] as usize) },
+            |lane| unsafe { shared.shift.byte_add(offsets[lane].bytes()).read() },
         ));
         let (velocity, inverse_mass) = Triple::split(L::gather(
             cpu,
             // SAFETY: in range as above, and no other thread has this node.
             #[inline(always)]
-            |lane| unsafe { shared.velocity.add(indices[lane] as usize).read() },
+            |lane| unsafe { shared.velocity.byte_add(offsets[lane].bytes()).read() },
         ));
         Mover { shift, velocity, inverse_mass }
     }
 
     #[inline(always)]
-    pub fn set_velocity<L: Lanes>(&self, row: usize, velocity: Triple<L>, inverse_mass: L) {
-        let (indices, shared) = (self.indices::<L>(row), self.shared);
+    pub fn set_velocity<L: Lanes>(&self, slot: usize, velocity: Triple<L>, inverse_mass: L) {
+        let (offsets, shared) = (self.offsets::<L>(slot), self.shared);
         L::scatter(
             velocity.join(inverse_mass),
             // SAFETY: as for reading it.
             #[inline(always)]
-            |lane, quad| unsafe { shared.velocity.add(indices[lane] as usize).write(quad) },
+            |lane, quad| unsafe { shared.velocity.byte_add(offsets[lane].bytes()).write(quad) },
         );
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use super::strands::Strand;
+use crate::engine::{Acts, Link};
 
 /// The widths on offer, each with the relative time that one of its rows takes. They are the
 /// same on every processor, so that the order of work is too.
@@ -18,15 +19,35 @@ pub struct Slot {
     pub node: Option<u32>,
     /// `None` where a strand starts.
     pub link: Option<u32>,
+    /// See [`Strand::anchored`].
+    pub anchored: bool,
 }
 
 /// Strands that share no node, stored row by row.
 pub struct Layout {
     pub width: usize,
     pub slots: Vec<Slot>,
+    /// Whether it can be solved by the shorter kernel.
+    pub plain_rods: bool,
 }
 
-pub fn pack(strands: Vec<Strand>) -> Vec<Layout> {
+impl Layout {
+    /// The same lanes, in layouts no wider than `width`.
+    pub fn split(&self, width: usize) -> impl Iterator<Item = Self> {
+        let width = width.min(self.width);
+        let part =
+            move |first| self.slots.chunks(self.width).flat_map(|row| &row[first..first + width]).copied().collect();
+        (0..self.width).step_by(width).map(move |first| Self { width, slots: part(first), ..*self })
+    }
+
+    /// The group that all its links are in, if there is one.
+    pub fn common_group(&self, groups: &[u32]) -> Option<u32> {
+        let mut found = self.slots.iter().filter_map(|slot| slot.link).map(|link| groups[link as usize]);
+        found.next().filter(|&first| found.all(|group| group == first))
+    }
+}
+
+pub fn pack(strands: Vec<Strand>, links: &[Link]) -> Vec<Layout> {
     let mut waiting_nodes: usize = strands.iter().map(|strand| strand.nodes.len()).sum();
     let mut by_length: BTreeMap<usize, VecDeque<Strand>> = BTreeMap::new();
     for strand in strands {
@@ -44,7 +65,7 @@ pub fn pack(strands: Vec<Strand>) -> Vec<Layout> {
             while let Some(strand) = take_longest(&mut by_length, rows - row) {
                 let links = [None].into_iter().chain(strand.links.into_iter().map(Some));
                 for (node, link) in strand.nodes.into_iter().zip(links) {
-                    slots[row * width + lane] = Slot { node: Some(node), link };
+                    slots[row * width + lane] = Slot { node: Some(node), link, anchored: strand.anchored };
                     row += 1;
                 }
             }
@@ -52,7 +73,7 @@ pub fn pack(strands: Vec<Strand>) -> Vec<Layout> {
             used_rows = used_rows.max(row);
         }
         slots.truncate(used_rows * width);
-        layouts.push(Layout { width, slots });
+        layouts.push(Layout { width, plain_rods: are_plain_rods(&slots, links), slots });
     }
     layouts
 }
@@ -65,4 +86,10 @@ fn take_longest(by_length: &mut BTreeMap<usize, VecDeque<Strand>>, room: usize) 
         by_length.remove(&length);
     }
     strand
+}
+
+/// Whether every link is a rigid rod of some length, in a strand that has a free end.
+fn are_plain_rods(slots: &[Slot], links: &[Link]) -> bool {
+    let plain = |link: &Link| link.is_rigid() && link.acts == Acts::BothWays && link.rest_length > 0.0;
+    slots.iter().all(|slot| !slot.anchored && slot.link.is_none_or(|link| plain(&links[link as usize])))
 }

@@ -3,7 +3,7 @@
 //! When the substep is short enough to follow a spring, this beats projecting it: Verlet's
 //! method then keeps its energy, and a structure at rest has exactly its stated stiffness.
 
-use super::bundle::{Bundle, DAMPING, IMPULSE, REST_LENGTH, SIGN, STIFFNESS, Span, one_sided, stretch};
+use super::bundle::{Bundle, DAMPING, IMPULSE, REST_LENGTH, SIGN, STIFFNESS, Span, Start, one_sided, stretch};
 use super::network::{Mover, Scratch, StrandKernel, StrandNodes};
 use super::table::Row;
 use crate::engine::Substep;
@@ -24,7 +24,7 @@ struct Spring<'a, L: Lanes> {
     span: Span<L>,
     /// In m.
     length: L,
-    law: Row<'a>,
+    law: Row<'a, L>,
 }
 
 impl<L: Lanes> Spring<'_, L> {
@@ -71,9 +71,9 @@ impl Force for Damping {
         let rate = velocity.dot(edge) * inverse_length;
         // However strong, a damper can only stop the stretching, not reverse it.
         let reduced_mass = L::splat(cpu, 1.0) / (a.inverse_mass + b.inverse_mass);
-        let impulse = rate * (spring.law.get::<L>(cpu, DAMPING) * time).smaller(reduced_mass);
+        let impulse = rate * (spring.law.get(cpu, DAMPING) * time).smaller(reduced_mass);
 
-        let sign = spring.law.get::<L>(cpu, SIGN);
+        let sign = spring.law.get(cpu, SIGN);
         if !L::any(zero.less(sign.abs())) {
             return impulse;
         }
@@ -87,22 +87,22 @@ impl Force for Damping {
 impl<F: Force> StrandKernel for F {
     #[inline(always)]
     fn run<L: Lanes>(self, cpu: L::Cpu, bundle: &mut Bundle, nodes: StrandNodes, _: &mut Scratch) -> L {
-        let (mut states, mut laws) = (bundle.state.column(nodes.lane), bundle.law.column(nodes.lane));
+        let (mut states, mut laws) = (bundle.state.rows::<L>(), bundle.law.rows::<L>());
         let mut a = nodes.get::<L>(cpu, 0);
         for row in 1..bundle.rows {
-            let (mut b, mut state) = (nodes.get::<L>(cpu, row), states.row(row));
-            let span = Span::new(cpu, &state, b.shift - a.shift);
-            let spring = Spring { ends: [a, b], span, length: span.edge.norm(), law: laws.row(row) };
+            let (mut b, mut state) = (nodes.get::<L>(cpu, row * L::WIDTH), states.at(row));
+            let span = Start::read(cpu, &state).moved_by(cpu, b.shift - a.shift);
+            let spring = Spring { ends: [a, b], span, length: span.edge.norm(), law: laws.at(row) };
             let inverse_length = L::splat(cpu, 1.0) / spring.length.larger(L::splat(cpu, 1e-12));
             let impulse = self.impulse(cpu, &spring, inverse_length);
             state.add(cpu, IMPULSE, impulse * L::splat(cpu, self.substep().counted));
 
             let pull = span.edge * (impulse * inverse_length);
-            nodes.set_velocity(row - 1, a.velocity + pull * a.inverse_mass, a.inverse_mass);
+            nodes.set_velocity((row - 1) * L::WIDTH, a.velocity + pull * a.inverse_mass, a.inverse_mass);
             b.velocity = b.velocity - pull * b.inverse_mass;
             a = b;
         }
-        nodes.set_velocity(bundle.rows - 1, a.velocity, a.inverse_mass);
+        nodes.set_velocity((bundle.rows - 1) * L::WIDTH, a.velocity, a.inverse_mass);
         L::splat(cpu, 0.0)
     }
 }

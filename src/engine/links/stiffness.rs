@@ -17,6 +17,9 @@ const FINE_RADIANS: f64 = 0.1;
 /// frame, where nobody can watch it.
 const MOST_FINE_SUBSTEPS: f64 = 24.0;
 
+/// The same for damping, which is only of first order.
+const MOST_DAMPED_SUBSTEPS: f64 = 4.0;
+
 /// A spring with a damping ratio above this has stopped before a wobble in its energy matters.
 const LIGHT_DAMPING: f64 = 0.05;
 
@@ -45,7 +48,8 @@ impl SpringRates {
             }
             // Since (p − q)² ≤ 2p² + 2q², no mode is faster than one node alone on doubled links.
             let stiffness = link.stiffness * if a.pinned || b.pinned { 1.0 } else { 2.0 };
-            let tensor = (b.position - a.position).try_normalize(0.0).map_or(Matrix3::identity(), |n| n * n.transpose());
+            let tensor =
+                (b.position - a.position).try_normalize(0.0).map_or(Matrix3::identity(), |n| n * n.transpose());
             tensors.resize(nodes.len(), Matrix3::zeros());
             for end in link.ends.map(|end| end as usize) {
                 tensors[end] += tensor * (stiffness * nodes[end].inverse_mass());
@@ -64,6 +68,7 @@ impl SpringRates {
     /// The fewest at which they are also accurate.
     pub fn substeps_to_show(&self, seconds: f64) -> f64 {
         let fine = (seconds * self.ringing / FINE_RADIANS).min(MOST_FINE_SUBSTEPS);
-        self.substeps_to_follow(seconds).max(seconds * self.link / ROUGH_RADIANS).max(fine)
+        let damped = (2.0 * seconds * self.link / FINE_RADIANS).min(MOST_DAMPED_SUBSTEPS);
+        self.substeps_to_follow(seconds).max(seconds * self.link / ROUGH_RADIANS).max(fine).max(damped)
     }
 }

@@ -18,6 +18,8 @@ const NONE: u32 = u32::MAX;
 pub struct Strand {
     pub nodes: Vec<u32>,
     pub links: Vec<u32>,
+    /// Whether both of its ends are pinned.
+    pub anchored: bool,
 }
 
 /// Covers the `chosen` links with strands, in groups within which no two share a node.
@@ -52,14 +54,21 @@ impl Graph<'_> {
         ends.sort_unstable();
         let mut next = vec![NONE; ends.len()];
         let (mut directions, mut pairs) = (Vec::new(), Vec::new());
-        for meeting in ends.chunk_by(|a, b| a.0 == b.0) {
+        let mut degrees = vec![0_u32; self.nodes.len()];
+        ends.iter().for_each(|&(node, _)| degrees[node as usize] += 1);
+        // Nothing passes through a pin, so there is nothing to gain by going on.
+        for meeting in ends.chunk_by(|a, b| a.0 == b.0).filter(|meeting| !self.nodes[meeting[0].0 as usize].pinned) {
+            // A rope is followed round any bend. A sheet's corner is no rope: a strand that turned
+            // it would cross both the warp and the weft, and need a colour to itself.
+            let in_rope =
+                meeting.len() == 2 && meeting.iter().any(|&(_, end)| degrees[self.node_at(end ^ 1) as usize] <= 2);
             for batch in meeting.chunks(PAIRING_BATCH) {
                 directions.clear();
                 directions.extend(batch.iter().map(|&(_, end)| self.direction_from(end)));
                 for i in 0..batch.len() {
                     for j in 0..i {
                         let straightness = -directions[i].dot(&directions[j]);
-                        if straightness > STRAIGHT_ENOUGH || meeting.len() == 2 {
+                        if straightness > STRAIGHT_ENOUGH || in_rope {
                             pairs.push((straightness, batch[i].1, batch[j].1));
                         }
                     }
@@ -84,7 +93,7 @@ impl Graph<'_> {
         for mut end in all_ends.clone().filter(|&end| next[end as usize] == NONE).chain(all_ends) {
             let uncovered = |end: u32, covered: &[bool]| end != NONE && !covered[end as usize / 2];
             while uncovered(end, &covered) {
-                let mut strand = Strand { nodes: vec![self.node_at(end)], links: Vec::new() };
+                let mut strand = Strand { nodes: vec![self.node_at(end)], links: Vec::new(), anchored: false };
                 last_strand_at[strand.nodes[0] as usize] = strands.len();
                 while uncovered(end, &covered) && last_strand_at[self.node_at(end ^ 1) as usize] != strands.len() {
                     covered[end as usize / 2] = true;
@@ -93,6 +102,8 @@ impl Graph<'_> {
                     strand.links.push(self.chosen[end as usize / 2]);
                     end = next[end as usize ^ 1];
                 }
+                strand.anchored =
+                    [0, strand.links.len()].iter().all(|&end| self.nodes[strand.nodes[end] as usize].pinned);
                 strands.push(strand);
             }
         }

@@ -4,21 +4,23 @@
 //! changes from what is measured here, so rounding never builds up in a link's length.
 
 use super::bundle::{Bundle, EDGE, EXCESS, GAP, IMPULSE, SIGN, STIFFNESS, one_sided, stretch};
+use super::network::Offset;
 use crate::engine::lanes::{Kernel, Lanes, MAX_WIDTH, Triple};
 use crate::engine::{Link, Vector};
 
 /// What the links of a bundle add up to.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Totals {
-    /// Sum of squared strains; or, for springs, of stiffness × stretch², in N·m.
-    pub squares: f64,
+    /// Sum of squared strains; or, for springs, of stiffness × stretch², in N·m. Each lane's is
+    /// kept apart, so that they are added up in the same order however wide the bundles are.
+    pub squares: [f32; MAX_WIDTH],
     /// The largest magnitude of strain.
     pub peak_strain: f32,
 }
 
 pub struct Survey<'a> {
     pub bundle: &'a mut Bundle,
-    pub nodes: &'a [u32],
+    pub nodes: &'a [Offset],
     pub positions: &'a [Vector],
     pub elastic: bool,
 }
@@ -36,40 +38,37 @@ impl Kernel for Survey<'_> {
     fn run<L: Lanes>(self, cpu: L::Cpu) -> Totals {
         let Self { bundle, nodes, positions, elastic } = self;
         let zero = L::splat(cpu, 0.0);
-        // Summed lane by lane, in the same order at any width.
-        let (mut squares_by_lane, mut peak) = ([0.0; MAX_WIDTH], zero);
-        for lane in (0..bundle.width).step_by(L::WIDTH) {
-            let (mut states, mut laws) = (bundle.state.column(lane), bundle.law.column(lane));
-            let mut squares = zero;
-            let mut previous = gather::<L>(positions, &nodes[lane..]);
-            for row in 1..bundle.rows {
-                let slot = row * bundle.width + lane;
-                let current = gather::<L>(positions, &nodes[slot..]);
-                let (edge, excess, rest_length) = measure::<L>(cpu, &previous, &current, &bundle.rest_lengths[slot..]);
-                previous = current;
+        let (mut states, mut laws) = (bundle.state.rows::<L>(), bundle.law.rows::<L>());
+        let (mut squares, mut peak) = (zero, zero);
+        let mut previous = gather::<L>(positions, nodes);
+        for row in 1..bundle.rows {
+            let slot = row * L::WIDTH;
+            let current = gather::<L>(positions, &nodes[slot..]);
+            let (edge, excess, rest_length) = measure::<L>(cpu, &previous, &current, &bundle.rest_lengths[slot..]);
+            previous = current;
 
-                let gap = rest_length.less(zero);
-                let mut state = states.row(row);
-                state.set_triple(EDGE, edge);
-                state.set(EXCESS, L::select(gap, L::splat(cpu, GAP), excess));
-                state.get::<L>(cpu, IMPULSE).store(&mut bundle.last_impulses[slot..]);
-                state.set(IMPULSE, zero);
+            let gap = rest_length.less(zero);
+            let mut state = states.at(row);
+            state.set_triple(EDGE, edge);
+            state.set(EXCESS, L::select(gap, L::splat(cpu, GAP), excess));
+            state.get(cpu, IMPULSE).store(&mut bundle.last_impulses[slot..]);
+            state.set(IMPULSE, zero);
 
-                let mut stretch = stretch(cpu, L::select(gap, zero, excess), edge.norm(), rest_length);
-                if !bundle.plain_rods {
-                    stretch = one_sided(cpu, stretch, laws.row(row).get(cpu, SIGN));
-                }
-                if elastic {
-                    squares = squares + stretch * stretch * laws.row(row).get(cpu, STIFFNESS);
-                } else {
-                    let strain = strain(cpu, stretch, rest_length);
-                    squares = squares + strain * strain;
-                    peak = strain.abs().larger(peak);
-                }
+            let mut stretch = stretch(cpu, L::select(gap, zero, excess), edge.norm(), rest_length);
+            if !bundle.plain_rods {
+                stretch = one_sided(cpu, stretch, laws.at(row).get(cpu, SIGN));
             }
-            squares.store(&mut squares_by_lane[lane..]);
+            if elastic {
+                squares = squares + stretch * stretch * laws.at(row).get(cpu, STIFFNESS);
+            } else {
+                let strain = strain(cpu, stretch, rest_length);
+                squares = squares + strain * strain;
+                peak = strain.abs().larger(peak);
+            }
         }
-        Totals { squares: squares_by_lane.into_iter().map(f64::from).sum(), peak_strain: peak.peak() }
+        let mut totals = Totals { squares: [0.0; MAX_WIDTH], peak_strain: peak.peak() };
+        squares.store(&mut totals.squares);
+        totals
     }
 }
 
@@ -77,10 +76,10 @@ impl Kernel for Survey<'_> {
 type Points = [[f64; MAX_WIDTH]; 3];
 
 #[inline(always)]
-fn gather<L: Lanes>(positions: &[Vector], nodes: &[u32]) -> Points {
+fn gather<L: Lanes>(positions: &[Vector], nodes: &[Offset]) -> Points {
     let mut points = [[0.0; MAX_WIDTH]; 3];
     for (lane, &node) in nodes[..L::WIDTH].iter().enumerate() {
-        [[points[0][lane], points[1][lane], points[2][lane]]] = positions[node as usize].data.0;
+        [[points[0][lane], points[1][lane], points[2][lane]]] = positions[node.node()].data.0;
     }
     points
 }

@@ -1,4 +1,6 @@
-//! Rows of numbers, stored so that one field of neighbouring lanes loads as a vector.
+//! Rows of numbers, stored so that one field of all of a row's lanes loads as a vector.
+
+use std::marker::PhantomData;
 
 use bytemuck::{Pod, Zeroable};
 
@@ -19,19 +21,7 @@ pub struct Table<const FIELDS: usize> {
 
 impl<const FIELDS: usize> Table<FIELDS> {
     pub fn zeros(rows: usize, width: usize) -> Self {
-        let mut table = Self::default();
-        table.reshape(rows, width);
-        table
-    }
-
-    /// Makes room for a table of this shape, leaving its numbers unspecified. Never shrinks.
-    #[inline(always)]
-    pub fn reshape(&mut self, rows: usize, width: usize) {
-        let lines = (rows * FIELDS * width).div_ceil(MAX_WIDTH);
-        if self.lines.len() < lines {
-            self.lines.resize(lines, CacheLine::zeroed());
-        }
-        self.width = width;
+        Self { lines: vec![CacheLine::zeroed(); (rows * FIELDS * width).div_ceil(MAX_WIDTH)], width }
     }
 
     fn index(&self, slot: usize, field: usize) -> usize {
@@ -50,62 +40,72 @@ impl<const FIELDS: usize> Table<FIELDS> {
     }
 
     /// Zeroes one field.
-    pub fn clear(&mut self, rows: usize, field: usize) {
+    pub fn clear(&mut self, field: usize) {
         let fields = bytemuck::cast_slice_mut::<_, f32>(&mut self.lines).chunks_exact_mut(self.width);
-        fields.skip(field).step_by(FIELDS).take(rows).for_each(|lanes| lanes.fill(0.0));
+        fields.skip(field).step_by(FIELDS).for_each(|lanes| lanes.fill(0.0));
     }
 
-    /// The part of every row that starts at `lane`.
+    /// The first four fields of consecutive rows, of a table that has one lane.
     #[inline(always)]
-    pub fn column(&mut self, lane: usize) -> Column<'_, FIELDS> {
-        Column { numbers: bytemuck::cast_slice_mut(&mut self.lines), width: self.width, lane }
+    pub fn gather<L: Lanes>(&self, cpu: L::Cpu, first_row: usize) -> [L; 4] {
+        let rows: &[f32] = &bytemuck::cast_slice(&self.lines)[first_row * FIELDS..][..L::WIDTH * FIELDS];
+        L::gather(
+            cpu,
+            #[inline(always)]
+            |lane| [0, 1, 2, 3].map(|field| rows[lane * FIELDS + field]),
+        )
+    }
+
+    /// The table's memory as separate lists of this length.
+    #[inline(always)]
+    pub fn columns<const COUNT: usize>(&mut self, length: usize) -> [&mut [f32]; COUNT] {
+        let mut columns = bytemuck::cast_slice_mut(&mut self.lines).chunks_exact_mut(length);
+        std::array::from_fn(|_| &mut columns.next().unwrap_or_default()[..length])
+    }
+
+    /// The table as rows of vectors.
+    #[inline(always)]
+    pub fn rows<L: Lanes>(&mut self) -> Rows<'_, L, FIELDS> {
+        Rows(bytemuck::cast_slice_mut(&mut self.lines), PhantomData)
     }
 }
 
-pub struct Column<'a, const FIELDS: usize> {
-    numbers: &'a mut [f32],
-    width: usize,
-    lane: usize,
-}
+pub struct Rows<'a, L, const FIELDS: usize>(&'a mut [f32], PhantomData<L>);
 
-impl<const FIELDS: usize> Column<'_, FIELDS> {
+impl<L: Lanes, const FIELDS: usize> Rows<'_, L, FIELDS> {
     #[inline(always)]
-    pub fn row(&mut self, row: usize) -> Row<'_> {
-        let length = FIELDS * self.width;
-        Row { numbers: &mut self.numbers[row * length..][..length], width: self.width, lane: self.lane }
+    pub fn at(&mut self, row: usize) -> Row<'_, L> {
+        let length = FIELDS * L::WIDTH;
+        Row(&mut self.0[row * length..row * length + length], PhantomData)
     }
 }
 
-pub struct Row<'a> {
-    numbers: &'a mut [f32],
-    width: usize,
-    lane: usize,
-}
+pub struct Row<'a, L>(&'a mut [f32], PhantomData<L>);
 
-impl Row<'_> {
+impl<L: Lanes> Row<'_, L> {
     #[inline(always)]
-    pub fn get<L: Lanes>(&self, cpu: L::Cpu, field: usize) -> L {
-        L::load(cpu, &self.numbers[field * self.width + self.lane..])
+    pub fn get(&self, cpu: L::Cpu, field: usize) -> L {
+        L::load(cpu, &self.0[field * L::WIDTH..])
     }
 
     #[inline(always)]
-    pub fn set<L: Lanes>(&mut self, field: usize, value: L) {
-        value.store(&mut self.numbers[field * self.width + self.lane..]);
+    pub fn set(&mut self, field: usize, value: L) {
+        value.store(&mut self.0[field * L::WIDTH..]);
     }
 
     #[inline(always)]
-    pub fn add<L: Lanes>(&mut self, cpu: L::Cpu, field: usize, value: L) {
-        self.set(field, self.get::<L>(cpu, field) + value);
+    pub fn add(&mut self, cpu: L::Cpu, field: usize, value: L) {
+        self.set(field, self.get(cpu, field) + value);
     }
 
     /// Three fields in a row.
     #[inline(always)]
-    pub fn triple<L: Lanes>(&self, cpu: L::Cpu, field: usize) -> Triple<L> {
+    pub fn triple(&self, cpu: L::Cpu, field: usize) -> Triple<L> {
         Triple(self.get(cpu, field), self.get(cpu, field + 1), self.get(cpu, field + 2))
     }
 
     #[inline(always)]
-    pub fn set_triple<L: Lanes>(&mut self, field: usize, value: Triple<L>) {
+    pub fn set_triple(&mut self, field: usize, value: Triple<L>) {
         self.set(field, value.0);
         self.set(field + 1, value.1);
         self.set(field + 2, value.2);

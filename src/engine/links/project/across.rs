@@ -1,0 +1,106 @@
+//! Thomas's algorithm with a strand in each lane.
+
+use super::{Eliminated, Equation, Projection};
+use crate::engine::lanes::{Lanes, Triple};
+use crate::engine::links::bundle::{APPLIED, Bundle, IMPULSE, SIGN, Start, one_sided};
+use crate::engine::links::network::{Scratch, StrandNodes};
+use crate::engine::links::table::Row;
+
+// What the elimination leaves for the substitution.
+const DIRECTION: usize = 0;
+const VELOCITY: usize = 3;
+const INVERSE_MASS: usize = 6;
+const RATIO: usize = 7;
+const SOLUTION: usize = 8;
+
+impl<const ELASTIC: bool> Projection<ELASTIC> {
+    /// Unless `GENERAL`, the links are plain rods. Returns the load.
+    #[inline(always)]
+    pub(super) fn across<L: Lanes, const GENERAL: bool>(
+        self,
+        cpu: L::Cpu,
+        bundle: &mut Bundle,
+        nodes: &StrandNodes,
+        scratch: &mut Scratch,
+    ) -> L {
+        self.eliminate::<L, GENERAL>(cpu, bundle, nodes, scratch);
+        self.substitute::<L, GENERAL>(cpu, bundle, nodes, scratch)
+    }
+
+    /// Each link takes three stages that wait on each other: reading, assembling and eliminating.
+    /// Every turn of the loop does each for a different link, so the processor can overlap them.
+    #[inline(always)]
+    fn eliminate<L: Lanes, const GENERAL: bool>(
+        self,
+        cpu: L::Cpu,
+        bundle: &mut Bundle,
+        nodes: &StrandNodes,
+        scratch: &mut Scratch,
+    ) {
+        #[inline(always)]
+        fn keep<L: Lanes>(eliminated: Eliminated<L>, mut kept: Row<L>) {
+            kept.set(RATIO, eliminated.ratio);
+            kept.set(SOLUTION, eliminated.solution());
+        }
+        let last_row = bundle.rows - 1;
+        let (mut states, mut laws, mut scratch) =
+            (bundle.state.rows::<L>(), bundle.law.rows::<L>(), scratch.rows::<L>());
+        let mut ends = [nodes.get::<L>(cpu, 0), nodes.get::<L>(cpu, L::WIDTH)];
+        let (mut equation, mut coupling, mut eliminated) =
+            (Equation::gap(cpu), L::splat(cpu, 0.0), Eliminated::start(cpu));
+        for row in 1..bundle.rows {
+            eliminated = equation.eliminate::<GENERAL>(cpu, coupling, eliminated);
+            keep(eliminated, scratch.at(row - 1));
+
+            let (law, last_direction) = (if GENERAL { Some(laws.at(row)) } else { None }, equation.direction);
+            equation = self.equation(cpu, ends, Start::read(cpu, &states.at(row)), law);
+            coupling = ends[0].inverse_mass * last_direction.dot(equation.direction);
+            let mut kept = scratch.at(row);
+            kept.set_triple(DIRECTION, equation.direction);
+            kept.set_triple(VELOCITY, ends[1].velocity);
+            kept.set(INVERSE_MASS, ends[1].inverse_mass);
+
+            ends = [ends[1], nodes.get::<L>(cpu, last_row.min(row + 1) * L::WIDTH)];
+        }
+        keep(equation.eliminate::<GENERAL>(cpu, coupling, eliminated), scratch.at(last_row));
+    }
+
+    #[inline(always)]
+    fn substitute<L: Lanes, const GENERAL: bool>(
+        self,
+        cpu: L::Cpu,
+        bundle: &mut Bundle,
+        nodes: &StrandNodes,
+        scratch: &mut Scratch,
+    ) -> L {
+        let zero = L::splat(cpu, 0.0);
+        let (to_impulse, counted) = (L::splat(cpu, self.to_impulse()), L::splat(cpu, self.substep.counted));
+        let (mut states, mut laws, mut scratch) =
+            (bundle.state.rows::<L>(), bundle.law.rows::<L>(), scratch.rows::<L>());
+        let (mut carried, mut next_pull, mut next_size, mut load) = (zero, Triple::zero(cpu), zero, zero);
+        for row in (1..bundle.rows).rev() {
+            let kept = scratch.at(row);
+            let mut x = kept.get(cpu, SOLUTION) + carried;
+            if ELASTIC {
+                let mut law = laws.at(row);
+                let applied = law.get(cpu, APPLIED);
+                let total = one_sided(cpu, x + applied, law.get(cpu, SIGN));
+                law.set(APPLIED, total);
+                x = total - applied;
+            } else if GENERAL {
+                x = one_sided(cpu, x, laws.at(row).get(cpu, SIGN));
+            }
+            carried = kept.get(cpu, RATIO) * x;
+
+            let (direction, w, impulse) = (kept.triple(cpu, DIRECTION), kept.get(cpu, INVERSE_MASS), x * to_impulse);
+            let pull = direction * impulse;
+            nodes.set_velocity(row * L::WIDTH, kept.triple(cpu, VELOCITY) + (next_pull - pull) * w, w);
+            states.at(row).add(cpu, IMPULSE, counted * if ELASTIC { impulse * direction.norm() } else { impulse });
+            load = ((impulse.abs() + next_size) * w).larger(load);
+            (next_pull, next_size) = (pull, impulse.abs());
+        }
+        let first = nodes.get::<L>(cpu, 0);
+        nodes.set_velocity(0, first.velocity + next_pull * first.inverse_mass, first.inverse_mass);
+        (next_size * first.inverse_mass).larger(load)
+    }
+}

@@ -1,0 +1,149 @@
+//! A world as a kiss3d scene.
+
+use std::collections::HashMap;
+
+use kiss3d::prelude::*;
+use nalgebra::{Point3, Vector3};
+
+use super::figure::{Figure, Parts};
+use super::scenery;
+use crate::{Collider, Node, World};
+
+/// For bodies that have no colour of their own.
+const PALETTE: [[f64; 3]; 6] =
+    [[0.9, 0.4, 0.2], [0.2, 0.5, 0.85], [0.3, 0.72, 0.35], [0.95, 0.72, 0.2], [0.62, 0.4, 0.8], [0.2, 0.72, 0.72]];
+
+/// The camera's angle of view from top to bottom, in radians.
+const FIELD_OF_VIEW: f32 = 0.6;
+
+/// From what the camera looks at toward the camera.
+const VIEWPOINT: Vec3 = Vec3::new(0.4, 0.34, 1.0);
+
+/// Stage units, in which the scene is about 2 across and centred on zero. So `f32` draws a scene
+/// of any size, anywhere, with the same light and fog.
+#[derive(Clone, Copy)]
+pub struct Space {
+    pub origin: Point3<f64>,
+    /// Stage units per metre.
+    pub scale: f64,
+}
+
+impl Space {
+    pub fn to_stage(self, point: Point3<f64>) -> Vec3 {
+        Vec3::from_array(((point - self.origin) * self.scale).cast::<f32>().into())
+    }
+
+    pub fn to_world(self, point: Vec3) -> Point3<f64> {
+        self.origin + Vector3::from(point.to_array()).cast::<f64>() / self.scale
+    }
+}
+
+/// A box around what is worth seeing, in m.
+#[derive(Clone, Copy)]
+pub struct Bounds {
+    low: Point3<f64>,
+    high: Point3<f64>,
+}
+
+impl Bounds {
+    /// Around the nodes, and the spheres that are near them.
+    pub fn of(world: &World) -> Self {
+        let around = |center: Point3<f64>, radius: f64| Self {
+            low: center - Vector3::repeat(radius),
+            high: center + Vector3::repeat(radius),
+        };
+        let nodes = world.nodes().map(|node| around(node.position(), node.radius())).reduce(Self::union);
+        let nodes = nodes.unwrap_or(around(Point3::origin(), 1.0));
+        let spheres = world.colliders().filter_map(|collider| match collider {
+            Collider::Sphere { center, radius } => Some(nodes.union(around(center, radius))),
+            Collider::Plane { .. } => None,
+        });
+        spheres.filter(|both| both.size() < 4.0 * nodes.size()).fold(nodes, Self::union)
+    }
+
+    pub fn union(self, other: Self) -> Self {
+        Self { low: self.low.inf(&other.low), high: self.high.sup(&other.high) }
+    }
+
+    /// The diagonal; 1 m for a lone point.
+    pub fn size(self) -> f64 {
+        Some((self.high - self.low).norm()).filter(|&size| size > 0.0).unwrap_or(1.0)
+    }
+}
+
+pub struct Stage {
+    pub scene: SceneNode3d,
+    pub camera: OrbitCamera3d,
+    pub space: Space,
+    /// Where each node of the world is drawn.
+    pub positions: Vec<Vec3>,
+    figures: Vec<Figure>,
+}
+
+impl Stage {
+    pub fn new(window: &mut Window, world: &World, bounds: Bounds) -> Self {
+        let space = Space { origin: nalgebra::center(&bounds.low, &bounds.high), scale: 2.0 / bounds.size() };
+        let positions: Vec<Vec3> = world.nodes().map(|node| space.to_stage(node.position())).collect();
+        let mut scene = SceneNode3d::empty();
+        scenery::light(window, &mut scene);
+        scenery::add_colliders(world, space, &mut scene);
+
+        let mut counted = 0;
+        let mut firsts = HashMap::new();
+        for body in world.bodies() {
+            firsts.insert(body.name(), counted);
+            counted += body.nodes().len();
+        }
+        let index = |node: Node| firsts[node.body().name()] + node.id().index();
+        let mut links = world.links().peekable();
+        let mut figures = Vec::new();
+        for (body, color) in world.bodies().zip(PALETTE.into_iter().cycle()) {
+            let parts = Parts {
+                nodes: body.nodes().collect(),
+                links: std::iter::from_fn(|| {
+                    links.next_if(|link| link.body.is_some_and(|own| own.name() == body.name()))
+                })
+                .collect(),
+                faces: body.faces().iter().map(|face| face.map(|node| node + firsts[body.name()] as u32)).collect(),
+            };
+            figures.push(Figure::new(
+                &parts,
+                &positions,
+                index,
+                space.scale,
+                linear(body.color().unwrap_or(color)),
+                &mut scene,
+            ));
+        }
+        let ties = Parts { nodes: Vec::new(), links: links.collect(), faces: Vec::new() };
+        figures.push(Figure::new(&ties, &positions, index, space.scale, linear([0.3; 3]), &mut scene));
+
+        let camera = framing(space.to_stage(bounds.high), window.width() as f32 / window.height().max(1) as f32);
+        Self { scene, camera, space, positions, figures }
+    }
+
+    /// Takes the position of every node of the world.
+    pub fn pose(&mut self, positions: impl Iterator<Item = Point3<f64>>) {
+        self.positions.clear();
+        self.positions.extend(positions.map(|position| self.space.to_stage(position)));
+        self.figures.iter_mut().for_each(|figure| figure.pose(&self.positions));
+    }
+}
+
+/// A camera that just holds the box from `−corner` to `corner`.
+fn framing(corner: Vec3, aspect: f32) -> OrbitCamera3d {
+    let back = VIEWPOINT.normalize();
+    let right = Vec3::Y.cross(back).normalize();
+    let slope = (0.5 * FIELD_OF_VIEW).tan() / 1.08;
+    let distance = (0..8).map(|signs: u32| {
+        let point = corner * Vec3::from_array([0, 1, 2].map(|axis| if signs >> axis & 1 == 0 { 1.0 } else { -1.0 }));
+        point.dot(back) + (point.dot(right).abs() / aspect).max(point.dot(back.cross(right)).abs()) / slope
+    });
+    OrbitCamera3d::new_with_frustum(FIELD_OF_VIEW, 0.05, 200.0, back * distance.fold(1.5, f32::max), Vec3::ZERO)
+}
+
+/// From the sRGB that people write to the linear light that is rendered.
+fn linear(color: [f64; 3]) -> Color {
+    let [red, green, blue] = color.map(|part| part.powf(2.2) as f32);
+    Color::new(red, green, blue, 1.0)
+}

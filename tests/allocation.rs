@@ -1,0 +1,23 @@
+//! A step allocates nothing once warm. This counts the whole process's, so it is a program of its own.
+
+mod common;
+
+use std::alloc::System;
+
+use stats_alloc::{INSTRUMENTED_SYSTEM, Region, StatsAlloc};
+
+#[global_allocator]
+static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
+
+#[test]
+fn a_warm_step_allocates_nothing() {
+    for name in sinew::Rig::model_names() {
+        let mut world = common::model(name);
+        let node = world.nodes().last().unwrap().id();
+        let mut step = || world.add_force(node, [1e-3, 0.0, 0.0].into()).and_then(|()| world.step()).unwrap();
+        (0..5).for_each(|_| step());
+        let region = Region::new(ALLOCATOR);
+        (0..90).for_each(|_| step());
+        assert_eq!((region.change().allocations, region.change().reallocations), (0, 0), "{name}");
+    }
+}

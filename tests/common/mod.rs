@@ -1,0 +1,182 @@
+//! Helpers that the test programs share.
+#![allow(dead_code, reason = "each program uses only some")]
+
+use serde_json::{Value, json};
+use sinew::nalgebra::{Point3, Vector3};
+use sinew::{Node, Rig, World};
+
+/// In m/s².
+pub const G: f64 = 9.81;
+
+#[track_caller]
+pub fn world(rig: &Value) -> World {
+    World::new(&Rig::from_json(&rig.to_string()).unwrap()).unwrap()
+}
+
+pub fn model(name: &str) -> World {
+    World::new(&Rig::model(name).unwrap()).unwrap()
+}
+
+/// Steps for this long, and shows `watch` each new frame.
+#[track_caller]
+pub fn watch(world: &mut World, seconds: f64, mut watch: impl FnMut(&World)) {
+    for _ in 0..(seconds * world.solver().rate).round() as u64 {
+        world.step().unwrap();
+        watch(world);
+    }
+}
+
+#[track_caller]
+pub fn run(world: &mut World, seconds: f64) {
+    watch(world, seconds, |_| {});
+}
+
+#[track_caller]
+pub fn node<'a>(world: &'a World, path: &str) -> Node<'a> {
+    world.node(world.find(path).unwrap()).unwrap()
+}
+
+pub fn top_speed(world: &World) -> f64 {
+    world.nodes().map(|node| node.velocity().norm()).fold(0.0, f64::max)
+}
+
+pub fn lowest(world: &World) -> f64 {
+    world.nodes().map(|node| node.position().y).fold(f64::INFINITY, f64::min)
+}
+
+pub fn mass(world: &World) -> f64 {
+    world.nodes().map(Node::mass).sum()
+}
+
+pub fn kinetic_energy(world: &World) -> f64 {
+    world.nodes().map(|node| 0.5 * node.mass() * node.velocity().norm_squared()).sum()
+}
+
+/// Springs that the run has warned are softer than stated count for nothing, as rigid links do.
+pub fn elastic_energy(world: &World) -> f64 {
+    if world.warnings().iter().any(|warning| warning.contains("too stiff")) {
+        return 0.0;
+    }
+    let energy = |link: sinew::Link| {
+        let stretch = link.length - link.rest_length;
+        let slack =
+            link.kind == sinew::LinkKind::Rope && stretch < 0.0 || link.kind == sinew::LinkKind::Strut && stretch > 0.0;
+        if slack { 0.0 } else { 0.5 * link.stiffness.unwrap_or(0.0) * stretch * stretch }
+    };
+    world.links().map(energy).sum()
+}
+
+/// Worked out from the nodes and links, and not taken from the engine. Gravity is the default.
+pub fn energy(world: &World) -> f64 {
+    let potential: f64 =
+        world.nodes().filter(|node| !node.is_pinned()).map(|node| node.mass() * G * node.position().y).sum();
+    kinetic_energy(world) + elastic_energy(world) + potential
+}
+
+/// Steps for this long, and returns the highest energy above the start, as a share of the most
+/// kinetic and elastic energy that was in play.
+#[track_caller]
+pub fn energy_gain(world: &mut World, seconds: f64, mut also: impl FnMut(&World)) -> f64 {
+    let moving = |world: &World| kinetic_energy(world) + elastic_energy(world);
+    let start = energy(world);
+    // A rig that never moves is judged against one frame's fall.
+    let free_mass: f64 = world.nodes().filter(|node| !node.is_pinned()).map(Node::mass).sum();
+    let (mut highest, mut in_play) = (start, moving(world).max(0.5 * free_mass * (G / world.solver().rate).powi(2)));
+    watch(world, seconds, |world| {
+        assert!(energy(world).is_finite());
+        (highest, in_play) = (highest.max(energy(world)), in_play.max(moving(world)));
+        also(world);
+    });
+    (highest - start) / in_play
+}
+
+pub fn momentum(world: &World) -> Vector3<f64> {
+    world.nodes().map(|node| node.velocity() * node.mass()).sum()
+}
+
+pub fn centre_of_mass(world: &World) -> Point3<f64> {
+    (world.nodes().map(|node| node.position().coords * node.mass()).sum::<Vector3<f64>>() / mass(world)).into()
+}
+
+/// About the centre of mass.
+pub fn angular_momentum(world: &World) -> Vector3<f64> {
+    let centre = centre_of_mass(world);
+    world.nodes().map(|node| (node.position() - centre).cross(&node.velocity()) * node.mass()).sum()
+}
+
+/// The RMS strain of the rigid links of one body, or with `None` of those between bodies.
+pub fn rms_strain(world: &World, body: Option<&str>) -> f64 {
+    let counted = |link: &sinew::Link| {
+        link.body.map(|body| body.name()) == body
+            && link.stiffness.is_none()
+            && !link.ends.iter().all(|end| end.is_pinned())
+    };
+    let strain = |link: sinew::Link| {
+        let strain = (link.length - link.rest_length) / link.rest_length.max(1e-3);
+        match link.kind {
+            sinew::LinkKind::Rope => strain.max(0.0),
+            sinew::LinkKind::Strut => strain.min(0.0),
+            _ => strain,
+        }
+    };
+    let strains: Vec<f64> = world.links().filter(counted).map(strain).collect();
+    (strains.iter().map(|strain| strain * strain).sum::<f64>() / strains.len().max(1) as f64).sqrt()
+}
+
+/// The mean time between upward crossings of zero, in s.
+pub fn period(world: &mut World, seconds: f64, signal: impl Fn(&World) -> f64) -> f64 {
+    let (mut crossings, mut last) = (Vec::new(), signal(world));
+    watch(world, seconds, |world| {
+        let value = signal(world);
+        if last < 0.0 && value >= 0.0 {
+            crossings.push(world.time() - value / (value - last) / world.solver().rate);
+        }
+        last = value;
+    });
+    (crossings[crossings.len() - 1] - crossings[0]) / (crossings.len() - 1) as f64
+}
+
+/// A body named "chain" of `count` links from a pin at the origin, each one `step` long.
+pub fn chain(count: usize, step: [f64; 3], node_mass: f64, end_mass: f64, kind: &str) -> Value {
+    let node = |index: usize| {
+        let mass = if index == count { end_mass } else { node_mass };
+        json!({ "position": step.map(|part| part * index as f64), "mass": mass, "pinned": index == 0 })
+    };
+    let links: Vec<Value> = (0..count).map(|index| json!({ "nodes": [index, index + 1], "kind": kind })).collect();
+    json!({ "name": "chain", "nodes": (0..=count).map(node).collect::<Vec<_>>(), "links": links })
+}
+
+/// A body named "sheet" of rigid triangles, 1 m square and 1 kg, level and pinned along one edge.
+pub fn triangulated_sheet(side: usize) -> Value {
+    let (mut nodes, mut links) = (Vec::new(), Vec::new());
+    for index in 0..side * side {
+        let (column, row) = (index % side, index / side);
+        let position = [column, 0, row].map(|place| place as f64 / (side - 1) as f64);
+        nodes.push(json!({ "position": position, "pinned": row == 0 }));
+        for (wanted, back) in [(column > 0, 1), (row > 0, side), (column > 0 && row > 0, side + 1)] {
+            links.extend(wanted.then(|| json!({ "nodes": [index - back, index] })));
+        }
+    }
+    json!({ "name": "sheet", "mass": 1, "nodes": nodes, "links": links })
+}
+
+/// The angle at the middle of three nodes, in degrees.
+pub fn angle(world: &World, paths: [&str; 3]) -> f64 {
+    let [a, b, c] = paths.map(|path| node(world, path).position());
+    (a - b).angle(&(c - b)).to_degrees()
+}
+
+/// The right-handed bend along three nodes about the axis through two, in degrees.
+pub fn bend(world: &World, paths: [&str; 3], axis: [&str; 2]) -> f64 {
+    let ([a, b, c], [p, q]) =
+        (paths.map(|path| node(world, path).position()), axis.map(|path| node(world, path).position()));
+    let n = (q - p).normalize();
+    let [u, v] = [b - a, c - b].map(|arm| arm - n * arm.dot(&n));
+    u.cross(&v).dot(&n).atan2(u.dot(&v)).to_degrees()
+}
+
+/// The same object with more keys.
+pub fn with(mut object: Value, keys: Value) -> Value {
+    object.as_object_mut().unwrap().extend(keys.as_object().unwrap().clone());
+    object
+}

@@ -1,0 +1,15 @@
+//! The simulation against closed forms, conservation laws and independent calculations.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod contact;
+mod control;
+mod joints;
+mod links;
+mod motion;
+mod same_bits;
+mod sleep;
+mod solids;
+mod stability;
+mod tolerance;

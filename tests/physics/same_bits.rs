@@ -1,0 +1,77 @@
+//! Results do not depend on threads, vector width, conversion or a snapshot.
+
+use serde_json::json;
+use sinew::{Rig, World};
+
+use crate::common::*;
+
+/// Every built-in model, and a scene that is large and mixed enough to take the other paths.
+fn rigs() -> Vec<(&'static str, Rig)> {
+    let mut bodies = vec![
+        json!({ "name": "large", "type": "cloth", "resolution": 130, "size": 4, "pins": ["back"], "position": [0, 0.2, 0], "restitution": 0.3 }),
+        json!({ "name": "soft", "type": "cloth", "resolution": 12, "stiffness": 1e9, "position": [0, 0.3, 0] }),
+        with(chain(30, [0.02, 0.01, 0.0], 0.01, 1.0, "rope"), json!({ "position": [0, 1, 0] })),
+    ];
+    bodies.extend(
+        (2..24).map(|count| json!({ "type": "rope", "resolution": count, "position": [0, 0.5, 0], "pins": ["start"] })),
+    );
+    let links = json!([{ "nodes": ["large.front_left", "chain.30"], "kind": "rope" }]);
+    let mixed = json!({ "solver": { "max_substeps": 24 }, "colliders": [{ "type": "plane" }], "bodies": bodies, "links": links });
+    let models = Rig::model_names().map(|name| (name, Rig::model(name).unwrap()));
+    models.chain([("mixed", Rig::from_json(&mixed.to_string()).unwrap())]).collect()
+}
+
+/// The hash, and everything else that can be read.
+fn after(mut world: World, seconds: f64) -> (u64, Vec<u64>) {
+    run(&mut world, seconds);
+    let figures =
+        world.links().map(|link| link.tension).chain([world.energy(), world.time(), world.stats().strain_rms]);
+    (world.state_hash(), figures.map(f64::to_bits).collect())
+}
+
+#[test]
+fn any_thread_count_and_vector_width_gives_the_same_bits() {
+    for (name, rig) in rigs() {
+        let expected = after(World::new(&rig).unwrap(), 0.8);
+        for (threads, lanes) in [(1, 16), (2, 16), (3, 8), (1, 4), (2, 1)] {
+            let mut world = World::new(&rig).unwrap();
+            world.set_threads(threads).unwrap();
+            assert!(world.limit_vector_width(lanes) <= lanes);
+            assert!(after(world, 0.8) == expected, "{name} on {threads} threads and {lanes} lanes");
+        }
+    }
+}
+
+#[test]
+fn a_snapshot_goes_on_bit_for_bit() {
+    for (name, rig) in rigs() {
+        let mut world = World::new(&rig).unwrap();
+        for seconds in [0.0, 0.45] {
+            run(&mut world, seconds);
+            let last = world.nodes().last().unwrap().id();
+            world.add_force(last, [0.01, 0.0, 0.0].into()).unwrap();
+            world.move_collider(0, [0.0, 1e-3, 0.0].into()).unwrap();
+            let resumed = World::from_snapshot(&world.snapshot()).unwrap();
+            assert!(resumed.is_from(&rig) && resumed.snapshot() == world.snapshot(), "{name}");
+            assert!(after(resumed, 0.3) == after(world.clone(), 0.3), "{name} from {seconds} s");
+        }
+    }
+}
+
+#[test]
+fn a_spelled_out_rig_simulates_to_the_same_bits() {
+    for (name, rig) in rigs() {
+        let written = Rig::from_json(&rig.spelled_out().unwrap().0.to_json()).unwrap();
+        assert!(after(World::new(&written).unwrap(), 0.5) == after(World::new(&rig).unwrap(), 0.5), "{name}");
+    }
+}
+
+#[test]
+fn a_damaged_snapshot_is_refused() {
+    let snapshot = model("pendulum").snapshot();
+    for index in 0..snapshot.len() {
+        let mut damaged = snapshot.clone();
+        damaged[index] ^= 0x10;
+        assert!(World::from_snapshot(&damaged).is_err() && World::from_snapshot(&snapshot[..index]).is_err());
+    }
+}
