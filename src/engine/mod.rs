@@ -9,7 +9,7 @@ mod links;
 mod parts;
 mod substep;
 
-pub use island::{Blueprint, Island, Memory, Shortfall};
+pub use island::{Blueprint, Budget, Island, Memory, Pace, Rest, Shortfall};
 pub use lanes::{MAX_WIDTH, Vectors};
 pub use links::Strain;
 pub use parts::{Acts, Collider, Limit, Link, Node, Shape, Surface, Traits, Vector};

@@ -8,7 +8,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Rig, World};
-use crate::engine::{Memory, Vector};
+use crate::engine::{Budget, Memory, Pace, Rest, Vector};
 use crate::error::{Checked, Fault, Result};
 use crate::rig::{Document, Triple};
 
@@ -36,41 +36,71 @@ struct IslandRecord {
     pin_targets: Vec<(usize, Triple)>,
     grab: Option<(usize, Triple)>,
     impulses: Vec<f64>,
+    #[serde(with = "PaceRecord")]
+    pace: Pace,
+    /// The ceiling, the energy in play and the present energy.
+    budget: Option<[f64; 3]>,
+    #[serde(with = "RestRecord")]
+    rest: Rest,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Pace")]
+struct PaceRecord {
     substeps: f64,
     last_duration: f64,
     caution: u8,
     cautious_frames: u32,
     idle_frames: u32,
+    extra_wait: f64,
+    dropped: bool,
     load: f32,
     excused: Vec<f64>,
-    budget: Option<[f64; 3]>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Rest")]
+struct RestRecord {
     top_speed: f64,
     calm_time: f64,
 }
 
-/// Converts between [`Memory`] and [`IslandRecord`], which differ only in their type of vector.
+fn vectors<A: Into<B>, B>(from: Vec<A>) -> Vec<B> {
+    from.into_iter().map(Into::into).collect()
+}
+
+fn target<A: Into<B>, B>((node, target): (usize, A)) -> (usize, B) {
+    (node, target.into())
+}
+
+/// Converts between [`Memory`] and [`IslandRecord`], either way.
 macro_rules! transcribe {
-    ($from:expr => $to:ident) => {{
+    ($from:expr => $to:ident, $budget:expr) => {{
         let from = $from;
         $to {
-            positions: from.positions.into_iter().map(Into::into).collect(),
-            velocities: from.velocities.into_iter().map(Into::into).collect(),
-            forces: from.forces.into_iter().map(Into::into).collect(),
-            pin_targets: from.pin_targets.into_iter().map(|(node, target)| (node, target.into())).collect(),
-            grab: from.grab.map(|(node, target)| (node, target.into())),
+            positions: vectors(from.positions),
+            velocities: vectors(from.velocities),
+            forces: vectors(from.forces),
+            pin_targets: from.pin_targets.into_iter().map(target).collect(),
+            grab: from.grab.map(target),
             impulses: from.impulses,
-            substeps: from.substeps,
-            last_duration: from.last_duration,
-            caution: from.caution,
-            cautious_frames: from.cautious_frames,
-            idle_frames: from.idle_frames,
-            load: from.load,
-            excused: from.excused,
-            budget: from.budget,
-            top_speed: from.top_speed,
-            calm_time: from.calm_time,
+            pace: from.pace,
+            budget: from.budget.map($budget),
+            rest: from.rest,
         }
     }};
+}
+
+impl From<Memory> for IslandRecord {
+    fn from(memory: Memory) -> Self {
+        transcribe!(memory => Self, |budget| [budget.ceiling, budget.in_play, budget.present])
+    }
+}
+
+impl From<IslandRecord> for Memory {
+    fn from(record: IslandRecord) -> Self {
+        transcribe!(record => Self, |[ceiling, in_play, present]| Budget { ceiling, in_play, present })
+    }
 }
 
 impl World {
@@ -86,7 +116,7 @@ impl World {
                 .iter()
                 .map(|collider| [collider.position.into(), collider.velocity.into()])
                 .collect(),
-            islands: self.islands.iter().map(|island| transcribe!(island.memory() => IslandRecord)).collect(),
+            islands: self.islands.iter().map(|island| island.memory().into()).collect(),
         };
         let header = [&MAGIC[..], &VERSION.to_le_bytes()].concat();
         let mut bytes = postcard::to_extend(&contents, header).expect("writing to memory does not fail");
@@ -120,7 +150,7 @@ impl World {
         self.islands
             .iter_mut()
             .zip(contents.islands)
-            .try_for_each(|(island, record)| island.recall(transcribe!(record => Memory), crew))
+            .try_for_each(|(island, record)| island.recall(record.into(), crew))
     }
 }
 

@@ -87,3 +87,21 @@ fn divergence_names_the_body_and_frame_and_keeps_the_last_good_state() {
     assert!(matches!(&error, Error::Diverged { body, frame: 7, .. } if body == "doomed"), "{error}");
     assert_eq!((world.frame(), world.state_hash()), (6, good));
 }
+
+#[test]
+fn nothing_feeds_a_damped_body_while_it_settles() {
+    let swinging = with(chain(40, [0.03, 0.0, 0.0], 0.01, 5.0, "rod"), json!({ "drag": 2.5 }));
+    for mut world in [model("curtain"), model("drape"), world(&json!({ "bodies": [swinging] }))] {
+        let (start, mut least) = (world.energy(), f64::INFINITY);
+        watch(&mut world, 8.0, |world| {
+            least = least.min(world.energy());
+            // Links that are strained within the tolerance hand a little back.
+            assert!(
+                world.energy() - least <= 0.05 * (start - least) + 1e-6,
+                "{world:?}: {} after {least}",
+                world.energy()
+            );
+        });
+        assert!(kinetic_energy(&world) < 1e-4 * (start - least), "{world:?}: {} J", kinetic_energy(&world));
+    }
+}

@@ -6,7 +6,6 @@ use super::pace::Pace;
 use super::rest::Rest;
 use crate::engine::{Crew, Vector};
 
-/// The fields are documented where they are used: see `System`, `Pace`, `Budget` and `Rest`.
 #[derive(Clone, Debug)]
 pub struct Memory {
     pub positions: Vec<Vector>,
@@ -17,17 +16,9 @@ pub struct Memory {
     pub grab: Option<(usize, Vector)>,
     /// Of each link over the last frame, in N·s.
     pub impulses: Vec<f64>,
-    pub substeps: f64,
-    pub last_duration: f64,
-    pub caution: u8,
-    pub cautious_frames: u32,
-    pub idle_frames: u32,
-    pub load: f32,
-    pub excused: Vec<f64>,
-    /// The ceiling, the energy in play and the present energy.
-    pub budget: Option<[f64; 3]>,
-    pub top_speed: f64,
-    pub calm_time: f64,
+    pub pace: Pace,
+    pub budget: Option<Budget>,
+    pub rest: Rest,
 }
 
 impl Island {
@@ -37,7 +28,6 @@ impl Island {
             |values: &[Vector]| self.number.iter().filter_map(|&place| values.get(place as usize).copied()).collect();
         let mut node_at = vec![0; self.number.len()];
         self.number.iter().enumerate().for_each(|(node, &place)| node_at[place as usize] = node);
-        let Pace { substeps, last_duration, caution, cautious_frames, idle_frames, load, excused } = self.pace.clone();
         Memory {
             positions: in_order(&system.now.positions),
             velocities: in_order(&system.now.velocities),
@@ -45,41 +35,21 @@ impl Island {
             pin_targets: system.pins.iter().map(|pin| (node_at[pin.node as usize], pin.target)).collect(),
             grab: system.grab.map(|grab| (node_at[grab.node as usize], grab.target)),
             impulses: self.impulses(),
-            substeps,
-            last_duration,
-            caution,
-            cautious_frames,
-            idle_frames,
-            load,
-            excused,
-            budget: self.budget.map(|budget| [budget.ceiling, budget.in_play, budget.present]),
-            top_speed: self.rest.top_speed,
-            calm_time: self.rest.calm_time,
+            pace: self.pace.clone(),
+            budget: self.budget,
+            rest: self.rest,
         }
     }
 
     /// Returns `None`, having changed nothing, if the memory is not of an island like this one.
     pub fn recall(&mut self, memory: Memory, crew: Crew) -> Option<()> {
-        let Memory {
-            substeps,
-            last_duration,
-            caution,
-            cautious_frames,
-            idle_frames,
-            load,
-            excused,
-            top_speed,
-            calm_time,
-            ..
-        } = memory;
-        let pace = Pace { substeps, last_duration, caution, cautious_frames, idle_frames, load, excused };
         let count = self.number.len();
         let fits = [memory.positions.len(), memory.velocities.len()] == [count; 2]
             && [0, count].contains(&memory.forces.len())
             && memory.pin_targets.iter().chain(&memory.grab).all(|&(node, _)| node < count)
             && memory.impulses.len() == self.system.links.count()
-            && pace.excused.len() == self.pace.excused.len()
-            && pace.is_valid();
+            && memory.pace.excused.len() == self.pace.excused.len()
+            && memory.pace.is_valid();
         fits.then_some(())?;
 
         for (node, &place) in self.number.iter().enumerate() {
@@ -92,9 +62,7 @@ impl Island {
         self.grab(memory.grab);
         self.system.links.survey(crew, &self.system.now.positions);
         self.system.links.restore_impulses(|link| memory.impulses[link]);
-        self.pace = pace;
-        self.budget = memory.budget.map(|[ceiling, in_play, present]| Budget { ceiling, in_play, present });
-        self.rest = Rest { top_speed, calm_time };
+        (self.pace, self.budget, self.rest) = (memory.pace, memory.budget, memory.rest);
         Some(())
     }
 }

@@ -7,12 +7,13 @@ mod pace;
 mod rest;
 mod system;
 
-use energy::{Budget, Energy};
+pub use energy::Budget;
+use energy::Energy;
 use frame::{Attempt, Outcome};
 pub use memory::Memory;
-pub use pace::Shortfall;
-use pace::{Attempts, Needs, Pace, Trial};
-use rest::Rest;
+use pace::{Attempts, Needs, Trial};
+pub use pace::{Pace, Shortfall};
+pub use rest::Rest;
 pub use system::Blueprint;
 use system::System;
 

@@ -13,9 +13,11 @@ const SAFEST: u8 = CAUTION.len() as u8 - 1;
 /// Frames for which a more cautious method is kept, once it was needed.
 const CAUTIOUS_FRAMES: u32 = 30;
 
-/// The share of the tolerance, and of the load at which strands are unstable, that is aimed for.
-/// Both go as 1/substeps².
+/// The share of the tolerance that is aimed for. Strain goes as 1/substeps², and so does load.
 const AIM: f64 = 0.7;
+
+/// The load that is aimed for. A strand's zigzag mode grows past 1 / (1 + 2 × lead).
+const LOAD_AIM: f64 = 0.42;
 
 /// One link strained past this may be about to turn a cell inside out, whatever the RMS says.
 const CRUSHED: f64 = 0.5;
@@ -23,11 +25,14 @@ const CRUSHED: f64 = 0.5;
 /// Below the first load, corrections follow SHAKE and keep all energy. By the second they have
 /// their full lead, and damp the shaking that tension would otherwise feed.
 const LEAD_LOADS: (f32, f32) = (0.01, 0.03);
-const FULL_LEAD: f32 = 0.6;
+const FULL_LEAD: f32 = 0.45;
 
-/// Frames for which substeps must have been to spare before any are dropped. Dropping them each
-/// time a ringing body passes through its rest shape would pump it like a swing.
-const IDLE_FRAMES: u32 = 4;
+/// Frames for which substeps must have been to spare before any are dropped. Dropping them as a
+/// ringing body unloads and adding them as it loads would pump it like a swing, so each time that
+/// dropped ones are needed again, the wait grows by a factor, up to the longest.
+const SHORTEST_WAIT: f64 = 4.0;
+const WAIT_GROWTH: f64 = 3.0;
+const LONGEST_WAIT: f64 = 90.0;
 
 /// A braced body at rest sags by a few times g × substep², which is millimetres at one substep.
 /// So a small one takes this many even if its tolerance does not ask for them...
@@ -99,6 +104,10 @@ pub struct Pace {
     pub cautious_frames: u32,
     /// Frames in a row for which fewer substeps would have done.
     pub idle_frames: u32,
+    /// Frames to wait beyond the shortest.
+    pub extra_wait: f64,
+    /// Whether the last planned change was to fewer substeps.
+    pub dropped: bool,
     /// The peak load of recent frames.
     pub load: f32,
     /// For each group, the error that no number of substeps removes, or zero.
@@ -245,14 +254,21 @@ impl Pace {
     /// Every change of substeps shakes a loaded body, so a small one is not made.
     fn plan_next(&mut self, substeps: u32, load: f32, excess: f64) {
         let taken = f64::from(substeps);
-        let load = if self.caution > SYMMETRIC { 0.0 } else { load.into() };
-        let wanted = taken * (excess.max(load) / AIM).sqrt();
+        let load = if self.caution > SYMMETRIC { 0.0 } else { f64::from(load) };
+        let wanted = taken * (excess / AIM).max(load / LOAD_AIM).sqrt();
         let (spare, plenty) = (wanted < 0.85 * (taken - 1.0), wanted < 0.4 * taken);
         self.idle_frames = if spare { self.idle_frames.saturating_add(1) } else { 0 };
-        let after_impact = plenty && taken > 2.0 * CHEAP_SUBSTEPS;
+        self.extra_wait *= 0.995;
+        if self.dropped && wanted > 1.1 * taken {
+            self.dropped = false;
+            self.extra_wait = (WAIT_GROWTH * (SHORTEST_WAIT + self.extra_wait)).min(LONGEST_WAIT);
+        }
+        // An impact that was redone can take hundreds of substeps, and is soon over.
+        let after_impact = wanted < 0.1 * taken && taken > 4.0 * CHEAP_SUBSTEPS;
         self.substeps = if wanted > 1.1 * taken {
             wanted.min(1.3 * taken)
-        } else if self.idle_frames > IDLE_FRAMES || after_impact {
+        } else if f64::from(self.idle_frames) > SHORTEST_WAIT + self.extra_wait || after_impact {
+            self.dropped = true;
             wanted.max(self.substeps.clamp(taken - 1.0, taken) * if plenty { 0.7 } else { 0.93 })
         } else {
             taken

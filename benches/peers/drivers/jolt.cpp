@@ -1,0 +1,95 @@
+// jolt SUBSTEPS SOFTNESS: a scene in Jolt, with tethers to any pins.
+//
+// Softness is compliance in units of 2 × substep² / node mass. Without a little, Jolt's cloth
+// and lattices are unstable.
+#include <Jolt/Jolt.h>
+// Jolt.h must come first.
+#include <Jolt/Core/Factory.h>
+#include <Jolt/Core/JobSystemSingleThreaded.h>
+#include <Jolt/Physics/Body/BodyCreationSettings.h>
+#include <Jolt/Physics/Collision/Shape/BoxShape.h>
+#include <Jolt/Physics/Collision/Shape/SphereShape.h>
+#include <Jolt/Physics/PhysicsSystem.h>
+#include <Jolt/Physics/SoftBody/SoftBodyCreationSettings.h>
+#include <Jolt/Physics/SoftBody/SoftBodyMotionProperties.h>
+#include <Jolt/RegisterTypes.h>
+
+#include <string>
+
+#include "driver.hpp"
+
+using namespace JPH;
+
+constexpr ObjectLayer kFixed = 0, kMoving = 1;
+
+struct Layers final : BroadPhaseLayerInterface {
+  uint GetNumBroadPhaseLayers() const override { return 2; }
+  BroadPhaseLayer GetBroadPhaseLayer(ObjectLayer layer) const override { return BroadPhaseLayer(layer); }
+};
+
+// Positions are relative to `height`, which keeps them small for single precision.
+static Ref<SoftBodySharedSettings> describe(const Scene& scene, float compliance, float height) {
+  Ref<SoftBodySharedSettings> body = new SoftBodySharedSettings;
+  for (const auto& node : scene.nodes) {
+    const bool pinned = body->mVertices.size() < scene.pins;
+    body->mVertices.emplace_back(Float3(node.x, node.y - height, node.z), Float3(0, 0, 0), pinned ? 0 : 1 / node.mass);
+  }
+  for (const auto& link : scene.links) body->mEdgeConstraints.emplace_back(link[0], link[1], compliance);
+  for (const auto& face : scene.faces) body->AddFace({face[0], face[1], face[2]});
+  body->CalculateEdgeLengths();
+  if (scene.pins > 1) {
+    for (unsigned node = scene.pins; node < scene.nodes.size(); ++node) {
+      body->mLRAConstraints.emplace_back(node % scene.pins, node, 0);
+    }
+    body->CalculateLRALengths();
+  }
+  body->Optimize();
+  return body;
+}
+
+int main(int count, char** arguments) {
+  if (count != 3) return 2;
+  const Scene scene;
+  const int substeps = std::stoi(arguments[1]);
+  const float substep = kFrame / substeps, height = scene.nodes[0].y;
+  const float compliance = std::stof(arguments[2]) * 2 * substep * substep / scene.nodes[1].mass;
+
+  RegisterDefaultAllocator();
+  Factory factory;
+  Factory::sInstance = &factory;
+  RegisterTypes();
+  const Layers layers;
+  const ObjectVsBroadPhaseLayerFilter any_tree;
+  const ObjectLayerPairFilter any_pair;
+  PhysicsSystem physics;
+  physics.Init(16, 0, 256, 256, layers, any_tree, any_pair);
+  physics.SetGravity(Vec3(0, -kGravity, 0));
+  BodyInterface& bodies = physics.GetBodyInterface();
+
+  const auto add_obstacle = [&](const Shape* shape, float y) {
+    BodyCreationSettings obstacle(shape, RVec3(0, y, 0), Quat::sIdentity(), EMotionType::Static, kFixed);
+    obstacle.mFriction = kFriction;
+    bodies.CreateAndAddBody(obstacle, EActivation::DontActivate);
+  };
+  if (scene.ground) add_obstacle(new BoxShape(Vec3(20, 1, 20)), -1);
+  if (scene.sphere > 0) add_obstacle(new SphereShape(scene.sphere), scene.sphere);
+
+  SoftBodyCreationSettings settings(describe(scene, compliance, height), RVec3(0, height, 0), Quat::sIdentity(), kMoving);
+  settings.mNumIterations = substeps;
+  settings.mLinearDamping = 0;
+  settings.mFriction = kFriction;
+  settings.mVertexRadius = scene.node_radius;
+  settings.mAllowSleeping = false;
+  const Body* body = bodies.CreateSoftBody(settings);
+  bodies.AddBody(body->GetID(), EActivation::Activate);
+  const auto* motion = static_cast<const SoftBodyMotionProperties*>(body->GetMotionProperties());
+
+  TempAllocatorImpl scratch(64 << 20);
+  JobSystemSingleThreaded jobs(4096);
+  scene.run([&] { physics.Update(kFrame, 1, &scratch, &jobs); },
+            [&](size_t node) -> std::array<double, 3> {
+              const RVec3 centre = body->GetCenterOfMassPosition();
+              const Vec3 offset = motion->GetVertex(node).mPosition;
+              return {double{centre[0]} + offset[0], double{centre[1]} + offset[1], double{centre[2]} + offset[2]};
+            });
+}

@@ -1,0 +1,105 @@
+//! Times Sinew beside Jolt, Bullet and Rapier, each at its cheapest setting for an accuracy.
+//!
+//! Takes the names of scenes, or runs them all. The table goes to stdout, each trial to stderr,
+//! and the plot to `target/performance.svg`.
+
+mod engines;
+mod plot;
+#[cfg(feature = "rapier")]
+mod rapier;
+#[path = "../../scenes/mod.rs"]
+mod scenes;
+mod search;
+mod trial;
+
+use std::io;
+
+use engines::Setup;
+use scenes::Scene;
+use search::Search;
+use trial::Trial;
+
+const ACCURACIES: [f64; 2] = [0.01, 0.001];
+
+/// A peer is not followed past frames of this many ms, nor past this multiple of the best peer's.
+const SLOWEST_MS: f64 = 400.0;
+const SLOWEST_MULTIPLE: f64 = 6.0;
+
+fn main() -> io::Result<()> {
+    let wanted: Vec<String> = std::env::args().skip(1).collect();
+    let mut scenes = vec![
+        Scene::curtain(64),
+        Scene::curtain(256),
+        Scene::ragged(64),
+        Scene::drape(64),
+        Scene::chain(),
+        Scene::lattice(16),
+    ];
+    if let Some(unknown) = wanted.iter().find(|&name| scenes.iter().all(|scene| scene.name != *name)) {
+        return Err(io::Error::other(format!("there is no scene named {unknown}")));
+    }
+    scenes.retain(|scene| wanted.is_empty() || wanted.contains(&scene.name));
+    engines::build_drivers()?;
+
+    println!(
+        "| Scene | Strain | Sinew | Sinew by tolerance | Jolt | Bullet | Rapier | Ratio | By tolerance |\n|---|---|---|---|---|---|---|---|---|"
+    );
+    let mut plotted = Vec::new();
+    for scene in scenes {
+        let setups = [Setup::SinewFixed, Setup::SinewTolerance].into_iter().chain(Setup::PEERS.iter().copied());
+        let mut searches: Vec<Search> = setups.map(Search::new).collect();
+        for strain in ACCURACIES {
+            println!(
+                "| `{}` | {}% | {} |",
+                scene.name,
+                100.0 * strain,
+                compare(&scene, strain, &mut searches)?.join(" | ")
+            );
+        }
+        plotted.push((scene.name, searches.into_iter().flat_map(|search| search.trials.into_values()).collect()));
+    }
+    std::fs::write(concat!(env!("CARGO_MANIFEST_DIR"), "/target/performance.svg"), plot::svg(&plotted))
+}
+
+fn fastest<'a>(trials: impl IntoIterator<Item = &'a mut Trial>) -> Option<&'a mut Trial> {
+    trials.into_iter().min_by(|a, b| a.mean_ms.total_cmp(&b.mean_ms))
+}
+
+/// The cells of one row. The first two searches are Sinew's.
+fn compare(scene: &Scene, strain: f64, searches: &mut [Search]) -> io::Result<Vec<String>> {
+    let (mut own, mut peers) = (Vec::new(), Vec::new());
+    for search in &mut searches[..2] {
+        own.extend(search.cheapest(scene, strain, SLOWEST_MS)?);
+    }
+    for search in &mut searches[2..] {
+        let slowest_ms =
+            fastest(&mut peers).map_or(SLOWEST_MS, |best| (SLOWEST_MULTIPLE * best.mean_ms).min(SLOWEST_MS));
+        peers.extend(search.cheapest(scene, strain, slowest_ms)?);
+    }
+
+    // The figures that make the ratios are taken turn about, and the best of each is kept.
+    let mut rival = fastest(&mut peers);
+    let rounds = rival.as_ref().map_or(1, |rival| (30.0 / rival.mean_ms).clamp(1.0, 4.0) as usize + 1);
+    for _ in 0..rounds {
+        for trial in own.iter_mut().chain(rival.as_deref_mut()) {
+            let again = Trial::run(scene, trial.setup, trial.effort, f64::INFINITY)?;
+            (trial.mean_ms, trial.worst_ms) = (trial.mean_ms.min(again.mean_ms), trial.worst_ms.min(again.worst_ms));
+        }
+    }
+    let rival_ms = rival.map(|rival| rival.mean_ms);
+
+    let mut all = [own, peers].concat();
+    let best = ["Sinew", "Sinew by tolerance", "Jolt", "Bullet", "Rapier"]
+        .map(|engine| fastest(all.iter_mut().filter(|trial| trial.setup.engine() == engine)).copied());
+    let cell = |trial: Trial| {
+        format!("{} / {} ({})", figure(trial.mean_ms), figure(trial.worst_ms), trial.setup.describe(trial.effort))
+    };
+    let ratio = |trial: &Option<Trial>| Some(format!("**{:.1}×**", rival_ms? / trial.as_ref()?.mean_ms));
+    let cells = best.iter().map(|trial| trial.map(cell)).chain(best[..2].iter().map(ratio));
+    Ok(cells.map(|cell| cell.unwrap_or_else(|| "–".to_owned())).collect())
+}
+
+/// To two figures, or to the unit.
+fn figure(ms: f64) -> String {
+    format!("{ms:.*}", (1.0 - ms.log10().floor()).max(0.0) as usize)
+}

@@ -1,0 +1,112 @@
+//! Sinew against itself: vectors, threads, sleep, size and memory. Run with `cargo bench`.
+//!
+//! Each figure is a ratio of two times from this run. The two are timed turn about, and the best
+//! of each is kept, so that a busy machine slows both or neither.
+
+#[allow(dead_code, reason = "the comparison with other engines uses the rest")]
+mod scenes;
+
+use std::time::Instant;
+
+use scenes::Scene;
+use serde_json::{Value, json};
+use sinew::World;
+
+/// The time of a frame in each world, in ms.
+fn race(mut worlds: [World; 2], frames: u32) -> [f64; 2] {
+    let mut best = [f64::INFINITY; 2];
+    for _ in 0..15 {
+        for (world, best) in worlds.iter_mut().zip(&mut best) {
+            // Both worlds take the same frames, so they do the same work in each round.
+            let mut world = world.clone();
+            world.step().unwrap();
+            let start = Instant::now();
+            (0..frames).for_each(|_| world.step().unwrap());
+            *best = best.min(1e3 * start.elapsed().as_secs_f64() / f64::from(frames));
+        }
+    }
+    best
+}
+
+fn after(frames: u32, mut world: World) -> World {
+    (0..frames).for_each(|_| world.step().unwrap());
+    world
+}
+
+fn changed(world: &World, change: impl FnOnce(&mut World)) -> [World; 2] {
+    let mut other = world.clone();
+    change(&mut other);
+    [world.clone(), other]
+}
+
+fn report(what: &str, [first, second]: [f64; 2], unit: &str) {
+    println!("| {what} | {first:.3} {unit} | {second:.3} {unit} | {:.2} |", first / second);
+}
+
+fn ropes(count: usize, body: &Value, sleep: bool) -> World {
+    scenes::world(&json!({ "solver": { "sleep": sleep }, "bodies": vec![body; count] }))
+}
+
+/// The most memory that this process has held, in GB, where the system says.
+fn peak_memory() -> Option<f64> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let kibibytes = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?.split_whitespace().next()?;
+    Some(kibibytes.parse::<f64>().ok()? * 1024e-9)
+}
+
+fn main() {
+    // First, since the peak is the whole process's.
+    after(
+        1,
+        scenes::world(&json!({ "bodies": [{ "type": "cloth", "resolution": 1024, "size": 4, "pins": ["back"] }] })),
+    );
+    if let Some(peak) = peak_memory() {
+        println!("A 1024×1024 cloth loads and steps in {peak:.2} GB.\n");
+    }
+    println!("| Comparison | First | Second | Ratio |\n|---|---|---|---|");
+
+    let curtain = after(20, Scene::curtain(64).world(json!({ "substeps": 16 })));
+    for lanes in [4, 8, 16] {
+        let mut worlds = [curtain.clone(), curtain.clone()];
+        worlds[0].limit_vector_width(1);
+        if worlds[1].limit_vector_width(lanes) == lanes {
+            report(&format!("`curtain-64`, scalar and {lanes} lanes"), race(worlds, 5), "ms");
+        }
+    }
+
+    let rope = json!({ "type": "rope", "pins": ["start"] });
+    for (name, world, frames) in [
+        ("`curtain-256`", after(20, Scene::curtain(256).world(json!({}))), 3),
+        ("1,000 ropes", after(20, ropes(1000, &rope, false)), 10),
+        ("`chain`", after(20, Scene::chain().world(json!({}))), 60),
+    ] {
+        report(
+            &format!("{name}, one thread and two"),
+            race(changed(&world, |world| world.set_threads(2).unwrap()), frames),
+            "ms",
+        );
+    }
+
+    let resting = |sleep| {
+        let boxes = vec![json!({ "type": "box", "position": [0, 0.5, 0] }); 1000];
+        after(
+            120,
+            scenes::world(
+                &json!({ "solver": { "sleep": sleep }, "colliders": [{ "type": "plane" }], "bodies": boxes }),
+            ),
+        )
+    };
+    report("1,000 resting boxes, awake and asleep", race([resting(false), resting(true)], 5), "ms");
+    let hanging = json!({ "type": "rope", "pins": ["start"], "rotation": [0, 0, -90] });
+    report(
+        "1,000 hanging ropes, awake and asleep",
+        race([false, true].map(|sleep| after(120, ropes(1000, &hanging, sleep))), 5),
+        "ms",
+    );
+
+    for scenes in [[Scene::curtain(202), Scene::curtain(64)], [Scene::lattice(34), Scene::lattice(16)]] {
+        let times = race(scenes.each_ref().map(|scene| after(10, scene.world(json!({ "substeps": 24 })))), 2);
+        let per_link = [0, 1].map(|index| 1e6 * times[index] / (24 * scenes[index].links.len()) as f64);
+        report(&format!("`{}` and `{}`, per link and substep", scenes[0].name, scenes[1].name), per_link, "ns");
+    }
+}

@@ -1,0 +1,140 @@
+//! The scenes that Sinew is timed on. Every link is rigid, and nothing is damped or sleeps.
+
+use serde_json::{Value, json};
+
+/// The radius of every node, in m.
+pub const NODE_RADIUS: f64 = 0.01;
+
+/// The sphere that a scene may have: the height of its centre, and its radius, in m.
+pub const SPHERE: f64 = 0.5;
+
+#[derive(Clone, Default)]
+pub struct Scene {
+    pub name: String,
+    /// In m.
+    pub positions: Vec<[f64; 3]>,
+    /// In kg.
+    pub masses: Vec<f64>,
+    /// The first this many nodes are pinned.
+    pub pins: usize,
+    pub links: Vec<[usize; 2]>,
+    /// The surface, for engines that collide by it.
+    pub faces: Vec<[usize; 3]>,
+    pub ground: bool,
+    pub sphere: bool,
+    pub frames: usize,
+    /// Roughly where the centre of mass would come to rest, in m.
+    pub resting_height: f64,
+}
+
+impl Scene {
+    /// A level sheet, 2 m square, pinned along one edge.
+    pub fn curtain(side: usize) -> Self {
+        Self { name: format!("curtain-{side}"), pins: side, resting_height: 2.0, ..Self::sheet(side, 3.0, None) }
+    }
+
+    /// The same, of irregular triangles.
+    pub fn ragged(side: usize) -> Self {
+        let sheet = Self::sheet(side, 3.0, Some(fastrand::Rng::with_seed(1)));
+        Self { name: format!("ragged-{side}"), pins: side, resting_height: 2.0, ..sheet }
+    }
+
+    /// The same sheet, free, dropped on a sphere.
+    pub fn drape(side: usize) -> Self {
+        Self {
+            name: format!("drape-{side}"),
+            ground: true,
+            sphere: true,
+            resting_height: 0.5,
+            ..Self::sheet(side, 1.2, None)
+        }
+    }
+
+    /// A level chain of a hundred 10 g nodes, with 10 kg on its end.
+    pub fn chain() -> Self {
+        Self {
+            name: "chain".to_owned(),
+            positions: (0..=100).map(|index| [0.02 * f64::from(index), 3.0, 0.0]).collect(),
+            masses: (0..=100).map(|index| if index == 100 { 10.0 } else { 0.01 }).collect(),
+            pins: 1,
+            links: (0..100).map(|index| [index, index + 1]).collect(),
+            frames: 180,
+            resting_height: 1.09,
+            ..Self::default()
+        }
+    }
+
+    /// A braced 1 m cube of 100 kg, dropped 0.5 m.
+    pub fn lattice(side: usize) -> Self {
+        let count = side * side * side;
+        let (masses, strides) = (vec![100.0 / count as f64; count], [1, side, side * side]);
+        let mut scene = Self {
+            name: format!("lattice-{side}"),
+            masses,
+            ground: true,
+            frames: 120,
+            resting_height: 0.51,
+            ..Self::default()
+        };
+        for node in 0..count {
+            let place = strides.map(|stride| node / stride % side);
+            let [x, y, z] = place.map(|index| index as f64 / (side - 1) as f64);
+            scene.positions.push([x - 0.5, y + 0.5, z - 0.5]);
+            for axis in (0..3).filter(|&axis| place[axis] + 1 < side) {
+                let (other, normal) = ((axis + 1) % 3, (axis + 2) % 3);
+                let [a, b, c, d] =
+                    [0, strides[axis], strides[axis] + strides[other], strides[other]].map(|step| node + step);
+                scene.links.push([a, b]);
+                if place[other] + 1 < side {
+                    scene.links.extend([[a, c], [b, d]]);
+                    scene.faces.extend([[a, b, c], [a, c, d]].into_iter().filter(|_| place[normal] + 1 == side));
+                    scene.faces.extend([[a, c, b], [a, d, c]].into_iter().filter(|_| place[normal] == 0));
+                }
+            }
+        }
+        scene
+    }
+
+    fn sheet(side: usize, height: f64, mut random: Option<fastrand::Rng>) -> Self {
+        let mut scene = Self { masses: vec![0.8 / (side * side) as f64; side * side], frames: 120, ..Self::default() };
+        for node in 0..side * side {
+            let (column, row) = (node % side, node / side);
+            let [x, z] = [column, row].map(|index| {
+                let jitter = random.as_mut().filter(|_| row > 0).map_or(0.0, |random| 0.5 * random.f64() - 0.25);
+                2.0 * (index as f64 + jitter) / (side - 1) as f64 - 1.0
+            });
+            scene.positions.push([x, height, z]);
+            let (right, below) = (column + 1 < side, row + 1 < side);
+            scene.links.extend(
+                [(right, 1), (below, side)].into_iter().filter(|link| link.0).map(|link| [node, node + link.1]),
+            );
+            if right && below {
+                let mut cell = [node, node + side, node + side + 1, node + 1];
+                cell.rotate_left(random.as_mut().map_or(0, |random| random.usize(..2)));
+                scene.links.push([cell[0], cell[2]]);
+                scene.faces.extend([[cell[0], cell[1], cell[2]], [cell[0], cell[2], cell[3]]]);
+            }
+        }
+        scene
+    }
+
+    /// The scene in Sinew, with these solver settings.
+    pub fn world(&self, mut solver: Value) -> sinew::World {
+        let node =
+            |(index, (position, mass))| json!({ "position": position, "mass": mass, "pinned": index < self.pins });
+        let nodes: Vec<Value> = self.positions.iter().zip(&self.masses).enumerate().map(node).collect();
+        let links: Vec<Value> = self.links.iter().map(|ends| json!({ "nodes": ends })).collect();
+        let ground = self.ground.then(|| json!({ "type": "plane" }));
+        let sphere = self.sphere.then(|| json!({ "type": "sphere", "center": [0, SPHERE, 0], "radius": SPHERE }));
+        solver["sleep"] = json!(false);
+        world(&json!({
+            "solver": solver,
+            "colliders": ground.into_iter().chain(sphere).collect::<Vec<_>>(),
+            "bodies": [{ "node_radius": NODE_RADIUS, "nodes": nodes, "links": links }],
+        }))
+    }
+}
+
+pub fn world(rig: &Value) -> sinew::World {
+    sinew::Rig::from_json(&rig.to_string()).and_then(|rig| sinew::World::new(&rig)).expect("the scenes are valid rigs")
+}

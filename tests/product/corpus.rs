@@ -1,0 +1,58 @@
+//! Other people's files, from the folder named by `SINEW_CORPUS`.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use approx::assert_relative_eq;
+use serde_json::json;
+use sinew::nalgebra::Point3;
+use sinew::{Rig, World};
+
+use crate::common::{self, energy_gain, lowest, top_speed};
+
+fn corpus() -> PathBuf {
+    std::env::var_os("SINEW_CORPUS").expect("set SINEW_CORPUS to the folder of test files").into()
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn every_obj_file_agrees_with_an_independent_reader_and_simulates() {
+    let table =
+        csv::ReaderBuilder::new().delimiter(b'\t').flexible(true).from_path(corpus().join("EXPECTED.tsv")).unwrap();
+    let rows: Vec<HashMap<String, String>> = table.into_deserialize().map(Result::unwrap).collect();
+    let meshes: Vec<_> = rows.iter().filter(|row| row["file"].ends_with(".obj")).collect();
+    assert!(!meshes.is_empty());
+    for row in meshes {
+        let path = corpus().join(&row["file"]);
+        let mut world = World::new(&Rig::open(&path).unwrap()).unwrap();
+        let mut corners = world.bodies().next().unwrap().faces().concat();
+        corners.sort_unstable();
+        corners.dedup();
+        assert_eq!(corners.len().to_string(), row["welded_vertices"], "{path:?}");
+        if row["closed"] == "yes" {
+            let solid = common::world(&json!({ "bodies": [{ "type": "mesh", "file": path, "density": 1 }] }));
+            assert_relative_eq!(common::mass(&solid), row["volume"].parse().unwrap(), max_relative = 1e-5);
+        }
+        assert!(energy_gain(&mut world, 1.0, |_| {}) < 0.02, "{path:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn spot_lands_wobbles_and_keeps_its_shape() {
+    let mut world = World::new(&Rig::open(corpus().join("mesh/spot.obj")).unwrap()).unwrap();
+    let landmarks = |world: &World| -> Vec<Point3<f64>> {
+        world.nodes().take(2930).step_by(50).map(|node| node.position()).collect()
+    };
+    let start = landmarks(&world);
+    // The worst change in the distance between two landmarks, as a share of its 1.7 m height.
+    let distortion = |world: &World| {
+        let now = landmarks(world);
+        let pairs = (0..now.len()).flat_map(|a| (0..a).map(move |b| (a, b)));
+        pairs.map(|(a, b)| ((now[a] - now[b]).norm() - (start[a] - start[b]).norm()).abs() / 1.7).fold(0.0, f64::max)
+    };
+    let mut most = 0.0_f64;
+    common::watch(&mut world, 8.0, |world| most = most.max(distortion(world)));
+    assert!(most > 0.05 && distortion(&world) < 0.03, "{most} at most, and {} at the end", distortion(&world));
+    assert!(lowest(&world).abs() < 1e-4 && top_speed(&world) < 0.2, "{} m/s", top_speed(&world));
+}
