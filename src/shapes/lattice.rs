@@ -17,10 +17,10 @@ const SIDES: [[&str; 2]; 3] = [["left", "right"], ["bottom", "top"], ["back", "f
 pub fn generate_box(body: &Body) -> Checked<Assembly> {
     let rigid = body.stiffness.or(body.youngs_modulus).is_none();
     let size = Vector::from(OneOrMany::per_axis::<3>(body.size.as_ref(), "size", 1.0)?) * body.scale();
-    let lattice = Lattice(resolution(body, if rigid { 2 } else { 6 })?);
+    let lattice = Lattice { counts: resolution(body, if rigid { 2 } else { 6 })?, rounded: false };
     let mut assembly = lattice.build(body, size.product(), rigid, |point| point.component_mul(&size) * 0.5);
     for (axis, names) in SIDES.into_iter().enumerate() {
-        for (name, layer) in names.into_iter().zip([0, lattice.0[axis] - 1]) {
+        for (name, layer) in names.into_iter().zip([0, lattice.counts[axis] - 1]) {
             let nodes = lattice.places().filter(|place| place[axis] == layer).map(|place| lattice.index(place));
             assembly.sides.push((name, nodes.collect()));
         }
@@ -33,7 +33,7 @@ pub fn generate_ball(body: &Body) -> Checked<Assembly> {
     check_node_count(u64::from(count).pow(3))?;
     let radius = body.radius.unwrap_or(0.5) * body.scale();
     let volume = 4.0 / 3.0 * PI * radius * radius * radius;
-    Ok(Lattice([count; 3]).build(body, volume, false, |point| {
+    Ok(Lattice { counts: [count; 3], rounded: true }.build(body, volume, false, |point| {
         // Takes the cube's surface to the sphere's, and spreads the nodes fairly evenly.
         let squares = point.component_mul(&point);
         let pull_in = |p: f64, q: f64| (1.0 - 0.5 * (p + q) + p * q / 3.0).sqrt();
@@ -42,40 +42,45 @@ pub fn generate_ball(body: &Body) -> Checked<Assembly> {
     }))
 }
 
-/// The nodes along each axis.
-struct Lattice([u32; 3]);
+struct Lattice {
+    /// The nodes along each axis.
+    counts: [u32; 3],
+    /// Whether its edges and corners are pressed into a smooth surface.
+    rounded: bool,
+}
 
 type Place = [u32; 3];
 
 impl Lattice {
     fn places(&self) -> impl Iterator<Item = Place> + use<> {
-        let [across, up, along] = self.0;
+        let [across, up, along] = self.counts;
         (0..along).flat_map(move |k| (0..up).flat_map(move |j| (0..across).map(move |i| [i, j, k])))
     }
 
     fn index(&self, [i, j, k]: Place) -> u32 {
-        (k * self.0[1] + j) * self.0[0] + i
+        (k * self.counts[1] + j) * self.counts[0] + i
     }
 
     fn neighbour(&self, place: Place, step: [i32; 3]) -> Option<Place> {
-        let along = |axis: usize| place[axis].checked_add_signed(step[axis]).filter(|&index| index < self.0[axis]);
+        let along = |axis: usize| place[axis].checked_add_signed(step[axis]).filter(|&index| index < self.counts[axis]);
         Some([along(0)?, along(1)?, along(2)?])
     }
 
     /// The share of the cells around a link (or, with no step, a node) that are inside the body.
     fn share(&self, place: Place, step: [i32; 3]) -> f64 {
-        let on_surface = |&axis: &usize| step[axis] == 0 && (place[axis] == 0 || place[axis] == self.0[axis] - 1);
-        (0..3).filter(on_surface).map(|_| 0.5).product()
+        let on_surface = |&axis: &usize| step[axis] == 0 && (place[axis] == 0 || place[axis] == self.counts[axis] - 1);
+        (0..3).filter(on_surface).take(if self.rounded { 1 } else { 3 }).map(|_| 0.5).product()
     }
 
     /// `shape` takes a point of the cube from −1 to 1 to its place in the body.
     fn build(&self, body: &Body, volume: f64, rigid: bool, shape: impl Fn(Vector) -> Vector) -> Assembly {
-        let cells = Vector::from(self.0.map(|count| f64::from(count - 1)));
+        let cells = Vector::from(self.counts.map(|count| f64::from(count - 1)));
         let (material, spacing) = (Material::new(body, volume), libm::cbrt(volume / cells.product()));
+        let shares: f64 = self.places().map(|place| self.share(place, [0; 3])).sum();
         let mut assembly = Assembly::default();
         for place in self.places() {
             let point = (Vector::from(place.map(f64::from)) * 2.0 - cells).component_div(&cells);
-            let mass = material.mass / cells.product() * self.share(place, [0; 3]);
+            let mass = material.mass / shares * self.share(place, [0; 3]);
             let node = assembly.node(shape(point), mass, node_radius(body, 0.0));
             for step in NEIGHBOURS {
                 if let Some(other) = self.neighbour(place, step) {
@@ -90,7 +95,7 @@ impl Lattice {
 
     /// The squares of the surface that have their lowest corner here.
     fn add_faces(&self, place: Place, assembly: &mut Assembly) {
-        for axis in (0..3).filter(|&axis| place[axis] == 0 || place[axis] == self.0[axis] - 1) {
+        for axis in (0..3).filter(|&axis| place[axis] == 0 || place[axis] == self.counts[axis] - 1) {
             let corner = |(first, second)| {
                 let mut step = [0, first, second];
                 step.rotate_right(axis);

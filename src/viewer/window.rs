@@ -79,6 +79,7 @@ impl Viewer {
     fn handle_events(&mut self) {
         for mut event in self.window.events().iter() {
             match event.value {
+                WindowEvent::Key(Key::Escape, Action::Press, _) => self.window.close(),
                 WindowEvent::Key(Key::Space, Action::Press, _) => self.playback.paused ^= true,
                 WindowEvent::Key(Key::S | Key::Right, Action::Press, _) => {
                     self.attempt(|viewer| viewer.playback.single_step())

@@ -55,9 +55,15 @@ fn a_dropped_ball_squashes_and_recovers() {
 fn the_models_jellies_get_their_shape_back() {
     for name in ["jelly", "showcase"] {
         let mut world = model(name);
-        run(&mut world, 4.0);
+        run(&mut world, 2.5);
+        // Their own weight dents them, so take it off.
+        let weights: Vec<_> = world.nodes().map(|node| (node.id(), node.mass() * G)).collect();
+        for _ in 0..60 {
+            weights.iter().for_each(|&(node, weight)| world.add_force(node, [0.0, weight, 0.0].into()).unwrap());
+            world.step().unwrap();
+        }
         let jelly = world.links().filter(|link| link.stiffness.is_some_and(|stiffness| stiffness > 100.0));
         let worst = jelly.map(|link| (link.length / link.rest_length - 1.0).abs()).reduce(f64::max).unwrap();
-        assert!(worst < 0.15, "{name}: a link is {worst} out");
+        assert!(worst < 0.05, "{name}: a link is {worst} out");
     }
 }
