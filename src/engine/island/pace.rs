@@ -25,7 +25,7 @@ const CRUSHED: f64 = 0.5;
 /// Below the first load, corrections follow SHAKE and keep all energy. By the second they have
 /// their full lead, and damp the shaking that tension would otherwise feed.
 const LEAD_LOADS: (f32, f32) = (0.01, 0.03);
-const FULL_LEAD: f32 = 0.45;
+const FULL_LEAD: f32 = 0.5;
 
 /// Frames for which substeps must have been to spare before any are dropped. Dropping them as a
 /// ringing body unloads and adding them as it loads would pump it like a swing, so each time that

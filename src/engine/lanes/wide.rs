@@ -79,6 +79,17 @@ macro_rules! lanes {
             fn select(mask: $mask, yes: Self, no: Self) -> Self {
                 mask.select(yes, no)
             }
+            // These instructions are defined by the same comparison as the trait's own methods.
+            #[cfg(target_arch = "x86_64")]
+            #[inline(always)]
+            fn larger(self, other: Self) -> Self {
+                self.max(other)
+            }
+            #[cfg(target_arch = "x86_64")]
+            #[inline(always)]
+            fn smaller(self, other: Self) -> Self {
+                self.min(other)
+            }
         }
     };
 }

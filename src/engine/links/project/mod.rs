@@ -100,21 +100,26 @@ impl<const ELASTIC: bool> Projection<ELASTIC> {
     ) -> Equation<L> {
         let (zero, h) = (L::splat(cpu, 0.0), L::splat(cpu, self.substep.duration));
         let Span { edge, excess, present } = start.moved_by(cpu, b.shift - a.shift);
-        let step = (b.velocity - a.velocity) * h;
+        let velocity = b.velocity - a.velocity;
+        let step = velocity * h;
         let step_squared = step.dot(step);
         let mut lead = L::splat(cpu, self.lead);
         if law.is_some() {
             lead = L::select((edge.dot(edge) * L::splat(cpu, SHARP_TURN)).less(step_squared), L::splat(cpu, 1.0), lead);
         }
-        let direction = edge + step * lead;
+        let direction = edge + velocity * (h * lead);
         let length_squared = direction.dot(direction);
         // Newton's step overshoots for a crushed link, unless it is taken at the rest length.
         let lever = length_squared - excess.smaller(-L::splat(cpu, TINY));
         let mut diagonal = (a.inverse_mass + b.inverse_mass) * L::splat(cpu, 1.0 + self.give.max(LEAST_GIVE)) * lever;
         // |edge + step|² − |edge|², but for the square of the step along the link. That part is
         // about to be cancelled, and would leave a body at rest with a slight velocity.
-        let along = step.dot(direction);
-        let growth = along + along + (L::splat(cpu, 1.0) - lead - lead) * (step_squared - along * along / lever);
+        let twice_along = velocity.dot(direction) * (h + h);
+        let mut growth = twice_along;
+        if law.is_some() || self.lead != 0.5 {
+            let across_squared = step_squared - twice_along * twice_along / (lever * L::splat(cpu, 4.0));
+            growth = growth + (L::splat(cpu, 1.0) - lead - lead) * across_squared;
+        }
         // The error left by earlier substeps acts as a force, so it shares in a half kick.
         let owed = if ELASTIC { excess } else { excess - start.excess * L::splat(cpu, self.substep.forgiven) };
         let mut error = owed * L::splat(cpu, self.substep.kick) + growth;
