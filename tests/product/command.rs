@@ -113,8 +113,7 @@ fn a_snapshot_resumes_in_a_new_process() {
 fn a_failed_run_leaves_existing_files_as_they_were() {
     let desk = Desk::new();
     desk.write("out.csv", "precious");
-    let doomed =
-        r#"{"name": "doomed", "type": "rope", "pins": ["start"], "length": 1e9, "mass": 1e-10, "velocity": [0, 1e9, 0]}"#;
+    let doomed = r#"{"name": "doomed", "type": "rope", "pins": ["start"], "length": 1e9, "mass": 1e-10, "velocity": [0, 1e9, 0]}"#;
     desk.write("rig.json", format!(r#"{{"solver": {{"rate": 0.1, "max_substeps": 4}}, "bodies": [{doomed}]}}"#));
     desk.run("run rig.json --frames 5 --out out.csv").assert_fails(3, &["`doomed`", "frame 1"]);
     desk.run("run pendulum --out out.csv --out missing/out.csv").assert_fails(1, &["cannot write missing/out.csv"]);

@@ -1,10 +1,9 @@
 //! Thomas's algorithm with a strand in each lane.
 
-use super::{Eliminated, Equation, Projection};
+use super::{Eliminated, Projection};
 use crate::engine::lanes::{Lanes, Triple};
 use crate::engine::links::bundle::{APPLIED, Bundle, IMPULSE, SIGN, Start, one_sided};
 use crate::engine::links::network::{Scratch, StrandNodes};
-use crate::engine::links::table::Row;
 
 // What the elimination leaves for the substitution.
 const DIRECTION: usize = 0;
@@ -27,8 +26,6 @@ impl<const ELASTIC: bool> Projection<ELASTIC> {
         self.substitute::<L, GENERAL>(cpu, bundle, nodes, scratch)
     }
 
-    /// Each link takes three stages that wait on each other: reading, assembling and eliminating.
-    /// Every turn of the loop does each for a different link, so the processor can overlap them.
     #[inline(always)]
     fn eliminate<L: Lanes, const GENERAL: bool>(
         self,
@@ -37,32 +34,23 @@ impl<const ELASTIC: bool> Projection<ELASTIC> {
         nodes: &StrandNodes,
         scratch: &mut Scratch,
     ) {
-        #[inline(always)]
-        fn keep<L: Lanes>(eliminated: Eliminated<L>, mut kept: Row<L>) {
-            kept.set(RATIO, eliminated.ratio);
-            kept.set(SOLUTION, eliminated.solution());
-        }
-        let last_row = bundle.rows - 1;
         let (mut states, mut laws, mut scratch) =
             (bundle.state.rows::<L>(), bundle.law.rows::<L>(), scratch.rows::<L>());
-        let mut ends = [nodes.get::<L>(cpu, 0), nodes.get::<L>(cpu, L::WIDTH)];
-        let (mut equation, mut coupling, mut eliminated) =
-            (Equation::gap(cpu), L::splat(cpu, 0.0), Eliminated::start(cpu));
+        let (mut a, mut direction, mut eliminated) =
+            (nodes.get::<L>(cpu, 0), Triple::zero(cpu), Eliminated::start(cpu));
         for row in 1..bundle.rows {
-            eliminated = equation.eliminate::<GENERAL>(cpu, coupling, eliminated);
-            keep(eliminated, scratch.at(row - 1));
-
-            let (law, last_direction) = (if GENERAL { Some(laws.at(row)) } else { None }, equation.direction);
-            equation = self.equation(cpu, ends, Start::read(cpu, &states.at(row)), law);
-            coupling = ends[0].inverse_mass * last_direction.dot(equation.direction);
-            let mut kept = scratch.at(row);
+            let (b, mut kept) = (nodes.get::<L>(cpu, row * L::WIDTH), scratch.at(row));
+            kept.set_triple(VELOCITY, b.velocity);
+            kept.set(INVERSE_MASS, b.inverse_mass);
+            let law = if GENERAL { Some(laws.at(row)) } else { None };
+            let equation = self.equation(cpu, [a, b], Start::read(cpu, &states.at(row)), law);
             kept.set_triple(DIRECTION, equation.direction);
-            kept.set_triple(VELOCITY, ends[1].velocity);
-            kept.set(INVERSE_MASS, ends[1].inverse_mass);
-
-            ends = [ends[1], nodes.get::<L>(cpu, last_row.min(row + 1) * L::WIDTH)];
+            let coupling = a.inverse_mass * direction.dot(equation.direction);
+            eliminated = equation.eliminate::<GENERAL>(cpu, coupling, eliminated);
+            kept.set(RATIO, eliminated.ratio);
+            kept.set(SOLUTION, eliminated.solution());
+            (a, direction) = (b, equation.direction);
         }
-        keep(equation.eliminate::<GENERAL>(cpu, coupling, eliminated), scratch.at(last_row));
     }
 
     #[inline(always)]
