@@ -38,4 +38,4 @@ pub use export::{Recorder, write_whole};
 /// The version of nalgebra whose points and vectors this crate takes and gives.
 pub use nalgebra;
 pub use rig::{LinkKind, Solver};
-pub use world::{Body, Collider, Link, Node, NodeId, Rig, Stats, World};
+pub use world::{Body, Collider, ColliderId, Contact, Hit, Link, Node, NodeId, Rig, Shape, Stats, Thing, World};

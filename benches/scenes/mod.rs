@@ -1,6 +1,7 @@
-//! The scenes that Sinew is timed on. Every link is rigid, and nothing is damped or sleeps.
+//! The scenes that Sinew is timed on. Nothing sleeps, and links are rigid and undamped unless stated.
 
 use serde_json::{Value, json};
+use sinew::nalgebra::{Rotation3, Vector3};
 
 /// The radius of every node, in m.
 pub const NODE_RADIUS: f64 = 0.01;
@@ -20,6 +21,11 @@ pub struct Scene {
     pub links: Vec<[usize; 2]>,
     /// The surface, for engines that collide by it.
     pub faces: Vec<[usize; 3]>,
+    /// How many like bodies the nodes are shared among, each with all the links and faces. 0 is one.
+    pub copies: usize,
+    /// Of each link between its two nodes: the frequency in Hz, and the damping ratio.
+    pub spring: Option<[f64; 2]>,
+    pub self_collision: bool,
     pub ground: bool,
     pub sphere: bool,
     pub frames: usize,
@@ -48,6 +54,43 @@ impl Scene {
             resting_height: 0.5,
             ..Self::sheet(side, 1.2, None)
         }
+    }
+
+    /// The drape, colliding with itself.
+    pub fn folding(side: usize) -> Self {
+        Self { name: format!("folding-{side}"), self_collision: true, ..Self::drape(side) }
+    }
+
+    /// Soft 0.5 m cubes of 27 nodes and 25 kg, turned at random, dropped in four layers.
+    pub fn pile(count: usize) -> Self {
+        let (cube, mut random) = (Self::lattice(3), fastrand::Rng::with_seed(1));
+        let side = (count as f64 / 4.0).sqrt().ceil() as usize;
+        let mut positions = Vec::new();
+        for index in 0..count {
+            let [x, y, z] = [(); 3].map(|()| std::f64::consts::TAU * random.f64());
+            let place = Vector3::new(index % side, index / side / side, index / side % side);
+            let center = place.map(|step| 0.95 * step as f64 + 0.05 * random.f64()) + Vector3::y() * 0.5;
+            let turned =
+                |&point: &[f64; 3]| Rotation3::from_euler_angles(x, y, z) * (Vector3::from(point) - Vector3::y());
+            positions.extend(cube.positions.iter().map(|point| <[f64; 3]>::from(center + turned(point) * 0.5)));
+        }
+        let (name, masses) = (format!("pile-{count}"), vec![25.0 / 27.0; positions.len()]);
+        Self {
+            name,
+            positions,
+            masses,
+            copies: count,
+            spring: Some([30.0, 0.25]),
+            frames: 180,
+            resting_height: 0.6,
+            ..cube
+        }
+    }
+
+    /// The nodes of each body.
+    pub fn bodies(&self) -> impl Iterator<Item = std::ops::Range<usize>> {
+        let size = self.positions.len() / self.copies.max(1);
+        (0..self.copies.max(1)).map(move |copy| copy * size..(copy + 1) * size)
     }
 
     /// A level chain of a hundred 10 g nodes, with 10 kg on its end.
@@ -120,17 +163,25 @@ impl Scene {
 
     /// The scene in Sinew, with these solver settings.
     pub fn world(&self, mut solver: Value) -> sinew::World {
-        let node =
-            |(index, (position, mass))| json!({ "position": position, "mass": mass, "pinned": index < self.pins });
-        let nodes: Vec<Value> = self.positions.iter().zip(&self.masses).enumerate().map(node).collect();
-        let links: Vec<Value> = self.links.iter().map(|ends| json!({ "nodes": ends })).collect();
+        let link = |ends: &[usize; 2]| match self.spring {
+            None => json!({ "nodes": ends }),
+            Some([hertz, ratio]) => {
+                let (mass, rate) = (0.5 * self.masses[0], std::f64::consts::TAU * hertz);
+                json!({ "nodes": ends, "stiffness": mass * rate * rate, "damping": 2.0 * ratio * mass * rate })
+            }
+        };
+        let node = |index: usize| json!({ "position": self.positions[index], "mass": self.masses[index], "pinned": index < self.pins });
+        let body = |nodes: std::ops::Range<usize>| {
+            let (nodes, links): (Value, Value) = (nodes.map(node).collect(), self.links.iter().map(link).collect());
+            json!({ "node_radius": NODE_RADIUS, "self_collision": self.self_collision, "nodes": nodes, "links": links, "faces": self.faces })
+        };
         let ground = self.ground.then(|| json!({ "type": "plane" }));
         let sphere = self.sphere.then(|| json!({ "type": "sphere", "center": [0, SPHERE, 0], "radius": SPHERE }));
         solver["sleep"] = json!(false);
         world(&json!({
             "solver": solver,
             "colliders": ground.into_iter().chain(sphere).collect::<Vec<_>>(),
-            "bodies": [{ "node_radius": NODE_RADIUS, "nodes": nodes, "links": links }],
+            "bodies": self.bodies().map(body).collect::<Value>(),
         }))
     }
 }

@@ -32,10 +32,10 @@ pub fn render(file: &Path, out: &Path, length: &Length, overrides: &Overrides) -
         return Err(Error::Argument(format!("cannot draw to {}: end its name in .png", out.display())).into());
     }
     let mut world = load(file, overrides)?;
-    let mut camera = graphics::Camera::new()?;
+    let mut renderer = graphics::Renderer::new()?;
     let frames = length.frames(world.solver().rate);
     run::simulate(&mut world, frames, |_| Ok(())).1?;
-    Ok(sinew::write_whole(out, &camera.png(&world)?)?)
+    Ok(sinew::write_whole(out, &renderer.png(&world)?)?)
 }
 
 fn load(file: &Path, overrides: &Overrides) -> sinew::Result<World> {
@@ -59,9 +59,9 @@ mod graphics {
         Err(left_out())
     }
 
-    pub enum Camera {}
+    pub enum Renderer {}
 
-    impl Camera {
+    impl Renderer {
         pub fn new() -> Result<Self> {
             Err(left_out())
         }

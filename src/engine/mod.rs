@@ -1,19 +1,25 @@
 //! The simulation itself. It knows nodes by index, and nothing of names, files or JSON.
 
-mod contact;
+mod collide;
+mod crowd;
 mod forces;
 mod island;
 mod lanes;
 mod limits;
 mod links;
 mod parts;
+mod simulation;
 mod substep;
 
-pub use island::{Blueprint, Budget, Island, Memory, Pace, Rest, Shortfall};
+pub use collide::{Body, Collider, Hull, Outline, Touch};
+pub use island::{Blueprint, Habits, Island, Memory, Shortfall};
 pub use lanes::{MAX_WIDTH, Vectors};
 pub use links::Strain;
-pub use parts::{Acts, Collider, Limit, Link, Node, Shape, Surface, Traits, Vector};
+pub use parts::{Acts, Filter, Limit, Link, Node, Party, Surface};
+pub use simulation::{Simulation, Tangle};
 use substep::{Movers, Substep};
+
+use crate::geometry::Vector;
 
 /// The means for a step. They change how fast it is, and never its result.
 #[derive(Clone, Copy, Debug)]

@@ -1,8 +1,8 @@
-//! What the engine is built from: nodes, links, limits and colliders, known by index.
+//! What the engine is built from: nodes, links and limits, known by index.
 
-use nalgebra::Vector3;
+use serde::{Deserialize, Serialize};
 
-pub type Vector = Vector3<f64>;
+use crate::geometry::Vector;
 
 /// How a node or a collider behaves in contact.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -11,6 +11,40 @@ pub struct Surface {
     pub friction: f64,
     /// Rebound speed over impact speed, from 0 to 1.
     pub restitution: f64,
+}
+
+impl Surface {
+    /// What a contact between the two has.
+    pub fn with(self, other: Self) -> Self {
+        Self { friction: (self.friction * other.friction).sqrt(), restitution: self.restitution.max(other.restitution) }
+    }
+}
+
+/// Which things may touch. Each bit is a group.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Filter {
+    /// Those that it is in.
+    pub groups: u64,
+    /// Those that it collides with.
+    pub mask: u64,
+}
+
+impl Filter {
+    pub fn admits(self, other: Self) -> bool {
+        self.groups & other.mask != 0 && other.groups & self.mask != 0
+    }
+
+    /// Admits at least what either does.
+    pub fn union(self, other: Self) -> Self {
+        Self { groups: self.groups | other.groups, mask: self.mask | other.mask }
+    }
+}
+
+/// Something that a body can touch, by its place among all the world's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Party {
+    Body(u32),
+    Collider(u32),
 }
 
 /// A point mass.
@@ -24,6 +58,8 @@ pub struct Node {
     pub mass: f64,
     /// In m.
     pub radius: f64,
+    /// Linear drag, in 1/s.
+    pub drag: f32,
     pub pinned: bool,
 }
 
@@ -32,14 +68,6 @@ impl Node {
     pub fn inverse_mass(&self) -> f64 {
         if self.pinned { 0.0 } else { 1.0 / self.mass }
     }
-}
-
-/// What the nodes of one body have in common.
-#[derive(Clone, Copy, Debug)]
-pub struct Traits {
-    pub surface: Surface,
-    /// Linear drag, in 1/s.
-    pub drag: f64,
 }
 
 /// Which way a link can bear load.
@@ -105,24 +133,4 @@ impl Limit {
     pub fn renumbered(self, number: impl Fn(u32) -> u32) -> Self {
         Self { arms: self.arms.map(|arm| arm.map(&number)), axis: self.axis.map(|arm| arm.map(&number)), ..self }
     }
-}
-
-/// The form of a collider, around its position.
-#[derive(Clone, Copy, Debug)]
-pub enum Shape {
-    /// Solid behind the unit normal.
-    Plane { normal: Vector },
-    /// The radius is in m.
-    Sphere { radius: f64 },
-}
-
-/// An obstacle that nodes cannot push.
-#[derive(Clone, Copy, Debug)]
-pub struct Collider {
-    pub shape: Shape,
-    /// At the start of the frame, in m.
-    pub position: Vector,
-    /// During the frame, in m/s.
-    pub velocity: Vector,
-    pub surface: Surface,
 }

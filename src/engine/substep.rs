@@ -18,6 +18,8 @@ pub struct Substep {
     pub counted: f32,
     /// The share of the error that the frame started with that links are not yet asked to remove.
     pub forgiven: f32,
+    /// Whether it is the last of the frame, whose drift only looks ahead.
+    pub closes: bool,
 }
 
 impl Substep {
@@ -36,15 +38,12 @@ impl Substep {
             forgiven: ((1.0 - shortening * shortening) * remaining) as f32,
             kick,
             counted: if index == count { 0.5 } else { 1.0 },
+            closes: index == count,
         }
     }
 
     pub fn opens(self) -> bool {
         self.kick < 1.0
-    }
-
-    pub fn closes(self) -> bool {
-        self.counted < 1.0
     }
 
     /// How long forces act for, in s.
@@ -62,7 +61,7 @@ impl Substep {
 
 /// The observer for whom a frame is solved: it starts with one of the island's nodes, and falls
 /// freely. Free nodes then need no gravity, and their numbers stay small enough for `f32`.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct FreeFall {
     /// At the start of the frame, in m/s.
     pub start_velocity: Vector,

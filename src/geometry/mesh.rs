@@ -1,6 +1,12 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::Vector;
+use super::{Bounds, Vector};
+
+/// Along the normal of a triangle that winds anticlockwise, and as long as twice its area.
+#[inline]
+pub fn area_normal([a, b, c]: [Vector; 3]) -> Vector {
+    (b - a).cross(&(c - a))
+}
 
 #[derive(Clone, Debug, Default)]
 pub struct Mesh {
@@ -10,24 +16,39 @@ pub struct Mesh {
 }
 
 impl Mesh {
-    /// The lowest and highest corners of the box around the vertices.
-    pub fn bounds(&self) -> (Vector, Vector) {
-        let empty = (Vector::repeat(f64::INFINITY), Vector::repeat(f64::NEG_INFINITY));
-        self.vertices.iter().fold(empty, |(low, high), vertex| (low.inf(vertex), high.sup(vertex)))
+    /// A box around the origin, wound anticlockwise from outside.
+    pub fn cuboid(size: Vector) -> Self {
+        let corner = |bits: u32| Vector::from_fn(|axis, _| (f64::from(bits >> axis & 1) - 0.5) * size[axis]);
+        let sides = [[0, 4, 6, 2], [1, 3, 7, 5], [0, 1, 5, 4], [2, 6, 7, 3], [0, 2, 3, 1], [4, 5, 7, 6]];
+        let triangles = sides.into_iter().flat_map(|[a, b, c, d]| [[a, b, c], [a, c, d]]).collect();
+        Self { vertices: (0..8).map(corner).collect(), triangles }
     }
 
-    fn corners(&self) -> impl Iterator<Item = [Vector; 3]> {
+    pub fn bounds(&self) -> Bounds {
+        Bounds::around(self.vertices.iter().copied())
+    }
+
+    pub fn corners(&self) -> impl Iterator<Item = [Vector; 3]> {
         self.triangles.iter().map(|triangle| triangle.map(|corner| self.vertices[corner as usize]))
     }
 
     /// Of each triangle, in m².
     pub fn areas(&self) -> impl Iterator<Item = f64> {
-        self.corners().map(|[a, b, c]| 0.5 * (b - a).cross(&(c - a)).norm())
+        self.corners().map(|corners| 0.5 * area_normal(corners).norm())
     }
 
     /// In m².
     pub fn area(&self) -> f64 {
         self.areas().sum()
+    }
+
+    /// Without the triangles whose corners are in line, to within rounding.
+    pub fn without_slivers(&self) -> Self {
+        let has_area = |corners @ [a, b, c]: [Vector; 3]| {
+            area_normal(corners).norm() > 1e-9 * (b - a).norm_squared().max((c - a).norm_squared())
+        };
+        let kept = self.triangles.iter().zip(self.corners()).filter(|&(_, corners)| has_area(corners));
+        Self { vertices: self.vertices.clone(), triangles: kept.map(|(&triangle, _)| triangle).collect() }
     }
 
     /// Joins vertices at the same point, and drops unused vertices and triangles that repeat or

@@ -1,9 +1,23 @@
-//! Triangle meshes and rotations.
+//! Shapes in space: boxes, trees of boxes, nearest points, rays, meshes, rotations and connection.
 
+mod bounds;
+pub mod closest;
 mod mesh;
+mod ray;
 mod rotation;
+mod sets;
+mod shape;
+mod tree;
 
-pub use mesh::Mesh;
-pub use rotation::rotation;
+pub use bounds::Bounds;
+pub use mesh::{Mesh, area_normal};
+pub use ray::Ray;
+pub use rotation::{orientation, rotation};
+pub use sets::DisjointSets;
+pub use shape::Shape;
+pub use tree::{Fitted, Tree};
 
 pub type Vector = nalgebra::Vector3<f64>;
+
+/// A place and an orientation.
+pub type Pose = nalgebra::Isometry3<f64>;

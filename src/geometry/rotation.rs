@@ -1,4 +1,4 @@
-use nalgebra::Matrix3;
+use nalgebra::{Matrix3, Rotation3, UnitQuaternion};
 
 /// Turns about the fixed X, Y and Z axes in that order, by these angles in degrees.
 pub fn rotation(degrees: [f64; 3]) -> Matrix3<f64> {
@@ -7,6 +7,11 @@ pub fn rotation(degrees: [f64; 3]) -> Matrix3<f64> {
     let about_y = Matrix3::new(cy, 0.0, sy, 0.0, 1.0, 0.0, -sy, 0.0, cy);
     let about_z = Matrix3::new(cz, -sz, 0.0, sz, cz, 0.0, 0.0, 0.0, 1.0);
     about_z * about_y * about_x
+}
+
+/// The same turn as [`rotation`].
+pub fn orientation(degrees: [f64; 3]) -> UnitQuaternion<f64> {
+    Rotation3::from_matrix_unchecked(rotation(degrees)).into()
 }
 
 /// Exact at right angles, and the same on every platform.

@@ -5,7 +5,7 @@ mod obj;
 use std::path::Path;
 
 use crate::error::{Error, Fault, Result};
-use crate::geometry::Mesh;
+use crate::geometry::{Bounds, Mesh};
 use crate::rig::{Body, BodyKind, Collider, Document};
 
 /// Whether the extension is that of a mesh format that can be read.
@@ -23,7 +23,7 @@ pub fn read_mesh(path: &Path) -> Result<Mesh> {
 
 /// A rig, to be kept beside the mesh, that drops it on the ground from half its height.
 pub fn rig_for_mesh(path: &Path) -> Result<Document> {
-    let (low, high) = read_mesh(path)?.welded().bounds();
+    let Bounds { low, high } = read_mesh(path)?.welded().bounds();
     let text = |name: &std::ffi::OsStr| name.to_string_lossy().into_owned();
     let body = Body {
         name: path.file_stem().map(text),

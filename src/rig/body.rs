@@ -2,7 +2,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::range::{FRACTION, MASS, NOT_NEGATIVE, POSITIVE, Range, SIGNED, STIFFNESS};
-use super::{Limit, Link, NodeRef, Triple, is_default};
+use super::{Limit, Link, Motion, NodeRef, Triple, check_keys_fit_kind, is_default};
 use crate::error::{Checked, Fault, try_each};
 
 /// Nodes joined by links: written out, generated from a few numbers, or both.
@@ -69,9 +69,18 @@ pub struct Body {
     /// Rebound speed over impact speed, from 0 to 1.
     #[serde(skip_serializing_if = "is_default")]
     pub restitution: f64,
-    /// The radius of nodes that state none, in m.
+    /// The radius of its faces, and of nodes and links that state none, in m.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub node_radius: Option<f64>,
+    /// Whether its parts collide with each other.
+    #[serde(skip_serializing_if = "is_default")]
+    pub self_collision: bool,
+    /// The groups that it is in; ["default"] by default.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub groups: Option<Vec<String>>,
+    /// The groups that it collides with; all by default.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mask: Option<Vec<String>>,
     /// Accelerates each node by −drag × velocity, in 1/s.
     #[serde(skip_serializing_if = "is_default")]
     pub drag: f64,
@@ -82,6 +91,9 @@ pub struct Body {
     /// Nodes to pin, or whole sides of a cloth or box: "left", "right", "back", "front", "bottom", "top".
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub pins: Vec<NodeRef>,
+    /// Moves all its pins together.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub motion: Option<Motion>,
     /// In a generated body, these follow the generated nodes.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub nodes: Vec<Node>,
@@ -89,7 +101,7 @@ pub struct Body {
     pub links: Vec<Link>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub limits: Vec<Limit>,
-    /// Triangles to draw.
+    /// Triangles, which are drawn and collide.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub faces: Vec<[NodeRef; 3]>,
 }
@@ -123,7 +135,7 @@ pub enum OneOrMany<T> {
 }
 
 impl<T: Copy> OneOrMany<T> {
-    fn as_slice(&self) -> &[T] {
+    pub fn as_slice(&self) -> &[T] {
         match self {
             Self::One(value) => std::slice::from_ref(value),
             Self::Many(values) => values,
@@ -137,7 +149,7 @@ impl<T: Copy> OneOrMany<T> {
             Some(&Self::One(value)) => Ok([value; AXES]),
             Some(Self::Many(values)) => values[..].try_into().map_err(|_| {
                 let list = if AXES > 1 { format!(" or a list of {AXES}") } else { String::new() };
-                Fault::new(key, format!("this type of body needs one number{list}, but the list has {}", values.len()))
+                Fault::new(key, format!("this type needs one number{list}, but the list has {}", values.len()))
             }),
         }
     }
@@ -197,7 +209,7 @@ impl Body {
     }
 
     pub fn validate(&self) -> Checked {
-        self.check_keys_fit_kind()?;
+        self.check_keys()?;
         check_name(self.name.as_deref())?;
         for (key, vector) in [("position", &self.position), ("rotation", &self.rotation), ("velocity", &self.velocity)]
         {
@@ -225,12 +237,13 @@ impl Body {
             Range(2.0, 1e6).check("resolution", f64::from(count))?;
         }
         FRACTION.check_all("color", &self.color.unwrap_or_default())?;
+        self.motion.iter().try_for_each(|motion| motion.validate().map_err(|fault| fault.under("motion")))?;
         try_each("nodes", &self.nodes, Node::validate)?;
         try_each("links", &self.links, Link::validate)?;
         try_each("limits", &self.limits, Limit::validate).map(drop)
     }
 
-    fn check_keys_fit_kind(&self) -> Checked {
+    fn check_keys(&self) -> Checked {
         use BodyKind::{Ball, Box, Cloth, Mesh, Ragdoll, Rope};
         const SOLIDS: &[BodyKind] = &[Box, Ball, Mesh];
         const MESHES: &[BodyKind] = &[Rope, Cloth, Box, Ball, Mesh];
@@ -246,13 +259,12 @@ impl Body {
             ("stiffness", self.stiffness.is_some(), MESHES),
             ("damping", self.damping.is_some(), MESHES),
         ];
-        if let Some((key, _, kinds)) = keys.into_iter().find(|(_, given, kinds)| *given && !kinds.contains(&self.kind))
+        check_keys_fit_kind("body", self.kind, &keys)?;
+        if [Rope, Box].contains(&self.kind)
+            && self.damping.is_some()
+            && self.stiffness.or(self.youngs_modulus).is_none()
         {
-            let word = |kind: &BodyKind| format!("`{kind:?}`").to_lowercase();
-            let kinds = kinds.iter().map(word).collect::<Vec<_>>().join(", ");
-            let cause =
-                format!("means nothing for a body of type {}; remove it, or set `type` to {kinds}", word(&self.kind));
-            return Err(Fault::new(key, cause));
+            return Err(Fault::new("damping", "does nothing to rigid links; give a `stiffness` too, or use `drag`"));
         }
         for (key, other, both) in [
             ("density", "mass", self.density.and(self.mass)),

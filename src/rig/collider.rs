@@ -2,73 +2,177 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::range::{FRACTION, NOT_NEGATIVE, POSITIVE, SIGNED};
-use super::{DEFAULT_FRICTION, Triple};
-use crate::error::{Checked, Fault};
+use super::{Motion, OneOrMany, Triple, check_keys_fit_kind, is_default};
+use crate::error::{Checked, Fault, try_each};
 
 /// An obstacle that bodies cannot push.
-#[derive(Clone, Copy, Debug, Deserialize, Serialize, JsonSchema)]
-#[serde(tag = "type", rename_all = "snake_case", deny_unknown_fields)]
-#[serde(expecting = "a collider: an object with a \"type\"")]
-pub enum Collider {
-    /// The points p with normal · p = offset. It is solid behind the normal.
-    Plane {
-        #[serde(default = "up")]
-        normal: Triple,
-        /// In m, for a normal of length 1.
-        #[serde(default)]
-        offset: f64,
-        /// Coulomb's coefficient. A contact uses the geometric mean of its two.
-        #[serde(default = "friction")]
-        friction: f64,
-        /// Rebound speed over impact speed. A contact uses the larger of its two.
-        #[serde(default)]
-        restitution: f64,
-    },
-    /// A solid ball.
-    Sphere {
-        /// In m.
-        #[serde(default)]
-        center: Triple,
-        /// In m.
-        radius: f64,
-        /// Coulomb's coefficient. A contact uses the geometric mean of its two.
-        #[serde(default = "friction")]
-        friction: f64,
-        /// Rebound speed over impact speed. A contact uses the larger of its two.
-        #[serde(default)]
-        restitution: f64,
-    },
+#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "a collider: an object with a \"type\"")]
+pub struct Collider {
+    #[serde(rename = "type")]
+    pub kind: ColliderKind,
+
+    /// For a plane: points out of its solid side; up by default.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub normal: Option<Triple>,
+    /// For a plane, whose points p have normal · p = offset.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub offset: Option<f64>,
+    /// For a sphere or box, in m.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub center: Option<Triple>,
+    /// For a sphere or capsule, in m.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub radius: Option<f64>,
+    /// For a capsule, the centre of one end, in m.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub from: Option<Triple>,
+    /// For a capsule, the centre of the other end, in m.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub to: Option<Triple>,
+    /// For a box, along X, Y and Z; for a heightfield, along X and Z. In m; 1 by default.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub size: Option<OneOrMany<f64>>,
+    /// For a mesh or heightfield, where its own origin goes, in m.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub position: Option<Triple>,
+    /// For a box, mesh or heightfield, in degrees about the fixed X, Y and Z axes, in that order.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rotation: Option<Triple>,
+    /// For a mesh: multiplies its lengths.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scale: Option<f64>,
+    /// For a mesh: an OBJ file, relative to the rig.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
+    /// For a mesh with no file, in m.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub vertices: Option<Vec<Triple>>,
+    /// For a mesh with no file: triangles, as indices of vertices from 0.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub faces: Option<Vec<[u32; 3]>>,
+    /// For a heightfield: rows from −Z to +Z, each of heights from −X to +X, in m.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub heights: Option<Vec<Vec<f64>>>,
+
+    /// Coulomb's coefficient; 0.5 by default. A contact uses the geometric mean of its two.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub friction: Option<f64>,
+    /// Rebound speed over impact speed. A contact uses the larger of its two.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub restitution: f64,
+    /// The groups that it is in; ["default"] by default.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub groups: Option<Vec<String>>,
+    /// The groups that it collides with; all by default.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mask: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub motion: Option<Motion>,
 }
 
-fn up() -> Triple {
-    [0.0, 1.0, 0.0]
-}
-
-fn friction() -> f64 {
-    DEFAULT_FRICTION
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ColliderKind {
+    /// Endless, and solid behind its normal.
+    #[default]
+    Plane,
+    Sphere,
+    Box,
+    /// A cylinder with round ends.
+    Capsule,
+    /// Triangles, with two sides and no inside.
+    Mesh,
+    /// A mesh over a level grid that is centred on its origin.
+    Heightfield,
 }
 
 impl Collider {
     pub fn ground() -> Self {
-        Self::Plane { normal: up(), offset: 0.0, friction: friction(), restitution: 0.0 }
+        Self::default()
     }
 
     pub fn validate(&self) -> Checked {
-        match *self {
-            Self::Plane { normal, offset, .. } => {
-                SIGNED.check_all("normal", &normal)?;
-                SIGNED.check("offset", offset)?;
-                if normal.iter().all(|part| part.abs() < POSITIVE.0) {
-                    return Err(Fault::new("normal", "has no direction; for a floor, use [0, 1, 0]"));
-                }
-            }
-            Self::Sphere { center, radius, .. } => {
-                SIGNED.check_all("center", &center)?;
-                POSITIVE.check("radius", radius)?;
-            }
+        self.check_keys()?;
+        let vectors = [
+            ("normal", self.normal),
+            ("center", self.center),
+            ("from", self.from),
+            ("to", self.to),
+            ("position", self.position),
+            ("rotation", self.rotation),
+        ];
+        vectors.into_iter().try_for_each(|(key, vector)| SIGNED.check_all(key, &vector.unwrap_or_default()))?;
+        if self.normal.is_some_and(|normal| normal.iter().all(|part| part.abs() < POSITIVE.0)) {
+            return Err(Fault::new("normal", "has no direction; for a floor, use [0, 1, 0]"));
         }
-        let (Self::Plane { friction, restitution, .. } | Self::Sphere { friction, restitution, .. }) = *self;
-        NOT_NEGATIVE.check("friction", friction)?;
-        FRACTION.check("restitution", restitution)
+        SIGNED.check("offset", self.offset)?;
+        POSITIVE.check("radius", self.radius)?;
+        POSITIVE.check("scale", self.scale)?;
+        POSITIVE.check_all("size", self.size.as_ref().map_or(&[], OneOrMany::as_slice))?;
+        NOT_NEGATIVE.check("friction", self.friction)?;
+        FRACTION.check("restitution", self.restitution)?;
+        self.check_triangles()?;
+        self.heights.as_deref().map_or(Ok(()), check_heights)?;
+        self.motion.iter().try_for_each(|motion| motion.validate().map_err(|fault| fault.under("motion")))
     }
+
+    fn check_keys(&self) -> Checked {
+        use ColliderKind::{Box, Capsule, Heightfield, Mesh, Plane, Sphere};
+        let keys: [(&str, bool, &[ColliderKind]); 14] = [
+            ("normal", self.normal.is_some(), &[Plane]),
+            ("offset", self.offset.is_some(), &[Plane]),
+            ("center", self.center.is_some(), &[Sphere, Box]),
+            ("radius", self.radius.is_some(), &[Sphere, Capsule]),
+            ("from", self.from.is_some(), &[Capsule]),
+            ("to", self.to.is_some(), &[Capsule]),
+            ("size", self.size.is_some(), &[Box, Heightfield]),
+            ("position", self.position.is_some(), &[Mesh, Heightfield]),
+            ("rotation", self.rotation.is_some(), &[Box, Mesh, Heightfield]),
+            ("scale", self.scale.is_some(), &[Mesh]),
+            ("file", self.file.is_some(), &[Mesh]),
+            ("vertices", self.vertices.is_some(), &[Mesh]),
+            ("faces", self.faces.is_some(), &[Mesh]),
+            ("heights", self.heights.is_some(), &[Heightfield]),
+        ];
+        check_keys_fit_kind("collider", self.kind, &keys)?;
+        let needed: &[&str] = match self.kind {
+            Plane | Box => &[],
+            Sphere => &["radius"],
+            Capsule => &["from", "to", "radius"],
+            Heightfield => &["heights"],
+            Mesh if self.vertices.is_none() && self.faces.is_none() => &["file"],
+            Mesh if self.file.is_some() => {
+                return Err(Fault::new("file", "stands in place of `vertices` and `faces`; give one or the other"));
+            }
+            Mesh => &["vertices", "faces"],
+        };
+        let missing = keys.iter().find(|(key, given, _)| !given && needed.contains(key));
+        missing.map_or(Ok(()), |(key, ..)| Err(Fault::new("", format!("missing key `{key}`, which this type needs"))))
+    }
+
+    fn check_triangles(&self) -> Checked {
+        let vertices = self.vertices.as_deref().unwrap_or_default();
+        try_each("vertices", vertices, |vertex| SIGNED.check_all("", vertex))?;
+        let check = |face: &[u32; 3]| match face.iter().find(|&&corner| corner as usize >= vertices.len()) {
+            Some(corner) => {
+                Err(Fault::new("", format!("there is no vertex {corner}: there are {}, from 0", vertices.len())))
+            }
+            None => Ok(()),
+        };
+        try_each("faces", self.faces.as_deref().unwrap_or_default(), check).map(drop)
+    }
+}
+
+fn check_heights(rows: &[Vec<f64>]) -> Checked {
+    if rows.len() < 2 || rows[0].len() < 2 {
+        return Err(Fault::new("heights", "needs at least two rows of two numbers, such as [[0, 0], [0, 1]]"));
+    }
+    let check = |row: &Vec<f64>| match (row.len(), rows[0].len()) {
+        (length, first) if length != first => {
+            Err(Fault::new("", format!("has {length} numbers, but the first row has {first}")))
+        }
+        _ => SIGNED.check_all("", row),
+    };
+    try_each("heights", rows, check).map(drop)
 }

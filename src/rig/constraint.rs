@@ -29,6 +29,12 @@ pub struct Link {
     /// Along the link, in N·s/m.
     #[serde(default, skip_serializing_if = "is_default")]
     pub damping: f64,
+    /// How far it reaches on each side, in m. By default, the body's `node_radius`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub radius: Option<f32>,
+    /// True by default. A link that is only bracing need not.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub collides: Option<bool>,
 }
 
 /// Which way a link can bear load.
@@ -49,7 +55,18 @@ impl Link {
     pub fn validate(&self) -> Checked {
         NOT_NEGATIVE.check("length", self.length)?;
         STIFFNESS.check("stiffness", self.stiffness)?;
+        NOT_NEGATIVE.check("radius", self.radius.map(f64::from))?;
         STIFFNESS.check("damping", self.damping)
+    }
+
+    pub fn validate_between_bodies(&self) -> Checked {
+        if self.radius.is_some() || self.collides == Some(true) {
+            return Err(Fault::new(
+                "",
+                "a link between bodies does not collide; for one that does, tie in a `rope` body",
+            ));
+        }
+        self.validate()
     }
 }
 

@@ -5,6 +5,7 @@
 mod body;
 mod collider;
 mod constraint;
+mod motion;
 mod parse;
 mod range;
 mod solver;
@@ -14,11 +15,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use body::{Body, BodyKind, Node, OneOrMany};
-pub use collider::Collider;
+pub use collider::{Collider, ColliderKind};
 pub use constraint::{Limit, Link, LinkKind, NodeRef};
+pub use motion::Motion;
 pub use solver::Solver;
 
-use crate::error::{Checked, try_each};
+use crate::error::{Checked, Fault, try_each};
 
 /// The newest version of the rig format.
 pub const VERSION: u32 = 1;
@@ -69,10 +71,10 @@ impl Default for Document {
 }
 
 impl Document {
-    pub fn without_bodies(&self) -> Self {
-        let (schema, description) = (self.schema.clone(), self.description.clone());
-        let (colliders, links) = (self.colliders.clone(), self.links.clone());
-        Self { schema, description, colliders, links, bodies: Vec::new(), ..*self }
+    /// Without its bodies and colliders.
+    pub fn emptied(&self) -> Self {
+        let (schema, description, links) = (self.schema.clone(), self.description.clone(), self.links.clone());
+        Self { schema, description, links, colliders: Vec::new(), bodies: Vec::new(), ..*self }
     }
 
     /// Checks each value on its own. References to nodes are checked when bodies are expanded.
@@ -81,8 +83,21 @@ impl Document {
         self.solver.validate().map_err(|fault| fault.under("solver"))?;
         try_each("colliders", &self.colliders, Collider::validate)?;
         try_each("bodies", &self.bodies, Body::validate)?;
-        try_each("links", &self.links, Link::validate).map(drop)
+        try_each("links", &self.links, Link::validate_between_bodies).map(drop)
     }
+}
+
+/// `keys` lists each key that only some types take: whether it is given, and those types.
+fn check_keys_fit_kind<K: PartialEq + std::fmt::Debug>(noun: &str, kind: K, keys: &[(&str, bool, &[K])]) -> Checked {
+    let Some((key, _, kinds)) = keys.iter().find(|(_, given, kinds)| *given && !kinds.contains(&kind)) else {
+        return Ok(());
+    };
+    let word = |kind: &K| format!("`{kind:?}`").to_lowercase();
+    let kinds = kinds.iter().map(word).collect::<Vec<_>>().join(", ");
+    Err(Fault::new(
+        *key,
+        format!("means nothing for a {noun} of type {}; remove it, or set `type` to {kinds}", word(&kind)),
+    ))
 }
 
 /// For leaving out of a written rig what would be assumed anyway.

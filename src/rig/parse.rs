@@ -8,19 +8,7 @@ use crate::error::{Checked, Fault, suggestion};
 
 /// Keys and types that the rig format sets aside for things that are not simulated. Ignoring them
 /// would give a result that looks right and is not.
-const RESERVED: [&str; 11] = [
-    "air",
-    "water",
-    "yield",
-    "strength",
-    "self_collision",
-    "vehicle",
-    "box",
-    "capsule",
-    "mesh",
-    "heightfield",
-    "twist",
-];
+const RESERVED: [&str; 6] = ["air", "water", "yield", "strength", "vehicle", "twist"];
 
 impl Document {
     pub fn parse(json: &[u8]) -> Checked<Self> {

@@ -56,17 +56,29 @@ pub struct Link<N = u32> {
     /// In m. NaN until the body is placed, for a link that is as long as it is placed.
     pub rest_length: f64,
     pub spring: Spring,
+    /// In m; NaN for the body's own. An option would make each link a fifth larger.
+    pub radius: f32,
+    pub collides: bool,
 }
 
 impl<N> Link<N> {
-    /// `scale` multiplies a stated length.
+    /// As long as it is placed, and as thick as its body.
+    pub fn rod(ends: [N; 2], spring: Spring) -> Self {
+        Self { ends, kind: LinkKind::Rod, rest_length: f64::NAN, spring, radius: f32::NAN, collides: true }
+    }
+
+    /// `scale` multiplies a stated length and radius.
     pub fn written(link: &rig::Link, ends: [N; 2], scale: f64) -> Self {
         let spring = Spring { stiffness: link.stiffness.unwrap_or(f64::INFINITY), damping: link.damping };
-        Self { ends, kind: link.kind, rest_length: link.length.map_or(f64::NAN, |length| length * scale), spring }
+        let rest_length = link.length.map_or(f64::NAN, |length| length * scale);
+        let (radius, collides) =
+            (link.radius.map_or(f32::NAN, |radius| radius * scale as f32), link.collides != Some(false));
+        Self { ends, kind: link.kind, rest_length, spring, radius, collides }
     }
 
     pub fn map_ends<M>(self, convert: impl Fn(N) -> M) -> Link<M> {
-        Link { ends: self.ends.map(convert), kind: self.kind, rest_length: self.rest_length, spring: self.spring }
+        let Self { ends, kind, rest_length, spring, radius, collides } = self;
+        Link { ends: ends.map(convert), kind, rest_length, spring, radius, collides }
     }
 
     /// Takes the length between these ends, unless one was stated.
@@ -80,7 +92,9 @@ impl<N> Link<N> {
     pub fn spelled_out(&self, nodes: [rig::NodeRef; 2]) -> rig::Link {
         let Spring { stiffness, damping } = self.spring;
         let stiffness = Some(stiffness).filter(|stiffness| stiffness.is_finite());
-        rig::Link { nodes, length: Some(self.rest_length), kind: self.kind, stiffness, damping }
+        let (radius, collides) =
+            (Some(self.radius).filter(|radius| !radius.is_nan()), (!self.collides).then_some(false));
+        rig::Link { nodes, length: Some(self.rest_length), kind: self.kind, stiffness, damping, radius, collides }
     }
 }
 
@@ -90,6 +104,8 @@ pub struct Assembly {
     pub links: Vec<Link>,
     pub limits: Vec<Limit<u32>>,
     pub faces: Vec<[u32; 3]>,
+    /// Of its faces, and of the nodes and links that state none, in m.
+    pub radius: f64,
     /// Named sets of nodes that can be pinned together.
     pub sides: Vec<(&'static str, Vec<u32>)>,
     /// What was assumed or repaired.
@@ -97,8 +113,14 @@ pub struct Assembly {
 }
 
 impl Assembly {
+    /// An empty one, with the body's radius or else this one, in m before scaling.
+    pub fn new(body: &rig::Body, radius: f64) -> Self {
+        Self { radius: body.node_radius.unwrap_or(radius) * body.scale(), ..Self::default() }
+    }
+
     /// Adds a free node at rest, and returns its index.
-    pub fn node(&mut self, position: Vector, mass: f64, radius: f64) -> u32 {
+    pub fn node(&mut self, position: Vector, mass: f64) -> u32 {
+        let radius = self.radius;
         self.nodes.push(Node { name: None, position, velocity: Vector::zeros(), mass, radius, pinned: false });
         self.nodes.len() as u32 - 1
     }
@@ -109,7 +131,7 @@ impl Assembly {
 
     /// Adds a rod that is as long as it is placed.
     pub fn link(&mut self, a: u32, b: u32, spring: Spring) {
-        self.links.push(Link { ends: [a, b], kind: LinkKind::Rod, rest_length: f64::NAN, spring });
+        self.links.push(Link::rod([a, b], spring));
     }
 
     /// Adds two triangles. The corners go anticlockwise, seen from the front.
@@ -133,9 +155,4 @@ pub fn check_node_count(count: u64) -> Checked {
         ));
     }
     Ok(())
-}
-
-/// The radius of the body's nodes, scaled, in m.
-pub fn node_radius(body: &rig::Body, default: f64) -> f64 {
-    body.node_radius.unwrap_or(default) * body.scale()
 }

@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use super::assembly::{Assembly, Link, Node, node_radius};
+use super::assembly::{Assembly, Link, Node};
 use super::names::{Names, distinct};
 use super::{cloth, lattice, mesh, ragdoll, rope};
 use crate::error::{Checked, Fault, try_each};
 use crate::geometry::{Vector, rotation};
-use crate::rig::{self, BodyKind, DEFAULT_FRICTION, NodeRef, Triple};
+use crate::rig::{self, BodyKind, Motion, NodeRef};
 
 /// A body in its place in the world.
 #[derive(Clone, Debug)]
@@ -15,18 +15,15 @@ pub struct Body {
     pub name: String,
     pub assembly: Assembly,
     pub node_names: Names,
-    pub friction: f64,
-    pub restitution: f64,
-    /// In 1/s.
-    pub drag: f64,
-    pub color: Option<Triple>,
+    /// The keys that expanding it leaves as they are, in a body of type `nodes` that has none.
+    pub settings: rig::Body,
 }
 
 impl Body {
     /// `folder` is what the body's file is relative to.
     pub fn expand(body: &rig::Body, name: String, folder: &Path) -> Checked<Self> {
         let mut assembly = match body.kind {
-            BodyKind::Nodes => Assembly::default(),
+            BodyKind::Nodes => Assembly::new(body, 0.0),
             BodyKind::Rope => rope::generate(body)?,
             BodyKind::Cloth => cloth::generate(body)?,
             BodyKind::Box => lattice::generate_box(body)?,
@@ -40,16 +37,26 @@ impl Body {
         }
         try_each("pins", &body.pins, |pin| add_pin(&mut assembly, &node_names, pin))?;
         place(&mut assembly, body)?;
-        let friction = body.friction.unwrap_or(DEFAULT_FRICTION);
-        Ok(Self {
-            name,
-            assembly,
-            node_names,
-            friction,
+        if body.motion.is_some() && !assembly.nodes.iter().any(|node| node.pinned) {
+            return Err(Fault::new("motion", "moves the body's pins, and it has none; list some under `pins`"));
+        }
+        let settings = rig::Body {
+            friction: body.friction,
             restitution: body.restitution,
+            self_collision: body.self_collision,
+            groups: body.groups.clone(),
+            mask: body.mask.clone(),
             drag: body.drag,
             color: body.color,
-        })
+            motion: body.motion.clone().map(|motion| Motion { pivot: motion.pivot.or(Some(body.position)), ..motion }),
+            ..rig::Body::default()
+        };
+        Ok(Self { name, assembly, node_names, settings })
+    }
+
+    /// In m; `None` if the link does not collide.
+    pub fn radius_of(&self, link: &Link) -> Option<f32> {
+        link.collides.then_some(if link.radius.is_nan() { self.assembly.radius as f32 } else { link.radius })
     }
 
     /// A body of type `nodes` that expands to this one exactly.
@@ -63,20 +70,17 @@ impl Body {
             position: node.position.into(),
             velocity: node.velocity.into(),
             mass: node.mass,
-            radius: Some(node.radius).filter(|&radius| radius > 0.0),
+            radius: Some(node.radius).filter(|&radius| radius != self.assembly.radius),
             pinned: node.pinned,
         };
         rig::Body {
             name: Some(self.name.clone()),
-            friction: Some(self.friction),
-            restitution: self.restitution,
-            drag: self.drag,
-            color: self.color,
+            node_radius: Some(self.assembly.radius).filter(|&radius| radius > 0.0),
             nodes: nodes.iter().map(written).collect(),
             links: links.iter().map(|link| link.spelled_out(link.ends.each_ref().map(refer))).collect(),
             limits: limits.iter().map(|limit| limit.map(refer)).collect(),
             faces: faces.iter().map(|face| face.each_ref().map(refer)).collect(),
-            ..rig::Body::default()
+            ..self.settings.clone()
         }
     }
 }
@@ -84,17 +88,18 @@ impl Body {
 fn add_written(assembly: &mut Assembly, body: &rig::Body) -> Checked<Names> {
     let mut names = Names::default();
     assembly.nodes.iter().try_for_each(|node| names.add(node.name.as_deref()))?;
-    assembly.nodes.extend(try_each("nodes", &body.nodes, |node| {
+    let nodes = try_each("nodes", &body.nodes, |node| {
         names.add(node.name.as_deref())?;
         Ok(Node {
             name: node.name.as_deref().map(Into::into),
             position: Vector::from(node.position) * body.scale(),
             velocity: node.velocity.into(),
             mass: node.mass,
-            radius: node.radius.map_or(node_radius(body, 0.0), |radius| radius * body.scale()),
+            radius: node.radius.map_or(assembly.radius, |radius| radius * body.scale()),
             pinned: node.pinned,
         })
-    })?);
+    })?;
+    assembly.nodes.extend(nodes);
 
     let find = |reference: &NodeRef| names.node(reference);
     assembly.links.extend(try_each("links", &body.links, |link| {

@@ -1,6 +1,6 @@
 //! A woven sheet in the XZ plane: threads that do not stretch, in cells that shear easily.
 
-use super::assembly::{Assembly, Spring, node_radius, resolution};
+use super::assembly::{Assembly, Spring, resolution};
 use crate::error::Checked;
 use crate::geometry::Vector;
 use crate::rig::{Body, OneOrMany};
@@ -25,12 +25,12 @@ pub fn generate(body: &Body) -> Checked<Assembly> {
     let shear = Spring::damped(shear_stiffness.min(thread.stiffness), node_mass, body);
     let fold = Spring::damped(shear.stiffness * FOLD_STIFFNESS, node_mass, body);
 
-    let mut cloth = Assembly::default();
+    let mut cloth = Assembly::new(body, 0.005);
     let at = |i: u32, k: u32| k * across + i;
     let centred = |index: u32, count: u32| f64::from(index) / f64::from(count - 1) - 0.5;
     for (i, k) in (0..along).flat_map(|k| (0..across).map(move |i| (i, k))) {
         let position = Vector::new(width * centred(i, across), 0.0, depth * centred(k, along));
-        let here = cloth.node(position, node_mass, node_radius(body, 0.005));
+        let here = cloth.node(position, node_mass);
         if i > 0 {
             cloth.link(at(i - 1, k), here, thread);
         }

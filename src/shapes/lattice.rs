@@ -2,7 +2,7 @@
 
 use std::f64::consts::PI;
 
-use super::assembly::{Assembly, Spring, check_node_count, node_radius, resolution};
+use super::assembly::{Assembly, Spring, check_node_count, resolution};
 use super::material::Material;
 use crate::error::Checked;
 use crate::geometry::Vector;
@@ -77,11 +77,11 @@ impl Lattice {
         let cells = Vector::from(self.counts.map(|count| f64::from(count - 1)));
         let (material, spacing) = (Material::new(body, volume), libm::cbrt(volume / cells.product()));
         let shares: f64 = self.places().map(|place| self.share(place, [0; 3])).sum();
-        let mut assembly = Assembly::default();
+        let mut assembly = Assembly::new(body, 0.0);
         for place in self.places() {
             let point = (Vector::from(place.map(f64::from)) * 2.0 - cells).component_div(&cells);
             let mass = material.mass / shares * self.share(place, [0; 3]);
-            let node = assembly.node(shape(point), mass, node_radius(body, 0.0));
+            let node = assembly.node(shape(point), mass);
             for step in NEIGHBOURS {
                 if let Some(other) = self.neighbour(place, step) {
                     let spring = if rigid { Spring::RIGID } else { material.spring(spacing, self.share(place, step)) };

@@ -4,12 +4,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use super::assembly::{Assembly, Spring, check_node_count, node_radius, resolution};
+use super::assembly::{Assembly, Spring, check_node_count, resolution};
 use super::cloth::MASS_PER_AREA;
 use super::lattice::NEIGHBOURS;
 use super::material::Material;
 use crate::error::{Checked, Fault};
-use crate::geometry::{Mesh, Vector};
+use crate::geometry::{Bounds, Mesh, Vector};
 use crate::import;
 use crate::rig::Body;
 
@@ -79,9 +79,9 @@ fn sheet(body: &Body, mesh: &Mesh, edges: &Edges) -> Checked<Assembly> {
     }
     let mass = body.mass.unwrap_or(MASS_PER_AREA * mesh.area() / (body.scale() * body.scale()));
     let node_mass = mass / mesh.vertices.len() as f64;
-    let mut assembly = Assembly::default();
+    let mut assembly = Assembly::new(body, 0.0);
     for &vertex in &mesh.vertices {
-        assembly.node(vertex, node_mass, node_radius(body, 0.0));
+        assembly.node(vertex, node_mass);
     }
     let folding = Spring::damped(node_mass * FOLDING * FOLDING, node_mass, body);
     edges.keys().for_each(|&[a, b]| assembly.link(a, b, Spring::stated(node_mass, body)));
@@ -92,7 +92,7 @@ fn sheet(body: &Body, mesh: &Mesh, edges: &Edges) -> Checked<Assembly> {
 fn solid(body: &Body, mesh: &Mesh, edges: &Edges) -> Checked<Assembly> {
     let [across] = resolution(body, 16)?;
     check_node_count(u64::from(across).pow(3))?;
-    let (low, high) = mesh.bounds();
+    let Bounds { low, high } = mesh.bounds();
     // By default, a coarse surface gets a coarse filling: about one node for each vertex.
     let matching = (mesh.area() / mesh.vertices.len() as f64).sqrt().min((high - low).min() / 3.0);
     let spacing = ((high - low).max() / f64::from(across)).max(if body.resolution.is_some() { 0.0 } else { matching });
@@ -109,8 +109,8 @@ fn solid(body: &Body, mesh: &Mesh, edges: &Edges) -> Checked<Assembly> {
     let counted = inside.len() as f64 * spacing * spacing * spacing;
     let volume = Some(mesh.volume()).filter(|volume| (0.6..1.6).contains(&(volume / counted))).unwrap_or(counted);
     let material = Material::new(body, volume);
-    let mut assembly = Assembly::default();
-    let mut add = |position: &Vector, mass: f64| assembly.node(*position, mass, node_radius(body, 0.0));
+    let mut assembly = Assembly::new(body, 0.0);
+    let mut add = |position: &Vector, mass: f64| assembly.node(*position, mass);
     let inner_mass = material.mass * (1.0 - SURFACE_MASS) / inside.len() as f64;
     let shares = mesh.vertices.iter().zip(area_shares(mesh));
     let vertices: Vec<u32> = shares.map(|(vertex, share)| add(vertex, material.mass * SURFACE_MASS * share)).collect();

@@ -3,6 +3,8 @@
 mod assembly;
 mod body;
 mod cloth;
+mod collider;
+mod groups;
 mod lattice;
 mod material;
 mod mesh;
@@ -12,8 +14,9 @@ mod rope;
 
 use std::path::Path;
 
-pub use assembly::{Link, Node};
+pub use assembly::{Assembly, Link, Node};
 pub use body::Body;
+pub use collider::Collider;
 use names::{Names, distinct};
 
 use crate::error::{Checked, Fault, try_each};
@@ -25,10 +28,14 @@ pub type Address = (u32, u32);
 /// A rig with every body expanded and every reference resolved.
 #[derive(Clone, Debug)]
 pub struct Scene {
-    /// The rig, without its bodies.
+    /// The rig, without its bodies and colliders.
     pub setting: Document,
     pub bodies: Vec<Body>,
     body_names: Names,
+    pub colliders: Vec<Collider>,
+    /// Of each body, and of each collider.
+    pub body_groups: Vec<groups::Bits>,
+    pub collider_groups: Vec<groups::Bits>,
     /// The links between bodies.
     pub ties: Vec<Link<Address>>,
 }
@@ -44,7 +51,10 @@ impl Scene {
             body_names.add(Some(&name))?;
             Body::expand(body, name, folder)
         })?;
-        let mut scene = Self { setting: rig.without_bodies(), bodies, body_names, ties: Vec::new() };
+        let colliders = try_each("colliders", &rig.colliders, |collider| Collider::expand(collider, folder))?;
+        let ([body_groups, collider_groups], ties) = (groups::resolve(rig)?, Vec::new());
+        let mut scene =
+            Self { setting: rig.emptied(), bodies, body_names, colliders, body_groups, collider_groups, ties };
         scene.ties = try_each("links", &rig.links, |link| {
             let ends = distinct("nodes", &link.nodes, |reference| match reference {
                 NodeRef::Name(path) => scene.find(path),
@@ -83,7 +93,8 @@ impl Scene {
 
     /// A rig of nothing but nodes and links that expands to this scene exactly.
     pub fn spelled_out(&self) -> Document {
-        Document { bodies: self.bodies.iter().map(Body::spelled_out).collect(), ..self.setting.clone() }
+        let colliders = self.colliders.iter().map(|collider| collider.written.clone()).collect();
+        Document { colliders, bodies: self.bodies.iter().map(Body::spelled_out).collect(), ..self.setting.clone() }
     }
 
     /// What was assumed or repaired.
@@ -92,6 +103,9 @@ impl Scene {
             body.assembly.warnings.iter().map(|warning| format!("body `{}`: {warning}", body.name)).collect::<Vec<_>>()
         };
         let empty = self.bodies.is_empty().then(|| "the rig has no bodies".to_owned());
-        self.bodies.iter().flat_map(of_body).chain(empty).collect()
+        let repairs = self.colliders.iter().enumerate().flat_map(|(index, collider)| {
+            collider.warnings.iter().map(move |warning| format!("collider {index}: {warning}"))
+        });
+        self.bodies.iter().flat_map(of_body).chain(repairs).chain(empty).collect()
     }
 }

@@ -4,7 +4,7 @@
 //! second node beside it that both bones are linked to: the pair is the hinge's axis, which is
 //! what lets a limit tell forwards from backwards.
 
-use super::assembly::{Assembly, Spring};
+use super::assembly::{Assembly, Link, Spring};
 use crate::geometry::Vector;
 use crate::rig::{Body, Limit};
 
@@ -94,7 +94,7 @@ const LIMB_JOINTS: [Limit<&str>; 9] = [
 pub fn generate(body: &Body) -> Assembly {
     let size = body.height.unwrap_or(HEIGHT) / HEIGHT;
     let heft = body.mass.map_or(size * size, |mass| mass / MASS);
-    let mut figure = Figure { assembly: Assembly::default(), body, size: size * body.scale(), heft };
+    let mut figure = Figure { assembly: Assembly::new(body, 0.0), body, size: size * body.scale(), heft };
     MIDDLE.into_iter().for_each(|point| figure.add_point(point, ""));
     for side in ["left_", "right_"] {
         SIDE.into_iter().for_each(|point| figure.add_point(point, side));
@@ -122,7 +122,8 @@ impl Figure<'_> {
     fn add_point(&mut self, (name, [x, y, z], mass, radius): Point, side: &str) {
         let position = Vector::new(if side == "right_" { -x } else { x }, y, z) * self.size;
         let radius = self.body.node_radius.map_or(radius * self.size, |radius| radius * self.body.scale());
-        let node = self.assembly.node(position, mass * self.heft, radius);
+        let node = self.assembly.node(position, mass * self.heft);
+        self.assembly.nodes[node as usize].radius = radius;
         self.assembly.name(node, &format!("{side}{name}"));
     }
 
@@ -143,7 +144,12 @@ impl Figure<'_> {
             for other in &names[..index] {
                 let ends = [self.find(other, side), self.find(name, side)];
                 if self.assembly.links.iter().all(|link| link.ends != ends) {
-                    self.assembly.link(ends[0], ends[1], Spring::RIGID);
+                    // A limb is as thick as its thinner end, and the links to a hinge's axis are not flesh.
+                    let radius = ends
+                        .map(|end| self.assembly.nodes[end as usize].radius as f32)
+                        .into_iter()
+                        .fold(f32::MAX, f32::min);
+                    self.assembly.links.push(Link { radius, collides: radius > 0.0, ..Link::rod(ends, Spring::RIGID) });
                 }
             }
         }

@@ -16,5 +16,5 @@ mod stage;
 mod surface;
 mod window;
 
-pub use picture::Camera;
+pub use picture::Renderer;
 pub use window::show;

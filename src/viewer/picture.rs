@@ -9,10 +9,10 @@ use super::stage::{Bounds, Stage};
 use crate::{Error, Result, World};
 
 /// Takes pictures of worlds. It needs a graphics adapter, but no display.
-pub struct Camera(OffscreenSurface);
+pub struct Renderer(OffscreenSurface);
 
-impl Camera {
-    /// A camera for pictures of 1280 × 720 pixels.
+impl Renderer {
+    /// A renderer of pictures of 1280 × 720 pixels.
     ///
     /// # Errors
     /// [`Error::Graphics`], saying how to get an adapter, if there is none.
@@ -32,8 +32,8 @@ impl Camera {
     }
 }
 
-impl std::fmt::Debug for Camera {
+impl std::fmt::Debug for Renderer {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        f.debug_struct("Camera").finish_non_exhaustive()
+        f.debug_struct("Renderer").finish_non_exhaustive()
     }
 }

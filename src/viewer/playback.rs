@@ -2,9 +2,9 @@
 
 use std::time::{Duration, Instant};
 
-use nalgebra::Point3;
+use nalgebra::{Isometry3, Point3};
 
-use crate::{Node, Result, World};
+use crate::{Collider, Node, Result, World};
 
 /// The most wall time that one drawn frame spends on steps, and the most simulated time that it
 /// catches up on, in s. Past either, the simulation slows down and the window stays alive.
@@ -14,8 +14,9 @@ const LONGEST_CATCH_UP: f64 = 0.1;
 pub struct Playback {
     start: World,
     pub world: World,
-    /// The positions one frame before the world's.
+    /// Of the nodes and of the colliders, one frame before the world's.
     earlier: Vec<Point3<f64>>,
+    earlier_poses: Vec<Isometry3<f64>>,
     /// How far the drawing is from `earlier` to the world, in frames.
     progress: f64,
     pub paused: bool,
@@ -25,6 +26,7 @@ impl Playback {
     pub fn new(world: World) -> Self {
         Self {
             earlier: world.nodes().map(Node::position).collect(),
+            earlier_poses: world.colliders().map(Collider::pose).collect(),
             start: world.clone(),
             world,
             progress: 1.0,
@@ -64,7 +66,15 @@ impl Playback {
     fn step(&mut self) -> Result<()> {
         self.earlier.clear();
         self.earlier.extend(self.world.nodes().map(Node::position));
+        self.earlier_poses.clear();
+        self.earlier_poses.extend(self.world.colliders().map(Collider::pose));
         self.world.step()
+    }
+
+    /// Where to draw each collider.
+    pub fn poses(&self) -> impl Iterator<Item = Isometry3<f64>> {
+        let poses = self.earlier_poses.iter().zip(self.world.colliders().map(Collider::pose));
+        poses.map(|(earlier, pose)| earlier.try_lerp_slerp(&pose, self.progress, 1e-9).unwrap_or(pose))
     }
 
     /// Where to draw each node.

@@ -3,10 +3,11 @@
 use kiss3d::light::Fog;
 use kiss3d::post_processing::Tonemap;
 use kiss3d::prelude::*;
+use nalgebra::{Isometry3, Point3, Vector3};
 
 use super::stage::Space;
-use super::surface::Shell;
-use crate::{Collider, World};
+use super::surface::{Shell, Skin};
+use crate::{Collider, Shape};
 
 const SKY: Color = Color::new(0.72, 0.79, 0.88, 1.0);
 const STONE: Color = Color::new(0.3, 0.33, 0.38, 1.0);
@@ -14,6 +15,16 @@ const TILES: [Color; 2] = [Color::new(0.56, 0.57, 0.59, 1.0), Color::new(0.5, 0.
 
 /// How far a floor is drawn, in stage units. The fog has hidden it by then.
 const HORIZON: f32 = 24.0;
+
+/// Enough to keep two surfaces apart, in stage units.
+const HAIR: f32 = 1e-3;
+
+/// Between a box's [`corners`].
+#[rustfmt::skip]
+const BOX: [[u32; 3]; 12] = [
+    [0, 4, 6], [0, 6, 2], [1, 3, 7], [1, 7, 5], [0, 1, 5], [0, 5, 4],
+    [2, 6, 7], [2, 7, 3], [0, 2, 3], [0, 3, 1], [4, 5, 7], [4, 7, 6],
+];
 
 pub fn light(window: &mut Window, scene: &mut SceneNode3d) {
     window.set_background_color(SKY);
@@ -30,23 +41,67 @@ pub fn light(window: &mut Window, scene: &mut SceneNode3d) {
     scene.add_light(Light::directional(Vec3::new(-0.8, -0.2, -0.5)).with_intensity(0.6).with_casts_shadows(false));
 }
 
-pub fn add_colliders(world: &World, space: Space, scene: &mut SceneNode3d) {
-    for collider in world.colliders() {
-        match collider {
-            Collider::Plane { normal, offset } => {
-                let foot = space.origin - normal.into_inner() * (normal.dot(&space.origin.coords) - offset);
-                let normal = Vec3::from_array(normal.cast::<f32>().into_inner().into());
-                // A hair below, so that a face lying on it is not lost in it.
-                add_plane(space.to_stage(foot) - normal * 1e-3, normal, space, scene);
+/// A collider in the scene.
+pub struct Prop {
+    node: SceneNode3d,
+    /// The point of its shape that it is drawn around, in m.
+    anchor: Point3<f64>,
+}
+
+impl Prop {
+    pub fn new(collider: Collider, space: Space, scene: &mut SceneNode3d) -> Self {
+        let (mut node, mut anchor, mut shell) = (scene.add_group(), Point3::origin(), Shell::default());
+        let to_stage = |vector: Vector3<f64>| Vec3::from_array((vector * space.scale).cast::<f32>().into());
+        // A hair inside, so that a face lying on it is not lost in it.
+        let inside = |radius: f64| (0.995 * radius * space.scale) as f32;
+        let mut add_faces = |points: Vec<Vec3>, triangles| Skin::new(triangles, &points).shape(&points, &mut shell);
+        match collider.shape() {
+            Shape::Plane { normal } => {
+                let middle = collider.pose().inverse_transform_point(&space.origin);
+                anchor = middle - normal.into_inner() * normal.dot(&middle.coords);
+                let normal = to_stage(normal.into_inner()).normalize();
+                add_plane(normal * -HAIR, normal, space, &mut node);
             }
-            Collider::Sphere { center, radius } => {
-                let mut shell = Shell::default();
-                // A hair inside, since a cloth's flat faces cut the corner between its nodes.
-                shell.add_ball(space.to_stage(center), (0.995 * radius * space.scale) as f32, 64);
-                shell.add_to(scene, STONE);
+            Shape::Box { size } => {
+                let half = (to_stage(size) * 0.5 - HAIR).max(Vec3::splat(0.5 * HAIR));
+                add_faces(corners(half).collect(), &BOX);
+            }
+            Shape::Mesh { vertices, triangles } => {
+                add_faces(vertices.iter().map(|&vertex| to_stage(vertex) - Vec3::Y * HAIR).collect(), triangles)
+            }
+            Shape::Sphere { radius } => {
+                shell.add_ball(Vec3::ZERO, inside(radius), 64);
+                // A belt through its poles shows how it turns.
+                let mut belt = Shell::default();
+                let rims = [-0.04, 0.04].map(|side| (Vec3::X * side * inside(radius), 1.002 * inside(radius)));
+                belt.add_limb(rims, 64);
+                belt.add_to(&mut node, TILES[1]).set_casts_shadows(false);
+            }
+            Shape::Capsule { ends, radius } => {
+                let ends = ends.map(|end| (to_stage(end.coords), inside(radius)));
+                ends.iter().for_each(|&(center, radius)| shell.add_ball(center, radius, 32));
+                shell.add_limb(ends, 32);
             }
         }
+        if !shell.triangles.is_empty() {
+            shell.add_to(&mut node, STONE);
+        }
+        let mut prop = Self { node, anchor };
+        prop.pose(collider.pose(), space);
+        prop
     }
+
+    pub fn pose(&mut self, pose: Isometry3<f64>, space: Space) {
+        let rotation = Quat::from_array(pose.rotation.coords.cast::<f32>().into());
+        self.node.set_position(space.to_stage(pose * self.anchor)).set_rotation(rotation);
+    }
+}
+
+/// The corners of the box from `−half` to `half`, with X changing fastest.
+pub fn corners(half: Vec3) -> impl Iterator<Item = Vec3> {
+    (0..8).map(move |signs: u32| {
+        half * Vec3::from_array([0, 1, 2].map(|axis| if signs >> axis & 1 == 0 { -1.0 } else { 1.0 }))
+    })
 }
 
 /// A chequerboard, seen only from the front, whose squares are a round number of metres.

@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 
 use kiss3d::prelude::*;
-use nalgebra::{Point3, Vector3};
+use nalgebra::{Isometry3, Point3, Vector3};
 
 use super::figure::{Figure, Parts};
-use super::scenery;
-use crate::{Collider, Node, World};
+use super::scenery::{self, Prop};
+use crate::{Node, Shape, World};
 
 /// For bodies that have no colour of their own.
 const PALETTE: [[f64; 3]; 6] =
@@ -46,7 +46,7 @@ pub struct Bounds {
 }
 
 impl Bounds {
-    /// Around the nodes, and the spheres that are near them.
+    /// Around the nodes, and the colliders that are near them.
     pub fn of(world: &World) -> Self {
         let around = |center: Point3<f64>, radius: f64| Self {
             low: center - Vector3::repeat(radius),
@@ -54,11 +54,20 @@ impl Bounds {
         };
         let nodes = world.nodes().map(|node| around(node.position(), node.radius())).reduce(Self::union);
         let nodes = nodes.unwrap_or(around(Point3::origin(), 1.0));
-        let spheres = world.colliders().filter_map(|collider| match collider {
-            Collider::Sphere { center, radius } => Some(nodes.union(around(center, radius))),
-            Collider::Plane { .. } => None,
+        let props = world.colliders().filter_map(|collider| {
+            let (points, radius) = match collider.shape() {
+                Shape::Plane { .. } => return None,
+                Shape::Sphere { radius } => (vec![Point3::origin()], radius),
+                Shape::Capsule { ends, radius } => (ends.to_vec(), radius),
+                Shape::Mesh { vertices, .. } => (vertices.iter().map(|&vertex| vertex.into()).collect(), 0.0),
+                Shape::Box { size } => {
+                    let corner = |signs: Vec3| size.component_mul(&Vector3::from(signs.to_array()).cast()).into();
+                    (scenery::corners(Vec3::splat(0.5)).map(corner).collect(), 0.0)
+                }
+            };
+            Some(points.into_iter().map(|point| around(collider.pose() * point, radius)).fold(nodes, Self::union))
         });
-        spheres.filter(|both| both.size() < 4.0 * nodes.size()).fold(nodes, Self::union)
+        props.filter(|both| both.size() < 3.0 * nodes.size()).fold(nodes, Self::union)
     }
 
     pub fn union(self, other: Self) -> Self {
@@ -78,6 +87,7 @@ pub struct Stage {
     /// Where each node of the world is drawn.
     pub positions: Vec<Vec3>,
     figures: Vec<Figure>,
+    props: Vec<Prop>,
 }
 
 impl Stage {
@@ -86,7 +96,7 @@ impl Stage {
         let positions: Vec<Vec3> = world.nodes().map(|node| space.to_stage(node.position())).collect();
         let mut scene = SceneNode3d::empty();
         scenery::light(window, &mut scene);
-        scenery::add_colliders(world, space, &mut scene);
+        let props = world.colliders().map(|collider| Prop::new(collider, space, &mut scene)).collect();
 
         let mut counted = 0;
         let mut firsts = HashMap::new();
@@ -119,11 +129,12 @@ impl Stage {
         figures.push(Figure::new(&ties, &positions, index, space.scale, linear([0.3; 3]), &mut scene));
 
         let camera = framing(space.to_stage(bounds.high), window.width() as f32 / window.height().max(1) as f32);
-        Self { scene, camera, space, positions, figures }
+        Self { scene, camera, space, positions, figures, props }
     }
 
-    /// Takes the position of every node of the world.
-    pub fn pose(&mut self, positions: impl Iterator<Item = Point3<f64>>) {
+    /// Takes the position of every node of the world, and the pose of every collider.
+    pub fn pose(&mut self, positions: impl Iterator<Item = Point3<f64>>, poses: impl Iterator<Item = Isometry3<f64>>) {
+        self.props.iter_mut().zip(poses).for_each(|(prop, pose)| prop.pose(pose, self.space));
         self.positions.clear();
         self.positions.extend(positions.map(|position| self.space.to_stage(position)));
         self.figures.iter_mut().for_each(|figure| figure.pose(&self.positions));
@@ -135,8 +146,7 @@ fn framing(corner: Vec3, aspect: f32) -> OrbitCamera3d {
     let back = VIEWPOINT.normalize();
     let right = Vec3::Y.cross(back).normalize();
     let slope = (0.5 * FIELD_OF_VIEW).tan() / 1.08;
-    let distance = (0..8).map(|signs: u32| {
-        let point = corner * Vec3::from_array([0, 1, 2].map(|axis| if signs >> axis & 1 == 0 { 1.0 } else { -1.0 }));
+    let distance = scenery::corners(corner).map(|point| {
         point.dot(back) + (point.dot(right).abs() / aspect).max(point.dot(back.cross(right)).abs()) / slope
     });
     OrbitCamera3d::new_with_frustum(FIELD_OF_VIEW, 0.05, 200.0, back * distance.fold(1.5, f32::max), Vec3::ZERO)

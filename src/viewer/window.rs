@@ -132,7 +132,7 @@ impl Viewer {
     }
 
     fn draw(&mut self) {
-        self.stage.pose(self.playback.positions());
+        self.stage.pose(self.playback.positions(), self.playback.poses());
         if let Some(hand) = &self.hand {
             self.window.draw_line(self.stage.positions[hand.index], hand.target(self.ray()), INK, 2.0, false);
         }

@@ -1,7 +1,10 @@
-//! Builds the engine's islands from an expanded rig.
+//! Builds the engine's simulation from an expanded rig.
 
-use crate::engine::{self, Acts, Blueprint, Crew, Island, Shape, Surface, Traits, Vector};
-use crate::rig::{self, LinkKind};
+use std::sync::Arc;
+
+use crate::engine::{self, Acts, Blueprint, Crew, Filter, Hull, Island, Outline, Simulation, Surface};
+use crate::geometry::{DisjointSets, Shape};
+use crate::rig::{self, DEFAULT_FRICTION, LinkKind};
 use crate::shapes::{self, Scene};
 
 /// Where a body's parts are in the engine.
@@ -21,12 +24,23 @@ pub struct Plan {
     pub members: Vec<Vec<usize>>,
     /// Of each tie: its place among its island's links.
     pub tie_links: Vec<usize>,
+    /// Each body that has a motion, with its pins.
+    pub driven_pins: Vec<(usize, Vec<usize>)>,
 }
 
 /// Bodies that are tied together share an island.
-pub fn islands(scene: &Scene, crew: Crew) -> (Plan, Vec<Island>) {
-    let (mut plan, mut blueprints) = (Plan::default(), Vec::<Blueprint>::new());
-    for (index, leader) in leaders(scene).into_iter().enumerate() {
+pub fn simulation(scene: &Scene, crew: Crew) -> (Plan, Simulation) {
+    let (mut plan, mut blueprints, mut tied) = (Plan::default(), Vec::<Blueprint>::new(), DisjointSets::default());
+    tied.reset(scene.bodies.len());
+    scene.ties.iter().for_each(|tie| _ = tied.join(tie.ends[0].0, tie.ends[1].0));
+    let colliders: Vec<_> = scene.colliders.iter().zip(&scene.collider_groups).map(collider).collect();
+    // A body needs a hull if anything but a plane might touch it.
+    let shaped = colliders.iter().filter(|collider| !matches!(collider.shape, Shape::Plane { .. }));
+    let bodies = scene.body_groups.iter().map(filter).filter(|_| scene.bodies.len() > 1);
+    let company = bodies.chain(shaped.map(|collider| collider.filter)).fold(Filter::default(), Filter::union);
+
+    for (index, body) in scene.bodies.iter().enumerate() {
+        let leader = tied.first(index as u32) as usize;
         if leader == index {
             blueprints.push(Blueprint::default());
             plan.members.push(Vec::new());
@@ -35,7 +49,9 @@ pub fn islands(scene: &Scene, crew: Crew) -> (Plan, Vec<Island>) {
         let blueprint = &mut blueprints[island];
         plan.berths.push(Berth { island, first_node: blueprint.nodes.len(), first_link: blueprint.links.len() });
         plan.members[island].push(index);
-        add_body(blueprint, &scene.bodies[index]);
+        let pins = || (0..body.assembly.nodes.len()).filter(|&node| body.assembly.nodes[node].pinned).collect();
+        plan.driven_pins.extend(body.settings.motion.as_ref().map(|_| (index, pins())));
+        add_body(blueprint, body, index as u32, filter(&scene.body_groups[index]), company);
     }
     for tie in &scene.ties {
         let island = plan.berths[tie.ends[0].0 as usize].island;
@@ -45,45 +61,58 @@ pub fn islands(scene: &Scene, crew: Crew) -> (Plan, Vec<Island>) {
         blueprint.link_groups.push(group as u32);
         blueprint.group_count = group + 1;
     }
-    (plan, blueprints.into_iter().map(|blueprint| Island::new(blueprint, crew)).collect())
+    let islands = blueprints.into_iter().enumerate().map(|(home, blueprint)| Island::new(blueprint, home, crew));
+    (plan, Simulation::new(islands, colliders))
 }
 
-/// For each body, the first of those that it is tied to, directly or not.
-fn leaders(scene: &Scene) -> Vec<usize> {
-    fn root(leaders: &mut [usize], mut body: usize) -> usize {
-        while leaders[body] != body {
-            leaders[body] = leaders[leaders[body]];
-            body = leaders[body];
-        }
-        body
-    }
-    let mut leaders: Vec<usize> = (0..scene.bodies.len()).collect();
-    for tie in &scene.ties {
-        let [a, b] = tie.ends.map(|(body, _)| root(&mut leaders, body as usize));
-        leaders[a.max(b)] = a.min(b);
-    }
-    (0..leaders.len()).map(|body| root(&mut leaders, body)).collect()
-}
-
-fn add_body(blueprint: &mut Blueprint, body: &shapes::Body) {
-    let (first, group) = (blueprint.nodes.len() as u32, blueprint.group_count as u32);
-    let traits =
-        Traits { surface: Surface { friction: body.friction, restitution: body.restitution }, drag: body.drag };
+fn add_body(blueprint: &mut Blueprint, body: &shapes::Body, id: u32, filter: Filter, company: Filter) {
+    let (first, group, settings) = (blueprint.nodes.len() as u32, blueprint.group_count as u32, &body.settings);
     let nodes = body.assembly.nodes.iter();
     blueprint.nodes.extend(nodes.map(|&shapes::Node { position, velocity, mass, radius, pinned, .. }| engine::Node {
         position,
         velocity,
         mass,
         radius,
+        drag: settings.drag as f32,
         pinned,
     }));
-    blueprint.traits.resize(blueprint.nodes.len(), traits);
+    let surface = surface(settings.friction, settings.restitution);
+    blueprint.bodies.push(engine::Body {
+        self_collision: settings.self_collision,
+        hull: (settings.self_collision || filter.admits(company)).then(|| Arc::new(Hull::new(&outline(body)))),
+        ..engine::Body::new(id, first as usize..blueprint.nodes.len(), surface, filter)
+    });
     blueprint.links.extend(body.assembly.links.iter().map(|written| link(written, |node| first + node)));
     blueprint.link_groups.resize(blueprint.links.len(), group);
     blueprint
         .limits
         .extend(body.assembly.limits.iter().map(|written| (limit(written).renumbered(|node| first + node), group)));
     blueprint.group_count += 1;
+}
+
+fn outline(body: &shapes::Body) -> Outline {
+    let shapes::Assembly { nodes, links, faces, radius, .. } = &body.assembly;
+    Outline {
+        positions: nodes.iter().map(|node| node.position).collect(),
+        radii: nodes.iter().map(|node| node.radius).collect(),
+        links: links.iter().map(|link| (link.ends, body.radius_of(link))).collect(),
+        faces: faces.clone(),
+        face_radius: *radius,
+        rigid: false,
+    }
+}
+
+fn surface(friction: Option<f64>, restitution: f64) -> Surface {
+    Surface { friction: friction.unwrap_or(DEFAULT_FRICTION), restitution }
+}
+
+fn filter(&[groups, mask]: &[u64; 2]) -> Filter {
+    Filter { groups, mask }
+}
+
+fn collider((collider, groups): (&shapes::Collider, &[u64; 2])) -> engine::Collider {
+    let surface = surface(collider.written.friction, collider.written.restitution);
+    engine::Collider::new(collider.shape.clone(), collider.pose, surface, filter(groups))
 }
 
 fn link<N: Copy>(link: &shapes::Link<N>, place: impl Fn(N) -> u32) -> engine::Link {
@@ -112,24 +141,6 @@ fn limit(limit: &rig::Limit<u32>) -> engine::Limit {
     };
     let (min, max, damping) = limit.law();
     engine::Limit { arms, axis, min: min.to_radians(), max: max.to_radians(), damping }
-}
-
-pub fn collider(collider: &rig::Collider) -> engine::Collider {
-    let (shape, position, friction, restitution) = match *collider {
-        rig::Collider::Plane { normal, offset, friction, restitution } => {
-            let normal = Vector::from(normal);
-            (
-                Shape::Plane { normal: normal.normalize() },
-                normal * (offset / normal.norm_squared()),
-                friction,
-                restitution,
-            )
-        }
-        rig::Collider::Sphere { center, radius, friction, restitution } => {
-            (Shape::Sphere { radius }, center.into(), friction, restitution)
-        }
-    };
-    engine::Collider { shape, position, velocity: Vector::zeros(), surface: Surface { friction, restitution } }
 }
 
 pub fn settings(solver: rig::Solver) -> engine::Settings {

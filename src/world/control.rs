@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use nalgebra::{Point3, Vector3};
+use nalgebra::{Isometry3, Point3, Vector3};
 
-use super::{NodeId, World, build};
+use super::{ColliderId, NodeId, World, build};
 use crate::engine::{Island, Vectors};
 use crate::error::{Error, Result};
 use crate::rig::Solver;
@@ -26,17 +26,35 @@ impl World {
         if !self.node(node)?.is_pinned() {
             return Err(Error::Argument(format!("node `{}` is not pinned", self.node(node)?.path())));
         }
+        if self.node(node)?.body().part().settings.motion.is_some() {
+            return Err(Error::Argument(format!("node `{}` follows its body's `motion`", self.node(node)?.path())));
+        }
         let (island, node) = self.island_of(node)?;
         island.move_pin(node, position.coords);
         Ok(())
     }
 
-    /// Has a collider, by its index in the rig, travel by `offset` m during the next step.
-    pub fn move_collider(&mut self, index: usize, offset: Vector3<f64>) -> Result<()> {
-        check_finite("the offset", offset)?;
-        let count = self.colliders.len();
-        let missing = || Error::Argument(format!("there is no collider {index}: the rig has {count}"));
-        self.colliders.get_mut(index).ok_or_else(missing)?.velocity += offset * self.solver.rate;
+    /// Has a collider travel to `pose`, in m, at a steady speed and the short way round, during
+    /// the next step. It then stays there.
+    pub fn move_collider(&mut self, collider: ColliderId, pose: Isometry3<f64>) -> Result<()> {
+        check_finite("the position", pose.translation.vector)?;
+        let index = collider.index();
+        let placed = self.scene.colliders.get(index);
+        if placed
+            .ok_or_else(|| Error::Argument("the collider is not of this world".to_owned()))?
+            .written
+            .motion
+            .is_some()
+        {
+            return Err(Error::Argument(format!("collider {index} follows its `motion`")));
+        }
+        if !(0.999..1.001).contains(&pose.rotation.norm()) {
+            return Err(Error::Argument(format!(
+                "the rotation must be a unit quaternion, but is {}",
+                pose.rotation.quaternion()
+            )));
+        }
+        self.simulation.colliders[index].target = pose;
         Ok(())
     }
 
@@ -53,7 +71,7 @@ impl World {
 
     /// Ends a [`World::grab`].
     pub fn release(&mut self) {
-        self.islands.iter_mut().for_each(|island| island.grab(None));
+        self.simulation.islands.iter_mut().for_each(|island| island.grab(None));
     }
 
     /// Changes the solver's settings from the next step on.
@@ -61,10 +79,9 @@ impl World {
         solver.validate().map_err(|fault| Error::Argument(format!("`{}` {}", fault.place, fault.cause)))?;
         if solver.rate != self.solver.rate {
             self.epoch = (self.frame, self.time());
-            self.colliders.iter_mut().for_each(|collider| collider.velocity *= solver.rate / self.solver.rate);
         }
         if solver != self.solver {
-            self.islands.iter_mut().for_each(Island::wake);
+            self.simulation.islands.iter_mut().for_each(|island| island.wake());
         }
         self.solver = solver;
         Ok(())
@@ -84,23 +101,22 @@ impl World {
 
     /// Limits vector instructions to this many lanes, for measuring them; 1 is the scalar path.
     /// Returns the width now in use. The results are the same for any width.
+    #[doc(hidden)]
     pub fn limit_vector_width(&mut self, lanes: usize) -> usize {
         self.vectors = Vectors::detect(lanes);
-        let crew = self.crew(1);
-        for (island, mut rebuilt) in self.islands.iter_mut().zip(build::islands(&self.scene, crew).1) {
-            rebuilt.recall(island.memory(), crew).expect("both islands are of the same scene");
-            *island = rebuilt;
-        }
+        let state = self.state();
+        self.simulation = build::simulation(&self.scene, self.crew(1)).1;
+        self.recall(state).expect("both simulations are of the same scene");
         self.vectors.width()
     }
 
     fn island_of(&mut self, node: NodeId) -> Result<(&mut Island, usize)> {
         let (island, node) = self.node(node)?.place();
-        Ok((&mut self.islands[island], node))
+        Ok((&mut self.simulation.islands[island], node))
     }
 }
 
-fn check_finite(what: &str, vector: Vector3<f64>) -> Result<()> {
+pub fn check_finite(what: &str, vector: Vector3<f64>) -> Result<()> {
     if vector.iter().all(|part| part.is_finite()) {
         return Ok(());
     }

@@ -2,10 +2,10 @@
 
 use std::borrow::Cow;
 
-use nalgebra::{Point3, Unit, Vector3};
+use nalgebra::{Point3, Vector3};
 
 use super::{World, build};
-use crate::engine::{self, Shape, Strain};
+use crate::engine::Strain;
 use crate::error::{Error, Result};
 use crate::rig::LinkKind;
 use crate::shapes::{self, Address};
@@ -55,28 +55,6 @@ pub struct Link<'a> {
     pub tension: f64,
 }
 
-/// An obstacle, as it is now.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Collider {
-    /// Solid behind the points p with normal · p = offset.
-    #[non_exhaustive]
-    Plane {
-        /// Points out of the solid side.
-        normal: Unit<Vector3<f64>>,
-        /// In m.
-        offset: f64,
-    },
-    /// A solid ball.
-    #[non_exhaustive]
-    Sphere {
-        /// In m.
-        center: Point3<f64>,
-        /// In m.
-        radius: f64,
-    },
-}
-
 /// How the last step went. An island is a body, or several that are linked together.
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
@@ -96,7 +74,11 @@ pub struct Stats {
 impl World {
     /// The bodies, in the rig's order.
     pub fn bodies(&self) -> impl ExactSizeIterator<Item = Body<'_>> {
-        (0..self.scene.bodies.len() as u32).map(|index| Body { world: self, index })
+        (0..self.scene.bodies.len() as u32).map(|index| self.body(index))
+    }
+
+    pub(super) fn body(&self, index: u32) -> Body<'_> {
+        Body { world: self, index }
     }
 
     /// Every node, in the rig's order.
@@ -120,7 +102,7 @@ impl World {
 
     /// Every link, in the rig's order: each body's, and then those between bodies.
     pub fn links(&self) -> impl Iterator<Item = Link<'_>> {
-        let impulses: Vec<Vec<f64>> = self.islands.iter().map(engine::Island::impulses).collect();
+        let impulses: Vec<Vec<f64>> = self.simulation.islands.iter().map(|island| island.impulses()).collect();
         let own = self.bodies().zip(&self.plan.berths).flat_map(|(body, berth)| {
             let links = body.part().assembly.links.iter().zip(berth.first_link..);
             links.map(move |(link, place)| (Some(body), link.map_ends(|node| (body.index, node)), place))
@@ -151,26 +133,16 @@ impl World {
         })
     }
 
-    /// The colliders, in the rig's order.
-    pub fn colliders(&self) -> impl ExactSizeIterator<Item = Collider> {
-        self.colliders.iter().map(|&engine::Collider { shape, position, .. }| match shape {
-            Shape::Plane { normal } => {
-                Collider::Plane { normal: Unit::new_unchecked(normal), offset: normal.dot(&position) }
-            }
-            Shape::Sphere { radius } => Collider::Sphere { center: position.into(), radius },
-        })
-    }
-
     /// The kinetic, gravitational and elastic energy of the unpinned nodes, in J. Height is
     /// measured from the origin.
     pub fn energy(&self) -> f64 {
-        self.islands.iter().fold(0.0, |sum, island| sum + island.energy(self.scene.setting.gravity.into()))
+        self.simulation.islands.iter().fold(0.0, |sum, island| sum + island.energy(self.scene.setting.gravity.into()))
     }
 
     /// How the last step went.
     pub fn stats(&self) -> Stats {
         let (mut stats, mut all) = (Stats::default(), Strain::default());
-        for island in &self.islands {
+        for island in &self.simulation.islands {
             for strain in island.strains() {
                 all.links += strain.links;
                 all.sum_of_squares += strain.sum_of_squares;
@@ -194,8 +166,12 @@ impl World {
 }
 
 impl<'a> Body<'a> {
-    fn part(self) -> &'a shapes::Body {
+    pub(super) fn part(self) -> &'a shapes::Body {
         &self.world.scene.bodies[self.index as usize]
+    }
+
+    pub(super) fn node(self, node: u32) -> Node<'a> {
+        Node { world: self.world, address: (self.index, node) }
     }
 
     /// The name that the rig gives it, or else "body" and its index.
@@ -205,8 +181,7 @@ impl<'a> Body<'a> {
 
     /// Its nodes, in the rig's order.
     pub fn nodes(self) -> impl ExactSizeIterator<Item = Node<'a>> {
-        (0..self.part().assembly.nodes.len() as u32)
-            .map(move |node| Node { world: self.world, address: (self.index, node) })
+        (0..self.part().assembly.nodes.len() as u32).map(move |node| self.node(node))
     }
 
     /// Its triangles, as indices into its nodes.
@@ -216,7 +191,7 @@ impl<'a> Body<'a> {
 
     /// The red, green and blue that the rig gives it, each from 0 to 1.
     pub fn color(self) -> Option<[f64; 3]> {
-        self.part().color
+        self.part().settings.color
     }
 }
 
@@ -254,13 +229,13 @@ impl<'a> Node<'a> {
     /// In m.
     pub fn position(self) -> Point3<f64> {
         let (island, node) = self.place();
-        self.world.islands[island].position(node).into()
+        self.world.simulation.islands[island].position(node).into()
     }
 
     /// In m/s, at the same instant as the position.
     pub fn velocity(self) -> Vector3<f64> {
         let (island, node) = self.place();
-        self.world.islands[island].velocity(node)
+        self.world.simulation.islands[island].velocity(node)
     }
 
     /// In kg.

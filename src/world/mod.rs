@@ -1,8 +1,11 @@
 //! The public face: builds the engine from a rig, steps it, and answers questions.
 
 mod build;
+mod contacts;
 mod control;
+mod drive;
 mod inspect;
+mod queries;
 mod snapshot;
 mod source;
 mod step;
@@ -10,10 +13,12 @@ mod step;
 use std::sync::Arc;
 
 use build::Plan;
-pub use inspect::{Body, Collider, Link, Node, NodeId, Stats};
+pub use contacts::{Collider, ColliderId, Contact, Shape, Thing};
+pub use inspect::{Body, Link, Node, NodeId, Stats};
+pub use queries::Hit;
 pub use source::Rig;
 
-use crate::engine::{self, Crew, Island, MAX_WIDTH, Vectors};
+use crate::engine::{Crew, MAX_WIDTH, Simulation, Vectors};
 use crate::error::Result;
 use crate::rig::Solver;
 use crate::shapes::Scene;
@@ -35,8 +40,7 @@ pub struct World {
     plan: Arc<Plan>,
     /// A checksum of the rig as it was written, by which a snapshot is matched to it.
     fingerprint: u32,
-    islands: Vec<Island>,
-    colliders: Vec<engine::Collider>,
+    simulation: Simulation,
     solver: Solver,
     frame: u64,
     /// The frame and the time, in s, at which the rate last changed.
@@ -53,20 +57,19 @@ impl World {
     pub fn new(rig: &Rig) -> Result<Self> {
         let scene = rig.expand()?;
         let vectors = Vectors::detect(MAX_WIDTH);
-        let (plan, islands) = build::islands(&scene, Crew { vectors, threads: 1 });
+        let (plan, simulation) = build::simulation(&scene, Crew { vectors, threads: 1 });
         Ok(Self {
             fingerprint: snapshot::fingerprint(rig),
-            colliders: scene.setting.colliders.iter().map(build::collider).collect(),
             solver: scene.setting.solver,
             frame: 0,
             epoch: (0, 0.0),
             warnings: scene.warnings(),
-            warned: vec![false; islands.len()],
+            warned: vec![false; simulation.islands.len()],
             vectors,
             pool: None,
             scene: Arc::new(scene),
             plan: Arc::new(plan),
-            islands,
+            simulation,
         })
     }
 
@@ -77,7 +80,11 @@ impl World {
 
     /// The simulated time, in s.
     pub fn time(&self) -> f64 {
-        self.epoch.1 + (self.frame - self.epoch.0) as f64 / self.solver.rate
+        self.time_of(self.frame)
+    }
+
+    fn time_of(&self, frame: u64) -> f64 {
+        self.epoch.1 + (frame - self.epoch.0) as f64 / self.solver.rate
     }
 
     /// The solver's settings.

@@ -2,124 +2,56 @@
 //!
 //! A snapshot is [`MAGIC`], a version, a [`Contents`] in postcard's encoding, and a CRC-32 of all
 //! of those; the version and checksum are little-endian `u32`s. It holds the rig spelled out, so it
-//! depends on no other file and on no generator. The records here are the format: changing one
-//! takes a new version, and a migration from this one.
+//! depends on no other file and on no generator.
+//!
+//! [`Contents`], [`State`] and the engine's [`Memory`] are the format: changing one takes a new
+//! version, and a migration from this one. What the solver has learnt is not: it is kept as a blob,
+//! and a solver of another revision goes on without it.
 
 use serde::{Deserialize, Serialize};
 
 use super::{Rig, World};
-use crate::engine::{Budget, Memory, Pace, Rest, Vector};
+use crate::engine::{Habits, Memory, Party, Tangle};
 use crate::error::{Checked, Fault, Result};
-use crate::rig::{Document, Triple};
+use crate::geometry::Pose;
+use crate::rig::Document;
 
 const MAGIC: &[u8; 8] = b"SINEWSNP";
 const VERSION: u32 = 1;
+
+/// Raise this whenever anything in [`Learnt`] changes its form or meaning.
+const SOLVER_REVISION: u32 = 1;
 
 #[derive(Serialize, Deserialize)]
 struct Contents {
     /// At frame 0, spelled out, with the solver's settings as they are now.
     rig: String,
     fingerprint: u32,
+    state: State,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct State {
     frame: u64,
     epoch: (u64, f64),
-    /// The position and velocity of each.
-    colliders: Vec<[Triple; 2]>,
-    islands: Vec<IslandRecord>,
+    /// The pose and the target of each.
+    colliders: Vec<[Pose; 2]>,
+    islands: Vec<Memory>,
+    /// The solver's revision, and its encoded [`Learnt`].
+    learnt: (u32, Vec<u8>),
 }
 
-/// As [`Memory`].
-#[derive(Serialize, Deserialize)]
-struct IslandRecord {
-    positions: Vec<Triple>,
-    velocities: Vec<Triple>,
-    forces: Vec<Triple>,
-    pin_targets: Vec<(usize, Triple)>,
-    grab: Option<(usize, Triple)>,
-    impulses: Vec<f64>,
-    #[serde(with = "PaceRecord")]
-    pace: Pace,
-    /// The ceiling, the energy in play and the present energy.
-    budget: Option<[f64; 3]>,
-    #[serde(with = "RestRecord")]
-    rest: Rest,
-}
+/// Of each island; and the tangles, after the first step.
+type Learnt = (Vec<Habits>, Option<Vec<Tangle>>);
 
-#[derive(Serialize, Deserialize)]
-#[serde(remote = "Pace")]
-struct PaceRecord {
-    substeps: f64,
-    last_duration: f64,
-    caution: u8,
-    cautious_frames: u32,
-    idle_frames: u32,
-    extra_wait: f64,
-    dropped: bool,
-    load: f32,
-    excused: Vec<f64>,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(remote = "Rest")]
-struct RestRecord {
-    top_speed: f64,
-    calm_time: f64,
-}
-
-fn vectors<A: Into<B>, B>(from: Vec<A>) -> Vec<B> {
-    from.into_iter().map(Into::into).collect()
-}
-
-fn target<A: Into<B>, B>((node, target): (usize, A)) -> (usize, B) {
-    (node, target.into())
-}
-
-/// Converts between [`Memory`] and [`IslandRecord`], either way.
-macro_rules! transcribe {
-    ($from:expr => $to:ident, $budget:expr) => {{
-        let from = $from;
-        $to {
-            positions: vectors(from.positions),
-            velocities: vectors(from.velocities),
-            forces: vectors(from.forces),
-            pin_targets: from.pin_targets.into_iter().map(target).collect(),
-            grab: from.grab.map(target),
-            impulses: from.impulses,
-            pace: from.pace,
-            budget: from.budget.map($budget),
-            rest: from.rest,
-        }
-    }};
-}
-
-impl From<Memory> for IslandRecord {
-    fn from(memory: Memory) -> Self {
-        transcribe!(memory => Self, |budget| [budget.ceiling, budget.in_play, budget.present])
-    }
-}
-
-impl From<IslandRecord> for Memory {
-    fn from(record: IslandRecord) -> Self {
-        transcribe!(record => Self, |[ceiling, in_play, present]| Budget { ceiling, in_play, present })
-    }
-}
+const IN_MEMORY: &str = "writing to memory does not fail";
 
 impl World {
     /// Everything about the world, as bytes that [`World::from_snapshot`] resumes to the bit.
     pub fn snapshot(&self) -> Vec<u8> {
-        let contents = Contents {
-            rig: Document { solver: self.solver, ..self.scene.spelled_out() }.to_json(),
-            fingerprint: self.fingerprint,
-            frame: self.frame,
-            epoch: self.epoch,
-            colliders: self
-                .colliders
-                .iter()
-                .map(|collider| [collider.position.into(), collider.velocity.into()])
-                .collect(),
-            islands: self.islands.iter().map(|island| island.memory().into()).collect(),
-        };
-        let header = [&MAGIC[..], &VERSION.to_le_bytes()].concat();
-        let mut bytes = postcard::to_extend(&contents, header).expect("writing to memory does not fail");
+        let rig = Document { solver: self.solver, ..self.scene.spelled_out() }.to_json();
+        let contents = Contents { rig, fingerprint: self.fingerprint, state: self.state() };
+        let mut bytes = postcard::to_extend(&contents, [&MAGIC[..], &VERSION.to_le_bytes()].concat()).expect(IN_MEMORY);
         bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
         bytes
     }
@@ -129,7 +61,8 @@ impl World {
         const LABEL: &str = "snapshot";
         let contents = decode(bytes).map_err(|fault| fault.in_file(LABEL))?;
         let mut world = Self::new(&Rig::parse(&contents.rig, LABEL)?)?;
-        world.recall(contents).ok_or_else(|| Fault::new("", "its state does not fit its rig").in_file(LABEL))?;
+        world.fingerprint = contents.fingerprint;
+        world.recall(contents.state).ok_or_else(|| Fault::new("", "its state does not fit its rig").in_file(LABEL))?;
         Ok(world)
     }
 
@@ -139,18 +72,46 @@ impl World {
         self.fingerprint == fingerprint(rig)
     }
 
-    fn recall(&mut self, contents: Contents) -> Option<()> {
-        let fits = contents.islands.len() == self.islands.len() && contents.colliders.len() == self.colliders.len();
-        (fits && contents.epoch.0 <= contents.frame && contents.frame < u64::MAX / 2).then_some(())?;
-        (self.fingerprint, self.frame, self.epoch) = (contents.fingerprint, contents.frame, contents.epoch);
-        for (collider, record) in self.colliders.iter_mut().zip(contents.colliders) {
-            [collider.position, collider.velocity] = record.map(Vector::from);
+    pub(super) fn state(&self) -> State {
+        let simulation = &self.simulation;
+        let learnt: Learnt =
+            (simulation.islands.iter().map(|island| island.habits()).collect(), simulation.tangles().map(Vec::from));
+        State {
+            frame: self.frame,
+            epoch: self.epoch,
+            colliders: simulation.colliders.iter().map(|collider| [collider.pose, collider.target]).collect(),
+            islands: simulation.islands.iter().map(|island| island.memory()).collect(),
+            learnt: (SOLVER_REVISION, postcard::to_stdvec(&learnt).expect(IN_MEMORY)),
         }
-        let crew = self.crew(1);
-        self.islands
+    }
+
+    /// The simulation must be newly built. Returns `None` if the state is not of this scene.
+    pub(super) fn recall(&mut self, state: State) -> Option<()> {
+        let (crew, simulation) = (self.crew(1), &mut self.simulation);
+        let (body_count, collider_count) = (self.scene.bodies.len(), simulation.colliders.len());
+        let fits = state.islands.len() == simulation.islands.len() && state.colliders.len() == collider_count;
+        (fits && state.epoch.0 <= state.frame && state.frame < u64::MAX / 2).then_some(())?;
+        (self.frame, self.epoch) = (state.frame, state.epoch);
+        for (collider, [pose, target]) in simulation.colliders.iter_mut().zip(state.colliders) {
+            (collider.pose, collider.target) = (pose, target);
+            collider.plan(1.0 / self.solver.rate);
+        }
+        simulation
+            .islands
             .iter_mut()
-            .zip(contents.islands)
-            .try_for_each(|(island, record)| island.recall(record.into(), crew))
+            .zip(state.islands)
+            .try_for_each(|(island, memory)| island.recall(memory, crew))?;
+
+        let (habits, tangles): Learnt = match state.learnt {
+            (SOLVER_REVISION, bytes) => postcard::from_bytes(&bytes).ok()?,
+            _ => (Vec::new(), (state.frame > 0).then(Vec::new)),
+        };
+        let exists = |party| match party {
+            Party::Body(index) => (index as usize) < body_count,
+            Party::Collider(index) => (index as usize) < collider_count,
+        };
+        simulation.islands.iter_mut().zip(habits).try_for_each(|(island, habits)| island.adopt(habits, exists))?;
+        tangles.map_or(Some(()), |tangles| simulation.resume(tangles))
     }
 }
 

@@ -2,8 +2,8 @@
 #![allow(dead_code, reason = "each program uses only some")]
 
 use serde_json::{Value, json};
-use sinew::nalgebra::{Point3, Vector3};
-use sinew::{Node, Rig, World};
+use sinew::nalgebra::{Point3, Translation3, Vector3};
+use sinew::{Body, Node, NodeId, Rig, World};
 
 /// In m/s².
 pub const G: f64 = 9.81;
@@ -179,4 +179,62 @@ pub fn bend(world: &World, paths: [&str; 3], axis: [&str; 2]) -> f64 {
 pub fn with(mut object: Value, keys: Value) -> Value {
     object.as_object_mut().unwrap().extend(keys.as_object().unwrap().clone());
     object
+}
+
+/// Has a collider travel by this many m in the next step.
+#[track_caller]
+pub fn nudge_collider(world: &mut World, index: usize, offset: Vector3<f64>) {
+    let collider = world.colliders().nth(index).unwrap();
+    world.move_collider(collider.id(), Translation3::from(offset) * collider.pose()).unwrap();
+}
+
+#[track_caller]
+pub fn body<'a>(world: &'a World, name: &str) -> Body<'a> {
+    world.bodies().find(|body| body.name() == name).unwrap()
+}
+
+/// A body's centre of mass, and the velocity of that.
+#[track_caller]
+pub fn motion_of(world: &World, name: &str) -> (Point3<f64>, Vector3<f64>) {
+    let nodes = || body(world, name).nodes();
+    let mean = |part: fn(Node) -> Vector3<f64>| {
+        nodes().map(|node| part(node) * node.mass()).sum::<Vector3<f64>>() / nodes().map(Node::mass).sum::<f64>()
+    };
+    (mean(|node| node.position().coords).into(), mean(|node| node.velocity()))
+}
+
+/// Each face of each body: its nodes, and where they are.
+pub fn faces(world: &World) -> Vec<([NodeId; 3], [Point3<f64>; 3])> {
+    let of_body = |body: Body| {
+        let nodes: Vec<Node> = body.nodes().collect();
+        let corners = body.faces().iter().map(|face| face.map(|node| nodes[node as usize]));
+        corners.map(|corners| (corners.map(Node::id), corners.map(Node::position))).collect::<Vec<_>>()
+    };
+    world.bodies().flat_map(of_body).collect()
+}
+
+/// Whether a segment passes through a triangle, by the signs of volumes.
+pub fn pierces([p, q]: [Point3<f64>; 2], [a, b, c]: [Point3<f64>; 3]) -> bool {
+    let volume = |[o, u, v, w]: [Point3<f64>; 4]| (u - o).cross(&(v - o)).dot(&(w - o));
+    let sides = [[a, b], [b, c], [c, a]].map(|[u, v]| volume([p, q, u, v]));
+    volume([a, b, c, p]) * volume([a, b, c, q]) < 0.0
+        && (sides.iter().all(|&side| side > 0.0) || sides.iter().all(|&side| side < 0.0))
+}
+
+/// How many times an edge of a face passes through a face that it shares no node with.
+pub fn crossings(world: &World) -> usize {
+    let faces = faces(world);
+    let boxes: Vec<_> = faces.iter().map(|(_, [a, b, c])| (a.inf(b).inf(c), a.sup(b).sup(c))).collect();
+    let mut count = 0;
+    for ((nodes, corners), (low, high)) in faces.iter().zip(&boxes) {
+        let near =
+            faces.iter().zip(&boxes).filter(|(_, (other_low, other_high))| low <= other_high && other_low <= high);
+        for ((other_nodes, other), _) in near {
+            let edges = [[0, 1], [1, 2], [2, 0]]
+                .into_iter()
+                .filter(|ends| ends.iter().all(|&end| !other_nodes.contains(&nodes[end])));
+            count += edges.filter(|ends| pierces(ends.map(|end| corners[end]), *other)).count();
+        }
+    }
+    count
 }

@@ -130,7 +130,7 @@ fn a_stiff_cube_rests_on_the_ground() {
 fn friction_carries_a_node_along_a_moving_floor() {
     let mut world = world(&json!({ "colliders": [{ "type": "plane" }], "bodies": [{ "name": "b", "nodes": [{}] }] }));
     for _ in 0..60 {
-        world.move_collider(0, Vector3::x() / 60.0).unwrap();
+        nudge_collider(&mut world, 0, Vector3::x() / 60.0);
         world.step().unwrap();
     }
     // It slips by v² / 2μg while it gets up to speed.

@@ -59,7 +59,7 @@ fn bad_arguments_are_refused_and_change_nothing() {
         world.add_force(bob, Vector3::repeat(f64::NAN)),
         world.add_force(stranger, Vector3::x()),
         world.move_pin(bob, Point3::origin()),
-        world.move_collider(1, Vector3::x()),
+        world.move_collider(model("drape").colliders().last().unwrap().id(), Default::default()),
         world.grab(bob, Point3::new(f64::INFINITY, 0.0, 0.0)),
         world.set_solver(solver),
         world.set_threads(0),

@@ -3,11 +3,14 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod colliders;
+mod collisions;
 mod contact;
 mod control;
 mod joints;
 mod links;
 mod motion;
+mod queries;
 mod same_bits;
 mod sleep;
 mod solids;

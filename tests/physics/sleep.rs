@@ -52,14 +52,14 @@ fn a_moved_pin_wakes_its_island() {
 fn a_collider_wakes_what_it_reaches_or_leaves() {
     let mut world = sleeping();
     for frame in 0..60 {
-        world.move_collider(1, Vector3::x() * 0.02).unwrap();
+        nudge_collider(&mut world, 1, Vector3::x() * 0.02);
         let awake = awake_after_a_step(&mut world);
         assert!(frame > 45 || awake == 0, "woken from afar");
     }
     assert!(node(&world, "cube.6").position().x > -0.35);
 
     let mut world = sleeping();
-    world.move_collider(0, Vector3::y() * -0.2).unwrap();
+    nudge_collider(&mut world, 0, Vector3::y() * -0.2);
     run(&mut world, 1.0);
     assert_relative_eq!(lowest(&world), -0.2, max_relative = 1e-4);
 }

@@ -32,7 +32,7 @@ fn random_rig(seed: u64) -> Value {
             _ => (0..random.usize(1..4)).map(|_| random.usize(1..=index.max(1))).collect(),
         };
         links.extend(backs.into_iter().filter(|&back| back <= index).map(|back| [index - back, index]));
-        nodes.push(json!({ "position": position, "mass": log_uniform(random, 1.0, mass_ratio), "pinned": index == 0 && seed % 4 > 0 }));
+        nodes.push(json!({ "position": position, "mass": log_uniform(random, 1.0, mass_ratio), "pinned": index == 0 && !seed.is_multiple_of(4) }));
     }
     random.shuffle(&mut links);
     let (springy, one_sided) = (random.usize(..3) == 0, random.usize(..3) == 0);

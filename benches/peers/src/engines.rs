@@ -68,7 +68,7 @@ impl Setup {
             Self::Bullet { iterations } => format!("{effort} substeps × {iterations}"),
             #[cfg(feature = "rapier")]
             Self::Rapier { finite_elements } => {
-                format!("{effort} substeps{}", if finite_elements { ", FEM" } else { " × 4" })
+                format!("{effort} substeps{}", if finite_elements { ", FEM" } else { "" })
             }
         }
     }

@@ -3,6 +3,7 @@
 //! Takes the names of scenes, or runs them all. The table goes to stdout, each trial to stderr,
 //! and the plot to `target/performance.svg`.
 
+mod contact;
 mod engines;
 mod plot;
 #[cfg(feature = "rapier")]
@@ -35,12 +36,21 @@ fn main() -> io::Result<()> {
         Scene::chain(),
         Scene::lattice(16),
     ];
-    if let Some(unknown) = wanted.iter().find(|&name| scenes.iter().all(|scene| scene.name != *name)) {
+    let mut touching = vec![Scene::folding(64), Scene::pile(100)];
+    if let Some(unknown) = wanted.iter().find(|&name| scenes.iter().chain(&touching).all(|scene| scene.name != *name)) {
         return Err(io::Error::other(format!("there is no scene named {unknown}")));
     }
-    scenes.retain(|scene| wanted.is_empty() || wanted.contains(&scene.name));
-    engines::build_drivers()?;
+    for list in [&mut scenes, &mut touching] {
+        list.retain(|scene| wanted.is_empty() || wanted.contains(&scene.name));
+    }
+    if !scenes.is_empty() {
+        compare_at_equal_strain(scenes)?;
+    }
+    contact::compare(&touching)
+}
 
+fn compare_at_equal_strain(scenes: Vec<Scene>) -> io::Result<()> {
+    engines::build_drivers()?;
     println!(
         "| Scene | Strain | Sinew | Sinew by tolerance | Jolt | Bullet | Rapier | Ratio | By tolerance |\n|---|---|---|---|---|---|---|---|---|"
     );

@@ -56,7 +56,8 @@ impl Trial {
     }
 }
 
-fn rms_strain(scene: &Scene, positions: &[[f64; 3]]) -> f64 {
+/// Of the first body.
+pub fn rms_strain(scene: &Scene, positions: &[[f64; 3]]) -> f64 {
     let length = |points: &[[f64; 3]], [a, b]: [usize; 2]| {
         (0..3).map(|axis| (points[a][axis] - points[b][axis]).powi(2)).sum::<f64>().sqrt()
     };

@@ -1,5 +1,7 @@
 //! An island's energy, and the watch that keeps the solver from adding to it.
 
+use serde::{Deserialize, Serialize};
+
 use super::system::Motion;
 use crate::engine::{Surroundings, Vector};
 
@@ -37,20 +39,39 @@ impl Energy {
     }
 }
 
+impl std::ops::Add for Energy {
+    type Output = Self;
+
+    fn add(self, Self { kinetic, potential, elastic }: Self) -> Self {
+        Self { kinetic: self.kinetic + kinetic, potential: self.potential + potential, elastic: self.elastic + elastic }
+    }
+}
+
 /// All in J.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Budget {
     /// The energy that the island is entitled to.
-    pub ceiling: f64,
+    ceiling: f64,
     /// The most kinetic and elastic energy that it has lately had.
-    pub in_play: f64,
+    in_play: f64,
     /// The energy that it has.
-    pub present: f64,
+    present: f64,
 }
 
 impl Budget {
     pub fn new(energy: Energy) -> Self {
         Self { ceiling: energy.total(), in_play: energy.kinetic + energy.elastic, present: energy.total() }
+    }
+
+    /// Of both islands together.
+    pub fn and(self, Self { ceiling, in_play, present }: Self) -> Self {
+        Self { ceiling: self.ceiling + ceiling, in_play: self.in_play + in_play, present: self.present + present }
+    }
+
+    /// The part for one of several islands, which has this energy and this share of their mass.
+    pub fn part(self, energy: Energy, share: f64) -> Self {
+        let present = energy.total();
+        Self { ceiling: present + (self.ceiling - self.present) * share, in_play: self.in_play * share, present }
     }
 
     /// How far the energy is above what is allowed, in J, after `work` from outside. `mass` is in kg.
@@ -63,11 +84,11 @@ impl Budget {
         energy.total() - work - (self.ceiling + ALLOWED_GAIN * in_play).max(self.present + ROUNDING * in_play)
     }
 
-    /// Accepts a frame of `seconds`.
-    pub fn settle(&mut self, energy: Energy, work: f64, seconds: f64) {
+    /// Accepts a frame of `seconds`. `work` is `None` if it is not known.
+    pub fn settle(&mut self, energy: Energy, work: Option<f64>, seconds: f64) {
         let kept = 1.0 / (1.0 + FORGETTING * seconds);
         self.present = energy.total();
-        self.ceiling += work;
+        self.ceiling = work.map_or(self.ceiling.max(energy.total()), |work| self.ceiling + work);
         self.ceiling -= (self.ceiling - energy.total()).max(0.0) * (1.0 - kept);
         self.in_play = (self.in_play * kept).max(energy.kinetic + energy.elastic);
     }

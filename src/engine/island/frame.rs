@@ -1,20 +1,12 @@
-//! Simulates one frame of an island, with a given number of substeps.
-
-use rayon::prelude::*;
+//! Takes an island through one try at a frame: [`System::open`], a kick and a drift for each
+//! substep, and [`System::close`].
 
 use super::energy::Energy;
 use super::system::System;
-use crate::engine::contact::{Collide, Obstacle};
-use crate::engine::lanes::{Lanes, Quad};
+use crate::engine::lanes::Quad;
 use crate::engine::links::{Method, Sweep};
-use crate::engine::substep::{Drift, FreeFall, narrow, widen};
+use crate::engine::substep::{FreeFall, narrow, widen};
 use crate::engine::{Substep, Surroundings, Vector};
-
-/// Nodes drift and collide this many at a time, which stay in cache from one to the other.
-const NODES_IN_A_RUN: usize = 512;
-
-/// Fewer nodes than this are moved before a second thread could start on them.
-const NODES_WORTH_SHARING: usize = 16_384;
 
 /// Rounds of projection that are spent on a start that breaks its constraints.
 const RELAXATION_ROUNDS: usize = 200;
@@ -22,26 +14,17 @@ const RELAXATION_ROUNDS: usize = 200;
 /// Strain, overshoot in radians, or depth in m, that is not worth relaxing.
 const RELAXED: f32 = 1e-5;
 
-/// A way to try a frame.
-#[derive(Clone, Copy, Debug)]
-pub struct Attempt {
-    pub substeps: u32,
-    pub method: Method,
-    /// Of a substep in the frame before, in s.
-    pub last_duration: f64,
-}
-
 /// How a frame turned out. Its end is in [`System::next`] and [`System::errors`].
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Outcome {
     pub energy: Energy,
-    /// Done on the island by applied forces and a grab, in J.
+    /// Done from outside, by applied forces and a grab, in J.
     pub work: f64,
     /// The peak of tension × substep² × inverse mass / length, which is unstable past 1.
     pub load: f32,
-    /// Whether a collider acted on it.
-    pub touched: bool,
-    /// Whether a moving pin or collider acted on it, doing work that is not counted.
+    /// Whether a pin or a collider acted.
+    pub held: bool,
+    /// Whether one that moves did, doing work that is not counted.
     pub driven: bool,
 }
 
@@ -50,56 +33,103 @@ impl Outcome {
     pub fn is_finite(&self) -> bool {
         self.energy.total().is_finite()
     }
+
+    /// Of both islands together.
+    pub fn and(self, other: Self) -> Self {
+        Self {
+            energy: self.energy + other.energy,
+            work: self.work + other.work,
+            load: self.load.max(other.load),
+            held: self.held || other.held,
+            driven: self.driven || other.driven,
+        }
+    }
 }
 
 /// A frame under way.
-struct Frame<'a> {
-    system: &'a mut System,
-    around: &'a Surroundings<'a>,
+#[derive(Clone, Copy, Default)]
+pub struct Frame {
     method: Method,
     observer: FreeFall,
-    /// What contact measures from, in m.
-    origin: Vector,
-    outcome: Outcome,
+    /// How far the observer has moved before the coming drift, in m, and how fast during it, in m/s.
+    fallen: Vector,
+    falling: Vector,
+    pub outcome: Outcome,
 }
 
 impl System {
-    /// Tries the coming frame. The links must have been surveyed at its start, and are left
-    /// surveyed at its end.
-    pub fn try_frame(
-        &mut self,
-        around: &Surroundings,
-        Attempt { substeps, method, last_duration }: Attempt,
-    ) -> Outcome {
-        let seconds = around.settings.seconds;
+    /// Starts a try at the coming frame. The links must have been surveyed at its start.
+    pub fn open(&mut self, method: Method, around: &Surroundings) {
         let observer = FreeFall { start_velocity: self.now.velocities[self.anchor], gravity: around.gravity };
-        let mut frame = Frame::new(self, around, method, observer);
-        frame.load_velocities();
-        for index in 0..=substeps {
-            let substep = Substep::new(seconds, substeps, index, last_duration);
-            if substep.closes() {
-                frame.store_positions(seconds);
-            }
-            frame.substep(substep, seconds * f64::from(index) / f64::from(substeps));
+        self.start(method, observer, around);
+        for (relative, velocity) in self.movers.velocity.iter_mut().zip(&self.now.velocities) {
+            *relative = narrow(velocity - observer.start_velocity, relative[3]);
         }
-        frame.store_velocities();
-        frame.finish()
+        self.carry_pins(observer.start_velocity, around);
+    }
+
+    /// The kick at `time`, in s from the start of the frame.
+    pub fn kick(&mut self, substep: Substep, time: f64, around: &Surroundings) {
+        let (crew, Frame { observer, method, .. }) = (around.crew, self.frame);
+        let observer_before = observer.velocity(time - f64::from(substep.velocity_age()));
+        let observer_after = observer.velocity(time + 0.5 * f64::from(substep.duration));
+        (self.frame.fallen, self.frame.falling) = (observer.shift(time), observer_after);
+        if substep.closes {
+            self.store_positions(around.settings.seconds);
+        }
+        if self.keeps_earlier(substep) {
+            self.earlier.copy_from_slice(&self.movers.velocity);
+        }
+        self.links.damp(crew, &mut self.movers, substep);
+        self.drag.before_kick(&mut self.movers, observer_before, substep);
+        self.carry_pins(observer_after, around);
+        self.links.spring(crew, &mut self.movers, substep, method);
+        self.apply_forces(substep, time, around);
+        for iteration in 0..around.settings.iterations {
+            self.project(substep, iteration == 0, around);
+        }
+        self.drag.after_kick(&mut self.movers, observer_after, substep);
+    }
+
+    /// Moves the nodes on from `time`, and out of the colliders. Returns the greatest depth, in m.
+    pub fn drift(&mut self, substep: Substep, time: f64, around: &Surroundings) -> f32 {
+        let earlier = self.keeps_earlier(substep).then_some(&self.earlier[..]);
+        let until = (substep, time + f64::from(substep.duration));
+        let [still, moving] = self.nearby.drift(&mut self.movers, earlier, until, &self.frame.observer, around);
+        self.frame.outcome.driven |= moving > 0.0;
+        self.frame.outcome.held |= still.max(moving) > 0.0;
+        still.max(moving)
+    }
+
+    /// Ends the try, and leaves the links surveyed at its end.
+    pub fn close(&mut self, around: &Surroundings) {
+        self.store_velocities(around.settings.seconds);
+        self.links.survey(around.crew, &self.next.positions);
+        for (error, strain) in self.errors.iter_mut().zip(&self.links.strains) {
+            *error = error.max(strain.rms());
+        }
+        self.frame.outcome.energy = Energy::of(&self.next, &self.masses, around.gravity, self.links.elastic_energy);
+    }
+
+    /// A node's position before the coming drift, in m, and its velocity, in m/s.
+    #[inline]
+    pub fn in_flight(&self, node: usize) -> (Vector, Vector) {
+        let position = self.now.positions[node] + self.frame.fallen + self.movers.shift_of(node);
+        (position, self.movers.velocity_of(node) + self.frame.falling)
     }
 
     /// Moves the nodes to meet their rigid links, limits and colliders, without giving them speed.
     pub fn relax(&mut self, around: &Surroundings) {
-        let method =
-            Method { sweep: Sweep::Symmetric, lead: 1.0, give: 0.01, anchored_give: 0.0, project_springs: false };
-        let still = FreeFall { start_velocity: Vector::zeros(), gravity: Vector::zeros() };
+        let method = Method { sweep: Sweep::Symmetric, lead: 1.0, give: 0.01, ..Method::default() };
         // Any duration would do; in one this short, no collider moves.
-        let substep = Substep { duration: 1e-6, kick: 1.0, counted: 1.0, forgiven: 0.0 };
-        let mut frame = Frame::new(self, around, method, still);
+        let substep = Substep { duration: 1e-6, kick: 1.0, counted: 1.0, forgiven: 0.0, closes: false };
+        self.start(method, FreeFall::default(), around);
         for round in 0..RELAXATION_ROUNDS {
-            frame.system.movers.velocity.iter_mut().for_each(|velocity| velocity[..3].fill(0.0));
-            frame.system.earlier.copy_from_slice(&frame.system.movers.velocity);
-            frame.project(substep, false);
-            let depth = frame.drift(substep, 0.0);
-            let error = frame.system.errors.iter().copied().fold(frame.system.links.peak_strain, f64::max);
+            self.movers.velocity.iter_mut().for_each(|velocity| velocity[..3].fill(0.0));
+            self.earlier.copy_from_slice(&self.movers.velocity);
+            self.project(substep, false, around);
+            let depth = self.drift(substep, 0.0, around);
+            let error = self.errors.iter().copied().fold(self.links.peak_strain, f64::max);
             if round == 0 && depth.max(error as f32) < RELAXED {
                 return self.links.survey(around.crew, &self.now.positions);
             }
@@ -109,134 +139,59 @@ impl System {
         }
         self.links.survey(around.crew, &self.now.positions);
     }
-}
 
-impl<'a> Frame<'a> {
-    fn new(system: &'a mut System, around: &'a Surroundings, method: Method, observer: FreeFall) -> Self {
-        // On a coarse grid, the origin and with it the rounding of a resting node stay the same.
-        let origin = system.now.positions[system.anchor].map(f64::round);
-        system.movers.shift.fill(Quad::default());
-        if !around.colliders.is_empty() {
-            for (start, position) in system.starts.iter_mut().zip(&system.now.positions) {
-                *start = narrow(position - origin, start[3]);
-            }
-        }
-        let outcome = Outcome { driven: system.pins_move(), ..Outcome::default() };
-        Self { system, around, method, observer, origin, outcome }
-    }
-
-    fn load_velocities(&mut self) {
-        let System { movers, now, .. } = self.system;
-        for (relative, velocity) in movers.velocity.iter_mut().zip(&now.velocities) {
-            *relative = narrow(velocity - self.observer.start_velocity, relative[3]);
-        }
-        self.carry_pins(self.observer.start_velocity);
-    }
-
-    /// The kick at `time`, in s from the start of the frame, and the drift that follows it.
-    fn substep(&mut self, substep: Substep, time: f64) {
-        let (crew, duration) = (self.around.crew, f64::from(substep.duration));
-        let observer_before = self.observer.velocity(time - f64::from(substep.velocity_age()));
-        let observer_after = self.observer.velocity(time + 0.5 * duration);
-        if self.keeps_earlier(substep) {
-            self.system.earlier.copy_from_slice(&self.system.movers.velocity);
-        }
-        self.system.links.damp(crew, &mut self.system.movers, substep);
-        self.system.drag.before_kick(&mut self.system.movers, observer_before, substep);
-        self.carry_pins(observer_after);
-        self.system.links.spring(crew, &mut self.system.movers, substep, self.method);
-        self.apply_forces(substep, time, observer_after);
-        for iteration in 0..self.around.settings.iterations {
-            self.project(substep, iteration == 0);
-        }
-        self.system.drag.after_kick(&mut self.system.movers, observer_after, substep);
-        self.drift(substep, time + duration);
+    fn start(&mut self, method: Method, observer: FreeFall, around: &Surroundings) {
+        self.movers.shift.fill(Quad::default());
+        self.nearby.open(&self.now.positions, self.now.positions[self.anchor], &self.bodies, around.colliders);
+        self.bodies.iter_mut().for_each(|body| body.next_holds.clear());
+        let outcome = Outcome { held: !self.pins.is_empty(), driven: self.pins_move(), ..Outcome::default() };
+        self.frame = Frame { method, observer, fallen: Vector::zeros(), falling: observer.start_velocity, outcome };
     }
 
     fn keeps_earlier(&self, substep: Substep) -> bool {
-        let bouncy =
-            self.around.colliders.iter().any(|collider| self.system.bouncy || collider.surface.restitution > 0.0);
-        bouncy || substep.closes()
+        self.nearby.bouncy || substep.closes
     }
 
     /// To a falling observer it is the pins that accelerate, so this is where gravity acts.
-    fn carry_pins(&mut self, observer: Vector) {
-        let System { pins, movers, now, .. } = self.system;
-        for pin in pins {
+    fn carry_pins(&mut self, observer: Vector, around: &Surroundings) {
+        for pin in &self.pins {
             let node = pin.node as usize;
-            movers.set_velocity(node, (pin.target - now.positions[node]) / self.around.settings.seconds - observer);
+            self.movers
+                .set_velocity(node, (pin.target - self.now.positions[node]) / around.settings.seconds - observer);
         }
     }
 
-    fn apply_forces(&mut self, substep: Substep, time: f64, observer: Vector) {
-        let System { forces, grab, movers, now, mass, .. } = self.system;
-        for (node, force) in forces.iter().enumerate() {
-            movers.push(node, force * f64::from(substep.kick_time()));
+    fn apply_forces(&mut self, substep: Substep, time: f64, around: &Surroundings) {
+        for (node, force) in self.forces.iter().enumerate() {
+            self.movers.push(node, force * f64::from(substep.kick_time()));
         }
-        if let Some(grab) = grab {
-            let node = grab.node as usize;
-            let position = now.positions[node] + self.observer.shift(time) + movers.shift_of(node);
-            let hand =
-                grab.hand(now.positions[node], (time + f64::from(substep.duration)) / self.around.settings.seconds);
-            self.outcome.work +=
-                grab.pull(movers, hand - position, movers.velocity_of(node) + observer, *mass, substep);
+        if let Some(grab) = self.grab {
+            let (position, velocity) = self.in_flight(grab.node as usize);
+            let progress = (time + f64::from(substep.duration)) / around.settings.seconds;
+            let hand = grab.hand(self.now.positions[grab.node as usize], progress);
+            self.frame.outcome.work += grab.pull(&mut self.movers, hand - position, velocity, self.mass, substep);
         }
     }
 
     /// One pass over the limits and the links. Leaves each group's overshoot in `errors`.
-    fn project(&mut self, substep: Substep, damp: bool) {
-        let System { joints, links, movers, now, errors, .. } = self.system;
+    fn project(&mut self, substep: Substep, damp: bool, around: &Surroundings) {
+        let Self { joints, links, movers, now, errors, frame, .. } = self;
         errors.fill(0.0);
         for joint in joints.iter() {
             let error = &mut errors[joint.group as usize];
             *error = error.max(joint.project(&now.positions, movers, substep, damp));
         }
-        if self.method.sweep == Sweep::Symmetric {
+        if frame.method.sweep == Sweep::Symmetric {
             for joint in joints.iter().rev().skip(1) {
                 joint.project(&now.positions, movers, substep, false);
             }
         }
-        self.outcome.load = self.outcome.load.max(links.project(self.around.crew, movers, substep, self.method));
-    }
-
-    /// Moves the nodes until `time`, and out of the colliders. Returns the greatest depth, in m.
-    fn drift(&mut self, substep: Substep, time: f64) -> f32 {
-        let keeps_earlier = self.keeps_earlier(substep);
-        let System { movers, earlier, starts, surfaces, count, .. } = self.system;
-        let Surroundings { crew, colliders, .. } = *self.around;
-        let (origin, observer) = (self.origin, self.observer);
-        // The greatest depth in a collider that is still, and in one that moves.
-        let run = |(index, (shift, velocity)): (usize, (&mut [Quad], &mut [Quad]))| {
-            let first = index * NODES_IN_A_RUN;
-            let count = count.saturating_sub(first).min(NODES_IN_A_RUN);
-            crew.vectors.run(4 * count, Drift { shift, velocity, duration: substep.duration });
-            let mut depths = [0.0; 2];
-            for collider in colliders {
-                let obstacle = &Obstacle::new(collider, origin, &observer, substep, time);
-                let (start, surface, earlier) =
-                    (&starts[first..], &surfaces[first..], keeps_earlier.then(|| &earlier[first..]));
-                let collide = Collide { obstacle, substep, shift, velocity, earlier, start, surface, count };
-                let depth = &mut depths[usize::from(collider.velocity != Vector::zeros())];
-                *depth = crew.vectors.run(count, collide).larger(*depth);
-            }
-            depths
-        };
-        let deeper = |a: [f32; 2], b: [f32; 2]| [a[0].larger(b[0]), a[1].larger(b[1])];
-        let [still, moving] = if crew.threads > 1 && *count >= NODES_WORTH_SHARING {
-            let runs = movers.shift.par_chunks_mut(NODES_IN_A_RUN).zip(movers.velocity.par_chunks_mut(NODES_IN_A_RUN));
-            runs.enumerate().with_min_len(*count / NODES_IN_A_RUN / crew.threads).map(run).reduce(|| [0.0; 2], deeper)
-        } else {
-            let runs = movers.shift.chunks_mut(NODES_IN_A_RUN).zip(movers.velocity.chunks_mut(NODES_IN_A_RUN));
-            runs.enumerate().map(run).fold([0.0; 2], deeper)
-        };
-        self.outcome.driven |= moving > 0.0;
-        self.outcome.touched |= still.max(moving) > 0.0;
-        still.max(moving)
+        frame.outcome.load = frame.outcome.load.max(links.project(around.crew, movers, substep, frame.method));
     }
 
     fn store_positions(&mut self, seconds: f64) {
-        let System { now, next, movers, pins, forces, count, .. } = self.system;
-        let fall = self.observer.shift(seconds);
+        let Self { now, next, movers, pins, forces, count, frame, .. } = self;
+        let fall = frame.observer.shift(seconds);
         for ((next, now), &shift) in next.positions[..*count].iter_mut().zip(&now.positions).zip(&movers.shift) {
             *next = now + (fall + widen(shift));
         }
@@ -244,27 +199,17 @@ impl<'a> Frame<'a> {
             next.positions[pin.node as usize] = pin.target;
         }
         let moves = next.positions.iter().zip(&now.positions).map(|(next, now)| next - now);
-        self.outcome.work += moves.zip(forces).map(|(moved, force)| moved.dot(force)).sum::<f64>();
+        frame.outcome.work += moves.zip(forces).map(|(moved, force)| moved.dot(force)).sum::<f64>();
     }
 
-    fn store_velocities(&mut self) {
-        let System { now, next, movers, earlier, pins, count, .. } = self.system;
-        let seconds = self.around.settings.seconds;
-        let fall = self.observer.velocity(seconds);
+    fn store_velocities(&mut self, seconds: f64) {
+        let Self { now, next, movers, earlier, pins, count, frame, .. } = self;
+        let fall = frame.observer.velocity(seconds);
         for ((next, &before), &after) in next.velocities[..*count].iter_mut().zip(&*earlier).zip(&movers.velocity) {
             *next = fall + (widen(before) + widen(after)) * 0.5;
         }
         for pin in pins {
             next.velocities[pin.node as usize] = (pin.target - now.positions[pin.node as usize]) / seconds;
         }
-    }
-
-    fn finish(self) -> Outcome {
-        let System { links, next, errors, masses, .. } = self.system;
-        links.survey(self.around.crew, &next.positions);
-        for (error, strain) in errors.iter_mut().zip(&links.strains) {
-            *error = error.max(strain.rms());
-        }
-        Outcome { energy: Energy::of(next, masses, self.around.gravity, links.elastic_energy), ..self.outcome }
     }
 }

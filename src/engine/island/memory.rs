@@ -1,33 +1,48 @@
 //! Everything about an island that changes, in the blueprint's order, for snapshots.
 
+use serde::{Deserialize, Serialize};
+
 use super::Island;
 use super::energy::Budget;
 use super::pace::Pace;
 use super::rest::Rest;
-use crate::engine::{Crew, Vector};
+use crate::engine::collide::Hold;
+use crate::engine::{Crew, Party, Touch, Vector};
 
-#[derive(Clone, Debug)]
+/// The physical state.
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Memory {
-    pub positions: Vec<Vector>,
-    pub velocities: Vec<Vector>,
+    positions: Vec<Vector>,
+    velocities: Vec<Vector>,
     /// Empty when there is none.
-    pub forces: Vec<Vector>,
-    pub pin_targets: Vec<(usize, Vector)>,
-    pub grab: Option<(usize, Vector)>,
+    forces: Vec<Vector>,
+    pin_targets: Vec<(usize, Vector)>,
+    grab: Option<(usize, Vector)>,
     /// Of each link over the last frame, in N·s.
-    pub impulses: Vec<f64>,
-    pub pace: Pace,
-    pub budget: Option<Budget>,
-    pub rest: Rest,
+    impulses: Vec<f64>,
+}
+
+/// What the solver has learnt of an island. It can go on without, though not to the same bits.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Habits {
+    pub(in crate::engine) pace: Pace,
+    /// For each group, the error that no number of substeps removes, or zero.
+    pub(in crate::engine) excused: Vec<f64>,
+    /// `None` until a frame has started it.
+    pub(in crate::engine) budget: Option<Budget>,
+    pub(in crate::engine) rest: Rest,
+    pub(in crate::engine) touches: Vec<Touch>,
+    /// Of each body. They are kept here only in a snapshot.
+    pub(super) holds: Vec<Vec<Hold>>,
 }
 
 impl Island {
     pub fn memory(&self) -> Memory {
         let system = &self.system;
         let in_order =
-            |values: &[Vector]| self.number.iter().filter_map(|&place| values.get(place as usize).copied()).collect();
-        let mut node_at = vec![0; self.number.len()];
-        self.number.iter().enumerate().for_each(|(node, &place)| node_at[place as usize] = node);
+            |values: &[Vector]| system.number.iter().filter_map(|&place| values.get(place as usize).copied()).collect();
+        let mut node_at = vec![0; system.count];
+        system.number.iter().enumerate().for_each(|(node, &place)| node_at[place as usize] = node);
         Memory {
             positions: in_order(&system.now.positions),
             velocities: in_order(&system.now.velocities),
@@ -35,24 +50,34 @@ impl Island {
             pin_targets: system.pins.iter().map(|pin| (node_at[pin.node as usize], pin.target)).collect(),
             grab: system.grab.map(|grab| (node_at[grab.node as usize], grab.target)),
             impulses: self.impulses(),
-            pace: self.pace.clone(),
-            budget: self.budget,
-            rest: self.rest,
         }
+    }
+
+    pub fn habits(&self) -> Habits {
+        Habits { holds: self.system.bodies.iter().map(|body| body.holds.clone()).collect(), ..self.habits.clone() }
+    }
+
+    /// Returns `None` if the habits are not of an island like this one. Recall its memory first.
+    pub fn adopt(&mut self, mut habits: Habits, exists: impl Fn(Party) -> bool) -> Option<()> {
+        let fits = habits.pace.is_valid()
+            && habits.excused.len() == self.habits.excused.len()
+            && habits.touches.iter().all(|touch| exists(Party::Body(touch.body)) && exists(touch.other));
+        fits.then_some(())?;
+        self.system.bodies.iter_mut().zip(habits.holds.drain(..)).for_each(|(body, holds)| body.holds = holds);
+        self.habits = habits;
+        Some(())
     }
 
     /// Returns `None`, having changed nothing, if the memory is not of an island like this one.
     pub fn recall(&mut self, memory: Memory, crew: Crew) -> Option<()> {
-        let count = self.number.len();
+        let count = self.system.count;
         let fits = [memory.positions.len(), memory.velocities.len()] == [count; 2]
             && [0, count].contains(&memory.forces.len())
             && memory.pin_targets.iter().chain(&memory.grab).all(|&(node, _)| node < count)
-            && memory.impulses.len() == self.system.links.count()
-            && memory.pace.excused.len() == self.pace.excused.len()
-            && memory.pace.is_valid();
+            && memory.impulses.len() == self.system.links.count();
         fits.then_some(())?;
 
-        for (node, &place) in self.number.iter().enumerate() {
+        for (node, &place) in self.system.number.iter().enumerate() {
             self.system.now.positions[place as usize] = memory.positions[node];
             self.system.now.velocities[place as usize] = memory.velocities[node];
         }
@@ -62,7 +87,6 @@ impl Island {
         self.grab(memory.grab);
         self.system.links.survey(crew, &self.system.now.positions);
         self.system.links.restore_impulses(|link| memory.impulses[link]);
-        (self.pace, self.budget, self.rest) = (memory.pace, memory.budget, memory.rest);
         Some(())
     }
 }

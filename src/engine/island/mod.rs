@@ -1,5 +1,6 @@
 //! Nodes that are joined to each other, and so are stepped together.
 
+mod claim;
 mod energy;
 mod frame;
 mod memory;
@@ -7,20 +8,18 @@ mod pace;
 mod rest;
 mod system;
 
-pub use energy::Budget;
-use energy::Energy;
-use frame::{Attempt, Outcome};
-pub use memory::Memory;
-use pace::{Attempts, Needs, Trial};
-pub use pace::{Pace, Shortfall};
-pub use rest::Rest;
-pub use system::Blueprint;
-use system::System;
+pub use energy::{Budget, Energy};
+pub use frame::Outcome;
+pub use memory::{Habits, Memory};
+pub use pace::{Needs, Pace, Repeatable, Shortfall, Trial};
+use rest::Rest;
+pub use system::{Blueprint, System};
 
+use super::collide::{Carrier, Pairing, Tally};
 use super::forces::Grab;
-use super::{Collider, Crew, Shape, Strain, Surroundings, Vector};
+use super::{Body, Crew, Strain, Surroundings, Touch, Vector};
 
-/// How an island's last frame went.
+/// How an island's frame went.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Report {
     /// In the attempt that stood; zero while asleep.
@@ -30,111 +29,96 @@ pub struct Report {
     pub shortfall: Option<Shortfall>,
 }
 
-/// Outside this module, a node is known by its place in the [`Blueprint`].
+/// Outside the engine, a node is known by its place in the [`Blueprint`].
 #[derive(Clone)]
 pub struct Island {
-    system: System,
-    /// The place in `system` of each node.
-    number: Vec<u32>,
-    pace: Pace,
-    /// `None` before the first frame.
-    budget: Option<Budget>,
-    rest: Rest,
+    pub(super) system: System,
+    /// Its place among all islands, and that of the first in the crowd that it is stepped with.
+    pub(super) home: u32,
+    pub(super) leader: u32,
+    /// As they are, and as they will be after the prepared frame.
+    pub(super) habits: Habits,
+    pub(super) next_habits: Habits,
+    /// The report of the frame in `system.next`, and the size of the crowd that it was made in.
+    pub(super) prepared: Option<(Report, usize)>,
+    /// Whether it is asleep, and its claim is that of a sleeper.
+    pub(super) dormant: bool,
     pub report: Report,
-    /// The frame in `system.next`, from [`Island::prepare`] until it is committed or abandoned.
-    prepared: Option<Outcome>,
+    /// Working space, for its own contacts and for those of a crowd that it leads.
+    pub(super) tallies: Vec<Tally>,
+    pub(super) pairing: Option<Box<Pairing>>,
 }
 
 impl Island {
-    pub fn new(blueprint: Blueprint, crew: Crew) -> Self {
-        let pace = Pace::new(blueprint.group_count);
-        let (mut system, number) = System::new(blueprint, crew.vectors.width());
+    pub fn new(blueprint: Blueprint, home: usize, crew: Crew) -> Self {
+        let habits = Habits { excused: vec![0.0; blueprint.group_count], ..Habits::default() };
+        let mut system = System::new(blueprint, crew.vectors.width());
         system.links.survey(crew, &system.now.positions);
-        Self { system, number, pace, budget: None, rest: Rest::default(), report: Report::default(), prepared: None }
-    }
-
-    /// Works out the coming frame, without yet making it the present. Returns whether it is finite.
-    pub fn prepare(&mut self, around: &Surroundings) -> bool {
-        if self.asleep() && around.colliders.iter().any(|collider| self.is_disturbed_by(collider, around)) {
-            self.wake();
-        }
-        if self.asleep() {
-            self.report = Report::default();
-            return true;
-        }
-        let Self { system, pace, budget, .. } = self;
-        let budget = *budget.get_or_insert_with(|| {
-            system.relax(around);
-            Budget::new(Energy::of(&system.now, &system.masses, around.gravity, system.links.elastic_energy))
-        });
-        let seconds = around.settings.seconds;
-        let needs = Needs {
-            settings: around.settings,
-            accurate: system
-                .links
-                .rates
-                .substeps_to_show(seconds)
-                .max(system.drag.substeps_to_show(seconds))
-                .max(system.grab.map_or(0.0, |_| Grab::SUBSTEPS)),
-            stable: system.links.rates.substeps_to_follow(seconds),
-            peak_strain: system.links.peak_strain,
-            size: system.links.count(),
-            order_matters: system.links.order_matters() || system.joints.len() > 1,
-        };
-        let mut tries = Tries {
+        let (home, next_habits) = (home as u32, habits.clone());
+        let (report, tallies) = Default::default();
+        Self {
             system,
-            around,
-            budget,
-            substeps: 0,
-            outcome: Outcome::default(),
-            softened: f64::from(around.settings.most_substeps()) < needs.stable,
-        };
-        let (substeps, shortfall) = pace.run(&mut tries, needs);
-        let outcome = tries.within_budget();
-        self.report = Report { substeps, substeps_tried: tries.substeps, shortfall };
-        self.prepared.insert(outcome).is_finite()
+            home,
+            leader: home,
+            habits,
+            next_habits,
+            prepared: None,
+            dormant: false,
+            report,
+            tallies,
+            pairing: None,
+        }
     }
 
-    /// Makes the prepared frame the present.
-    pub fn commit(&mut self, around: &Surroundings) {
-        let Some(outcome) = self.prepared.take() else { return };
-        let (system, settings) = (&mut self.system, around.settings);
-        std::mem::swap(&mut system.now, &mut system.next);
-        if let Some(budget) = &mut self.budget {
-            if outcome.driven {
-                budget.ceiling = budget.ceiling.max(outcome.energy.total());
-            }
-            budget.settle(outcome.energy, outcome.work, settings.seconds);
+    pub(super) fn needs(&self, seconds: f64) -> Needs {
+        let System { links, drag, grab, joints, .. } = &self.system;
+        let shown = links.rates.substeps_to_show(seconds).max(drag.substeps_to_show(seconds));
+        Needs {
+            accurate: shown.max(grab.map_or(0.0, |_| Grab::SUBSTEPS)),
+            stable: links.rates.substeps_to_follow(seconds),
+            peak_strain: links.peak_strain,
+            size: Some(links.count()).filter(|_| links.has_rigid() || !joints.is_empty()),
+            order_matters: links.order_matters() || joints.len() > 1,
+            in_conflict: self.habits.excused.iter().any(|&error| error > 0.0),
         }
-        if !settings.sleep || outcome.driven || !system.forces.is_empty() || system.grab.is_some() {
-            self.rest.calm_time = 0.0;
-        } else {
-            let speed = system.now.velocities.iter().map(Vector::norm_squared).fold(0.0, f64::max).sqrt();
-            self.rest.note(speed, outcome.touched || !system.pins.is_empty(), settings.seconds);
-        }
-        if self.rest.asleep() {
+    }
+
+    /// Makes the prepared frame the present or, if there is none, sleeps through the frame.
+    pub(super) fn commit(&mut self) {
+        let system = &mut self.system;
+        if let Some((report, _)) = self.prepared.take() {
+            std::mem::swap(&mut system.now, &mut system.next);
+            std::mem::swap(&mut self.habits, &mut self.next_habits);
+            system.bodies.iter_mut().for_each(|body| std::mem::swap(&mut body.holds, &mut body.next_holds));
+            system.forces.clear();
+            (self.report, self.dormant) = (report, false);
+        } else if !self.dormant {
+            // Its claim becomes a sleeper's only when it is staked with no velocity.
+            self.dormant = system.now.velocities.iter().all(|velocity| *velocity == Vector::zeros());
             system.now.velocities.fill(Vector::zeros());
+            self.habits.touches.iter_mut().for_each(|touch| touch.began = false);
+            self.report = Report::default();
         }
-        system.forces.clear();
     }
 
     /// Forgets the prepared frame.
-    pub fn abandon(&mut self, crew: Crew) {
+    pub(super) fn abandon(&mut self, crew: Crew) {
         if self.prepared.take().is_some() {
             self.system.links.survey(crew, &self.system.now.positions);
             self.system.links.restore_impulses(|_| 0.0);
         }
     }
 
-    /// If the prepared frame is not finite, one of the nodes that was lost.
-    pub fn lost_node(&self) -> Option<usize> {
-        let next = &self.system.next;
-        let lost = |&node: &u32| !(next.positions[node as usize] + next.velocities[node as usize]).norm().is_finite();
-        self.prepared.filter(|outcome| !outcome.is_finite()).map(|_| self.number.iter().position(lost).unwrap_or(0))
+    /// If the prepared frame is not finite, a body that was lost in it.
+    pub(super) fn lost_body(&self) -> Option<u32> {
+        let System { next, bodies, frame, .. } = &self.system;
+        self.prepared.filter(|_| !frame.outcome.is_finite())?;
+        let is_lost = |node| !(next.positions[self.place(node)] + next.velocities[self.place(node)]).norm().is_finite();
+        bodies.iter().find(|body| body.nodes.clone().any(is_lost)).or(bodies.first()).map(|body| body.id)
     }
 
     /// A rough measure of the coming frame: substeps of a link or node.
-    pub fn expected_work(&self) -> usize {
+    pub(super) fn expected_work(&self) -> usize {
         let substeps = self.report.substeps as usize;
         if substeps == 0 {
             0
@@ -143,38 +127,35 @@ impl Island {
         }
     }
 
-    /// Whether it is large enough to use several threads by itself.
-    pub fn shares_work(&self) -> bool {
-        self.system.links.shares_work()
-    }
-
-    /// Whether the collider moves, and is within a frame's reach of a node.
-    fn is_disturbed_by(&self, collider: &Collider, around: &Surroundings) -> bool {
-        let reach = collider.velocity.norm() * around.settings.seconds;
-        let nodes = self.system.now.positions[..self.system.count].iter().zip(&self.system.starts);
-        let mut gaps = nodes.map(|(position, start)| {
-            let arm = position - collider.position;
-            let distance = match collider.shape {
-                Shape::Plane { normal } => arm.dot(&normal),
-                Shape::Sphere { radius } => arm.norm() - radius,
-            };
-            distance - f64::from(start[3])
-        });
-        reach > 0.0 && gaps.any(|gap| gap < reach + 1e-3)
-    }
-
-    pub fn asleep(&self) -> bool {
-        self.rest.asleep()
-    }
-
-    pub fn wake(&mut self) {
-        if self.asleep() {
-            self.rest = Rest::default();
+    /// Wakes it if a collider that moves is within reach.
+    pub(super) fn heed_colliders(&mut self, around: &Surroundings) {
+        let mut moving = around.colliders.iter().filter(|collider| collider.moves()).peekable();
+        if self.is_calm() && moving.peek().is_some() {
+            let System { claim, bodies, now, .. } = &self.system;
+            let bounds = if bodies[0].hull.is_some() { claim.bounds } else { self.system.bounds(now).padded(1e-3) };
+            if moving.any(|collider| collider.may_enter(&bounds)) {
+                self.wake();
+            }
         }
     }
 
-    fn place(&self, node: usize) -> usize {
-        self.number[node] as usize
+    pub(super) fn is_calm(&self) -> bool {
+        self.habits.rest.is_calm()
+    }
+
+    pub fn wake(&mut self) {
+        if self.is_calm() {
+            (self.habits.rest, self.dormant) = (Rest::default(), false);
+        }
+    }
+
+    /// What its bodies touched in the last frame that was stepped. Of two bodies, the first has it.
+    pub fn touches(&self) -> &[Touch] {
+        &self.habits.touches
+    }
+
+    pub(super) fn place(&self, node: usize) -> usize {
+        self.system.number[node] as usize
     }
 
     /// In m.
@@ -221,7 +202,7 @@ impl Island {
 
     /// Has a pin travel to `target` during the coming frame.
     pub fn move_pin(&mut self, node: usize, target: Vector) {
-        let node = self.number[node];
+        let node = self.system.number[node];
         if let Ok(pin) = self.system.pins.binary_search_by_key(&node, |pin| pin.node)
             && self.system.pins[pin].target != target
         {
@@ -232,72 +213,31 @@ impl Island {
 
     /// Pulls a node toward a point from now on, or with `None` lets go.
     pub fn grab(&mut self, grab: Option<(usize, Vector)>) {
-        self.system.grab = grab.map(|(node, target)| Grab { node: self.number[node], target });
+        self.system.grab = grab.map(|(node, target)| Grab { node: self.system.number[node], target });
         if grab.is_some() {
             self.wake();
         }
     }
 }
 
-/// The attempts at one frame.
-struct Tries<'a> {
-    system: &'a mut System,
-    around: &'a Surroundings<'a>,
-    budget: Budget,
-    /// In all of them so far.
-    substeps: u32,
-    /// Of the last.
-    outcome: Outcome,
-    /// Whether the springs are too stiff for the substeps that are allowed.
-    softened: bool,
-}
-
-impl Tries<'_> {
-    /// In J. It is not known when a moving pin or collider has done work.
-    fn overdraft(&self) -> Option<f64> {
-        let Outcome { energy, work, driven, .. } = self.outcome;
-        (!driven).then(|| self.budget.overdraft(energy, work, self.system.mass, self.around))
+impl Carrier for Box<Island> {
+    fn bodies(&self) -> &[Body] {
+        &self.system.bodies
     }
 
-    /// The last resort, when even the safest method gained energy: slows the nodes relative to
-    /// their centre of mass, or to the ground if something holds them.
-    fn within_budget(&mut self) -> Outcome {
-        let Some(overdraft) = self.overdraft().filter(|&overdraft| overdraft > 0.0) else { return self.outcome };
-        let System { next, masses, mass, pins, count, .. } = self.system;
-        let momentum: Vector = next.velocities.iter().zip(&*masses).map(|(velocity, &mass)| velocity * mass).sum();
-        let common = if pins.is_empty() && !self.outcome.touched { momentum / *mass } else { Vector::zeros() };
-        let energy = &mut self.outcome.energy;
-        let available = energy.kinetic - 0.5 * *mass * common.norm_squared();
-        if available > 0.0 {
-            let taken = overdraft.min(available);
-            let factor = (1.0 - taken / available).sqrt();
-            next.velocities[..*count]
-                .iter_mut()
-                .for_each(|velocity| *velocity = common + (*velocity - common) * factor);
-            energy.kinetic -= taken;
-        }
-        self.outcome
-    }
-}
-
-impl Attempts for Tries<'_> {
-    fn attempt(&mut self, attempt: Attempt) -> Trial {
-        if self.substeps > 0 {
-            self.system.links.survey(self.around.crew, &self.system.now.positions);
-        }
-        self.substeps += attempt.substeps;
-        self.outcome = self.system.try_frame(self.around, attempt);
-        if self.softened {
-            // Such springs do not hold the energy that their stretch suggests.
-            self.outcome.energy.elastic = 0.0;
-        }
-        let load = self.outcome.load;
-        let gain =
-            if self.outcome.is_finite() { self.overdraft().unwrap_or(f64::from(load) - 1.0) } else { f64::INFINITY };
-        Trial { gain, load, peak_strain: self.system.links.peak_strain }
+    fn bodies_mut(&mut self) -> &mut [Body] {
+        &mut self.system.bodies
     }
 
-    fn errors(&self) -> &[f64] {
-        &self.system.errors
+    #[inline]
+    fn node(&self, node: usize) -> (Vector, Vector, f64) {
+        let (position, velocity) = self.system.in_flight(self.place(node));
+        (position, velocity, self.system.movers.inverse_mass_of(self.place(node)))
+    }
+
+    #[inline]
+    fn add_velocity(&mut self, node: usize, change: Vector) {
+        let (node, movers) = (self.place(node), &mut self.system.movers);
+        movers.set_velocity(node, movers.velocity_of(node) + change);
     }
 }

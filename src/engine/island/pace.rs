@@ -1,6 +1,7 @@
 //! Error control: chooses the substeps and the method for each frame, and redoes a bad one.
 
-use super::frame::Attempt;
+use serde::{Deserialize, Serialize};
+
 use crate::engine::Settings;
 use crate::engine::links::{Method, Sweep};
 
@@ -34,11 +35,23 @@ const SHORTEST_WAIT: f64 = 4.0;
 const WAIT_GROWTH: f64 = 3.0;
 const LONGEST_WAIT: f64 = 90.0;
 
-/// A braced body at rest sags by a few times g × substep², which is millimetres at one substep.
-/// So a small one takes this many even if its tolerance does not ask for them...
+/// At one substep, a braced body at rest sags by millimetres, and a short pendulum is loaded
+/// enough to be damped. So a small body takes this many even if its tolerance does not ask...
 const CHEAP_SUBSTEPS: f64 = 12.0;
 /// ...as long as they come to no more than this many substeps of a link.
 const CHEAP_WORK: f64 = 4000.0;
+
+/// Overlap in contact asks for no more substeps than this. Beyond it, something is being crushed.
+const MOST_CONTACT_SUBSTEPS: f64 = 96.0;
+
+/// A change in substeps by less than this factor is not worth the shake that it gives a loaded body.
+const NOTICEABLE: f64 = 1.1;
+
+/// The factor by which a redone frame's substeps grow: if it was unstable, and if it was inexact
+/// at least (the first time, and after that) and at most.
+const UNSTABLE_GROWTH: f64 = 1.6;
+const LEAST_GROWTH: (f64, f64) = (1.25, 2.0);
+const MOST_GROWTH: f64 = 3.0;
 
 /// Why a frame is less exact than was asked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,6 +73,8 @@ pub struct Trial {
     pub peak_strain: f64,
     /// See [`Outcome::load`](super::frame::Outcome::load).
     pub load: f32,
+    /// The worst overlap in contact, as a multiple of what is allowed.
+    pub overlap: f64,
 }
 
 impl Trial {
@@ -69,54 +84,89 @@ impl Trial {
 }
 
 /// A frame that can be tried again and again from the same start.
-pub trait Attempts {
-    fn attempt(&mut self, attempt: Attempt) -> Trial;
-    /// The error of each group after the last attempt.
-    fn errors(&self) -> &[f64];
+pub trait Repeatable {
+    fn attempt(&mut self, substeps: u32, method: Method) -> Trial;
+
+    /// For each group, its error after the last attempt, and the error that it is excused because
+    /// no number of substeps removes it.
+    fn errors(&mut self) -> impl Iterator<Item = (f64, &mut f64)>;
+
+    /// The worst group's error, as a multiple of what it is allowed.
+    fn excess(&mut self, tolerance: f64) -> f64 {
+        self.errors().map(|(error, excused)| (error - *excused) / tolerance).fold(0.0, f64::max)
+    }
 }
 
 /// What is known of a frame before it is tried.
-#[derive(Clone, Copy)]
-pub struct Needs<'a> {
-    pub settings: &'a Settings,
-    /// The fewest substeps at which springs and drag are accurate.
+#[derive(Clone, Copy, Default)]
+pub struct Needs {
+    /// The fewest substeps at which springs, drag and contact are accurate.
     pub accurate: f64,
     /// The fewest at which springs can be plain forces.
     pub stable: f64,
     /// In any one rigid link, at the start.
     pub peak_strain: f64,
-    /// How many links there are.
-    pub size: usize,
+    /// How many links there are in the smallest island that has any.
+    pub size: Option<usize>,
     /// Whether a symmetric sweep differs from a forward one.
     pub order_matters: bool,
+    /// Whether any error is excused.
+    pub in_conflict: bool,
+}
+
+impl Needs {
+    /// Of both islands together.
+    pub fn and(self, other: Self) -> Self {
+        Self {
+            accurate: self.accurate.max(other.accurate),
+            stable: self.stable.max(other.stable),
+            peak_strain: self.peak_strain.max(other.peak_strain),
+            size: self.size.into_iter().chain(other.size).min(),
+            order_matters: self.order_matters || other.order_matters,
+            in_conflict: self.in_conflict || other.in_conflict,
+        }
+    }
+
+    /// The fewest substeps to take, whatever the strain.
+    fn fewest(self) -> f64 {
+        self.accurate.max(self.size.map_or(1.0, |size| (CHEAP_WORK / size as f64).min(CHEAP_SUBSTEPS)))
+    }
 }
 
 /// What error control carries from one frame to the next.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Pace {
     /// The substeps to try first. The fraction lets small changes add up.
-    pub substeps: f64,
+    substeps: f64,
     /// Of a substep in the last frame, in s.
     pub last_duration: f64,
     /// An index into the methods.
-    pub caution: u8,
+    caution: u8,
     /// Frames until a less cautious method is tried.
-    pub cautious_frames: u32,
+    cautious_frames: u32,
     /// Frames in a row for which fewer substeps would have done.
-    pub idle_frames: u32,
+    idle_frames: u32,
     /// Frames to wait beyond the shortest.
-    pub extra_wait: f64,
+    extra_wait: f64,
     /// Whether the last planned change was to fewer substeps.
-    pub dropped: bool,
+    dropped: bool,
     /// The peak load of recent frames.
-    pub load: f32,
-    /// For each group, the error that no number of substeps removes, or zero.
-    pub excused: Vec<f64>,
+    load: f32,
 }
 
 impl Pace {
-    pub fn new(group_count: usize) -> Self {
-        Self { excused: vec![0.0; group_count], ..Self::default() }
+    /// For both islands together: the more careful of each.
+    pub fn and(self, other: Self) -> Self {
+        let (caution, cautious_frames) =
+            (self.caution, self.cautious_frames).max((other.caution, other.cautious_frames));
+        let (last_duration, load) = (self.last_duration.max(other.last_duration), self.load.max(other.load));
+        Self {
+            last_duration,
+            caution,
+            cautious_frames,
+            load,
+            ..if other.substeps > self.substeps { other } else { self }
+        }
     }
 
     pub fn is_valid(&self) -> bool {
@@ -125,43 +175,43 @@ impl Pace {
 
     /// Attempts the frame until it is good, or as good as it may be. The last attempt stands.
     /// Returns its substeps.
-    pub fn run(&mut self, frame: &mut impl Attempts, needs: Needs) -> (u32, Option<Shortfall>) {
-        let settings = needs.settings;
-        self.grow_bolder();
-        let (mut substeps, trial) = self.search(frame, needs);
+    pub fn run(&mut self, frame: &mut impl Repeatable, needs: Needs, settings: &Settings) -> (u32, Option<Shortfall>) {
+        let last_caution = self.caution;
+        self.grow_bolder(needs);
+        let (mut substeps, trial) = self.search(frame, needs, settings);
         self.load = trial.load.max(0.8 * self.load);
-        let excess = self.excess(frame.errors(), settings.tolerance);
+        let excess = frame.excess(settings.tolerance);
         let mut shortfall = (excess > 1.0).then_some(Shortfall::Stretched);
+        let newly_stuck = f64::from(substeps) > self.substeps || self.caution != last_caution;
         if shortfall.is_some()
-            && let Some(few) = self.find_conflict(frame, substeps, needs)
+            && newly_stuck
+            && let Some(few) = self.find_conflict(frame, substeps, needs, settings)
         {
             (substeps, shortfall) = (few, Some(Shortfall::Conflict));
         } else {
-            self.review_excuses(frame.errors(), settings.tolerance);
-            self.plan_next(substeps, trial.load, excess);
+            // An excuse shrinks with the error, and ends with the conflict.
+            for (error, excused) in frame.errors() {
+                *excused = if error < settings.tolerance { 0.0 } else { excused.min(error) };
+            }
+            self.plan_next(substeps, trial.load, excess.max(overlap_to_mend(trial, substeps)));
         }
         self.last_duration = settings.seconds / f64::from(substeps);
-        (substeps, (f64::from(substeps) < needs.stable).then_some(Shortfall::Softened).or(shortfall))
+        (substeps, shortfall)
     }
 
     /// Each bad attempt is followed by one with a symmetric sweep, more substeps or more give.
-    fn search(&mut self, frame: &mut impl Attempts, needs: Needs) -> (u32, Trial) {
-        let Settings { fixed_substeps, tolerance, seconds, .. } = *needs.settings;
-        let (adaptive, most) = (fixed_substeps.is_none(), needs.settings.most_substeps());
-        let mut substeps =
-            fixed_substeps.unwrap_or_else(|| (self.substeps.max(self.fewest(needs)).ceil() as u32).clamp(1, most));
-        let (mut last_gain, mut least_growth) = (f64::INFINITY, 1.25);
+    fn search(&mut self, frame: &mut impl Repeatable, needs: Needs, settings: &Settings) -> (u32, Trial) {
+        let (adaptive, most) = (settings.fixed_substeps.is_none(), settings.most_substeps());
+        let planned = (self.substeps.max(needs.fewest()).ceil() as u32).clamp(1, most);
+        let mut substeps = settings.fixed_substeps.unwrap_or(planned);
+        let (mut last_gain, mut least_growth) = (f64::INFINITY, LEAST_GROWTH.0);
         loop {
-            let trial = frame.attempt(self.plan(substeps, needs));
-            let excess = self.excess(frame.errors(), tolerance);
-            let crushed = !self.in_conflict() && trial.peak_strain > CRUSHED.max(10.0 * tolerance);
+            let trial = frame.attempt(substeps, self.method(substeps, needs, settings));
+            let excess = frame.excess(settings.tolerance).max(overlap_to_mend(trial, substeps));
+            let crushed = !needs.in_conflict && trial.peak_strain > CRUSHED.max(10.0 * settings.tolerance);
             let inexact = adaptive && (excess > 1.0 || crushed) && (substeps < most || trial.overloaded());
-            // Shorter substeps stiffen links that are already strained, which frees energy. That
-            // gain, and one that more substeps did not shrink, is taken away and not redone.
-            let shortened = adaptive && f64::from(substeps) * self.last_duration > 1.1 * seconds;
-            let expected = self.in_conflict() || shortened && needs.peak_strain > 1e-3 || trial.gain > 0.8 * last_gain;
-            let unstable = trial.gain > 0.0 && (trial.overloaded() || !expected);
-            if !inexact && !unstable {
+            let shortened = adaptive && f64::from(substeps) * self.last_duration > NOTICEABLE * settings.seconds;
+            if !inexact && !is_unstable(trial, last_gain, shortened, needs) {
                 return (substeps, trial);
             }
 
@@ -170,102 +220,84 @@ impl Pace {
             if order_suspected && needs.order_matters && self.caution < SYMMETRIC {
                 self.take_care(SYMMETRIC);
             } else if substeps < most {
-                let growth = if excess > 1.0 { (excess / AIM).sqrt().clamp(least_growth, 3.0) } else { 1.6 };
+                let growth =
+                    if excess > 1.0 { (excess / AIM).sqrt().clamp(least_growth, MOST_GROWTH) } else { UNSTABLE_GROWTH };
                 substeps = ((f64::from(substeps) * growth).ceil() as u32).min(most);
-                least_growth = 2.0;
+                least_growth = LEAST_GROWTH.1;
                 last_gain = if trial.overloaded() || trial.gain <= 0.0 { f64::INFINITY } else { trial.gain };
             } else if self.caution < SAFEST {
                 self.take_care((self.caution + 1).max(SYMMETRIC + u8::from(!needs.order_matters)));
             } else {
                 return (substeps, trial);
             }
+            // A guess at the next attempt's load, so that it has some lead if it needs it.
             self.load = self.load.max(0.25 * trial.load.min(1.0));
         }
     }
 
-    /// The fewest substeps to take, whatever the strain.
-    fn fewest(&self, needs: Needs) -> f64 {
-        let braced = needs.order_matters || self.in_conflict();
-        needs.accurate.max(if braced { (CHEAP_WORK / needs.size as f64).min(CHEAP_SUBSTEPS) } else { 1.0 })
-    }
-
-    fn plan(&self, substeps: u32, needs: Needs) -> Attempt {
+    fn method(&self, substeps: u32, needs: Needs, settings: &Settings) -> Method {
         let (sweep, give) = CAUTION[usize::from(self.caution)];
         let loaded = ((self.load - LEAD_LOADS.0) / (LEAD_LOADS.1 - LEAD_LOADS.0)).clamp(0.0, 1.0);
-        let method = Method {
+        Method {
             sweep,
             lead: if self.caution > SYMMETRIC { 1.0 } else { FULL_LEAD * loaded },
             give,
             // Give strains a link by twice itself times the load, so this keeps within the tolerance.
-            anchored_give: needs.settings.tolerance.min(0.05) as f32,
+            anchored_give: settings.tolerance.min(0.05) as f32,
             project_springs: f64::from(substeps) < needs.stable || self.caution == SAFEST,
-        };
-        Attempt { substeps, method, last_duration: self.last_duration }
-    }
-
-    /// The worst group's error, as a multiple of what it is allowed.
-    fn excess(&self, errors: &[f64], tolerance: f64) -> f64 {
-        errors.iter().zip(&self.excused).map(|(error, excused)| (error - excused) / tolerance).fold(0.0, f64::max)
-    }
-
-    fn in_conflict(&self) -> bool {
-        self.excused.iter().any(|&error| error > 0.0)
+        }
     }
 
     fn take_care(&mut self, caution: u8) {
         (self.caution, self.cautious_frames) = (caution, CAUTIOUS_FRAMES);
     }
 
-    fn grow_bolder(&mut self) {
+    fn grow_bolder(&mut self, needs: Needs) {
         self.cautious_frames = self.cautious_frames.saturating_sub(1);
-        if self.cautious_frames == 0 && self.caution > 0 && !self.in_conflict() {
+        if self.cautious_frames == 0 && self.caution > 0 && !needs.in_conflict {
             self.take_care(self.caution - 1);
         }
     }
 
     /// Stretch from load falls as 1/substeps², and stretch from a conflict does not fall. If far
     /// fewer substeps do as well, excuses the error and returns them. If not, the frame stands.
-    fn find_conflict(&mut self, frame: &mut impl Attempts, substeps: u32, needs: Needs) -> Option<u32> {
+    fn find_conflict(
+        &mut self,
+        frame: &mut impl Repeatable,
+        substeps: u32,
+        needs: Needs,
+        settings: &Settings,
+    ) -> Option<u32> {
         let few = (substeps / 8).max(needs.accurate.ceil() as u32);
-        let newly_stuck = f64::from(substeps) > self.substeps || self.cautious_frames == CAUTIOUS_FRAMES;
-        if needs.settings.fixed_substeps.is_some() || !newly_stuck || few == 0 || few > substeps / 4 {
+        if settings.fixed_substeps.is_some() || few == 0 || few > substeps / 4 {
             return None;
         }
-        let worst = |errors: &[f64]| errors.iter().copied().fold(0.0, f64::max);
-        let error = worst(frame.errors());
-        let trial = frame.attempt(self.plan(few, needs));
-        if trial.gain.is_infinite() || (worst(frame.errors()) - error).abs() > 0.02 * (error - needs.settings.tolerance)
-        {
-            frame.attempt(self.plan(substeps, needs));
+        let error = frame.errors().map(|(error, _)| error).fold(0.0, f64::max);
+        let trial = frame.attempt(few, self.method(few, needs, settings));
+        let change = frame.errors().map(|(error, _)| error).fold(0.0, f64::max) - error;
+        if trial.gain.is_infinite() || change.abs() > 0.02 * (error - settings.tolerance) {
+            frame.attempt(substeps, self.method(substeps, needs, settings));
             return None;
         }
-        self.excused.copy_from_slice(frame.errors());
+        frame.errors().for_each(|(error, excused)| *excused = error);
         self.substeps = few.into();
         Some(few)
     }
 
-    /// An excuse shrinks with the error, and ends with the conflict.
-    fn review_excuses(&mut self, errors: &[f64], tolerance: f64) {
-        for (excused, &error) in self.excused.iter_mut().zip(errors) {
-            *excused = if error < tolerance { 0.0 } else { excused.min(error) };
-        }
-    }
-
-    /// Every change of substeps shakes a loaded body, so a small one is not made.
     fn plan_next(&mut self, substeps: u32, load: f32, excess: f64) {
         let taken = f64::from(substeps);
         let load = if self.caution > SYMMETRIC { 0.0 } else { f64::from(load) };
         let wanted = taken * (excess / AIM).max(load / LOAD_AIM).sqrt();
-        let (spare, plenty) = (wanted < 0.85 * (taken - 1.0), wanted < 0.4 * taken);
+        let (short, spare, plenty) = (wanted > NOTICEABLE * taken, wanted < 0.85 * (taken - 1.0), wanted < 0.4 * taken);
         self.idle_frames = if spare { self.idle_frames.saturating_add(1) } else { 0 };
         self.extra_wait *= 0.995;
-        if self.dropped && wanted > 1.1 * taken {
+        if self.dropped && short {
             self.dropped = false;
             self.extra_wait = (WAIT_GROWTH * (SHORTEST_WAIT + self.extra_wait)).min(LONGEST_WAIT);
         }
         // An impact that was redone can take hundreds of substeps, and is soon over.
         let after_impact = wanted < 0.1 * taken && taken > 4.0 * CHEAP_SUBSTEPS;
-        self.substeps = if wanted > 1.1 * taken {
+        self.substeps = if short {
             wanted.min(1.3 * taken)
         } else if f64::from(self.idle_frames) > SHORTEST_WAIT + self.extra_wait || after_impact {
             self.dropped = true;
@@ -274,4 +306,18 @@ impl Pace {
             taken
         };
     }
+}
+
+/// Whether a gain in energy is worth redoing the frame for. Substeps that were `shortened` stiffen
+/// links that are already strained, which frees energy. That gain, a conflict's, and one that more
+/// substeps did not shrink from `last_gain`, are taken away instead.
+fn is_unstable(trial: Trial, last_gain: f64, shortened: bool, needs: Needs) -> bool {
+    let expected = needs.in_conflict || shortened && needs.peak_strain > 1e-3 || trial.gain > 0.8 * last_gain;
+    trial.gain > 0.0 && (trial.overloaded() || !expected)
+}
+
+/// The overlap, but no more than would ask for the most substeps that contact may have.
+fn overlap_to_mend(trial: Trial, substeps: u32) -> f64 {
+    let room = MOST_CONTACT_SUBSTEPS / f64::from(substeps);
+    trial.overlap.min(AIM * room * room)
 }

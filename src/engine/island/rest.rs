@@ -1,5 +1,7 @@
 //! Decides when an island has come to rest.
 
+use serde::{Deserialize, Serialize};
+
 /// An island sleeps after being calm for this long, in s.
 const DELAY: f64 = 1.0;
 
@@ -10,24 +12,28 @@ const CALM_SHARE: f64 = 2e-3;
 /// Calm is never faster than the second of these speeds, and needs no less than the first, in m/s.
 const CALM_SPEEDS: (f64, f64) = (1e-5, 1e-3);
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Rest {
     /// In m/s.
-    pub top_speed: f64,
+    top_speed: f64,
     /// In s.
-    pub calm_time: f64,
+    calm_time: f64,
 }
 
 impl Rest {
-    pub fn asleep(self) -> bool {
+    /// Whether it may sleep, if all that are near it may.
+    pub fn is_calm(self) -> bool {
         self.calm_time >= DELAY
     }
 
-    /// Notes a frame of `seconds` that ended with the fastest node at `speed`. An island that no
-    /// pin or collider `holds` is drifting, however slowly.
-    pub fn note(&mut self, speed: f64, held: bool, seconds: f64) {
-        self.top_speed = self.top_speed.max(speed);
-        let calm = if held { (CALM_SHARE * self.top_speed).clamp(CALM_SPEEDS.0, CALM_SPEEDS.1) } else { 0.0 };
-        self.calm_time = if speed <= calm { self.calm_time + seconds } else { 0.0 };
+    /// After a frame of `seconds` that ended with the fastest node at `speed`, which is `None` if
+    /// it must stay awake. An island that no pin or collider `holds` is drifting, however slowly.
+    pub fn after(self, speed: Option<f64>, held: bool, seconds: f64) -> Self {
+        let top_speed = self.top_speed.max(speed.unwrap_or(0.0));
+        let calm = if held { (CALM_SHARE * top_speed).clamp(CALM_SPEEDS.0, CALM_SPEEDS.1) } else { 0.0 };
+        Self {
+            top_speed,
+            calm_time: if speed.is_some_and(|speed| speed <= calm) { self.calm_time + seconds } else { 0.0 },
+        }
     }
 }

@@ -1,11 +1,14 @@
 //! An island's nodes and constraints, as flat arrays.
 
+use super::claim::Claim;
+use super::frame::Frame;
+use crate::engine::collide::Nearby;
 use crate::engine::forces::{Drag, Grab, Pin};
 use crate::engine::lanes::{MAX_WIDTH, Quad};
 use crate::engine::limits::Joint;
 use crate::engine::links::Links;
 use crate::engine::substep::narrow;
-use crate::engine::{Limit, Link, Movers, Node, Traits, Vector};
+use crate::engine::{Body, Limit, Link, Movers, Node, Vector};
 
 /// What an island is made from. Links and limits refer to nodes by their place here.
 ///
@@ -13,8 +16,7 @@ use crate::engine::{Limit, Link, Movers, Node, Traits, Vector};
 #[derive(Default)]
 pub struct Blueprint {
     pub nodes: Vec<Node>,
-    /// Of each node.
-    pub traits: Vec<Traits>,
+    pub bodies: Vec<Body>,
     pub links: Vec<Link>,
     /// Of each link.
     pub link_groups: Vec<u32>,
@@ -37,17 +39,15 @@ pub struct Motion {
 pub struct System {
     /// How many nodes are not padding.
     pub count: usize,
+    /// Where each of the blueprint's nodes went.
+    pub number: Vec<u32>,
+    pub frame: Frame,
     pub now: Motion,
     /// The end of the frame being tried.
     pub next: Motion,
     pub movers: Movers,
     /// The movers' velocities before the latest kick.
     pub earlier: Vec<Quad>,
-    /// Position at the start of the frame, from a nearby origin, and then radius, in m.
-    pub starts: Vec<Quad>,
-    /// The square root of friction, and then restitution.
-    pub surfaces: Vec<Quad>,
-    pub bouncy: bool,
     /// In kg; zero for a pin, whose motion is not the island's.
     pub masses: Vec<f64>,
     /// The sum of `masses`.
@@ -60,6 +60,10 @@ pub struct System {
     /// For each group, the larger of its RMS strain and its worst overshoot of a limit.
     pub errors: Vec<f64>,
 
+    pub bodies: Vec<Body>,
+    pub claim: Claim,
+    pub nearby: Nearby,
+
     /// In order of node.
     pub pins: Vec<Pin>,
     /// On each node during the coming frame, in N. Empty when there is none.
@@ -69,38 +73,33 @@ pub struct System {
 }
 
 impl System {
-    /// Also returns where each of the blueprint's nodes went. `width` is that of the vectors.
-    pub fn new(blueprint: Blueprint, width: usize) -> (Self, Vec<u32>) {
-        let Blueprint { nodes, traits, links, link_groups, limits, group_count } = blueprint;
+    /// `width` is that of the vectors.
+    pub fn new(blueprint: Blueprint, width: usize) -> Self {
+        let Blueprint { nodes, bodies, links, link_groups, limits, group_count } = blueprint;
         let (links, number) = Links::new(&nodes, &links, link_groups, group_count, width);
         let mut source = vec![None; links.reach().next_multiple_of(MAX_WIDTH)];
         for (from, &to) in number.iter().enumerate() {
-            source[to as usize] = Some((&nodes[from], &traits[from]));
+            source[to as usize] = Some(&nodes[from]);
         }
         macro_rules! each {
-            (|$node:pat_param, $traits:pat_param| $value:expr) => {
-                source.iter().map(|from| from.map(|($node, $traits)| $value).unwrap_or_default()).collect::<Vec<_>>()
+            (|$node:pat_param| $value:expr) => {
+                source.iter().map(|from| from.map(|$node| $value).unwrap_or_default()).collect::<Vec<_>>()
             };
         }
 
-        let now = Motion { positions: each!(|node, _| node.position), velocities: each!(|node, _| node.velocity) };
-        let masses = each!(|node, _| if node.pinned { 0.0 } else { node.mass });
-        let velocity = each!(|node, _| narrow(Vector::zeros(), node.inverse_mass() as f32));
-        let drag = each!(|node, traits| if node.pinned { 0.0 } else { traits.drag as f32 });
+        let now = Motion { positions: each!(|node| node.position), velocities: each!(|node| node.velocity) };
+        let masses = each!(|node| if node.pinned { 0.0 } else { node.mass });
+        let velocity = each!(|node| narrow(Vector::zeros(), node.inverse_mass() as f32));
+        let drag = each!(|node| if node.pinned { 0.0 } else { node.drag });
         let pinned = |node: &usize| masses[*node] == 0.0;
         let pins = (0..nodes.len()).filter(pinned).map(|node| Pin { node: node as u32, target: now.positions[node] });
-        let system = Self {
+        Self {
             count: nodes.len(),
             next: now.clone(),
             earlier: velocity.clone(),
-            starts: each!(|node, _| narrow(Vector::zeros(), node.radius as f32)),
-            surfaces: each!(|_, Traits { surface, .. }| [
-                surface.friction.sqrt() as f32,
-                surface.restitution as f32,
-                0.0,
-                0.0
-            ]),
-            bouncy: traits.iter().any(|traits| traits.surface.restitution > 0.0),
+            frame: Frame::default(),
+            claim: Claim::default(),
+            nearby: Nearby::new(&nodes, &bodies, &number, source.len()),
             mass: masses.iter().sum(),
             anchor: (0..nodes.len()).min_by(|&a, &b| velocity[a][3].total_cmp(&velocity[b][3])).unwrap_or(0),
             links,
@@ -113,8 +112,14 @@ impl System {
             movers: Movers { shift: vec![Quad::default(); source.len()], velocity },
             masses,
             now,
-        };
-        (system, number)
+            number,
+            bodies,
+        }
+    }
+
+    /// In kg·m/s.
+    pub fn momentum(&self, motion: &Motion) -> Vector {
+        motion.velocities.iter().zip(&self.masses).map(|(velocity, &mass)| velocity * mass).sum()
     }
 
     /// Whether a pin is to move in the coming frame.

@@ -38,6 +38,11 @@ impl<L: Lanes> Triple<L> {
     }
 
     #[inline(always)]
+    pub fn cross(self, Self(x, y, z): Self) -> Self {
+        Self(self.1 * z - self.2 * y, self.2 * x - self.0 * z, self.0 * y - self.1 * x)
+    }
+
+    #[inline(always)]
     pub fn norm(self) -> L {
         self.dot(self).sqrt()
     }
@@ -45,6 +50,13 @@ impl<L: Lanes> Triple<L> {
     #[inline(always)]
     pub fn select(mask: L::Mask, yes: Self, no: Self) -> Self {
         Self(L::select(mask, yes.0, no.0), L::select(mask, yes.1, no.1), L::select(mask, yes.2, no.2))
+    }
+}
+
+impl Triple<f32> {
+    #[inline]
+    pub fn widened(self) -> Vector3<f64> {
+        Vector3::new(self.0.into(), self.1.into(), self.2.into())
     }
 }
 

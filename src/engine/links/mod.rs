@@ -23,7 +23,7 @@ use super::lanes::Triple;
 use super::{Crew, Link, Movers, Node, Substep, Vector};
 
 /// How a pass of projection is made.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Method {
     pub sweep: Sweep,
     /// See [`Projection::lead`].
@@ -109,6 +109,10 @@ impl Links {
     /// Whether any of its passes is long enough to spread over threads.
     pub fn shares_work(&self) -> bool {
         self.rigid.shares_work() || self.springs.shares_work()
+    }
+
+    pub fn has_rigid(&self) -> bool {
+        self.rigid.colour_count() > 0
     }
 
     /// Whether a sweep back differs from a sweep forward.

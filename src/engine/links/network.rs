@@ -23,8 +23,9 @@ const SLOTS_WORTH_SHARING: usize = 8192;
 pub type Scratch = Table<9>;
 
 /// The order in which a sweep visits the colours.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Sweep {
+    #[default]
     Forward,
     /// Forward and then back. Unlike a single sweep, it cannot pump energy in any order of links.
     Symmetric,

@@ -1,0 +1,116 @@
+//! Finds the features of two hulls whose boxes overlap.
+
+use super::flight::Posed;
+use super::gap::{Four, Meeting};
+use super::hull::{CORNER, EDGE, FACE, Feature};
+use crate::geometry::Bounds;
+
+/// The kinds of feature that can touch: one hull's, and then the other's.
+pub const TOUCHING_KINDS: [[usize; 2]; 3] = [[CORNER, FACE], [FACE, CORNER], [EDGE, EDGE]];
+
+/// A feature of each hull.
+#[derive(Clone, Copy)]
+pub struct Couple<'a> {
+    /// A place in the list of kinds that was asked for.
+    pub kinds: usize,
+    pub indices: [u32; 2],
+    pub features: [&'a Feature; 2],
+}
+
+impl Couple<'_> {
+    /// How a couple of [`TOUCHING_KINDS`] meets, and the hull and point of each of the four points.
+    #[inline]
+    pub fn arranged(&self) -> (Meeting, Four<(usize, u32)>) {
+        let [mine, theirs] = self.features.map(|feature| feature.points);
+        match TOUCHING_KINDS[self.kinds][0] {
+            CORNER => (Meeting::CornerOnFace, [(0, mine[0]), (1, theirs[0]), (1, theirs[1]), (1, theirs[2])]),
+            FACE => (Meeting::CornerOnFace, [(1, theirs[0]), (0, mine[0]), (0, mine[1]), (0, mine[2])]),
+            _ => (Meeting::EdgeOnEdge, [(0, mine[0]), (0, mine[1]), (1, theirs[0]), (1, theirs[1])]),
+        }
+    }
+
+    /// The distance between their cores when they touch, in m.
+    #[inline]
+    pub fn radius(&self) -> f64 {
+        f64::from(self.features[0].radius) + f64::from(self.features[1].radius)
+    }
+
+    /// A ball meets a face's edge as a corner meets the face.
+    #[inline]
+    fn is_redundant(&self) -> bool {
+        let [a, b] = self.features;
+        let ball_on_rim = |ball: &Feature, rim: &Feature| ball.loose && ball.is_point() && !rim.loose;
+        ball_on_rim(a, b) || ball_on_rim(b, a)
+    }
+
+    #[inline]
+    fn shares_a_point(&self) -> bool {
+        let [a, b] = self.features.map(|feature| feature.points);
+        a.into_iter().fold(false, |any, point| any | (point == b[0]) | (point == b[1]) | (point == b[2]))
+    }
+}
+
+/// Working space.
+#[derive(Clone, Default)]
+pub struct Detector {
+    near: Vec<(u32, Bounds)>,
+}
+
+impl Detector {
+    /// Visits the couples of these kinds whose boxes overlap.
+    pub fn between(&mut self, hulls: [Posed; 2], kinds: &[[usize; 2]], mut visit: impl FnMut(Couple)) {
+        hulls[0].tree().overlaps(hulls[1].tree(), &mut |mine, theirs| {
+            self.in_leaves(hulls, [mine, theirs], kinds, &mut visit);
+        });
+    }
+
+    /// The same for the [`TOUCHING_KINDS`] within one hull, each couple once.
+    pub fn within(&mut self, hull: Posed, mut visit: impl FnMut(Couple)) {
+        hull.tree().own_overlaps(&mut |first, second| {
+            if hull.is_smooth(first.0, second.0) {
+                return;
+            }
+            self.in_leaves([hull; 2], [first, second], &TOUCHING_KINDS, &mut |couple| {
+                let [kind, other_kind] = TOUCHING_KINDS[couple.kinds];
+                let mirrored = first.0 == second.0 && (kind, couple.indices[0]) > (other_kind, couple.indices[1]);
+                if !mirrored && !couple.shares_a_point() {
+                    visit(couple);
+                }
+            });
+        });
+    }
+
+    fn in_leaves(
+        &mut self,
+        [mine, theirs]: [Posed; 2],
+        [(my_leaf, my_bounds), (their_leaf, their_bounds)]: [(usize, &Bounds); 2],
+        kinds: &[[usize; 2]],
+        visit: &mut impl FnMut(Couple),
+    ) {
+        for (place, &[my_kind, their_kind]) in kinds.iter().enumerate() {
+            if mine.hull.leaves[my_leaf].features[my_kind].is_empty() {
+                continue;
+            }
+            let boxes =
+                theirs.hull.in_leaf(their_leaf, their_kind).map(|(index, part)| (index, theirs.bounds_of(part)));
+            self.near.clear();
+            self.near.extend(boxes.filter(|(_, bounds)| bounds.overlaps(my_bounds)));
+            if self.near.is_empty() {
+                continue;
+            }
+            for (index, feature) in mine.hull.in_leaf(my_leaf, my_kind) {
+                let bounds = mine.bounds_of(feature);
+                if !bounds.overlaps(their_bounds) {
+                    continue;
+                }
+                for &(other, _) in self.near.iter().filter(|near| near.1.overlaps(&bounds)) {
+                    let features = [feature, &theirs.hull.features[their_kind][other as usize]];
+                    let couple = Couple { kinds: place, indices: [index, other], features };
+                    if !couple.is_redundant() {
+                        visit(couple);
+                    }
+                }
+            }
+        }
+    }
+}

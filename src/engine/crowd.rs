@@ -1,0 +1,194 @@
+//! Islands that may touch in the coming frame, and so take it together, in the same substeps.
+//! Most crowds are of one.
+
+use super::collide::{Pairing, Tally};
+use super::island::{Budget, Energy, Needs, Outcome, Pace, Repeatable, Report, Trial};
+use super::links::Method;
+use super::{Island, Shortfall, Substep, Surroundings, Vector};
+
+/// With pairs, a frame takes at least this many substeps, which times a bounce to within 2 ms.
+const CONTACT_SUBSTEPS: f64 = 8.0;
+
+struct Crowd<'a> {
+    islands: &'a mut [Box<Island>],
+    around: &'a Surroundings<'a>,
+    /// `None` if nodes against solid colliders are all the contact that there can be.
+    pairing: Option<&'a mut Pairing>,
+    budget: Budget,
+    /// In kg.
+    mass: f64,
+    /// In all attempts so far.
+    substeps_tried: u32,
+    /// Of the last attempt.
+    outcome: Outcome,
+}
+
+/// Works out the islands' coming frame, without yet making it the present. Does nothing if they
+/// are all calm, or if it was worked out for this same crowd.
+pub fn prepare(islands: &mut [Box<Island>], around: &Surroundings) {
+    if islands.iter().all(|island| island.is_calm()) {
+        return;
+    }
+    let (size, mut changed) = (islands.len(), false);
+    for island in islands.iter_mut() {
+        changed |= island.system.scout(around) || island.prepared.is_none_or(|prepared| prepared.1 != size);
+    }
+    if !changed {
+        return;
+    }
+    let paired = size > 1 || islands[0].system.claim.paired;
+    let mut pairing = paired.then(|| islands[0].pairing.take().unwrap_or_default());
+    Crowd::new(islands, pairing.as_deref_mut(), around).run();
+    if pairing.is_some() {
+        islands[0].pairing = pairing;
+    }
+}
+
+impl<'a> Crowd<'a> {
+    fn new(islands: &'a mut [Box<Island>], pairing: Option<&'a mut Pairing>, around: &'a Surroundings) -> Self {
+        let (mut budget, mut mass) = (Budget::default(), 0.0);
+        for Island { system, habits, next_habits, prepared, .. } in islands.iter_mut().map(|island| &mut **island) {
+            if prepared.is_some() {
+                system.links.survey(around.crew, &system.now.positions);
+            }
+            next_habits.excused.clone_from(&habits.excused);
+            let energy = || Energy::of(&system.now, &system.masses, around.gravity, system.links.elastic_energy);
+            budget = budget.and(habits.budget.unwrap_or_else(|| Budget::new(energy())));
+            mass += system.mass;
+        }
+        Self { islands, around, pairing, budget, mass, substeps_tried: 0, outcome: Outcome::default() }
+    }
+
+    fn run(mut self) {
+        let settings = self.around.settings;
+        let least = Needs { accurate: if self.pairing.is_some() { CONTACT_SUBSTEPS } else { 0.0 }, ..Needs::default() };
+        let needs = self.islands.iter().map(|island| island.needs(settings.seconds)).fold(least, Needs::and);
+        let mut pace = self.islands.iter().map(|island| island.habits.pace).reduce(Pace::and).unwrap_or_default();
+        let (substeps, shortfall) = pace.run(&mut self, needs, settings);
+        self.keep_within_budget();
+        self.budget.settle(self.outcome.energy, (!self.outcome.driven).then_some(self.outcome.work), settings.seconds);
+        self.note_touches();
+        self.note_rest();
+
+        let size = self.islands.len();
+        for island in self.islands {
+            let share = if self.mass > 0.0 { island.system.mass / self.mass } else { 0.0 };
+            island.next_habits.budget = Some(self.budget.part(island.system.frame.outcome.energy, share));
+            island.next_habits.pace = pace;
+            let softened = f64::from(substeps) < island.system.links.rates.substeps_to_follow(settings.seconds);
+            let stretched = shortfall.filter(|_| island.worst_group().1 > settings.tolerance);
+            let shortfall = softened.then_some(Shortfall::Softened).or(stretched);
+            island.prepared = Some((Report { substeps, substeps_tried: self.substeps_tried, shortfall }, size));
+        }
+    }
+
+    /// In J. It is not known when a moving pin or collider has done work.
+    fn overdraft(&self) -> Option<f64> {
+        let Outcome { energy, work, driven, .. } = self.outcome;
+        (!driven).then(|| self.budget.overdraft(energy, work, self.mass, self.around))
+    }
+
+    /// The last resort, when even the safest method gained energy: slows the nodes relative to
+    /// their centre of mass, or to the ground if something holds them.
+    fn keep_within_budget(&mut self) {
+        let Some(overdraft) = self.overdraft().filter(|&overdraft| overdraft > 0.0) else { return };
+        let momentum: Vector = self.islands.iter().map(|island| island.system.momentum(&island.system.next)).sum();
+        let common = if self.outcome.held { Vector::zeros() } else { momentum / self.mass };
+        let available = self.outcome.energy.kinetic - 0.5 * self.mass * common.norm_squared();
+        if available > 0.0 {
+            let taken = overdraft.min(available);
+            let factor = (1.0 - taken / available).sqrt();
+            for system in self.islands.iter_mut().map(|island| &mut island.system) {
+                for velocity in &mut system.next.velocities[..system.count] {
+                    *velocity = common + (*velocity - common) * factor;
+                }
+                let energy = &mut system.frame.outcome.energy;
+                *energy = Energy::of(&system.next, &system.masses, self.around.gravity, energy.elastic);
+            }
+            self.outcome.energy.kinetic -= taken;
+        }
+    }
+
+    fn note_touches(&mut self) {
+        for Island { system, habits, next_habits, tallies, .. } in self.islands.iter_mut().map(|island| &mut **island) {
+            system.nearby.tally(&system.masses, &system.bodies, self.around.colliders, tallies);
+            Tally::total(tallies, self.around.settings.seconds, &habits.touches, &mut next_habits.touches);
+        }
+    }
+
+    /// The whole crowd is only as calm as its fastest node.
+    fn note_rest(&mut self) {
+        let settings = self.around.settings;
+        let pushed = |island: &Island| !island.system.forces.is_empty() || island.system.grab.is_some();
+        let may_rest = settings.sleep && !self.outcome.driven && !self.islands.iter().any(|island| pushed(island));
+        let velocities = self.islands.iter().flat_map(|island| &island.system.next.velocities);
+        let speed = may_rest.then(|| velocities.map(Vector::norm_squared).fold(0.0, f64::max).sqrt());
+        for island in self.islands.iter_mut() {
+            island.next_habits.rest = island.habits.rest.after(speed, self.outcome.held, settings.seconds);
+        }
+    }
+}
+
+impl Repeatable for Crowd<'_> {
+    fn attempt(&mut self, substeps: u32, method: Method) -> Trial {
+        let (around, seconds) = (self.around, self.around.settings.seconds);
+        for island in self.islands.iter_mut() {
+            if self.substeps_tried > 0 {
+                island.system.links.survey(around.crew, &island.system.now.positions);
+            }
+            island.system.open(method, around);
+            island.tallies.clear();
+        }
+        self.substeps_tried += substeps;
+        let longest = self.islands.iter().map(|island| island.habits.pace.last_duration).fold(0.0, f64::max);
+        if let Some(pairing) = &mut self.pairing {
+            pairing.open(self.islands, seconds / f64::from(substeps));
+        }
+        for index in 0..=substeps {
+            let time = seconds * f64::from(index) / f64::from(substeps);
+            let substep = Substep::new(seconds, substeps, index, longest);
+            self.islands.iter_mut().for_each(|island| island.system.kick(substep, time, around));
+            if let Some(pairing) = &mut self.pairing {
+                pairing.solve(self.islands, substep, time, around);
+            }
+            for island in self.islands.iter_mut() {
+                island.system.drift(substep, time, around);
+            }
+        }
+        self.conclude()
+    }
+
+    fn errors(&mut self) -> impl Iterator<Item = (f64, &mut f64)> {
+        let islands = self.islands.iter_mut().map(|island| &mut **island);
+        islands.flat_map(|island| island.system.errors.iter().copied().zip(&mut island.next_habits.excused))
+    }
+}
+
+impl Crowd<'_> {
+    /// Ends an attempt, and measures it.
+    fn conclude(&mut self) -> Trial {
+        let (settings, mut peak_strain, mut overlap) = (self.around.settings, 0.0_f64, 0.0);
+        self.outcome = Outcome::default();
+        if let Some(pairing) = &mut self.pairing {
+            pairing.close(self.islands);
+            pairing.tallies().for_each(|(island, tally)| self.islands[island].tallies.push(tally));
+            let summary = pairing.summary;
+            self.outcome =
+                Outcome { work: summary.work, held: summary.touched, driven: summary.driven, ..self.outcome };
+            overlap = summary.excess;
+        }
+        for system in self.islands.iter_mut().map(|island| &mut island.system) {
+            system.close(self.around);
+            if f64::from(settings.most_substeps()) < system.links.rates.substeps_to_follow(settings.seconds) {
+                // Springs that are too stiff to follow do not hold the energy that their stretch suggests.
+                system.frame.outcome.energy.elastic = 0.0;
+            }
+            self.outcome = self.outcome.and(system.frame.outcome);
+            peak_strain = peak_strain.max(system.links.peak_strain);
+        }
+        let load = self.outcome.load;
+        let gain =
+            if self.outcome.is_finite() { self.overdraft().unwrap_or(f64::from(load) - 1.0) } else { f64::INFINITY };
+        Trial { gain, load, peak_strain, overlap }
+    }
+}

@@ -1,0 +1,193 @@
+//! Bodies that start inside something, and are eased out of it.
+//!
+//! Contact would lock them together, or fire them apart. So they pass through each other for as
+//! long as they overlap, while their islands are steered apart at a walking pace.
+
+use serde::{Deserialize, Serialize};
+
+use super::grouping::Grouping;
+use crate::engine::collide::{SHALLOW, Still, are_tangled, way_out};
+use crate::engine::{Body, Collider, Island, Party, Surroundings, Vector};
+use crate::geometry::Shape;
+
+/// The speed of parting starts at this, grows by this factor in each frame, and ends at this, in m/s.
+const PARTING: (f64, f64, f64) = (0.15, 1.2, 0.5);
+
+/// An island, and a body's place in it.
+type Address = (usize, usize);
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+enum Other {
+    Body(Address),
+    Collider(usize),
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Tangle {
+    /// Of two bodies, the earlier.
+    body: Address,
+    other: Other,
+    /// The velocity at which the body was last set to part from the other, in m/s.
+    parting: Vector,
+}
+
+/// Readies the first frame. Returns the tangles that it starts with.
+pub fn begin(islands: &mut [Box<Island>], around: &Surroundings) -> Vec<Tangle> {
+    let mut suspects = Vec::new();
+    for (index, island) in islands.iter_mut().enumerate() {
+        lift_out_of_planes(island, around);
+        island.system.stake_claim(around);
+        let colliders =
+            around.colliders.iter().enumerate().filter(|(_, collider)| collider.may_enter(&island.system.claim.bounds));
+        for (collider, _) in colliders.filter(|_| island.system.pins.is_empty()) {
+            suspects.extend((0..island.system.bodies.len()).map(|body| ((index, body), Other::Collider(collider))));
+        }
+    }
+    let bodies_of =
+        |island: u32| (0..islands[island as usize].system.bodies.len()).map(move |body| (island as usize, body));
+    Grouping::default().overlaps(islands, |a, b| {
+        for mut both in bodies_of(a).flat_map(|first| bodies_of(b).map(move |second| [first, second])) {
+            both.sort_by_key(|&address| body(islands, address).id);
+            suspects.push((both[0], Other::Body(both[1])));
+        }
+    });
+    let mut tangles: Vec<Tangle> =
+        suspects.into_iter().map(|(body, other)| Tangle { body, other, parting: Vector::zeros() }).collect();
+    tangles.retain(|tangle| tangle.is_admitted(islands, around) && tangle.way_out(islands, around).is_some());
+    tangles.sort_by_key(|tangle| (tangle.body, tangle.party(islands)));
+    tangles.iter().for_each(|tangle| _ = tangle.restore(islands, around.colliders.len()));
+    for island in islands {
+        island.system.scout(around);
+        island.system.relax(around);
+    }
+    tangles
+}
+
+/// Steers each tangle apart for the coming frame, or ends it.
+pub fn ease(tangles: &mut Vec<Tangle>, islands: &mut [Box<Island>], around: &Surroundings) {
+    tangles.retain_mut(|tangle| {
+        let (speed, party) = (tangle.parting.norm(), tangle.party(islands));
+        if let Some(way) = tangle.way_out(islands, around) {
+            // It must outrun what gravity does in a frame.
+            let speed = (speed * PARTING.1)
+                .min(PARTING.2)
+                .max(PARTING.0)
+                .max(0.9 * around.gravity.norm() * around.settings.seconds);
+            tangle.parting = way * speed;
+            tangle.steer(islands, around, way, |parting| parting.max(speed));
+            return true;
+        }
+        let way = tangle.parting.try_normalize(0.0).unwrap_or_default();
+        tangle.steer(islands, around, way, |parting| parting - parting.min(speed).max(0.0));
+        islands[tangle.body.0].system.bodies[tangle.body.1].ignored.retain(|&other| other != party);
+        false
+    });
+}
+
+/// Moves a free island out whole, since node by node a soft one would be crushed and then spring.
+fn lift_out_of_planes(island: &mut Island, around: &Surroundings) {
+    let planes = around.colliders.iter().filter(|collider| matches!(collider.shape, Shape::Plane { .. }));
+    for plane in planes.filter(|_| island.system.pins.is_empty() && island.system.links.count() > 0).collect::<Vec<_>>()
+    {
+        let admitted = island.system.bodies.iter().filter(|body| body.filter.admits(plane.filter));
+        let (depth, normal) = deepest(island, admitted.flat_map(|body| body.nodes.clone()), plane);
+        island.system.now.positions[..island.system.count].iter_mut().for_each(|position| *position += normal * depth);
+    }
+}
+
+/// How deep any of these nodes is in a solid collider, in m, and the way out for that one.
+fn deepest(island: &Island, nodes: impl Iterator<Item = usize>, collider: &Collider) -> (f64, Vector) {
+    let depths = nodes.filter_map(|node| {
+        let (distance, normal) = collider.distance(&collider.pose, island.position(node))?;
+        Some((island.system.nearby.radius(island.place(node)) - distance, normal))
+    });
+    depths.fold((0.0, Vector::zeros()), |deepest, depth| if depth.0 > deepest.0 { depth } else { deepest })
+}
+
+fn body(islands: &[Box<Island>], (island, body): Address) -> &Body {
+    &islands[island].system.bodies[body]
+}
+
+fn still(islands: &[Box<Island>], address: Address) -> Option<Still<'_>> {
+    let body = body(islands, address);
+    Some(Still::new(body.hull.as_deref()?, |node| islands[address.0].position(body.nodes.start + node)))
+}
+
+impl Tangle {
+    /// Has the body ignore the other. Returns `None` if either does not exist.
+    pub(super) fn restore(&self, islands: &mut [Box<Island>], colliders: usize) -> Option<()> {
+        let exists =
+            |(island, body): Address| islands.get(island).is_some_and(|island| body < island.system.bodies.len());
+        let other_exists = match self.other {
+            Other::Body(address) => exists(address),
+            Other::Collider(index) => index < colliders,
+        };
+        let party = (exists(self.body) && other_exists).then(|| self.party(islands))?;
+        islands[self.body.0].system.bodies[self.body.1].ignored.push(party);
+        Some(())
+    }
+
+    fn party(&self, islands: &[Box<Island>]) -> Party {
+        match self.other {
+            Other::Body(address) => Party::Body(body(islands, address).id),
+            Other::Collider(index) => Party::Collider(index as u32),
+        }
+    }
+
+    fn is_admitted(&self, islands: &[Box<Island>], around: &Surroundings) -> bool {
+        body(islands, self.body).filter.admits(match self.other {
+            Other::Body(address) => body(islands, address).filter,
+            Other::Collider(index) => around.colliders[index].filter,
+        })
+    }
+
+    /// `None` if they are not tangled.
+    fn way_out(&self, islands: &[Box<Island>], around: &Surroundings) -> Option<Vector> {
+        let (mine, up) = (still(islands, self.body)?, -around.gravity.try_normalize(0.0).unwrap_or_default());
+        let (theirs, mut inside) = (
+            match self.other {
+                Other::Body(address) => still(islands, address),
+                _ => None,
+            },
+            false,
+        );
+        let theirs = match self.other {
+            Other::Body(_) => theirs.as_ref()?.posed(),
+            Other::Collider(index) => {
+                let (island, collider) = (&islands[self.body.0], &around.colliders[index]);
+                // Loose nodes are each put out of a solid by their own pass.
+                (island.system.links.count() > 0 || !collider.is_solid()).then_some(())?;
+                inside = deepest(island, body(islands, self.body).nodes.clone(), collider).0 > SHALLOW.1;
+                collider.posed()?
+            }
+        };
+        (inside || are_tangled([mine.posed(), theirs])).then(|| way_out([mine.posed(), theirs], up))
+    }
+
+    /// Changes the speed at which they part along a direction, keeping their momentum.
+    fn steer(&self, islands: &mut [Box<Island>], around: &Surroundings, way: Vector, change: impl Fn(f64) -> f64) {
+        // Its mean velocity, and how readily it moves.
+        let motion = |island: usize| {
+            let system = &islands[island].system;
+            if system.pins.is_empty() {
+                (system.momentum(&system.now) / system.mass, 1.0 / system.mass)
+            } else {
+                Default::default()
+            }
+        };
+        let (mine, theirs, their_island) = match self.other {
+            Other::Body((island, _)) => (motion(self.body.0), motion(island), island),
+            Other::Collider(index) => (motion(self.body.0), (around.colliders[index].velocity, 0.0), self.body.0),
+        };
+        let parting = (mine.0 - theirs.0).dot(&way);
+        for (island, share) in [(self.body.0, mine.1), (their_island, -theirs.1)] {
+            if share != 0.0 {
+                let (island, gain) =
+                    (&mut islands[island], way * ((change(parting) - parting) * share / (mine.1 + theirs.1)));
+                island.system.now.velocities[..island.system.count].iter_mut().for_each(|velocity| *velocity += gain);
+                island.habits.budget = None;
+                island.wake();
+            }
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! Questions about what is where. Each looks at every body, and ignores groups and masks.
+
+use nalgebra::{Point3, Unit, Vector3};
+
+use super::control::check_finite;
+use super::{Body, Collider, Node, Thing, World};
+use crate::error::{Error, Result};
+use crate::geometry::{Bounds, Ray, Vector, area_normal, closest};
+
+/// Where a ray first meets something.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Hit<'a> {
+    /// What it met.
+    pub thing: Thing<'a>,
+    /// From the ray's origin, in m; 0 if that is inside a solid collider, a node or a link.
+    pub distance: f64,
+    /// In m.
+    pub point: Point3<f64>,
+    /// Out of the surface.
+    pub normal: Unit<Vector3<f64>>,
+}
+
+/// A part of a body, and its radius in m. A node is a link of no length.
+enum Part {
+    Link([Vector; 2], f64),
+    Face([Vector; 3], f64),
+}
+
+impl World {
+    /// The first collider, node, link or face along a ray from `origin`, in m.
+    ///
+    /// ```
+    /// # use sinew::nalgebra::{Point3, Vector3};
+    /// let world = sinew::World::new(&sinew::Rig::from_json(r#"{"bodies": [{"type": "box"}]}"#)?)?;
+    /// let hit = world.cast_ray(Point3::new(0.1, 3.0, 0.2), -Vector3::y())?.unwrap();
+    /// assert_eq!(hit.distance, 2.5);
+    /// # Ok::<(), sinew::Error>(())
+    /// ```
+    pub fn cast_ray(&self, origin: Point3<f64>, direction: Vector3<f64>) -> Result<Option<Hit<'_>>> {
+        check_finite("the origin", origin.coords)?;
+        check_finite("the direction", direction)?;
+        let direction = direction.try_normalize(0.0).ok_or_else(|| Error::Argument("the direction is zero".into()))?;
+        let ray = Ray { origin: origin.coords, direction };
+        let colliders =
+            self.colliders().filter_map(|collider| Some((Thing::Collider(collider), collider.part().cast(ray)?)));
+        let bodies = self
+            .bodies()
+            .flat_map(|body| parts(body).filter_map(move |part| Some((Thing::Body(body), part.cast(ray)?))));
+        let first = colliders.chain(bodies).min_by(|(_, a), (_, b)| a.0.total_cmp(&b.0));
+        let hit = |(thing, (distance, normal))| Hit {
+            thing,
+            distance,
+            point: ray.at(distance).into(),
+            normal: Unit::new_unchecked(normal),
+        };
+        Ok(first.map(hit))
+    }
+
+    /// The colliders, and then the bodies, that have some part within `radius` of `center`, in m.
+    pub fn overlap_sphere(&self, center: Point3<f64>, radius: f64) -> Result<Vec<Thing<'_>>> {
+        check_finite("the centre", center.coords)?;
+        if !(0.0..f64::INFINITY).contains(&radius) {
+            return Err(Error::Argument(format!("the radius must be finite and not negative, but is {radius}")));
+        }
+        let (center, reach) = (center.coords, Bounds::at(center.coords).padded(radius));
+        let touches = |collider: &Collider| {
+            let collider = collider.part();
+            collider.distance(&collider.pose, center).map(|(distance, _)| distance <= radius).unwrap_or_else(|| {
+                let mut any = false;
+                collider.faces_where(&|bounds| bounds.overlaps(&reach), |face| {
+                    any |= Part::Face(face, 0.0).distance(center) <= radius
+                });
+                any
+            })
+        };
+        let bodies = self.bodies().filter(|&body| parts(body).any(|part| part.distance(center) <= radius));
+        Ok(self.colliders().filter(touches).map(Thing::Collider).chain(bodies.map(Thing::Body)).collect())
+    }
+
+    /// The node whose centre is nearest to a point, in m. `None` if there are no bodies.
+    pub fn nearest_node(&self, point: Point3<f64>) -> Result<Option<Node<'_>>> {
+        check_finite("the point", point.coords)?;
+        let distances = self.nodes().map(|node| ((node.position() - point).norm_squared(), node));
+        Ok(distances.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, node)| node))
+    }
+}
+
+fn parts(body: Body<'_>) -> impl Iterator<Item = Part> {
+    let (part, at) = (body.part(), move |node: u32| body.node(node).position().coords);
+    let nodes = body.nodes().map(|node| Part::Link([node.position().coords; 2], node.radius()));
+    let links = part
+        .assembly
+        .links
+        .iter()
+        .filter_map(move |link| Some(Part::Link(link.ends.map(at), part.radius_of(link)?.into())));
+    nodes.chain(links).chain(part.assembly.faces.iter().map(move |face| Part::Face(face.map(at), part.assembly.radius)))
+}
+
+impl Part {
+    /// From the nearest point of its core to this one.
+    fn way_to(&self, point: Vector) -> Vector {
+        match *self {
+            Self::Link([a, b], _) => point - a.lerp(&b, closest::on_segment(point, [a, b])),
+            Self::Face(corners, _) => {
+                point
+                    - corners
+                        .iter()
+                        .zip(closest::on_triangle(point, corners))
+                        .map(|(corner, weight)| corner * weight)
+                        .sum::<Vector>()
+            }
+        }
+    }
+
+    fn distance(&self, point: Vector) -> f64 {
+        let (Self::Link(_, radius) | Self::Face(_, radius)) = self;
+        self.way_to(point).norm() - radius
+    }
+
+    /// The distance along a ray of unit direction, and the normal there.
+    fn cast(&self, ray: Ray) -> Option<(f64, Vector)> {
+        match *self {
+            Self::Link(ends, radius) => {
+                let distance = (radius > 0.0).then(|| ray.to_capsule(ends, radius))??;
+                Some((distance, self.way_to(ray.at(distance)).try_normalize(0.0).unwrap_or(-ray.direction)))
+            }
+            Self::Face(corners, radius) => {
+                let normal = area_normal(corners).try_normalize(0.0)?;
+                let normal = normal * -normal.dot(&ray.direction).signum();
+                Some((ray.to_triangle(corners.map(|corner| corner + normal * radius))?, normal))
+            }
+        }
+    }
+}

@@ -1,0 +1,327 @@
+//! Body against body, and against itself.
+
+use approx::{assert_abs_diff_eq, assert_relative_eq};
+use serde_json::{Value, json};
+use sinew::nalgebra::Vector3;
+
+use crate::common::*;
+
+fn ground() -> Value {
+    json!([{ "type": "plane" }])
+}
+
+#[test]
+fn two_nodes_part_at_the_textbook_velocities() {
+    for (ratio, restitution, speed) in
+        [(1.0, 1.0, 2.0), (10.0, 1.0, 2.0), (10.0, 0.5, 3.1), (1.0, 0.0, 2.0), (0.1, 1.0, 150.0)]
+    {
+        for start in [0.5, 0.507, 0.519, 0.5333] {
+            let ball = |name: &str, x: f64, speed: f64, mass: f64| json!({ "name": name, "restitution": restitution, "nodes": [{ "position": [x, 0, 0], "velocity": [speed, 0, 0], "mass": mass, "radius": 0.05 }] });
+            let mut world = world(
+                &json!({ "gravity": [0, 0, 0], "bodies": [ball("a", -start, speed, 1.0), ball("b", 0.0, 0.0, ratio)] }),
+            );
+            run(&mut world, 0.5);
+            let expected = [1.0 - restitution * ratio, 1.0 + restitution].map(|factor| speed * factor / (1.0 + ratio));
+            for (path, expected) in ["a.0", "b.0"].into_iter().zip(expected) {
+                assert_abs_diff_eq!(node(&world, path).velocity(), Vector3::x() * expected, epsilon = 1e-3 * speed);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_blow_is_passed_on_to_a_body_that_was_out_of_reach() {
+    let ball = |x: f64, speed: f64| json!({ "restitution": 1, "nodes": [{ "position": [x, 0, 0], "velocity": [speed, 0, 0], "radius": 0.05 }] });
+    // The light second ball leaves at twice the speed, past all that the first had claimed.
+    let bodies = [
+        with(ball(-0.11, 60.0), json!({ "mass": 1000 })),
+        ball(0.0, 0.0),
+        with(ball(1.5, 0.0), json!({ "name": "far", "mass": 1e6 })),
+    ];
+    let mut world = world(&json!({ "gravity": [0, 0, 0], "bodies": bodies }));
+    world.step().unwrap();
+    assert!(node(&world, "body1.0").position().x < node(&world, "far.0").position().x - 0.09);
+}
+
+#[test]
+fn collisions_of_any_bodies_keep_momentum_and_gain_no_energy() {
+    let kinds = [
+        json!({ "type": "box", "size": 0.5 }),
+        json!({ "type": "ball", "radius": 0.3, "resolution": 4 }),
+        json!({ "type": "cloth", "resolution": 8 }),
+        json!({ "type": "rope", "resolution": 8 }),
+        json!({ "type": "ragdoll", "height": 0.8 }),
+        json!({ "nodes": [{ "radius": 0.2 }] }),
+    ];
+    let mut random = fastrand::Rng::with_seed(7);
+    for (first, second) in (0..kinds.len()).flat_map(|first| (0..=first).map(move |second| (first, second))) {
+        let mut placed = |kind: usize, name: &str, side: f64| {
+            let rotation = [(); 3].map(|()| 360.0 * random.f64());
+            let body = with(
+                kinds[kind].clone(),
+                json!({ "name": name, "mass": 1.0 + 4.0 * random.f64(), "rotation": rotation }),
+            );
+            let position = Vector3::x() * side - centre_of_mass(&world(&json!({ "bodies": [body] }))).coords;
+            with(body, json!({ "position": position.as_slice(), "velocity": [-3.0 * side, 0, 0] }))
+        };
+        let mut world =
+            world(&json!({ "gravity": [0, 0, 0], "bodies": [placed(first, "a", -1.0), placed(second, "b", 1.0)] }));
+        let (start, spin, energy, what) = (
+            momentum(&world),
+            angular_momentum(&world),
+            world.energy(),
+            format!("{} and {}", kinds[first], kinds[second]),
+        );
+        watch(&mut world, 1.0, |world| {
+            assert!(world.energy() < 1.02 * energy && crossings_between_bodies(world) == 0, "{what}")
+        });
+        assert!((momentum(&world) - start).norm() < 1e-4 && (angular_momentum(&world) - spin).norm() < 0.15, "{what}");
+        assert!(motion_of(&world, "a").1.x < 2.9, "{what} did not collide");
+    }
+}
+
+fn crossings_between_bodies(world: &sinew::World) -> usize {
+    let (faces, name) = (faces(world), |id| world.node(id).unwrap().body().name());
+    let through = |link: &sinew::Link| {
+        let others = faces.iter().filter(|face| name(face.0[0]) != link.ends[0].body().name());
+        others.filter(|face| pierces(link.ends.map(sinew::Node::position), face.1)).count()
+    };
+    // A sheet's springs and a ragdoll's scaffolding do not collide.
+    let solid =
+        |link: &sinew::Link| link.stiffness.is_none() && !link.ends.iter().any(|end| end.label().ends_with("axis"));
+    world.links().filter(solid).map(|link| through(&link)).sum()
+}
+
+#[test]
+fn a_small_ball_is_caught_by_coarse_cloth() {
+    for (mass, height) in [(0.02, 1.0), (1.0, 3.0)] {
+        let cloth = json!({ "type": "cloth", "resolution": 11, "pins": ["left", "right", "back", "front"] });
+        let ball =
+            json!({ "name": "ball", "mass": mass, "nodes": [{ "position": [0.07, height, 0.03], "radius": 0.015 }] });
+        let mut world = world(&json!({ "bodies": [cloth, ball] }));
+        watch(&mut world, 4.0, |world| {
+            let centre = node(world, "ball.0").position();
+            assert!(
+                faces(world).iter().any(|face| pierces([centre, centre - Vector3::y() * 9.0], face.1)),
+                "at {} s",
+                world.time()
+            );
+        });
+    }
+}
+
+#[test]
+fn a_stack_of_thirty_boxes_stands_for_a_minute() {
+    let storey =
+        |index: u32| json!({ "type": "box", "size": [1, 0.5, 1], "position": [0, 0.25 + 0.5 * f64::from(index), 0] });
+    let bodies: Vec<Value> = (0..30).map(storey).collect();
+    let mut world =
+        world(&json!({ "solver": { "tolerance": 0.001, "sleep": false }, "colliders": ground(), "bodies": bodies }));
+    let (start, _) = motion_of(&world, "body29");
+    watch(&mut world, 60.0, |world| {
+        let drift = motion_of(world, "body29").0 - start;
+        assert!(drift.norm() < 0.05, "{drift} at {} s", world.time());
+    });
+    // Each bears all that is above it.
+    for (contact, above) in
+        world.contacts().filter(|contact| matches!(contact.other, sinew::Thing::Body(_))).zip((1..30).rev())
+    {
+        assert_relative_eq!(-contact.force.y, f64::from(above) * 100.0 * G, max_relative = 0.01);
+    }
+    assert!(world.contacts().count() == 30 && world.warnings().is_empty());
+}
+
+#[test]
+fn a_pile_of_a_hundred_boxes_settles_and_sleeps() {
+    let mut random = fastrand::Rng::with_seed(3);
+    let mut dropped = |index: u32| {
+        let [x, y, z] = [index % 4, index / 16, index / 4 % 4].map(|place| 1.6 * f64::from(place) + 0.1 * random.f64());
+        json!({ "type": "box", "size": [1, 0.5, 1], "position": [x, y + 0.8, z], "rotation": ([(); 3].map(|()| 360.0 * random.f64())) })
+    };
+    let mut world = world(&json!({ "colliders": ground(), "bodies": (0..100).map(&mut dropped).collect::<Vec<_>>() }));
+    assert!(energy_gain(&mut world, 15.0, |_| {}) < 0.02);
+    assert_eq!((world.stats().awake_islands, top_speed(&world)), (0, 0.0));
+    assert!(deepest_in_a_box(&world) < 0.01, "{} m deep", deepest_in_a_box(&world));
+    assert_relative_eq!(floor_force(&world), mass(&world) * G, max_relative = 0.01);
+}
+
+fn floor_force(world: &sinew::World) -> f64 {
+    world
+        .contacts()
+        .filter(|contact| matches!(contact.other, sinew::Thing::Collider(_)))
+        .map(|contact| contact.force.y)
+        .sum()
+}
+
+/// How far any node, or the middle of any link, is inside a convex body that is not its own, in m.
+fn deepest_in_a_box(world: &sinew::World) -> f64 {
+    let faces = faces(world);
+    let depth = |own: &str, point: sinew::nalgebra::Point3<f64>| {
+        let others = faces.chunks(12).filter(|faces| world.node(faces[0].0[0]).unwrap().body().name() != own);
+        let behind = |(_, [a, b, c]): &(_, [sinew::nalgebra::Point3<f64>; 3])| {
+            (a - point).dot(&(b - a).cross(&(c - a)).normalize())
+        };
+        others.map(|faces| faces.iter().map(behind).fold(f64::MAX, f64::min)).fold(0.0, f64::max)
+    };
+    let of_link = |link: sinew::Link| {
+        [0.0, 0.5, 1.0].map(|share| {
+            depth(link.ends[0].body().name(), link.ends[0].position().lerp(&link.ends[1].position(), share))
+        })
+    };
+    world.links().flat_map(of_link).fold(0.0, f64::max)
+}
+
+#[test]
+fn two_sheets_fall_in_a_heap_without_crossing_and_come_to_rest() {
+    let sheet =
+        json!({ "type": "cloth", "size": 0.4, "resolution": 25, "node_radius": 0.0015, "self_collision": true });
+    for lean in [90.0, 87.0] {
+        let bodies = [
+            with(sheet.clone(), json!({ "position": [0, 0.3, 0], "rotation": [lean, 0, 0] })),
+            with(sheet.clone(), json!({ "position": [0, 1.2, 0], "rotation": [10, 30, 0] })),
+        ];
+        let mut world = world(&json!({ "solver": { "sleep": false }, "colliders": ground(), "bodies": bodies }));
+        run(&mut world, 5.0);
+        assert!(
+            crossings(&world) == 0 && top_speed(&world) < 0.005,
+            "{lean}°: {} crossings, {} m/s",
+            crossings(&world),
+            top_speed(&world)
+        );
+        assert!(
+            world
+                .contacts()
+                .any(|contact| matches!(contact.other, sinew::Thing::Body(other) if other.name() == "body1"))
+        );
+    }
+}
+
+#[test]
+fn a_body_passes_through_itself_unless_told_not_to() {
+    for self_collision in [false, true] {
+        let nodes = json!([{ "pinned": true, "position": [-1, 0, 0] }, { "pinned": true, "position": [1, 0, 0] }, { "position": [0, 1, 0], "radius": 0.1 }]);
+        let body = json!({ "name": "b", "nodes": nodes, "links": [{ "nodes": [0, 1], "radius": 0.05 }], "self_collision": self_collision });
+        let mut world = world(&json!({ "bodies": [body] }));
+        run(&mut world, 1.0);
+        assert_abs_diff_eq!(
+            node(&world, "b.2").position().y,
+            if self_collision { 0.15 } else { 1.0 - 0.5 * G },
+            epsilon = 1e-3
+        );
+    }
+}
+
+#[test]
+fn friction_between_bodies_holds_and_then_slides_as_coulomb_says() {
+    for (degrees, expected) in [(20.0_f64, 0.0), (35.0, 1.609)] {
+        let gravity = [G * degrees.to_radians().sin(), -G * degrees.to_radians().cos(), 0.0];
+        let slab = json!({ "type": "box", "size": [6, 0.5, 2], "position": [0, 0.25, 0], "friction": 1 });
+        let block = json!({ "name": "block", "type": "box", "size": [0.5, 0.25, 0.5], "position": [-2, 0.625, 0.1], "friction": 0.25 });
+        let mut world = world(
+            &json!({ "solver": { "sleep": false }, "gravity": gravity, "colliders": [{ "type": "plane", "friction": 2 }], "bodies": [slab, block] }),
+        );
+        run(&mut world, 0.5);
+        let ((place, velocity), seconds) = (motion_of(&world, "block"), if expected == 0.0 { 30.0 } else { 1.0 });
+        run(&mut world, seconds);
+        assert_relative_eq!((motion_of(&world, "block").1 - velocity).x, expected, max_relative = 0.02, epsilon = 1e-4);
+        assert!(expected > 0.0 || (motion_of(&world, "block").0 - place).norm() < 1e-4);
+    }
+}
+
+#[test]
+fn a_heavy_body_rests_on_a_light_sheet_on_the_floor() {
+    for heavy in [
+        json!({ "type": "box", "size": 0.5, "position": [0, 1, 0], "rotation": [20, 10, 30] }),
+        json!({ "type": "ragdoll", "position": [0, 0.5, -0.5], "rotation": [40, 0, 0] }),
+    ] {
+        let carpet = json!({ "type": "cloth", "size": 4, "resolution": 30, "position": [0, 0.005, 0] });
+        let mut world = world(
+            &json!({ "colliders": ground(), "bodies": [carpet, with(heavy.clone(), json!({ "name": "heavy" }))] }),
+        );
+        assert!(energy_gain(&mut world, 4.0, |_| {}) < 0.02);
+        let lowest = body(&world, "heavy")
+            .nodes()
+            .filter(|node| !node.label().ends_with("axis"))
+            .map(|node| node.position().y - node.radius())
+            .fold(f64::MAX, f64::min);
+        assert!(
+            (0.006..0.012).contains(&lowest) && top_speed(&world) < 0.05,
+            "{heavy}: at {lowest} m, {} m/s",
+            top_speed(&world)
+        );
+        assert_relative_eq!(floor_force(&world), mass(&world) * G, max_relative = 0.02);
+    }
+}
+
+#[test]
+fn bodies_that_start_overlapping_are_eased_apart() {
+    let cube = |position: [f64; 3]| json!({ "type": "box", "position": position });
+    let ball = |x: f64| json!({ "nodes": [{ "position": [x, 0, 0], "radius": 0.5 }] });
+    let cases = [
+        (cube([0.0; 3]), cube([0.5, 0.0, 0.0]), 0.99),
+        (cube([0.0; 3]), cube([0.0; 3]), 0.99),
+        (ball(0.0), ball(0.3), 0.99),
+        (cube([0.0; 3]), json!({ "nodes": [{ "position": [0.2, 0, 0], "radius": 0.05 }] }), 0.54),
+        (
+            json!({ "type": "ball", "resolution": 5 }),
+            json!({ "type": "cloth", "size": 2, "resolution": 9, "position": [0, 0.2, 0] }),
+            0.48,
+        ),
+    ];
+    for (a, b, apart) in cases {
+        let what = format!("{a} and {b}");
+        let mut world = world(
+            &json!({ "gravity": [0, 0, 0], "bodies": [with(a, json!({ "name": "a" })), with(b, json!({ "name": "b" }))] }),
+        );
+        let centre = centre_of_mass(&world);
+        watch(&mut world, 3.0, |world| assert!(top_speed(world) < 0.6, "{what}"));
+        let distance = (motion_of(&world, "a").0 - motion_of(&world, "b").0).norm();
+        assert!(
+            (apart..apart + 0.1).contains(&distance) && top_speed(&world) < 0.05,
+            "{what}: {distance} m, {} m/s",
+            top_speed(&world)
+        );
+        assert_abs_diff_eq!(centre_of_mass(&world), centre, epsilon = 1e-5);
+    }
+}
+
+#[test]
+fn a_body_that_starts_sunk_in_something_comes_to_rest_on_it() {
+    let floor = json!({ "type": "heightfield", "size": 10, "heights": vec![vec![1; 9]; 9] });
+    let (block, plane) =
+        (json!({ "type": "box", "size": [4, 1, 4], "center": [0, 0.5, 0] }), json!({ "type": "plane", "offset": 1 }));
+    let under = json!({ "type": "box", "size": [4, 1, 4], "position": [0, 0.5, 0] });
+    for (colliders, mut bodies) in
+        [(json!([floor]), vec![]), (json!([block]), vec![]), (json!([plane]), vec![]), (ground(), vec![under])]
+    {
+        bodies.push(
+            json!({ "name": "jelly", "type": "box", "youngs_modulus": 1e6, "resolution": 4, "position": [0, 1.2, 0] }),
+        );
+        let mut world = world(&json!({ "colliders": colliders, "bodies": bodies }));
+        watch(&mut world, 3.0, |world| assert!(top_speed(world) < 0.7, "{colliders}: {} m/s", top_speed(world)));
+        assert_abs_diff_eq!(motion_of(&world, "jelly").0.y, 1.5, epsilon = 0.01);
+    }
+}
+
+#[test]
+fn tied_bodies_collide_but_not_at_their_knot() {
+    let rope = json!({ "name": "rope", "type": "rope", "position": [0.25, 0.5, 0.25], "rotation": [0, 135, 60], "resolution": 12, "length": 0.6, "drag": 3 });
+    let cube = json!({ "name": "cube", "type": "box", "size": 0.5, "position": [0, 0.25, 0], "mass": 5 });
+    let mut world = world(
+        &json!({ "colliders": ground(), "bodies": [rope, cube], "links": [{ "nodes": ["rope.start", "cube.7"], "kind": "rope", "length": 0.01 }] }),
+    );
+    assert!(energy_gain(&mut world, 3.0, |_| {}) < 0.02);
+    assert!(body(&world, "rope").nodes().skip(2).take(6).all(|node| node.position().y > 0.505));
+}
+
+#[test]
+fn a_touch_wakes_a_sleeping_stack() {
+    let cube = |name: &str, y: f64| json!({ "name": name, "type": "box", "mass": 5, "position": [0, y, 0] });
+    let ball = json!({ "mass": 20, "nodes": [{ "position": [-15, 3.0 - 0.5 * G * 9.0, 0], "velocity": [5, 3.0 * G - 0.5, 0], "radius": 0.2 }], "mask": ["default"] });
+    let floor = json!([{ "type": "plane", "groups": ["floor"] }]);
+    let mut world = world(&json!({ "colliders": floor, "bodies": [cube("lower", 0.5), cube("upper", 1.5), ball] }));
+    run(&mut world, 2.5);
+    assert_eq!(world.stats().awake_islands, 1);
+    run(&mut world, 0.7);
+    assert!(world.stats().awake_islands >= 2 && motion_of(&world, "upper").0.x > 0.3);
+}
