@@ -41,7 +41,7 @@ impl Filter {
 }
 
 /// Something that a body can touch, by its place among all the world's.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Party {
     Body(u32),
     Collider(u32),

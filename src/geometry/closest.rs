@@ -6,7 +6,7 @@ use super::Vector;
 const PARALLEL: f64 = 1e-10;
 
 /// `numerator / denominator`, kept from 0 to 1, and 0 if the denominator is.
-#[inline]
+#[inline(always)]
 fn share(numerator: f64, denominator: f64) -> f64 {
     if numerator <= 0.0 {
         0.0
@@ -18,13 +18,13 @@ fn share(numerator: f64, denominator: f64) -> f64 {
 }
 
 /// How far from `a` to `b` the nearest point is, from 0 to 1.
-#[inline]
+#[inline(always)]
 pub fn on_segment(point: Vector, [a, b]: [Vector; 2]) -> f64 {
     share((point - a).dot(&(b - a)), (b - a).norm_squared())
 }
 
 /// The nearest point's weight on each corner.
-#[inline]
+#[inline(always)]
 pub fn on_triangle(point: Vector, corners @ [a, b, c]: [Vector; 3]) -> [f64; 3] {
     let (u, v, arm) = (b - a, c - a, point - a);
     let (uu, uv, vv, along_u, along_v) = (u.dot(&u), u.dot(&v), v.dot(&v), arm.dot(&u), arm.dot(&v));
@@ -32,7 +32,7 @@ pub fn on_triangle(point: Vector, corners @ [a, b, c]: [Vector; 3]) -> [f64; 3] 
     let (by_b, by_c) = (vv * along_u - uv * along_v, uu * along_v - uv * along_u);
     let weights = if area > PARALLEL * uu * vv { [area - by_b - by_c, by_b, by_c] } else { [-1.0; 3] };
     if weights.iter().all(|&weight| weight >= 0.0) {
-        return weights.map(|weight| weight / area);
+        return (Vector::from(weights) * (1.0 / area)).into();
     }
     // Otherwise it is on an edge that the point is beyond.
     let mut best = (f64::INFINITY, [1.0, 0.0, 0.0]);
@@ -50,7 +50,7 @@ pub fn on_triangle(point: Vector, corners @ [a, b, c]: [Vector; 3]) -> [f64; 3] 
 }
 
 /// How far along each segment their nearest points are, from 0 to 1.
-#[inline]
+#[inline(always)]
 pub fn on_segments([a, b]: [Vector; 2], [c, d]: [Vector; 2]) -> [f64; 2] {
     let (u, v, arm) = (b - a, d - c, c - a);
     let (uu, uv, vv, along_u, along_v) = (u.dot(&u), u.dot(&v), v.dot(&v), arm.dot(&u), arm.dot(&v));

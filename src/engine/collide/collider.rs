@@ -71,12 +71,10 @@ impl Collider {
         self.spin = turn.imag().try_normalize(0.0).filter(|_| self.turns()).unwrap_or_default() * (angle / seconds);
         if let Some(hull) = &self.hull {
             let flight = Arc::make_mut(&mut self.flight);
-            flight.paths.clear();
-            flight.paths.extend(hull.rest.iter().map(|&point| {
-                let [start, end] = [self.pose, self.target].map(|pose| (pose * Point3::from(point)).coords);
+            flight.set(hull, 0.0..seconds, |point| {
+                let [start, end] = [self.pose, self.target].map(|pose| (pose * Point3::from(hull.rest[point])).coords);
                 Path { start, velocity: (end - start) / seconds }
-            }));
-            flight.fit(hull, 0.0..seconds, 0.0);
+            });
             self.speed = flight.speed();
         }
     }

@@ -2,7 +2,7 @@
 
 use super::flight::Posed;
 use super::gap::{Four, Meeting};
-use super::hull::{CORNER, EDGE, FACE, Feature};
+use super::hull::{CORNER, EDGE, FACE, Feature, Hull};
 use crate::geometry::Bounds;
 
 /// The kinds of feature that can touch: one hull's, and then the other's.
@@ -15,13 +15,21 @@ pub struct Couple<'a> {
     pub kinds: usize,
     pub indices: [u32; 2],
     pub features: [&'a Feature; 2],
+    /// Where they were found.
+    pub leaves: [u32; 2],
 }
 
-impl Couple<'_> {
+impl<'a> Couple<'a> {
+    /// One of [`TOUCHING_KINDS`], found again by its indices.
+    pub fn of(hulls: [&'a Hull; 2], kinds: usize, indices: [u32; 2]) -> Self {
+        let features = [0, 1].map(|side| &hulls[side].features[TOUCHING_KINDS[kinds][side]][indices[side] as usize]);
+        Self { kinds, indices, features, leaves: [0; 2] }
+    }
+
     /// How a couple of [`TOUCHING_KINDS`] meets, and the hull and point of each of the four points.
     #[inline]
     pub fn arranged(&self) -> (Meeting, Four<(usize, u32)>) {
-        let [mine, theirs] = self.features.map(|feature| feature.points);
+        let [mine, theirs] = [self.features[0].points, self.features[1].points];
         match TOUCHING_KINDS[self.kinds][0] {
             CORNER => (Meeting::CornerOnFace, [(0, mine[0]), (1, theirs[0]), (1, theirs[1]), (1, theirs[2])]),
             FACE => (Meeting::CornerOnFace, [(1, theirs[0]), (0, mine[0]), (0, mine[1]), (0, mine[2])]),
@@ -45,7 +53,7 @@ impl Couple<'_> {
 
     #[inline]
     fn shares_a_point(&self) -> bool {
-        let [a, b] = self.features.map(|feature| feature.points);
+        let [a, b] = [self.features[0].points, self.features[1].points];
         a.into_iter().fold(false, |any, point| any | (point == b[0]) | (point == b[1]) | (point == b[2]))
     }
 }
@@ -57,17 +65,25 @@ pub struct Detector {
 }
 
 impl Detector {
-    /// Visits the couples of these kinds whose boxes overlap.
-    pub fn between(&mut self, hulls: [Posed; 2], kinds: &[[usize; 2]], mut visit: impl FnMut(Couple)) {
+    /// Visits the couples of these kinds whose boxes overlap, in the leaves that are `wanted`.
+    pub fn between(
+        &mut self,
+        hulls: [Posed; 2],
+        kinds: &[[usize; 2]],
+        wanted: impl Fn([u32; 2]) -> bool,
+        mut visit: impl FnMut(Couple),
+    ) {
         hulls[0].tree().overlaps(hulls[1].tree(), &mut |mine, theirs| {
-            self.in_leaves(hulls, [mine, theirs], kinds, &mut visit);
+            if wanted([mine.0 as u32, theirs.0 as u32]) {
+                self.in_leaves(hulls, [mine, theirs], kinds, &mut visit);
+            }
         });
     }
 
     /// The same for the [`TOUCHING_KINDS`] within one hull, each couple once.
-    pub fn within(&mut self, hull: Posed, mut visit: impl FnMut(Couple)) {
+    pub fn within(&mut self, hull: Posed, wanted: impl Fn([u32; 2]) -> bool, mut visit: impl FnMut(Couple)) {
         hull.tree().own_overlaps(&mut |first, second| {
-            if hull.is_smooth(first.0, second.0) {
+            if !wanted([first.0 as u32, second.0 as u32]) || hull.is_smooth(first.0, second.0) {
                 return;
             }
             self.in_leaves([hull; 2], [first, second], &TOUCHING_KINDS, &mut |couple| {
@@ -105,7 +121,12 @@ impl Detector {
                 }
                 for &(other, _) in self.near.iter().filter(|near| near.1.overlaps(&bounds)) {
                     let features = [feature, &theirs.hull.features[their_kind][other as usize]];
-                    let couple = Couple { kinds: place, indices: [index, other], features };
+                    let couple = Couple {
+                        kinds: place,
+                        indices: [index, other],
+                        features,
+                        leaves: [my_leaf as u32, their_leaf as u32],
+                    };
                     if !couple.is_redundant() {
                         visit(couple);
                     }

@@ -1,20 +1,29 @@
-//! The pairs between a body and one other thing, and how they are found.
+//! All that is between a body and one other thing: the couples that may touch, and those that do.
 
-use std::ops::Range;
+use std::collections::HashSet;
 
-use super::collider::Collider;
-use super::detect::{Couple, Detector, TOUCHING_KINDS};
-use super::flight::Posed;
+use super::detect::Couple;
 use super::gap::{Four, Meeting};
-use super::pair::{Grip, Key, Pair, Point, Progress, Terms};
+use super::hull::Hull;
+use super::pair::{Grip, Hold, Key, Pair, Pass, Terms};
+use super::search::Suspect;
 use crate::engine::{Party, Vector};
-
-/// Strides that are spent on showing that a couple stays apart.
-const STRIDES: u32 = 3;
 
 /// Features of one island that start nearer than they would touch may come to this share of that
 /// distance. If it is under the second share of their radius, they never touch.
 const CROWDED: (f64, f64) = (0.8, 0.5);
+
+/// A sudden push of more than this share of a pair's radius, or this many m, may have upset its neighbours.
+const UPSETTING: (f64, f64) = (0.1, 2e-3);
+
+/// One of more than this share may have brought suspects together.
+const VIOLENT: f64 = 0.5;
+
+/// A pair may overlap by this share of its radius, but by no more than the tolerance times this many m.
+const ALLOWED_DEPTH: (f64, f64) = (0.35, 0.5);
+
+/// Overlap of less than this is always allowed by the tolerance, in m.
+const SLIGHT_DEPTH: f64 = 1e-3;
 
 #[derive(Clone)]
 pub struct Encounter {
@@ -22,152 +31,135 @@ pub struct Encounter {
     /// same for a collider.
     pub members: [usize; 2],
     pub terms: Terms,
-    pub pairs: Vec<Pair>,
+    /// Whether it has been searched, and if so whether for the nodes of a fast body too.
+    pub searched: Option<bool>,
+    /// Whether the suspects must be looked at in the coming round.
+    pub suspicious: bool,
+    pub lists: Lists,
 }
 
-/// A pair that was in contact.
-pub type Recollection = (Key, Grip, Progress);
-
-/// The points of the bodies, and after them those of colliders that some pair uses.
 #[derive(Clone, Default)]
-pub struct Points {
-    pub all: Vec<Point>,
-    /// Recently added ones, by collider and point, so that neighbouring pairs share them.
-    recent: Vec<([u32; 2], u32)>,
+pub struct Lists {
+    pub suspects: Vec<Suspect>,
+    /// A suspect that becomes a pair stays one for the rest of the frame.
+    pub pairs: Vec<Pair>,
+    paired: HashSet<Key>,
 }
 
-impl Points {
-    const RECENT: usize = 128;
-
-    pub fn clear(&mut self) {
-        self.all.clear();
-        self.recent.clear();
-    }
-
-    fn of_collider(&mut self, name: [u32; 2], point: impl FnOnce() -> Point) -> u32 {
-        self.recent.resize(Self::RECENT, ([u32::MAX; 2], 0));
-        let slot = &mut self.recent[name[1] as usize % Self::RECENT];
-        if slot.0 != name {
-            *slot = (name, self.all.len() as u32);
-            self.all.push(point());
-        }
-        slot.1
-    }
-}
-
-/// What the other side of an encounter is.
+/// What it takes to make a pair of a suspect.
 #[derive(Clone, Copy)]
-pub enum Other<'a> {
-    /// `first_point` is its place in [`Points`]. It is `joined` if it is in the same island.
-    Body { first_point: u32, joined: bool },
-    /// Its nodes are `swept` if they could pierce it, and are otherwise left to the nodes' own pass.
-    Collider { index: u32, collider: &'a Collider, swept: bool },
+pub struct Context<'a> {
+    pub hulls: [&'a Hull; 2],
+    /// Whether both are in one island.
+    pub joined: bool,
+    /// The body's, from the last frame.
+    pub holds: &'a [Hold],
 }
 
-/// Finds an encounter's pairs for a stretch of the frame.
-pub struct Search<'a> {
-    pub hulls: [Posed<'a>; 2],
-    pub party: Party,
-    pub other: Other<'a>,
-    /// The body's place in `points`.
-    pub first_point: u32,
-    pub points: &'a mut Points,
-    /// In s from the start of the frame.
-    pub times: Range<f64>,
-    /// Of a substep, in s.
-    pub duration: f64,
-    /// In order of key.
-    pub memory: &'a [Recollection],
-    /// If the frame is just starting, the share of their depth that remembered pairs are excused.
-    pub forgiven: Option<f64>,
+/// What a round did.
+#[derive(Clone, Copy, Default)]
+pub struct Effect {
+    pub pushed: bool,
+    pub upset: bool,
+    /// The greatest overlap, as a multiple of what is allowed.
+    pub excess: f64,
 }
 
-impl Search<'_> {
-    pub fn run(mut self, detector: &mut Detector, pairs: &mut Vec<Pair>) {
-        let hulls = self.hulls;
-        pairs.clear();
-        let visit = |couple: Couple| pairs.extend(self.pair(couple));
-        if std::ptr::eq(hulls[0].flight, hulls[1].flight) {
-            detector.within(hulls[0], visit);
-        } else {
-            detector.between(hulls, &TOUCHING_KINDS, visit);
-        }
+impl Encounter {
+    pub fn new(members: [usize; 2], terms: Terms, spare: Option<&mut Self>) -> Self {
+        let mut lists = spare.map(|spare| std::mem::take(&mut spare.lists)).unwrap_or_default();
+        lists.suspects.clear();
+        lists.pairs.clear();
+        lists.paired.clear();
+        Self { members, terms, searched: None, suspicious: true, lists }
     }
 
-    /// `None` if they cannot touch in this stretch.
-    fn pair(&mut self, couple: Couple) -> Option<Pair> {
-        let (meeting, places) = couple.arranged();
-        let mut radius = couple.radius();
-        if let Other::Collider { collider, swept, .. } = self.other
-            && collider.is_solid()
-            && couple.features[0].is_point()
-        {
-            // Only a backstop: at half the radius, it leaves slow nodes to their own pass.
-            radius *= swept.then_some(0.5)?;
-        }
-        let paths = places.map(|(side, point)| &self.hulls[side].flight.paths[point as usize]);
-        let expected = paths.map(|path| path.at(self.times.start));
-        let steps = paths.map(|path| path.velocity * (self.times.end - self.times.start));
-        let points =
-            places.map(|(side, point)| self.body_point(side, point).map(|index| &self.points.all[index as usize]));
-        let positions = [0, 1, 2, 3].map(|index| points[index].map_or(expected[index], |point| point.position));
+    pub fn party(&self) -> Party {
+        self.terms.tally.other
+    }
 
-        let key = Key { other: self.party, kinds: couple.kinds as u8, indices: couple.indices };
-        let recalled = self.memory.binary_search_by_key(&key, |recollection| recollection.0).ok();
-        let (mut grip, progress) =
-            recalled.map(|index| (self.memory[index].1, self.memory[index].2)).unwrap_or_default();
-        let gap = meeting.gap(&positions, grip.normal);
-        let (mut nearest, margin) = (gap, self.hulls[0].flight.margin + self.hulls[1].flight.margin);
-        let share = meeting.approach(&expected, &steps, &mut nearest, radius + margin, STRIDES)?;
-        grip.normal = if share > 0.0 { nearest.normal } else { gap.normal };
-
-        let pinned = points.map(|point| point.map(|point| point.inverse_mass == 0.0));
-        if is_hopeless(meeting, &positions, pinned, radius) {
-            return None;
-        }
-        if let Other::Body { joined: true, .. } = self.other {
-            let rest = places.map(|(side, point)| self.hulls[side].hull.rest[point as usize]);
-            let at_rest = meeting.gap(&rest, Vector::zeros()).distance;
-            if at_rest < 0.99 * radius {
-                radius = (at_rest > CROWDED.1 * radius).then_some(CROWDED.0 * at_rest)?;
+    /// Makes pairs of the suspects that the drift, which ends at `time`, may bring together.
+    pub fn watch(&mut self, context: Context, pass: &Pass, time: f64) {
+        let (other, time, Lists { suspects, pairs, paired }) = (self.party(), time as f32, &mut self.lists);
+        let key = |suspect: &Suspect| Key { other, kinds: suspect.kinds, indices: suspect.indices };
+        let recall = |suspect: &Suspect| {
+            let found = context.holds.binary_search_by_key(&key(suspect), |hold| hold.0);
+            found.ok().filter(|_| pass.substep.opens()).map(|index| context.holds[index].1)
+        };
+        let may_rebound = pass.substep.opens() && self.terms.surface.restitution > 0.0;
+        let mut index = 0;
+        while let Some(suspect) = suspects.get(index) {
+            let clearance = || suspect.meeting.clearance(&pass.points.ends_of(suspect.points), suspect.normal.cast());
+            if (suspect.earliest > time || clearance() > suspect.radius.into())
+                && !(may_rebound && recall(suspect).is_some())
+            {
+                index += 1;
+                continue;
+            }
+            let suspect = suspects.swap_remove(index);
+            if paired.insert(key(&suspect)) {
+                pairs.extend(pair(&suspect, key(&suspect), recall(&suspect), context, pass));
             }
         }
-        if let Some(forgiven) = self.forgiven.or(recalled.is_none().then_some(0.0)) {
-            // Skins are fitted anew for each frame, so some overlap may be no motion's doing.
-            grip.depth *= 1.0 - forgiven;
-            grip.excused = (radius - gap.distance - grip.depth).max(0.0);
-        }
-        let earliest = self.times.start + share * (self.times.end - self.times.start);
-        let points =
-            places.map(|(side, point)| self.body_point(side, point).unwrap_or_else(|| self.collider_point(point)));
-        let first_radius = couple.features[places[0].0].radius;
-        Some(Pair { key, meeting, points, earliest, radius, first_radius, grip, progress })
     }
 
-    /// Its place in [`Points`], unless it is a collider's.
-    fn body_point(&self, side: usize, point: u32) -> Option<u32> {
-        match (side, self.other) {
-            (0, _) => Some(self.first_point + point),
-            (_, Other::Body { first_point, .. }) => Some(first_point + point),
-            (_, Other::Collider { .. }) => None,
+    /// Solves the pairs, or in a later round only those whose points were upset in the one before.
+    pub fn solve(&mut self, pass: &mut Pass, first_round: bool, tolerance: f64) -> Effect {
+        let (mut effect, most_depth) = (Effect::default(), (ALLOWED_DEPTH.1 * tolerance).max(SLIGHT_DEPTH));
+        self.suspicious = false;
+        for pair in &mut self.lists.pairs {
+            if !first_round && pass.points.four(pair.points, |point| point.upset + 1 < pass.round) == [true; 4] {
+                continue;
+            }
+            let lift = pair.solve(&mut self.terms, pass);
+            if lift == 0.0 {
+                continue;
+            }
+            effect.pushed = true;
+            effect.excess = effect.excess.max(pair.grip.depth / (ALLOWED_DEPTH.0 * pair.radius).min(most_depth));
+            // A steady load must not set off rounds, or contact would stiffen and soften by fits.
+            let (violent, sudden) = (lift > VIOLENT * pair.radius, !first_round || !pair.is_bearing());
+            if violent || sudden && lift > (UPSETTING.0 * pair.radius).min(UPSETTING.1) {
+                pair.points.iter().for_each(|&point| pass.points.all[point as usize].upset = pass.round);
+                (effect.upset, self.suspicious) = (true, self.suspicious || violent);
+            }
         }
-    }
-
-    fn collider_point(&mut self, point: u32) -> u32 {
-        let index = if let Other::Collider { index, .. } = self.other { index } else { u32::MAX };
-        let path = self.hulls[1].flight.paths[point as usize];
-        let (position, step) = (path.at(self.times.start), path.velocity * self.duration);
-        self.points.of_collider([index, point], || Point { position, step, last_step: step, ..Point::default() })
+        effect
     }
 }
 
-/// Whether a pin holds one feature within the other, which cannot move either. So it is with a
-/// flag that is pinned to its pole. `pinned` is `None` for a collider's points.
-fn is_hopeless(meeting: Meeting, positions: &Four, pinned: Four<Option<bool>>, radius: f64) -> bool {
-    (0..4).filter(|&pin| pinned[pin] == Some(true)).any(|pin| {
-        let beside_pin = |index: usize| meeting.is_in_first(index) == meeting.is_in_first(pin);
-        let pin_alone = [0, 1, 2, 3].map(|index| positions[if beside_pin(index) { pin } else { index }]);
-        (0..4).all(|index| beside_pin(index) || pinned[index] != Some(false))
-            && meeting.gap(&pin_alone, Vector::zeros()).distance < radius
-    })
+/// `None` if its features must pass through each other.
+fn pair(suspect: &Suspect, key: Key, recalled: Option<Grip>, context: Context, pass: &Pass) -> Option<Pair> {
+    let (couple, meeting) = (Couple::of(context.hulls, suspect.kinds.into(), suspect.indices), suspect.meeting);
+    let ((_, places), mut radius) = (couple.arranged(), f64::from(suspect.radius));
+    let positions = pass.points.four(suspect.points, |point| point.position);
+    let pinned = pass.points.four(suspect.points, |point| point.inverse_mass == 0.0);
+    let own_pin = |index: usize| pinned[index] && (places[index].0 == 0 || matches!(key.other, Party::Body(_)));
+    if (0..4).any(|pin| own_pin(pin) && holds_inside(meeting, &positions, pinned, pin, radius)) {
+        return None;
+    }
+    if context.joined {
+        let rest = places.map(|(side, point)| context.hulls[side].rest[point as usize]);
+        let at_rest = meeting.gap(&rest, Vector::zeros()).distance;
+        if at_rest < 0.99 * radius {
+            radius = (at_rest > CROWDED.1 * radius).then_some(CROWDED.0 * at_rest)?;
+        }
+    }
+    let mut grip = recalled.unwrap_or_else(|| Grip::facing(suspect.normal.cast()));
+    if pass.substep.opens() {
+        // Skins are fitted anew for each frame, so some overlap may be no motion's doing.
+        let known = grip.depth * f64::from(1.0 - pass.substep.forgiven);
+        grip.excused = (radius - meeting.gap(&positions, grip.normal).distance - known).max(0.0);
+    }
+    let radii = [radius, couple.features[places[0].0].radius.into()];
+    let on_rims = couple.features.iter().all(|feature| !feature.loose) && meeting == Meeting::EdgeOnEdge;
+    Some(Pair::new(key, meeting, suspect.points, radii, on_rims, grip, recalled.is_some()))
+}
+
+/// Whether a pin holds its feature within the other, which cannot move either. So it is with a
+/// flag that is pinned to its pole.
+fn holds_inside(meeting: Meeting, positions: &Four, pinned: Four<bool>, pin: usize, radius: f64) -> bool {
+    let beside_pin = |index: usize| meeting.is_in_first(index) == meeting.is_in_first(pin);
+    let pin_alone = [0, 1, 2, 3].map(|index| positions[if beside_pin(index) { pin } else { index }]);
+    (0..4).all(|index| beside_pin(index) || pinned[index]) && meeting.gap(&pin_alone, Vector::zeros()).distance < radius
 }

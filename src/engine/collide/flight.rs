@@ -1,6 +1,6 @@
 //! Where a hull's points are expected to go, for some part of a frame.
 //!
-//! Pairs are found from these straight paths, with a margin. They stay complete for as long as
+//! Couples are found from these straight paths, with a margin. They stay complete for as long as
 //! every point keeps within the margin of its path, and are found again when one does not.
 
 use std::ops::Range;
@@ -11,7 +11,7 @@ use crate::geometry::{Bounds, Fitted, Vector, area_normal};
 /// A joined patch whose unit normals differ by less than this, 60°, cannot touch itself.
 const SMOOTH: f64 = 1.0;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Path {
     /// Where it would have been at the start of the frame, in m.
     pub start: Vector,
@@ -40,30 +40,73 @@ pub struct Flight {
     tree_boxes: Vec<Bounds>,
     /// Around the unit normals of each leaf. Only for a hull that collides with itself.
     normal_boxes: Vec<Bounds>,
+    /// Whether each point's path is new, and whether each leaf has such a point.
+    stale_points: Vec<bool>,
+    stale_leaves: Vec<bool>,
 }
 
 impl Flight {
-    /// Fits boxes to the paths, which must be filled in.
-    pub fn fit(&mut self, hull: &Hull, times: Range<f64>, margin: f64) {
-        self.point_boxes.clear();
-        let swept = |path: &Path| Bounds::at(path.at(times.start)).union(Bounds::at(path.at(times.end))).padded(margin);
-        self.point_boxes.extend(self.paths.iter().map(swept));
+    /// `new_path` is given each point with any path that it has, and returns `None` to keep that.
+    /// With `normals`, it is also readied for [`Posed::is_smooth`].
+    pub fn replan(
+        &mut self,
+        hull: &Hull,
+        times: Range<f64>,
+        margin: f64,
+        normals: bool,
+        new_path: impl Fn(usize, Option<&Path>) -> Option<Path>,
+    ) {
+        let (count, kept) = (hull.nodes.len(), self.paths.len());
+        self.paths.resize(count, Path::default());
+        self.point_boxes.resize(count, Bounds::EMPTY);
+        self.stale_points.resize(count, false);
+        for (point, path) in self.paths.iter_mut().enumerate() {
+            let new = new_path(point, (point < kept).then_some(path));
+            (*path, self.stale_points[point]) = (new.unwrap_or(*path), new.is_some());
+            self.point_boxes[point] =
+                Bounds::at(path.at(times.start)).union(Bounds::at(path.at(times.end))).padded(margin);
+        }
         hull.tree.fit(&mut self.tree_boxes, |leaf| {
             let boxes = hull.leaves[leaf].points.iter().map(|&point| self.point_boxes[point as usize]);
             boxes.fold(Bounds::EMPTY, Bounds::union).padded(hull.leaves[leaf].radius)
         });
+        self.stale_leaves.clear();
+        self.stale_leaves
+            .extend(hull.leaves.iter().map(|leaf| leaf.points.iter().any(|&point| self.stale_points[point as usize])));
         (self.times, self.margin) = (times, margin);
+        if normals {
+            self.fit_normals(hull);
+        }
     }
 
-    /// Readies it for [`Posed::is_smooth`].
-    pub fn fit_normals(&mut self, hull: &Hull) {
-        self.normal_boxes.clear();
-        self.normal_boxes.extend((0..hull.leaves.len()).map(|leaf| {
-            Bounds::around(hull.in_leaf(leaf, FACE).flat_map(|(_, face)| {
-                let normal = |time| area_normal(face.points.map(|point| self.paths[point as usize].at(time)));
-                [self.times.start, self.times.end].map(|time| normal(time).try_normalize(0.0).unwrap_or_default())
-            }))
-        }));
+    /// A flight with no margin, along these paths, whose leaves are not stale.
+    pub fn set(&mut self, hull: &Hull, times: Range<f64>, path: impl Fn(usize) -> Path) {
+        self.replan(hull, times, 0.0, false, |point, _| Some(path(point)));
+        self.freshen();
+    }
+
+    fn fit_normals(&mut self, hull: &Hull) {
+        self.normal_boxes.resize(hull.leaves.len(), Bounds::EMPTY);
+        for (leaf, bounds) in self.normal_boxes.iter_mut().enumerate().filter(|&(leaf, _)| self.stale_leaves[leaf]) {
+            *bounds = Bounds::EMPTY;
+            for (_, face) in hull.in_leaf(leaf, FACE) {
+                let [a, b, c] = face.points.map(|point| &self.paths[point as usize]);
+                for time in [self.times.start, self.times.end] {
+                    let normal = area_normal([a.at(time), b.at(time), c.at(time)]);
+                    *bounds = bounds.union(Bounds::at(normal.try_normalize(0.0).unwrap_or_default()));
+                }
+            }
+        }
+    }
+
+    /// Whether the leaf has a path that its couples were not found with.
+    #[inline]
+    pub fn is_stale(&self, leaf: u32) -> bool {
+        self.stale_leaves[leaf as usize]
+    }
+
+    pub fn freshen(&mut self) {
+        self.stale_leaves.fill(false);
     }
 
     /// Of its fastest point, in m/s.
@@ -88,10 +131,10 @@ impl<'a> Posed<'a> {
         self.hull.tree.with(&self.flight.tree_boxes)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn bounds_of(self, feature: &Feature) -> Bounds {
-        let [a, b, c] = feature.points.map(|point| self.flight.point_boxes[point as usize]);
-        a.union(b).union(c).padded(feature.radius.into())
+        let around = |index: usize| self.flight.point_boxes[feature.points[index] as usize];
+        around(0).union(around(1)).union(around(2)).padded(feature.radius.into())
     }
 
     /// Where a feature's points are at the start of the frame.

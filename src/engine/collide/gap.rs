@@ -23,20 +23,32 @@ pub struct Gap {
 }
 
 impl Gap {
-    #[inline]
+    #[inline(always)]
     pub fn weigh(&self, [a, b, c, d]: &Four) -> Vector {
         a * self.weights[0] + b * self.weights[1] + c * self.weights[2] + d * self.weights[3]
     }
 }
 
-#[inline]
+#[inline(always)]
 pub fn moved(points: &Four, steps: &Four, share: f64) -> Four {
-    [0, 1, 2, 3].map(|index| points[index] + steps[index] * share)
+    let point = |index: usize| points[index] + steps[index] * share;
+    [point(0), point(1), point(2), point(3)]
+}
+
+#[inline(always)]
+fn along([a, b, c, d]: &Four, direction: Vector) -> Four<f64> {
+    [a.dot(&direction), b.dot(&direction), c.dot(&direction), d.dot(&direction)]
+}
+
+/// A single instruction, which `f64::max` is not.
+#[inline(always)]
+fn most(a: f64, b: f64) -> f64 {
+    if a > b { a } else { b }
 }
 
 impl Meeting {
     /// Each point of the first feature with each of the second. A repeat pads it to four.
-    #[inline]
+    #[inline(always)]
     fn opposed(self) -> Four<(usize, usize)> {
         match self {
             Self::CornerOnFace => [(0, 1), (0, 2), (0, 3), (0, 3)],
@@ -50,7 +62,7 @@ impl Meeting {
     }
 
     /// `side` is a recent normal, by which a crossing is noticed; or zero.
-    #[inline]
+    #[inline(always)]
     pub fn gap(self, points @ &[a, b, c, d]: &Four, side: Vector) -> Gap {
         let weights = match self {
             Self::CornerOnFace => {
@@ -79,33 +91,32 @@ impl Meeting {
     }
 
     /// How far apart the features are along a direction, which is no more than their distance.
-    #[inline]
+    #[inline(always)]
     pub fn clearance(self, points: &Four, normal: Vector) -> f64 {
-        let [a, b, c, d] = points.map(|point| point.dot(&normal));
-        let (least, most) = (|p: f64, q: f64| if p < q { p } else { q }, |p: f64, q: f64| if p > q { p } else { q });
+        let [a, b, c, d] = along(points, normal);
         match self {
             Self::CornerOnFace => a - most(most(b, c), d),
-            Self::EdgeOnEdge => least(a, b) - most(c, d),
+            Self::EdgeOnEdge => -most(-a, -b) - most(c, d),
         }
     }
 
     /// The square of the most that any two opposed points move relative to each other.
-    #[inline]
+    #[inline(always)]
     pub fn squared_travel(self, steps: &Four) -> f64 {
-        self.opposed().map(|(i, j)| (steps[i] - steps[j]).norm_squared()).into_iter().fold(0.0, f64::max)
+        self.opposed().iter().map(|&(i, j)| (steps[i] - steps[j]).norm_squared()).fold(0.0, most)
     }
 
     /// Advances from `gap` in strides that cannot bring the features within `limit` of each other.
     /// Returns the share of the steps at which they are about that near, or at which the `strides`
     /// ran out, with `gap` as it is then. `None` if they stay further apart throughout.
-    #[inline]
+    #[inline(always)]
     pub fn approach(self, points: &Four, steps: &Four, gap: &mut Gap, limit: f64, strides: u32) -> Option<f64> {
         let mut share = 0.0;
         for _ in 0..strides {
             if gap.distance <= 1.1 * limit {
                 break;
             }
-            let [heights, rises] = [points, steps].map(|four| four.map(|vector| vector.dot(&gap.normal)));
+            let [heights, rises] = [along(points, gap.normal), along(steps, gap.normal)];
             let mut reached = 1.0;
             for (i, j) in self.opposed() {
                 let (room, closing) = (heights[i] - heights[j] - limit, rises[j] - rises[i]);

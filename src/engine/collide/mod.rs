@@ -11,23 +11,28 @@ mod encounter;
 mod flight;
 mod gap;
 mod hull;
+mod member;
 mod nearby;
 mod nodes;
 mod outline;
 mod overlap;
 mod pair;
 mod pairing;
+mod points;
+mod search;
 mod solid;
 mod touch;
 
 pub use body::Body;
 pub use collider::Collider;
+pub use flight::Posed;
 pub use hull::Hull;
+pub use member::Carrier;
 pub use nearby::Nearby;
 pub use outline::Outline;
 pub use overlap::{SHALLOW, Still, are_tangled, way_out};
 pub use pair::Hold;
-pub use pairing::{Carrier, Pairing};
+pub use pairing::Pairing;
 pub use touch::{Tally, Touch};
 
 /// An impact slower than this does not bounce, in m/s. Bouncing would otherwise never end.

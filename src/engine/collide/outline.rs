@@ -11,7 +11,7 @@ const LEAST_RADIUS_SHARE: f64 = 0.03;
 /// A closed surface is moved inward and thickened again by this share of the body's least
 /// width, or by this share of the spacing if that is less. Bodies that touch then have a gap
 /// between their cores, whose direction is the normal.
-const SKIN_SHARES: (f64, f64) = (0.015, 0.15);
+const SKIN_SHARES: (f64, f64) = (0.008, 0.15);
 
 /// An edge of a collider that bends by less than this, in radians, is no edge.
 const FLAT: f64 = 1e-3;

@@ -23,9 +23,7 @@ impl<'a> Still<'a> {
         let (mut flight, mut insets) = (Flight::default(), Vec::new());
         let node_at = |point: usize| node_at(hull.nodes[point] as usize);
         hull.insets(node_at, &mut insets);
-        let still = |(point, inset)| Path { start: node_at(point) + inset, velocity: Vector::zeros() };
-        flight.paths.extend(insets.into_iter().enumerate().map(still));
-        flight.fit(hull, 0.0..0.0, 0.0);
+        flight.set(hull, 0.0..0.0, |point| Path { start: node_at(point) + insets[point], velocity: Vector::zeros() });
         Self { hull, flight }
     }
 
@@ -37,18 +35,29 @@ impl<'a> Still<'a> {
 /// Whether they are too deep in each other, at the start of their flights, for contact to part them.
 pub fn are_tangled(hulls: [Posed; 2]) -> bool {
     let (mut detector, mut tangled) = (Detector::default(), false);
-    detector.between(hulls, &TOUCHING_KINDS, |couple| {
-        let (meeting, places) = couple.arranged();
-        let points = places.map(|(side, point)| hulls[side].flight.paths[point as usize].start);
-        let depth = couple.radius() - meeting.gap(&points, Vector::zeros()).distance;
-        tangled |= depth > (SHALLOW.0 * couple.radius()).min(SHALLOW.1);
-    });
+    detector.between(
+        hulls,
+        &TOUCHING_KINDS,
+        |_| true,
+        |couple| {
+            let (meeting, places) = couple.arranged();
+            let points = places.map(|(side, point)| hulls[side].flight.paths[point as usize].start);
+            let depth = couple.radius() - meeting.gap(&points, Vector::zeros()).distance;
+            tangled |= depth > (SHALLOW.0 * couple.radius()).min(SHALLOW.1);
+        },
+    );
     for [mine, theirs] in [hulls, [hulls[1], hulls[0]]] {
-        detector.between([mine, theirs], &[[EDGE, FACE]], |couple| {
-            let [from, to, _] = mine.corners(couple.features[0]);
-            let crossing = Ray { origin: from, direction: to - from }.to_triangle(theirs.corners(couple.features[1]));
-            tangled |= crossing.is_some_and(|along| along <= 1.0);
-        });
+        detector.between(
+            [mine, theirs],
+            &[[EDGE, FACE]],
+            |_| true,
+            |couple| {
+                let [from, to, _] = mine.corners(couple.features[0]);
+                let crossing =
+                    Ray { origin: from, direction: to - from }.to_triangle(theirs.corners(couple.features[1]));
+                tangled |= crossing.is_some_and(|along| along <= 1.0);
+            },
+        );
         let faces_in = |leaf| theirs.hull.in_leaf(leaf, FACE).map(|(_, face)| theirs.corners(face));
         let inside = |path: &Path| theirs.tree().encloses(path.start, faces_in);
         tangled = tangled || theirs.hull.closed && mine.flight.paths.iter().any(inside);
@@ -56,16 +65,17 @@ pub fn are_tangled(hulls: [Posed; 2]) -> bool {
     tangled
 }
 
-/// The direction in which the first hull would get clear of the second soonest, as if the parts
-/// of each that are near the other were convex. `up` is preferred, and has a length of 1 or 0.
+/// The direction in which the first hull would get clear of the second soonest, as if both
+/// were convex. `up` is preferred, and has a length of 1 or 0.
 pub fn way_out(hulls: [Posed; 2], up: Vector) -> Vector {
     let mut directions = vec![hulls[0].flight.bounds().center() - hulls[1].flight.bounds().center()];
     directions.extend([Vector::x(), Vector::y(), Vector::z()]);
     let [mine, theirs] = [hulls, [hulls[1], hulls[0]]].map(|[own, other]| {
         let mut leaves = Vec::new();
         own.tree().leaves(&|bounds| bounds.overlaps(other.flight.bounds()), &mut |leaf| leaves.push(leaf));
-        if leaves.is_empty() {
-            leaves.extend(0..own.hull.leaves.len());
+        // The way out of a large thing, such as the ground, depends only on the part that is near.
+        if leaves.is_empty() || own.flight.bounds().size().norm() < 4.0 * other.flight.bounds().size().norm() {
+            leaves = (0..own.hull.leaves.len()).collect();
         }
         let faces = leaves.iter().flat_map(|&leaf| own.hull.in_leaf(leaf, FACE)).take(MOST_NORMALS);
         directions.extend(faces.map(|(_, face)| area_normal(own.corners(face))));

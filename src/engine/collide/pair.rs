@@ -1,12 +1,22 @@
-//! Two features that may touch, and the law of their contact.
+//! Two features that are near each other, and the law of their contact.
 
 use serde::{Deserialize, Serialize};
 
 use super::gap::{Four, Gap, Meeting, moved};
+use super::points::Points;
 use super::touch::Tally;
 use super::{SLOWEST_BOUNCE, TOUCHING};
 use crate::engine::{Party, Substep, Surface, Vector};
 use crate::geometry::area_normal;
+
+/// The number of a frame's opening substep. The one before is the last frame, and 0 is never.
+pub const FIRST_SUBSTEP: u32 = 2;
+
+/// A point is outweighed by one that is this many times as heavy.
+pub const OUTWEIGHED: f64 = 8.0;
+
+/// A backing bears a push that is within this angle of its normal: cos 45°.
+const SQUARELY: f64 = 0.7;
 
 /// The share of an overlap, or of a slip, that one substep takes back. Contact cannot pull, so
 /// one that took back all of it would bounce.
@@ -15,7 +25,7 @@ const RECOVERY: f64 = 0.5;
 /// An overlap that no motion made shrinks at this rate, in 1/s, and at least this speed, in m/s.
 const EASING: (f64, f64) = (4.0, 0.01);
 
-/// Features that move by less than this share of their radius in a substep cannot pass each other.
+/// Features that move by less than this share of their distance in a substep cannot pass each other.
 const SLOW: f64 = 0.5;
 
 /// A swept feature hits when it comes within this share of its radius. One that only slides
@@ -25,23 +35,8 @@ const CORE: f64 = 0.65;
 /// The most strides that are spent on finding the moment of a hit.
 const STRIDES: u32 = 8;
 
-/// A point of a hull during one substep. Lengths are in m.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Point {
-    /// Before the drift.
-    pub position: Vector,
-    /// What the drift will add.
-    pub step: Vector,
-    /// In 1/kg.
-    pub inverse_mass: f64,
-    /// What the drift before added.
-    pub last_step: Vector,
-    /// What contact has added to `step`.
-    pub push: Vector,
-}
-
 /// Names a pair among those of one body.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Key {
     pub other: Party,
     /// As in a [`Couple`](super::detect::Couple).
@@ -55,13 +50,19 @@ pub struct Grip {
     /// The latest direction from the second feature to the first.
     pub normal: Vector,
     /// How far they have slid while friction should have held them.
-    pub slip: Vector,
+    slip: Vector,
     /// Overlap that no motion made, and that is being eased out.
     pub excused: f64,
     /// The overlap beyond that, at the start of the latest substep.
     pub depth: f64,
     /// The speed at which they are to part in the next substep, in m/s.
-    pub rebound: f64,
+    rebound: f64,
+}
+
+impl Grip {
+    pub fn facing(normal: Vector) -> Self {
+        Self { normal, ..Self::default() }
+    }
 }
 
 /// A pair that is in contact between frames.
@@ -70,25 +71,20 @@ pub type Hold = (Key, Grip);
 #[derive(Clone, Copy, Debug)]
 pub struct Pair {
     pub key: Key,
-    pub meeting: Meeting,
+    meeting: Meeting,
     pub points: Four<u32>,
-    /// They cannot touch before this, in s from the start of the frame.
-    pub earliest: f64,
-    /// The distance between their cores when they touch, in m.
+    /// The distance between their cores when they touch, and the first feature's part of it, in m.
     pub radius: f64,
-    /// The first feature's part of that.
-    pub first_radius: f32,
+    first_radius: f64,
+    /// Whether both are edges of faces, whose ends are left to their corners.
+    on_rims: bool,
     pub grip: Grip,
-    pub progress: Progress,
-}
-
-/// Substeps are counted from 1 here, so that 0 is never.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Progress {
-    /// The latest substep in which the pair was measured, and the latest in which it pushed.
+    /// The latest substep in which it was measured, and the latest in which it pushed.
     measured: u32,
     pushed: u32,
-    /// The rebound that is due in that one, in m/s.
+    /// For the one in which it was measured: whether it pushed in the one before, and the rebound
+    /// that is due, in m/s.
+    bearing: bool,
     rebound: f64,
 }
 
@@ -101,51 +97,88 @@ pub struct Terms {
     pub tally: Tally,
 }
 
-/// One pass over the pairs.
+/// One round over the pairs.
 pub struct Pass<'a> {
-    pub points: &'a mut [Point],
+    pub points: &'a mut Points,
     pub substep: Substep,
-    /// Which substep of the frame it is, from 1.
+    /// Of the substep, and of the round.
     pub number: u32,
+    pub round: u32,
     /// Done by easing overlaps out, in J.
     pub work: f64,
 }
 
 impl Pair {
-    /// Whether its first feature is the body's own.
-    fn owner_is_first(&self) -> bool {
-        self.key.kinds != 1
+    /// `radii` are the pair's and the first feature's. It is `held` if it was at the end of the last frame.
+    pub fn new(
+        key: Key,
+        meeting: Meeting,
+        points: Four<u32>,
+        radii: [f64; 2],
+        on_rims: bool,
+        grip: Grip,
+        held: bool,
+    ) -> Self {
+        let ([radius, first_radius], pushed) = (radii, if held { FIRST_SUBSTEP - 1 } else { 0 });
+        Self {
+            key,
+            meeting,
+            points,
+            radius,
+            first_radius,
+            on_rims,
+            grip,
+            measured: 0,
+            pushed,
+            bearing: false,
+            rebound: 0.0,
+        }
+    }
+
+    /// Whether it also pushed in the substep before the one in which it was last measured.
+    pub fn is_bearing(&self) -> bool {
+        self.bearing
     }
 
     /// Whether it has anything to remember after the substep with this number.
     pub fn is_held(&self, number: u32) -> bool {
-        self.progress.pushed >= number.max(1) || self.grip.excused.max(self.grip.rebound) > 0.0
+        self.pushed == number || self.grip.excused.max(self.grip.rebound) > 0.0
     }
 
-    /// Changes the points' steps so that the drift does not end in overlap. Returns by how much, in m.
-    #[inline]
+    /// Moves the points' ends so that the drift does not end in overlap. Returns by how much, in m.
+    #[inline(always)]
     pub fn solve(&mut self, terms: &mut Terms, pass: &mut Pass) -> f64 {
-        let points = self.points.map(|point| &pass.points[point as usize]);
-        let (starts, steps) = (points.map(|point| point.position), points.map(|point| point.step));
-        let ends = moved(&starts, &steps, 1.0);
+        let ends = pass.points.ends_of(self.points);
         if self.grip.rebound == 0.0 && self.meeting.clearance(&ends, self.grip.normal) > self.radius {
-            if self.progress.measured < pass.number {
+            if self.measured < pass.number {
                 (self.grip.excused, self.grip.depth) = (0.0, 0.0);
             }
             return 0.0;
         }
+        let starts = pass.points.four(self.points, |point| point.position);
+        let steps = moved(&ends, &starts, -1.0);
         let gap = self.measure(&starts, &steps, &ends);
         self.grip.normal = gap.normal;
-        self.respond(gap, &steps, terms, pass)
+        if self.on_rims && gap.weights.contains(&0.0) {
+            self.grip = Grip::facing(gap.normal);
+            return 0.0;
+        }
+        self.respond(gap, &starts, &steps, terms, pass)
     }
 
     /// The gap as the drift would leave it, along the normal of the first touch.
-    #[inline]
+    #[inline(always)]
     fn measure(&self, starts: &Four, steps: &Four, ends: &Four) -> Gap {
-        let reach = self.radius - self.grip.excused.max(0.0) - self.grip.depth.max(0.0);
-        if self.meeting.squared_travel(steps) < SLOW * SLOW * reach * reach.abs() {
-            return self.meeting.gap(ends, self.grip.normal);
+        let distance = self.radius - self.grip.excused - self.grip.depth;
+        if self.meeting.squared_travel(steps) < SLOW * SLOW * distance * distance.abs() {
+            self.meeting.gap(ends, self.grip.normal)
+        } else {
+            self.sweep(starts, steps, ends)
         }
+    }
+
+    #[inline(never)]
+    fn sweep(&self, starts: &Four, steps: &Four, ends: &Four) -> Gap {
         let mut gap = self.meeting.gap(starts, self.grip.normal);
         let limit = CORE * self.radius.min(gap.distance);
         let Some(share) = self.meeting.approach(starts, steps, &mut gap, limit.max(0.0), STRIDES) else {
@@ -163,76 +196,111 @@ impl Pair {
         Gap { distance: gap.weigh(ends).dot(&gap.normal), ..gap }
     }
 
-    fn respond(&mut self, gap: Gap, steps: &Four, terms: &mut Terms, pass: &mut Pass) -> f64 {
+    /// Carries the grip into a new substep, which starts with this overlap and after this relative
+    /// step. Returns how much of the overlap stops being excused.
+    #[inline(always)]
+    fn advance(&mut self, overlap: f64, last_step: Vector, pass: &Pass) -> f64 {
+        let (grip, mut eased) = (&mut self.grip, 0.0);
+        (self.measured, self.bearing, self.rebound) = (pass.number, self.pushed + 1 == pass.number, grip.rebound);
+        if !pass.substep.opens() {
+            grip.slip = if self.bearing { grip.slip + last_step } else { Vector::zeros() };
+        }
+        grip.excused = grip.excused.min(overlap).max(0.0);
+        if !pass.substep.closes {
+            eased = grip.excused.min((EASING.0 * grip.excused).max(EASING.1) * f64::from(pass.substep.duration));
+            (grip.excused, grip.rebound) = (grip.excused - eased, 0.0);
+        }
+        grip.depth = (overlap - grip.excused).max(0.0);
+        eased
+    }
+
+    #[inline(always)]
+    fn respond(&mut self, gap: Gap, starts: &Four, steps: &Four, terms: &mut Terms, pass: &mut Pass) -> f64 {
         let (normal, h, kick) = (gap.normal, f64::from(pass.substep.duration), f64::from(pass.substep.kick));
-        let (side, points) = (if self.owner_is_first() { 1.0 } else { -1.0 }, &*pass.points);
         let rolled = terms.rolling.cross(&normal) * h;
         let step = gap.weigh(steps) - rolled;
-        let last_step = || gap.weigh(&self.points.map(|point| points[point as usize].last_step)) - rolled;
-        let (grip, progress, parting) = (&mut self.grip, &mut self.progress, step.dot(&normal));
+        let parting = step.dot(&normal);
         let overlap = self.radius - (gap.distance - parting);
+        let last_step = gap.weigh(&pass.points.four(self.points, |point| point.last_step)) - rolled;
+        let eased = if self.measured < pass.number { self.advance(overlap, last_step, pass) } else { 0.0 };
 
-        let mut eased = 0.0;
-        if progress.measured < pass.number {
-            let held = progress.pushed > 0 && progress.pushed + 1 == pass.number;
-            if !pass.substep.opens() {
-                grip.slip = if held { grip.slip + last_step() } else { Vector::zeros() };
-            }
-            (progress.measured, progress.rebound) = (pass.number, grip.rebound);
-            grip.excused = grip.excused.min(overlap).max(0.0);
-            if !pass.substep.closes {
-                eased = grip.excused.min((EASING.0 * grip.excused).max(EASING.1) * h);
-                (grip.excused, grip.rebound) = (grip.excused - eased, 0.0);
-            }
-            grip.depth = (overlap - grip.excused).max(0.0);
-        }
-        let depth = overlap - grip.excused;
         // The closing kick looks past the end of the frame, so it must not make an impact early.
-        if pass.substep.closes && depth < -TOUCHING - 0.05 * parting.abs() && progress.rebound == 0.0 {
+        let depth = overlap - self.grip.excused;
+        if pass.substep.closes && !self.bearing && depth < -TOUCHING {
             return 0.0;
         }
-        let wanted = if depth > 0.0 { RECOVERY * kick * depth } else { depth };
-        let lift = if progress.rebound > 0.0 { wanted.max(progress.rebound * h) } else { wanted } - parting;
-        let inverse_masses = self.points.map(|point| points[point as usize].inverse_mass);
-        let mobility = mobility(gap.weights, inverse_masses);
-        if lift <= 0.0 || mobility == 0.0 {
+        // In lasting contact, what earlier substeps left acts as a force, so it shares in a half kick.
+        let wanted = if depth > 0.0 { RECOVERY * kick * depth } else { depth * if self.bearing { kick } else { 1.0 } };
+        let lift = if self.rebound > 0.0 { wanted.max(self.rebound * h) } else { wanted } - parting;
+        if lift <= 0.0 {
             return 0.0;
         }
-        if terms.surface.restitution > 0.0 && progress.rebound == 0.0 && !pass.substep.closes {
+        if terms.surface.restitution > 0.0 && self.rebound == 0.0 && !pass.substep.closes {
             // It lands in this substep and leaves in the next, so that it turns at the surface.
-            let speed = -last_step().dot(&normal) / h;
-            grip.rebound = if speed > SLOWEST_BOUNCE { terms.surface.restitution * speed } else { 0.0 };
+            let speed = -last_step.dot(&normal) / h;
+            self.grip.rebound = if speed > SLOWEST_BOUNCE { terms.surface.restitution * speed } else { 0.0 };
         }
 
         // Coulomb's law: friction stops the sliding, if the normal impulse allows that much.
         let across = |vector: Vector| vector - normal * vector.dot(&normal);
-        let slide = across(step + grip.slip * (RECOVERY * kick));
+        let slide = across(step + self.grip.slip * (RECOVERY * kick));
         let (most, squared) = (terms.surface.friction * lift, slide.norm_squared());
         let braking = if squared > most * most { most / squared.sqrt() } else { 1.0 };
-        if progress.pushed < pass.number {
-            (grip.slip, progress.pushed) = (across(grip.slip) * braking, pass.number);
+        if self.pushed < pass.number {
+            (self.grip.slip, self.pushed) = (across(self.grip.slip) * braking, pass.number);
         }
 
-        let moment = (normal * lift - slide * braking) * (1.0 / mobility);
-        // From the middle of the gap to where the surfaces meet.
-        let mut nearest = normal * (0.5 * gap.distance - f64::from(self.first_radius));
-        for (index, weight) in self.points.into_iter().zip(gap.weights) {
-            let point = &mut pass.points[index as usize];
-            let push = moment * (weight * point.inverse_mass);
-            point.step += push;
-            point.push += push;
-            nearest += point.position * (0.5 * weight.abs());
-        }
-        let to_impulse = f64::from(pass.substep.counted) / h;
-        pass.work += lift / mobility * eased / (h * h);
-        terms.tally.add(moment * (side * to_impulse), lift / mobility * to_impulse, nearest, normal * side);
+        let change = normal * lift - slide * braking;
+        let Some(mass) = self.push(&gap, change, pass.points) else { return 0.0 };
+        // The body's own feature is the first, unless it is the face.
+        let side = if self.key.kinds == 1 { -1.0 } else { 1.0 };
+        let to_impulse = mass * f64::from(pass.substep.counted) / h;
+        terms.tally.add(change * (side * to_impulse), lift * to_impulse, self.place(&gap, starts), normal * side);
+        pass.work += mass * lift * eased / (h * h);
         lift
     }
-}
 
-/// How far the gap opens for a unit of impulse times the substep, in 1/kg. Close to a pin, the
-/// free points' leverage is limited, or they would be flung.
-#[inline]
-fn mobility(weights: Four<f64>, inverse_masses: Four<f64>) -> f64 {
-    weights.iter().zip(inverse_masses).map(|(weight, w)| weight.abs() * weight.abs().max(0.05) * w).sum()
+    /// Changes the gap's step by this much, in m, keeping momentum. Returns the gap's effective
+    /// mass in kg, unless nothing can move.
+    #[inline(always)]
+    fn push(&self, gap: &Gap, change: Vector, points: &mut Points) -> Option<f64> {
+        let mut inverse_masses = points.four(self.points, |point| point.inverse_mass);
+        let backings = if points.backings.is_empty() { [None; 4] } else { self.backings(gap, points) };
+        let mut mobility = 0.0;
+        for index in 0..4 {
+            inverse_masses[index] *= f64::from(backings[index].is_none());
+            // Close to a pin, the free points' leverage is limited, or they would be flung.
+            mobility += gap.weights[index].abs() * gap.weights[index].abs().max(0.05) * inverse_masses[index];
+        }
+        let mass = (mobility > 0.0).then(|| 1.0 / mobility)?;
+        for index in 0..4 {
+            let (point, moment) = (self.points[index] as usize, change * (mass * gap.weights[index]));
+            points.all[point].push += moment * inverse_masses[index];
+            points.ends[point] += moment * inverse_masses[index];
+            if let Some(backing) = backings[index] {
+                points.backings[backing as usize].borne -= moment;
+            }
+        }
+        Some(mass)
+    }
+
+    /// For each point, the backing that bears this pair's push in its place.
+    fn backings(&self, gap: &Gap, points: &Points) -> Four<Option<u32>> {
+        let own = points.four(self.points, |point| (point.inverse_mass, point.backing));
+        [0, 1, 2, 3].map(|index| {
+            let mut opposed =
+                (0..4).filter(|&other| self.meeting.is_in_first(other) != self.meeting.is_in_first(index));
+            let pressed = |&backing: &u32| {
+                points.backings[backing as usize].normal.dot(&gap.normal) * gap.weights[index].signum() < -SQUARELY
+            };
+            own[index].1.filter(pressed).filter(|_| opposed.all(|other| own[index].0 > OUTWEIGHED * own[other].0))
+        })
+    }
+
+    /// Where the surfaces meet, in m.
+    #[inline(always)]
+    fn place(&self, gap: &Gap, starts: &Four) -> Vector {
+        let second = if self.meeting.is_in_first(1) { gap.weights[1] } else { 0.0 };
+        starts[0] * gap.weights[0] + starts[1] * second - gap.normal * self.first_radius
+    }
 }

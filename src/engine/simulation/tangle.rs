@@ -6,7 +6,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::grouping::Grouping;
-use crate::engine::collide::{SHALLOW, Still, are_tangled, way_out};
+use crate::engine::collide::{Posed, SHALLOW, Still, are_tangled, way_out};
 use crate::engine::{Body, Collider, Island, Party, Surroundings, Vector};
 use crate::geometry::Shape;
 
@@ -27,8 +27,9 @@ pub struct Tangle {
     /// Of two bodies, the earlier.
     body: Address,
     other: Other,
-    /// The velocity at which the body was last set to part from the other, in m/s.
-    parting: Vector,
+    /// The direction in which the body leaves the other, and its latest speed in m/s.
+    way: Vector,
+    speed: f64,
 }
 
 /// Readies the first frame. Returns the tangles that it starts with.
@@ -51,9 +52,15 @@ pub fn begin(islands: &mut [Box<Island>], around: &Surroundings) -> Vec<Tangle> 
             suspects.push((both[0], Other::Body(both[1])));
         }
     });
-    let mut tangles: Vec<Tangle> =
-        suspects.into_iter().map(|(body, other)| Tangle { body, other, parting: Vector::zeros() }).collect();
-    tangles.retain(|tangle| tangle.is_admitted(islands, around) && tangle.way_out(islands, around).is_some());
+    let tangled = suspects.into_iter().filter_map(|(body, other)| {
+        let (tangle, up) = (
+            Tangle { body, other, way: Vector::zeros(), speed: 0.0 },
+            -around.gravity.try_normalize(0.0).unwrap_or_default(),
+        );
+        tangle.is_admitted(islands, around).then_some(())?;
+        Some(Tangle { way: tangle.if_tangled(islands, around, |hulls| way_out(hulls, up))?, ..tangle })
+    });
+    let mut tangles: Vec<Tangle> = tangled.collect();
     tangles.sort_by_key(|tangle| (tangle.body, tangle.party(islands)));
     tangles.iter().for_each(|tangle| _ = tangle.restore(islands, around.colliders.len()));
     for island in islands {
@@ -66,19 +73,15 @@ pub fn begin(islands: &mut [Box<Island>], around: &Surroundings) -> Vec<Tangle> 
 /// Steers each tangle apart for the coming frame, or ends it.
 pub fn ease(tangles: &mut Vec<Tangle>, islands: &mut [Box<Island>], around: &Surroundings) {
     tangles.retain_mut(|tangle| {
-        let (speed, party) = (tangle.parting.norm(), tangle.party(islands));
-        if let Some(way) = tangle.way_out(islands, around) {
+        if tangle.if_tangled(islands, around, |_| ()).is_some() {
             // It must outrun what gravity does in a frame.
-            let speed = (speed * PARTING.1)
-                .min(PARTING.2)
-                .max(PARTING.0)
-                .max(0.9 * around.gravity.norm() * around.settings.seconds);
-            tangle.parting = way * speed;
-            tangle.steer(islands, around, way, |parting| parting.max(speed));
+            let least = PARTING.0.max(0.9 * around.gravity.norm() * around.settings.seconds);
+            tangle.speed = (tangle.speed * PARTING.1).min(PARTING.2).max(least);
+            tangle.steer(islands, around, |parting| parting.max(tangle.speed));
             return true;
         }
-        let way = tangle.parting.try_normalize(0.0).unwrap_or_default();
-        tangle.steer(islands, around, way, |parting| parting - parting.min(speed).max(0.0));
+        tangle.steer(islands, around, |parting| parting - parting.min(tangle.speed).max(0.0));
+        let party = tangle.party(islands);
         islands[tangle.body.0].system.bodies[tangle.body.1].ignored.retain(|&other| other != party);
         false
     });
@@ -141,31 +144,32 @@ impl Tangle {
         })
     }
 
-    /// `None` if they are not tangled.
-    fn way_out(&self, islands: &[Box<Island>], around: &Surroundings) -> Option<Vector> {
-        let (mine, up) = (still(islands, self.body)?, -around.gravity.try_normalize(0.0).unwrap_or_default());
-        let (theirs, mut inside) = (
-            match self.other {
-                Other::Body(address) => still(islands, address),
-                _ => None,
-            },
-            false,
-        );
-        let theirs = match self.other {
-            Other::Body(_) => theirs.as_ref()?.posed(),
+    /// Looks at both hulls, if they are tangled.
+    fn if_tangled<T>(
+        &self,
+        islands: &[Box<Island>],
+        around: &Surroundings,
+        look: impl FnOnce([Posed; 2]) -> T,
+    ) -> Option<T> {
+        let mine = still(islands, self.body)?;
+        let other_body;
+        let (theirs, inside) = match self.other {
+            Other::Body(address) => {
+                other_body = still(islands, address)?;
+                (other_body.posed(), false)
+            }
             Other::Collider(index) => {
                 let (island, collider) = (&islands[self.body.0], &around.colliders[index]);
                 // Loose nodes are each put out of a solid by their own pass.
                 (island.system.links.count() > 0 || !collider.is_solid()).then_some(())?;
-                inside = deepest(island, body(islands, self.body).nodes.clone(), collider).0 > SHALLOW.1;
-                collider.posed()?
+                (collider.posed()?, deepest(island, body(islands, self.body).nodes.clone(), collider).0 > SHALLOW.1)
             }
         };
-        (inside || are_tangled([mine.posed(), theirs])).then(|| way_out([mine.posed(), theirs], up))
+        (inside || are_tangled([mine.posed(), theirs])).then(|| look([mine.posed(), theirs]))
     }
 
-    /// Changes the speed at which they part along a direction, keeping their momentum.
-    fn steer(&self, islands: &mut [Box<Island>], around: &Surroundings, way: Vector, change: impl Fn(f64) -> f64) {
+    /// Changes the speed at which they part, keeping their momentum.
+    fn steer(&self, islands: &mut [Box<Island>], around: &Surroundings, change: impl Fn(f64) -> f64) {
         // Its mean velocity, and how readily it moves.
         let motion = |island: usize| {
             let system = &islands[island].system;
@@ -179,11 +183,11 @@ impl Tangle {
             Other::Body((island, _)) => (motion(self.body.0), motion(island), island),
             Other::Collider(index) => (motion(self.body.0), (around.colliders[index].velocity, 0.0), self.body.0),
         };
-        let parting = (mine.0 - theirs.0).dot(&way);
+        let parting = (mine.0 - theirs.0).dot(&self.way);
         for (island, share) in [(self.body.0, mine.1), (their_island, -theirs.1)] {
             if share != 0.0 {
                 let (island, gain) =
-                    (&mut islands[island], way * ((change(parting) - parting) * share / (mine.1 + theirs.1)));
+                    (&mut islands[island], self.way * ((change(parting) - parting) * share / (mine.1 + theirs.1)));
                 island.system.now.velocities[..island.system.count].iter_mut().for_each(|velocity| *velocity += gain);
                 island.habits.budget = None;
                 island.wake();

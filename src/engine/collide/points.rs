@@ -1,0 +1,80 @@
+//! The points of the hulls that are stepped together, during one substep. Lengths are in m.
+
+use super::gap::Four;
+use crate::engine::Vector;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Point {
+    /// Before the drift.
+    pub position: Vector,
+    /// In 1/kg.
+    pub inverse_mass: f64,
+    /// What the drift before added.
+    pub last_step: Vector,
+    /// What contact has added to this drift.
+    pub push: Vector,
+    /// The latest round in which it was pushed hard.
+    pub upset: u32,
+    /// Its place among the [`Backing`]s, if it lies on a solid collider.
+    pub backing: Option<u32>,
+}
+
+/// A solid collider behind a light point. Something heavy that presses the point against it is
+/// stopped as if by the collider, since passed on through the point the load would crush it.
+#[derive(Clone, Copy, Debug)]
+pub struct Backing {
+    pub collider: u32,
+    /// Out of the collider.
+    pub normal: Vector,
+    /// What it has borne in this substep: an impulse times the substep, in kg·m.
+    pub borne: Vector,
+}
+
+/// The bodies' points come first, and then those of colliders that some pair uses.
+#[derive(Clone, Default)]
+pub struct Points {
+    pub all: Vec<Point>,
+    /// Where the drift will leave each. Most pairs look at nothing else.
+    pub ends: Vec<Vector>,
+    pub backings: Vec<Backing>,
+    /// Colliders' points that were lately added, by collider and point, for neighbours to share.
+    recent: Vec<([u32; 2], u32)>,
+}
+
+impl Points {
+    const RECENT: usize = 128;
+
+    pub fn clear(&mut self) {
+        self.all.clear();
+        self.ends.clear();
+        self.recent.clear();
+    }
+
+    /// Adds one that has been moving, and will go on, by `step`.
+    pub fn add(&mut self, position: Vector, step: Vector, inverse_mass: f64) -> u32 {
+        self.all.push(Point { position, inverse_mass, last_step: step, ..Point::default() });
+        self.ends.push(position + step);
+        self.all.len() as u32 - 1
+    }
+
+    /// Finds or adds a collider's point.
+    pub fn of_collider(&mut self, name: [u32; 2], position: Vector, step: Vector) -> u32 {
+        self.recent.resize(Self::RECENT, ([u32::MAX; 2], 0));
+        let slot = name[1] as usize % Self::RECENT;
+        if self.recent[slot].0 != name {
+            self.recent[slot] = (name, self.add(position, step, 0.0));
+        }
+        self.recent[slot].1
+    }
+
+    #[inline(always)]
+    pub fn four<T>(&self, [a, b, c, d]: Four<u32>, part: impl Fn(&Point) -> T) -> Four<T> {
+        let part = |point: u32| part(&self.all[point as usize]);
+        [part(a), part(b), part(c), part(d)]
+    }
+
+    #[inline(always)]
+    pub fn ends_of(&self, [a, b, c, d]: Four<u32>) -> Four {
+        [self.ends[a as usize], self.ends[b as usize], self.ends[c as usize], self.ends[d as usize]]
+    }
+}

@@ -1,0 +1,124 @@
+//! Finds the couples of an encounter that may touch in some stretch of the frame.
+
+use std::ops::Range;
+
+use nalgebra::Vector3;
+
+use super::collider::Collider;
+use super::detect::{Couple, Detector, TOUCHING_KINDS};
+use super::flight::Posed;
+use super::gap::{Four, Meeting};
+use super::points::Points;
+use crate::engine::Vector;
+
+/// Strides that are spent on showing that a couple stays apart.
+const STRIDES: u32 = 2;
+
+/// A couple that is watched, cheaply, until it comes near enough to need a pair.
+#[derive(Clone, Copy, Debug)]
+pub struct Suspect {
+    pub points: Four<u32>,
+    pub meeting: Meeting,
+    /// A direction along which they are apart, and by how much they must be, in m.
+    pub normal: Vector3<f32>,
+    pub radius: f32,
+    /// They cannot touch before this, in s from the start of the frame.
+    pub earliest: f32,
+    /// As in its [`Couple`].
+    pub kinds: u8,
+    pub indices: [u32; 2],
+    pub leaves: [u32; 2],
+}
+
+/// What the other side of an encounter is.
+#[derive(Clone, Copy)]
+pub enum Other<'a> {
+    /// With its place in [`Points`].
+    Body { first_point: u32 },
+    /// Its nodes are `swept` if they could pierce it, and are otherwise left to the nodes' own pass.
+    Collider { index: u32, collider: &'a Collider, swept: bool },
+}
+
+pub struct Search<'a> {
+    pub hulls: [Posed<'a>; 2],
+    pub other: Other<'a>,
+    /// The body's place in `points`.
+    pub first_point: u32,
+    pub points: &'a mut Points,
+    /// In s from the start of the frame.
+    pub times: Range<f64>,
+    /// Of a substep, in s.
+    pub duration: f64,
+}
+
+impl Search<'_> {
+    /// Replaces the suspects of each two leaves of which either is stale, or `all` of them.
+    pub fn run(mut self, detector: &mut Detector, suspects: &mut Vec<Suspect>, all: bool) {
+        let hulls = self.hulls;
+        let stale =
+            |[mine, theirs]: [u32; 2]| all || hulls[0].flight.is_stale(mine) || hulls[1].flight.is_stale(theirs);
+        suspects.retain(|suspect| !stale(suspect.leaves));
+        let visit = |couple: Couple| suspects.extend(self.suspect(couple));
+        if std::ptr::eq(hulls[0].flight, hulls[1].flight) {
+            detector.within(hulls[0], stale, visit);
+        } else {
+            detector.between(hulls, &TOUCHING_KINDS, stale, visit);
+        }
+    }
+
+    /// `None` if they cannot touch in this stretch.
+    #[inline]
+    fn suspect(&mut self, couple: Couple) -> Option<Suspect> {
+        let (meeting, places) = couple.arranged();
+        let mut radius = couple.radius();
+        if let Other::Collider { collider, swept, .. } = self.other
+            && collider.is_solid()
+            && couple.features[0].is_point()
+        {
+            // Only a backstop: at half the radius, it leaves slow nodes to their own pass.
+            radius *= swept.then_some(0.5)?;
+        }
+        let (span, margin) =
+            (self.times.end - self.times.start, self.hulls[0].flight.margin + self.hulls[1].flight.margin);
+        let [mut expected, mut steps, mut positions] = [[Vector::zeros(); 4]; 3];
+        for (index, (side, point)) in places.into_iter().enumerate() {
+            let path = &self.hulls[side].flight.paths[point as usize];
+            (expected[index], steps[index]) = (path.at(self.times.start), path.velocity * span);
+            positions[index] =
+                self.body_point(side, point).map_or(expected[index], |own| self.points.all[own as usize].position);
+        }
+        let gap = meeting.gap(&positions, Vector::zeros());
+        let mut nearest = gap;
+        let share = meeting.approach(&expected, &steps, &mut nearest, radius + margin, STRIDES)?;
+
+        let mut points = [0; 4];
+        for (index, (side, point)) in places.into_iter().enumerate() {
+            points[index] = match (self.body_point(side, point), self.other) {
+                (None, Other::Collider { index: collider, .. }) => {
+                    self.points.of_collider([collider, point], expected[index], steps[index] * (self.duration / span))
+                }
+                (own, _) => own?,
+            };
+        }
+        Some(Suspect {
+            points,
+            meeting,
+            normal: if share > 0.0 { nearest.normal } else { gap.normal }.cast(),
+            radius: radius as f32,
+            earliest: (self.times.start + share * span) as f32,
+            kinds: couple.kinds as u8,
+            indices: couple.indices,
+            leaves: couple.leaves,
+        })
+    }
+
+    /// Its place in [`Points`], unless it is a collider's.
+    #[inline(always)]
+    fn body_point(&self, side: usize, point: u32) -> Option<u32> {
+        match (side, self.other) {
+            (0, _) => Some(self.first_point + point),
+            (_, Other::Body { first_point }) => Some(first_point + point),
+            (_, Other::Collider { .. }) => None,
+        }
+    }
+}
