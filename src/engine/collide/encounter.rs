@@ -118,10 +118,10 @@ impl Encounter {
             effect.pushed = true;
             effect.excess = effect.excess.max(pair.grip.depth / (ALLOWED_DEPTH.0 * pair.radius).min(most_depth));
             // A steady load must not set off rounds, or contact would stiffen and soften by fits.
-            let (violent, sudden) = (lift > VIOLENT * pair.radius, !first_round || !pair.is_bearing());
-            if violent || sudden && lift > (UPSETTING.0 * pair.radius).min(UPSETTING.1) {
+            let jolt = if first_round { lift - pair.steady_lift() } else { lift };
+            if jolt > (UPSETTING.0 * pair.radius).min(UPSETTING.1) {
                 pair.points.iter().for_each(|&point| pass.points.all[point as usize].upset = pass.round);
-                (effect.upset, self.suspicious) = (true, self.suspicious || violent);
+                (effect.upset, self.suspicious) = (true, self.suspicious || jolt > VIOLENT * pair.radius);
             }
         }
         effect

@@ -57,6 +57,8 @@ pub struct Grip {
     pub depth: f64,
     /// The speed at which they are to part in the next substep, in m/s.
     rebound: f64,
+    /// The acceleration that it resisted in the latest substep, in m/s².
+    load: f64,
 }
 
 impl Grip {
@@ -82,9 +84,10 @@ pub struct Pair {
     /// The latest substep in which it was measured, and the latest in which it pushed.
     measured: u32,
     pushed: u32,
-    /// For the one in which it was measured: whether it pushed in the one before, and the rebound
-    /// that is due, in m/s.
+    /// For the one in which it was measured: whether it pushed in the one before, that push
+    /// in m, and the rebound that is due, in m/s.
     bearing: bool,
+    steady_lift: f64,
     rebound: f64,
 }
 
@@ -130,14 +133,14 @@ impl Pair {
             grip,
             measured: 0,
             pushed,
-            bearing: false,
+            bearing: false, steady_lift: 0.0,
             rebound: 0.0,
         }
     }
 
-    /// Whether it also pushed in the substep before the one in which it was last measured.
-    pub fn is_bearing(&self) -> bool {
-        self.bearing
+    /// What it would have pushed by in the latest substep, under the load of the one before, in m.
+    pub fn steady_lift(&self) -> f64 {
+        self.steady_lift
     }
 
     /// Whether it has anything to remember after the substep with this number.
@@ -202,6 +205,8 @@ impl Pair {
     fn advance(&mut self, overlap: f64, last_step: Vector, pass: &Pass) -> f64 {
         let (grip, mut eased) = (&mut self.grip, 0.0);
         (self.measured, self.bearing, self.rebound) = (pass.number, self.pushed + 1 == pass.number, grip.rebound);
+        let to_lift = f64::from(pass.substep.duration * pass.substep.kick_time());
+        self.steady_lift = if self.bearing { grip.load * to_lift } else { 0.0 };
         if !pass.substep.opens() {
             grip.slip = if self.bearing { grip.slip + last_step } else { Vector::zeros() };
         }
@@ -248,6 +253,7 @@ impl Pair {
         let braking = if squared > most * most { most / squared.sqrt() } else { 1.0 };
         if self.pushed < pass.number {
             (self.grip.slip, self.pushed) = (across(self.grip.slip) * braking, pass.number);
+            self.grip.load = lift / (h * h * kick);
         }
 
         let change = normal * lift - slide * braking;
