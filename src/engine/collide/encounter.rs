@@ -83,16 +83,17 @@ impl Encounter {
         let (other, time, Lists { suspects, pairs, paired }) = (self.party(), time as f32, &mut self.lists);
         let key = |suspect: &Suspect| Key { other, kinds: suspect.kinds, indices: suspect.indices };
         let recall = |suspect: &Suspect| {
-            let found = context.holds.binary_search_by_key(&key(suspect), |hold| hold.0);
-            found.ok().filter(|_| pass.substep.opens()).map(|index| context.holds[index].1)
+            let found = pass.substep.opens().then(|| context.holds.binary_search_by_key(&key(suspect), |hold| hold.0));
+            found?.ok().map(|index| context.holds[index].1)
         };
-        let may_rebound = pass.substep.opens() && self.terms.surface.restitution > 0.0;
+        // A pair that held in the last frame is taken up again, even if it is a little apart or is to rebound.
+        let slack = if self.terms.surface.restitution > 0.0 { f64::INFINITY } else { UPSETTING.1 };
+        let slack = if pass.substep.opens() && !context.holds.is_empty() { slack } else { 0.0 };
         let mut index = 0;
         while let Some(suspect) = suspects.get(index) {
             let clearance = || suspect.meeting.clearance(&pass.points.ends_of(suspect.points), suspect.normal.cast());
-            if (suspect.earliest > time || clearance() > suspect.radius.into())
-                && !(may_rebound && recall(suspect).is_some())
-            {
+            let room = if suspect.earliest > time { f64::MAX } else { clearance() - f64::from(suspect.radius) };
+            if room > slack || room > 0.0 && recall(suspect).is_none() {
                 index += 1;
                 continue;
             }
@@ -100,6 +101,10 @@ impl Encounter {
             if paired.insert(key(&suspect)) {
                 pairs.extend(pair(&suspect, key(&suspect), recall(&suspect), context, pass));
             }
+        }
+        if pass.substep.opens() {
+            // How a load is shared depends on the order, so a change of order would shake a body at rest.
+            pairs.sort_unstable_by_key(|pair| pair.key);
         }
     }
 

@@ -152,7 +152,8 @@ impl Pair {
     #[inline(always)]
     pub fn solve(&mut self, terms: &mut Terms, pass: &mut Pass) -> f64 {
         let ends = pass.points.ends_of(self.points);
-        if self.grip.rebound == 0.0 && self.meeting.clearance(&ends, self.grip.normal) > self.radius {
+        let resumes = pass.substep.opens() && self.pushed > 0;
+        if !resumes && self.grip.rebound == 0.0 && self.meeting.clearance(&ends, self.grip.normal) > self.radius {
             if self.measured < pass.number {
                 (self.grip.excused, self.grip.depth) = (0.0, 0.0);
             }

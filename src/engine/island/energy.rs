@@ -13,7 +13,7 @@ const ROUNDING: f64 = 1e-5;
 
 /// How fast the ceiling follows energy that was lost, and the energy in play fades, in 1/s.
 /// Slightly stretched rigid links hide energy for a moment, so neither may drop at once.
-const FORGETTING: f64 = 0.5;
+const FORGETTING: f64 = 0.15;
 
 /// All in J.
 #[derive(Clone, Copy, Debug, Default)]
