@@ -123,8 +123,9 @@ impl<'a> Crowd<'a> {
         let may_rest = settings.sleep && !self.outcome.driven && !self.islands.iter().any(|island| pushed(island));
         let velocities = self.islands.iter().flat_map(|island| &island.system.next.velocities);
         let speed = may_rest.then(|| velocities.map(Vector::norm_squared).fold(0.0, f64::max).sqrt());
+        let crowded = self.islands.len() > 1;
         for island in self.islands.iter_mut() {
-            island.next_habits.rest = island.habits.rest.after(speed, self.outcome.held, settings.seconds);
+            island.next_habits.rest = island.habits.rest.after(speed, self.outcome.held, crowded, settings.seconds);
         }
     }
 }

@@ -133,7 +133,8 @@ impl Pair {
             grip,
             measured: 0,
             pushed,
-            bearing: false, steady_lift: 0.0,
+            bearing: false,
+            steady_lift: 0.0,
             rebound: 0.0,
         }
     }
