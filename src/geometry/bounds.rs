@@ -64,3 +64,42 @@ impl Default for Bounds {
         Self::EMPTY
     }
 }
+
+/// Holds a [`Bounds`] in half the room, and in a form that takes a few vector instructions to use.
+/// The lowest corner is negated, so that all of it grows the same way.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(align(16))]
+pub struct RoughBounds([[f32; 4]; 2]);
+
+impl From<Bounds> for RoughBounds {
+    #[inline(always)]
+    fn from(bounds: Bounds) -> Self {
+        // Far enough out to outlast this rounding, and that of padding it.
+        let outward = |part: f64| (part + part.abs() * 2e-7) as f32;
+        let side = |corner: Vector| [outward(corner.x), outward(corner.y), outward(corner.z), 0.0];
+        Self([side(-bounds.low), side(bounds.high)])
+    }
+}
+
+impl RoughBounds {
+    #[inline(always)]
+    pub fn union(mut self, other: Self) -> Self {
+        for (own, &other) in self.0.as_flattened_mut().iter_mut().zip(other.0.as_flattened()) {
+            *own = if *own > other { *own } else { other };
+        }
+        self
+    }
+
+    #[inline(always)]
+    pub fn padded(mut self, margin: f32) -> Self {
+        self.0.as_flattened_mut().iter_mut().for_each(|part| *part += margin);
+        self
+    }
+
+    #[inline(always)]
+    pub fn overlaps(&self, other: &Self) -> bool {
+        let ([low, high], [other_low, other_high]) = (self.0, other.0);
+        (0..4)
+            .fold(true, |all, axis| all & (low[axis] + other_high[axis] >= 0.0) & (high[axis] + other_low[axis] >= 0.0))
+    }
+}

@@ -9,7 +9,7 @@ mod sets;
 mod shape;
 mod tree;
 
-pub use bounds::Bounds;
+pub use bounds::{Bounds, RoughBounds};
 pub use mesh::{Mesh, area_normal};
 pub use ray::Ray;
 pub use rotation::{orientation, rotation};

@@ -171,7 +171,7 @@ impl Collider {
                 hull.longest_edge * hull.longest_edge / (6.0 * radius) > BLUNT.0.min(BLUNT.1 * radius)
             }
             (Shape::Box { .. }, Some(posed)) if hull.longest_edge > 0.0 => {
-                posed.hull.features[EDGE].iter().any(|edge| posed.bounds_of(edge).overlaps(bounds))
+                posed.hull.features[EDGE].iter().any(|edge| posed.bounds_of(edge).overlaps(&(*bounds).into()))
             }
             _ => false,
         }

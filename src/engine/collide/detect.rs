@@ -3,7 +3,7 @@
 use super::flight::Posed;
 use super::gap::{Four, Meeting};
 use super::hull::{CORNER, EDGE, FACE, Feature, Hull};
-use crate::geometry::Bounds;
+use crate::geometry::{Bounds, RoughBounds};
 
 /// The kinds of feature that can touch: one hull's, and then the other's.
 pub const TOUCHING_KINDS: [[usize; 2]; 3] = [[CORNER, FACE], [FACE, CORNER], [EDGE, EDGE]];
@@ -61,7 +61,7 @@ impl<'a> Couple<'a> {
 /// Working space.
 #[derive(Clone, Default)]
 pub struct Detector {
-    near: Vec<(u32, Bounds)>,
+    near: Vec<(u32, RoughBounds)>,
 }
 
 impl Detector {
@@ -103,14 +103,18 @@ impl Detector {
         kinds: &[[usize; 2]],
         visit: &mut impl FnMut(Couple),
     ) {
+        let [my_bounds, their_bounds] = [&RoughBounds::from(*my_bounds), &RoughBounds::from(*their_bounds)];
         for (place, &[my_kind, their_kind]) in kinds.iter().enumerate() {
             if mine.hull.leaves[my_leaf].features[my_kind].is_empty() {
                 continue;
             }
-            let boxes =
-                theirs.hull.in_leaf(their_leaf, their_kind).map(|(index, part)| (index, theirs.bounds_of(part)));
             self.near.clear();
-            self.near.extend(boxes.filter(|(_, bounds)| bounds.overlaps(my_bounds)));
+            for (index, feature) in theirs.hull.in_leaf(their_leaf, their_kind) {
+                let bounds = theirs.bounds_of(feature);
+                if bounds.overlaps(my_bounds) {
+                    self.near.push((index, bounds));
+                }
+            }
             if self.near.is_empty() {
                 continue;
             }

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::hull::{FACE, Feature, Hull};
-use crate::geometry::{Bounds, Fitted, Vector, area_normal};
+use crate::geometry::{Bounds, Fitted, RoughBounds, Vector, area_normal};
 
 /// A joined patch whose unit normals differ by less than this, 60°, cannot touch itself.
 const SMOOTH: f64 = 1.0;
@@ -35,8 +35,9 @@ pub struct Flight {
     pub times: Range<f64>,
     /// In m.
     pub margin: f64,
-    /// Around each path, and around each part of the tree.
+    /// Around each path, twice, and around each part of the tree.
     point_boxes: Vec<Bounds>,
+    rough_boxes: Vec<RoughBounds>,
     tree_boxes: Vec<Bounds>,
     /// Around the unit normals of each leaf. Only for a hull that collides with itself.
     normal_boxes: Vec<Bounds>,
@@ -66,6 +67,8 @@ impl Flight {
             self.point_boxes[point] =
                 Bounds::at(path.at(times.start)).union(Bounds::at(path.at(times.end))).padded(margin);
         }
+        self.rough_boxes.clear();
+        self.rough_boxes.extend(self.point_boxes.iter().copied().map(RoughBounds::from));
         hull.tree.fit(&mut self.tree_boxes, |leaf| {
             let boxes = hull.leaves[leaf].points.iter().map(|&point| self.point_boxes[point as usize]);
             boxes.fold(Bounds::EMPTY, Bounds::union).padded(hull.leaves[leaf].radius)
@@ -132,9 +135,9 @@ impl<'a> Posed<'a> {
     }
 
     #[inline(always)]
-    pub fn bounds_of(self, feature: &Feature) -> Bounds {
-        let around = |index: usize| self.flight.point_boxes[feature.points[index] as usize];
-        around(0).union(around(1)).union(around(2)).padded(feature.radius.into())
+    pub fn bounds_of(self, feature: &Feature) -> RoughBounds {
+        let around = |index: usize| self.flight.rough_boxes[feature.points[index] as usize];
+        around(0).union(around(1)).union(around(2)).padded(feature.radius)
     }
 
     /// Where a feature's points are at the start of the frame.

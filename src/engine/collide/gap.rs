@@ -90,6 +90,15 @@ impl Meeting {
         gap
     }
 
+    /// From the middle of the second feature to that of the first.
+    #[inline(always)]
+    pub fn between_middles(self, [a, b, c, d]: &Four) -> Vector {
+        match self {
+            Self::CornerOnFace => a - (b + c + d) * (1.0 / 3.0),
+            Self::EdgeOnEdge => ((a + b) - (c + d)) * 0.5,
+        }
+    }
+
     /// How far apart the features are along a direction, which is no more than their distance.
     #[inline(always)]
     pub fn clearance(self, points: &Four, normal: Vector) -> f64 {

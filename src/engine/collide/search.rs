@@ -7,7 +7,7 @@ use nalgebra::Vector3;
 use super::collider::Collider;
 use super::detect::{Couple, Detector, TOUCHING_KINDS};
 use super::flight::Posed;
-use super::gap::{Four, Meeting};
+use super::gap::{Four, Meeting, moved};
 use super::points::Points;
 use crate::engine::Vector;
 
@@ -87,9 +87,7 @@ impl Search<'_> {
             positions[index] =
                 self.body_point(side, point).map_or(expected[index], |own| self.points.all[own as usize].position);
         }
-        let gap = meeting.gap(&positions, Vector::zeros());
-        let mut nearest = gap;
-        let share = meeting.approach(&expected, &steps, &mut nearest, radius + margin, STRIDES)?;
+        let (share, normal) = first_approach(meeting, [&positions, &expected, &steps], radius, margin)?;
 
         let mut points = [0; 4];
         for (index, (side, point)) in places.into_iter().enumerate() {
@@ -103,7 +101,7 @@ impl Search<'_> {
         Some(Suspect {
             points,
             meeting,
-            normal: if share > 0.0 { nearest.normal } else { gap.normal }.cast(),
+            normal: normal.cast(),
             radius: radius as f32,
             earliest: (self.times.start + share * span) as f32,
             kinds: couple.kinds as u8,
@@ -121,4 +119,26 @@ impl Search<'_> {
             (_, Other::Collider { .. }) => None,
         }
     }
+}
+
+/// The share of their steps before which two features cannot touch, and a direction along which
+/// they are then apart; `None` if they never do. They are at `positions`, and go on within `margin`
+/// of the paths that start at `expected`.
+#[inline(always)]
+fn first_approach(
+    meeting: Meeting,
+    [positions, expected, steps]: [&Four; 3],
+    radius: f64,
+    margin: f64,
+) -> Option<(f64, Vector)> {
+    // The way between their middles is often enough, and much cheaper than the nearest points.
+    let guess = meeting.between_middles(positions).try_normalize(0.0).unwrap_or_default();
+    let clearance = meeting.clearance(expected, guess).min(meeting.clearance(&moved(expected, steps, 1.0), guess));
+    if clearance > radius + 0.5 * margin {
+        return (clearance <= radius + margin).then_some((0.0, guess));
+    }
+    let gap = meeting.gap(positions, Vector::zeros());
+    let mut nearest = gap;
+    let share = meeting.approach(expected, steps, &mut nearest, radius + margin, STRIDES)?;
+    Some((share, if share > 0.0 { nearest.normal } else { gap.normal }))
 }

@@ -112,7 +112,7 @@ impl System {
     }
 
     /// A node's position before the coming drift, in m, and its velocity, in m/s.
-    #[inline]
+    #[inline(always)]
     pub fn in_flight(&self, node: usize) -> (Vector, Vector) {
         let position = self.now.positions[node] + self.frame.fallen + self.movers.shift_of(node);
         (position, self.movers.velocity_of(node) + self.frame.falling)

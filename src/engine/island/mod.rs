@@ -229,7 +229,7 @@ impl Carrier for Box<Island> {
         &mut self.system.bodies
     }
 
-    #[inline]
+    #[inline(always)]
     fn node(&self, node: usize) -> (Vector, Vector, f64) {
         let (position, velocity) = self.system.in_flight(self.place(node));
         (position, velocity, self.system.movers.inverse_mass_of(self.place(node)))
