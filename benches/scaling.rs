@@ -1,4 +1,4 @@
-//! Sinew against itself: vectors, threads, sleep, size and memory. Run with `cargo bench`.
+//! Sinew against itself: vectors, threads, sleep, size, memory and contact. Run with `cargo bench`.
 //!
 //! Each figure is a ratio of two times from this run. The two are timed turn about, and the best
 //! of each is kept, so that a busy machine slows both or neither.
@@ -43,8 +43,42 @@ fn report(what: &str, [first, second]: [f64; 2], unit: &str) {
     println!("| {what} | {first:.3} {unit} | {second:.3} {unit} | {:.2} |", first / second);
 }
 
-fn ropes(count: usize, body: &Value, sleep: bool) -> World {
-    scenes::world(&json!({ "solver": { "sleep": sleep }, "bodies": vec![body; count] }))
+/// Copies of a body on a level grid, too far apart to touch.
+fn field(count: usize, body: &Value, height: f64) -> Vec<Value> {
+    let placed = |index: usize| {
+        let mut body = body.clone();
+        body["position"] = json!([3 * (index % 32), height, 3 * (index / 32)]);
+        body
+    };
+    (0..count).map(placed).collect()
+}
+
+fn apart(count: usize, body: &Value, sleep: bool) -> World {
+    scenes::world(&json!({ "solver": { "sleep": sleep }, "bodies": field(count, body, 0.0) }))
+}
+
+/// A hundred boxes at rest on rolling ground, of twice the square of `cells` triangles.
+fn on_ground(cells: usize) -> World {
+    let height =
+        |i: usize, k: usize| 0.2 * [i, k].map(|step| (12.0 * step as f64 / cells as f64).sin()).iter().sum::<f64>();
+    let heights: Vec<Vec<f64>> = (0..=cells).map(|k| (0..=cells).map(|i| height(i, k)).collect()).collect();
+    let ground = json!({ "type": "heightfield", "size": 100, "position": [46, 0, 5], "heights": heights });
+    let boxes = field(100, &json!({ "type": "box", "size": 0.5 }), 0.8);
+    after(90, scenes::world(&json!({ "solver": { "sleep": false }, "colliders": [ground], "bodies": boxes })))
+}
+
+fn contact() {
+    let rope = json!({ "type": "rope", "pins": ["start"] });
+    let sheet = json!({ "type": "cloth", "resolution": 64, "pins": ["back"] });
+    for (name, count, mut body) in [("1,000 ropes", 1000, rope), ("4 sheets", 4, sheet)] {
+        let able = after(20, apart(count, &body, false));
+        body["mask"] = json!([]);
+        let what = format!("{name} that touch nothing, able to collide and not");
+        report(&what, race([able, after(20, apart(count, &body, false))], 10), "ms");
+    }
+    let piles = race([1000, 100].map(|count| after(60, Scene::pile(count).world(json!({})))), 3);
+    report("`pile-1000` and `pile-100`, per body", [piles[0], 10.0 * piles[1]], "µs");
+    report("100 boxes on ground of 100,352 and of 1,058 triangles", race([224, 23].map(on_ground), 10), "ms");
 }
 
 /// The most memory that this process has held, in GB, where the system says.
@@ -77,7 +111,7 @@ fn main() {
     let rope = json!({ "type": "rope", "pins": ["start"] });
     for (name, world, frames) in [
         ("`curtain-256`", after(20, Scene::curtain(256).world(json!({}))), 3),
-        ("1,000 ropes", after(20, ropes(1000, &rope, false)), 10),
+        ("1,000 ropes", after(20, apart(1000, &rope, false)), 10),
         ("`chain`", after(20, Scene::chain().world(json!({}))), 60),
     ] {
         report(
@@ -88,7 +122,7 @@ fn main() {
     }
 
     let resting = |sleep| {
-        let boxes = vec![json!({ "type": "box", "position": [0, 0.5, 0] }); 1000];
+        let boxes = field(1000, &json!({ "type": "box" }), 0.5);
         after(
             120,
             scenes::world(
@@ -100,7 +134,7 @@ fn main() {
     let hanging = json!({ "type": "rope", "pins": ["start"], "rotation": [0, 0, -90] });
     report(
         "1,000 hanging ropes, awake and asleep",
-        race([false, true].map(|sleep| after(120, ropes(1000, &hanging, sleep))), 5),
+        race([false, true].map(|sleep| after(120, apart(1000, &hanging, sleep))), 5),
         "ms",
     );
 
@@ -109,4 +143,5 @@ fn main() {
         let per_link = [0, 1].map(|index| 1e6 * times[index] / (24 * scenes[index].links.len()) as f64);
         report(&format!("`{}` and `{}`, per link and substep", scenes[0].name, scenes[1].name), per_link, "ns");
     }
+    contact();
 }

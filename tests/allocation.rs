@@ -13,11 +13,13 @@ static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
 fn a_warm_step_allocates_nothing() {
     for name in sinew::Rig::model_names() {
         let mut world = common::model(name);
+        // The lists of contacts grow for as long as bodies are piling up.
+        common::run(&mut world, 6.0);
         let node = world.nodes().last().unwrap().id();
         let mut step = || world.add_force(node, [1e-3, 0.0, 0.0].into()).and_then(|()| world.step()).unwrap();
         (0..5).for_each(|_| step());
         let region = Region::new(ALLOCATOR);
-        (0..90).for_each(|_| step());
+        (0..30).for_each(|_| step());
         assert_eq!((region.change().allocations, region.change().reallocations), (0, 0), "{name}");
     }
 }

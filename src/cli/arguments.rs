@@ -80,8 +80,8 @@ pub struct Run {
     #[arg(long, value_name = "PATH")]
     pub out: Vec<PathBuf>,
     /// Write every Kth frame
-    #[arg(long, value_name = "K", default_value_t = 1, value_parser = clap::value_parser!(u64).range(1..))]
-    pub every: u64,
+    #[arg(long, value_name = "K", default_value = "1")]
+    pub every: std::num::NonZeroU64,
     /// Print the summary as one JSON object
     #[arg(long)]
     pub json: bool,

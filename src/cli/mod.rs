@@ -2,6 +2,7 @@
 
 mod arguments;
 mod draw;
+mod outputs;
 mod run;
 mod summary;
 
@@ -58,6 +59,7 @@ fn execute(command: Command) -> Result<(), Failure> {
             report(&Description::of(&world), json)
         }
         Command::Convert { file, out } => {
+            outputs::check(&file, [&out])?;
             let (rig, warnings) = Rig::open(file)?.spelled_out()?;
             warnings.iter().for_each(|warning| warn(warning));
             Ok(sinew::write_whole(out, rig.to_json().as_bytes())?)

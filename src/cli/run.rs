@@ -8,9 +8,10 @@ use sinew::{Error, Recorder, Rig, World};
 
 use super::arguments::Run;
 use super::summary::{Summary, Tally};
-use super::{Failure, report, warn};
+use super::{Failure, outputs, report, warn};
 
 pub fn run(run: &Run) -> Result<(), Failure> {
+    outputs::check(&run.file, run.out.iter().chain(&run.save))?;
     let rig = Rig::open(&run.file)?;
     let mut world = match &run.resume {
         Some(snapshot) => resume(snapshot, &rig, &run.file)?,

@@ -27,7 +27,12 @@ impl PendingFile {
         // Opened as any new file is, so that it gets the usual permissions and not a secret's.
         let temporary =
             tempfile::Builder::new().prefix(".sinew-").suffix(".part").make_in(folder, |path| File::create_new(path));
-        let (file, temporary) = temporary.map_err(|error| io::Error::from(error.kind()))?.into_parts();
+        // The temporary name would only confuse a message.
+        let unnamed = |error: io::Error| match error.kind() {
+            io::ErrorKind::NotFound => io::Error::new(error.kind(), "its folder does not exist"),
+            kind => kind.into(),
+        };
+        let (file, temporary) = temporary.map_err(unnamed)?.into_parts();
         if let Some(existing) = existing {
             file.set_permissions(existing.permissions())?;
         }

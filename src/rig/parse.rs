@@ -60,6 +60,10 @@ fn explain(error: &serde_json::Error, path: &str) -> Fault {
         Category::Eof => {
             Fault::new(line, "the file ends before the rig does; it is empty, cut off or lacks a closing bracket")
         }
+        Category::Data if is_list_for_object(path) => Fault::new(
+            format!("{line} ({path})"),
+            "this is a list, and must be an object with keys, such as {\"nodes\": [0, 1]} for a link or {\"position\": [0, 1, 0]} for a node",
+        ),
         Category::Data if path.len() > 1 => Fault::new(format!("{line} ({path})"), reword(message)),
         Category::Data => Fault::new(line, reword(message)),
         Category::Syntax | Category::Io if message == "trailing characters" && path.len() > 1 => {
@@ -67,6 +71,13 @@ fn explain(error: &serde_json::Error, path: &str) -> Fault {
         }
         Category::Syntax | Category::Io => Fault::new(line, format!("not valid JSON: {message}")),
     }
+}
+
+/// Serde takes a list as the values of an object's keys in order, and then complains of those.
+fn is_list_for_object(path: &str) -> bool {
+    let last = path.rsplit('.').next().unwrap_or_default();
+    let of_objects = ["bodies[", "colliders[", "nodes[", "links[", "limits[", "keyframes["];
+    last.matches('[').count() == 2 && of_objects.iter().any(|key| last.starts_with(key))
 }
 
 fn reword(message: &str) -> String {

@@ -101,6 +101,15 @@ fn add_written(assembly: &mut Assembly, body: &rig::Body) -> Checked<Names> {
     })?;
     assembly.nodes.extend(nodes);
 
+    for name in assembly.nodes.iter().filter_map(|node| node.name.as_deref()) {
+        let other = name.parse::<usize>().ok().and_then(|index| assembly.nodes.get(index));
+        if other.is_some_and(|other| other.name.is_none()) {
+            let cause =
+                format!("one is named `{name}`, and another that has no name is at index {name}; name that one too");
+            return Err(Fault::new("nodes", cause));
+        }
+    }
+
     let find = |reference: &NodeRef| names.node(reference);
     assembly.links.extend(try_each("links", &body.links, |link| {
         distinct("nodes", &link.nodes, find).map(|ends| Link::written(link, [ends[0], ends[1]], body.scale()))

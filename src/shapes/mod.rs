@@ -22,6 +22,9 @@ use names::{Names, distinct};
 use crate::error::{Checked, Fault, try_each};
 use crate::rig::{Document, NodeRef};
 
+/// A link that is shorter than this has no length, in m.
+const SHORT_LINK: f64 = 1e-6;
+
 /// The index of a body, and of a node in it.
 pub type Address = (u32, u32);
 
@@ -106,6 +109,12 @@ impl Scene {
         let repairs = self.colliders.iter().enumerate().flat_map(|(index, collider)| {
             collider.warnings.iter().map(move |warning| format!("collider {index}: {warning}"))
         });
-        self.bodies.iter().flat_map(of_body).chain(repairs).chain(empty).collect()
+        let own = self.bodies.iter().flat_map(|body| &body.assembly.links).map(|link| (link.spring, link.rest_length));
+        let links = own.chain(self.ties.iter().map(|tie| (tie.spring, tie.rest_length)));
+        let short = links.filter(|&(spring, length)| spring.stiffness.is_infinite() && length < SHORT_LINK).count();
+        let welds = (short > 0).then(|| {
+            format!("rigid links of no length ({short} here) take very many substeps; use one node for both ends, or a spring")
+        });
+        self.bodies.iter().flat_map(of_body).chain(repairs).chain(welds).chain(empty).collect()
     }
 }

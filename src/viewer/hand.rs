@@ -55,8 +55,8 @@ impl Hand {
     pub fn pull(&self, ray: Ray, world: &mut World, stage: &Stage) -> Result<()> {
         let (node, target) = (world.node(self.node)?, stage.space.to_world(self.target(ray)));
         if node.is_pinned() {
-            // A pin arrives within one step, so it is led there gently.
-            world.move_pin(self.node, node.position().lerp(&target, 0.25))
+            // A pin arrives within one step, so it is led there gently. One with keyframes refuses.
+            world.move_pin(self.node, node.position().lerp(&target, 0.25)).or(Ok(()))
         } else {
             world.grab(self.node, target)
         }

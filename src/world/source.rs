@@ -13,7 +13,9 @@ macro_rules! models {
     };
 }
 
-const MODELS: &[(&str, &str)] = &models!["chain", "curtain", "drape", "jelly", "pendulum", "ragdoll", "showcase"];
+const MODELS: &[(&str, &str)] = &models![
+    "chain", "curtain", "drape", "jelly", "pendulum", "pile", "ragdoll", "showcase", "stack", "twirl", "washing"
+];
 
 /// The description of a scene: bodies, colliders and solver settings. A [`World`](crate::World)
 /// simulates one.

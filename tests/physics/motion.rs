@@ -96,3 +96,18 @@ fn generated_bodies_fall_freely() {
         assert_abs_diff_eq!(centre_of_mass(&world), start - Vector3::y() * 0.5 * G, epsilon = 1e-6);
     }
 }
+
+#[test]
+fn short_slow_stepped_and_spinning_rigid_bodies_keep_their_energy() {
+    let spinning = json!({ "nodes": [{ "velocity": [0, 0, 10] }, { "position": [1, 0, 0], "velocity": [0, 0, -10] }], "links": [{ "nodes": [0, 1] }] });
+    for (rig, in_play) in [
+        (json!({ "bodies": [chain(1, [0.1, 0.0, 0.0], 1.0, 1.0, "rod")] }), 0.1 * G),
+        (json!({ "solver": { "rate": 30 }, "bodies": [chain(1, [1.0, 0.0, 0.0], 1.0, 1.0, "rod")] }), G),
+        (json!({ "gravity": [0, 0, 0], "bodies": [spinning] }), 100.0),
+    ] {
+        let mut world = world(&rig);
+        let start = world.energy();
+        run(&mut world, 60.0);
+        assert!((world.energy() - start).abs() < 0.01 * in_play, "{rig}: {} J of {in_play}", world.energy() - start);
+    }
+}

@@ -8,15 +8,17 @@ use crate::common::*;
 /// Every built-in model, and a scene that is large and mixed enough to take the other paths.
 fn rigs() -> Vec<(&'static str, Rig)> {
     let mut bodies = vec![
-        json!({ "name": "large", "type": "cloth", "resolution": 130, "size": 4, "pins": ["back"], "position": [0, 0.2, 0], "restitution": 0.3 }),
-        json!({ "name": "soft", "type": "cloth", "resolution": 12, "stiffness": 1e9, "position": [0, 0.3, 0] }),
+        json!({ "name": "large", "type": "cloth", "resolution": 130, "size": 4, "pins": ["back"], "position": [0, 0.2, 0], "restitution": 0.3, "mask": ["floor"] }),
+        json!({ "name": "soft", "type": "cloth", "resolution": 12, "stiffness": 1e9, "position": [-4, 0.3, 0] }),
         with(chain(30, [0.02, 0.01, 0.0], 0.01, 1.0, "rope"), json!({ "position": [0, 1, 0] })),
     ];
-    bodies.extend(
-        (2..24).map(|count| json!({ "type": "rope", "resolution": count, "position": [0, 0.5, 0], "pins": ["start"] })),
-    );
+    let rope = |count: u32| json!({ "type": "rope", "resolution": count, "position": [3.0, 0.5, 0.1 * f64::from(count)], "pins": ["start"] });
+    bodies.extend((2..24).map(rope));
+    // These start inside each other, and land on the ropes.
+    bodies
+        .extend([0.8, 0.9].map(|y| json!({ "type": "box", "size": 0.3, "position": [3.3, y, 1], "restitution": 0.5 })));
     let links = json!([{ "nodes": ["large.front_left", "chain.30"], "kind": "rope" }]);
-    let mixed = json!({ "solver": { "max_substeps": 24 }, "colliders": [{ "type": "plane" }], "bodies": bodies, "links": links });
+    let mixed = json!({ "solver": { "max_substeps": 24 }, "colliders": [{ "type": "plane", "groups": ["floor"] }], "bodies": bodies, "links": links });
     let models = Rig::model_names().map(|name| (name, Rig::model(name).unwrap()));
     models.chain([("mixed", Rig::from_json(&mixed.to_string()).unwrap())]).collect()
 }
@@ -24,9 +26,10 @@ fn rigs() -> Vec<(&'static str, Rig)> {
 /// The hash, and everything else that can be read.
 fn after(mut world: World, seconds: f64) -> (u64, Vec<u64>) {
     run(&mut world, seconds);
+    let forces = world.contacts().flat_map(|contact| [contact.force.y, contact.point.x, contact.began.into()]);
     let figures =
         world.links().map(|link| link.tension).chain([world.energy(), world.time(), world.stats().strain_rms]);
-    (world.state_hash(), figures.map(f64::to_bits).collect())
+    (world.state_hash(), figures.chain(forces).map(f64::to_bits).collect())
 }
 
 #[test]

@@ -34,7 +34,10 @@ fn a_small_body_is_not_hidden_by_a_large_one_that_it_is_tied_to() {
 
 #[test]
 fn each_island_takes_its_own_substeps() {
-    let (easy, hard) = (json!({ "name": "ball", "nodes": [{}] }), chain(50, [0.02, 0.0, 0.0], 0.01, 10.0, "rod"));
+    let (easy, hard) = (
+        json!({ "name": "ball", "nodes": [{ "position": [0, 0, 5] }] }),
+        chain(50, [0.02, 0.0, 0.0], 0.01, 10.0, "rod"),
+    );
     let [together, alone] = [json!([easy, hard]), json!([hard])].map(|bodies| {
         let mut world = world(&json!({ "bodies": bodies }));
         run(&mut world, 0.5);

@@ -111,3 +111,63 @@ fn bad_usage_has_its_own_status() {
         desk.run(arguments).assert_fails(2, &["error"]);
     }
 }
+
+#[test]
+fn bad_colliders_are_named() {
+    for (keys, words) in [
+        (r#""type": "box", "size": [1, -1, 1]"#, &["colliders[0].size", "more than 0"][..]),
+        (r#""type": "capsule", "from": [0, 0, 0], "radius": 1"#, &["missing key `to`"]),
+        (r#""type": "sphere", "radius": 1, "size": 2"#, &["colliders[0].size", "`box`, `heightfield`"]),
+        (r#""type": "mesh""#, &["missing key `file`"]),
+        (r#""type": "mesh", "file": "gone.obj""#, &["colliders[0].file", "cannot read", "gone.obj"]),
+        (r#""type": "mesh", "vertices": [[0, 0, 0]], "faces": [[0, 0, 3]]"#, &["faces[0]", "no vertex 3"]),
+        (r#""type": "mesh", "vertices": [[0, 0, 0]], "faces": [[0, 0, 0]]"#, &["no triangle with any area"]),
+        (r#""type": "heightfield", "heights": [[0, 0], [0]]"#, &["heights[1]", "the first row has 2"]),
+        (r#""type": "plane", "mask": ["defualt"]"#, &["colliders[0].mask[0]", "did you mean `default`?"]),
+        (r#""type": "plane", "motion": {"keyframes": []}"#, &["motion.keyframes", "more than 0"]),
+        (r#""type": "plane", "motion": {"keyframes": [{"time": 2}, {"time": 1}]}"#, &["keyframes[1].time", "after"]),
+        (r#""type": "plane", "motion": {"keyframes": [{"time": 0, "offset": [1, 0, 0]}]}"#, &["starts with no offset"]),
+    ] {
+        refuses(&format!(r#"{{"colliders": [{{{keys}}}]}}"#), words);
+    }
+}
+
+#[test]
+fn what_would_be_silently_useless_or_ambiguous_is_refused() {
+    refuses(&pair(r#""motion": {"keyframes": [{"time": 1}]}"#), &["bodies[0].motion", "pins"]);
+    refuses(r#"{"bodies": [{"type": "rope", "damping": 5}]}"#, &["bodies[0].damping", "`stiffness`"]);
+    refuses(r#"{"bodies": [{"nodes": [{"name": "1"}, {}]}]}"#, &["bodies[0].nodes", "named `1`"]);
+    refuses(&pair(r#""links": [[0, 1]]"#), &["links[0]", "must be an object"]);
+}
+
+#[test]
+fn a_colliders_degenerate_triangles_are_dropped_by_name_and_the_rest_holds() {
+    let desk = Desk::new();
+    desk.write("floor.obj", "v -1 0 -1\nv 1 0 -1\nv 0 0 1\nv 0 0 -1\nf 1 2 3\nf 1 4 2\nf 3 3 1\nf 2 3 1\n");
+    let floor = r#"{"type": "mesh", "file": "floor.obj", "scale": 2, "position": [0, 1, 0]}"#;
+    desk.write(
+        "rig.json",
+        format!(r#"{{"colliders": [{floor}], "bodies": [{{"type": "box", "mass": 1, "position": [0, 2, 0]}}]}}"#),
+    );
+    let summary = desk.json("run rig.json --seconds 2");
+    let warnings = summary["warnings"].to_string();
+    assert!(
+        warnings.contains("2 of its triangles as degenerate") && warnings.contains("1 of its triangles as repeated")
+    );
+    assert!((summary["energy_end"].as_f64().unwrap() - 1.5 * 9.81).abs() < 0.01);
+
+    desk.succeed("convert rig.json whole.json");
+    std::fs::remove_file(desk.path("floor.obj")).unwrap();
+    assert_eq!(desk.json("run whole.json --seconds 2")["state_hash"], summary["state_hash"]);
+}
+
+#[test]
+fn an_output_cannot_replace_the_input_or_another_output() {
+    let desk = Desk::new();
+    desk.write("rig.json", "{}");
+    desk.run("convert rig.json ./rig.json").assert_fails(1, &["also the input"]);
+    desk.run("run rig.json --save rig.json").assert_fails(1, &["also the input"]);
+    desk.run("run rig.json --out a.csv --save a.csv").assert_fails(1, &["another output"]);
+    desk.run("run rig.json --save gone/a").assert_fails(1, &["folder does not exist"]);
+    assert_eq!(desk.read("rig.json"), "{}");
+}

@@ -19,7 +19,7 @@ fn a_version_1_rig_opens() {
 fn a_version_1_snapshot_opens_whole_and_goes_on() {
     let mut world = World::from_snapshot(include_bytes!("../fixtures/version-1.snapshot")).unwrap();
     assert!(world.is_from(&Rig::from_json(RIG).unwrap()));
-    assert_eq!((world.frame(), format!("{:016x}", world.state_hash())), (10, "96709d05b3958c62".to_owned()));
+    assert_eq!((world.frame(), format!("{:016x}", world.state_hash())), (10, "eed866f69b825856".to_owned()));
     run(&mut world, 0.5);
     assert!(node(&world, "ragdoll.head").position().y < 2.0 && world.warnings().is_empty());
 }
