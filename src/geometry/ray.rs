@@ -9,25 +9,25 @@ pub struct Ray {
 }
 
 impl Ray {
-    pub fn at(&self, along: f64) -> Vector {
+    pub fn at(self, along: f64) -> Vector {
         self.origin + self.direction * along
     }
 
     /// From either side.
-    pub fn to_plane(&self, point: Vector, normal: Vector) -> Option<f64> {
+    pub fn to_plane(self, point: Vector, normal: Vector) -> Option<f64> {
         Some((point - self.origin).dot(&normal) / self.direction.dot(&normal))
             .filter(|&along| along >= 0.0 && along.is_finite())
     }
 
     /// From either side. A ray through an edge meets both of its triangles.
-    pub fn to_triangle(&self, corners: [Vector; 3]) -> Option<f64> {
+    pub fn to_triangle(self, corners: [Vector; 3]) -> Option<f64> {
         let [a, b, c] = corners.map(|corner| corner - self.origin);
         let sides = Vector::from([a.cross(&b), b.cross(&c), c.cross(&a)].map(|side| side.dot(&self.direction)));
         (sides.min() >= 0.0 || sides.max() <= 0.0).then(|| self.to_plane(corners[0], area_normal(corners)))?
     }
 
     /// Zero from inside.
-    pub fn to_box(&self, bounds: &Bounds) -> Option<f64> {
+    pub fn to_box(self, bounds: &Bounds) -> Option<f64> {
         let (mut enters, mut leaves) = (0.0, f64::INFINITY);
         for axis in 0..3 {
             let [low, high] = [bounds.low[axis], bounds.high[axis]].map(|side| side - self.origin[axis]);
@@ -42,7 +42,7 @@ impl Ray {
     }
 
     /// Zero from inside.
-    pub fn to_ball(&self, center: Vector, radius: f64) -> Option<f64> {
+    pub fn to_ball(self, center: Vector, radius: f64) -> Option<f64> {
         let (arm, speed_squared) = (center - self.origin, self.direction.norm_squared());
         if arm.norm_squared() < radius * radius {
             return Some(0.0);
@@ -53,7 +53,7 @@ impl Ray {
     }
 
     /// Zero from inside.
-    pub fn to_capsule(&self, [a, b]: [Vector; 2], radius: f64) -> Option<f64> {
+    pub fn to_capsule(self, [a, b]: [Vector; 2], radius: f64) -> Option<f64> {
         let side = (b - a).try_normalize(0.0).and_then(|axis| {
             let across = |vector: Vector| vector - axis * vector.dot(&axis);
             let flattened = Self { origin: across(self.origin - a), direction: across(self.direction) };

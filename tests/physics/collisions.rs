@@ -74,29 +74,47 @@ fn collisions_of_any_bodies_keep_momentum_and_gain_no_energy() {
             format!("{} and {}", kinds[first], kinds[second]),
         );
         watch(&mut world, 1.0, |world| {
-            assert!(world.energy() < 1.02 * energy && crossings_between_bodies(world) == 0, "{what}")
+            let (gain, (crossings, depth)) = (world.energy() / energy - 1.0, penetration(world));
+            assert!(
+                gain < 0.02 && crossings == 0 && depth < 0.005,
+                "{what}: gain {gain}, {crossings} crossings, {depth} m"
+            );
         });
-        assert!((momentum(&world) - start).norm() < 1e-4 && (angular_momentum(&world) - spin).norm() < 0.15, "{what}");
+        let changes = [(momentum(&world) - start).norm(), (angular_momentum(&world) - spin).norm()];
+        assert!(changes[0] < 1e-4 && changes[1] < 0.15, "{what}: {changes:?}");
         assert!(motion_of(&world, "a").1.x < 2.9, "{what} did not collide");
     }
 }
 
-/// How many links run through another body's face, with both ends well clear of it. A solid's
-/// corners are rounded by a few mm.
-fn crossings_between_bodies(world: &World) -> usize {
-    let (faces, name) = (faces(world), |id| world.node(id).unwrap().body().name());
-    let through = |link: Link| {
-        let [a, b] = link.ends.map(Node::position);
-        let crosses = |[p, q, r]: [Point3<f64>; 3]| {
-            let middle = Point3::from((p.coords + q.coords + r.coords) / 3.0);
-            let clear = |end: Point3<f64>| (end - p).dot(&(q - p).cross(&(r - p)).normalize()).abs() > 0.005;
-            clear(a) && clear(b) && pierces([a, b], [p, q, r].map(|corner| corner.lerp(&middle, 0.05)))
-        };
-        faces.iter().filter(|face| name(face.0[0]) != link.ends[0].body().name() && crosses(face.1)).count()
-    };
-    // A sheet's springs and a ragdoll's scaffolding do not collide.
-    let solid = |link: &Link| link.stiffness.is_none() && !link.ends.iter().any(|end| end.label().ends_with("axis"));
-    world.links().filter(solid).map(through).sum()
+/// Whether a link collides: a sheet's springs and a ragdoll's scaffolding do not.
+fn is_flesh(link: &Link) -> bool {
+    link.stiffness.is_none() && !link.ends.iter().any(|end| end.label().ends_with("axis"))
+}
+
+/// The faces of each body that has some, and whether it is solid, as only a body of no thickness is here.
+fn surfaces(world: &World) -> Vec<(&str, bool, Vec<[Point3<f64>; 3]>)> {
+    let (faces, node) = (faces(world), |id| world.node(id).unwrap());
+    let bodies = faces.chunk_by(|a, b| node(a.0[0]).body().name() == node(b.0[0]).body().name());
+    let surface = |faces: &[(_, _)]| faces.iter().map(|face: &([sinew::NodeId; 3], _)| face.1).collect();
+    bodies
+        .map(|faces| (node(faces[0].0[0]).body().name(), node(faces[0].0[0]).radius() == 0.0, surface(faces)))
+        .collect()
+}
+
+/// How many links run through another body's sheet, and how far any is inside a convex solid, in m.
+fn penetration(world: &World) -> (usize, f64) {
+    let (surfaces, mut crossings, mut depth) = (surfaces(world), 0, 0.0_f64);
+    for link in world.links().filter(is_flesh) {
+        let [from, to] = link.ends.map(Node::position);
+        for (_, solid, faces) in surfaces.iter().filter(|surface| surface.0 != link.ends[0].body().name()) {
+            crossings += faces.iter().filter(|&&face| !solid && pierces([from, to], face)).count();
+            for point in (0..=10).filter(|_| *solid).map(|tenths| from.lerp(&to, 0.1 * f64::from(tenths))) {
+                let behind = |&[a, b, c]: &[Point3<f64>; 3]| (a - point).dot(&(b - a).cross(&(c - a)).normalize());
+                depth = depth.max(faces.iter().map(behind).fold(f64::MAX, f64::min));
+            }
+        }
+    }
+    (crossings, depth)
 }
 
 #[test]
@@ -149,28 +167,12 @@ fn a_pile_of_a_hundred_boxes_settles_and_sleeps() {
     let mut world = world(&json!({ "colliders": ground(), "bodies": (0..100).map(&mut dropped).collect::<Vec<_>>() }));
     assert!(energy_gain(&mut world, 20.0, |_| {}) < 0.02);
     assert_eq!((world.stats().awake_islands, top_speed(&world)), (0, 0.0));
-    assert!(deepest_in_a_box(&world) < 0.01, "{} m deep", deepest_in_a_box(&world));
+    assert!(penetration(&world).1 < 0.01, "{} m deep", penetration(&world).1);
     assert_relative_eq!(floor_force(&world), mass(&world) * G, max_relative = 0.01);
 }
 
 fn floor_force(world: &World) -> f64 {
     world.contacts().filter(|contact| matches!(contact.other, Thing::Collider(_))).map(|contact| contact.force.y).sum()
-}
-
-/// How far any node, or the middle of any link, is inside a convex body that is not its own, in m.
-fn deepest_in_a_box(world: &World) -> f64 {
-    let faces = faces(world);
-    let depth = |own: &str, point: Point3<f64>| {
-        let others = faces.chunks(12).filter(|faces| world.node(faces[0].0[0]).unwrap().body().name() != own);
-        let behind = |(_, [a, b, c]): &(_, [Point3<f64>; 3])| (a - point).dot(&(b - a).cross(&(c - a)).normalize());
-        others.map(|faces| faces.iter().map(behind).fold(f64::MAX, f64::min)).fold(0.0, f64::max)
-    };
-    let of_link = |link: Link| {
-        [0.0, 0.5, 1.0].map(|share| {
-            depth(link.ends[0].body().name(), link.ends[0].position().lerp(&link.ends[1].position(), share))
-        })
-    };
-    world.links().flat_map(of_link).fold(0.0, f64::max)
 }
 
 #[test]

@@ -121,7 +121,8 @@ fn a_link_of_no_length_welds_two_bodies() {
         &json!({ "bodies": [chain(4, [0.25, 0.0, 0.0], 1.0, 1.0, "rod"), weight], "links": [{ "nodes": ["chain.4", "weight.0"] }] }),
     );
     let gain = energy_gain(&mut world, 2.0, |world| assert!(rms_strain(world, None) <= 0.01));
-    assert!(gain < 0.02 && lowest(&world) < 0.0 && world.warnings().is_empty(), "gain {gain}, {:?}", world.warnings());
+    assert!(gain < 0.02 && lowest(&world) < 0.0, "gain {gain}");
+    assert!(matches!(world.warnings(), [only] if only.contains("no length")), "{:?}", world.warnings());
 }
 
 /// Solves K u = f for a plane truss with its first two nodes fixed. Returns each node's

@@ -10,6 +10,8 @@ use crate::common::*;
 fn every_body_of_every_model_meets_the_tolerance_in_every_frame() {
     for (name, tolerance) in Rig::model_names().flat_map(|name| [(name, 0.01), (name, 0.001)]) {
         let mut world = model(name);
+        // A collider that moves does work.
+        let driven = sinew::Rig::model(name).unwrap().to_json().contains("keyframes");
         let mut solver = world.solver();
         solver.tolerance = tolerance;
         world.set_solver(solver).unwrap();
@@ -18,7 +20,7 @@ fn every_body_of_every_model_meets_the_tolerance_in_every_frame() {
                 assert!(rms_strain(world, body) <= tolerance * 1.0001, "{name}, {body:?}, frame {}", world.frame());
             }
         });
-        assert!(gain < 0.02 && world.warnings().is_empty(), "{name}: gain {gain}, {:?}", world.warnings());
+        assert!((driven || gain < 0.02) && world.warnings().is_empty(), "{name}: gain {gain}, {:?}", world.warnings());
     }
 }
 

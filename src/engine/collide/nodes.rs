@@ -160,6 +160,7 @@ impl Kernel for Collide<'_> {
                 continue;
             }
             let (velocity, inverse_mass) = read::<L>(cpu, self.velocity, first);
+            #[allow(clippy::manual_map, reason = "a closure might not be inlined, and so not be vectorised")]
             let earlier = if let Some(earlier) = self.earlier { Some(read::<L>(cpu, earlier, first).0) } else { None };
             let mut nodes = Nodes { cpu, substep, block, lane, start, radius, shift, velocity, earlier, inverse_mass };
             let accounts = &mut self.accounts[first / MAX_WIDTH * obstacles.len()..][..obstacles.len()];
