@@ -2,7 +2,7 @@
 //! Most crowds are of one.
 
 use super::collide::{Pairing, Tally};
-use super::island::{Budget, Energy, Needs, Outcome, Pace, Repeatable, Report, Trial};
+use super::island::{Budget, Energy, Needs, Outcome, Pace, Prepared, Repeatable, Report, Trial};
 use super::links::Method;
 use super::{Island, Shortfall, Substep, Surroundings, Vector};
 
@@ -31,7 +31,8 @@ pub fn prepare(islands: &mut [Box<Island>], around: &Surroundings) {
     }
     let (size, mut changed) = (islands.len(), false);
     for island in islands.iter_mut() {
-        changed |= island.system.scout(around) || island.prepared.is_none_or(|prepared| prepared.1 != size);
+        changed |=
+            island.system.scout(around) || island.prepared.is_none_or(|prepared| prepared.crowd_size != Some(size));
     }
     if !changed {
         return;
@@ -78,7 +79,8 @@ impl<'a> Crowd<'a> {
             let softened = f64::from(substeps) < island.system.links.rates.substeps_to_follow(settings.seconds);
             let stretched = shortfall.filter(|_| island.worst_group().1 > settings.tolerance);
             let shortfall = softened.then_some(Shortfall::Softened).or(stretched);
-            island.prepared = Some((Report { substeps, substeps_tried: self.substeps_tried, shortfall }, size));
+            let report = Report { substeps, substeps_tried: self.substeps_tried, shortfall };
+            island.prepared = Some(Prepared { report, crowd_size: Some(size) });
         }
     }
 

@@ -4,6 +4,7 @@ use nalgebra::{Isometry3, Point3, Unit, Vector3};
 
 use super::{Body, World};
 use crate::engine::{self, Party};
+use crate::error::{Error, Result};
 use crate::geometry;
 
 /// Names a collider of one [`World`], or of its clones.
@@ -65,7 +66,7 @@ pub enum Shape<'a> {
 }
 
 /// Something that can be touched.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Thing<'a> {
     /// A body.
@@ -98,6 +99,11 @@ impl World {
         (0..self.simulation.colliders.len() as u32).map(|index| Collider { world: self, id: ColliderId(index) })
     }
 
+    /// The collider with this id.
+    pub fn collider(&self, id: ColliderId) -> Result<Collider<'_>> {
+        self.colliders().nth(id.index()).ok_or_else(|| Error::Argument("the collider is not of this world".to_owned()))
+    }
+
     /// What touched in the last step. A sleeping body goes on reporting its last contacts.
     ///
     /// ```
@@ -126,6 +132,14 @@ impl World {
         })
     }
 }
+
+impl PartialEq for Collider<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.world, other.world) && self.id == other.id
+    }
+}
+
+impl Eq for Collider<'_> {}
 
 impl<'a> Collider<'a> {
     pub(super) fn part(self) -> &'a engine::Collider {

@@ -36,16 +36,10 @@ impl World {
 
     /// Has a collider travel to `pose`, in m, at a steady speed and the short way round, during
     /// the next step. It then stays there.
-    pub fn move_collider(&mut self, collider: ColliderId, pose: Isometry3<f64>) -> Result<()> {
+    pub fn move_collider(&mut self, collider: ColliderId, mut pose: Isometry3<f64>) -> Result<()> {
         check_finite("the position", pose.translation.vector)?;
-        let index = collider.index();
-        let placed = self.scene.colliders.get(index);
-        if placed
-            .ok_or_else(|| Error::Argument("the collider is not of this world".to_owned()))?
-            .written
-            .motion
-            .is_some()
-        {
+        let index = self.collider(collider)?.id().index();
+        if self.scene.colliders[index].written.motion.is_some() {
             return Err(Error::Argument(format!("collider {index} follows its `motion`")));
         }
         if !(0.999..1.001).contains(&pose.rotation.norm()) {
@@ -53,6 +47,10 @@ impl World {
                 "the rotation must be a unit quaternion, but is {}",
                 pose.rotation.quaternion()
             )));
+        }
+        // Only when it is needed, since a change in the last bit would count as turning.
+        if (pose.rotation.norm() - 1.0).abs() > 1e-12 {
+            pose.rotation.renormalize();
         }
         self.simulation.colliders[index].target = pose;
         Ok(())

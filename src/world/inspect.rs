@@ -165,6 +165,14 @@ impl World {
     }
 }
 
+impl PartialEq for Body<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.world, other.world) && self.index == other.index
+    }
+}
+
+impl Eq for Body<'_> {}
+
 impl<'a> Body<'a> {
     pub(super) fn part(self) -> &'a shapes::Body {
         &self.world.scene.bodies[self.index as usize]

@@ -28,33 +28,35 @@ enum Part {
 }
 
 impl World {
-    /// The first collider, node, link or face along a ray from `origin`, in m.
+    /// Where a ray from `origin`, in m, first meets each collider and body, nearest first.
     ///
     /// ```
     /// # use sinew::nalgebra::{Point3, Vector3};
     /// let world = sinew::World::new(&sinew::Rig::from_json(r#"{"bodies": [{"type": "box"}]}"#)?)?;
-    /// let hit = world.cast_ray(Point3::new(0.1, 3.0, 0.2), -Vector3::y())?.unwrap();
-    /// assert_eq!(hit.distance, 2.5);
+    /// let hits = world.cast_ray(Point3::new(0.1, 3.0, 0.2), -Vector3::y())?;
+    /// assert_eq!(hits[0].distance, 2.5);
     /// # Ok::<(), sinew::Error>(())
     /// ```
-    pub fn cast_ray(&self, origin: Point3<f64>, direction: Vector3<f64>) -> Result<Option<Hit<'_>>> {
+    pub fn cast_ray(&self, origin: Point3<f64>, direction: Vector3<f64>) -> Result<Vec<Hit<'_>>> {
         check_finite("the origin", origin.coords)?;
         check_finite("the direction", direction)?;
         let direction = direction.try_normalize(0.0).ok_or_else(|| Error::Argument("the direction is zero".into()))?;
         let ray = Ray { origin: origin.coords, direction };
         let colliders =
             self.colliders().filter_map(|collider| Some((Thing::Collider(collider), collider.part().cast(ray)?)));
-        let bodies = self
-            .bodies()
-            .flat_map(|body| parts(body).filter_map(move |part| Some((Thing::Body(body), part.cast(ray)?))));
-        let first = colliders.chain(bodies).min_by(|(_, a), (_, b)| a.0.total_cmp(&b.0));
+        let bodies = self.bodies().filter_map(|body| {
+            let first = parts(body).filter_map(|part| part.cast(ray)).min_by(|a, b| a.0.total_cmp(&b.0));
+            Some((Thing::Body(body), first?))
+        });
         let hit = |(thing, (distance, normal))| Hit {
             thing,
             distance,
             point: ray.at(distance).into(),
             normal: Unit::new_unchecked(normal),
         };
-        Ok(first.map(hit))
+        let mut hits: Vec<Hit> = colliders.chain(bodies).map(hit).collect();
+        hits.sort_by(|a, b| a.distance.total_cmp(&b.distance));
+        Ok(hits)
     }
 
     /// The colliders, and then the bodies, that have some part within `radius` of `center`, in m.

@@ -243,3 +243,47 @@ fn a_flag_can_be_pinned_inside_its_pole() {
     assert!(energy_gain(&mut world, 4.0, |world| assert!(top_speed(world) < 8.0)) < 0.02);
     assert!(world.warnings().is_empty(), "{:?}", world.warnings());
 }
+
+#[test]
+fn a_crate_stays_down_on_a_rug_on_every_floor_still_or_moving() {
+    let creeping = json!({ "motion": { "keyframes": [{ "time": 100, "offset": [1, 0, 0] }] } });
+    for floor in floors().into_iter().flat_map(|floor| [with(floor.clone(), creeping.clone()), floor]) {
+        let rug = json!({ "type": "cloth", "resolution": 12, "position": [0, 0.005, 0] });
+        let cube = json!({ "name": "crate", "type": "box", "size": 0.5, "position": [0, 1, 0] });
+        let mut world = world(&json!({ "colliders": [floor], "bodies": [rug, cube] }));
+        run(&mut world, 0.45);
+        watch(&mut world, 1.0, |world| {
+            let height = motion_of(world, "crate").0.y;
+            assert!((0.255..0.29).contains(&height), "{} and {}: {height} m", floor["type"], floor["motion"]);
+        });
+    }
+}
+
+#[test]
+fn nodes_of_no_radius_stay_on_every_floor_and_out_from_under_a_wall() {
+    let nodes = json!([{ "position": [0, 0.1, 0], "velocity": [5, 0, 0] }, { "position": [0, 0.1, 0.2], "velocity": [5, 0, 0] }]);
+    let frame = json!({ "nodes": nodes, "links": [{ "nodes": [0, 1], "collides": false }] });
+    for floor in floors().into_iter().filter(|floor| floor["type"] != "box") {
+        let wall = json!({ "type": "box", "center": [2, 0.5, 0] });
+        let mut world = world(&json!({ "colliders": [floor, wall], "bodies": [frame] }));
+        run(&mut world, 1.0);
+        assert!(
+            world.nodes().all(|node| (node.position().xy().coords - Vector3::new(1.5, 0.0, 0.0).xy()).norm() < 1e-3),
+            "{}",
+            floor["type"]
+        );
+    }
+}
+
+#[test]
+fn the_tip_of_a_fast_blade_hits_what_is_in_its_circle() {
+    for degrees in [20.0_f64, 60.0, 120.0] {
+        let motion = json!({ "keyframes": [{ "time": 1, "rotation": [0, 60.0 * degrees, 0] }] });
+        let (sin, cos) = (0.5 * degrees).to_radians().sin_cos();
+        let node = json!({ "nodes": [{ "position": [0.99 * cos, 0, -0.99 * sin], "radius": 0.002 }] });
+        let blade = json!({ "type": "box", "size": [2, 0.2, 0.01], "motion": motion });
+        let mut world = world(&json!({ "gravity": [0, 0, 0], "colliders": [blade], "bodies": [node] }));
+        world.step().unwrap();
+        assert_relative_eq!(top_speed(&world), 0.99 * 60.0 * degrees.to_radians(), max_relative = 0.25);
+    }
+}

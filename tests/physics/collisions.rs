@@ -55,12 +55,13 @@ fn collisions_of_any_bodies_keep_momentum_and_gain_no_energy() {
         json!({ "nodes": [{ "radius": 0.2 }] }),
     ];
     let mut random = fastrand::Rng::with_seed(7);
-    for (first, second) in (0..kinds.len()).flat_map(|first| (0..=first).map(move |second| (first, second))) {
+    let couples = (0..kinds.len()).flat_map(|first| (0..=first).map(move |second| (first, second)));
+    for ((first, second), friction) in couples.flat_map(|couple| [(couple, 0.0), (couple, 0.5)]) {
         let mut placed = |kind: usize, name: &str, side: f64| {
             let rotation = [(); 3].map(|()| 360.0 * random.f64());
             let body = with(
                 kinds[kind].clone(),
-                json!({ "name": name, "mass": 1.0 + 4.0 * random.f64(), "rotation": rotation }),
+                json!({ "name": name, "friction": friction, "mass": 1.0 + 4.0 * random.f64(), "rotation": rotation }),
             );
             let position = Vector3::x() * side - centre_of_mass(&world(&json!({ "bodies": [body] }))).coords;
             with(body, json!({ "position": position.as_slice(), "velocity": [-3.0 * side, 0, 0] }))
@@ -81,7 +82,8 @@ fn collisions_of_any_bodies_keep_momentum_and_gain_no_energy() {
             );
         });
         let changes = [(momentum(&world) - start).norm(), (angular_momentum(&world) - spin).norm()];
-        assert!(changes[0] < 1e-4 && changes[1] < 0.15, "{what}: {changes:?}");
+        // A node cannot spin, so friction at its rim loses angular momentum.
+        assert!(changes[0] < 1e-4 && (friction > 0.0 || changes[1] < 0.15), "{what}: {changes:?}");
         assert!(motion_of(&world, "a").1.x < 2.9, "{what} did not collide");
     }
 }
@@ -324,4 +326,15 @@ fn a_touch_wakes_a_sleeping_stack() {
     assert_eq!(world.stats().awake_islands, 1);
     run(&mut world, 0.7);
     assert!(world.stats().awake_islands >= 2 && motion_of(&world, "upper").0.x > 0.3);
+}
+
+#[test]
+fn a_small_body_gets_out_of_a_box_that_stands_on_the_floor() {
+    for small in [json!({ "nodes": [{ "radius": 0.05 }] }), json!({ "type": "box", "size": 0.2 })] {
+        let small = with(small, json!({ "name": "small", "position": [0.1, 0.5, 0.2] }));
+        let mut world =
+            world(&json!({ "colliders": ground(), "bodies": [{ "type": "box", "position": [0, 0.5, 0] }, small] }));
+        run(&mut world, 6.0);
+        assert!((motion_of(&world, "small").0 - Point3::new(0.0, 0.5, 0.0)).amax() > 0.54 && top_speed(&world) < 1e-3);
+    }
 }

@@ -117,20 +117,21 @@ fn a_ray_finds_the_first_surface_of_every_kind() {
         ["0", "1", "2", "3", "ball", "rope", "sheet"].into_iter().zip(normals).zip((0..).step_by(10))
     {
         let origin = Point3::new(x.into(), 4.0, 0.1);
-        let hit = world.cast_ray(origin, Vector3::y() * -7.0).unwrap().unwrap();
+        let [hit, ground] = world.cast_ray(origin, Vector3::y() * -7.0).unwrap()[..] else { panic!("not two hits") };
+        assert_eq!(ground.thing, Thing::Collider(world.colliders().last().unwrap()));
         assert_eq!(label(hit.thing), name);
         assert_abs_diff_eq!(hit.distance, 3.0, epsilon = 1e-6);
         assert_abs_diff_eq!(hit.point, Point3::new(x.into(), 1.0, 0.1), epsilon = 1e-6);
         assert_abs_diff_eq!(hit.normal.into_inner(), normal, epsilon = 1e-5);
-        assert!(world.cast_ray(origin, Vector3::y()).unwrap().is_none());
+        assert!(world.cast_ray(origin, Vector3::y()).unwrap().is_empty());
 
         let touched = |radius| {
             world.overlap_sphere(hit.point + normal * 0.3, radius).unwrap().into_iter().map(label).collect::<Vec<_>>()
         };
         assert_eq!((touched(0.299), touched(0.301)), (vec![], vec![name.to_owned()]));
     }
-    assert_eq!(world.cast_ray(Point3::new(5.0, 4.0, 0.0), -Vector3::y()).unwrap().unwrap().distance, 9.0);
-    assert_eq!(world.cast_ray(Point3::new(10.0, 0.0, 0.0), Vector3::z()).unwrap().unwrap().distance, 0.0);
+    assert_eq!(world.cast_ray(Point3::new(5.0, 4.0, 0.0), -Vector3::y()).unwrap()[0].distance, 9.0);
+    assert_eq!(world.cast_ray(Point3::new(10.0, 0.0, 0.0), Vector3::z()).unwrap()[0].distance, 0.0);
 }
 
 #[test]

@@ -66,12 +66,14 @@ impl Collider {
             return;
         }
         let turn = self.turn();
-        let angle = 2.0 * libm::atan2(turn.imag().norm(), turn.w);
+        let angle = if self.turns() { 2.0 * libm::atan2(turn.imag().norm(), turn.w) } else { 0.0 };
         self.velocity = (self.target.translation.vector - self.pose.translation.vector) / seconds;
-        self.spin = turn.imag().try_normalize(0.0).filter(|_| self.turns()).unwrap_or_default() * (angle / seconds);
+        self.spin = turn.imag().try_normalize(0.0).unwrap_or_default() * (angle / seconds);
         if let Some(hull) = &self.hull {
             let flight = Arc::make_mut(&mut self.flight);
-            flight.set(hull, 0.0..seconds, |point| {
+            // Points go round arcs, and their paths are the chords.
+            let reach = hull.rest.iter().map(Vector::norm_squared).fold(0.0, f64::max).sqrt();
+            flight.set(hull, 0.0..seconds, 0.2 * reach * angle * angle, |point| {
                 let [start, end] = [self.pose, self.target].map(|pose| (pose * Point3::from(hull.rest[point])).coords);
                 Path { start, velocity: (end - start) / seconds }
             });
@@ -101,6 +103,12 @@ impl Collider {
             pose.rotation = UnitQuaternion::identity().nlerp(&self.turn(), progress) * pose.rotation;
         }
         pose
+    }
+
+    /// Where a point of its hull is, in m.
+    pub fn point_at(&self, point: u32, progress: f64) -> Vector {
+        let rest = self.hull.as_ref().map_or(Vector::zeros(), |hull| hull.rest[point as usize]);
+        (self.pose_at(progress) * Point3::from(rest)).coords
     }
 
     pub fn posed(&self) -> Option<Posed<'_>> {

@@ -8,6 +8,10 @@ use crate::geometry::{Bounds, RoughBounds};
 /// The kinds of feature that can touch: one hull's, and then the other's.
 pub const TOUCHING_KINDS: [[usize; 2]; 3] = [[CORNER, FACE], [FACE, CORNER], [EDGE, EDGE]];
 
+/// The places there of the two in which the one hull has the corner, and the face.
+pub const CORNER_FIRST: u8 = 0;
+pub const FACE_FIRST: u8 = 1;
+
 /// A feature of each hull.
 #[derive(Clone, Copy)]
 pub struct Couple<'a> {

@@ -82,9 +82,9 @@ impl Flight {
         }
     }
 
-    /// A flight with no margin, along these paths, whose leaves are not stale.
-    pub fn set(&mut self, hull: &Hull, times: Range<f64>, path: impl Fn(usize) -> Path) {
-        self.replan(hull, times, 0.0, false, |point, _| Some(path(point)));
+    /// A flight along these paths, whose leaves are not stale.
+    pub fn set(&mut self, hull: &Hull, times: Range<f64>, margin: f64, path: impl Fn(usize) -> Path) {
+        self.replan(hull, times, margin, false, |point, _| Some(path(point)));
         self.freshen();
     }
 

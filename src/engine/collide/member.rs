@@ -3,13 +3,16 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::Now;
 use super::body::Body;
+use super::detect::CORNER_FIRST;
 use super::flight::{Flight, Path, Posed};
-use super::hull::Hull;
+use super::hull::{CORNER, Hull};
+use super::pair::Hold;
 use super::points::{Backing, Points};
 use super::touch::Tally;
 use crate::engine::lanes::Triple;
-use crate::engine::{Party, Substep, Surroundings, Vector};
+use crate::engine::{Party, Vector};
 
 /// A flight's margin is this share of the distance that it covers, or of the hull's spacing.
 const MARGIN: f64 = 0.15;
@@ -27,22 +30,6 @@ pub trait Carrier {
     /// A node's position before the coming drift in m, velocity in m/s, and inverse mass in 1/kg.
     fn node(&self, node: usize) -> (Vector, Vector, f64);
     fn add_velocity(&mut self, node: usize, change: Vector);
-}
-
-/// The substep that is being solved.
-#[derive(Clone, Copy)]
-pub struct Now<'a> {
-    pub substep: Substep,
-    /// When its drift starts, in s from the start of the frame, and how long it lasts.
-    pub start: f64,
-    pub duration: f64,
-    pub around: &'a Surroundings<'a>,
-}
-
-impl Now<'_> {
-    pub fn end(&self) -> f64 {
-        self.start + self.duration
-    }
 }
 
 #[derive(Clone)]
@@ -133,22 +120,31 @@ impl Member {
         }
     }
 
-    /// Notes which of its points lie on a solid collider that is still.
-    pub fn find_backings(&self, body: &Body, points: &mut Points, now: Now) {
+    /// Notes which of its points lie on a collider. `on_meshes` gives each corner that was held off
+    /// one in the substep before, with its grip.
+    pub fn find_backings(&self, body: &Body, on_meshes: impl Iterator<Item = Hold>, points: &mut Points, now: Now) {
+        for (key, grip) in on_meshes {
+            if let (Party::Collider(collider), CORNER_FIRST) = (key.other, key.kinds)
+                && let Some(corner) = self.hull.features[CORNER].get(key.indices[0] as usize)
+            {
+                points.back(self.points.start + corner.points[0] as usize, collider, grip.normal);
+            }
+        }
         let bounds = self.lists.flight.bounds();
         for (collider, index) in now.around.colliders.iter().zip(0..) {
-            let usable = !collider.moves() && body.admits(Party::Collider(index), collider.filter);
-            let Some(solid) =
-                collider.solid(&collider.pose, bounds.center()).filter(|_| usable && collider.may_enter(bounds))
-            else {
+            if !collider.is_solid()
+                || !body.admits(Party::Collider(index), collider.filter)
+                || !collider.may_enter(bounds)
+            {
                 continue;
-            };
-            for point in &mut points.all[self.points.clone()] {
-                let (distance, normal) =
-                    solid.distance::<f32>((), Triple::splat((), (point.position - bounds.center()).cast()));
+            }
+            let pose = collider.pose_at(now.start / now.around.settings.seconds);
+            let Some(solid) = collider.solid(&pose, bounds.center()) else { continue };
+            for point in self.points.clone() {
+                let position = (points.all[point].position - bounds.center()).cast();
+                let (distance, normal) = solid.distance::<f32>((), Triple::splat((), position));
                 if distance < BACKED * self.hull.radius as f32 {
-                    point.backing = Some(points.backings.len() as u32);
-                    points.backings.push(Backing { collider: index, normal: normal.widened(), borne: Vector::zeros() });
+                    points.back(point, index, normal.widened());
                 }
             }
         }

@@ -35,8 +35,26 @@ pub use pair::Hold;
 pub use pairing::Pairing;
 pub use touch::{Tally, Touch};
 
+use super::{Substep, Surroundings};
+
 /// An impact slower than this does not bounce, in m/s. Bouncing would otherwise never end.
 const SLOWEST_BOUNCE: f64 = 0.1;
 
 /// Things this near each other touch, whatever rounding says, in m.
 const TOUCHING: f64 = 1e-6;
+
+/// The substep that is being solved.
+#[derive(Clone, Copy)]
+pub struct Now<'a> {
+    substep: Substep,
+    /// When its drift starts, in s from the start of the frame, and how long it lasts.
+    start: f64,
+    duration: f64,
+    around: &'a Surroundings<'a>,
+}
+
+impl Now<'_> {
+    fn end(&self) -> f64 {
+        self.start + self.duration
+    }
+}

@@ -19,6 +19,7 @@ const NODES_WORTH_SHARING: usize = 16_384;
 /// Nodes are known by their place in the island's arrays.
 #[derive(Clone, Default)]
 pub struct Nearby {
+    /// Planes come last, so that nothing pushes a node under the ground.
     pub colliders: Vec<u32>,
     /// The body of each node, among the island's.
     owners: Vec<u32>,
@@ -103,6 +104,10 @@ impl Nearby {
             |&index: &u32| Obstacle::new(&around.colliders[index as usize], self.origin, observer, substep, times);
         self.obstacles.clear();
         self.obstacles.extend(self.colliders.iter().filter_map(obstacle));
+        for last in 1..self.obstacles.len() {
+            let later = self.obstacles[last].solid;
+            self.obstacles[..last].iter_mut().for_each(|obstacle| obstacle.solid.stand_on(&later));
+        }
         let (obstacles, blocks) = (&self.obstacles, &self.blocks);
         let run = |index: usize, (shift, velocity): (&mut [Quad], &mut [Quad]), accounts: Option<&mut [Account]>| {
             let first = index * NODES_IN_A_RUN;

@@ -46,7 +46,7 @@ pub struct Account {
 /// A collider at the end of one substep, as the falling observer sees it.
 #[derive(Clone, Copy)]
 pub struct Obstacle {
-    solid: Solid,
+    pub solid: Solid,
     moves: bool,
     /// Its centre in m, the velocity of that during the drift in m/s, and any spin in rad/s.
     center: Vector3<f32>,

@@ -81,13 +81,11 @@ impl Outline {
                 reaches[node as usize] = Some(edge.radius.max(reaches[node as usize].unwrap_or(0.0)));
             }
         }
-        let mut linked = vec![false; self.positions.len()];
-        self.links.iter().flat_map(|link| link.0).for_each(|node| linked[node as usize] = true);
         for (node, (reach, &radius)) in reaches.into_iter().zip(&self.radii).enumerate() {
             let ball = match reach {
                 Some(reach) => radius as f32 > reach,
                 None if covered[node] => radius > self.face_radius,
-                None => radius > 0.0 || !linked[node],
+                None => true,
             };
             let nodes = [node as u32; 3];
             features[EDGE].extend(ball.then(|| feature(nodes, radius, true)));

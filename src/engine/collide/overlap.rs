@@ -23,7 +23,10 @@ impl<'a> Still<'a> {
         let (mut flight, mut insets) = (Flight::default(), Vec::new());
         let node_at = |point: usize| node_at(hull.nodes[point] as usize);
         hull.insets(node_at, &mut insets);
-        flight.set(hull, 0.0..0.0, |point| Path { start: node_at(point) + insets[point], velocity: Vector::zeros() });
+        flight.set(hull, 0.0..0.0, 0.0, |point| Path {
+            start: node_at(point) + insets[point],
+            velocity: Vector::zeros(),
+        });
         Self { hull, flight }
     }
 
@@ -66,7 +69,7 @@ pub fn are_tangled(hulls: [Posed; 2]) -> bool {
 }
 
 /// The direction in which the first hull would get clear of the second soonest, as if both
-/// were convex. `up` is preferred, and has a length of 1 or 0.
+/// were convex. `up` is preferred, and has a length of up to 1.
 pub fn way_out(hulls: [Posed; 2], up: Vector) -> Vector {
     let mut directions = vec![hulls[0].flight.bounds().center() - hulls[1].flight.bounds().center()];
     directions.extend([Vector::x(), Vector::y(), Vector::z()]);

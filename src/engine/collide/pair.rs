@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::detect::FACE_FIRST;
 use super::gap::{Four, Gap, Meeting, moved};
 use super::points::Points;
 use super::touch::Tally;
@@ -144,6 +145,12 @@ impl Pair {
         self.steady_lift
     }
 
+    /// Whether its features are within a quarter of touching, as far as it last knew their direction.
+    pub fn is_close(&self, points: &Points) -> bool {
+        let positions = points.four(self.points, |point| point.position);
+        self.pushed > 0 && self.meeting.clearance(&positions, self.grip.normal) < 1.25 * self.radius
+    }
+
     /// Whether it has anything to remember after the substep with this number.
     pub fn is_held(&self, number: u32) -> bool {
         self.pushed == number || self.grip.excused.max(self.grip.rebound) > 0.0
@@ -261,7 +268,7 @@ impl Pair {
         let change = normal * lift - slide * braking;
         let Some(mass) = self.push(&gap, change, pass.points) else { return 0.0 };
         // The body's own feature is the first, unless it is the face.
-        let side = if self.key.kinds == 1 { -1.0 } else { 1.0 };
+        let side = if self.key.kinds == FACE_FIRST { -1.0 } else { 1.0 };
         let to_impulse = mass * f64::from(pass.substep.counted) / h;
         terms.tally.add(change * (side * to_impulse), lift * to_impulse, self.place(&gap, starts), normal * side);
         pass.work += mass * lift * eased / (h * h);

@@ -1,11 +1,12 @@
 //! Keeps and solves the encounters of bodies that are stepped together, through one try at a frame.
 
+use super::Now;
 use super::collider::Collider;
 use super::detect::Detector;
 use super::encounter::{Context, Encounter};
 use super::flight::Posed;
-use super::member::{Carrier, Member, Now};
-use super::pair::{FIRST_SUBSTEP, OUTWEIGHED, Pass, Terms};
+use super::member::{Carrier, Member};
+use super::pair::{FIRST_SUBSTEP, Hold, OUTWEIGHED, Pass, Terms};
 use super::points::Points;
 use super::search::{Other, Search};
 use super::touch::Tally;
@@ -36,7 +37,9 @@ pub struct Pairing {
     encounters: Vec<Encounter>,
     encounter_count: usize,
     points: Points,
+    /// Working space.
     detector: Detector,
+    close_pairs: Vec<Hold>,
     /// Counts of substeps, and of their rounds.
     number: u32,
     round: u32,
@@ -71,8 +74,7 @@ impl Pairing {
                 self.search(now);
             }
             if round == 0 {
-                let outweighed = self.members[..self.boxes.len()].iter().filter(|member| member.outweighed);
-                outweighed.for_each(|member| member.find_backings(member.of(islands), &mut self.points, now));
+                self.find_backings(islands, now);
             }
             if !self.solve_round(islands, now, round == 0) {
                 break;
@@ -100,15 +102,25 @@ impl Pairing {
     }
 
     fn read(&mut self, islands: &[impl Carrier], now: Now) {
-        let members = &mut self.members[..self.boxes.len()];
-        for member in members.iter_mut() {
+        for member in &mut self.members[..self.boxes.len()] {
             member.read(islands, &mut self.points, now);
             member.upset = self.round;
         }
         self.points.backings.clear();
-        let colliders = members.last().map_or(0, |member| member.points.end)..;
-        for (point, end) in self.points.all[colliders.clone()].iter_mut().zip(&mut self.points.ends[colliders]) {
-            (point.position, *end) = (*end, *end + point.last_step);
+        self.points.advance_colliders(now);
+    }
+
+    fn find_backings(&mut self, islands: &[impl Carrier], now: Now) {
+        for member in self.members[..self.boxes.len()].iter().filter(|member| member.outweighed) {
+            let (body, encounters) =
+                (member.of(islands), member.lists.encounters.iter().map(|&index| &self.encounters[index]));
+            self.close_pairs.clear();
+            self.close_pairs.extend(body.holds.iter().filter(|_| now.substep.opens()));
+            for encounter in encounters.filter(|encounter| matches!(encounter.party(), Party::Collider(_))) {
+                let close = encounter.lists.pairs.iter().filter(|pair| pair.is_close(&self.points));
+                self.close_pairs.extend(close.map(|pair| (pair.key, pair.grip)));
+            }
+            member.find_backings(body, self.close_pairs.iter().copied(), &mut self.points, now);
         }
     }
 
@@ -184,7 +196,7 @@ impl Pairing {
                 first_point: first.points.start as u32,
                 points: &mut self.points,
                 times: now.start..first.lists.flight.times.end.max(second.lists.flight.times.end),
-                duration: now.duration,
+                now,
             };
             search.run(&mut self.detector, &mut encounter.lists.suspects, encounter.searched != Some(swept));
             (encounter.searched, encounter.suspicious) = (Some(swept), true);

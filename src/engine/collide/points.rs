@@ -1,5 +1,6 @@
 //! The points of the hulls that are stepped together, during one substep. Lengths are in m.
 
+use super::Now;
 use super::gap::Four;
 use crate::engine::Vector;
 
@@ -15,11 +16,11 @@ pub struct Point {
     pub push: Vector,
     /// The latest round in which it was pushed hard.
     pub upset: u32,
-    /// Its place among the [`Backing`]s, if it lies on a solid collider.
+    /// Its place among the [`Backing`]s, if it lies on a collider.
     pub backing: Option<u32>,
 }
 
-/// A solid collider behind a light point. Something heavy that presses the point against it is
+/// A collider behind a light point. Something heavy that presses the point against it is
 /// stopped as if by the collider, since passed on through the point the load would crush it.
 #[derive(Clone, Copy, Debug)]
 pub struct Backing {
@@ -37,6 +38,8 @@ pub struct Points {
     /// Where the drift will leave each. Most pairs look at nothing else.
     pub ends: Vec<Vector>,
     pub backings: Vec<Backing>,
+    /// Of each collider's point: the collider, and the point in its hull.
+    names: Vec<[u32; 2]>,
     /// Colliders' points that were lately added, by collider and point, for neighbours to share.
     recent: Vec<([u32; 2], u32)>,
 }
@@ -47,6 +50,7 @@ impl Points {
     pub fn clear(&mut self) {
         self.all.clear();
         self.ends.clear();
+        self.names.clear();
         self.recent.clear();
     }
 
@@ -58,13 +62,37 @@ impl Points {
     }
 
     /// Finds or adds a collider's point.
-    pub fn of_collider(&mut self, name: [u32; 2], position: Vector, step: Vector) -> u32 {
+    pub fn of_collider(&mut self, name @ [collider, point]: [u32; 2], now: Now) -> u32 {
         self.recent.resize(Self::RECENT, ([u32::MAX; 2], 0));
-        let slot = name[1] as usize % Self::RECENT;
+        let slot = point as usize % Self::RECENT;
         if self.recent[slot].0 != name {
-            self.recent[slot] = (name, self.add(position, step, 0.0));
+            let collider = &now.around.colliders[collider as usize];
+            let [position, end] =
+                [now.start, now.end()].map(|time| collider.point_at(point, time / now.around.settings.seconds));
+            self.recent[slot] = (name, self.add(position, end - position, 0.0));
+            self.names.push(name);
         }
         self.recent[slot].1
+    }
+
+    /// Moves the colliders' points on to the next substep.
+    pub fn advance_colliders(&mut self, now: Now) {
+        let first = self.all.len() - self.names.len();
+        for ((point, end), &[collider, own]) in
+            self.all[first..].iter_mut().zip(&mut self.ends[first..]).zip(&self.names)
+        {
+            let collider = &now.around.colliders[collider as usize];
+            if collider.moves() {
+                (point.position, point.last_step) = (*end, *end - point.position);
+                *end = collider.point_at(own, now.end() / now.around.settings.seconds);
+            }
+        }
+    }
+
+    /// Notes that a point lies on a collider, whose outward normal is given.
+    pub fn back(&mut self, point: usize, collider: u32, normal: Vector) {
+        self.all[point].backing = Some(self.backings.len() as u32);
+        self.backings.push(Backing { collider, normal, borne: Vector::zeros() });
     }
 
     #[inline(always)]

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use nalgebra::Vector3;
 
+use super::Now;
 use super::collider::Collider;
 use super::detect::{Couple, Detector, TOUCHING_KINDS};
 use super::flight::Posed;
@@ -47,8 +48,7 @@ pub struct Search<'a> {
     pub points: &'a mut Points,
     /// In s from the start of the frame.
     pub times: Range<f64>,
-    /// Of a substep, in s.
-    pub duration: f64,
+    pub now: Now<'a>,
 }
 
 impl Search<'_> {
@@ -92,9 +92,7 @@ impl Search<'_> {
         let mut points = [0; 4];
         for (index, (side, point)) in places.into_iter().enumerate() {
             points[index] = match (self.body_point(side, point), self.other) {
-                (None, Other::Collider { index: collider, .. }) => {
-                    self.points.of_collider([collider, point], expected[index], steps[index] * (self.duration / span))
-                }
+                (None, Other::Collider { index: collider, .. }) => self.points.of_collider([collider, point], self.now),
                 (own, _) => own?,
             };
         }

@@ -4,6 +4,9 @@ use nalgebra::Vector3;
 
 use crate::engine::lanes::{Lanes, Triple};
 
+/// A box this near a plane stands on it, in m.
+const STANDING: f32 = 1e-4;
+
 /// In m, from some nearby origin.
 #[derive(Clone, Copy)]
 pub enum Solid {
@@ -55,6 +58,20 @@ impl Solid {
                 }
                 let (outside, (distance, normal)) = (L::splat(cpu, 1e-9).less(nearest), from_core(cpu, beyond, 0.0));
                 (L::select(outside, distance, nearest), Triple::select(outside, normal, face))
+            }
+        }
+    }
+
+    /// If this is a box that stands on that plane, takes its base away. A node that lies on the
+    /// plane would otherwise be on the base too, and slide under the box.
+    pub fn stand_on(&mut self, other: &Self) {
+        if let (Self::Box(slabs), &Self::Plane { normal, offset }) = (self, other) {
+            for (axis, sides) in slabs {
+                let cosine = axis.dot(&normal);
+                let base = &mut sides[usize::from(cosine < 0.0)];
+                if cosine.abs() > 1.0 - 1e-6 && *base * cosine < offset + STANDING {
+                    *base = -1e9 * cosine;
+                }
             }
         }
     }

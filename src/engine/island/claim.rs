@@ -73,6 +73,7 @@ impl System {
                     && (fast || collider.can_come_between(hull, &claim.bounds))
             });
         }
+        nearby.colliders.sort_unstable_by_key(|&index| (around.colliders[index as usize].posed().is_none(), index));
         before != (nearby.colliders.len(), claim.paired)
     }
 }

@@ -29,6 +29,14 @@ pub struct Report {
     pub shortfall: Option<Shortfall>,
 }
 
+/// A frame that is in `system.next`, and has yet to be made the present.
+#[derive(Clone, Copy)]
+pub struct Prepared {
+    pub report: Report,
+    /// Of the crowd that it was made in; `None` if it missed a collider, and must be made again.
+    pub crowd_size: Option<usize>,
+}
+
 /// Outside the engine, a node is known by its place in the [`Blueprint`].
 #[derive(Clone)]
 pub struct Island {
@@ -39,8 +47,7 @@ pub struct Island {
     /// As they are, and as they will be after the prepared frame.
     pub(super) habits: Habits,
     pub(super) next_habits: Habits,
-    /// The report of the frame in `system.next`, and the size of the crowd that it was made in.
-    pub(super) prepared: Option<(Report, usize)>,
+    pub(super) prepared: Option<Prepared>,
     /// Whether it is asleep, and its claim is that of a sleeper.
     pub(super) dormant: bool,
     pub report: Report,
@@ -86,7 +93,7 @@ impl Island {
     /// Makes the prepared frame the present or, if there is none, sleeps through the frame.
     pub(super) fn commit(&mut self) {
         let system = &mut self.system;
-        if let Some((report, _)) = self.prepared.take() {
+        if let Some(Prepared { report, .. }) = self.prepared.take() {
             std::mem::swap(&mut system.now, &mut system.next);
             std::mem::swap(&mut self.habits, &mut self.next_habits);
             system.bodies.iter_mut().for_each(|body| std::mem::swap(&mut body.holds, &mut body.next_holds));

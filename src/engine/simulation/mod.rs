@@ -67,7 +67,8 @@ impl Simulation {
                 if island.prepared.is_some() && island.system.widen_claim() {
                     again |= self.grouping.widen(index, island.system.claim.bounds);
                     if island.system.scout(around) {
-                        (island.prepared, again) = (island.prepared.map(|(report, _)| (report, 0)), true);
+                        island.prepared.iter_mut().for_each(|prepared| prepared.crowd_size = None);
+                        again = true;
                     }
                 }
             }

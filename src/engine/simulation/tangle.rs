@@ -10,8 +10,10 @@ use crate::engine::collide::{Posed, SHALLOW, Still, are_tangled, way_out};
 use crate::engine::{Body, Collider, Island, Party, Surroundings, Vector};
 use crate::geometry::Shape;
 
-/// The speed of parting starts at this, grows by this factor in each frame, and ends at this, in m/s.
-const PARTING: (f64, f64, f64) = (0.15, 1.2, 0.5);
+/// The speed of parting at first and at most, in m/s, and the factor by which a frame raises it.
+const FIRST_SPEED: f64 = 0.15;
+const TOP_SPEED: f64 = 0.5;
+const QUICKENING: f64 = 1.2;
 
 /// An island, and a body's place in it.
 type Address = (usize, usize);
@@ -53,10 +55,11 @@ pub fn begin(islands: &mut [Box<Island>], around: &Surroundings) -> Vec<Tangle> 
         }
     });
     let tangled = suspects.into_iter().filter_map(|(body, other)| {
-        let (tangle, up) = (
-            Tangle { body, other, way: Vector::zeros(), speed: 0.0 },
-            -around.gravity.try_normalize(0.0).unwrap_or_default(),
-        );
+        let tangle = Tangle { body, other, way: Vector::zeros(), speed: 0.0 };
+        // The one that will move the more had better go up, as there may be a floor below it.
+        let [(_, mine), (_, theirs)] = tangle.motions(islands, around);
+        let up = around.gravity.try_normalize(0.0).unwrap_or_default()
+            * ((theirs - mine) / (mine + theirs).max(f64::MIN_POSITIVE));
         tangle.is_admitted(islands, around).then_some(())?;
         Some(Tangle { way: tangle.if_tangled(islands, around, |hulls| way_out(hulls, up))?, ..tangle })
     });
@@ -75,8 +78,8 @@ pub fn ease(tangles: &mut Vec<Tangle>, islands: &mut [Box<Island>], around: &Sur
     tangles.retain_mut(|tangle| {
         if tangle.if_tangled(islands, around, |_| ()).is_some() {
             // It must outrun what gravity does in a frame.
-            let least = PARTING.0.max(0.9 * around.gravity.norm() * around.settings.seconds);
-            tangle.speed = (tangle.speed * PARTING.1).min(PARTING.2).max(least);
+            let least = FIRST_SPEED.max(0.9 * around.gravity.norm() * around.settings.seconds);
+            tangle.speed = (tangle.speed * QUICKENING).min(TOP_SPEED).max(least);
             tangle.steer(islands, around, |parting| parting.max(tangle.speed));
             return true;
         }
@@ -168,21 +171,23 @@ impl Tangle {
         (inside || are_tangled([mine.posed(), theirs])).then(|| look([mine.posed(), theirs]))
     }
 
-    /// Changes the speed at which they part, keeping their momentum.
-    fn steer(&self, islands: &mut [Box<Island>], around: &Surroundings, change: impl Fn(f64) -> f64) {
-        // Its mean velocity, and how readily it moves.
+    /// The mean velocity of each, in m/s, and how readily it moves, in 1/kg.
+    fn motions(&self, islands: &[Box<Island>], around: &Surroundings) -> [(Vector, f64); 2] {
         let motion = |island: usize| {
             let system = &islands[island].system;
-            if system.pins.is_empty() {
-                (system.momentum(&system.now) / system.mass, 1.0 / system.mass)
-            } else {
-                Default::default()
-            }
+            let free = || (system.momentum(&system.now) / system.mass, 1.0 / system.mass);
+            if system.pins.is_empty() { free() } else { Default::default() }
         };
-        let (mine, theirs, their_island) = match self.other {
-            Other::Body((island, _)) => (motion(self.body.0), motion(island), island),
-            Other::Collider(index) => (motion(self.body.0), (around.colliders[index].velocity, 0.0), self.body.0),
-        };
+        match self.other {
+            Other::Body((island, _)) => [motion(self.body.0), motion(island)],
+            Other::Collider(index) => [motion(self.body.0), (around.colliders[index].velocity, 0.0)],
+        }
+    }
+
+    /// Changes the speed at which they part, keeping their momentum.
+    fn steer(&self, islands: &mut [Box<Island>], around: &Surroundings, change: impl Fn(f64) -> f64) {
+        let [mine, theirs] = self.motions(islands, around);
+        let their_island = if let Other::Body((island, _)) = self.other { island } else { self.body.0 };
         let parting = (mine.0 - theirs.0).dot(&self.way);
         for (island, share) in [(self.body.0, mine.1), (their_island, -theirs.1)] {
             if share != 0.0 {
