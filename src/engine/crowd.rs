@@ -1,13 +1,18 @@
 //! Islands that may touch in the coming frame, and so take it together, in the same substeps.
 //! Most crowds are of one.
 
+use rayon::prelude::*;
+
 use super::collide::{Pairing, Tally};
 use super::island::{Budget, Energy, Needs, Outcome, Pace, Prepared, Repeatable, Report, Trial};
 use super::links::Method;
-use super::{Island, Shortfall, Substep, Surroundings, Vector};
+use super::{Crew, Island, Shortfall, Substep, Surroundings, Vector};
 
 /// With pairs, a frame takes at least this many substeps, which times a bounce to within 2 ms.
 const CONTACT_SUBSTEPS: f64 = 8.0;
+
+/// Fewer than this are done before another thread could start on them.
+const ISLANDS_FOR_A_THREAD: usize = 32;
 
 struct Crowd<'a> {
     islands: &'a mut [Box<Island>],
@@ -42,6 +47,15 @@ pub fn prepare(islands: &mut [Box<Island>], around: &Surroundings) {
     Crowd::new(islands, pairing.as_deref_mut(), around).run();
     if pairing.is_some() {
         islands[0].pairing = pairing;
+    }
+}
+
+/// Visits the islands, on several threads if there are many.
+pub fn each(islands: &mut [Box<Island>], crew: Crew, visit: impl Fn(&mut Island) + Sync) {
+    if crew.threads > 1 && islands.len() >= 2 * ISLANDS_FOR_A_THREAD {
+        islands.par_iter_mut().with_min_len(ISLANDS_FOR_A_THREAD).for_each(|island| visit(island));
+    } else {
+        islands.iter_mut().for_each(|island| visit(island));
     }
 }
 
@@ -80,7 +94,7 @@ impl<'a> Crowd<'a> {
             let stretched = shortfall.filter(|_| island.worst_group().1 > settings.tolerance);
             let shortfall = softened.then_some(Shortfall::Softened).or(stretched);
             let report = Report { substeps, substeps_tried: self.substeps_tried, shortfall };
-            island.prepared = Some(Prepared { report, crowd_size: Some(size) });
+            island.prepared = Some(Prepared { report, crowd_size: Some(size), overran: island.system.widen_claim() });
         }
     }
 
@@ -150,13 +164,11 @@ impl Repeatable for Crowd<'_> {
         for index in 0..=substeps {
             let time = seconds * f64::from(index) / f64::from(substeps);
             let substep = Substep::new(seconds, substeps, index, longest);
-            self.islands.iter_mut().for_each(|island| island.system.kick(substep, time, around));
+            each(self.islands, around.crew, |island| island.system.kick(substep, time, around));
             if let Some(pairing) = &mut self.pairing {
                 pairing.solve(self.islands, substep, time, around);
             }
-            for island in self.islands.iter_mut() {
-                island.system.drift(substep, time, around);
-            }
+            each(self.islands, around.crew, |island| _ = island.system.drift(substep, time, around));
         }
         self.conclude()
     }

@@ -42,7 +42,9 @@ impl Trial {
             trial.worst_ms = trial.worst_ms.max(ms);
             heights.push(centre_height(scene, &positions));
             if trial.strain.is_nan() || trial.strain * frame as f64 > HOPELESS_STRAIN * scene.frames as f64 {
-                return Ok(Self { ending: Ending::Exploded, ..trial });
+                // More effort would be slower still, so a slow explosion ends the search too.
+                let ending = if trial.mean_ms > slowest_ms { Ending::TooSlow } else { Ending::Exploded };
+                return Ok(Self { ending, ..trial });
             }
             if trial.mean_ms * frame as f64 > slowest_ms * frame.max(10) as f64 {
                 return Ok(Self { ending: Ending::TooSlow, ..trial });

@@ -35,6 +35,8 @@ pub struct Prepared {
     pub report: Report,
     /// Of the crowd that it was made in; `None` if it missed a collider, and must be made again.
     pub crowd_size: Option<usize>,
+    /// Whether it went beyond the island's claim, which has been widened to hold it.
+    pub overran: bool,
 }
 
 /// Outside the engine, a node is known by its place in the [`Blueprint`].

@@ -47,7 +47,7 @@ impl Simulation {
         if !moving && self.islands.iter().all(|island| island.dormant) {
             return Ok(());
         }
-        each(&mut self.islands, crew, |island| {
+        crowd::each(&mut self.islands, crew, |island| {
             if !island.dormant {
                 island.system.stake_claim(around);
             }
@@ -64,12 +64,11 @@ impl Simulation {
             // An island that went further than it claimed may have met something unforeseen.
             again = false;
             for (index, island) in self.islands.iter_mut().enumerate() {
-                if island.prepared.is_some() && island.system.widen_claim() {
-                    again |= self.grouping.widen(index, island.system.claim.bounds);
-                    if island.system.scout(around) {
-                        island.prepared.iter_mut().for_each(|prepared| prepared.crowd_size = None);
-                        again = true;
-                    }
+                let Some(prepared) = island.prepared.as_mut().filter(|prepared| prepared.overran) else { continue };
+                prepared.overran = false;
+                again |= self.grouping.widen(index, island.system.claim.bounds);
+                if island.system.scout(around) {
+                    (prepared.crowd_size, again) = (None, true);
                 }
             }
         }
@@ -88,14 +87,6 @@ impl Simulation {
         tangles.iter().try_for_each(|tangle| tangle.restore(&mut self.islands, self.colliders.len()))?;
         self.tangles = Some(tangles);
         Some(())
-    }
-}
-
-fn each(islands: &mut [Box<Island>], crew: Crew, visit: impl Fn(&mut Island) + Sync) {
-    if crew.threads > 1 {
-        islands.par_iter_mut().with_min_len(64).for_each(|island| visit(island));
-    } else {
-        islands.iter_mut().for_each(|island| visit(island));
     }
 }
 
