@@ -123,11 +123,13 @@ impl Scene {
             let place = strides.map(|stride| node / stride % side);
             let [x, y, z] = place.map(|index| index as f64 / (side - 1) as f64);
             scene.positions.push([x - 0.5, y + 0.5, z - 0.5]);
-            for axis in (0..3).filter(|&axis| place[axis] + 1 < side) {
+            // In this order, Bullet is stable at the fewest substeps.
+            let axes = (0..3).filter(|&axis| place[axis] + 1 < side);
+            scene.links.extend(axes.clone().map(|axis| [node, node + strides[axis]]));
+            for axis in axes {
                 let (other, normal) = ((axis + 1) % 3, (axis + 2) % 3);
                 let [a, b, c, d] =
                     [0, strides[axis], strides[axis] + strides[other], strides[other]].map(|step| node + step);
-                scene.links.push([a, b]);
                 if place[other] + 1 < side {
                     scene.links.extend([[a, c], [b, d]]);
                     scene.faces.extend([[a, b, c], [a, c, d]].into_iter().filter(|_| place[normal] + 1 == side));

@@ -7,6 +7,8 @@ use sinew::{Link, Node, Thing, World};
 
 use crate::common::*;
 
+type Triangle = [Point3<f64>; 3];
+
 fn ground() -> Value {
     json!([{ "type": "plane" }])
 }
@@ -94,7 +96,7 @@ fn is_flesh(link: &Link) -> bool {
 }
 
 /// The faces of each body that has some, and whether it is solid, as only a body of no thickness is here.
-fn surfaces(world: &World) -> Vec<(&str, bool, Vec<[Point3<f64>; 3]>)> {
+fn surfaces(world: &World) -> Vec<(&str, bool, Vec<Triangle>)> {
     let (faces, node) = (faces(world), |id| world.node(id).unwrap());
     let bodies = faces.chunk_by(|a, b| node(a.0[0]).body().name() == node(b.0[0]).body().name());
     let surface = |faces: &[(_, _)]| faces.iter().map(|face: &([sinew::NodeId; 3], _)| face.1).collect();
@@ -111,7 +113,7 @@ fn penetration(world: &World) -> (usize, f64) {
         for (_, solid, faces) in surfaces.iter().filter(|surface| surface.0 != link.ends[0].body().name()) {
             crossings += faces.iter().filter(|&&face| !solid && pierces([from, to], face)).count();
             for point in (0..=10).filter(|_| *solid).map(|tenths| from.lerp(&to, 0.1 * f64::from(tenths))) {
-                let behind = |&[a, b, c]: &[Point3<f64>; 3]| (a - point).dot(&(b - a).cross(&(c - a)).normalize());
+                let behind = |&[a, b, c]: &Triangle| (a - point).dot(&(b - a).cross(&(c - a)).normalize());
                 depth = depth.max(faces.iter().map(behind).fold(f64::MAX, f64::min));
             }
         }

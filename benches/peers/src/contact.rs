@@ -5,7 +5,7 @@ use std::io;
 
 use sinew::nalgebra::Vector3;
 
-use crate::engines::Setup;
+use crate::engines::{DEFAULT_TOLERANCE_EFFORT, Setup};
 use crate::figure;
 use crate::scenes::{NODE_RADIUS, Scene};
 use crate::trial::rms_strain;
@@ -22,6 +22,8 @@ struct Figures {
     mean_ms: f64,
     worst_ms: f64,
     strain: f64,
+    /// Whether the springs were softer than stated.
+    softened: bool,
     /// Means over the samples: edges that pass through a face, and the worst overlap of a node
     /// with a face, in m.
     crossings: f64,
@@ -34,11 +36,12 @@ pub fn compare(scenes: &[Scene]) -> io::Result<()> {
     for scene in scenes {
         let mut rival_ms = None;
         for &setup in rapier.into_iter().chain(&[Setup::SinewFixed, Setup::SinewTolerance]) {
-            // An effort of 10 is the default tolerance.
-            let mut effort = if matches!(setup, Setup::SinewTolerance) { 10 } else { FEWEST_SUBSTEPS };
+            let mut effort =
+                if matches!(setup, Setup::SinewTolerance) { DEFAULT_TOLERANCE_EFFORT } else { FEWEST_SUBSTEPS };
             let mut figures = run(scene, setup, effort)?;
-            while scene.spring.is_none() && figures.strain > STRAIN {
-                effort = (f64::from(effort) * (figures.strain / STRAIN).sqrt().clamp(1.1, 2.0)).ceil() as u32;
+            while figures.softened || scene.spring.is_none() && figures.strain > STRAIN {
+                let growth = if figures.softened { 1.1 } else { (figures.strain / STRAIN).clamp(1.1, 2.0) };
+                effort = (f64::from(effort) * growth).ceil() as u32;
                 figures = run(scene, setup, effort)?;
             }
             let Figures { mean_ms, worst_ms, crossings, overlap, .. } = figures;
@@ -70,6 +73,7 @@ fn run(scene: &Scene, setup: Setup, effort: u32) -> io::Result<Figures> {
             figures.overlap += overlap * SAMPLING as f64 / frames;
         }
     }
+    figures.softened = simulation.softened();
     let Figures { mean_ms, strain, crossings, .. } = figures;
     eprintln!(
         "{}: {}, {}: {mean_ms:.1} ms, {:.3}%, {crossings:.1} crossings",

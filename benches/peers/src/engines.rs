@@ -10,10 +10,18 @@ use serde_json::json;
 
 use crate::scenes::{NODE_RADIUS, SPHERE, Scene};
 
+/// The effort that gives Sinew its default tolerance.
+pub const DEFAULT_TOLERANCE_EFFORT: u32 = 10;
+
 /// A scene under way.
 pub trait Simulation {
     /// Takes a frame and fills in the positions. Returns the seconds that the step alone took.
     fn step(&mut self, positions: &mut [[f64; 3]]) -> io::Result<f64>;
+
+    /// Whether it has said that its springs act softer than stated.
+    fn softened(&self) -> bool {
+        false
+    }
 }
 
 /// An engine with all its settings chosen but one, the effort.
@@ -90,6 +98,10 @@ fn tolerance(effort: u32) -> f64 {
 }
 
 impl Simulation for sinew::World {
+    fn softened(&self) -> bool {
+        self.warnings().iter().any(|warning| warning.contains("too stiff"))
+    }
+
     fn step(&mut self, positions: &mut [[f64; 3]]) -> io::Result<f64> {
         let start = Instant::now();
         sinew::World::step(self).map_err(io::Error::other)?;

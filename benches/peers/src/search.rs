@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 use std::io;
 
-use crate::engines::Setup;
+use crate::engines::{DEFAULT_TOLERANCE_EFFORT, Setup};
 use crate::scenes::Scene;
 use crate::trial::{Ending, Trial};
 
 /// The search ends when the effort is known to within this factor.
 const PRECISION: f64 = 1.08;
 
-const FIRST_EFFORT: u32 = 4;
+const FIRST_EFFORT: u32 = 2;
 const MOST_EFFORT: u32 = 4096;
 
 /// The trials of one setup on one scene, by effort. They serve every accuracy.
@@ -39,7 +39,12 @@ impl Search {
             );
             self.trials.insert(effort, trial);
         }
-        Ok(self.trials.values().copied().find(|trial| trial.meets(strain)))
+        Ok(self
+            .trials
+            .values()
+            .copied()
+            .filter(|trial| trial.meets(strain))
+            .min_by(|a, b| a.mean_ms.total_cmp(&b.mean_ms)))
     }
 
     fn next_effort(&self, strain: f64) -> Option<u32> {
@@ -52,7 +57,9 @@ impl Search {
             f64::from(trial.effort) * factor
         };
         match (floor, ceiling) {
-            (None, None) => Some(FIRST_EFFORT),
+            (None, None) => {
+                Some(if matches!(self.setup, Setup::SinewTolerance) { DEFAULT_TOLERANCE_EFFORT } else { FIRST_EFFORT })
+            }
             (None, Some(high)) => Some(high.effort / 2).filter(|&effort| effort > 0),
             (Some(low), None) => {
                 Some(needed(low).max(1.5 * f64::from(low.effort)).ceil() as u32).filter(|&effort| effort <= MOST_EFFORT)
