@@ -25,6 +25,7 @@ pub fn svg(scenes: &[(String, Vec<Trial>)]) -> String {
         ),
         r#"<rect width="100%" height="100%" fill="white"/>"#.to_owned(),
     ];
+    parts.push(r#"<text x="570" y="22">Time of a frame in ms, against mean strain</text>"#.to_owned());
     for ((name, colour), x) in SERIES.into_iter().zip([70, 150, 310, 380, 460]) {
         parts.push(format!(
             r#"<circle cx="{x}" cy="18" r="4" fill="{colour}"/><text x="{}" y="22">{name}</text>"#,
@@ -34,7 +35,7 @@ pub fn svg(scenes: &[(String, Vec<Trial>)]) -> String {
     for (index, (name, trials)) in scenes.iter().enumerate() {
         let (x, y) = (70.0 + (index % 3) as f64 * PITCH[0], 60.0 + (index / 3) as f64 * PITCH[1]);
         parts.push(format!(r#"<g transform="translate({x} {y})">"#));
-        parts.push(format!(r#"<text y="-8" font-weight="bold">{name}: ms a frame against mean strain</text>"#));
+        parts.push(format!(r#"<text y="-8" font-weight="bold">{name}</text>"#));
         panel(trials, &mut parts);
         parts.push("</g>".to_owned());
     }
