@@ -98,6 +98,33 @@ impl<'a> Crowd<'a> {
         }
     }
 
+    /// Ends an attempt, and measures it.
+    fn conclude(&mut self) -> Trial {
+        let (settings, mut peak_strain, mut overlap) = (self.around.settings, 0.0_f64, 0.0);
+        self.outcome = Outcome::default();
+        if let Some(pairing) = &mut self.pairing {
+            pairing.close(self.islands);
+            pairing.tallies().for_each(|(island, tally)| self.islands[island].tallies.push(tally));
+            let summary = pairing.summary;
+            self.outcome =
+                Outcome { work: summary.work, held: summary.touched, driven: summary.driven, ..self.outcome };
+            overlap = summary.excess;
+        }
+        for system in self.islands.iter_mut().map(|island| &mut island.system) {
+            system.close(self.around);
+            if f64::from(settings.most_substeps()) < system.links.rates.substeps_to_follow(settings.seconds) {
+                // Springs that are too stiff to follow do not hold the energy that their stretch suggests.
+                system.frame.outcome.energy.elastic = 0.0;
+            }
+            self.outcome = self.outcome.and(system.frame.outcome);
+            peak_strain = peak_strain.max(system.links.peak_strain);
+        }
+        let load = self.outcome.load;
+        let gain =
+            if self.outcome.is_finite() { self.overdraft().unwrap_or(f64::from(load) - 1.0) } else { f64::INFINITY };
+        Trial { gain, load, peak_strain, overlap }
+    }
+
     /// In J. It is not known when a moving pin or collider has done work.
     fn overdraft(&self) -> Option<f64> {
         let Outcome { energy, work, driven, .. } = self.outcome;
@@ -176,34 +203,5 @@ impl Repeatable for Crowd<'_> {
     fn errors(&mut self) -> impl Iterator<Item = (f64, &mut f64)> {
         let islands = self.islands.iter_mut().map(|island| &mut **island);
         islands.flat_map(|island| island.system.errors.iter().copied().zip(&mut island.next_habits.excused))
-    }
-}
-
-impl Crowd<'_> {
-    /// Ends an attempt, and measures it.
-    fn conclude(&mut self) -> Trial {
-        let (settings, mut peak_strain, mut overlap) = (self.around.settings, 0.0_f64, 0.0);
-        self.outcome = Outcome::default();
-        if let Some(pairing) = &mut self.pairing {
-            pairing.close(self.islands);
-            pairing.tallies().for_each(|(island, tally)| self.islands[island].tallies.push(tally));
-            let summary = pairing.summary;
-            self.outcome =
-                Outcome { work: summary.work, held: summary.touched, driven: summary.driven, ..self.outcome };
-            overlap = summary.excess;
-        }
-        for system in self.islands.iter_mut().map(|island| &mut island.system) {
-            system.close(self.around);
-            if f64::from(settings.most_substeps()) < system.links.rates.substeps_to_follow(settings.seconds) {
-                // Springs that are too stiff to follow do not hold the energy that their stretch suggests.
-                system.frame.outcome.energy.elastic = 0.0;
-            }
-            self.outcome = self.outcome.and(system.frame.outcome);
-            peak_strain = peak_strain.max(system.links.peak_strain);
-        }
-        let load = self.outcome.load;
-        let gain =
-            if self.outcome.is_finite() { self.overdraft().unwrap_or(f64::from(load) - 1.0) } else { f64::INFINITY };
-        Trial { gain, load, peak_strain, overlap }
     }
 }

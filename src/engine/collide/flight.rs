@@ -47,7 +47,7 @@ pub struct Flight {
 }
 
 impl Flight {
-    /// `new_path` is given each point with any path that it has, and returns `None` to keep that.
+    /// `new_path` is given each point with its last path, and returns `None` to keep that.
     /// With `normals`, it is also readied for [`Posed::is_smooth`].
     pub fn replan(
         &mut self,
@@ -55,14 +55,14 @@ impl Flight {
         times: Range<f64>,
         margin: f64,
         normals: bool,
-        new_path: impl Fn(usize, Option<&Path>) -> Option<Path>,
+        new_path: impl Fn(usize, &Path) -> Option<Path>,
     ) {
-        let (count, kept) = (hull.nodes.len(), self.paths.len());
+        let count = hull.nodes.len();
         self.paths.resize(count, Path::default());
         self.point_boxes.resize(count, Bounds::EMPTY);
         self.stale_points.resize(count, false);
         for (point, path) in self.paths.iter_mut().enumerate() {
-            let new = new_path(point, (point < kept).then_some(path));
+            let new = new_path(point, path);
             (*path, self.stale_points[point]) = (new.unwrap_or(*path), new.is_some());
             self.point_boxes[point] =
                 Bounds::at(path.at(times.start)).union(Bounds::at(path.at(times.end))).padded(margin);

@@ -185,7 +185,7 @@ impl Member {
         let afresh = afresh || self.hull.leaves.len() <= 8;
         let (until, margin) = if afresh { self.choose_flight(now) } else { (times.end, *margin) };
         self.lists.flight.replan(&self.hull, now.start..until, margin, self.self_collision, |point, old| {
-            if old.is_some_and(|path| !afresh && squared_miss(&ends[point], path) < 0.5 * margin * margin) {
+            if !afresh && squared_miss(&ends[point], old) < 0.5 * margin * margin {
                 return None;
             }
             // The last step is the better guess, as it has none of the load that contact will cancel.
