@@ -170,11 +170,11 @@ pub struct Bend {
     /// Of three, the last is repeated with no weight.
     pub nodes: [u32; 4],
     /// With these, in 1/m, their positions add up to its curvature.
-    pub weights: [f64; 4],
+    pub weights: [f32; 4],
     /// In N·m per radian.
-    pub stiffness: f64,
+    pub stiffness: f32,
     /// The length of its curvature at rest; negative for faces that fold away from their normals.
-    pub rest: f64,
+    pub rest: f32,
 }
 
 /// The corners of a box that keeps its volume, with its first axis changing fastest.

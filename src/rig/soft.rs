@@ -53,10 +53,9 @@ pub enum Up {
 /// Resists bending away from the shape that its nodes are placed in.
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a bend, such as {\"nodes\": [0, 1, 2], \"stiffness\": 1}")]
-#[schemars(rename = "Bend")]
-pub struct Bend<N = NodeRef> {
+pub struct Bend {
     /// Three along a line that bends at the second; or the two of an edge, and then one on each side of it.
-    pub nodes: Vec<N>,
+    pub nodes: Vec<NodeRef>,
     /// In N·m per radian.
     pub stiffness: f64,
 }

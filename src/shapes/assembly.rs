@@ -1,11 +1,13 @@
 //! A body as plain nodes, links, limits and faces, known by index.
 
+use arrayvec::ArrayVec;
+
 use super::character::Costume;
 use super::cover::Cover;
 use super::skeleton::Bone;
 use crate::error::{Checked, Fault};
 use crate::geometry::{Mesh, Vector};
-use crate::rig::{self, Bend, Limit, LinkKind};
+use crate::rig::{self, Limit, LinkKind};
 
 /// The most nodes in a generated body.
 pub const MOST_NODES: u64 = 5_000_000;
@@ -130,13 +132,21 @@ impl<N> Link<N> {
     }
 }
 
+/// As [`rig::Bend`].
+#[derive(Clone, Debug)]
+pub struct Bend {
+    pub nodes: ArrayVec<u32, 4>,
+    /// In N·m per radian.
+    pub stiffness: f64,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Assembly {
     pub nodes: Vec<Node>,
     pub links: Vec<Link>,
     pub limits: Vec<Limit<u32>>,
     pub faces: Vec<[u32; 3]>,
-    pub bends: Vec<Bend<u32>>,
+    pub bends: Vec<Bend>,
     pub cells: Vec<[u32; 8]>,
     /// Of a solid whose faces only come near its true shape, in m³.
     pub volume: Option<f64>,
@@ -179,7 +189,7 @@ impl Assembly {
 
     /// Adds a bend of this stiffness in N·m per radian, if it has any.
     pub fn bend(&mut self, nodes: &[u32], stiffness: f64) {
-        self.bends.extend((stiffness > 0.0).then(|| Bend { nodes: nodes.into(), stiffness }));
+        self.bends.extend((stiffness > 0.0).then(|| Bend { nodes: nodes.iter().copied().collect(), stiffness }));
     }
 
     /// Its faces, where its nodes start.

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::assembly::{Assembly, Link, Node};
+use super::assembly::{Assembly, Bend, Link, Node};
 use super::character::{self, Costume, Wardrobe};
 use super::names::{Names, distinct};
 use super::skeleton::{self, Intent, Skeleton};
@@ -172,7 +172,7 @@ fn add_written(assembly: &mut Assembly, body: &rig::Body) -> Checked<Names> {
         distinct("", face, find).map(|corners| [corners[0], corners[1], corners[2]])
     })?);
     assembly.bends.extend(try_each("bends", &body.bends, |bend| {
-        Ok(rig::Bend { nodes: distinct("nodes", &bend.nodes, find)?, stiffness: bend.stiffness })
+        Ok(Bend { nodes: distinct("nodes", &bend.nodes, find)?.into_iter().collect(), stiffness: bend.stiffness })
     })?);
     assembly.cells.extend(try_each("cells", &body.cells, |cell| {
         distinct("", cell, find).map(|corners| std::array::from_fn(|corner| corners[corner]))

@@ -36,3 +36,36 @@ impl World {
         }
     }
 }
+
+/// Here, and not among the product's tests, since a backstop's normal is not public.
+#[cfg(test)]
+mod corpus {
+    use serde_json::json;
+
+    use crate::{Rig, World};
+
+    #[test]
+    #[ignore = "needs the corpus"]
+    fn a_cape_on_the_running_fox_reaches_its_backstop_and_goes_no_further() {
+        let file = std::env::var("SINEW_CORPUS").unwrap() + "/skinned/Fox.gltf";
+        let fox = json!({ "name": "fox", "type": "ragdoll", "file": file, "height": 0.511,
+            "muscles": { "kinematic": true, "clip": "Run" } });
+        let cape = json!({ "type": "cloth", "size": [0.24, 0.36], "resolution": [9, 13], "position": [0, 0.46, -0.08],
+            "pins": ["front"], "worn": { "by": "fox", "distance": 0.06, "backstop": 0.02 } });
+        let rig = json!({ "air": { "wind": [0, 0, -5] }, "bodies": [fox, cape] });
+        let mut world = World::new(&Rig::from_json(&rig.to_string()).unwrap()).unwrap();
+        let mut deepest = 0.0_f64;
+        while world.time() < 4.0 {
+            world.step().unwrap();
+            let (garment, bones) = (&world.scene.garments[0], &world.scene.bodies[0].skeleton.bones);
+            let moved = |bone: usize| {
+                bones[bone].pose(|node| world.body(0).node(node).position().coords) * garment.unposed[bone]
+            };
+            for (bind, node) in garment.binds.iter().zip(world.body(1).nodes()) {
+                let (place, normal) = bind.skinned(moved);
+                deepest = deepest.max((place - node.position().coords).dot(&normal));
+            }
+        }
+        assert!((0.019..0.021).contains(&deepest), "{deepest} m");
+    }
+}

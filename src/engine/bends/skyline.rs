@@ -3,7 +3,8 @@
 //! Nodes are numbered breadth first, so each row's entries stay near the diagonal, and only the
 //! stretch from a row's first entry on is stored.
 
-use crate::engine::{Bend, Vector};
+use super::stencils::Stencil;
+use crate::engine::Vector;
 
 /// A matrix of more entries would take too long to factor.
 const MOST_ENTRIES: usize = 10_000_000;
@@ -25,17 +26,17 @@ pub struct Skyline {
 }
 
 impl Skyline {
-    /// `masses` are of each node, and zero for a pin. `None` if the matrix is empty or too large.
-    pub fn new(bends: &[Bend], masses: Vec<f64>) -> Option<Self> {
+    /// `bends` has the nodes of each. `masses` are of each node, and zero for a pin. `None` if the matrix is empty or too large.
+    pub fn new(bends: &[[u32; 4]], masses: Vec<f64>) -> Option<Self> {
         let mut uses: Vec<(u32, u32)> =
-            bends.iter().zip(0..).flat_map(|(bend, index)| bend.nodes.map(|node| (node, index))).collect();
+            bends.iter().zip(0..).flat_map(|(bend, index)| bend.map(|node| (node, index))).collect();
         uses.sort_unstable();
         let neighbours = |node: u32| {
             let own = uses[uses.partition_point(|used| used.0 < node)..].iter().take_while(move |used| used.0 == node);
-            own.flat_map(|used| bends[used.1 as usize].nodes)
+            own.flat_map(|used| bends[used.1 as usize])
         };
         let (mut nodes, mut rows, mut ends) = (Vec::new(), vec![NONE; masses.len()], Vec::new());
-        for seed in bends.iter().flat_map(|bend| bend.nodes) {
+        for seed in bends.iter().copied().flatten() {
             let mut visit = |node: u32, nodes: &mut Vec<(u32, f64)>| {
                 if rows[node as usize] == NONE && masses[node as usize] > 0.0 {
                     rows[node as usize] = nodes.len() as u32;
@@ -66,7 +67,7 @@ impl Skyline {
     }
 
     /// Readies it to be given impulses and solved.
-    pub fn prepare(&mut self, bends: &[Bend], squared_time: f64) {
+    pub fn prepare(&mut self, bends: impl Iterator<Item = Stencil>, squared_time: f64) {
         self.unknowns.fill(Vector::zeros());
         if std::mem::replace(&mut self.squared_time, squared_time) == squared_time {
             return;

@@ -81,15 +81,16 @@ impl System {
         if substep.closes {
             self.store_positions(around.settings.seconds);
         }
-        let (implicit, wind) = (self.bends.are_implicit(substep), around.medium.wind_at(around.time + time));
-        if self.keeps_earlier(substep) || self.bends.count() > 0 {
+        let implicit = self.bends.are_implicit(substep);
+        let wind = if self.feels_wind() { around.medium.wind_at(around.time + time) } else { Vector::zeros() };
+        if self.keeps_earlier(substep) || substep.opens() && self.bends.count() > 0 {
             self.earlier.copy_from_slice(&self.movers.velocity);
         }
         self.links.damp(crew, &mut self.movers, substep);
         self.drag.before_kick(&mut self.movers, observer_before - wind, substep);
         self.apply_fluids(substep, time, [observer_before, wind], around);
         if !implicit {
-            self.bends.push(&mut self.movers, &self.earlier, substep);
+            self.bends.push(crew.vectors, &mut self.movers, &self.earlier, substep);
         }
         self.carry_pins(observer_after, around);
         self.links.spring(crew, &mut self.movers, substep, method);
@@ -121,9 +122,7 @@ impl System {
     /// Ends the try, and leaves the links surveyed at its end.
     pub fn close(&mut self, around: &Surroundings) {
         self.store_velocities(around.settings.seconds);
-        std::mem::swap(&mut self.now, &mut self.next);
-        self.survey(around.crew);
-        std::mem::swap(&mut self.now, &mut self.next);
+        self.survey_at(around.crew, |_, next| next);
         self.errors.iter_mut().zip(self.cells.errors()).for_each(|(error, own)| *error = error.max(own));
         for (error, strain) in self.errors.iter_mut().zip(&self.links.strains) {
             *error = error.max(strain.rms());
@@ -172,10 +171,14 @@ impl System {
         self.nearby.open(&self.now.positions, self.now.positions[self.anchor], &self.bodies, around.colliders);
         self.skeleton.open(&self.now.positions);
         self.bodies.iter_mut().for_each(|body| body.next_holds.clear());
-        let blown = around.medium.is_windy() && (self.exposure.catches_wind() || !self.drag.rates.is_empty());
+        let blown = around.medium.is_windy() && self.feels_wind();
         let driven = self.pins_move() || blown || self.leashes.iter().any(|leash| leash.places[0] != leash.places[1]);
         let outcome = Outcome { held: !self.pins.is_empty() || !self.leashes.is_empty(), driven, ..Outcome::default() };
         self.frame = Frame { method, observer, fallen: Vector::zeros(), falling: observer.start_velocity, outcome };
+    }
+
+    fn feels_wind(&self) -> bool {
+        self.exposure.catches_wind() || !self.drag.rates.is_empty()
     }
 
     fn keeps_earlier(&self, substep: Substep) -> bool {
@@ -236,7 +239,7 @@ impl System {
                 limit.project(&now.positions, movers, substep, false);
             }
         }
-        frame.outcome.work += cells.project(movers, substep);
+        frame.outcome.work += cells.project(around.crew.vectors, movers, substep);
         frame.outcome.load = frame.outcome.load.max(links.project(around.crew, movers, substep, frame.method));
     }
 

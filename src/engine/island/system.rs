@@ -97,7 +97,7 @@ impl System {
         let Blueprint { nodes, bodies, links, link_groups, limits, bones, cells, bends, gases, wetted, group_count } =
             blueprint;
         let (links, number) = Links::new(&nodes, &links, link_groups, group_count, width);
-        let mut source = vec![None; links.reach().next_multiple_of(MAX_WIDTH)];
+        let mut source = vec![None; links.reach().max(nodes.len() + 1).next_multiple_of(MAX_WIDTH)];
         for (from, &to) in number.iter().enumerate() {
             source[to as usize] = Some(&nodes[from]);
         }
@@ -146,9 +146,15 @@ impl System {
 
     /// Measures the constraints as they are now, which the next substeps then start from.
     pub fn survey(&mut self, crew: Crew) {
-        self.links.survey(crew, &self.now.positions);
-        self.bends.survey(&self.now.positions);
-        self.cells.survey(&self.now.positions);
+        self.survey_at(crew, |now, _| now);
+    }
+
+    /// The same, of whichever `choose` picks of the present and the end of the frame being tried.
+    pub fn survey_at(&mut self, crew: Crew, choose: for<'a> fn(&'a Motion, &'a Motion) -> &'a Motion) {
+        let positions = &choose(&self.now, &self.next).positions;
+        self.links.survey(crew, positions);
+        self.bends.survey(crew.vectors, positions);
+        self.cells.survey(crew.vectors, positions);
     }
 
     /// In the springs and bends at the last survey, in J.

@@ -5,6 +5,7 @@
 
 mod column;
 mod dispatch;
+mod places;
 mod tensor;
 mod triple;
 mod wide;
@@ -13,6 +14,7 @@ use std::ops::{Add, Div, Mul, Neg, Sub};
 
 pub use column::{Column, in_lane, set_lane};
 pub use dispatch::{Kernel, Vectors};
+pub use places::Places;
 pub use tensor::{Axes, Symmetric};
 pub use triple::Triple;
 
@@ -38,6 +40,8 @@ pub trait Lanes:
     fn store(self, to: &mut [f32]);
     /// Reads one quad per lane, and returns one vector per component.
     fn gather(cpu: Self::Cpu, quad: impl Fn(usize) -> Quad) -> [Self; 4];
+    /// The same, of the first of two quads less the second.
+    fn gather_less<'a>(cpu: Self::Cpu, quads: impl Fn(usize) -> [&'a Quad; 2]) -> [Self; 4];
     /// The inverse of [`Lanes::gather`].
     fn scatter(components: [Self; 4], write: impl FnMut(usize, Quad));
 
@@ -95,6 +99,11 @@ impl Lanes for f32 {
     #[inline(always)]
     fn gather((): (), quad: impl Fn(usize) -> Quad) -> Quad {
         quad(0)
+    }
+    #[inline(always)]
+    fn gather_less<'a>((): (), quads: impl Fn(usize) -> [&'a Quad; 2]) -> Quad {
+        let [a, b] = quads(0);
+        [a[0] - b[0], a[1] - b[1], a[2] - b[2], a[3] - b[3]]
     }
     #[inline(always)]
     fn scatter(components: Quad, mut write: impl FnMut(usize, Quad)) {

@@ -47,6 +47,13 @@ macro_rules! lanes {
                 ])
             }
             #[inline(always)]
+            fn gather_less<'a>(cpu: $cpu, quads: impl Fn(usize) -> [&'a Quad; 2]) -> [Self; 4] {
+                Self::gather(cpu, #[inline(always)] |lane| {
+                    let [a, b] = quads(lane);
+                    (f32x4::simd_from(cpu, *a) - f32x4::simd_from(cpu, *b)).into()
+                })
+            }
+            #[inline(always)]
             fn scatter(components: [Self; 4], mut write: impl FnMut(usize, Quad)) {
                 for (first, vector) in Self::transpose(components).into_iter().enumerate() {
                     let lanes = vector.opaque().to_array();
