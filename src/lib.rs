@@ -39,6 +39,6 @@ pub use export::{Recorder, write_whole};
 pub use nalgebra;
 pub use rig::{LinkKind, Solver};
 pub use world::{
-    Body, Bone, Collider, ColliderId, Contact, Hit, Link, Muscles, Node, NodeId, Particle, Rig, Shape, Skin, Stats,
-    Thing, World,
+    Beam, Body, Bone, Collider, ColliderId, Contact, Event, Hit, Link, Muscles, Node, NodeId, Particle, Rig, Shape,
+    Skin, Stats, Thing, World,
 };

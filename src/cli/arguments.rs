@@ -5,13 +5,14 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand};
 
 const EXAMPLES: &str = "\
-FILE is a JSON rig, a mesh, a glTF character, or the name of a built-in model.
+FILE is a JSON rig, a mesh, a glTF character, a vehicle, or the name of a built-in model.
 
 Examples:
   sinew                                       watch the showcase
   sinew view spot.obj                         drop a mesh as a soft body
   sinew run drape --seconds 3 --out nodes.csv
   sinew run rig.json --tolerance 0.001 --json
+  sinew run semi.truck --control throttle=1 --control steer=-0.5@2
   sinew render ragdoll --seconds 1 --out fall.png
 
 Exit status: 0 done, 1 bad input or a failed write, 2 bad usage, 3 the simulation diverged.";
@@ -28,7 +29,7 @@ pub struct Arguments {
 pub enum Command {
     /// Watch a rig in a window
     View {
-        /// A JSON rig, a mesh, a glTF character, or the name of a built-in model
+        /// A JSON rig, a mesh, a glTF character, a vehicle, or the name of a built-in model
         #[arg(default_value = "showcase")]
         file: PathBuf,
         #[command(flatten)]
@@ -38,7 +39,7 @@ pub enum Command {
     Run(Run),
     /// Draw the last frame of a run as a PNG, without a window
     Render {
-        /// A JSON rig, a mesh, a glTF character, or the name of a built-in model
+        /// A JSON rig, a mesh, a glTF character, a vehicle, or the name of a built-in model
         file: PathBuf,
         /// The picture to write
         #[arg(long, value_name = "PATH")]
@@ -46,11 +47,13 @@ pub enum Command {
         #[command(flatten)]
         length: Length,
         #[command(flatten)]
+        driving: Driving,
+        #[command(flatten)]
         overrides: Overrides,
     },
     /// Load, validate and describe a rig
     Check {
-        /// A JSON rig, a mesh, a glTF character, or the name of a built-in model
+        /// A JSON rig, a mesh, a glTF character, a vehicle, or the name of a built-in model
         file: PathBuf,
         /// Print one JSON object
         #[arg(long)]
@@ -58,7 +61,7 @@ pub enum Command {
     },
     /// Write a rig with every body spelled out as nodes and links
     Convert {
-        /// A JSON rig, a mesh, a glTF character, or the name of a built-in model
+        /// A JSON rig, a mesh, a glTF character, a vehicle, or the name of a built-in model
         file: PathBuf,
         /// The rig to write
         #[arg(value_name = "OUT.json")]
@@ -72,10 +75,12 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct Run {
-    /// A JSON rig, a mesh, a glTF character, or the name of a built-in model
+    /// A JSON rig, a mesh, a glTF character, a vehicle, or the name of a built-in model
     pub file: PathBuf,
     #[command(flatten)]
     pub length: Length,
+    #[command(flatten)]
+    pub driving: Driving,
     /// Write nodes to x.csv, links to x.links.csv, meshes to x.obj, or a character's motion to x.glb; may be repeated
     #[arg(long, value_name = "PATH")]
     pub out: Vec<PathBuf>,
@@ -114,6 +119,46 @@ impl Length {
 
 fn seconds(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|seconds| (0.0..=1e9).contains(seconds)).ok_or("give a number of seconds, from 0")
+}
+
+#[derive(Args, Default)]
+pub struct Driving {
+    /// Set a control from -1 to 1, from S seconds on; may be repeated
+    #[arg(long, value_name = "NAME=VALUE[@S]", value_parser = order)]
+    control: Vec<Order>,
+}
+
+#[derive(Clone)]
+struct Order {
+    name: String,
+    value: f64,
+    /// In s.
+    time: f64,
+}
+
+fn order(text: &str) -> Result<Order, &'static str> {
+    let (name, setting) = text.rsplit_once('=').ok_or("write it as throttle=1, or as brake=1@5 to start at 5 s")?;
+    let (value, time) = setting.split_once('@').unwrap_or((setting, "0"));
+    let value = value.parse().ok().filter(|value| (-1.0..=1.0).contains(value)).ok_or("give a value from -1 to 1")?;
+    Ok(Order { name: name.to_owned(), value, time: seconds(time)? })
+}
+
+impl Driving {
+    /// Refuses a control that the world lacks, before any step is taken.
+    pub fn check(&self, world: &sinew::World) -> sinew::Result<()> {
+        let mut trial = (!self.control.is_empty()).then(|| world.clone());
+        trial
+            .iter_mut()
+            .try_for_each(|world| self.control.iter().try_for_each(|order| world.set_control(&order.name, order.value)))
+    }
+
+    /// Sets those that are due by the middle of the coming frame, the latest last.
+    pub fn apply(&self, world: &mut sinew::World) -> sinew::Result<()> {
+        let now = world.time() + 0.5 / world.solver().rate;
+        let mut due: Vec<&Order> = self.control.iter().filter(|order| order.time <= now).collect();
+        due.sort_by(|a, b| a.time.total_cmp(&b.time));
+        due.into_iter().try_for_each(|order| world.set_control(&order.name, order.value))
+    }
 }
 
 #[derive(Args, Default)]

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use sinew::{Error, Rig, World};
 
-use super::arguments::{Length, Overrides};
+use super::arguments::{Driving, Length, Overrides};
 use super::summary::Summary;
 use super::{Failure, report, run, warn};
 
@@ -16,7 +16,7 @@ pub fn showcase() -> Result<(), Failure> {
         other => return Ok(other?),
     }
     let (energy_start, frames) = (world.energy(), Length::default().frames(world.solver().rate));
-    let (tally, ending) = run::simulate(&mut world, frames, |_| Ok(()));
+    let (tally, ending) = run::simulate(&mut world, frames, &Driving::default(), |_| Ok(()));
     ending?;
     report(&Summary::of(&world, &tally, energy_start), false)
 }
@@ -27,14 +27,20 @@ pub fn view(file: &Path, overrides: &Overrides) -> Result<(), Failure> {
     Ok(graphics::show(world, &file.display().to_string())?)
 }
 
-pub fn render(file: &Path, out: &Path, length: &Length, overrides: &Overrides) -> Result<(), Failure> {
+pub fn render(
+    file: &Path,
+    out: &Path,
+    length: &Length,
+    driving: &Driving,
+    overrides: &Overrides,
+) -> Result<(), Failure> {
     if !out.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png")) {
         return Err(Error::Argument(format!("cannot draw to {}: end its name in .png", out.display())).into());
     }
     let mut world = load(file, overrides)?;
     let mut renderer = graphics::Renderer::new()?;
     let frames = length.frames(world.solver().rate);
-    run::simulate(&mut world, frames, |_| Ok(())).1?;
+    run::simulate(&mut world, frames, driving, |_| Ok(())).1?;
     Ok(sinew::write_whole(out, &renderer.png(&world)?)?)
 }
 

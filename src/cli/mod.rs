@@ -1,9 +1,11 @@
 //! Carries out the command line, through the library's public API alone.
 
 mod arguments;
+mod beams;
 mod draw;
 mod outputs;
 mod run;
+mod structure;
 mod summary;
 
 use std::fmt::Display;
@@ -13,7 +15,7 @@ use std::process::ExitCode;
 use arguments::{Arguments, Command};
 use clap::Parser;
 use sinew::{Error, Rig, World};
-use summary::Description;
+use summary::Inspection;
 
 /// Why the command stopped, and its exit status.
 pub struct Failure {
@@ -52,11 +54,13 @@ fn execute(command: Command) -> Result<(), Failure> {
     match command {
         Command::View { file, overrides } => draw::view(&file, &overrides),
         Command::Run(arguments) => run::run(&arguments),
-        Command::Render { file, out, length, overrides } => draw::render(&file, &out, &length, &overrides),
+        Command::Render { file, out, length, driving, overrides } => {
+            draw::render(&file, &out, &length, &driving, &overrides)
+        }
         Command::Check { file, json } => {
             let world = World::new(&Rig::open(file)?)?;
             world.warnings().iter().for_each(|warning| warn(warning));
-            report(&Description::of(&world), json)
+            report(&Inspection::of(&world), json)
         }
         Command::Convert { file, out } => {
             outputs::check(&file, [&out])?;

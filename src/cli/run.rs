@@ -6,7 +6,7 @@ use std::time::Instant;
 use indicatif::{ProgressBar, ProgressStyle};
 use sinew::{Error, Recorder, Rig, World};
 
-use super::arguments::Run;
+use super::arguments::{Driving, Run};
 use super::summary::{Summary, Tally};
 use super::{Failure, outputs, report, warn};
 
@@ -23,7 +23,7 @@ pub fn run(run: &Run) -> Result<(), Failure> {
     let energy_start = world.energy();
     let frames = run.length.frames(world.solver().rate);
 
-    let (tally, ending) = simulate(&mut world, frames, |world| {
+    let (tally, ending) = simulate(&mut world, frames, &run.driving, |world| {
         let due = world.frame() % run.every == 0;
         recorders.iter_mut().filter(|_| due).try_for_each(|recorder| recorder.record(world))
     });
@@ -57,6 +57,7 @@ fn resume(snapshot: &Path, rig: &Rig, rig_path: &Path) -> Result<World, Failure>
 pub fn simulate(
     world: &mut World,
     frames: u64,
+    driving: &Driving,
     mut visit: impl FnMut(&World) -> sinew::Result<()>,
 ) -> (Tally, sinew::Result<()>) {
     let style = ProgressStyle::with_template("{wide_bar} frame {pos} of {len}, {eta} left");
@@ -69,8 +70,9 @@ pub fn simulate(
         warned = world.warnings().len();
         visit(world)
     };
-    let ending = observe(world).and_then(|()| {
+    let ending = driving.check(world).and_then(|()| observe(world)).and_then(|()| {
         (0..frames).try_for_each(|_| {
+            driving.apply(world)?;
             let start = Instant::now();
             world.step()?;
             tally.add(world, start.elapsed());

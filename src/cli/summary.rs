@@ -5,9 +5,13 @@ use std::time::Duration;
 
 use serde::Serialize;
 use sinew::World;
+use sinew::nalgebra::Vector3;
+
+use super::beams::{Damage, Log};
+use super::structure::Structure;
 
 #[derive(Serialize)]
-pub struct Description {
+struct Description {
     bodies: usize,
     nodes: usize,
     links: usize,
@@ -15,18 +19,23 @@ pub struct Description {
     particles: usize,
     /// In kg, pinned nodes included.
     mass: f64,
+    /// In m.
+    center_of_mass: [f64; 3],
     warnings: Vec<String>,
 }
 
 impl Description {
-    pub fn of(world: &World) -> Self {
+    fn of(world: &World) -> Self {
+        let mass = world.nodes().fold(0.0, |mass, node| mass + node.mass());
+        let moments = world.nodes().map(|node| node.position().coords * (node.mass() / mass));
         Self {
             bodies: world.bodies().len(),
             nodes: world.nodes().count(),
             links: world.links().count(),
             faces: world.bodies().map(|body| body.faces().len()).sum(),
             particles: world.particles().count(),
-            mass: world.nodes().fold(0.0, |mass, node| mass + node.mass()),
+            mass,
+            center_of_mass: moments.sum::<Vector3<f64>>().into(),
             warnings: world.warnings().to_vec(),
         }
     }
@@ -39,7 +48,35 @@ impl Display for Description {
             f,
             "bodies    {bodies}\nnodes     {nodes}\nlinks     {links}\nfaces     {faces}\nmass      {} kg",
             Rounded(*mass)
-        )
+        )?;
+        let [x, y, z] = self.center_of_mass.map(|part| Rounded((1e4 * part).round() / 1e4 + 0.0));
+        writeln!(f, "centre    [{x}, {y}, {z}] m")
+    }
+}
+
+#[derive(Serialize)]
+pub struct Inspection {
+    #[serde(flatten)]
+    description: Description,
+    controls: Vec<String>,
+    #[serde(flatten)]
+    structure: Structure,
+}
+
+impl Inspection {
+    pub fn of(world: &World) -> Self {
+        let controls = world.controls().map(|(path, _)| path.to_owned()).collect();
+        Self { description: Description::of(world), controls, structure: Structure::of(world) }
+    }
+}
+
+impl Display for Inspection {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}", self.description)?;
+        if !self.controls.is_empty() {
+            writeln!(f, "controls  {}", self.controls.join(", ").replace(char::is_control, "\u{fffd}"))?;
+        }
+        write!(f, "{}", self.structure)
     }
 }
 
@@ -54,11 +91,13 @@ pub struct Tally {
     redone_substeps: u64,
     strain_rms: f64,
     strain_max: f64,
+    log: Log,
 }
 
 impl Tally {
     pub fn add(&mut self, world: &World, time: Duration) {
         let stats = world.stats();
+        self.log.add(world);
         self.frames += 1;
         self.time += time;
         self.worst_time = self.worst_time.max(time);
@@ -86,11 +125,14 @@ pub struct Summary {
     broken_links: usize,
     yielded_links: usize,
     state_hash: String,
+    #[serde(flatten)]
+    damage: Damage,
 }
 
 impl Summary {
     pub fn of(world: &World, tally: &Tally, energy_start: f64) -> Self {
         let (frames, island_steps) = (tally.frames.max(1) as f64, tally.island_steps.max(1) as f64);
+        let damage = Damage::of(world, &tally.log);
         Self {
             description: Description::of(world),
             frames: tally.frames,
@@ -103,9 +145,9 @@ impl Summary {
             energy_start,
             energy_end: world.energy(),
             broken_links: world.stats().broken_links,
-            // A rig with `yield` is refused.
-            yielded_links: 0,
+            yielded_links: damage.yielded_count(),
             state_hash: format!("{:016x}", world.state_hash()),
+            damage,
         }
     }
 }
@@ -132,12 +174,12 @@ impl Display for Summary {
             Rounded(self.energy_start),
             Rounded(self.energy_end)
         )?;
-        writeln!(f, "state     {}", self.state_hash)
+        write!(f, "state     {}\n{}", self.state_hash, self.damage)
     }
 }
 
 /// A number to four significant figures, or to the unit if it has more before the point.
-struct Rounded(f64);
+pub struct Rounded(pub f64);
 
 impl Display for Rounded {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {

@@ -162,8 +162,8 @@ impl<'a> Crowd<'a> {
     /// The whole crowd is only as calm as its fastest node.
     fn note_rest(&mut self) {
         let settings = self.around.settings;
-        let pushed = |island: &Island| !island.system.forces.is_empty() || island.system.grab.is_some();
-        let may_rest = settings.sleep && !self.outcome.driven && !self.islands.iter().any(|island| pushed(island));
+        let may_rest =
+            settings.sleep && !self.outcome.driven && !self.islands.iter().any(|island| island.system.is_pushed());
         let velocities = self.islands.iter().flat_map(|island| &island.system.next.velocities);
         let speed = may_rest.then(|| velocities.map(Vector::norm_squared).fold(0.0, f64::max).sqrt());
         let crowded = self.islands.len() > 1;
@@ -180,7 +180,7 @@ impl Repeatable for Crowd<'_> {
             if self.substeps_tried > 0 {
                 island.system.survey(around.crew);
             }
-            island.system.open(method, around);
+            island.system.open(method, seconds / f64::from(substeps), around);
             island.tallies.clear();
         }
         self.substeps_tried += substeps;

@@ -1,5 +1,6 @@
 //! The simulation itself. It knows nodes by index, and nothing of names, files or JSON.
 
+mod beams;
 mod bends;
 mod cells;
 mod collide;
@@ -15,15 +16,18 @@ pub mod particles;
 mod parts;
 mod simulation;
 mod skeleton;
+mod slides;
 mod substep;
+mod wheels;
 
+pub use beams::{History, Mishap};
 pub use collide::{Body, Collider, Hull, Kin, Outline, Touch};
 pub use fluid::{Gusts, Medium, Water, Wetted};
 pub use island::{Blueprint, Habits, Island, Memory, Shortfall};
 pub use lanes::{MAX_WIDTH, Vectors};
 pub use leashes::Leash;
 pub use links::Strain;
-pub use parts::{Acts, Bend, Bone, Cell, Filter, Joint, Limit, Link, Node, Party, Surface};
+pub use parts::{Acts, Beam, Bend, Bone, Cell, Filter, Joint, Limit, Link, Node, Party, Shock, Slide, Surface, Wheel};
 pub use simulation::{Simulation, Tangle};
 pub use skeleton::MUSCLE_LAG;
 use substep::{Movers, Substep};

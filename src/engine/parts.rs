@@ -60,6 +60,9 @@ pub struct Node {
     pub radius: f64,
     /// Linear drag, in 1/s.
     pub drag: f32,
+    /// Against solid colliders.
+    pub friction: f32,
+    pub collides: bool,
     pub pinned: bool,
 }
 
@@ -102,6 +105,8 @@ pub struct Link {
     pub damping: f64,
     /// Whether it is a strand to itself. Those of a truss gain nothing from longer ones.
     pub lone: bool,
+    /// Whether it is left to the beams.
+    pub beam: bool,
 }
 
 impl Link {
@@ -179,3 +184,50 @@ pub struct Bend {
 
 /// The corners of a box that keeps its volume, with its first axis changing fastest.
 pub type Cell = [u32; 8];
+
+/// What a link does beyond Hooke's law. Forces are in N and lengths in m; each may be infinite.
+#[derive(Clone, Copy, Debug)]
+pub struct Beam {
+    /// Past this, its rest length flows.
+    pub yield_force: f64,
+    /// The least and the most that that can flow to.
+    pub yield_lengths: [f64; 2],
+    /// Past either of these, it breaks.
+    pub strength: f64,
+    pub break_length: f64,
+    pub shock: Option<Shock>,
+}
+
+/// Pairs are for shortening and lengthening.
+#[derive(Clone, Copy, Debug)]
+pub struct Shock {
+    /// From the rest length to each stop, in m.
+    pub travel: [f64; 2],
+    /// Past each stop, in N/m and N·s/m.
+    pub stop_stiffness: [f64; 2],
+    pub stop_damping: [f64; 2],
+    /// While it lengthens between them, in N·s/m.
+    pub rebound_damping: f64,
+}
+
+/// A node that is kept on the line through others.
+#[derive(Clone, Debug)]
+pub struct Slide {
+    pub node: u32,
+    pub rail: Vec<u32>,
+    /// In N/m and in N; each may be infinite.
+    pub stiffness: f64,
+    pub strength: f64,
+    /// How far from the rail it is free, in m.
+    pub play: f64,
+}
+
+/// A ring of nodes that a torque turns about an axle, against an arm.
+#[derive(Clone, Debug)]
+pub struct Wheel {
+    pub axle: [u32; 2],
+    pub arm: u32,
+    pub ring: Vec<u32>,
+    /// Past which it is not driven, in radians a second.
+    pub top_speed: f64,
+}

@@ -1,22 +1,29 @@
-//! Other people's files, as meshes and as rigs.
+//! Other people's files, as meshes, as vehicles and as rigs.
 
 pub mod gltf;
+mod jbeam;
 mod model;
+mod notes;
 mod obj;
 mod ply;
 mod stl;
+mod truck;
+mod vehicle;
 
 use std::path::Path;
 
 use gltf::Gltf;
 pub use model::Model;
+pub use vehicle::VEHICLE_FRICTION;
 
 use crate::error::{Error, Fault, Result};
-use crate::geometry::Bounds;
+use crate::geometry::{Bounds, Vector};
 use crate::rig::{Body, BodyKind, Collider, Document};
 
 const MESHES: &[&str] = &["obj", "stl", "ply"];
 const GLTF: &[&str] = &["glb", "gltf", "vrm"];
+const TRUCKS: &[&str] = &["truck", "car", "load", "trailer", "fixed", "boat", "airplane", "train", "machine"];
+const JBEAM: &[&str] = &["jbeam"];
 
 fn has_extension(path: &Path, any: &[&str]) -> bool {
     path.extension().is_some_and(|extension| any.iter().any(|other| extension.eq_ignore_ascii_case(other)))
@@ -34,6 +41,35 @@ pub fn read_mesh(path: &Path) -> Result<Model> {
     model.and_then(Model::checked).map_err(|fault| fault.in_file(path.display()))
 }
 
+/// In UTF-8, or UTF-16 with its mark, or else Latin-1.
+fn read_text(path: &Path) -> Result<String> {
+    let bytes = std::fs::read(path).map_err(Error::reading(path))?;
+    let wide = |unit: fn([u8; 2]) -> u16| {
+        String::from_utf16_lossy(&Vec::from_iter(bytes[2..].as_chunks().0.iter().copied().map(unit)))
+    };
+    Ok(match &bytes[..] {
+        [0xff, 0xfe, ..] => wide(u16::from_le_bytes),
+        [0xfe, 0xff, ..] => wide(u16::from_be_bytes),
+        [0xef, 0xbb, 0xbf, text @ ..] | text => {
+            str::from_utf8(text).map_or_else(|_| text.iter().copied().map(char::from).collect(), Into::into)
+        }
+    })
+}
+
+/// A body of nodes that stands on y = 0, and what was skipped or assumed. `variant` is the section
+/// or part to load.
+pub fn read_vehicle(path: &Path, variant: Option<&str>) -> Result<(Body, Vec<String>)> {
+    let file = path.file_name().unwrap_or_default().to_string_lossy();
+    let vehicle = if has_extension(path, TRUCKS) {
+        truck::parse(&read_text(path)?, &file, variant)
+    } else if has_extension(path, JBEAM) {
+        jbeam::parse(&read_text(path)?, path, &file, variant)
+    } else {
+        Err(Fault::new("", format!("a vehicle is a .jbeam, or one of Rigs of Rods' .{}", TRUCKS.join(", ."))))
+    };
+    Ok(vehicle.map_err(|fault| fault.in_file(path.display()))?.finish())
+}
+
 /// A glTF file that has a skin.
 pub fn read_character(path: &Path) -> Result<Gltf> {
     let refuse = |cause: &str| Err(Fault::new("", cause).in_file(path.display()));
@@ -49,19 +85,24 @@ pub fn read_character(path: &Path) -> Result<Gltf> {
     Ok(gltf)
 }
 
-/// If the file is not a rig: one, to be kept beside it, that drops it on the ground from half its height.
+/// If the file is not a rig: one, to be kept beside it, that stands a vehicle on the ground, and
+/// drops anything else there from half its height.
 pub fn rig_for(path: &Path) -> Result<Option<Document>> {
     // People may well expect these to open, and they would otherwise be called bad JSON.
-    const FOREIGN: &[&str] = &["fbx", "jbeam", "truck", "car", "load", "trailer", "fixed"];
+    const FOREIGN: &[&str] = &["fbx", "dae", "blend", "zip"];
     let gltf = has_extension(path, GLTF).then(|| Gltf::open(path)).transpose()?;
     let (kind, Bounds { low, high }) = if let Some(gltf) = gltf.as_ref().filter(|gltf| gltf.has_skin()) {
         let globals = gltf.globals(&gltf.locals(), |_| None);
         (BodyKind::Ragdoll, Bounds::around(gltf.worn().flat_map(|piece| piece.vertices(&globals))))
     } else if gltf.is_some() || has_extension(path, MESHES) {
         (BodyKind::Mesh, Bounds::around(read_mesh(path)?.mesh.corners().flatten()))
+    } else if has_extension(path, TRUCKS) || has_extension(path, JBEAM) {
+        read_vehicle(path, None)?;
+        (BodyKind::Vehicle, Bounds::around([Vector::zeros()].into_iter()))
     } else if has_extension(path, FOREIGN) {
         let format = path.extension().unwrap_or_default().display();
-        let cause = format!("Sinew opens JSON rigs, and OBJ, STL, PLY and glTF files, not .{format} files");
+        let cause =
+            format!("Sinew opens JSON rigs, and OBJ, STL, PLY, glTF, truck and JBeam files, not .{format} files");
         return Err(Fault::new("", cause).in_file(path.display()));
     } else {
         return Ok(None);

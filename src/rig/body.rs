@@ -3,8 +3,8 @@ use serde::{Deserialize, Serialize};
 
 use super::range::{FRACTION, MASS, NOT_NEGATIVE, POSITIVE, Range, SIGNED, STIFFNESS};
 use super::{
-    Bend, Bone, Curl, Limit, Link, Material, Motion, Muscles, NodeRef, Pin, Pose, Region, Triple, Units, Up, Worn,
-    is_default,
+    Bend, Bone, Curl, Limit, Link, Material, Motion, Muscles, NodeRef, Pin, Pose, Region, Slide, Triple, Units, Up,
+    Wheel, Worn, is_default,
 };
 use crate::error::{Checked, Fault, try_each};
 
@@ -18,9 +18,12 @@ pub struct Body {
     #[serde(rename = "type", skip_serializing_if = "is_default")]
     pub kind: BodyKind,
     /// For a mesh, or what hair grows on: an OBJ, STL, PLY or glTF file. For a ragdoll: a skinned glTF
-    /// character. Relative to the rig.
+    /// character. For a vehicle: a Rigs of Rods or JBeam file. Relative to the rig.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub file: Option<String>,
+    /// Of a vehicle's file: the name of the section, or of the JBeam part, to load.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub variant: Option<String>,
     /// Of a mesh's file; metres by default.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub units: Option<Units>,
@@ -130,6 +133,11 @@ pub struct Body {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub damping: Option<f64>,
 
+    /// Whether its springs are beams, which break at once and do not tear faces. They are if any link
+    /// yields or is a shock or an actuator, or if it has wheels.
+    #[serde(skip_serializing_if = "is_default")]
+    pub beams: bool,
+
     /// Coulomb's coefficient; 0.5 by default.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub friction: Option<f64>,
@@ -175,6 +183,10 @@ pub struct Body {
     pub bones: Vec<Bone>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub limits: Vec<Limit>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub slides: Vec<Slide>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub wheels: Vec<Wheel>,
     /// Stiffness against bending.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub bends: Vec<Bend>,
@@ -206,6 +218,8 @@ pub enum BodyKind {
     Ragdoll,
     /// A soft body in the shape of a triangle mesh.
     Mesh,
+    /// The nodes and beams in a Rigs of Rods or JBeam `file`, standing on its origin.
+    Vehicle,
 }
 
 /// One number for every axis, or one for each.
@@ -222,6 +236,18 @@ impl<T: Copy> OneOrMany<T> {
             Self::One(value) => std::slice::from_ref(value),
             Self::Many(values) => values,
         }
+    }
+
+    pub fn map(&self, convert: impl Fn(T) -> T) -> Self {
+        match self {
+            &Self::One(value) => Self::One(convert(value)),
+            Self::Many(values) => Self::Many(values.iter().copied().map(convert).collect()),
+        }
+    }
+
+    /// Of one that has been checked to be a number or a list of two.
+    pub fn pair(given: Option<&Self>, default: T) -> [T; 2] {
+        Self::per_axis(given, "", default).unwrap_or([default; 2])
     }
 
     /// The value under `key` for each of `AXES` axes.
@@ -255,6 +281,12 @@ pub struct Node {
     /// In m. By default, the body's `node_radius`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub radius: Option<f64>,
+    /// Against planes, spheres, boxes and capsules. By default, the body's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub friction: Option<f32>,
+    /// True by default.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub collides: Option<bool>,
     /// A pinned node stays where it is put.
     #[serde(default, skip_serializing_if = "is_default")]
     pub pinned: bool,
@@ -265,7 +297,22 @@ fn one() -> f64 {
 }
 
 impl Node {
-    fn validate(&self) -> Checked {
+    /// A free one at rest.
+    pub fn at(name: String, position: Triple, mass: f64) -> Self {
+        Self {
+            name: Some(name),
+            position,
+            velocity: [0.0; 3],
+            mass,
+            radius: None,
+            friction: None,
+            collides: None,
+            pinned: false,
+        }
+    }
+
+    pub fn validate(&self) -> Checked {
+        NOT_NEGATIVE.check("friction", self.friction.map(f64::from))?;
         check_name(self.name.as_deref())?;
         Self::check(&self.position, &self.velocity, self.mass, self.radius)
     }
@@ -337,6 +384,8 @@ impl Body {
         self.worn.iter().try_for_each(|worn| worn.validate().map_err(|fault| fault.under("worn")))?;
         try_each("pins", &self.pins, Pin::validate)?;
         try_each("bends", &self.bends, Bend::validate)?;
+        try_each("slides", &self.slides, Slide::validate)?;
+        try_each("wheels", &self.wheels, Wheel::validate)?;
         try_each("bones", &self.bones, Bone::validate)?;
         try_each("nodes", &self.nodes, Node::validate)?;
         try_each("links", &self.links, Link::validate)?;

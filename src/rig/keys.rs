@@ -34,12 +34,13 @@ impl Body {
     }
 
     pub(super) fn check_keys(&self) -> Checked {
-        use BodyKind::{Ball, Box, Cloth, Hair, Mesh, Nodes, Ragdoll, Rope};
+        use BodyKind::{Ball, Box, Cloth, Hair, Mesh, Nodes, Ragdoll, Rope, Vehicle};
         const SOLIDS: &[BodyKind] = &[Box, Ball, Mesh];
         const MESHES: &[BodyKind] = &[Rope, Hair, Cloth, Box, Ball, Mesh];
         const SHEETS: &[BodyKind] = &[Cloth, Ball, Mesh];
-        let keys: [(&str, bool, &[BodyKind]); 28] = [
-            ("file", self.file.is_some(), &[Mesh, Ragdoll, Hair]),
+        let keys: [(&str, bool, &[BodyKind]); 29] = [
+            ("file", self.file.is_some(), &[Mesh, Ragdoll, Hair, Vehicle]),
+            ("variant", self.variant.is_some(), &[Vehicle]),
             ("units", self.units.is_some(), &[Mesh, Hair]),
             ("up", self.up.is_some(), &[Mesh, Hair]),
             ("solid", self.solid.is_some(), &[Ball, Mesh]),

@@ -2,9 +2,11 @@
 //!
 //! The doc comments on these types are also the descriptions in the JSON Schema.
 
+mod beam;
 mod body;
 mod bone;
 mod collider;
+mod control;
 mod emitter;
 mod keys;
 mod limit;
@@ -18,12 +20,16 @@ mod soft;
 mod solver;
 mod write;
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use beam::{Actuator, Shock, Slide, TOP_SPEED, Tyre, Wheel};
 pub use body::{Body, BodyKind, Node, OneOrMany};
 pub use bone::{Bone, Cone, Joint};
 pub use collider::{Collider, ColliderKind};
+pub use control::Script;
 pub use emitter::{Emitter, Origin};
 pub use limit::{Law, Limit};
 pub use link::{Link, LinkKind, NodeRef};
@@ -72,6 +78,9 @@ pub struct Document {
     /// Links between bodies, whose nodes are written "body.node" or "body.3".
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub links: Vec<Link>,
+    /// What wheels and actuators heed, each as "body.control", or as "control" for every body's. The rest are 0.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub controls: BTreeMap<String, Script>,
     /// Sources of particles.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub emitters: Vec<Emitter>,
@@ -88,6 +97,7 @@ impl Default for Document {
             colliders: Vec::new(),
             bodies: Vec::new(),
             links: Vec::new(),
+            controls: BTreeMap::new(),
             air: None,
             water: None,
             emitters: Vec::new(),
@@ -99,7 +109,16 @@ impl Document {
     /// Without its bodies, colliders and emitters.
     pub fn emptied(&self) -> Self {
         let (schema, description, links) = (self.schema.clone(), self.description.clone(), self.links.clone());
-        Self { schema, description, links, colliders: Vec::new(), bodies: Vec::new(), emitters: Vec::new(), ..*self }
+        Self {
+            schema,
+            description,
+            links,
+            controls: self.controls.clone(),
+            colliders: Vec::new(),
+            bodies: Vec::new(),
+            emitters: Vec::new(),
+            ..*self
+        }
     }
 
     /// Checks each value on its own. References to nodes are checked when bodies are expanded.
@@ -108,6 +127,9 @@ impl Document {
         self.solver.validate().map_err(|fault| fault.under("solver"))?;
         self.air.iter().try_for_each(|air| air.validate().map_err(|fault| fault.under("air")))?;
         self.water.iter().try_for_each(|water| water.validate().map_err(|fault| fault.under("water")))?;
+        self.controls.iter().try_for_each(|(name, script)| {
+            script.validate().map_err(|fault| fault.under(&format!("controls.{name}")))
+        })?;
         try_each("emitters", &self.emitters, Emitter::validate)?;
         try_each("colliders", &self.colliders, Collider::validate)?;
         try_each("bodies", &self.bodies, Body::validate)?;

@@ -6,10 +6,6 @@ use serde_json::error::Category;
 use super::{Document, VERSION};
 use crate::error::{Checked, Fault, suggestion};
 
-/// Keys and types that the rig format sets aside for things that are not simulated. Ignoring them
-/// would give a result that looks right and is not.
-const RESERVED: [&str; 2] = ["yield", "vehicle"];
-
 impl Document {
     pub fn parse(json: &[u8]) -> Checked<Self> {
         let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
@@ -76,8 +72,19 @@ fn explain(error: &serde_json::Error, path: &str) -> Fault {
 /// Serde takes a list as the values of an object's keys in order, and then complains of those.
 fn is_list_for_object(path: &str) -> bool {
     let last = path.rsplit('.').next().unwrap_or_default();
-    let of_objects =
-        ["bodies[", "colliders[", "nodes[", "links[", "limits[", "bones[", "bends[", "emitters[", "keyframes["];
+    let of_objects = [
+        "bodies[",
+        "colliders[",
+        "nodes[",
+        "links[",
+        "limits[",
+        "bones[",
+        "bends[",
+        "wheels[",
+        "slides[",
+        "emitters[",
+        "keyframes[",
+    ];
     last.matches('[').count() == 2 && of_objects.iter().any(|key| last.starts_with(key))
 }
 
@@ -85,9 +92,6 @@ fn reword(message: &str) -> String {
     for (opening, noun) in [("unknown field `", "key"), ("unknown variant `", "value")] {
         if let Some((word, expected)) = message.strip_prefix(opening).and_then(|rest| rest.rsplit_once("`, expected "))
         {
-            if RESERVED.contains(&word) {
-                return format!("`{word}` is not supported here by this version of Sinew; remove it");
-            }
             return format!("unknown {noun} `{word}`{}", suggestion(word, expected.split('`').skip(1).step_by(2)));
         }
     }

@@ -2,12 +2,13 @@
 
 use arrayvec::ArrayVec;
 
+use super::beam::Extras;
 use super::character::Costume;
 use super::cover::Cover;
 use super::skeleton::Bone;
 use crate::error::{Checked, Fault};
 use crate::geometry::{Mesh, Vector};
-use crate::rig::{self, Limit, LinkKind};
+use crate::rig::{self, Limit, LinkKind, Slide, Wheel};
 
 /// The most nodes in a generated body.
 pub const MOST_NODES: u64 = 5_000_000;
@@ -23,6 +24,9 @@ pub struct Node {
     pub mass: f64,
     /// In m.
     pub radius: f64,
+    /// NaN for the body's own.
+    pub friction: f32,
+    pub collides: bool,
     pub pinned: bool,
 }
 
@@ -57,7 +61,7 @@ impl Spring {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Link<N = u32> {
     pub ends: [N; 2],
     pub kind: LinkKind,
@@ -69,7 +73,9 @@ pub struct Link<N = u32> {
     /// In N; infinite if it cannot break.
     pub strength: f32,
     pub collides: bool,
+    pub brace: bool,
     pub broken: bool,
+    pub extras: Option<Box<Extras>>,
 }
 
 impl<N> Link<N> {
@@ -83,7 +89,9 @@ impl<N> Link<N> {
             radius: f32::NAN,
             strength: f32::INFINITY,
             collides: true,
+            brace: false,
             broken: false,
+            extras: None,
         }
     }
 
@@ -94,14 +102,20 @@ impl<N> Link<N> {
         let (radius, collides) =
             (link.radius.map_or(f32::NAN, |radius| radius * scale as f32), link.collides != Some(false));
         let strength = link.strength.unwrap_or(f32::INFINITY);
-        let mut own = Self { ends, kind: link.kind, rest_length, spring, radius, strength, collides, broken: false };
+        let mut own = Self {
+            ends,
+            kind: link.kind,
+            rest_length,
+            spring,
+            radius,
+            strength,
+            collides,
+            brace: link.brace,
+            broken: false,
+            extras: Extras::of(link, scale),
+        };
         link.broken.then(|| own.snap());
         own
-    }
-
-    pub fn map_ends<M>(self, convert: impl Fn(N) -> M) -> Link<M> {
-        let Self { ends, kind, rest_length, spring, radius, strength, collides, broken } = self;
-        Link { ends: ends.map(convert), kind, rest_length, spring, radius, strength, collides, broken }
     }
 
     /// Takes the length between these ends, unless one was stated.
@@ -118,17 +132,19 @@ impl<N> Link<N> {
         let (radius, collides) =
             (Some(self.radius).filter(|radius| !radius.is_nan()), (!self.collides).then_some(false));
         let (strength, broken) = (Some(self.strength).filter(|strength| strength.is_finite()), self.broken);
-        rig::Link {
-            nodes,
+        let plain = rig::Link {
             length: Some(self.rest_length),
             kind: self.kind,
             stiffness,
             damping,
             strength,
             broken,
+            brace: self.brace,
             radius,
             collides,
-        }
+            ..rig::Link::between(nodes)
+        };
+        self.extras.as_deref().cloned().unwrap_or_default().spelled_out(plain)
     }
 }
 
@@ -145,6 +161,9 @@ pub struct Assembly {
     pub nodes: Vec<Node>,
     pub links: Vec<Link>,
     pub limits: Vec<Limit<u32>>,
+    pub slides: Vec<Slide<u32>>,
+    /// Each has its `nodes`, and no `tyre`.
+    pub wheels: Vec<Wheel<u32>>,
     pub faces: Vec<[u32; 3]>,
     pub bends: Vec<Bend>,
     pub cells: Vec<[u32; 8]>,
@@ -174,7 +193,16 @@ impl Assembly {
     /// Adds a free node at rest, and returns its index.
     pub fn node(&mut self, position: Vector, mass: f64) -> u32 {
         let radius = self.radius;
-        self.nodes.push(Node { name: None, position, velocity: Vector::zeros(), mass, radius, pinned: false });
+        self.nodes.push(Node {
+            name: None,
+            position,
+            velocity: Vector::zeros(),
+            mass,
+            radius,
+            friction: f32::NAN,
+            collides: true,
+            pinned: false,
+        });
         self.nodes.len() as u32 - 1
     }
 

@@ -6,9 +6,10 @@ use super::assembly::{Assembly, Bend, Link, Node};
 use super::character::{self, Costume, Wardrobe};
 use super::names::{Names, distinct};
 use super::skeleton::{self, Intent, Skeleton};
-use super::{cloth, lattice, mesh, pins, rope, sheet};
+use super::{beam, cloth, lattice, mesh, pins, rope, sheet};
 use crate::error::{Checked, Fault, try_each};
 use crate::geometry::{Vector, area_normal, rotation};
+use crate::import;
 use crate::rig::{self, BodyKind, Motion, NodeRef};
 
 /// A body in its place in the world.
@@ -40,6 +41,7 @@ impl Body {
                 None => skeleton::generate(body)?,
             },
             BodyKind::Mesh => mesh::generate(body, folder)?,
+            BodyKind::Vehicle => vehicle(body, folder)?,
         };
         let node_names = add_written(&mut assembly, body)?;
         if assembly.nodes.is_empty() {
@@ -61,7 +63,8 @@ impl Body {
             (!skeleton.bones.is_empty()).then(|| Intent::new(muscles.as_deref(), &skeleton, &assembly)).transpose()?;
         let settings = rig::Body {
             displacement: body.displacement.or(assembly.volume),
-            friction: body.friction,
+            beams: body.beams || body.kind == BodyKind::Vehicle || assembly.calls_for_beams(),
+            friction: body.friction.or((body.kind == BodyKind::Vehicle).then_some(import::VEHICLE_FRICTION)),
             restitution: body.restitution,
             self_collision: body.self_collision.unwrap_or(body.kind == BodyKind::Ragdoll).then_some(true),
             muscles,
@@ -99,7 +102,7 @@ impl Body {
 
     /// A body of type `nodes` that expands to this one exactly.
     pub fn spelled_out(&self) -> rig::Body {
-        let Assembly { nodes, links, limits, faces, bones, bends, cells, .. } = &self.assembly;
+        let Assembly { nodes, links, limits, slides, wheels, faces, bones, bends, cells, .. } = &self.assembly;
         let refer = |&node: &u32| {
             nodes[node as usize].name.as_deref().map_or(NodeRef::Index(node), |name| NodeRef::Name(name.into()))
         };
@@ -109,6 +112,8 @@ impl Body {
             velocity: node.velocity.into(),
             mass: node.mass,
             radius: Some(node.radius).filter(|&radius| radius != self.assembly.radius),
+            friction: Some(node.friction).filter(|friction| !friction.is_nan()),
+            collides: (!node.collides).then_some(false),
             pinned: node.pinned,
         };
         rig::Body {
@@ -118,6 +123,8 @@ impl Body {
             links: links.iter().map(|link| link.spelled_out(link.ends.each_ref().map(refer))).collect(),
             bones: bones.iter().map(|bone| bone.spelled_out(bone.nodes.each_ref().map(refer), bones)).collect(),
             limits: limits.iter().map(|limit| limit.map(refer)).collect(),
+            slides: slides.iter().map(|slide| slide.map(refer)).collect(),
+            wheels: wheels.iter().map(|wheel| wheel.map(refer)).collect(),
             bends: bends
                 .iter()
                 .map(|bend| rig::Bend { nodes: bend.nodes.iter().map(refer).collect(), stiffness: bend.stiffness })
@@ -127,6 +134,23 @@ impl Body {
             ..self.settings.clone()
         }
     }
+}
+
+/// `folder` is what the body's file is relative to.
+fn vehicle(body: &rig::Body, folder: &Path) -> Checked<Assembly> {
+    /// The reach of its faces, in m.
+    const SKIN: f64 = 0.02;
+    let file = body
+        .file
+        .as_ref()
+        .ok_or_else(|| Fault::new("file", "a vehicle needs one: a .truck or the like, or a .jbeam"))?;
+    let (mut read, warnings) = import::read_vehicle(&folder.join(file), body.variant.as_deref())
+        .map_err(|error| Fault::new("file", error.to_string()))?;
+    read.nodes.iter_mut().for_each(|node| node.radius = body.node_radius.or(Some(0.0)));
+    let mut assembly = Assembly { warnings, ..Assembly::new(body, SKIN) };
+    add_written(&mut assembly, &rig::Body { scale: body.scale, ..read })
+        .map_err(|fault| Fault::new("file", format!("{file}: {} {}", fault.place, fault.cause)))?;
+    Ok(assembly)
 }
 
 fn add_written(assembly: &mut Assembly, body: &rig::Body) -> Checked<Names> {
@@ -140,6 +164,8 @@ fn add_written(assembly: &mut Assembly, body: &rig::Body) -> Checked<Names> {
             velocity: node.velocity.into(),
             mass: node.mass,
             radius: node.radius.map_or(assembly.radius, |radius| radius * body.scale()),
+            friction: node.friction.unwrap_or(f32::NAN),
+            collides: node.collides != Some(false),
             pinned: node.pinned,
         })
     })?;
@@ -177,6 +203,7 @@ fn add_written(assembly: &mut Assembly, body: &rig::Body) -> Checked<Names> {
     assembly.cells.extend(try_each("cells", &body.cells, |cell| {
         distinct("", cell, find).map(|corners| std::array::from_fn(|corner| corners[corner]))
     })?);
+    beam::add_written(assembly, body, &mut names)?;
     Ok(names)
 }
 

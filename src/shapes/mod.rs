@@ -1,10 +1,12 @@
 //! Expands a rig's bodies into plain nodes, links, limits and faces.
 
 mod assembly;
+mod beam;
 mod body;
 mod character;
 mod cloth;
 mod collider;
+mod controls;
 mod cover;
 mod emitter;
 mod fabric;
@@ -24,10 +26,13 @@ mod tear;
 use std::path::Path;
 
 pub use assembly::{Assembly, Link, Node};
+pub use beam::Extras;
 pub use body::Body;
 use character::Wardrobe;
 pub use character::{Costume, Fitting};
 pub use collider::Collider;
+use controls::Control;
+pub use controls::{BRAKE, THROTTLE};
 pub use cover::Cover;
 use emitter::Emitter;
 use garment::Garment;
@@ -57,6 +62,7 @@ pub struct Scene {
     pub collider_groups: Vec<groups::Bits>,
     /// The links between bodies.
     pub ties: Vec<Link<Address>>,
+    pub controls: Vec<Control>,
     pub garments: Vec<Garment>,
     pub emitters: Vec<Emitter>,
 }
@@ -83,6 +89,7 @@ impl Scene {
             body_groups,
             collider_groups,
             ties,
+            controls: Vec::new(),
             garments,
             emitters,
         };
@@ -98,6 +105,7 @@ impl Scene {
             tie.measure(tie.ends.map(|end| scene.node(end).position));
             Ok(tie)
         })?;
+        scene.list_controls()?;
         Ok(scene)
     }
 

@@ -96,7 +96,7 @@ impl<'a> Strand<'a> {
             }
             for (reach, stiffness) in braces.into_iter().flatten().filter(|brace| index as u32 >= brace.0) {
                 let spring = Spring::damped(stiffness, node_mass, body);
-                assembly.links.push(Link { collides: false, ..Link::rod([here - reach, here], spring) });
+                assembly.links.push(Link { collides: false, brace: true, ..Link::rod([here - reach, here], spring) });
             }
         }
         first

@@ -36,18 +36,22 @@ impl Fan {
 }
 
 impl Assembly {
-    /// Gives way at a link. Returns the node that was split, of which the last is now the other half.
-    pub fn overload(&mut self, link: usize) -> Option<u32> {
-        let ends @ [a, b] = self.links[link].ends;
-        if !self.fan(a).has(&ends) {
-            self.links[link].snap();
-            self.links
-                .iter_mut()
-                .filter(|other| !other.collides && spans(other.ends, ends) && self.faces.is_empty())
-                .for_each(Link::snap);
-            self.bends.retain(|bend| !ends.iter().all(|end| bend.nodes.contains(end)));
-            return None;
-        }
+    /// Breaks a link, and the bends and braces that pass over it.
+    pub fn snap(&mut self, link: usize) {
+        let ends = self.links[link].ends;
+        self.links[link].snap();
+        self.links.iter_mut().filter(|other| other.brace && spans(other.ends, ends)).for_each(Link::snap);
+        self.bends.retain(|bend| !ends.iter().all(|end| bend.nodes.contains(end)));
+    }
+
+    /// Whether a link is an edge of a face.
+    pub fn is_edge(&self, link: usize) -> bool {
+        self.fan(self.links[link].ends[0]).has(&self.links[link].ends)
+    }
+
+    /// Parts the faces at an edge. Returns the node that was split, of which the last is now the other half.
+    pub fn rip(&mut self, link: usize) -> Option<u32> {
+        let [a, b] = self.links[link].ends;
         // A rip goes on from where the sheet is already open, and leaves pins where they are.
         let mut choices = [[a, b], [b, a]].map(|[node, toward]| (self.fan(node), toward));
         choices.sort_by_key(|(fan, _)| {
@@ -119,7 +123,7 @@ impl Assembly {
                 let Link { spring, strength, .. } = &mut self.links[link];
                 (spring.stiffness, spring.damping, *strength) =
                     (0.5 * spring.stiffness, 0.5 * spring.damping, 0.5 * *strength);
-                self.links.push(Link { ends: other_ends, ..self.links[link] });
+                self.links.push(Link { ends: other_ends, ..self.links[link].clone() });
             } else if leaves.has(&other_ends) {
                 self.links[link].ends = other_ends;
             }
@@ -142,7 +146,7 @@ fn are_opposite(faces: &[[u32; 3]], [a, b]: [u32; 2]) -> bool {
     Fan::among(faces, a).faces.iter().any(|face| beyond.has(&far_edge(face)))
 }
 
-/// Whether a link that skips nodes of a strand, which are numbered along it, passes over another.
+/// Whether a brace passes over a link of its strand, whose nodes are numbered along it.
 fn spans([from, to]: [u32; 2], [a, b]: [u32; 2]) -> bool {
-    to >= from + 3 && b == a + 1 && from <= a && b <= to
+    a.abs_diff(b) == 1 && from.min(to) <= a.min(b) && a.max(b) <= from.max(to)
 }

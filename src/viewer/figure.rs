@@ -63,6 +63,8 @@ impl Figure {
         let scaffold = |node: Node| fleshed && node.radius() == 0.0 && !node.is_pinned();
         let ball = |node: Node, least: f32| (index(node), ((node.radius() * scale) as f32).max(least));
 
+        // A frame of beams is shown whole, and without balls for nodes of no size.
+        let framed = parts.links.iter().any(|link| link.beam.is_some());
         let limb = |link: &Link| {
             let [a, b] = link.ends.map(|end| ball(end, WIRE));
             // Ends of like size make a limb. A bob on a thin pivot, or a spring, hangs on a string.
@@ -74,12 +76,13 @@ impl Figure {
             }
         };
         let shown = |link: &&Link| {
-            link.body.is_none() || !link.ends.into_iter().all(hidden) && !link.ends.into_iter().any(scaffold)
+            link.body.is_none() || framed || !link.ends.into_iter().all(hidden) && !link.ends.into_iter().any(scaffold)
         };
         // A spring that does not collide is bracing; and hair is drawn without its many nodes.
         let hairy = !parts.links.is_empty() && parts.links.iter().all(|link| link.radius.is_none());
-        let balls =
-            parts.nodes.iter().filter(|&&node| !(hidden(node) || scaffold(node) || hairy && parts.nodes.len() > MANY));
+        let balls = parts.nodes.iter().filter(|&&node| {
+            !(hidden(node) || scaffold(node) || hairy && parts.nodes.len() > MANY || framed && node.radius() == 0.0)
+        });
         let mut figure = Self {
             skin,
             balls: balls.map(|&node| ball(node, if node.radius() > 0.0 { WIRE } else { 3.0 * WIRE })).collect(),
@@ -87,7 +90,7 @@ impl Figure {
                 .links
                 .iter()
                 .filter(|link| {
-                    !link.broken && (link.body.is_none() || link.radius.is_some() || link.stiffness.is_none())
+                    !link.broken && (link.body.is_none() || framed || link.radius.is_some() || link.stiffness.is_none())
                 })
                 .filter(shown)
                 .map(limb)

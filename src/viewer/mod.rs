@@ -7,6 +7,7 @@
 //! ```
 
 mod device;
+mod driver;
 mod figure;
 mod hand;
 mod picture;

@@ -57,12 +57,15 @@ pub struct Prop {
     node: SceneNode3d,
     /// The point of its shape that it is drawn around, in m.
     anchor: Point3<f64>,
+    /// Of a plane: the two steps, in m, by which its pattern repeats.
+    repeats: Vec<Vector3<f64>>,
 }
 
 impl Prop {
     pub fn new(collider: Collider, space: Space, scene: &mut SceneNode3d) -> Self {
         let (mut node, mut anchor, mut shell) = (scene.add_group(), Point3::origin(), Shell::default());
         let to_stage = |vector: Vector3<f64>| Vec3::from_array((vector * space.scale).cast::<f32>().into());
+        let mut repeats = Vec::new();
         // A hair inside, so that a face lying on it is not lost in it.
         let inside = |radius: f64| (0.995 * radius * space.scale) as f32;
         let mut add_faces =
@@ -72,7 +75,8 @@ impl Prop {
                 let middle = collider.pose().inverse_transform_point(&space.origin);
                 anchor = middle - normal.into_inner() * normal.dot(&middle.coords);
                 let normal = to_stage(normal.into_inner()).normalize();
-                add_plane(normal * -HAIR, normal, space, &mut node);
+                let steps = add_plane(normal * -HAIR, normal, space, &mut node);
+                repeats.extend(steps.map(|step| Vector3::from(step.to_array()).cast::<f64>() / space.scale));
             }
             Shape::Box { size } => {
                 let half = (to_stage(size) * 0.5 - HAIR).max(Vec3::splat(0.5 * HAIR));
@@ -98,12 +102,15 @@ impl Prop {
         if !shell.triangles.is_empty() {
             shell.add_to(&mut node, STONE);
         }
-        let mut prop = Self { node, anchor };
+        let mut prop = Self { node, anchor, repeats };
         prop.pose(collider.pose(), space);
         prop
     }
 
     pub fn pose(&mut self, pose: Isometry3<f64>, space: Space) {
+        // A plane is drawn only so far, so it keeps up with the stage by whole squares.
+        let behind = pose.inverse_transform_point(&space.origin) - self.anchor;
+        self.repeats.iter().for_each(|step| self.anchor += step * (behind.dot(step) / step.norm_squared()).round());
         let rotation = Quat::from_array(pose.rotation.coords.cast::<f32>().into());
         self.node.set_position(space.to_stage(pose * self.anchor)).set_rotation(rotation);
     }
@@ -116,8 +123,9 @@ pub fn corners(half: Vec3) -> impl Iterator<Item = Vec3> {
     })
 }
 
-/// A chequerboard, seen only from the front, whose squares are a round number of metres.
-fn add_plane(center: Vec3, normal: Vec3, space: Space, scene: &mut SceneNode3d) {
+/// A chequerboard, seen only from the front, whose squares are a round number of metres. Returns
+/// the steps by which it repeats.
+fn add_plane(center: Vec3, normal: Vec3, space: Space, scene: &mut SceneNode3d) -> [Vec3; 2] {
     let decade = 10_f64.powf((0.6 / space.scale).log10().floor());
     let round = [5.0, 2.0, 1.0].into_iter().find(|factor| factor * decade * space.scale <= 0.6).unwrap_or(1.0);
     let side = (round * decade * space.scale) as f32;
@@ -137,4 +145,5 @@ fn add_plane(center: Vec3, normal: Vec3, space: Space, scene: &mut SceneNode3d) 
     for (shell, color) in shells.iter().zip(TILES) {
         shell.add_to(scene, color).set_roughness(0.95).set_casts_shadows(false);
     }
+    [u, v].map(|axis| axis * (2.0 * side))
 }

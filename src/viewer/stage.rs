@@ -1,6 +1,7 @@
 //! A world as a kiss3d scene.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use kiss3d::prelude::*;
 use nalgebra::{Isometry3, Point3, Vector3};
@@ -13,6 +14,9 @@ use crate::{Body, Node, Shape, World};
 /// For bodies that have no colour of their own.
 const PALETTE: [[f64; 3]; 6] =
     [[0.9, 0.4, 0.2], [0.2, 0.5, 0.85], [0.3, 0.72, 0.35], [0.95, 0.72, 0.2], [0.62, 0.4, 0.8], [0.2, 0.72, 0.72]];
+
+/// For beams, and for links between bodies.
+const STEEL: [f64; 3] = [0.3; 3];
 
 /// sRGB to this power is about linear.
 const GAMMA: f64 = 2.2;
@@ -102,6 +106,8 @@ pub struct Stage {
     cast: (SceneNode3d, [usize; 2]),
     props: Vec<Prop>,
     spray: Spray,
+    /// The points of the first body that has wheels, and where their middle was, in m.
+    chased: Option<(Range<usize>, Point3<f64>)>,
 }
 
 impl Stage {
@@ -117,7 +123,17 @@ impl Stage {
         world.water_level().into_iter().for_each(|level| scenery::add_water(level, space, &mut scene));
         let camera = framing(space.to_stage(bounds.high), window.width() as f32 / window.height().max(1) as f32);
         spray.pose(world, 0.0, space, &camera);
-        Self { scene, camera, space, positions, figures, cast, props, spray }
+        let chased = driven_nodes(world).map(|nodes| (nodes.clone(), middle(points(world), &nodes)));
+        Self { scene, camera, space, positions, figures, cast, props, spray, chased }
+    }
+
+    /// Keeps a vehicle in view, by moving the stage along under it. Takes the world's [`points`].
+    pub fn chase(&mut self, positions: impl Iterator<Item = Point3<f64>>) {
+        if let Some((nodes, last)) = self.chased.as_mut() {
+            let now = middle(positions, nodes);
+            let moved = now - std::mem::replace(last, now);
+            self.space.origin += Vector3::new(moved.x, 0.0, moved.z);
+        }
     }
 
     /// Follows what has torn or broken, and shows the particles as they were this many s ago.
@@ -140,6 +156,18 @@ impl Stage {
     }
 }
 
+/// The nodes of the first body that has wheels, among all the world's.
+fn driven_nodes(world: &World) -> Option<Range<usize>> {
+    let name = world.controls().find_map(|(path, _)| path.strip_suffix(".throttle"))?;
+    let first = world.bodies().take_while(|body| body.name() != name).map(|body| body.nodes().len()).sum();
+    Some(first..first + world.bodies().find(|body| body.name() == name)?.nodes().len())
+}
+
+fn middle(points: impl Iterator<Item = Point3<f64>>, among: &Range<usize>) -> Point3<f64> {
+    (points.skip(among.start).take(among.len()).map(|point| point.coords).sum::<Vector3<f64>>() / among.len() as f64)
+        .into()
+}
+
 fn census(world: &World) -> [usize; 2] {
     [world.bodies().map(|body| body.nodes().len()).sum(), world.stats().broken_links]
 }
@@ -159,13 +187,19 @@ fn figures(world: &World, positions: &[Vec3], scale: f64, scene: &mut SceneNode3
     let index = |node: Node| firsts[node.body().name()] + node.id().index();
     let (mut links, mut figures) = (world.links().peekable(), Vec::new());
     for (body, color) in world.bodies().zip(PALETTE.into_iter().cycle()) {
-        let parts = Parts {
+        let mut parts = Parts {
             nodes: body.nodes().collect(),
             links: std::iter::from_fn(|| links.next_if(|link| link.body == Some(body))).collect(),
             faces: body.faces().iter().map(|face| face.map(|node| node + firsts[body.name()] as u32)).collect(),
             boned: !body.bones().is_empty(),
         };
         let skins = body.skins();
+        // Beams would not show against faces of their own colour.
+        if !parts.faces.is_empty() && parts.links.iter().any(|link| link.beam.is_some()) {
+            let (nodes, links) = (std::mem::take(&mut parts.nodes), std::mem::take(&mut parts.links));
+            let frame = Parts { nodes, links, faces: Vec::new(), boned: false };
+            figures.push(Figure::new(&frame, positions, index, scale, linear(STEEL), scene));
+        }
         if skins.is_empty() {
             figures.push(Figure::new(&parts, positions, index, scale, linear(body.color().unwrap_or(color)), scene));
         }
@@ -182,7 +216,7 @@ fn figures(world: &World, positions: &[Vec3], scale: f64, scene: &mut SceneNode3
         }
     }
     let ties = Parts { nodes: Vec::new(), links: links.collect(), faces: Vec::new(), boned: false };
-    figures.push(Figure::new(&ties, positions, index, scale, linear([0.3; 3]), scene));
+    figures.push(Figure::new(&ties, positions, index, scale, linear(STEEL), scene));
     figures
 }
 

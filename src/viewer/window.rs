@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use kiss3d::prelude::*;
 
 use super::device;
+use super::driver::Driver;
 use super::hand::{Hand, Ray};
 use super::playback::Playback;
 use super::stage::{Bounds, Stage};
@@ -27,8 +28,15 @@ const PREVIEW: (f64, Duration) = (1.5, Duration::from_millis(400));
 pub fn show(world: World, title: &str) -> Result<()> {
     let mut window = device::window(&format!("Sinew: {title}"), 1280, 720)?;
     let stage = Stage::new(&mut window, &world, preview(world.clone()));
-    let mut viewer =
-        Viewer { window, stage, playback: Playback::new(world), hand: None, cursor: Vec2::ZERO, outcome: Ok(()) };
+    let mut viewer = Viewer {
+        window,
+        stage,
+        driver: Driver::new(&world),
+        playback: Playback::new(world),
+        hand: None,
+        cursor: Vec2::ZERO,
+        outcome: Ok(()),
+    };
     viewer.stage.camera.rebind_reset_key(None);
     let (mut clock, mut shown_title) = (Instant::now(), String::new());
     while kiss3d::pollster::block_on(viewer.window.render_3d(&mut viewer.stage.scene, &mut viewer.stage.camera)) {
@@ -68,6 +76,7 @@ struct Viewer {
     window: Window,
     stage: Stage,
     playback: Playback,
+    driver: Driver,
     hand: Option<Hand>,
     /// In pixels.
     cursor: Vec2,
@@ -81,12 +90,13 @@ impl Viewer {
             match event.value {
                 WindowEvent::Key(Key::Escape, Action::Press, _) => self.window.close(),
                 WindowEvent::Key(Key::Space, Action::Press, _) => self.playback.paused ^= true,
-                WindowEvent::Key(Key::S | Key::Right, Action::Press, _) => {
-                    self.attempt(|viewer| viewer.playback.single_step())
-                }
+                WindowEvent::Key(Key::S, Action::Press, _) => self.attempt(|viewer| viewer.playback.single_step()),
                 WindowEvent::Key(Key::R, Action::Press, _) => {
                     self.playback.reset();
                     (self.hand, self.outcome) = (None, Ok(()));
+                }
+                WindowEvent::Key(key, action, _) => {
+                    self.attempt(|viewer| viewer.driver.heed(key, action, &mut viewer.playback.world))
                 }
                 WindowEvent::CursorPos(x, y, _) => self.cursor = Vec2::new(x as f32, y as f32),
                 WindowEvent::MouseButton(MouseButton::Button1, Action::Press, _) => {
@@ -132,6 +142,7 @@ impl Viewer {
     }
 
     fn draw(&mut self) {
+        self.stage.chase(self.playback.positions());
         self.stage.follow(&self.playback.world, self.playback.lag());
         self.stage.pose(self.playback.positions(), self.playback.poses());
         let held = self
@@ -162,5 +173,7 @@ impl Viewer {
             self.window.draw_text(&alert, Vec2::new(0.6, 0.6 + 1.3 * f32::from(line)) * size, size, &font, ALERT);
         }
         self.window.draw_text(KEYS, Vec2::new(0.6 * size, self.window.height() as f32 - 1.6 * size), size, &font, INK);
+        let above = Vec2::new(0.6 * size, self.window.height() as f32 - 2.9 * size);
+        self.window.draw_text(&self.driver.legend(), above, size, &font, INK);
     }
 }

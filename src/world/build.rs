@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::plan::{Berth, Plan};
 use crate::engine::{self, Acts, Blueprint, Crew, Filter, Hull, Island, Kin, Medium, Outline, Simulation, Surface};
-use crate::rig::{self, DEFAULT_FRICTION, LinkKind};
+use crate::rig::{self, DEFAULT_FRICTION, LinkKind, OneOrMany};
 use crate::shapes::{self, Scene, Skeleton};
 
 /// Bodies that are tied together share an island.
@@ -22,9 +22,16 @@ pub fn island(scene: &Scene, plan: &Plan, index: usize, crew: Crew) -> Island {
         let (body, berth) = (&scene.bodies[member], plan.berths[member]);
         add_body(&mut blueprint, berth, body, member as u32, filter(&scene.body_groups[member]), plan.company);
         add_softness(&mut blueprint, berth, body, &plan.medium);
+        add_running_gear(&mut blueprint, berth, &body.assembly);
     }
     for tie in plan.ties[index].iter().map(|&tie| &scene.ties[tie]) {
-        blueprint.links.push(link(tie, |(body, node)| plan.berths[body as usize].first_node as u32 + node));
+        add_link(
+            &mut blueprint,
+            tie,
+            tie.ends.map(|(body, node)| plan.berths[body as usize].first_node as u32 + node),
+            None,
+            false,
+        );
         blueprint.link_groups.push(plan.members[index].len() as u32);
         blueprint.group_count = plan.members[index].len() + 1;
     }
@@ -46,18 +53,42 @@ fn add_softness(blueprint: &mut Blueprint, berth: Berth, body: &shapes::Body, me
     }
 }
 
+/// Adds the wheels and slides of the body that was just added.
+fn add_running_gear(blueprint: &mut Blueprint, berth: Berth, assembly: &shapes::Assembly) {
+    let (place, group) = (|node: &u32| berth.first_node as u32 + node, blueprint.group_count as u32 - 1);
+    for wheel in &assembly.wheels {
+        let at = |node: u32| assembly.nodes[node as usize].position - assembly.nodes[wheel.axle[0] as usize].position;
+        let radius =
+            wheel.nodes.iter().map(|&node| at(wheel.axle[1]).normalize().cross(&at(node)).norm()).fold(0.0, f64::max);
+        let rig::Wheel { axle, arm, nodes: ring, top_speed, .. } = wheel.map(place);
+        blueprint.wheels.push(engine::Wheel {
+            axle,
+            arm,
+            ring,
+            top_speed: top_speed.unwrap_or(rig::TOP_SPEED) / radius,
+        });
+    }
+    for rig::Slide { node, rail, stiffness, play, strength } in assembly.slides.iter().map(|slide| slide.map(place)) {
+        let [stiffness, strength] = [stiffness, strength].map(|value| value.unwrap_or(f64::INFINITY));
+        blueprint.slides.push((engine::Slide { node, rail, stiffness, strength, play }, group));
+    }
+}
+
 fn add_body(blueprint: &mut Blueprint, berth: Berth, body: &shapes::Body, id: u32, filter: Filter, company: Filter) {
     let (first, group, settings) = (berth.first_node as u32, blueprint.group_count as u32, &body.settings);
-    let nodes = body.assembly.nodes.iter();
-    blueprint.nodes.extend(nodes.map(|&shapes::Node { position, velocity, mass, radius, pinned, .. }| engine::Node {
-        position,
-        velocity,
-        mass,
-        radius,
-        drag: settings.drag as f32,
-        pinned,
-    }));
-    let surface = surface(settings.friction, settings.restitution);
+    let (nodes, surface) = (body.assembly.nodes.iter(), surface(settings.friction, settings.restitution));
+    blueprint.nodes.extend(nodes.map(
+        |&shapes::Node { position, velocity, mass, radius, friction, collides, pinned, .. }| engine::Node {
+            position,
+            velocity,
+            mass,
+            radius,
+            drag: settings.drag as f32,
+            friction: if friction.is_nan() { surface.friction as f32 } else { friction },
+            collides,
+            pinned,
+        },
+    ));
     let bones = body.skeleton.bone_of_each(body.assembly.nodes.len());
     let self_collision = settings.self_collision == Some(true);
     blueprint.bodies.push(engine::Body {
@@ -65,10 +96,11 @@ fn add_body(blueprint: &mut Blueprint, berth: Berth, body: &shapes::Body, id: u3
         hull: (self_collision || filter.admits(company)).then(|| Arc::new(Hull::new(&outline(body, &bones)))),
         ..engine::Body::new(id, first as usize..blueprint.nodes.len(), surface, filter)
     });
-    blueprint.links.extend(body.assembly.links.iter().map(|written| engine::Link {
-        lone: written.ends.iter().any(|&end| bones.get(end as usize).is_some_and(Option::is_some)),
-        ..link(written, |node| first + node)
-    }));
+    blueprint.links.reserve(body.assembly.links.len());
+    for link in &body.assembly.links {
+        let lone = link.ends.iter().any(|&end| bones.get(end as usize).is_some_and(Option::is_some));
+        add_link(blueprint, link, link.ends.map(|node| first + node), Some(settings.beams), lone);
+    }
     blueprint.link_groups.resize(blueprint.links.len(), group);
     let limits = body.assembly.limits.iter().filter_map(limit);
     blueprint.limits.extend(limits.map(|limit| (limit.renumbered(|node| first + node), group)));
@@ -83,6 +115,7 @@ fn outline(body: &shapes::Body, bones: &[Option<usize>]) -> Outline {
     Outline {
         positions: nodes.iter().map(|node| node.position).collect(),
         radii: nodes.iter().map(|node| node.radius).collect(),
+        ghosts: (0..nodes.len() as u32).filter(|&node| !nodes[node as usize].collides).collect(),
         links: links.iter().map(|link| (link.ends, body.radius_of(link))).collect(),
         faces: faces.clone(),
         face_radius: *radius,
@@ -104,14 +137,47 @@ fn collider((collider, groups): (&shapes::Collider, &[u64; 2])) -> engine::Colli
     engine::Collider::new(collider.shape.clone(), collider.pose, surface, filter(groups))
 }
 
-fn link<N: Copy>(link: &shapes::Link<N>, place: impl Fn(N) -> u32) -> engine::Link {
-    engine::Link {
-        ends: link.ends.map(place),
+/// `beams` is as for [`shapes::Link::is_beam`].
+fn add_link<N>(blueprint: &mut Blueprint, link: &shapes::Link<N>, ends: [u32; 2], beams: Option<bool>, lone: bool) {
+    let (rest_length, spring, is_beam) = (link.rest_length, link.spring, link.is_beam(beams));
+    blueprint.beams.extend(is_beam.then(|| (blueprint.links.len(), beam(link))));
+    let (stiffness, damping) = (spring.stiffness, spring.damping);
+    blueprint.links.push(engine::Link {
+        ends,
         acts: acts(link.kind),
-        rest_length: link.rest_length,
-        stiffness: link.spring.stiffness,
-        damping: link.spring.damping,
-        lone: false,
+        rest_length,
+        stiffness,
+        damping,
+        lone,
+        beam: is_beam,
+    });
+}
+
+fn beam<N>(link: &shapes::Link<N>) -> engine::Beam {
+    /// A stop's stiffness over its spring's, and the share of its length that a beam can be crushed to.
+    const USUAL_STOP: f64 = 20.0;
+    const USUAL_CRUSH: f64 = 0.1;
+    let (none, spring) = (shapes::Extras::default(), link.spring);
+    let extras = link.extras.as_deref().filter(|_| !link.broken).unwrap_or(&none);
+    let or_ever = |value: Option<f32>| value.map_or(f64::INFINITY, f64::from);
+    let shock = |shock: &rig::Shock| engine::Shock {
+        travel: OneOrMany::pair(shock.travel.as_ref(), f64::INFINITY),
+        stop_stiffness: OneOrMany::pair(
+            shock.stop_stiffness.as_ref(),
+            spring.stiffness * if shock.travel.is_some() { USUAL_STOP } else { 1.0 },
+        ),
+        stop_damping: OneOrMany::pair(shock.stop_damping.as_ref(), spring.damping),
+        rebound_damping: shock.rebound_damping.unwrap_or(spring.damping),
+    };
+    engine::Beam {
+        yield_force: or_ever(extras.yield_force),
+        yield_lengths: [
+            extras.yield_min_length.map_or(USUAL_CRUSH * link.rest_length, f64::from),
+            or_ever(extras.yield_max_length),
+        ],
+        strength: link.strength.into(),
+        break_length: or_ever(extras.break_length),
+        shock: extras.shock.as_deref().map(shock),
     }
 }
 

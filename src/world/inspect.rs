@@ -4,15 +4,14 @@ use std::borrow::Cow;
 
 use nalgebra::{Point3, Vector3};
 
-use super::{World, build};
+use super::World;
 use crate::engine::Strain;
 use crate::error::{Error, Result};
-use crate::rig::LinkKind;
 use crate::shapes::{self, Address};
 
 /// Names a node of one [`World`], or of its clones.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct NodeId(Address);
+pub struct NodeId(pub(super) Address);
 
 impl NodeId {
     /// The node's index in its body, from 0.
@@ -33,30 +32,6 @@ pub struct Body<'a> {
 pub struct Node<'a> {
     world: &'a World,
     address: Address,
-}
-
-/// A link, as it is now.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct Link<'a> {
-    /// The body that lists it; `None` for one of the rig's top-level links.
-    pub body: Option<Body<'a>>,
-    /// The nodes that it joins.
-    pub ends: [Node<'a>; 2],
-    /// Which way it can bear load.
-    pub kind: LinkKind,
-    /// In m.
-    pub length: f64,
-    /// In m.
-    pub rest_length: f64,
-    /// In N/m; `None` for a rigid link.
-    pub stiffness: Option<f64>,
-    /// How far it reaches on each side, in m; `None` if it does not collide.
-    pub radius: Option<f64>,
-    /// Whether it has broken, and so bears nothing.
-    pub broken: bool,
-    /// The mean over the last step, damping included, in N; positive when pulled.
-    pub tension: f64,
 }
 
 /// How the last step went. An island is a body, or several that are linked together.
@@ -106,41 +81,6 @@ impl World {
             .ok_or_else(|| Error::Argument("the node is not of this world".to_owned()))
     }
 
-    /// Every link, in the rig's order: each body's, and then those between bodies.
-    pub fn links(&self) -> impl Iterator<Item = Link<'_>> {
-        let impulses: Vec<Vec<f64>> = self.simulation.islands.iter().map(|island| island.impulses()).collect();
-        let own = self.bodies().zip(&self.plan.berths).flat_map(|(body, berth)| {
-            let links = body.part().assembly.links.iter().zip(berth.first_link..);
-            links.map(move |(link, place)| (Some(body), link.map_ends(|node| (body.index, node)), place))
-        });
-        let ties = self.scene.ties.iter().zip(&self.plan.tie_links).map(|(&tie, &place)| (None, tie, place));
-        own.chain(ties).map(move |(body, link, place)| {
-            let ends = link.ends.map(|address| Node { world: self, address });
-            let length = (ends[1].position() - ends[0].position()).norm();
-            let stiffness = Some(link.spring.stiffness).filter(|stiffness| stiffness.is_finite());
-            let elastic = stiffness.unwrap_or(0.0) * (length - link.rest_length);
-            let tension = if self.frame > 0 && !ends.iter().all(|end| end.is_pinned()) {
-                impulses[ends[0].place().0][place] * self.solver.rate
-            } else if elastic * f64::from(build::acts(link.kind).sign()) < 0.0 {
-                0.0
-            } else {
-                elastic
-            };
-            // Adding zero turns −0 into 0.
-            Link {
-                body,
-                ends,
-                kind: link.kind,
-                length,
-                rest_length: link.rest_length,
-                stiffness,
-                broken: link.broken,
-                radius: body.and_then(|body| body.part().radius_of(&link)).map(f64::from),
-                tension: tension + 0.0,
-            }
-        })
-    }
-
     /// The kinetic, gravitational and elastic energy of the unpinned nodes, in J. Height is
     /// measured from the origin.
     pub fn energy(&self) -> f64 {
@@ -154,8 +94,8 @@ impl World {
             for strain in island.strains() {
                 all.links += strain.links;
                 all.sum_of_squares += strain.sum_of_squares;
+                stats.strain_max = stats.strain_max.max(strain.peak);
             }
-            stats.strain_max = stats.strain_max.max(island.peak_strain());
             stats.awake_islands += usize::from(island.report.substeps > 0);
             stats.substeps += u64::from(island.report.substeps);
             stats.redone_substeps += u64::from(island.report.substeps_tried - island.report.substeps);
@@ -204,6 +144,11 @@ impl<'a> Body<'a> {
     /// Its triangles, as indices into its nodes.
     pub fn faces(self) -> &'a [[u32; 3]] {
         &self.part().assembly.faces
+    }
+
+    /// Each node that slides, and the nodes of its rail in order, as indices into its nodes.
+    pub fn slides(self) -> impl ExactSizeIterator<Item = (u32, &'a [u32])> {
+        self.part().assembly.slides.iter().map(|slide| (slide.node, &slide.rail[..]))
     }
 
     /// The red, green and blue that the rig gives it, each from 0 to 1.

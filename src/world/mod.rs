@@ -8,6 +8,8 @@ mod control;
 mod damage;
 mod drive;
 mod inspect;
+mod links;
+mod machinery;
 mod muscles;
 mod particles;
 mod plan;
@@ -22,7 +24,11 @@ use std::sync::Arc;
 
 pub use bones::{Bone, Skin};
 pub use contacts::{Collider, ColliderId, Contact, Shape, Thing};
-pub use inspect::{Body, Link, Node, NodeId, Stats};
+pub use damage::Event;
+use damage::Harm;
+pub use inspect::{Body, Node, NodeId, Stats};
+pub use links::{Beam, Link};
+use machinery::Lever;
 use muscles::Actor;
 pub use muscles::Muscles;
 pub use particles::Particle;
@@ -59,6 +65,10 @@ pub struct World {
     actors: BTreeMap<u32, Actor>,
     /// Of each emitter.
     sprays: Vec<Spray>,
+    /// Of each control.
+    levers: Vec<Lever>,
+    /// Of the last step.
+    harms: Vec<Harm>,
     /// Working space: the move of each of a wearer's bones, at the start of a frame and at the end.
     moves: Vec<[Pose; 2]>,
     solver: Solver,
@@ -87,6 +97,8 @@ impl World {
             fingerprint,
             actors,
             sprays: vec![Spray::default(); scene.emitters.len()],
+            levers: vec![Lever::default(); scene.controls.len()],
+            harms: Vec::new(),
             moves: Vec::new(),
             solver: scene.setting.solver,
             frame: 0,

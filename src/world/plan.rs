@@ -1,6 +1,7 @@
 //! How a scene is spread over islands, and what surrounds them.
 
 use super::build::filter;
+use super::machinery::Machinery;
 use crate::engine::{Filter, Gusts, Medium, Water};
 use crate::geometry::{DisjointSets, Shape};
 use crate::rig::Document;
@@ -13,7 +14,12 @@ pub struct Berth {
     pub first_node: usize,
     pub first_link: usize,
     pub first_bone: usize,
+    pub first_wheel: usize,
+    pub first_slide: usize,
 }
+
+/// A link's body, or `None` for one between bodies, and its place among the links of that.
+pub type LinkAddress = (Option<usize>, usize);
 
 #[derive(Debug, Default)]
 pub struct Plan {
@@ -26,11 +32,12 @@ pub struct Plan {
     pub tie_links: Vec<usize>,
     /// Each body that has a motion, with its pins.
     pub driven_pins: Vec<(usize, Vec<usize>)>,
-    /// Each island in which a link can break, with the strength of every link, in N.
+    /// Each island in which something can give way. If a link that is no beam can, the strength of every link, in N.
     pub fragile: Vec<(usize, Vec<f32>)>,
     /// Admits all that a body might touch, but for planes. A body that it does not admit needs no hull.
     pub company: Filter,
     pub medium: Medium,
+    pub machinery: Machinery,
     pub broken_links: usize,
 }
 
@@ -56,6 +63,8 @@ impl Plan {
             berth.first_node += nodes.len();
             berth.first_link += body.assembly.links.len();
             berth.first_bone += body.jointed_bones();
+            berth.first_wheel += body.assembly.wheels.len();
+            berth.first_slide += body.assembly.slides.len();
             let pins = || (0..nodes.len()).filter(|&node| nodes[node].pinned).collect();
             plan.driven_pins.extend(body.settings.motion.as_ref().map(|_| (index, pins())));
         }
@@ -66,13 +75,31 @@ impl Plan {
             plan.ties[island].push(index);
         }
         for (island, (members, ties)) in plan.members.iter().zip(&plan.ties).enumerate() {
-            let own = members.iter().flat_map(|&body| &scene.bodies[body].assembly.links).map(|link| link.strength);
-            let strengths = own.chain(ties.iter().map(|&tie| scene.ties[tie].strength));
-            plan.fragile.extend(strengths.clone().any(f32::is_finite).then(|| (island, strengths.collect())));
+            let bodies = || members.iter().map(|&body| &scene.bodies[body]);
+            let own = bodies().flat_map(|body| {
+                body.assembly.links.iter().map(|link| (link.strength, link.is_beam(Some(body.settings.beams))))
+            });
+            let links = own.chain(ties.iter().map(|&tie| (scene.ties[tie].strength, scene.ties[tie].is_beam(None))));
+            if links.clone().any(|(strength, beam)| strength.is_finite() && !beam) {
+                plan.fragile.push((island, links.map(|(strength, _)| strength).collect()));
+            } else if links.clone().any(|(_, beam)| beam) || bodies().any(|body| !body.assembly.slides.is_empty()) {
+                plan.fragile.push((island, Vec::new()));
+            }
         }
         let own = scene.bodies.iter().flat_map(|body| &body.assembly.links).map(|link| link.broken);
         plan.broken_links = own.chain(scene.ties.iter().map(|tie| tie.broken)).filter(|&broken| broken).count();
+        plan.machinery = Machinery::new(scene, &plan);
         plan
+    }
+
+    /// Finds a link from its place in its island.
+    pub fn locate(&self, island: usize, link: usize) -> LinkAddress {
+        let (members, ties) = (&self.members[island], &self.ties[island]);
+        if let Some(tie) = ties.first().and_then(|&first| link.checked_sub(self.tie_links[first])) {
+            return (None, ties[tie]);
+        }
+        let body = members[members.partition_point(|&body| self.berths[body].first_link <= link) - 1];
+        (Some(body), link - self.berths[body].first_link)
     }
 }
 

@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Actor, Rig, Spray, World};
+use super::{Actor, Lever, Rig, Spray, World};
 use crate::engine::{Habits, Memory, Party, Tangle};
 use crate::error::{Checked, Fault, Result};
 use crate::geometry::Pose;
@@ -50,6 +50,7 @@ pub struct State {
     islands: Vec<Memory>,
     actors: BTreeMap<u32, Actor>,
     sprays: Vec<Spray>,
+    levers: Vec<Lever>,
     /// The solver's revision, and its encoded [`Learnt`].
     learnt: (u32, Vec<u8>),
 }
@@ -113,6 +114,7 @@ impl World {
             islands: simulation.islands.iter().map(|island| island.memory()).collect(),
             actors: self.actors.clone(),
             sprays: self.sprays.clone(),
+            levers: self.levers.clone(),
             learnt: (SOLVER_REVISION, postcard::to_stdvec(&learnt).expect(IN_MEMORY)),
         }
     }
@@ -127,6 +129,7 @@ impl World {
             self.scene.bodies.get(body as usize).is_some_and(|body| actor.fits(&body.skeleton))
         };
         (state.actors.iter().all(acts) && state.sprays.len() == self.sprays.len()).then_some(())?;
+        (state.levers.len() == self.levers.len()).then(|| self.levers = state.levers)?;
         (self.frame, self.epoch, self.actors, self.sprays) = (state.frame, state.epoch, state.actors, state.sprays);
         for (collider, [pose, target]) in simulation.colliders.iter_mut().zip(state.colliders) {
             (collider.pose, collider.target) = (pose, target);
@@ -205,9 +208,9 @@ pub fn fingerprint(rig: &Rig) -> u32 {
             Ok(())
         }
     }
-    let Document { gravity, colliders, bodies, links, air, water, emitters, .. } = &rig.document;
+    let Document { gravity, colliders, bodies, links, air, water, emitters, controls, .. } = &rig.document;
     let mut checksum = Checksum(crc32fast::Hasher::new());
-    serde_json::to_writer(&mut checksum, &(gravity, colliders, bodies, links, air, water, emitters))
+    serde_json::to_writer(&mut checksum, &(gravity, colliders, bodies, links, air, water, emitters, controls))
         .expect("a checksum takes any bytes");
     checksum.0.finalize()
 }

@@ -14,8 +14,8 @@ macro_rules! models {
 }
 
 const MODELS: &[(&str, &str)] = &models![
-    "balloon", "cape", "chain", "curtain", "drape", "flag", "fountain", "hair", "heap", "jelly", "pendulum", "pile",
-    "raft", "ragdoll", "shove", "showcase", "stack", "stairs", "tear", "twirl", "washing"
+    "balloon", "bridge", "buggy", "cape", "chain", "crash", "curtain", "drape", "flag", "fountain", "hair", "heap",
+    "jelly", "pendulum", "pile", "raft", "ragdoll", "shove", "showcase", "stack", "stairs", "tear", "twirl", "washing"
 ];
 
 /// The description of a scene: bodies, colliders and solver settings. A [`World`](crate::World)
@@ -36,7 +36,7 @@ pub struct Rig {
 }
 
 impl Rig {
-    /// Reads a rig, or makes one that drops a mesh or a glTF character on the ground. If there
+    /// Reads a rig, or makes one that puts a mesh, a glTF character or a vehicle on the ground. If there
     /// is no such file, opens the built-in model of that name.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();

@@ -12,6 +12,7 @@ impl World {
     pub fn step(&mut self) -> Result<()> {
         self.follow_keyframes(self.time_of(self.frame + 1));
         self.work_muscles();
+        self.work_machinery();
         self.follow_wearers();
         let (settings, gravity) = (build::settings(self.solver), self.scene.setting.gravity.into());
         let pool = self.pool.as_deref().filter(|_| self.simulation.is_worth_sharing());
@@ -27,7 +28,7 @@ impl World {
         stepped.map_err(lost)?;
         self.frame += 1;
         (0..self.warned.len()).for_each(|island| self.warn_of_shortfall(island));
-        self.take_damage();
+        self.take_damage(time);
         self.spray([time, self.time()]);
         Ok(())
     }

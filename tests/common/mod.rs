@@ -251,3 +251,18 @@ pub fn volume(world: &World) -> f64 {
         .map(|[a, b, c]| a.dot(&b.cross(&c)) / 6.0)
         .sum()
 }
+
+/// Has a vehicle that faces `ahead` pull away for 2 s, steer for 2 s and brake for 4 s. Returns its
+/// speed ahead in m/s, how far it then went to its right in m, and its last speed.
+pub fn drive(world: &mut World, steer: f64, ahead: Vector3<f64>) -> [f64; 3] {
+    let mut phase = |controls: &[(&str, f64)], seconds: f64| {
+        controls.iter().for_each(|&(name, value)| world.set_control(name, value).unwrap());
+        run(world, seconds);
+        (centre_of_mass(world), momentum(world) / mass(world))
+    };
+    phase(&[], 1.0);
+    let away = phase(&[("throttle", 1.0)], 2.0);
+    let turned = phase(&[("throttle", 0.3), ("steer", steer)], 2.0);
+    let stopped = phase(&[("throttle", 0.0), ("brake", 1.0)], 4.0);
+    [away.1.dot(&ahead), (turned.0 - away.0).dot(&ahead.cross(&Vector3::y())), stopped.1.norm()]
+}

@@ -3,6 +3,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod beams;
 mod cloth;
 mod colliders;
 mod collisions;
@@ -21,3 +22,4 @@ mod sleep;
 mod solids;
 mod stability;
 mod tolerance;
+mod vehicles;

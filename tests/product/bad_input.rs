@@ -80,7 +80,13 @@ fn references_must_lead_somewhere() {
 #[test]
 fn nothing_is_ignored_in_silence() {
     refuses(r#"{"version": 2, "shiny": true}"#, &["version 2", "update"]);
-    refuses(r#"{"yield": {}}"#, &["`yield` is not supported"]);
+    refuses(r#"{"controls": {"steer": 1}}"#, &["controls", "no control `steer`"]);
+    refuses(r#"{"bodies": [{"type": "vehicle"}]}"#, &["bodies[0].file", "needs one"]);
+    let two = |keys: &str| format!(r#"{{"bodies": [{{"nodes": [{{}}, {{"position": [1, 0, 0]}}], {keys}}}]}}"#);
+    refuses(&two(r#""links": [{"nodes": [0, 1], "yield": 0}]"#), &["links[0].yield", "more than 0"]);
+    refuses(&two(r#""links": [{"nodes": [0, 1], "shock": {}}]"#), &["links[0].shock", "`stiffness`"]);
+    refuses(&two(r#""slides": [{"node": 0, "rail": [0, 1]}]"#), &["slides[0].rail", "holds the node"]);
+    refuses(&two(r#""wheels": [{"axle": [0, 1], "arm": 1, "tyre": {}}]"#), &["wheels[0].arm", "in line"]);
     refuses(r#"{"bodies": [{"type": "cloth", "radius": 1}]}"#, &["bodies[0].radius", "`ball`"]);
     refuses(r#"{"bodies": [{"type": "ball", "mass": 1, "density": 1}]}"#, &["one or the other"]);
     refuses(r#"{"bodies": [{"name": "empty"}]}"#, &["bodies[0]", "no nodes"]);

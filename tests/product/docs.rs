@@ -15,7 +15,7 @@ fn every_rig_in_the_manual_runs_without_a_warning() {
         .collect();
     let rigs: Vec<&str> = texts
         .iter()
-        .flat_map(|text| text.split("```json").skip(1))
+        .flat_map(|text| text.split("```json\n").skip(1))
         .filter_map(|rest| rest.split("```").next())
         .collect();
     assert!(rigs.len() >= 3);

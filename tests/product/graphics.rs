@@ -152,3 +152,19 @@ fn the_window_pauses_steps_drags_resets_orbits_and_closes() {
     screen.wait_until("closed", |_| sinew.0.try_wait().unwrap().is_some());
     assert!(sinew.0.wait().unwrap().success());
 }
+
+#[test]
+#[ignore = "needs a graphics adapter, Xvfb and xdotool"]
+fn the_arrow_keys_work_a_control() {
+    let screen = Screen::new();
+    let ram = serde_json::json!({ "color": [1, 0, 0], "nodes": [{ "pinned": true }, { "position": [1, 0, 0], "radius": 0.1 }],
+        "links": [{ "nodes": [0, 1], "actuator": { "control": "steer", "lengths": [0.5, 1.2] } }] });
+    screen.desk.write("rig.json", serde_json::json!({ "gravity": [0, 0, 0], "bodies": [ram] }).to_string());
+    let _sinew = Running(screen.desk.command("view rig.json").env("DISPLAY", &screen.display).spawn().unwrap());
+    screen.wait_until("drawn", |screen| screen.ball()[0].is_finite());
+    let x = screen.ball()[0];
+    screen.xdotool("search --name ^Sinew windowfocus keydown Left");
+    screen.wait_until("drawn in", |screen| screen.ball()[0] < x - 200.0);
+    screen.xdotool("keyup Left");
+    screen.wait_until("let go", |screen| (screen.ball()[0] - x).abs() < 10.0);
+}

@@ -12,8 +12,10 @@ mod figure;
 mod formats;
 #[cfg(feature = "viewer")]
 mod graphics;
+mod jbeam;
 mod meshes;
 mod placing;
+mod trucks;
 
 use std::path::PathBuf;
 use std::process::Command;

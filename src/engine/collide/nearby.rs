@@ -23,6 +23,8 @@ pub struct Nearby {
     pub colliders: Vec<u32>,
     /// The body of each node, among the island's.
     owners: Vec<u32>,
+    /// Those that collide with nothing.
+    ghosts: Vec<usize>,
     blocks: Vec<Block>,
     accounts: Vec<Account>,
     obstacles: Vec<Obstacle>,
@@ -43,13 +45,19 @@ impl Nearby {
                 let place = number[node] as usize;
                 let (block, lane) = (&mut blocks[place / MAX_WIDTH], place % MAX_WIDTH);
                 block.radius[lane] = nodes[node].radius as f32;
-                block.root_friction[lane] = body.surface.friction.sqrt() as f32;
+                block.root_friction[lane] = nodes[node].friction.sqrt();
                 block.restitution[lane] = body.surface.restitution as f32;
                 owners[place] = owner as u32;
             }
         }
         Self {
             owners,
+            ghosts: nodes
+                .iter()
+                .zip(number)
+                .filter(|(node, _)| !node.collides)
+                .map(|(_, &place)| place as usize)
+                .collect(),
             blocks,
             node_radius: nodes.iter().map(|node| node.radius).fold(0.0, f64::max),
             ..Self::default()
@@ -80,11 +88,10 @@ impl Nearby {
         self.accounts.resize(self.blocks.len() * self.colliders.len(), open);
         for (place, &index) in self.colliders.iter().enumerate() {
             let refuses = |body: &Body| !body.admits(Party::Collider(index), colliders[index as usize].filter);
-            if bodies.iter().any(refuses) {
-                for (node, _) in self.owners.iter().enumerate().filter(|&(_, &owner)| refuses(&bodies[owner as usize]))
-                {
-                    self.accounts[node / MAX_WIDTH * self.colliders.len() + place].admitted[node % MAX_WIDTH] = 0.0;
-                }
+            let owners = if bodies.iter().any(refuses) { &self.owners[..] } else { &[] };
+            let refused = (0..owners.len()).filter(|&node| refuses(&bodies[owners[node] as usize]));
+            for node in refused.chain(self.ghosts.iter().copied()) {
+                self.accounts[node / MAX_WIDTH * self.colliders.len() + place].admitted[node % MAX_WIDTH] = 0.0;
             }
         }
     }

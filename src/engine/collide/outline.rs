@@ -22,6 +22,8 @@ pub struct Outline {
     pub positions: Vec<Vector>,
     /// Of each node.
     pub radii: Vec<f64>,
+    /// In order: the nodes that do not collide, though their links and faces may.
+    pub ghosts: Vec<u32>,
     /// Each with its radius, or `None` if it does not collide.
     pub links: Vec<([u32; 2], Option<f32>)>,
     pub faces: Vec<[u32; 3]>,
@@ -97,6 +99,9 @@ impl Outline {
             },
         );
         for (node, (reach, &radius)) in reaches.into_iter().zip(&self.radii).enumerate() {
+            if self.ghosts.binary_search(&(node as u32)).is_ok() {
+                continue;
+            }
             let ball = match reach {
                 Some(reach) => radius as f32 > reach,
                 None if covered[node] => radius > self.face_radius,

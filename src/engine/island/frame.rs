@@ -3,9 +3,12 @@
 
 use super::energy::Energy;
 use super::system::System;
+use crate::engine::beams::Moment;
 use crate::engine::lanes::Quad;
 use crate::engine::links::{Method, Sweep};
+use crate::engine::slides::Runner;
 use crate::engine::substep::{FreeFall, narrow, widen};
+use crate::engine::wheels::Hub;
 use crate::engine::{Substep, Surroundings, Vector};
 
 /// Rounds of projection that are spent on a start that breaks its constraints.
@@ -22,7 +25,7 @@ const WORST_BONE: f64 = 2.8;
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Outcome {
     pub energy: Energy,
-    /// Done from outside, by applied forces, a grab, muscles, gas and buoyancy, in J.
+    /// Done from outside, by applied forces, a grab, muscles, machinery, gas and buoyancy, in J.
     pub work: f64,
     /// The peak of tension × substep² × inverse mass / length, which is unstable past 1.
     pub load: f32,
@@ -50,6 +53,16 @@ impl Outcome {
     }
 }
 
+/// Which pass of projection one is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Round {
+    /// In a kick. Only the first applies what is a force, and not a constraint.
+    First,
+    Later,
+    /// Before the first frame.
+    Relaxing,
+}
+
 /// A frame under way.
 #[derive(Clone, Copy, Default)]
 pub struct Frame {
@@ -62,10 +75,10 @@ pub struct Frame {
 }
 
 impl System {
-    /// Starts a try at the coming frame. The links must have been surveyed at its start.
-    pub fn open(&mut self, method: Method, around: &Surroundings) {
+    /// Starts a try at the coming frame, in substeps of `duration` seconds. The links must have been surveyed at its start.
+    pub fn open(&mut self, method: Method, duration: f64, around: &Surroundings) {
         let observer = FreeFall { start_velocity: self.now.velocities[self.anchor], gravity: around.gravity };
-        self.start(method, observer, around);
+        self.start(method, observer, duration, around);
         for (relative, velocity) in self.movers.velocity.iter_mut().zip(&self.now.velocities) {
             *relative = narrow(velocity - observer.start_velocity, relative[3]);
         }
@@ -81,9 +94,9 @@ impl System {
         if substep.closes {
             self.store_positions(around.settings.seconds);
         }
-        let implicit = self.bends.are_implicit(substep);
+        let (implicit, moment) = (self.bends.are_implicit(substep), Moment { time, seconds: around.settings.seconds });
         let wind = if self.feels_wind() { around.medium.wind_at(around.time + time) } else { Vector::zeros() };
-        if self.keeps_earlier(substep) || substep.opens() && self.bends.count() > 0 {
+        if self.keeps_earlier(substep) || substep.opens() && self.bends.count() + self.beams.count() > 0 {
             self.earlier.copy_from_slice(&self.movers.velocity);
         }
         self.links.damp(crew, &mut self.movers, substep);
@@ -92,6 +105,7 @@ impl System {
         if !implicit {
             self.bends.push(crew.vectors, &mut self.movers, &self.earlier, substep);
         }
+        self.beams.push(crew.vectors, &mut self.movers, &self.earlier, substep, moment);
         self.carry_pins(observer_after, around);
         self.links.spring(crew, &mut self.movers, substep, method);
         self.apply_forces(substep, time, around);
@@ -99,7 +113,7 @@ impl System {
             self.bends.solve(&mut self.movers, substep);
         }
         for iteration in 0..around.settings.iterations {
-            self.project(substep, iteration == 0, around);
+            self.project((substep, moment), if iteration == 0 { Round::First } else { Round::Later }, around);
         }
         self.drag.after_kick(&mut self.movers, observer_after - wind, substep);
     }
@@ -131,8 +145,11 @@ impl System {
         for group in self.skeleton.groups().iter().map(|&group| group as usize) {
             self.errors[group] = self.errors[group].max(self.links.strains[group].peak / worst_bone);
         }
-        self.frame.outcome.work += self.skeleton.work() + self.gas_energy(&self.now) - self.gas_energy(&self.next);
-        self.frame.outcome.energy = Energy::of(&self.next, &self.masses, around.gravity, self.elastic_energy());
+        let [beams_energy, beams_work] = self.beams.outcome();
+        self.frame.outcome.work +=
+            beams_work + self.skeleton.work() + self.gas_energy(&self.now) - self.gas_energy(&self.next);
+        self.frame.outcome.energy =
+            Energy::of(&self.next, &self.masses, around.gravity, self.surveyed_energy(&self.next) + beams_energy);
         self.skeleton.add_errors(&mut self.errors, (2.0 * self.frame.outcome.energy.kinetic / self.mass).sqrt());
     }
 
@@ -148,11 +165,11 @@ impl System {
         let method = Method { sweep: Sweep::Symmetric, lead: 1.0, give: 0.01, ..Method::default() };
         // Any duration would do; in one this short, no collider moves.
         let substep = Substep { duration: 1e-6, kick: 1.0, counted: 1.0, forgiven: 0.0, closes: false };
-        self.start(method, FreeFall::default(), around);
+        self.start(method, FreeFall::default(), substep.duration.into(), around);
         for round in 0..RELAXATION_ROUNDS {
             self.movers.velocity.iter_mut().for_each(|velocity| velocity[..3].fill(0.0));
             self.earlier.copy_from_slice(&self.movers.velocity);
-            self.project(substep, false, around);
+            self.project((substep, Moment { time: 0.0, seconds: around.settings.seconds }), Round::Relaxing, around);
             let depth = self.drift(substep, 0.0, around);
             self.skeleton.add_errors(&mut self.errors, 0.0);
             let error = self.errors.iter().copied().fold(self.links.peak_strain, f64::max);
@@ -166,10 +183,13 @@ impl System {
         self.survey(around.crew);
     }
 
-    fn start(&mut self, method: Method, observer: FreeFall, around: &Surroundings) {
+    fn start(&mut self, method: Method, observer: FreeFall, duration: f64, around: &Surroundings) {
         self.movers.shift.fill(Quad::default());
         self.nearby.open(&self.now.positions, self.now.positions[self.anchor], &self.bodies, around.colliders);
         self.skeleton.open(&self.now.positions);
+        self.beams.open(&self.now.positions, duration);
+        self.wheels.iter_mut().for_each(Hub::open);
+        self.slides.iter_mut().for_each(Runner::open);
         self.bodies.iter_mut().for_each(|body| body.next_holds.clear());
         let blown = around.medium.is_windy() && self.feels_wind();
         let driven = self.pins_move() || blown || self.leashes.iter().any(|leash| leash.places[0] != leash.places[1]);
@@ -223,11 +243,16 @@ impl System {
             let hand = grab.hand(self.now.positions[grab.node as usize], progress);
             self.frame.outcome.work += grab.pull(&mut self.movers, hand - position, velocity, self.mass, substep);
         }
+        for wheel in &mut self.wheels {
+            self.frame.outcome.work += wheel.turn(&self.now.positions, &mut self.movers, substep);
+        }
     }
 
-    /// One pass over the limits, the joints, the cells and the links. Leaves the limits' overshoot in `errors`.
-    fn project(&mut self, substep: Substep, resists: bool, around: &Surroundings) {
-        let Self { limits, skeleton, cells, links, movers, now, errors, frame, .. } = self;
+    /// One pass over the limits, the joints, the cells, the slides and the links. Leaves in `errors` those
+    /// that no survey measures.
+    fn project(&mut self, (substep, moment): (Substep, Moment), round: Round, around: &Surroundings) {
+        let Self { limits, skeleton, cells, slides, beams, links, movers, now, errors, frame, .. } = self;
+        let resists = round == Round::First;
         errors.fill(0.0);
         skeleton.project(around.crew.vectors, movers, substep, resists);
         for limit in limits.iter_mut() {
@@ -240,6 +265,11 @@ impl System {
             }
         }
         frame.outcome.work += cells.project(around.crew.vectors, movers, substep);
+        for slide in slides {
+            let error = &mut errors[slide.group as usize];
+            *error = error.max(slide.project(&now.positions, movers, substep, resists));
+        }
+        beams.project(&now.positions, movers, (substep, moment), (round, frame.method.sweep), errors);
         frame.outcome.load = frame.outcome.load.max(links.project(around.crew, movers, substep, frame.method));
     }
 

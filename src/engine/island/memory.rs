@@ -7,7 +7,7 @@ use super::pace::Pace;
 use super::rest::Rest;
 use super::{Island, System};
 use crate::engine::collide::Hold;
-use crate::engine::{Crew, Party, Touch, Vector};
+use crate::engine::{Crew, History, Party, Touch, Vector};
 
 /// The physical state.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -20,6 +20,8 @@ pub struct Memory {
     grab: Option<(usize, Vector)>,
     /// Of each link over the last frame, in N·s.
     impulses: Vec<f64>,
+    /// Of each link; empty if none is a beam.
+    histories: Vec<History>,
 }
 
 /// What the solver has learnt of an island. It can go on without, though not to the same bits.
@@ -32,7 +34,8 @@ pub struct Habits {
     pub(in crate::engine) budget: Option<Budget>,
     pub(in crate::engine) rest: Rest,
     pub(in crate::engine) touches: Vec<Touch>,
-    /// Of each body; and of the limits and then the joints. They are kept here only in a snapshot.
+    /// Of each body; and the limits' and joints' torques, and then the brakes' slips. They are kept
+    /// here only in a snapshot.
     pub(super) holds: Vec<Vec<Hold>>,
     pub(super) torques: Vec<f32>,
 }
@@ -51,13 +54,15 @@ impl Island {
             pin_targets: system.pins.iter().map(|pin| (node_at[pin.node as usize], pin.target)).collect(),
             grab: system.grab.map(|grab| (node_at[grab.node as usize], grab.target)),
             impulses: self.impulses(),
+            histories: self.histories(),
         }
     }
 
     pub fn habits(&self) -> Habits {
-        let System { bodies, limits, skeleton, .. } = &self.system;
+        let System { bodies, limits, skeleton, wheels, .. } = &self.system;
         let holds = bodies.iter().map(|body| body.holds.clone()).collect();
-        let torques = limits.iter().map(|limit| limit.torque).chain(skeleton.torques().iter().copied()).collect();
+        let torques = limits.iter().map(|limit| limit.torque).chain(skeleton.torques().iter().copied());
+        let torques = torques.chain(wheels.iter().map(|wheel| wheel.slip)).collect();
         Habits { holds, torques, ..self.habits.clone() }
     }
 
@@ -68,8 +73,9 @@ impl Island {
             && habits.touches.iter().all(|touch| exists(Party::Body(touch.body)) && exists(touch.other));
         fits.then_some(())?;
         self.system.bodies.iter_mut().zip(habits.holds.drain(..)).for_each(|(body, holds)| body.holds = holds);
-        let System { limits, skeleton, .. } = &mut self.system;
+        let System { limits, skeleton, wheels, .. } = &mut self.system;
         let torques = limits.iter_mut().map(|limit| &mut limit.torque).chain(skeleton.torques_mut());
+        let torques = torques.chain(wheels.iter_mut().map(|wheel| &mut wheel.slip));
         torques.zip(habits.torques.drain(..)).for_each(|(torque, saved)| *torque = saved);
         self.habits = habits;
         Some(())
@@ -88,6 +94,10 @@ impl Island {
             pin_targets: memory.pin_targets.iter().copied().map(renumbered).collect(),
             grab: memory.grab.map(renumbered),
             impulses: links.iter().map(|link| link.map_or(0.0, |link| memory.impulses[link])).collect(),
+            histories: links
+                .iter()
+                .map(|link| link.and_then(|link| memory.histories.get(link).copied()).unwrap_or_default())
+                .collect(),
         };
         self.recall(memory, crew).expect("the sources are of this island");
         // The energy that a rip frees is not known, and contact's features are numbered anew.
@@ -120,6 +130,9 @@ impl Island {
         self.grab(memory.grab);
         self.system.survey(crew);
         self.system.links.restore_impulses(|link| memory.impulses[link]);
+        self.system
+            .beams
+            .recall(|link| (memory.impulses[link], memory.histories.get(link).copied().unwrap_or_default()));
         Some(())
     }
 }

@@ -9,7 +9,7 @@ mod rest;
 mod system;
 
 pub use energy::{Budget, Energy};
-pub use frame::Outcome;
+pub use frame::{Outcome, Round};
 pub use memory::{Habits, Memory};
 pub use pace::{Needs, Pace, Repeatable, Shortfall, Trial};
 use rest::Rest;
@@ -18,7 +18,8 @@ pub use system::{Blueprint, System};
 use super::collide::{Carrier, Pairing, Tally};
 use super::forces::Grab;
 use super::limits::Angle;
-use super::{Body, Crew, Leash, Strain, Surroundings, Touch, Vector};
+use super::wheels::Hub;
+use super::{Body, Crew, History, Leash, Mishap, Strain, Surroundings, Touch, Vector};
 use crate::geometry::Turn;
 
 /// How an island's frame went.
@@ -82,10 +83,12 @@ impl Island {
     }
 
     pub(super) fn needs(&self, around: &Surroundings) -> Needs {
-        let System { links, drag, grab, limits, skeleton, bends, cells, gases, exposure, .. } = &self.system;
+        let System { links, beams, slides, drag, grab, limits, skeleton, bends, cells, gases, exposure, .. } =
+            &self.system;
         let seconds = around.settings.seconds;
         let shown = [
             links.rates.substeps_to_show(seconds),
+            beams.substeps_to_show(seconds),
             drag.substeps_to_show(seconds),
             skeleton.substeps_to_show(around.settings),
             bends.substeps_to_show(seconds),
@@ -94,12 +97,14 @@ impl Island {
                 Grab::substeps(self.system.mass * self.system.movers.inverse_mass_of(grab.node as usize))
             }),
         ];
+        // Constraints that are projected one at a time.
+        let loners = limits.len() + beams.rigid_count() + slides.len();
         Needs {
             accurate: gases.iter().map(|gas| gas.substeps_to_show(seconds)).chain(shown).fold(0.0, f64::max),
             stable: links.rates.substeps_to_follow(seconds),
             peak_strain: cells.errors().fold(links.peak_strain, f64::max),
-            size: Some(links.count()).filter(|_| (links.has_rigid() || !limits.is_empty()) && skeleton.is_empty()),
-            order_matters: links.order_matters() || limits.len() > 1,
+            size: Some(links.count()).filter(|_| (links.has_rigid() || loners > 0) && skeleton.is_empty()),
+            order_matters: links.order_matters() || loners > 1,
             in_conflict: self.habits.excused.iter().any(|&error| error > 0.0),
         }
     }
@@ -113,6 +118,8 @@ impl Island {
             system.bodies.iter_mut().for_each(|body| std::mem::swap(&mut body.holds, &mut body.next_holds));
             system.limits.iter_mut().for_each(Angle::commit);
             system.skeleton.commit();
+            system.beams.commit();
+            system.wheels.iter_mut().for_each(Hub::commit);
             system.forces.clear();
             (self.report, self.dormant) = (report, false);
         } else if !self.dormant {
@@ -204,13 +211,9 @@ impl Island {
             + self.system.gas_energy(&self.system.now)
     }
 
-    /// Of each group's rigid links.
-    pub fn strains(&self) -> &[Strain] {
-        &self.system.links.strains
-    }
-
-    pub fn peak_strain(&self) -> f64 {
-        self.system.links.peak_strain
+    /// Of each group's rigid links, and then of the rigid beams.
+    pub fn strains(&self) -> impl Iterator<Item = Strain> {
+        self.system.links.strains.iter().copied().chain([self.system.beams.strain(&self.system.now.positions)])
     }
 
     /// The group that is furthest from meeting its constraints, and its error.
@@ -220,7 +223,41 @@ impl Island {
 
     /// Each link's impulse over the last frame that was stepped, in N·s; zero between two pins.
     pub fn impulses(&self) -> Vec<f64> {
-        self.system.links.impulses()
+        let mut impulses = vec![0.0; self.system.links.count()];
+        self.visit_impulses(|link, impulse| impulses[link] = impulse);
+        self.system.beams.visit(|link, impulse, _| impulses[link] = impulse);
+        impulses
+    }
+
+    /// Of each link; empty if none is a beam.
+    pub fn histories(&self) -> Vec<History> {
+        let mut histories =
+            vec![History::default(); if self.system.beams.count() > 0 { self.system.links.count() } else { 0 }];
+        self.system.beams.visit(|link, _, history| histories[link] = history);
+        histories
+    }
+
+    /// What has happened to its beams since they were last taken.
+    pub fn take_mishaps(&mut self) -> impl Iterator<Item = Mishap> {
+        self.system.beams.mishaps.drain(..)
+    }
+
+    /// Those that bore more than their strength in the last frame.
+    pub fn overloaded_slides(&self) -> impl Iterator<Item = usize> {
+        self.system.slides.iter().enumerate().filter(|(_, slide)| slide.is_overloaded()).map(|(index, _)| index)
+    }
+
+    /// Has an actuator take a beam's extension, in m, to what `choose` makes of it, during the coming frame.
+    pub fn extend_beam(&mut self, link: usize, choose: impl FnOnce(f64) -> f64) {
+        if self.system.beams.extend(link, choose) {
+            self.wake();
+        }
+    }
+
+    /// Sets a wheel's drive and brake, in N·m.
+    pub fn set_torques(&mut self, wheel: usize, torques: [f64; 2]) {
+        let wheel = &mut self.system.wheels[wheel];
+        [wheel.drive, wheel.brake] = torques;
     }
 
     /// Adds a force, in N, for the coming frame.
@@ -260,7 +297,7 @@ impl Island {
         pin.map_or_else(|_| self.position(node) + self.velocity(node) * seconds, |pin| self.system.pins[pin].target)
     }
 
-    /// Visits each link that can move with its impulse over the last frame that was stepped, in N·s.
+    /// Visits each link that can move and is no beam with its impulse over the last frame that was stepped, in N·s.
     pub fn visit_impulses(&self, visit: impl FnMut(usize, f64)) {
         self.system.links.visit_impulses(visit);
     }

@@ -2,6 +2,7 @@
 
 use super::claim::Claim;
 use super::frame::Frame;
+use crate::engine::beams::Beams;
 use crate::engine::bends::Bends;
 use crate::engine::cells::Cells;
 use crate::engine::collide::Nearby;
@@ -11,8 +12,12 @@ use crate::engine::lanes::{MAX_WIDTH, Quad};
 use crate::engine::limits::Angle;
 use crate::engine::links::Links;
 use crate::engine::skeleton::Skeleton;
+use crate::engine::slides::Runner;
 use crate::engine::substep::narrow;
-use crate::engine::{Bend, Body, Bone, Cell, Crew, Leash, Limit, Link, Movers, Node, Vector, Wetted};
+use crate::engine::wheels::Hub;
+use crate::engine::{
+    Beam, Bend, Body, Bone, Cell, Crew, Leash, Limit, Link, Movers, Node, Slide, Vector, Wetted, Wheel,
+};
 
 /// What an island is made from. Links and limits refer to nodes by their place here.
 ///
@@ -24,8 +29,12 @@ pub struct Blueprint {
     pub links: Vec<Link>,
     /// Of each link.
     pub link_groups: Vec<u32>,
-    /// Each limit, bone and cell comes with its group.
+    /// Each with its place among the links.
+    pub beams: Vec<(usize, Beam)>,
+    pub wheels: Vec<Wheel>,
+    /// Each limit, slide, bone and cell comes with its group.
     pub limits: Vec<(Limit, u32)>,
+    pub slides: Vec<(Slide, u32)>,
     pub bones: Vec<(Bone, u32)>,
     pub cells: Vec<(Cell, u32)>,
     pub bends: Vec<Bend>,
@@ -67,6 +76,9 @@ pub struct System {
     pub anchor: usize,
 
     pub links: Links,
+    pub beams: Beams,
+    pub wheels: Vec<Hub>,
+    pub slides: Vec<Runner>,
     pub limits: Vec<Angle>,
     pub skeleton: Skeleton,
     pub bends: Bends,
@@ -94,9 +106,25 @@ pub struct System {
 impl System {
     /// `width` is that of the vectors.
     pub fn new(blueprint: Blueprint, width: usize) -> Self {
-        let Blueprint { nodes, bodies, links, link_groups, limits, bones, cells, bends, gases, wetted, group_count } =
-            blueprint;
-        let (links, number) = Links::new(&nodes, &links, link_groups, group_count, width);
+        let Blueprint {
+            nodes,
+            bodies,
+            links: all,
+            link_groups,
+            beams,
+            wheels,
+            slides,
+            limits,
+            bones,
+            cells,
+            bends,
+            gases,
+            wetted,
+            group_count,
+        } = blueprint;
+        let (links, number) = Links::new(&nodes, &all, link_groups.clone(), group_count, width);
+        let beams = Beams::new(&beams, &all, &link_groups, &nodes, &number);
+        drop((all, link_groups));
         let mut source = vec![None; links.reach().max(nodes.len() + 1).next_multiple_of(MAX_WIDTH)];
         for (from, &to) in number.iter().enumerate() {
             source[to as usize] = Some(&nodes[from]);
@@ -123,6 +151,9 @@ impl System {
             mass: masses.iter().sum(),
             anchor: (0..nodes.len()).min_by(|&a, &b| velocity[a][3].total_cmp(&velocity[b][3])).unwrap_or(0),
             links,
+            beams,
+            wheels: wheels.iter().map(|wheel| Hub::new(wheel, &nodes, &number)).collect(),
+            slides: slides.into_iter().map(|(slide, group)| Runner::new(slide, group, &number)).collect(),
             limits: limits.into_iter().map(|(limit, group)| Angle::new(limit, group, &nodes, &number)).collect(),
             skeleton: Skeleton::new(&bones, &nodes, &number),
             bends: Bends::new(bends, &nodes, &number),
@@ -157,9 +188,15 @@ impl System {
         self.cells.survey(crew.vectors, positions);
     }
 
-    /// In the springs and bends at the last survey, in J.
+    /// Now, in J.
     pub fn elastic_energy(&self) -> f64 {
-        self.links.elastic_energy + self.bends.energy
+        self.surveyed_energy(&self.now) + self.beams.energy(&self.now.positions)
+    }
+
+    /// In all that is elastic but the beams, in J, if this is what was last surveyed.
+    pub fn surveyed_energy(&self, motion: &Motion) -> f64 {
+        let slides = self.slides.iter().fold(0.0, |sum, slide| sum + slide.energy(&motion.positions));
+        self.links.elastic_energy + self.bends.energy + slides
     }
 
     /// In J.
@@ -169,12 +206,19 @@ impl System {
 
     /// The fewest substeps in a frame of `seconds` at which nothing acts softer than it should.
     pub fn substeps_to_follow(&self, seconds: f64) -> f64 {
-        self.links.rates.substeps_to_follow(seconds).max(self.bends.substeps_to_follow(seconds))
+        let others = self.bends.substeps_to_follow(seconds).max(self.beams.substeps_to_follow(seconds));
+        self.links.rates.substeps_to_follow(seconds).max(others)
     }
 
     /// In kg·m/s.
     pub fn momentum(&self, motion: &Motion) -> Vector {
         motion.velocities.iter().zip(&self.masses).map(|(velocity, &mass)| velocity * mass).sum()
+    }
+
+    /// Whether a force, a grab, an actuator or a wheel's drive is to act in the coming frame.
+    pub fn is_pushed(&self) -> bool {
+        let driven = self.beams.are_driven() || self.wheels.iter().any(|wheel| wheel.drive != 0.0);
+        !self.forces.is_empty() || self.grab.is_some() || driven
     }
 
     /// Whether a pin is to move in the coming frame.

@@ -69,11 +69,12 @@ pub struct Links {
 
 impl Links {
     /// Arranges the links, and returns a new number for each node that keeps neighbouring lanes
-    /// close in memory. Links between two pins are left out. `width` is that of the vectors.
+    /// close in memory. Beams and links between two pins are left out. `width` is that of the vectors.
     pub fn new(nodes: &[Node], links: &[Link], groups: Vec<u32>, group_count: usize, width: usize) -> (Self, Vec<u32>) {
         let movable = |&link: &u32| links[link as usize].ends.iter().any(|&end| !nodes[end as usize].pinned);
+        let own = |link: &u32| !links[*link as usize].beam && movable(link);
         let (rigid, springs): (Vec<u32>, Vec<u32>) =
-            (0..links.len() as u32).filter(movable).partition(|&link| links[link as usize].is_rigid());
+            (0..links.len() as u32).filter(own).partition(|&link| links[link as usize].is_rigid());
         let mut strains = vec![Strain::default(); group_count];
         for &link in &rigid {
             strains[groups[link as usize] as usize].links += 1;
@@ -185,14 +186,7 @@ impl Links {
         self.peak_strain = self.strains.iter().map(|strain| strain.peak).fold(0.0, f64::max);
     }
 
-    /// The impulse of each link over the last frame, in N·s; zero between two pins.
-    pub fn impulses(&self) -> Vec<f64> {
-        let mut impulses = vec![0.0; self.count()];
-        self.visit_impulses(|link, impulse| impulses[link] = impulse);
-        impulses
-    }
-
-    /// The same, for the links that can move, in no set order.
+    /// Visits each of its links with its impulse over the last frame, in N·s, in no set order.
     pub fn visit_impulses(&self, mut visit: impl FnMut(usize, f64)) {
         for (network, elastic) in [(&self.rigid, false), (&self.springs, true)] {
             for bundle in network.bundles() {
@@ -203,7 +197,7 @@ impl Links {
         }
     }
 
-    /// The inverse of [`Links::impulses`].
+    /// The inverse of [`Links::visit_impulses`].
     pub fn restore_impulses(&mut self, impulse: impl Fn(usize) -> f64) {
         for (network, elastic) in [(&mut self.rigid, false), (&mut self.springs, true)] {
             for bundle in network.bundles_mut() {

@@ -65,9 +65,14 @@ impl SpringRates {
         seconds * self.mode / STABLE_RADIANS
     }
 
+    /// The fewest that keep the energy of a spring that rings at this angular frequency, in 1/s.
+    pub fn substeps_to_watch(frequency: f64, seconds: f64) -> f64 {
+        (seconds * frequency / FINE_RADIANS).min(MOST_FINE_SUBSTEPS)
+    }
+
     /// The fewest at which they are also accurate.
     pub fn substeps_to_show(&self, seconds: f64) -> f64 {
-        let fine = (seconds * self.ringing / FINE_RADIANS).min(MOST_FINE_SUBSTEPS);
+        let fine = Self::substeps_to_watch(self.ringing, seconds);
         let damped = (2.0 * seconds * self.link / FINE_RADIANS).min(MOST_DAMPED_SUBSTEPS);
         self.substeps_to_follow(seconds).max(seconds * self.link / ROUGH_RADIANS).max(fine).max(damped)
     }

@@ -1,5 +1,7 @@
 //! Other people's files, from the folder named by `SINEW_CORPUS`.
 
+mod vehicles;
+
 use std::collections::HashMap;
 use std::path::PathBuf;
 

@@ -1,0 +1,164 @@
+//! The links that a run loaded most, yielded and broke.
+
+use std::collections::HashMap;
+use std::fmt::{self, Display};
+
+use serde::Serialize;
+use sinew::{Event, Link, Node, World};
+
+use super::summary::Rounded;
+
+/// How many of a list are printed, and how many of the most loaded there are.
+const MOST_LISTED: usize = 10;
+
+/// How a person finds a link.
+#[derive(Serialize)]
+pub struct Label {
+    /// Its own, or else its nodes' with a dash between.
+    name: String,
+    nodes: [String; 2],
+    /// The file and line, if it was imported.
+    source: Option<String>,
+}
+
+impl Label {
+    pub fn of(link: &Link) -> Self {
+        let (nodes, [_, b]) = (link.ends.map(Node::path), link.ends);
+        let second = if link.body.is_some() { b.label() } else { b.path().into() };
+        let name = link.name.map_or_else(|| format!("{}–{second}", nodes[0]), Into::into);
+        Self { name, nodes, source: link.source.map(Into::into) }
+    }
+}
+
+impl Display for Label {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}", self.name)?;
+        self.source.iter().try_for_each(|source| write!(f, " ({source})"))
+    }
+}
+
+#[derive(Serialize)]
+struct Entry {
+    #[serde(flatten)]
+    label: Label,
+    /// In N: a beam's of the largest magnitude, or that which broke any other link, or else its last.
+    tension: f64,
+    /// That, over what it yields or breaks at.
+    load: Option<f64>,
+    /// What yielding has added to its rest length, in m.
+    set: f64,
+    /// When it broke or else first yielded, in s, if that was in this run.
+    time: Option<f64>,
+}
+
+impl Display for Entry {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(
+            f,
+            "{}: {} N {}",
+            self.label,
+            Rounded(self.tension.abs()),
+            if self.tension < 0.0 { "pushed" } else { "pulled" }
+        )?;
+        self.load.iter().try_for_each(|load| write!(f, ", {:.0}% of its limit", 100.0 * load))?;
+        if self.set != 0.0 {
+            write!(
+                f,
+                ", left {} mm {}",
+                Rounded(1e3 * self.set.abs()),
+                if self.set < 0.0 { "shorter" } else { "longer" }
+            )?;
+        }
+        self.time.iter().try_for_each(|&time| write!(f, ", at {} s", Rounded(time)))
+    }
+}
+
+/// The time in s and the tension in N of each link's latest event, by its place; and the nodes that left their rails.
+#[derive(Default)]
+pub struct Log {
+    links: HashMap<usize, (f64, f64)>,
+    derailed: Vec<String>,
+}
+
+impl Log {
+    pub fn add(&mut self, world: &World) {
+        for event in world.events() {
+            match event {
+                Event::Yielded { link, time, tension, .. } | Event::Broke { link, time, tension, .. } => {
+                    _ = self.links.insert(link, (time, tension))
+                }
+                Event::Derailed { node, .. } => self.derailed.extend(world.node(node).map(Node::path)),
+                _ => {}
+            }
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub struct Damage {
+    /// Among beams, and links that have a name or a strength.
+    most_loaded: Vec<Entry>,
+    /// The most changed first.
+    yielded: Vec<Entry>,
+    /// The earliest first.
+    broken: Vec<Entry>,
+    derailed: Vec<String>,
+}
+
+impl Damage {
+    pub fn of(world: &World, log: &Log) -> Self {
+        let watched = |(_, link): &(usize, Link)| {
+            link.beam.is_some() || link.name.is_some() || link.strength.is_some() || link.broken
+        };
+        let mut links: Vec<(usize, Link)> = world.links().enumerate().filter(watched).collect();
+        let load = |&(index, link): &(usize, Link)| {
+            let last = log.links.get(&index).filter(|_| link.broken).map_or(link.tension, |event| event.1);
+            let tension = link.beam.map_or(last, |beam| beam.peak_tension);
+            let limit = link.beam.and_then(|beam| beam.yield_force).into_iter().chain(link.strength).reduce(f64::min);
+            (tension, limit.filter(|&limit| limit > 0.0).map(|limit| tension.abs() / limit))
+        };
+        let entry = |own @ (index, link): &(usize, Link)| {
+            let ((tension, load), set) = (load(own), link.beam.map_or(0.0, |beam| beam.set));
+            Entry { label: Label::of(link), tension, load, set, time: log.links.get(index).map(|event| event.0) }
+        };
+        let mut yielded: Vec<Entry> =
+            links.iter().filter(|(_, link)| link.beam.is_some_and(|beam| beam.set != 0.0)).map(entry).collect();
+        yielded.sort_by(|a, b| b.set.abs().total_cmp(&a.set.abs()));
+        let mut broken: Vec<Entry> = links.iter().filter(|(_, link)| link.broken).map(entry).collect();
+        broken.sort_by(|a, b| a.time.unwrap_or(0.0).total_cmp(&b.time.unwrap_or(0.0)));
+        links.sort_by(|a, b| {
+            let ((a_tension, a_load), (b_tension, b_load)) = (load(a), load(b));
+            b_load.unwrap_or(0.0).total_cmp(&a_load.unwrap_or(0.0)).then(b_tension.abs().total_cmp(&a_tension.abs()))
+        });
+        let most_loaded = links.iter().filter(|link| load(link).0 != 0.0).take(MOST_LISTED).map(entry).collect();
+        Self { most_loaded, yielded, broken, derailed: log.derailed.clone() }
+    }
+
+    pub fn yielded_count(&self) -> usize {
+        self.yielded.len()
+    }
+}
+
+impl Display for Damage {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write_list(f, "most loaded", self.most_loaded.iter())?;
+        write_list(f, "yielded", self.yielded.iter())?;
+        write_list(f, "broken", self.broken.iter())?;
+        write_list(f, "pulled off their rails", self.derailed.iter())
+    }
+}
+
+/// Writes nothing if there are none. Names must not be able to steer the terminal.
+pub fn write_list(f: &mut fmt::Formatter, title: &str, items: impl ExactSizeIterator<Item: Display>) -> fmt::Result {
+    let count = items.len();
+    if count > 0 {
+        writeln!(f, "\n{title} ({count})")?;
+    }
+    items
+        .take(MOST_LISTED)
+        .try_for_each(|item| writeln!(f, "  {}", item.to_string().replace(char::is_control, "\u{fffd}")))?;
+    if count > MOST_LISTED {
+        writeln!(f, "  and {} more, which --json lists", count - MOST_LISTED)?;
+    }
+    Ok(())
+}

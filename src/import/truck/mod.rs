@@ -1,0 +1,204 @@
+//! Rigs of Rods' truck files. One syntax serves `.truck`, `.car`, `.load` and the rest.
+
+mod defaults;
+mod keywords;
+mod links;
+mod masses;
+mod rows;
+mod slides;
+mod wheels;
+
+use std::collections::HashMap;
+
+use masses::Weighing;
+use rows::{Row, numeric_prefix};
+
+use super::vehicle::{Vehicle, friction};
+use crate::error::{Checked, Fault, suggestion};
+use crate::geometry::Vector;
+use crate::rig::{Link, Node};
+
+#[derive(Default)]
+struct Truck {
+    vehicle: Vehicle,
+    /// The index of each node, by its name; a numbered one's is its number.
+    names: HashMap<String, u32>,
+    /// The same by the game's count, which runs over named and generated nodes too.
+    numbers: HashMap<usize, u32>,
+    /// Of each node.
+    weighings: Vec<Weighing>,
+}
+
+/// `file` is what warnings call it, and `variant` is the module to choose.
+pub fn parse(text: &str, file: &str, variant: Option<&str>) -> Checked<Vehicle> {
+    let mut truck = Truck::default();
+    let (mut rows, modules) = rows::read(text, file, variant, &mut truck.vehicle.notes);
+    if let Some(variant) = variant.filter(|variant| !modules.contains(variant)) {
+        return Err(Fault::new(
+            "",
+            format!("it has no section `{variant}`{}", suggestion(variant, modules.iter().copied())),
+        ));
+    }
+    rows.retain(|row| {
+        let Some(fewest) = keywords::fewest_fields(row.section) else { return false };
+        let whole = row.fields.len() >= fewest;
+        if !whole && row.chosen {
+            truck
+                .vehicle
+                .notes
+                .add(row.line, format!("a row of `{}` is skipped, since it needs {fewest} fields", row.section));
+        }
+        whole
+    });
+    let rows = numbered(rows);
+    let of = |sections: &'static [&str]| rows.iter().filter(|(row, _)| sections.contains(&row.section));
+
+    // Nodes come first, since a row may name one that is further down.
+    of(&["nodes", "nodes2"]).try_for_each(|(row, number)| truck.add_listed_node(row, *number))?;
+    if truck.weighings.is_empty() {
+        return Err(Fault::new(
+            "",
+            "it has no nodes; a truck file has a title, and then a line `nodes` with a row for each",
+        ));
+    }
+    let mut wheels = Vec::new();
+    for (row, number) in &rows {
+        match row.section {
+            "cinecam" => truck.add_camera(row, *number)?,
+            section if wheels::Kind::of(section).is_some() => wheels.extend(truck.add_wheel(row, *number)?),
+            _ => {}
+        }
+    }
+    for (row, _) in &rows {
+        match row.section {
+            "fixes" => truck
+                .nodes::<1>(row, 0)
+                .into_iter()
+                .for_each(|[node]| truck.vehicle.body.nodes[node as usize].pinned = true),
+            "cab" => truck.nodes(row, 0).into_iter().for_each(|face| truck.vehicle.add_face(face, row.line)),
+            "slidenodes" => truck.add_slide(row, of(&["railgroups"]).map(|(row, _)| row)),
+            "rotators" | "rotators2" => {
+                truck.vehicle.notes.add(row.line, "a rotator is left out, so its turntable turns freely")
+            }
+            "hooks" => truck.vehicle.notes.add(row.line, "a hook is left out; couple bodies with a rig's `links`"),
+            "ties" => truck.add_tie(row),
+            _ => truck.add_link_row(row),
+        }
+    }
+    truck.weigh(of(&["globals"]).next_back().map(|(row, _)| row), of(&["minimass"]).next_back().map(|(row, _)| row));
+    truck.power(wheels);
+    Ok(truck.vehicle)
+}
+
+/// The rows of the chosen module, each with the game's number for the first node that it makes.
+fn numbered(rows: Vec<Row>) -> Vec<(Row, usize)> {
+    let mut count = 0;
+    let numbered = rows.into_iter().map(|row| {
+        let first = count;
+        count += match row.section {
+            "nodes" | "nodes2" | "cinecam" => 1,
+            section => wheels::Kind::of(section).map_or(0, |kind| kind.node_count(&row)),
+        };
+        (row, first)
+    });
+    numbered.filter(|(row, _)| row.chosen).collect()
+}
+
+/// The number that a field refers to, whatever its sign.
+fn referred_number(field: &str) -> Option<usize> {
+    numeric_prefix(field).map(|number| number.abs() as usize)
+}
+
+impl Truck {
+    /// Adds one that is weighed later. A generated node is named by its number.
+    fn add_node(
+        &mut self,
+        row: &Row,
+        (name, number): (Option<String>, usize),
+        position: Vector,
+        weighing: Weighing,
+    ) -> Checked<u32> {
+        let (listed, mut name) = (name.is_some(), name.unwrap_or(number.to_string()));
+        if listed && self.names.contains_key(&name) {
+            self.vehicle.notes.about(row.line, &name, "a node is listed again; rows that name it get the first");
+        }
+        if self.names.contains_key(&name) {
+            // No field has a colon.
+            name = format!("{name}:{number}");
+        }
+        let node = Node { friction: friction(row.defaults.friction), ..Node::at(name.clone(), position.into(), 1.0) };
+        let index = self.vehicle.add_node(node, row.line)?;
+        self.names.insert(name, index);
+        self.numbers.insert(number, index);
+        self.weighings.push(weighing);
+        Ok(index)
+    }
+
+    fn add_listed_node(&mut self, row: &Row, number: usize) -> Checked {
+        let notes = &mut self.vehicle.notes;
+        let written = referred_number(row.text(0));
+        let name = match written {
+            _ if row.section == "nodes2" => row.text(0).to_owned(),
+            Some(written) => written.to_string(),
+            None => {
+                notes.about(row.line, row.text(0), "a row of `nodes` that starts with no number is skipped");
+                return Ok(());
+            }
+        };
+        if row.section == "nodes" && written != Some(number) {
+            notes.add(row.line, "nodes are not numbered in order from 0; each keeps the number that it has");
+        }
+        let (position, options) = (Vector::from(row.numbers::<3>(1, notes)), row.text(4));
+        let loaded = row.defaults.node_has('l', options);
+        let own_load = row.fields.get(5).filter(|_| options.contains('l')).and_then(|field| numeric_prefix(field));
+        let load = own_load.or(row.defaults.load);
+        let hooked = row.defaults.node_has('h', options);
+        let weighing = Weighing {
+            load,
+            shares_load: loaded && load.is_none(),
+            minimass: row.defaults.minimass,
+            hooked,
+            ..Weighing::default()
+        };
+        let node = self.add_node(row, (Some(name), number), position, weighing)?;
+        self.vehicle.body.nodes[node as usize].collides = row.defaults.node_has('c', options).then_some(false);
+        Ok(())
+    }
+
+    fn find(&self, field: &str) -> Option<u32> {
+        let numbered = |number: usize| {
+            self.names.get(&number.to_string()).or(self.numbers.get(&number).filter(|&&node| self.is_named(node)))
+        };
+        self.names.get(field).or_else(|| referred_number(field).and_then(numbered)).copied()
+    }
+
+    /// Whether a node has a name that is not a number. One that has a number is known only by that.
+    fn is_named(&self, node: u32) -> bool {
+        self.vehicle.body.nodes[node as usize].name.as_ref().is_some_and(|name| name.parse::<usize>().is_err())
+    }
+
+    /// Warns that the row is skipped if there is no such node.
+    fn node(&mut self, row: &Row, index: usize) -> Option<u32> {
+        let node = self.find(row.text(index));
+        if node.is_none() {
+            let message = format!("a row of `{}` is skipped, since it names a node that there is not", row.section);
+            self.vehicle.notes.about(row.line, row.text(index), message);
+        }
+        node
+    }
+
+    /// From the field at `first` on.
+    fn nodes<const COUNT: usize>(&mut self, row: &Row, first: usize) -> Option<[u32; COUNT]> {
+        (first..first + COUNT).map(|index| self.node(row, index)).collect::<Option<Vec<_>>>()?.try_into().ok()
+    }
+
+    /// Adds one in the row's detacher group. Unless it is `weightless`, its ends get their share of the dry mass.
+    fn add_link(&mut self, row: &Row, ends: [u32; 2], link: Link, weightless: bool) {
+        let (group, length) = (row.defaults.detacher_group, link.length.unwrap_or(self.vehicle.distance(ends)));
+        let break_groups = (group != 0).then(|| format!("detacher {}", group.unsigned_abs())).into_iter().collect();
+        if self.vehicle.add_link(ends, Link { break_groups, breaks_alone: group < 0, ..link }, row.line) && !weightless
+        {
+            ends.into_iter().for_each(|end| self.weighings[end as usize].length += length);
+        }
+    }
+}

@@ -1,0 +1,37 @@
+//! Slide nodes and their rails.
+
+use super::Truck;
+use super::defaults::BUILT_IN;
+use super::rows::{Row, number, numeric_prefix};
+use crate::import::vehicle::reachable;
+use crate::rig::Slide;
+
+impl Truck {
+    /// `groups` are the rows of `railgroups`.
+    pub(super) fn add_slide<'a>(&mut self, row: &Row, mut groups: impl Iterator<Item = &'a Row<'a>>) {
+        let Some([node]) = self.nodes(row, 0) else { return };
+        let mut slide = Slide { node, rail: Vec::new(), stiffness: Some(BUILT_IN.spring), play: 0.0, strength: None };
+        let mut group = None;
+        for (index, field) in row.fields.iter().enumerate().skip(1) {
+            let option = field.split_at_checked(1).filter(|_| self.find(field).is_none());
+            let mut value = |text| number(text, row.line, &mut self.vehicle.notes).abs();
+            match option {
+                Some(("S" | "s", rest)) => slide.stiffness = Some(value(rest)),
+                Some(("B" | "b", rest)) => slide.strength = reachable(value(rest)).map(f64::from),
+                Some(("T" | "t", rest)) => slide.play = value(rest),
+                Some(("G" | "g", rest)) => group = Some(value(rest)),
+                // These are for joining other rails.
+                Some(("R" | "r" | "D" | "d" | "C" | "c", _)) => {}
+                _ => match self.node(row, index) {
+                    Some(node) => slide.rail.push(node),
+                    None => return,
+                },
+            }
+        }
+        if let Some(rail) = groups.find(|rail| group.is_some() && numeric_prefix(rail.text(0)) == group) {
+            let Some(nodes) = (1..rail.fields.len()).map(|index| self.node(rail, index)).collect() else { return };
+            slide.rail = nodes;
+        }
+        self.vehicle.add_slide(slide, row.line);
+    }
+}

@@ -1,0 +1,103 @@
+//! What the two kinds of vehicle file have in common: a body being put together from their rows.
+
+use super::notes::{Line, Notes};
+use crate::error::{Checked, Fault};
+use crate::geometry::Vector;
+use crate::rig::{Body, Link, Node, NodeRef, Slide};
+
+/// With a collider's default, this grips as a tyre does on asphalt: 0.87.
+pub const VEHICLE_FRICTION: f64 = 1.5;
+
+/// Every reference in its body is by index.
+#[derive(Default)]
+pub struct Vehicle {
+    pub body: Body,
+    pub notes: Notes,
+}
+
+/// A node's own friction, from the games' factor on that of the ground.
+pub fn friction(factor: f64) -> Option<f32> {
+    (factor != 1.0).then(|| (VEHICLE_FRICTION * factor * factor).min(1e9) as f32)
+}
+
+/// A force in N, unless it is too large to be reached.
+pub fn reachable(force: f64) -> Option<f32> {
+    (force < 1e14).then_some(force as f32)
+}
+
+impl Vehicle {
+    /// Returns its index.
+    pub fn add_node(&mut self, node: Node, line: Line) -> Checked<u32> {
+        node.validate().map_err(|fault| {
+            Fault::new(format!("line {}", line.number), format!("a node's {} {}", fault.place, fault.cause))
+        })?;
+        self.body.nodes.push(node);
+        Ok(self.body.nodes.len() as u32 - 1)
+    }
+
+    /// In m.
+    pub fn position(&self, node: u32) -> Vector {
+        self.body.nodes[node as usize].position.into()
+    }
+
+    /// In m.
+    pub fn distance(&self, [a, b]: [u32; 2]) -> f64 {
+        (self.position(b) - self.position(a)).norm()
+    }
+
+    /// Adds a link between these nodes, unless it is not valid. Returns whether it did.
+    pub fn add_link(&mut self, ends: [u32; 2], link: Link, line: Line) -> bool {
+        let fault = if ends[0] == ends[1] { Err(Fault::new("two ends", "are the same node")) } else { link.validate() };
+        if let Err(fault) = fault {
+            self.notes.add(line, format!("a beam is skipped: its {} {}", fault.place, fault.cause));
+            return false;
+        }
+        let (nodes, source) = (ends.map(NodeRef::Index), Some(line.to_string().into()));
+        self.body.links.push(Link { nodes, collides: Some(false), source, ..link });
+        true
+    }
+
+    pub fn add_face(&mut self, [a, b, c]: [u32; 3], line: Line) {
+        if a == b || b == c || c == a {
+            return self.notes.add(line, "a triangle is skipped, since it names one node twice");
+        }
+        self.body.faces.push([a, b, c].map(NodeRef::Index));
+    }
+
+    pub fn add_slide(&mut self, slide: Slide<u32>, line: Line) {
+        let own_rail = slide.rail.contains(&slide.node).then(|| Fault::new("rail", "holds the node itself"));
+        match own_rail.or(slide.validate().err()) {
+            Some(fault) => {
+                self.notes.add(line, format!("a slide node is skipped: its {} {}", fault.place, fault.cause))
+            }
+            None => self.body.slides.push(slide.map(|&node| NodeRef::Index(node))),
+        }
+    }
+
+    /// Stands the lowest node that can touch the ground on y = 0. Also returns the warnings.
+    pub fn finish(mut self) -> (Body, Vec<String>) {
+        let lowest = |all: bool| {
+            let touching = self.body.nodes.iter().filter(|node| all || node.collides != Some(false));
+            touching.map(|node| node.position[1]).reduce(f64::min)
+        };
+        let lowest = lowest(false).or(lowest(true)).unwrap_or(0.0);
+        self.body.nodes.iter_mut().for_each(|node| node.position[1] -= lowest);
+        (self.body, self.notes.into_warnings())
+    }
+}
+
+/// A spring whose ends are yet to be given, in N/m and N·s/m.
+pub fn spring(stiffness: f64, damping: f64) -> Link {
+    Link { stiffness: Some(stiffness), damping, ..Link::between([0, 1].map(NodeRef::Index)) }
+}
+
+/// The same spring, which yields and breaks at these forces, in N. Its length is in m.
+///
+/// Once it flows its force rises no further, so it breaks at the length where it would have reached
+/// its strength by stretching alone.
+pub fn ductile(link: Link, length: f64, [yields, breaks]: [f64; 2]) -> Link {
+    let stiffness = link.stiffness.unwrap_or(0.0);
+    let yield_force = reachable(yields).filter(|_| yields < breaks && yields > 0.0 && stiffness > 0.0);
+    let break_length = yield_force.map(|_| length + breaks / stiffness).filter(|&length| length < 1e6);
+    Link { yield_force, strength: reachable(breaks), break_length: break_length.map(|length| length as f32), ..link }
+}

@@ -1,0 +1,63 @@
+//! Sets a world's controls from the keyboard.
+
+use kiss3d::prelude::*;
+
+use crate::{Result, World};
+
+/// Those for the controls `command1` and on, and those for any others, in order.
+const COMMANDS: [Key; 12] =
+    [Key::F1, Key::F2, Key::F3, Key::F4, Key::F5, Key::F6, Key::F7, Key::F8, Key::F9, Key::F10, Key::F11, Key::F12];
+const DIGITS: [Key; 10] =
+    [Key::Key1, Key::Key2, Key::Key3, Key::Key4, Key::Key5, Key::Key6, Key::Key7, Key::Key8, Key::Key9, Key::Key0];
+
+/// The keys that set a control, in every body that has it, to 1 and to −1.
+struct Binding {
+    name: String,
+    keys: (Key, Option<Key>),
+    label: String,
+}
+
+pub struct Driver {
+    bindings: Vec<Binding>,
+    /// Those of them that are down.
+    down: Vec<Key>,
+}
+
+impl Driver {
+    pub fn new(world: &World) -> Self {
+        let mut names: Vec<&str> = world.controls().filter_map(|(path, _)| path.rsplit('.').next()).collect();
+        names.sort_unstable();
+        names.dedup();
+        let mut digits = DIGITS.chunks(2).zip((1..).step_by(2));
+        let bind = |name: &str| {
+            let command = name.strip_prefix("command").and_then(|number| number.parse::<usize>().ok());
+            let (keys, label) = match (name, command) {
+                ("throttle", _) => ((Key::Up, Some(Key::Down)), "Up/Down".to_owned()),
+                ("steer", _) => ((Key::Right, Some(Key::Left)), "Left/Right".to_owned()),
+                ("brake", _) => ((Key::B, None), "B".to_owned()),
+                (_, Some(number @ 1..=12)) => ((COMMANDS[number - 1], None), format!("F{number}")),
+                _ => digits
+                    .next()
+                    .map(|(keys, digit)| ((keys[1], Some(keys[0])), format!("{digit}/{}", (digit + 1) % 10)))?,
+            };
+            let label = if keys.0 == Key::B || keys.1.is_some() { format!("{label} {name}") } else { label };
+            Some(Binding { name: name.to_owned(), keys, label })
+        };
+        Self { bindings: names.into_iter().filter_map(bind).collect(), down: Vec::new() }
+    }
+
+    /// What to show of the keys; empty if the world has no controls.
+    pub fn legend(&self) -> String {
+        self.bindings.iter().map(|binding| &*binding.label).collect::<Vec<_>>().join("    ")
+    }
+
+    /// A control follows the rig's script until one of its keys is first pressed.
+    pub fn heed(&mut self, key: Key, action: Action, world: &mut World) -> Result<()> {
+        let has = |binding: &&Binding| binding.keys.0 == key || binding.keys.1 == Some(key);
+        let Some(Binding { name, keys: (more, less), .. }) = self.bindings.iter().find(has) else { return Ok(()) };
+        self.down.retain(|&other| other != key);
+        self.down.extend((action == Action::Press).then_some(key));
+        let held = |key: Option<Key>| f64::from(key.is_some_and(|key| self.down.contains(&key)));
+        world.set_control(name, held(Some(*more)) - held(*less))
+    }
+}

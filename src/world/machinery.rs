@@ -1,0 +1,145 @@
+//! Controls, and the actuators and wheels that heed them.
+
+use serde::{Deserialize, Serialize};
+
+use super::World;
+use super::plan::Plan;
+use crate::error::{Error, Result};
+use crate::rig::OneOrMany;
+use crate::shapes::{BRAKE, Link, Scene, THROTTLE};
+
+/// Where one control stands.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Lever {
+    /// During the last step.
+    value: f64,
+    /// What it has been set to, in place of the rig's script.
+    held: Option<f64>,
+}
+
+/// An actuator, and where it is in the engine.
+#[derive(Debug)]
+struct Ram {
+    island: usize,
+    link: usize,
+    control: usize,
+    reverse: Option<usize>,
+    /// What it adds to the rest length at −1 and at 1, in m.
+    extensions: [f64; 2],
+    /// Of shortening and of lengthening, in m/s.
+    speeds: [f64; 2],
+    holds: bool,
+}
+
+/// The wheels of one body.
+#[derive(Debug)]
+struct Pedals {
+    body: usize,
+    throttle: usize,
+    brake: usize,
+}
+
+#[derive(Debug, Default)]
+pub struct Machinery {
+    rams: Vec<Ram>,
+    pedals: Vec<Pedals>,
+}
+
+impl Ram {
+    fn new<N>(link: &Link<N>, body: Option<u32>, (island, place): (usize, usize), scene: &Scene) -> Option<Self> {
+        let actuator = link.actuator().filter(|_| !link.broken)?;
+        let usual = (actuator.lengths[1] - actuator.lengths[0]).abs();
+        Some(Self {
+            island,
+            link: place,
+            control: scene.control(body, &actuator.control),
+            reverse: actuator.reverse.as_ref().map(|name| scene.control(body, name)),
+            extensions: actuator.lengths.map(|length| length - link.rest_length),
+            speeds: OneOrMany::pair(actuator.speed.as_ref(), usual),
+            holds: actuator.holds,
+        })
+    }
+
+    /// Its extension after `seconds` at this setting, in m.
+    fn moved(&self, extension: f64, setting: f64, seconds: f64) -> f64 {
+        let end = self.extensions[usize::from(setting > 0.0)];
+        let (goal, time) = if self.holds { (end, seconds * setting.abs()) } else { (end * setting.abs(), seconds) };
+        goal.clamp(extension - self.speeds[0] * time, extension + self.speeds[1] * time)
+    }
+}
+
+impl Machinery {
+    pub fn new(scene: &Scene, plan: &Plan) -> Self {
+        let mut all = Self::default();
+        if scene.controls.is_empty() {
+            return all;
+        }
+        for ((body, berth), index) in scene.bodies.iter().zip(&plan.berths).zip(0..) {
+            let links = body.assembly.links.iter().zip(berth.first_link..);
+            all.rams
+                .extend(links.filter_map(|(link, place)| Ram::new(link, Some(index), (berth.island, place), scene)));
+            if !body.assembly.wheels.is_empty() {
+                let [throttle, brake] = [THROTTLE, BRAKE].map(|name| scene.control(Some(index), name));
+                all.pedals.push(Pedals { body: index as usize, throttle, brake });
+            }
+        }
+        for (tie, &place) in scene.ties.iter().zip(&plan.tie_links) {
+            all.rams.extend(Ram::new(tie, None, (plan.berths[tie.ends[0].0 as usize].island, place), scene));
+        }
+        all
+    }
+}
+
+impl World {
+    /// Each control, as `"body.control"`, with its value during the last step.
+    pub fn controls(&self) -> impl ExactSizeIterator<Item = (&str, f64)> {
+        self.scene.controls.iter().zip(&self.levers).map(|(control, lever)| (&*control.path, lever.value))
+    }
+
+    /// Sets a control from −1 to 1, from the next step on and in place of the rig's `controls`. The
+    /// name is `"body.control"`, or `"control"` for that of every body.
+    ///
+    /// ```
+    /// let mut world = sinew::World::new(&sinew::Rig::model("buggy")?)?;
+    /// world.set_control("throttle", 1.0)?;
+    /// world.set_control("buggy.steer", -0.5)?;
+    /// world.step()?;
+    /// assert!(world.controls().any(|control| control == ("buggy.throttle", 1.0)));
+    /// # Ok::<(), sinew::Error>(())
+    /// ```
+    pub fn set_control(&mut self, name: &str, value: f64) -> Result<()> {
+        if !(-1.0..=1.0).contains(&value) {
+            return Err(Error::Argument(format!("control `{name}` must be from -1 to 1, but is {value}")));
+        }
+        let found = self.scene.find_controls(name).map_err(|fault| Error::Argument(fault.cause))?;
+        found.for_each(|control| self.levers[control].held = Some(value));
+        Ok(())
+    }
+
+    /// Sets the actuators and wheels for the coming frame, by the controls in the middle of it.
+    pub(super) fn work_machinery(&mut self) {
+        let seconds = self.solver.rate.recip();
+        let time = self.time() + 0.5 * seconds;
+        let Self { scene, plan, simulation, levers, .. } = self;
+        for (control, lever) in scene.controls.iter().zip(levers.iter_mut()) {
+            let value = lever.held.or(control.script.as_ref().map(|script| script.at(time))).unwrap_or(0.0);
+            if let Some(body) = control.body.filter(|_| value != lever.value) {
+                simulation.islands[plan.berths[body as usize].island].wake();
+            }
+            lever.value = value;
+        }
+        for ram in &plan.machinery.rams {
+            let setting =
+                (levers[ram.control].value - ram.reverse.map_or(0.0, |other| levers[other].value)).clamp(-1.0, 1.0);
+            simulation.islands[ram.island].extend_beam(ram.link, |extension| ram.moved(extension, setting, seconds));
+        }
+        for &Pedals { body, throttle, brake } in &plan.machinery.pedals {
+            let berth = plan.berths[body];
+            for (wheel, place) in scene.bodies[body].assembly.wheels.iter().zip(berth.first_wheel..) {
+                let torques =
+                    [wheel.drive * levers[throttle].value, wheel.friction + wheel.brake * levers[brake].value.max(0.0)];
+                simulation.islands[berth.island].set_torques(place, torques);
+            }
+        }
+    }
+}

@@ -1,0 +1,270 @@
+//! Yielding, breaking, shocks, actuators and slides.
+
+use approx::{assert_abs_diff_eq, assert_relative_eq};
+use serde_json::{Value, json};
+use sinew::{Event, Link, World};
+
+use crate::common::*;
+
+/// A mass on the end of a 1 m link along X from a pin, with no gravity.
+fn ram(mass: f64, speed: f64, link: Value) -> Value {
+    let nodes = json!([{ "pinned": true }, { "position": [1, 0, 0], "mass": mass, "velocity": [speed, 0, 0] }]);
+    json!({ "gravity": [0, 0, 0], "bodies": [{ "name": "b", "nodes": nodes, "links": [with(json!({ "nodes": [0, 1] }), link)] }] })
+}
+
+fn first(world: &World) -> Link<'_> {
+    world.links().next().unwrap()
+}
+
+fn events(world: &mut World, seconds: f64) -> Vec<Event> {
+    let mut events = Vec::new();
+    watch(world, seconds, |world| events.extend(world.events()));
+    events
+}
+
+/// Pulls the mass along X with this force, in N, which is brought on over the first half of the time.
+fn pull(world: &mut World, force: f64, seconds: f64) {
+    let frames = (seconds * world.solver().rate) as u32;
+    for frame in 0..frames {
+        let share = (2.0 * f64::from(frame) / f64::from(frames)).min(1.0);
+        world.add_force(world.find("b.1").unwrap(), [force * share, 0.0, 0.0].into()).unwrap();
+        world.step().unwrap();
+    }
+}
+
+#[test]
+fn an_impact_leaves_the_set_and_the_rebound_that_energy_predicts() {
+    for (rate, sense) in [(30, -1.0), (60, -1.0), (240, -1.0), (2000, -1.0), (60, 1.0)] {
+        let rig = ram(100.0, 5.0 * sense, json!({ "stiffness": 1e6, "yield": 1e4 }));
+        let mut world = world(&with(rig, json!({ "solver": { "rate": rate } })));
+        // It yields once it has gone 10 mm, at a little under 5 m/s.
+        let [Event::Yielded { link: 0, time, tension, .. }] = events(&mut world, 0.5)[..] else { panic!() };
+        assert!((0.002..0.0031).contains(&time) && tension == 1e4 * sense, "{time} s, {tension} N");
+        // Of 1250 J, the spring keeps 50 J, and 10 kN takes the rest over 0.12 m.
+        assert_relative_eq!(first(&world).rest_length - 1.0, 0.12 * sense, max_relative = 0.01);
+        assert_relative_eq!(first(&world).beam.unwrap().peak_tension.abs(), 1e4, max_relative = 1e-4);
+        assert_relative_eq!(
+            (2.0 * (kinetic_energy(&world) + elastic_energy(&world)) / 100.0).sqrt(),
+            1.0,
+            max_relative = 0.01
+        );
+    }
+}
+
+#[test]
+fn a_rigid_link_that_yields_takes_all_the_energy() {
+    let mut world = world(&ram(100.0, -5.0, json!({ "yield": 1e4 })));
+    watch(&mut world, 0.5, |world| assert!(first(world).tension > -1.0001e4));
+    assert_relative_eq!(first(&world).beam.unwrap().set, -0.125, max_relative = 0.02);
+    assert!(top_speed(&world) < 1e-3 && world.stats().strain_max < 1e-4 && world.warnings().is_empty());
+}
+
+#[test]
+fn below_its_yield_a_beam_keeps_its_length_and_carries_its_load() {
+    for (link, stretch) in
+        [(json!({ "stiffness": 1e6, "damping": 2e4, "yield": 1e4 }), 0.009), (json!({ "yield": 1e4 }), 0.0)]
+    {
+        let mut world = world(&ram(100.0, 0.0, link));
+        pull(&mut world, 9e3, 4.0);
+        assert_eq!(first(&world).rest_length, 1.0);
+        assert_abs_diff_eq!(first(&world).length - 1.0, stretch, epsilon = 1e-5);
+        assert_relative_eq!(first(&world).tension, 9e3, max_relative = 1e-3);
+    }
+}
+
+#[test]
+fn a_rigid_beam_that_starts_too_long_is_eased_in_and_does_not_yield() {
+    let mut world = world(&ram(100.0, 0.0, json!({ "yield": 10, "length": 0.8 })));
+    assert!(events(&mut world, 0.5).is_empty());
+    assert_abs_diff_eq!(first(&world).length, 0.8, epsilon = 1e-4);
+}
+
+#[test]
+fn a_beam_flows_no_further_than_its_limits_and_breaks_at_its_length() {
+    let beam = json!({ "stiffness": 1e6, "damping": 2e4, "yield": 1e3 });
+    for (keys, force, length) in [
+        (json!({}), -2e3, 0.1),
+        (json!({ "yield_min_length": 0.7 }), -2e3, 0.7),
+        (json!({ "yield_max_length": 1.2 }), 2e3, 1.2),
+    ] {
+        let mut world = world(&ram(100.0, 0.0, with(beam.clone(), keys)));
+        pull(&mut world, force, 60.0);
+        assert_abs_diff_eq!(first(&world).rest_length, length, epsilon = 1e-6);
+    }
+    let mut world = world(&ram(100.0, 5.0, json!({ "stiffness": 1e6, "yield": 1e3, "break_length": 1.5 })));
+    run(&mut world, 1.0);
+    assert!(first(&world).broken && first(&world).tension == 0.0);
+    assert_relative_eq!(kinetic_energy(&world), 1250.0 - 1e3 * 0.5, max_relative = 0.01);
+}
+
+#[test]
+fn a_spring_breaks_at_a_peak_that_is_far_shorter_than_a_frame() {
+    // The peak is v √(k m), which is 10 kN at 1 m/s.
+    for (speed, breaks) in [(0.95, false), (1.05, true)] {
+        let mut world = world(&with(
+            ram(10.0, speed, json!({ "stiffness": 1e7, "strength": 1e4 })),
+            json!({ "solver": { "substeps": 100 } }),
+        ));
+        run(&mut world, 0.1);
+        assert_eq!((first(&world).broken, world.stats().broken_links), (breaks, breaks.into()));
+    }
+}
+
+#[test]
+fn a_group_breaks_together_unless_the_one_that_broke_only_follows() {
+    for (alone, expected) in [(false, [true, true, false]), (true, [true, false, false])] {
+        let weight = |x: f64| json!({ "position": [x, -1, 0], "mass": 10 });
+        let link = |node: u32, keys| with(json!({ "nodes": [0, node] }), keys);
+        let links = [
+            link(1, json!({ "strength": 50, "break_groups": ["door"], "breaks_alone": alone })),
+            link(2, json!({ "break_groups": ["roof", "door"] })),
+            link(3, json!({ "break_groups": ["roof"] })),
+        ];
+        let mut world = world(
+            &json!({ "bodies": [{ "nodes": [{ "pinned": true }, weight(0.0), weight(0.1), weight(0.2)], "links": links }] }),
+        );
+        let told = events(&mut world, 0.5).iter().filter(|event| matches!(event, Event::Broke { .. })).count();
+        assert_eq!(world.links().map(|link| link.broken).collect::<Vec<_>>(), expected);
+        assert_eq!(told, world.stats().broken_links);
+    }
+}
+
+#[test]
+fn a_truss_breaks_first_where_statics_says_and_at_that_load() {
+    // A Warren truss of three 2 m panels, 1 m deep, on a pin and a roller, loaded by P at x = 2. The
+    // supports take 2P/3 and P/3, so the first top chord bears 4P/3, the middle bottom chord P, and
+    // the first two diagonals 2√2 P/3.
+    for (spring, top_strength, member, load) in
+        [(true, 8e3, "top 0", 6e3), (true, 2e4, "bottom 1", 8e3), (false, 8e3, "top 0", 6e3)]
+    {
+        let place = |index: u32| json!({ "position": [index, index % 2, 0], "mass": 5, "pinned": index == 0 });
+        let seats = [5.5, 6.5].map(|x| json!({ "position": [x, 0, 0], "pinned": true }));
+        let beam = |ends: [u32; 2], name: String, strength: f64| {
+            let law = if spring { json!({ "stiffness": 2e7, "damping": 5e3 }) } else { json!({}) };
+            with(json!({ "nodes": ends, "name": name, "strength": strength }), law)
+        };
+        let web = (0..6).map(|node| beam([node, node + 1], format!("web {node}"), 8e3));
+        let chord = |node: u32| match node % 2 {
+            0 => beam([node, node + 2], format!("bottom {}", node / 2), 8e3),
+            _ => beam([node, node + 2], format!("top {}", node / 2), top_strength),
+        };
+        let body = json!({ "name": "truss", "nodes": (0..7).map(place).chain(seats).collect::<Vec<_>>(),
+            "links": web.chain((0..5).map(chord)).collect::<Vec<_>>(), "slides": [{ "node": 6, "rail": [7, 8] }] });
+        let mut world = world(&json!({ "gravity": [0, 0, 0], "solver": { "tolerance": 1e-4 }, "bodies": [body] }));
+        let mut force = 0.0;
+        while world.events().len() == 0 && force < 2e4 {
+            force += 20.0;
+            world.add_force(world.find("truss.2").unwrap(), [0.0, -force, 0.0].into()).unwrap();
+            world.step().unwrap();
+        }
+        let Some(Event::Broke { link, .. }) = world.events().next() else { panic!("nothing broke") };
+        assert_eq!(world.links().nth(link).unwrap().name, Some(member));
+        assert_relative_eq!(force, load, max_relative = 0.01);
+    }
+}
+
+#[test]
+fn a_shock_is_soft_within_its_travel_and_stiff_past_its_stops() {
+    let shock = json!({ "stiffness": 1e4, "damping": 2e3, "shock": { "travel": [0.2, 0.1], "stop_stiffness": [1e6, 5e5], "stop_damping": 2e4 } });
+    for (force, stretch) in [(500.0, 0.05), (-1500.0, -0.15), (6e3, 0.1 + 5e3 / 5e5), (-12e3, -0.2 - 1e4 / 1e6)] {
+        let mut world = world(&ram(100.0, 0.0, shock.clone()));
+        pull(&mut world, force, 4.0);
+        assert_abs_diff_eq!(first(&world).length - 1.0, stretch, epsilon = 1e-4);
+    }
+}
+
+#[test]
+fn a_damper_stops_a_mass_in_its_momentum_over_the_damping_of_that_direction() {
+    for (speed, travel) in [(-1.0, -0.1), (1.0, 0.25)] {
+        let mut world =
+            world(&ram(100.0, speed, json!({ "stiffness": 0, "damping": 1e3, "shock": { "rebound_damping": 400 } })));
+        run(&mut world, 3.0);
+        assert_relative_eq!(first(&world).length - 1.0, travel, max_relative = 0.03);
+    }
+}
+
+#[test]
+fn an_actuator_follows_its_control_at_its_speed() {
+    for law in [json!({ "stiffness": 1e6, "damping": 5e3 }), json!({})] {
+        let actuator = json!({ "actuator": { "control": "lift", "lengths": [0.6, 2], "speed": [0.2, 0.5] } });
+        let mut world = world(&ram(10.0, 0.0, with(law, actuator)));
+        for (setting, seconds, length) in
+            [(0.0, 2.0, 1.0), (1.0, 1.0, 1.5), (0.75, 3.0, 1.75), (-1.0, 1.0, 1.55), (-0.5, 6.0, 0.8)]
+        {
+            world.set_control("b.lift", setting).unwrap();
+            run(&mut world, seconds);
+            assert_abs_diff_eq!(first(&world).rest_length, length, epsilon = 1e-9);
+            assert_abs_diff_eq!(first(&world).length, length, epsilon = 3e-3);
+        }
+        assert!(world.warnings().is_empty() && world.set_control("lift", 1.5).is_err());
+        assert!(world.set_control("lifts", 1.0).unwrap_err().to_string().contains("did you mean `lift`"));
+    }
+}
+
+#[test]
+fn a_scripted_winch_between_bodies_lifts_a_weight_and_holds_it() {
+    let winch = json!({ "control": "down", "reverse": "up", "lengths": [0.5, 3], "speed": 0.5, "holds": true });
+    let mut world = world(&json!({
+        "bodies": [{ "name": "jib", "nodes": [{ "pinned": true }] }, { "name": "load", "nodes": [{ "position": [0, -2, 0], "mass": 100 }] }],
+        "links": [{ "nodes": ["jib.0", "load.0"], "kind": "rope", "actuator": winch }],
+        "controls": { "up": [{ "time": 1, "value": 0 }, { "time": 2, "value": 1 }, { "time": 3, "value": 0 }] }
+    }));
+    run(&mut world, 5.0);
+    assert_abs_diff_eq!(node(&world, "load.0").position().y, -1.5, epsilon = 1e-3);
+    assert_relative_eq!(first(&world).tension, 100.0 * G, max_relative = 1e-3);
+}
+
+#[test]
+fn a_bead_slides_down_a_rail_as_on_a_smooth_slope_and_stops_at_its_end() {
+    for keys in [json!({}), json!({ "stiffness": 1e6 })] {
+        let post = |x: f64| json!({ "position": [4.0 * x, -3.0 * x, 0], "pinned": true });
+        let slide = with(json!({ "node": 3, "rail": [0, 1, 2] }), keys);
+        let mut world = world(
+            &json!({ "bodies": [{ "name": "b", "nodes": [post(0.0), post(0.3), post(1.0), {}], "slides": [slide] }] }),
+        );
+        run(&mut world, 1.0);
+        assert_abs_diff_eq!(
+            node(&world, "b.3").position().coords,
+            sinew::nalgebra::Vector3::new(0.8, -0.6, 0.0) * (0.3 * G),
+            epsilon = 1e-3
+        );
+        run(&mut world, 2.0);
+        assert_abs_diff_eq!(node(&world, "b.3").position(), [4.0, -3.0, 0.0].into(), epsilon = 1e-3);
+    }
+}
+
+#[test]
+fn a_slide_has_its_stiffness_and_play_and_lets_go_at_its_strength() {
+    let hung = |keys| {
+        let nodes = json!([{ "position": [-1, 0, 0], "pinned": true }, { "position": [1, 0, 0], "pinned": true }, { "mass": 10 }]);
+        world(
+            &json!({ "bodies": [{ "name": "b", "drag": 20, "nodes": nodes, "slides": [with(json!({ "node": 2, "rail": [0, 1], "stiffness": 1e4 }), keys)] }] }),
+        )
+    };
+    let mut held = hung(json!({ "play": 0.05 }));
+    run(&mut held, 3.0);
+    assert_abs_diff_eq!(node(&held, "b.2").position().y, -0.05 - 10.0 * G / 1e4, epsilon = 1e-4);
+    let mut weak = hung(json!({ "strength": 90 }));
+    assert!(matches!(events(&mut weak, 3.0)[..], [Event::Derailed { .. }]) && node(&weak, "b.2").position().y < -1.0);
+}
+
+#[test]
+fn a_slide_on_a_free_rail_keeps_momentum() {
+    let nodes = json!([{ "position": [-1, 0, 0] }, { "position": [1, 0, 0], "mass": 3 }, { "position": [0.3, 0, 0], "velocity": [0.1, 1, 0.2] }]);
+    let body = json!({ "nodes": nodes, "links": [{ "nodes": [0, 1] }], "slides": [{ "node": 2, "rail": [0, 1] }] });
+    let mut world = world(&json!({ "gravity": [0, 0, 0], "bodies": [body] }));
+    let before = (momentum(&world), angular_momentum(&world));
+    run(&mut world, 2.0);
+    assert_abs_diff_eq!(momentum(&world), before.0, epsilon = 1e-4);
+    assert_abs_diff_eq!(angular_momentum(&world), before.1, epsilon = 1e-3);
+}
+
+#[test]
+fn too_few_substeps_soften_beams_with_a_warning_and_do_not_explode() {
+    let mut world = model("buggy");
+    let mut solver = world.solver();
+    solver.substeps = Some(4);
+    world.set_solver(solver).unwrap();
+    run(&mut world, 3.0);
+    assert!(world.warnings()[0].contains("too stiff") && top_speed(&world) < 1.0, "{} m/s", top_speed(&world));
+}
