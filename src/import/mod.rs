@@ -98,7 +98,7 @@ pub fn rig_for(path: &Path) -> Result<Option<Document>> {
         (BodyKind::Mesh, Bounds::around(read_mesh(path)?.mesh.corners().flatten()))
     } else if has_extension(path, TRUCKS) || has_extension(path, JBEAM) {
         read_vehicle(path, None)?;
-        (BodyKind::Vehicle, Bounds::around([Vector::zeros()].into_iter()))
+        (BodyKind::Vehicle, Bounds::around([Vector::zeros()]))
     } else if has_extension(path, FOREIGN) {
         let format = path.extension().unwrap_or_default().display();
         let cause =

@@ -10,9 +10,10 @@ use crate::common::*;
 fn every_body_of_every_model_meets_the_tolerance_in_every_frame() {
     for (name, tolerance) in Rig::model_names().flat_map(|name| [(name, 0.01), (name, 0.001)]) {
         let mut world = model(name);
-        // Colliders that move, gas, water and wind all do work.
+        // Colliders that move, gas, water, wind and a throttle all do work.
         let json = Rig::model(name).unwrap().to_json();
-        let driven = ["keyframes", "\"pressure\"", "\"water\"", "\"wind\""].iter().any(|key| json.contains(key));
+        let driven =
+            ["keyframes", "\"pressure\"", "\"water\"", "\"wind\"", "throttle"].iter().any(|key| json.contains(key));
         let mut solver = world.solver();
         solver.tolerance = tolerance;
         world.set_solver(solver).unwrap();
