@@ -73,11 +73,13 @@ impl Display for Entry {
     }
 }
 
-/// The time in s and the tension in N of each link's latest event, by its place; and the nodes that left their rails.
+/// The time in s and the tension in N of each link's latest event, by its place;
+/// the nodes that left their rails; and how many times faces parted.
 #[derive(Default)]
 pub struct Log {
     links: HashMap<usize, (f64, f64)>,
     derailed: Vec<String>,
+    tears: usize,
 }
 
 impl Log {
@@ -88,6 +90,7 @@ impl Log {
                     _ = self.links.insert(link, (time, tension))
                 }
                 Event::Derailed { node, .. } => self.derailed.extend(world.node(node).map(Node::path)),
+                Event::Tore { .. } => self.tears += 1,
                 _ => {}
             }
         }
@@ -103,6 +106,8 @@ pub struct Damage {
     /// The earliest first.
     broken: Vec<Entry>,
     derailed: Vec<String>,
+    /// How many times faces parted.
+    tears: usize,
 }
 
 impl Damage {
@@ -131,7 +136,7 @@ impl Damage {
             b_load.unwrap_or(0.0).total_cmp(&a_load.unwrap_or(0.0)).then(b_tension.abs().total_cmp(&a_tension.abs()))
         });
         let most_loaded = links.iter().filter(|link| load(link).0 != 0.0).take(MOST_LISTED).map(entry).collect();
-        Self { most_loaded, yielded, broken, derailed: log.derailed.clone() }
+        Self { most_loaded, yielded, broken, derailed: log.derailed.clone(), tears: log.tears }
     }
 
     pub fn yielded_count(&self) -> usize {
@@ -144,6 +149,9 @@ impl Display for Damage {
         write_list(f, "most loaded", self.most_loaded.iter())?;
         write_list(f, "yielded", self.yielded.iter())?;
         write_list(f, "broken", self.broken.iter())?;
+        if self.tears > 0 {
+            writeln!(f, "\nfaces tore in {} places", self.tears)?;
+        }
         write_list(f, "pulled off their rails", self.derailed.iter())
     }
 }

@@ -133,8 +133,11 @@ pub struct Body {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub damping: Option<f64>,
 
-    /// Whether its springs are beams, which break at once and do not tear faces. They are if any link
-    /// yields or is a shock or an actuator, or if it has wheels.
+    /// Whether its faces part at an edge whose link is past its `strength`. A sheet that has a `tear` does.
+    #[serde(skip_serializing_if = "is_default")]
+    pub tears: bool,
+    /// Whether its springs are beams, which break at their peak force. They are if any can yield or
+    /// break or is a shock or an actuator, or if it has wheels; unless it tears.
     #[serde(skip_serializing_if = "is_default")]
     pub beams: bool,
 

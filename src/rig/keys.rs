@@ -88,6 +88,7 @@ impl Body {
             ("mass_per_area", "mass", self.mass_per_area.and(self.mass).is_some()),
             ("stretch", "stiffness", self.stretch.is_some() && self.stiffness.is_some()),
             ("file", "radius", self.file.is_some() && self.radius.is_some()),
+            ("beams", "tears", self.beams && (self.tears || self.tear.is_some())),
             ("worn", "motion", self.worn.is_some() && self.motion.is_some()),
             ("clip", "pose", self.clip.is_some() && self.pose.is_some()),
             ("file", "bones", self.file.is_some() && self.bones.iter().any(|bone| bone.length.is_some())),

@@ -41,7 +41,7 @@ pub struct Link {
     /// The most that it flows to, in m.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub yield_max_length: Option<f32>,
-    /// The force that breaks it, in N. An edge of faces parts them instead, unless it is among beams.
+    /// The force that breaks it, in N. In a body that `tears`, an edge of faces parts them instead.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub strength: Option<f32>,
     /// It breaks if it is pulled longer than this, in m.

@@ -108,7 +108,7 @@ impl<N> Link<N> {
 impl Assembly {
     /// Whether its springs must be beams, though its body does not say so.
     pub fn calls_for_beams(&self) -> bool {
-        let snaps = |link: &Link| self.faces.is_empty() && !link.broken && link.is_a_spring_that_breaks();
+        let snaps = |link: &Link| !link.broken && link.is_a_spring_that_breaks();
         !self.wheels.is_empty() || self.links.iter().any(|link| link.needs_a_beam() || snaps(link))
     }
 }

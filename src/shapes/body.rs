@@ -43,6 +43,9 @@ impl Body {
             BodyKind::Mesh => mesh::generate(body, folder)?,
             BodyKind::Vehicle => vehicle(body, folder)?,
         };
+        let is_vehicle = body.kind == BodyKind::Vehicle;
+        let can_rip = !assembly.faces.is_empty() && assembly.links.iter().any(|link| link.strength.is_finite());
+        let tears = body.tears || can_rip && !is_vehicle;
         let node_names = add_written(&mut assembly, body)?;
         if assembly.nodes.is_empty() {
             return Err(Fault::new("", "has no nodes; list some under `nodes`, or give it a `type` such as \"cloth\""));
@@ -63,8 +66,9 @@ impl Body {
             (!skeleton.bones.is_empty()).then(|| Intent::new(muscles.as_deref(), &skeleton, &assembly)).transpose()?;
         let settings = rig::Body {
             displacement: body.displacement.or(assembly.volume),
-            beams: body.beams || body.kind == BodyKind::Vehicle || assembly.calls_for_beams(),
-            friction: body.friction.or((body.kind == BodyKind::Vehicle).then_some(import::VEHICLE_FRICTION)),
+            tears,
+            beams: !tears && (body.beams || is_vehicle || assembly.calls_for_beams()),
+            friction: body.friction.or(is_vehicle.then_some(import::VEHICLE_FRICTION)),
             restitution: body.restitution,
             self_collision: body.self_collision.unwrap_or(body.kind == BodyKind::Ragdoll).then_some(true),
             muscles,
@@ -146,7 +150,10 @@ fn vehicle(body: &rig::Body, folder: &Path) -> Checked<Assembly> {
         .ok_or_else(|| Fault::new("file", "a vehicle needs one: a .truck or the like, or a .jbeam"))?;
     let (mut read, warnings) = import::read_vehicle(&folder.join(file), body.variant.as_deref())
         .map_err(|error| Fault::new("file", error.to_string()))?;
-    read.nodes.iter_mut().for_each(|node| node.radius = body.node_radius.or(Some(0.0)));
+    let grip = body.friction.map_or(1.0, |friction| friction / import::VEHICLE_FRICTION) as f32;
+    for node in &mut read.nodes {
+        (node.radius, node.friction) = (body.node_radius.or(Some(0.0)), node.friction.map(|own| (own * grip).min(1e9)));
+    }
     let mut assembly = Assembly { warnings, ..Assembly::new(body, SKIN) };
     add_written(&mut assembly, &rig::Body { scale: body.scale, ..read })
         .map_err(|fault| Fault::new("file", format!("{file}: {} {}", fault.place, fault.cause)))?;

@@ -32,6 +32,16 @@ pub enum Event {
         /// Positive if it was pulled; zero if it only broke with its group.
         tension: f64,
     },
+    /// Faces parted at one end of a link, which stays whole.
+    #[non_exhaustive]
+    Tore {
+        /// Its place in [`World::links`].
+        link: usize,
+        /// When.
+        time: f64,
+        /// Its mean over the step.
+        tension: f64,
+    },
     /// A node was pulled off its rail.
     #[non_exhaustive]
     Derailed {
@@ -47,18 +57,24 @@ pub enum Event {
 pub enum Harm {
     /// With the world's time.
     Link(LinkAddress, Mishap),
+    /// With its tension.
+    Rip(LinkAddress, f64),
     Slide(NodeId),
 }
 
 impl World {
-    /// What yielded and broke in the last step, in order of time.
+    /// What yielded, broke and tore in the last step, in order of time.
     pub fn events(&self) -> impl ExactSizeIterator<Item = Event> {
-        self.harms.iter().map(|harm| match *harm {
-            Harm::Link((body, own), Mishap { broke, time, tension, .. }) => {
-                let before = &self.scene.bodies[..body.unwrap_or(self.scene.bodies.len())];
-                let link = own + before.iter().map(|body| body.assembly.links.len()).sum::<usize>();
-                if broke { Event::Broke { link, time, tension } } else { Event::Yielded { link, time, tension } }
+        let place = |(body, own): LinkAddress| {
+            let before = &self.scene.bodies[..body.unwrap_or(self.scene.bodies.len())];
+            own + before.iter().map(|body| body.assembly.links.len()).sum::<usize>()
+        };
+        self.harms.iter().map(move |harm| match *harm {
+            Harm::Link(link, Mishap { broke: true, time, tension, .. }) => {
+                Event::Broke { link: place(link), time, tension }
             }
+            Harm::Link(link, Mishap { time, tension, .. }) => Event::Yielded { link: place(link), time, tension },
+            Harm::Rip(link, tension) => Event::Tore { link: place(link), time: self.time(), tension },
             Harm::Slide(node) => Event::Derailed { node, time: self.time() },
         })
     }
@@ -117,10 +133,11 @@ impl World {
                     continue;
                 }
                 relieved.extend(ends);
-                if !body.settings.beams && body.assembly.is_edge(own) {
+                if body.settings.tears && body.assembly.is_edge(own) {
                     let sources = &mut sources[members.partition_point(|&member| member < index)];
                     if let Some(node) = body.assembly.rip(own) {
                         sources.push(sources[node as usize]);
+                        harms.push(Harm::Rip(address, tension));
                         // A balloon that rips lets its gas out.
                         (body.settings.pressure, torn) = (None, true);
                     }

@@ -98,6 +98,37 @@ fn a_beam_flows_no_further_than_its_limits_and_breaks_at_its_length() {
 }
 
 #[test]
+fn a_beam_that_breaks_as_it_flows_takes_no_more_energy() {
+    for rate in [30, 60, 240] {
+        let rig = ram(100.0, 10.0, json!({ "stiffness": 1e7, "yield": 1e4, "break_length": 1.05 }));
+        let mut world = world(&with(rig, json!({ "solver": { "rate": rate } })));
+        run(&mut world, 0.2);
+        assert_relative_eq!(kinetic_energy(&world), 5000.0 - 1e4 * 0.05, max_relative = 0.02);
+        assert_abs_diff_eq!(first(&world).beam.unwrap().set, 0.05, epsilon = 0.015);
+    }
+}
+
+#[test]
+fn an_edge_of_faces_breaks_unless_its_body_tears() {
+    for tears in [false, true] {
+        let nodes = [[0, 0], [0, -1], [-1, -1], [1, -1], [0, -2]]
+            .map(|[x, y]| json!({ "position": [x, y, 0], "pinned": y == 0 }));
+        let link = |ends: [u32; 2]| json!({ "nodes": ends, "stiffness": 1e4, "strength": if ends == [0, 1] { 5 } else { 500 } });
+        let links = [[0, 1], [0, 2], [0, 3], [1, 2], [1, 3], [1, 4], [2, 4], [3, 4]].map(link);
+        let faces = [[0, 2, 1], [0, 1, 3], [1, 2, 4], [1, 4, 3]];
+        let mut world =
+            world(&json!({ "bodies": [{ "tears": tears, "nodes": nodes, "links": links, "faces": faces }] }));
+        let event = events(&mut world, 0.2)[0];
+        assert!(if tears {
+            matches!(event, Event::Tore { link: 0, .. })
+        } else {
+            matches!(event, Event::Broke { link: 0, .. })
+        });
+        assert_eq!(world.nodes().count() > 5, tears);
+    }
+}
+
+#[test]
 fn a_spring_breaks_at_a_peak_that_is_far_shorter_than_a_frame() {
     // The peak is v √(k m), which is 10 kN at 1 m/s.
     for (speed, breaks) in [(0.95, false), (1.05, true)] {

@@ -85,7 +85,10 @@ fn parts_are_found_through_slots_in_the_same_folder() {
         "v.jbeam",
         format!("{{\"spare\": {{}},\n\"car\": {}}}", main.replacen('{', r#"{"slotType": "main", "#, 1)),
     );
-    let arm = part(r#"["h", "hand", "", {"nodeMove": {"y": 5}}]"#, r#"["l", 1, 0, 0], ["r", -1, 0, 0]"#);
+    let arm = part(
+        r#"{"nodeMove": {"y": 1}}, {"nodeMove": {"y": 5}}, ["h", "hand", ""]"#,
+        r#"["l", 1, 0, 0], ["r", -1, 0, 0]"#,
+    );
     let hand = part(r#"["loop", "arm", ""]"#, r#"["h", 2, 0, 0]"#).replacen(
         '{',
         r#"{"variables": [["name", "default"], ["$up", 0.5]], "#,

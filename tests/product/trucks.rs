@@ -158,7 +158,7 @@ fn every_kind_of_wheel_has_its_nodes_beams_and_mass_and_rolls() {
 fn named_and_generated_nodes_are_found_by_number() {
     let opened = frame_and("1, 5\n4, 1\ncinecam\n1, 3, 1, 0, 1, 2, 3, 0, 1, 2, tip\nnodes2\ntip, 2, 0, 0, c\n");
     let ends: Vec<String> =
-        opened.world.links().skip(11).map(|link| link.ends.map(|end| end.label()).join(" ")).collect();
+        opened.world.links().skip(3).take(2).map(|link| link.ends.map(|end| end.label()).join(" ")).collect();
     assert_eq!(ends, ["1 tip", "4 1"]);
     // It stands on its lowest node that can touch the ground.
     assert_eq!([node(&opened.world, "t.0").position().y, node(&opened.world, "t.tip").position().y], [0.0, -1.0]);
@@ -203,6 +203,24 @@ fn whatever_is_skipped_or_assumed_gets_a_warning_with_its_line() {
         &["line 25", "no section"],
     ]);
     assert_eq!(opened.world.links().map(|link| link.stiffness.unwrap()).collect::<Vec<_>>(), [9e6, 9e6, 9e6, 0.0, 5e4]);
+}
+
+#[test]
+fn no_section_is_lost_in_silence() {
+    let lost = frame_and("contacters\n1\nbeam\n1, 2\nhelp\ntext\nrigidifiers\n1, 2\nslidenodes\n3, 0, 1, rcc");
+    lost.assert_warns(&[&["lines 15, 19", "`beam`, `rigidifiers`"], &["line 22", "`rcc`"]]);
+    let kept = frame_and(
+        "cameras\n0, 1, 2\nbeams of the cab\n1, 2\ndescription\nsome words\nbeams\n1, 3\ncomment\nmore\nend_comment",
+    );
+    assert_eq!(kept.world.links().count(), 5);
+}
+
+#[test]
+fn a_nodes_friction_follows_its_bodys() {
+    let desk = Desk::new();
+    desk.write("t.truck", FRAME.replace("nodes\n", "set_node_defaults -1, 2\nnodes\n"));
+    desk.write("rig.json", r#"{"bodies": [{"type": "vehicle", "file": "t.truck", "friction": 0.375}]}"#);
+    assert_eq!(Opened::file(&desk, "rig.json").body["nodes"][0]["friction"], 4.0 * 0.375);
 }
 
 #[test]

@@ -36,7 +36,7 @@ impl Bar {
     pub fn begin(&mut self, member: &mut Member, positions: &[Vector], movers: &Movers, moment: Moment) {
         let length = self.edge(positions, movers).norm();
         member.attempt.extended = member.advance * moment.progress();
-        if Self::stretch(member, length) * self.flowing > 0.0 {
+        if member.attempt.broke.is_none() && Self::stretch(member, length) * self.flowing > 0.0 {
             member.flow(Self::stretch(member, length), self.flowing, moment);
         }
         (self.applied, self.flowing) = (0.0, 0.0);

@@ -109,6 +109,7 @@ impl Block {
                 tensions[lane] = member.respond(stretch.into(), rates[lane].into(), pass.softening, pass.moment) as f32;
                 let change = member.attempt.flowed + member.attempt.extended - before;
                 if member.attempt.broke.is_some() {
+                    // No stretch is plain from now on, so its member has every say.
                     self.plain[0][lane] = f32::INFINITY;
                 } else if change != 0.0 {
                     self.stretch[lane] -= change as f32;

@@ -145,6 +145,9 @@ impl Member {
     /// A spring's tension in N, as it yields and breaks. `stretch` is from the rest length that it
     /// last had, in m, and `rate` is in m/s. `softening` multiplies its stiffness.
     pub fn respond(&mut self, mut stretch: f64, rate: f64, softening: f64, moment: Moment) -> f64 {
+        if self.attempt.broke.is_some() {
+            return 0.0;
+        }
         let length = self.rest_length() + self.attempt.flowed + self.attempt.extended + stretch;
         let extended = self.advance * moment.progress() - self.attempt.extended;
         (stretch, self.attempt.extended) = (stretch - extended, self.attempt.extended + extended);

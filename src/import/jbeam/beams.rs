@@ -55,7 +55,8 @@ impl Reader<'_> {
 
     pub fn hydro(&mut self, row: &Row, distance: f64) -> Link {
         let link = self.beam(row, distance);
-        let limits = self.number(row, "inLimit").zip(self.number(row, "outLimit")).map(<[f64; 2]>::from);
+        let [least, most] = ["inLimit", "outLimit"].map(|key| self.number(row, key));
+        let limits = least.or(most).map(|_| [least, most].map(|limit| limit.unwrap_or(1.0)));
         let Some(shares) = self.number(row, "factor").map(|factor| [1.0 - factor, 1.0 + factor]).or(limits) else {
             return link;
         };

@@ -22,6 +22,9 @@ use crate::rig::{Node, Slide};
 const LEFT_OUT: [&str; 8] =
     ["pressureWheels", "hubWheels", "wheels", "rotators", "torsionbars", "torsionHydros", "thrusters", "ropes"];
 
+/// In kg, unless the file says otherwise.
+const NODE_WEIGHT: f64 = 25.0;
+
 struct Builder<'a> {
     parts: &'a [Part<'a>],
     reader: Reader<'a>,
@@ -107,11 +110,16 @@ impl<'a> Builder<'a> {
                 continue;
             };
             let (position, reader) = (self.position(&row), &mut self.reader);
+            let mut mass = reader.scaled(&row, "nodeWeight", NODE_WEIGHT);
+            if mass <= 0.0 {
+                reader.notes.about(row.line, "nodeWeight", "a key keeps its default, since it must be more than 0");
+                mass = NODE_WEIGHT;
+            }
             let node = Node {
                 friction: friction(reader.scaled(&row, "frictionCoef", 1.0)),
                 collides: reader.truth(&row, "collision").filter(|collides| !collides),
                 pinned: reader.truth(&row, "fixed") == Some(true),
-                ..Node::at(name.clone(), position.yzx().into(), reader.scaled(&row, "nodeWeight", 25.0))
+                ..Node::at(name.clone(), position.yzx().into(), mass)
             };
             let index =
                 self.vehicle.add_node(node, row.line).map_err(|fault| Fault::new(row.line.to_string(), fault.cause))?;

@@ -101,17 +101,29 @@ impl<'a> Library<'a> {
         let (file, item, handed_down) = (part.file, part.item, part.handed_down.clone());
         parts.push(part);
         for table in ["slots", "slots2"].into_iter().filter_map(|section| item.get(section)) {
-            let mut rows = table.items().iter().filter(|row| matches!(row.value, Value::List(_)));
-            let column =
-                rows.next().and_then(|header| header.items().iter().position(|cell| cell.text() == Some("default")));
-            for row in rows {
+            let (mut column, mut modifiers) = (None, Vec::new());
+            for row in table.items() {
+                if matches!(row.value, Value::Map(_)) {
+                    modifiers.push(row);
+                    continue;
+                } else if column.is_none() {
+                    column = row.items().iter().position(|cell| cell.text() == Some("default")).or(Some(1));
+                    continue;
+                }
                 let line = Line { file, number: row.line };
                 let Some(name) =
                     row.items().get(column.unwrap_or(1)).and_then(Item::text).filter(|name| !name.is_empty())
                 else {
                     continue;
                 };
-                let keys = row.items().last().map(|keys| (file, keys));
+                // A later modifier replaces an earlier one of the same keys.
+                let replaced = |at: usize| {
+                    modifiers[at + 1..]
+                        .iter()
+                        .any(|later| modifiers[at].entries().iter().all(|(key, _)| later.get(key).is_some()))
+                };
+                let scope = (0..modifiers.len()).filter(|&at| !replaced(at)).map(|at| modifiers[at]);
+                let keys = scope.chain(row.items().last()).map(|keys| (file, keys));
                 match self.find(name, line, notes) {
                     None => {
                         notes.about(line, name, "a slot is left empty, since its part is in no file of this folder")

@@ -27,13 +27,14 @@ const READ: &[(&str, usize)] = &[
 ];
 
 /// Those that bear no load...
-const SKIPPED: &str = "airbrakes assetpacks axles brakes cameras customdashboardinputs engine engoption engturbo \
+const SKIPPED: &str = "airbrakes axles brakes camerarail cameras collisionboxes contacters lockgroups ropables \
+    customdashboardinputs engine engoption engturbo \
     exhausts flares flares2 flares3 flaregroups_no_import flexbodies fusedrag guisettings interaxles managedmaterials \
     materialflarebindings particles pistonprops props screwprops set_shadows soundsources soundsources2 texcoords \
     transfercase turbojets turboprops turboprops2 videocamera wheeldetachers wings";
 
-/// ...and those of them whose rows may be one word.
-const WORDY: &str = "camerarail collisionboxes contacters help lockgroups ropables scripts torquecurve";
+/// ...and those of them whose rows may be one word that is not a node's name.
+const WORDY: &str = "assetpacks help scripts torquecurve";
 
 const DIRECTIVES: &str = "set_beam_defaults set_beam_defaults_scale set_node_defaults set_default_minimass \
     detacher_group enable_advanced_deformation set_collision_range submesh_groundmodel author fileinfo guid \

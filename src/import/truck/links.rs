@@ -150,15 +150,20 @@ impl Truck {
 
     /// `number` is the game's for its node.
     pub(super) fn add_camera(&mut self, row: &Row, number: usize) -> Checked {
-        let Some(anchors) = self.nodes::<8>(row, 3) else { return Ok(()) };
         let notes = &mut self.vehicle.notes;
         let position = row.numbers::<3>(0, notes).into();
-        let [spring, damp, mass] = [(11, 8000.0), (12, 800.0), (13, 20.0)]
-            .map(|(index, usual)| numeric_prefix(row.text(index)).unwrap_or(usual));
+        let mass = numeric_prefix(row.text(13)).unwrap_or(20.0);
         let node =
             self.add_node(row, (None, number), position, Weighing { own_mass: Some(mass), ..Weighing::default() })?;
         self.vehicle.body.nodes[node as usize].collides = Some(false);
-        for ends in anchors.map(|anchor| [node, anchor]) {
+        Ok(())
+    }
+
+    pub(super) fn add_camera_beams(&mut self, row: &Row, number: usize) {
+        let [spring, damp] =
+            [(11, 8000.0), (12, 800.0)].map(|(index, usual)| numeric_prefix(row.text(index)).unwrap_or(usual));
+        let node = self.numbers[&number];
+        for ends in self.nodes::<8>(row, 3).into_iter().flatten().map(|anchor| [node, anchor]) {
             self.add_link(
                 row,
                 ends,
@@ -166,7 +171,6 @@ impl Truck {
                 false,
             );
         }
-        Ok(())
     }
 }
 

@@ -69,8 +69,9 @@ pub fn parse(text: &str, file: &str, variant: Option<&str>) -> Checked<Vehicle> 
             _ => {}
         }
     }
-    for (row, _) in &rows {
+    for (row, number) in &rows {
         match row.section {
+            "cinecam" => truck.add_camera_beams(row, *number),
             "fixes" => truck
                 .nodes::<1>(row, 0)
                 .into_iter()

@@ -68,29 +68,38 @@ pub fn read<'a>(
     let lines = text.split(ending).zip(1..).map(|(text, number)| (Line { file, number }, fields(text)));
     // The first is the title.
     let lines: Vec<_> = lines.filter(|(_, fields)| !fields.is_empty()).skip(1).collect();
-    let row_names: HashSet<&str> =
-        lines.iter().filter(|(_, fields)| fields.len() >= 4).map(|(_, fields)| fields[0]).collect();
-    let mut text_ends = lines
-        .iter()
-        .enumerate()
-        .filter(|(_, (_, fields))| keywords::ends_text(fields[0]))
-        .map(|(index, _)| index)
-        .peekable();
+    let is_numeric = |field: &str| numeric_prefix(field).is_some();
+    let node_rows = lines.iter().filter(|(_, fields)| fields.len() >= 4 && is_numeric(fields[1]));
+    let node_names: HashSet<&str> = node_rows.map(|(_, fields)| fields[0]).collect();
+    // Text that is not closed before more is opened runs only to the next section.
+    let end_of_text = |start: usize| {
+        let bounds_text = |fields: &[&str]| {
+            keywords::ends_text(fields[0]) || keywords::find(fields[0], fields.len() == 1) == Some(Keyword::Text)
+        };
+        (start + 1..lines.len())
+            .find(|&index| bounds_text(&lines[index].1))
+            .filter(|&end| keywords::ends_text(lines[end].1[0]))
+    };
 
     let (mut rows, mut modules, mut defaults) = (Vec::new(), Vec::new(), Defaults::default());
     let (mut section, mut chosen, mut resume) = (None, true, 0);
     for (index, (line, fields)) in lines.iter().enumerate() {
         let (line, word) = (*line, fields[0]);
-        while text_ends.next_if(|&end| end < index).is_some() {}
         if index < resume {
             continue;
         }
-        match keywords::find(word, fields.len() == 1) {
+        // A keyword with words after it, and then a row of numbers, was meant to open its section.
+        let heads_rows = fields.get(1).is_some_and(|next| !is_numeric(next))
+            && !node_names.contains(word)
+            && lines.get(index + 1).is_some_and(|(_, next)| is_numeric(next[0]));
+        let is_a_name = section.is_some_and(keywords::takes_words)
+            && (word.contains(['.', '/']) || lines[index - 1].1[0].eq_ignore_ascii_case(section.unwrap_or_default()));
+        match keywords::find(word, fields.len() == 1 || heads_rows) {
             Some(Keyword::Section(name)) => section = Some(name),
             Some(Keyword::Directive(name)) => defaults.heed(name, &fields[1..], line, notes),
             Some(Keyword::Closes) => section = None,
             Some(Keyword::Text) => {
-                resume = text_ends.peek().map_or(0, |end| end + 1);
+                resume = end_of_text(index).map_or(0, |end| end + 1);
                 section = (resume == 0).then_some(keywords::UNREAD);
             }
             Some(keyword @ (Keyword::Module | Keyword::Config)) => {
@@ -108,8 +117,8 @@ pub fn read<'a>(
             Some(Keyword::EndModule) => (section, chosen) = (None, true),
             None if fields.len() == 1
                 && word.starts_with(char::is_alphabetic)
-                && !row_names.contains(word)
-                && !section.is_some_and(keywords::takes_words) =>
+                && !node_names.contains(word)
+                && !is_a_name =>
             {
                 notes.about(line, word, "a section that is unknown or obsolete is skipped");
                 section = Some(keywords::UNREAD);

@@ -13,7 +13,10 @@ impl Truck {
         let mut slide = Slide { node, rail: Vec::new(), stiffness: Some(BUILT_IN.spring), play: 0.0, strength: None };
         let mut group = None;
         for (index, field) in row.fields.iter().enumerate().skip(1) {
-            let option = field.split_at_checked(1).filter(|_| self.find(field).is_none());
+            let option = field.split_at_checked(1).filter(|&(letter, rest)| {
+                let constrains = letter.eq_ignore_ascii_case("c") && ["a", "f", "s", "n"].contains(&rest);
+                self.find(field).is_none() && (constrains || numeric_prefix(rest).is_some())
+            });
             let mut value = |text| number(text, row.line, &mut self.vehicle.notes).abs();
             match option {
                 Some(("S" | "s", rest)) => slide.stiffness = Some(value(rest)),

@@ -16,7 +16,7 @@ const ACCELERATION: f64 = 2.5;
 const DECELERATION: f64 = 7.0;
 const RESISTANCE: f64 = 0.15;
 
-const RAYS: RangeInclusive<f64> = 3.0..=1000.0;
+const RAYS: RangeInclusive<f64> = 1.0..=1000.0;
 
 /// In place of a rigidity node.
 const NO_NODE: f64 = 9999.0;
@@ -152,7 +152,7 @@ impl Truck {
         let ([first, second], [braking, drive], [mass]) =
             (row.numbers(0, notes), row.numbers(at + 4, notes), row.numbers(at + 7, notes));
         let [rim, radius] = if kind == Kind::Double { [first, second] } else { [second, first] };
-        if rays == 0 || radius <= 0.0 || mass <= 0.0 || self.vehicle.distance(axle) < 1e-6 {
+        if rays < 3 || radius <= 0.0 || mass <= 0.0 || self.vehicle.distance(axle) < 1e-6 {
             self.vehicle.notes.add(
                 row.line,
                 "a wheel is skipped: it needs 3 to 1000 rays, a radius, a mass, and axle nodes that are apart",
