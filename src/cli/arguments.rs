@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, Parser, Subcommand, ValueEnum};
 
 const EXAMPLES: &str = "\
 FILE is a JSON rig, a mesh, a glTF character, a vehicle, or the name of a built-in model.
@@ -13,9 +13,11 @@ Examples:
   sinew run drape --seconds 3 --out nodes.csv
   sinew run rig.json --tolerance 0.001 --json
   sinew run semi.truck --control throttle=1 --control steer=-0.5@2
-  sinew render ragdoll --seconds 1 --out fall.png
+  sinew run flag --set bodies.flag.mass=2 --out flag.pc2
+  sinew render ragdoll --seconds 2 --view links,limits --out fall.gif
 
-Exit status: 0 done, 1 bad input or a failed write, 2 bad usage, 3 the simulation diverged.";
+Exit status: 0 done, 1 bad input or a failed write, 2 bad usage, 3 the simulation diverged,
+130 interrupted.";
 
 /// Simulates cloth, rope, ragdolls and soft solids as point masses joined by links.
 #[derive(Parser)]
@@ -27,42 +29,30 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Watch a rig in a window
+    /// Watch a rig in a window, which reloads it when it is saved
+    #[command(mut_arg("file", |file| file.required(false).default_value("showcase")))]
     View {
-        /// A JSON rig, a mesh, a glTF character, a vehicle, or the name of a built-in model
-        #[arg(default_value = "showcase")]
-        file: PathBuf,
+        #[command(flatten)]
+        source: Source,
         #[command(flatten)]
         overrides: Overrides,
     },
     /// Simulate without a window
     Run(Run),
-    /// Draw the last frame of a run as a PNG, without a window
-    Render {
-        /// A JSON rig, a mesh, a glTF character, a vehicle, or the name of a built-in model
-        file: PathBuf,
-        /// The picture to write
-        #[arg(long, value_name = "PATH")]
-        out: PathBuf,
-        #[command(flatten)]
-        length: Length,
-        #[command(flatten)]
-        driving: Driving,
-        #[command(flatten)]
-        overrides: Overrides,
-    },
+    /// Draw a run without a window
+    Render(Render),
     /// Load, validate and describe a rig
     Check {
-        /// A JSON rig, a mesh, a glTF character, a vehicle, or the name of a built-in model
-        file: PathBuf,
+        #[command(flatten)]
+        source: Source,
         /// Print one JSON object
         #[arg(long)]
         json: bool,
     },
     /// Write a rig with every body spelled out as nodes and links
     Convert {
-        /// A JSON rig, a mesh, a glTF character, a vehicle, or the name of a built-in model
-        file: PathBuf,
+        #[command(flatten)]
+        source: Source,
         /// The rig to write
         #[arg(value_name = "OUT.json")]
         out: PathBuf,
@@ -74,16 +64,92 @@ pub enum Command {
 }
 
 #[derive(Args)]
-pub struct Run {
+pub struct Source {
     /// A JSON rig, a mesh, a glTF character, a vehicle, or the name of a built-in model
     pub file: PathBuf,
+    /// Change a value of the rig, as in bodies.flag.mass=2; may be repeated
+    #[arg(long, value_name = "PATH=VALUE", value_parser = setting)]
+    set: Vec<(String, String)>,
+}
+
+fn setting(text: &str) -> Result<(String, String), &'static str> {
+    let (path, value) =
+        text.split_once('=').filter(|(path, _)| !path.is_empty()).ok_or("write it as bodies.flag.mass=2")?;
+    Ok((path.to_owned(), value.to_owned()))
+}
+
+impl Source {
+    pub fn open(&self) -> sinew::Result<sinew::Rig> {
+        let mut rig = sinew::Rig::open(&self.file)?;
+        self.change(&mut rig).map(|()| rig)
+    }
+
+    pub fn change(&self, rig: &mut sinew::Rig) -> sinew::Result<()> {
+        self.set.iter().try_for_each(|(path, value)| rig.set(path, value))
+    }
+}
+
+#[derive(Args)]
+pub struct Render {
+    #[command(flatten)]
+    pub source: Source,
+    /// x.png for the last frame, or x.gif or x.mp4 for the run
+    #[arg(long, value_name = "PATH")]
+    pub out: PathBuf,
+    #[command(flatten)]
+    pub length: Length,
+    /// In pixels [default: 1280x720, or 640x360 for a GIF]
+    #[arg(long, value_name = "WxH", value_parser = |text: &str| pair::<u32>(text, 'x', "write it as 800x600"))]
+    pub size: Option<[u32; 2]>,
+    /// In degrees: round from +Z toward +X, and above level [default: 22,17.5]
+    #[arg(long, value_name = "AZIMUTH,ELEVATION", allow_hyphen_values = true)]
+    #[arg(value_parser = |text: &str| pair::<f64>(text, ',', "write it as 90,10"))]
+    pub camera: Option<[f64; 2]>,
+    /// At 1, the scene just fits
+    #[arg(long, value_name = "FACTOR", default_value_t = 1.0)]
+    pub zoom: f64,
+    /// Keep this body in the middle
+    #[arg(long, value_name = "BODY")]
+    pub follow: Option<String>,
+    /// One of the first four, and any of the rest, with commas between
+    #[arg(long, value_delimiter = ',')]
+    pub view: Vec<Style>,
+    #[command(flatten)]
+    pub driving: Driving,
+    #[command(flatten)]
+    pub overrides: Overrides,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Style {
+    Shaded,
+    Links,
+    Strain,
+    Force,
+    Contacts,
+    Limits,
+    Labels,
+}
+
+fn pair<T: std::str::FromStr>(text: &str, between: char, advice: &'static str) -> Result<[T; 2], &'static str> {
+    let (first, second) = text.split_once(between).ok_or(advice)?;
+    first.trim().parse().ok().zip(second.trim().parse().ok()).map(Into::into).ok_or(advice)
+}
+
+#[derive(Args)]
+pub struct Run {
+    #[command(flatten)]
+    pub source: Source,
     #[command(flatten)]
     pub length: Length,
     #[command(flatten)]
     pub driving: Driving,
-    /// Write nodes to x.csv, links to x.links.csv, meshes to x.obj, or a character's motion to x.glb; may be repeated
+    /// Write x.csv, x.links.csv, x.totals.csv, x.glb, x.pc2, x.mdd, x.obj or x.vtu; may be repeated
     #[arg(long, value_name = "PATH")]
     pub out: Vec<PathBuf>,
+    /// Write only this body
+    #[arg(long, value_name = "NAME")]
+    pub body: Option<String>,
     /// Write every Kth frame
     #[arg(long, value_name = "K", default_value = "1")]
     pub every: std::num::NonZeroU64,

@@ -1,79 +1,64 @@
 //! The commands that need the `viewer` feature.
 
-use std::path::Path;
-
+use sinew::viewer::{self, Film, Renderer, Shot, View};
 use sinew::{Error, Rig, World};
 
-use super::arguments::{Driving, Length, Overrides};
-use super::summary::Summary;
-use super::{Failure, report, run, warn};
+use super::arguments::{Overrides, Render, Source, Style};
+use super::{Failure, outputs, run, warn};
 
-/// Bare `sinew`: the showcase in a window, or without one if there can be none.
-pub fn showcase() -> Result<(), Failure> {
-    let mut world = load(Path::new("showcase"), &Overrides::default())?;
-    match graphics::show(world.clone(), "showcase") {
-        Err(Error::Graphics(why)) => warn(&format!("{why}\nRunning the showcase without a window instead.")),
-        other => return Ok(other?),
+pub use viewer::show;
+
+pub fn view(source: &Source, overrides: &Overrides) -> Result<(), Failure> {
+    let prepare = |rig: &mut Rig| {
+        source.change(rig)?;
+        let mut world = World::new(rig)?;
+        world.warnings().iter().for_each(|warning| warn(warning));
+        overrides.apply(&mut world).map(|()| world)
+    };
+    Ok(viewer::watch(&source.file, prepare)?)
+}
+
+pub fn render(render: &Render) -> Result<(), Failure> {
+    let Render { source, out, length, driving, overrides, .. } = render;
+    let ending = out.extension().unwrap_or_default().to_ascii_lowercase();
+    if !["png", "gif", "mp4"].iter().any(|known| ending == *known) {
+        return Err(
+            Error::Argument(format!("cannot draw to {}: end its name in .png, .gif or .mp4", out.display())).into()
+        );
     }
-    let (energy_start, frames) = (world.energy(), Length::default().frames(world.solver().rate));
-    let (tally, ending) = run::simulate(&mut world, frames, &Driving::default(), |_| Ok(()));
-    ending?;
-    report(&Summary::of(&world, &tally, energy_start), false)
-}
-
-pub fn view(file: &Path, overrides: &Overrides) -> Result<(), Failure> {
-    let world = load(file, overrides)?;
-    world.warnings().iter().for_each(|warning| warn(warning));
-    Ok(graphics::show(world, &file.display().to_string())?)
-}
-
-pub fn render(
-    file: &Path,
-    out: &Path,
-    length: &Length,
-    driving: &Driving,
-    overrides: &Overrides,
-) -> Result<(), Failure> {
-    if !out.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png")) {
-        return Err(Error::Argument(format!("cannot draw to {}: end its name in .png", out.display())).into());
-    }
-    let mut world = load(file, overrides)?;
-    let mut renderer = graphics::Renderer::new()?;
-    let frames = length.frames(world.solver().rate);
-    run::simulate(&mut world, frames, driving, |_| Ok(())).1?;
-    Ok(sinew::write_whole(out, &renderer.png(&world)?)?)
-}
-
-fn load(file: &Path, overrides: &Overrides) -> sinew::Result<World> {
-    let mut world = World::new(&Rig::open(file)?)?;
+    outputs::check(&source.file, [out])?;
+    let mut world = World::new(&source.open()?)?;
     overrides.apply(&mut world)?;
-    Ok(world)
+    let (mut renderer, frames) = (Renderer::of(shot(render, ending == "gif"))?, length.frames(world.solver().rate));
+    if ending == "png" {
+        run::simulate(&mut world, frames, driving, |_| Ok(())).1?;
+        return Ok(sinew::write_whole(out, &renderer.png(&world)?)?);
+    }
+    let (mut film, mut rehearsal) = (Film::create(out, renderer)?, world.clone());
+    driving.check(&world)?;
+    for _ in (0..frames).take_while(|_| render.follow.is_none()) {
+        film.cover(&rehearsal);
+        driving.apply(&mut rehearsal).and_then(|()| rehearsal.step())?;
+    }
+    run::simulate(&mut world, frames, driving, |world| film.record(world)).1?;
+    Ok(film.finish()?)
 }
 
-#[cfg(feature = "viewer")]
-use sinew::viewer as graphics;
-
-#[cfg(not(feature = "viewer"))]
-mod graphics {
-    use sinew::{Error, Result, World};
-
-    fn left_out() -> Error {
-        Error::Graphics("this Sinew was built without graphics; build it with `--features viewer`".to_owned())
-    }
-
-    pub fn show(_: World, _: &str) -> Result<()> {
-        Err(left_out())
-    }
-
-    pub enum Renderer {}
-
-    impl Renderer {
-        pub fn new() -> Result<Self> {
-            Err(left_out())
-        }
-
-        pub fn png(&mut self, _: &World) -> Result<Vec<u8>> {
-            match *self {}
+fn shot(render: &Render, is_gif: bool) -> Shot {
+    let mut shot = Shot::default();
+    shot.size = render.size.unwrap_or(if is_gif { [640, 360] } else { shot.size });
+    [shot.azimuth, shot.elevation] = render.camera.unwrap_or([shot.azimuth, shot.elevation]);
+    (shot.zoom, shot.follow) = (render.zoom, render.follow.clone());
+    for style in &render.view {
+        match style {
+            Style::Shaded => shot.view = View::Shaded,
+            Style::Links => shot.view = View::Links,
+            Style::Strain => shot.view = View::Strain,
+            Style::Force => shot.view = View::Force,
+            Style::Contacts => shot.contacts = true,
+            Style::Limits => shot.limits = true,
+            Style::Labels => shot.labels = true,
         }
     }
+    shot
 }

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod beams;
+#[cfg_attr(not(feature = "viewer"), path = "blind.rs")]
 mod draw;
 mod outputs;
 mod run;
@@ -12,10 +13,13 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use arguments::{Arguments, Command};
+use arguments::{Arguments, Command, Driving, Length, Overrides};
 use clap::Parser;
 use sinew::{Error, Rig, World};
-use summary::Inspection;
+use summary::{Inspection, Summary};
+
+const DIVERGED: u8 = 3;
+const INTERRUPTED: u8 = 130;
 
 /// Why the command stopped, and its exit status.
 pub struct Failure {
@@ -27,13 +31,17 @@ impl Failure {
     fn input(message: String) -> Self {
         Self { message, status: 1 }
     }
+
+    fn interrupted() -> Self {
+        Self { message: "interrupted; no unfinished file was kept".to_owned(), status: INTERRUPTED }
+    }
 }
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         let status = match error {
             Error::Argument(_) => 2,
-            Error::Diverged { .. } => 3,
+            Error::Diverged { .. } => DIVERGED,
             _ => 1,
         };
         Self { message: error.to_string(), status }
@@ -41,7 +49,7 @@ impl From<Error> for Failure {
 }
 
 pub fn main() -> ExitCode {
-    match Arguments::parse().command.map_or_else(draw::showcase, execute) {
+    match Arguments::parse().command.map_or_else(showcase, execute) {
         Ok(()) => ExitCode::SUCCESS,
         Err(Failure { message, status }) => {
             complain("error", &message);
@@ -52,19 +60,17 @@ pub fn main() -> ExitCode {
 
 fn execute(command: Command) -> Result<(), Failure> {
     match command {
-        Command::View { file, overrides } => draw::view(&file, &overrides),
+        Command::View { source, overrides } => draw::view(&source, &overrides),
         Command::Run(arguments) => run::run(&arguments),
-        Command::Render { file, out, length, driving, overrides } => {
-            draw::render(&file, &out, &length, &driving, &overrides)
-        }
-        Command::Check { file, json } => {
-            let world = World::new(&Rig::open(file)?)?;
+        Command::Render(render) => draw::render(&render),
+        Command::Check { source, json } => {
+            let world = World::new(&source.open()?)?;
             world.warnings().iter().for_each(|warning| warn(warning));
             report(&Inspection::of(&world), json)
         }
-        Command::Convert { file, out } => {
-            outputs::check(&file, [&out])?;
-            let (rig, warnings) = Rig::open(file)?.spelled_out()?;
+        Command::Convert { source, out } => {
+            outputs::check(&source.file, [&out])?;
+            let (rig, warnings) = source.open()?.spelled_out()?;
             warnings.iter().for_each(|warning| warn(warning));
             Ok(sinew::write_whole(out, rig.to_json().as_bytes())?)
         }
@@ -74,6 +80,20 @@ fn execute(command: Command) -> Result<(), Failure> {
         }
         Command::Schema => print(&(Rig::schema() + "\n")),
     }
+}
+
+/// Bare `sinew`: the showcase in a window, or without one if there can be none.
+fn showcase() -> Result<(), Failure> {
+    let mut world = World::new(&Rig::model("showcase")?)?;
+    Overrides::default().apply(&mut world)?;
+    match draw::show(world.clone(), "showcase") {
+        Err(Error::Graphics(why)) => warn(&format!("{why}\nRunning the showcase without a window instead.")),
+        other => return Ok(other?),
+    }
+    let (energy_start, frames) = (world.energy(), Length::default().frames(world.solver().rate));
+    let (tally, ending) = run::simulate(&mut world, frames, &Driving::default(), |_| Ok(()));
+    ending?;
+    report(&Summary::of(&world, &tally, energy_start), false)
 }
 
 fn report(result: &(impl Display + serde::Serialize), json: bool) -> Result<(), Failure> {

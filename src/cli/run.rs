@@ -1,6 +1,7 @@
 //! Simulating without a window.
 
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 use indicatif::{ProgressBar, ProgressStyle};
@@ -8,18 +9,20 @@ use sinew::{Error, Recorder, Rig, World};
 
 use super::arguments::{Driving, Run};
 use super::summary::{Summary, Tally};
-use super::{Failure, outputs, report, warn};
+use super::{DIVERGED, Failure, INTERRUPTED, outputs, report, warn};
 
 pub fn run(run: &Run) -> Result<(), Failure> {
-    outputs::check(&run.file, run.out.iter().chain(&run.save))?;
-    let rig = Rig::open(&run.file)?;
+    outputs::check(&run.source.file, run.out.iter().chain(&run.save))?;
+    let rig = run.source.open()?;
     let mut world = match &run.resume {
-        Some(snapshot) => resume(snapshot, &rig, &run.file)?,
+        Some(snapshot) => resume(snapshot, &rig, &run.source.file)?,
         None => World::new(&rig)?,
     };
     drop(rig);
     run.overrides.apply(&mut world)?;
-    let mut recorders = run.out.iter().map(Recorder::create).collect::<Result<Vec<_>, _>>()?;
+    let narrow = |recorder: Recorder| run.body.iter().fold(recorder, |recorder, body| recorder.only(body));
+    let mut recorders = run.out.iter().map(|path| Recorder::create(path).map(narrow)).collect::<Result<Vec<_>, _>>()?;
+    recorders.iter_mut().try_for_each(|recorder| recorder.begin(&world))?;
     let energy_start = world.energy();
     let frames = run.length.frames(world.solver().rate);
 
@@ -29,10 +32,11 @@ pub fn run(run: &Run) -> Result<(), Failure> {
     });
     // An unfinished run must not replace a finished one's files. Its last good state is still
     // worth having, to find out why it diverged.
-    if let (Some(path), Ok(()) | Err(Error::Diverged { .. })) = (&run.save, &ending) {
+    if let (Some(path), Ok(()) | Err(Failure { status: DIVERGED, .. })) = (&run.save, &ending) {
         sinew::write_whole(path, &world.snapshot())?;
     }
     ending?;
+    recorders.iter().flat_map(Recorder::warnings).for_each(|warning| warn(&warning));
     recorders.into_iter().try_for_each(Recorder::finish)?;
     report(&Summary::of(&world, &tally, energy_start), run.json)
 }
@@ -59,7 +63,10 @@ pub fn simulate(
     frames: u64,
     driving: &Driving,
     mut visit: impl FnMut(&World) -> sinew::Result<()>,
-) -> (Tally, sinew::Result<()>) {
+) -> (Tally, Result<(), Failure>) {
+    // Ctrl-C ends the run after its step, so that what was begun is removed. A second does not wait.
+    static STOP: AtomicBool = AtomicBool::new(false);
+    _ = ctrlc::set_handler(|| _ = STOP.swap(true, Ordering::Relaxed).then(|| std::process::exit(INTERRUPTED.into())));
     let style = ProgressStyle::with_template("{wide_bar} frame {pos} of {len}, {eta} left");
     let progress = ProgressBar::new(frames).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
     let (mut tally, mut warned) = (Tally::default(), 0);
@@ -70,14 +77,15 @@ pub fn simulate(
         warned = world.warnings().len();
         visit(world)
     };
-    let ending = driving.check(world).and_then(|()| observe(world)).and_then(|()| {
+    let ending = driving.check(world).and_then(|()| observe(world)).map_err(Failure::from).and_then(|()| {
         (0..frames).try_for_each(|_| {
             driving.apply(world)?;
             let start = Instant::now();
             world.step()?;
             tally.add(world, start.elapsed());
             progress.inc(1);
-            observe(world)
+            let observed = observe(world);
+            if STOP.load(Ordering::Relaxed) { Err(Failure::interrupted()) } else { Ok(observed?) }
         })
     });
     progress.finish_and_clear();

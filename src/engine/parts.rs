@@ -21,7 +21,7 @@ impl Surface {
 }
 
 /// Which things may touch. Each bit is a group.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Filter {
     /// Those that it is in.
     pub groups: u64,

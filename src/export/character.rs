@@ -1,145 +1,137 @@
 //! A character's own file, with the run as one more skeletal animation.
 
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::io::{self, Read};
+use std::path::Path;
 
-use nalgebra::Matrix4;
-use serde_json::json;
+use nalgebra::{Matrix4, Vector4};
+use serde_json::{Value, json};
 
-use super::pending::PendingFile;
+use super::glb::{Clock, FLOAT, Glb};
+use super::spool::Spool;
+use super::{Frame, Writer, another_world};
 use crate::geometry::Placement;
-use crate::import::gltf::Package;
-use crate::{Error, Result, World};
+use crate::shapes::Costume;
 
-const PARTS: [(&str, &str); 3] = [("translation", "VEC3"), ("rotation", "VEC4"), ("scale", "VEC3")];
+/// Each part of a placement: its name, its type, and where its numbers are among all ten.
+const PARTS: [(&str, &str, std::ops::Range<usize>); 3] =
+    [("translation", "VEC3", 0..3), ("rotation", "VEC4", 3..7), ("scale", "VEC3", 7..10)];
 
 pub struct CharacterFile {
-    file: PendingFile,
-    path: PathBuf,
-    /// `None` before the first frame.
-    take: Option<Take>,
-}
-
-struct Take {
-    package: Package,
-    /// The world's time at the first frame, and each frame's since then, in s.
-    epoch: f64,
-    times: Vec<f32>,
-    tracks: Vec<Track>,
+    glb: Glb,
+    name: String,
+    clock: Clock,
+    /// Of the nodes that a bone carries, and of those that keep a place which the file does not give them.
+    carried: Vec<Track>,
+    posed: Vec<(usize, [f32; 10])>,
+    /// The numbers of every carried node, frame by frame.
+    rows: Spool,
 }
 
 struct Track {
     node: usize,
-    /// Where the file has it.
-    modelled: Placement,
-    /// Whether a bone carries it. If not, it keeps the place that it starts in.
-    mounted: bool,
-    /// For each of [`PARTS`].
-    numbers: [Vec<f32>; 3],
+    last_rotation: Vector4<f64>,
+}
+
+fn numbers(Placement { translation, scale, .. }: Placement, rotation: Vector4<f64>) -> [f32; 10] {
+    let mut all = translation.iter().chain(&rotation).chain(&scale);
+    std::array::from_fn(|_| all.next().map_or(0.0, |&number| number as f32))
+}
+
+/// Older files give a stride to views of keys and bind matrices, which glTF has since forbidden.
+/// Where the floats are packed anyway, it says nothing.
+fn drop_idle_strides(json: &mut Value) {
+    let list = |value: &Value| value.as_array().cloned().unwrap_or_default();
+    let samplers = list(&json["animations"]).into_iter().flat_map(|animation| list(&animation["samplers"]));
+    let keys = samplers.flat_map(|sampler| [sampler["input"].as_u64(), sampler["output"].as_u64()]);
+    for accessor in keys.chain(list(&json["skins"]).iter().map(|skin| skin["inverseBindMatrices"].as_u64())).flatten() {
+        let accessor = &json["accessors"][accessor as usize];
+        let sizes = [("SCALAR", 4), ("VEC3", 12), ("VEC4", 16), ("MAT4", 64)];
+        let packed = sizes.into_iter().find(|size| accessor["type"] == size.0 && accessor["componentType"] == FLOAT);
+        if let Some(((_, size), view)) = packed.zip(accessor["bufferView"].as_u64())
+            && let Some(view) = json["bufferViews"].get_mut(view as usize).and_then(Value::as_object_mut)
+        {
+            view.retain(|key, stride| key != "byteStride" || *stride != size);
+        }
+    }
 }
 
 impl CharacterFile {
-    pub fn create(path: &Path) -> Result<Self> {
-        Ok(Self { file: PendingFile::create(path).map_err(Error::writing(path))?, path: path.to_owned(), take: None })
-    }
-
-    fn refuse(&self, cause: String) -> Error {
-        Error::writing(&self.path)(io::Error::other(cause))
-    }
-
-    pub fn record(&mut self, world: &World) -> Result<()> {
-        let characters: Vec<_> = world.bodies().filter_map(|body| body.dressed()).collect();
-        let [(costume, globals)] = &characters[..] else {
-            let count = characters.len();
-            return Err(
-                self.refuse(format!("a .glb holds one character (a ragdoll with a `file`), and this rig has {count}"))
-            );
-        };
-        let (gltf, fitting) = (&*costume.gltf, &costume.fitting);
-        let take = self.take.get_or_insert_with(|| {
-            let tracks = gltf.nodes.iter().enumerate().filter_map(|(node, own)| {
-                let mounted = fitting.mounts.iter().any(|mount| mount.node == node);
-                let posed = own.local.matrix() != fitting.locals[node].matrix();
-                (mounted || own.is_joint || posed).then(|| Track {
-                    node,
-                    modelled: own.local,
-                    mounted,
-                    numbers: Default::default(),
-                })
-            });
-            Take { package: gltf.package.clone(), epoch: world.time(), times: Vec::new(), tracks: tracks.collect() }
-        });
-        let time = (world.time() - take.epoch) as f32;
-        if take.times.last().is_some_and(|&last| time <= last)
-            || take.tracks.iter().any(|track| track.node >= globals.len())
-        {
-            return Err(self.refuse("its frames must be of one world, and go forward in time".into()));
+    pub fn create(path: &Path, Costume { gltf, fitting }: &Costume) -> io::Result<Self> {
+        let (mut glb, mut carried, mut posed) = (Glb::create(path)?, Vec::new(), Vec::new());
+        glb.json = gltf.package.json.clone();
+        glb.buffer.add(&gltf.package.bin)?;
+        drop_idle_strides(&mut glb.json);
+        for (node, (own, &start)) in gltf.nodes.iter().zip(&fitting.locals).enumerate() {
+            if fitting.mounts.iter().any(|mount| mount.node == node) {
+                carried.push(Track { node, last_rotation: Vector4::zeros() });
+            } else if own.is_joint || own.local.matrix() != start.matrix() {
+                posed.push((node, numbers(start, start.rotation.coords)));
+            } else {
+                continue;
+            }
+            // A node that is animated may not have a matrix.
+            let written = &mut glb.list("nodes")[node];
+            if written.as_object_mut().and_then(|written| written.remove("matrix")).is_some() {
+                let Placement { translation, rotation, scale } = own.local;
+                (written["translation"], written["rotation"], written["scale"]) =
+                    (json!(translation), json!(rotation.coords), json!(scale));
+            }
         }
-        for track in take.tracks.iter_mut().filter(|track| track.mounted || take.times.is_empty()) {
-            let from_parent = gltf.nodes[track.node].parent.and_then(|parent| globals[parent].try_inverse());
-            let local = || Placement::of(&(from_parent.unwrap_or(Matrix4::identity()) * globals[track.node]));
-            track.add(if track.mounted { local() } else { fitting.locals[track.node] });
+        let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        Ok(Self { glb, name, clock: Clock::beside(path)?, carried, posed, rows: Spool::beside(path)? })
+    }
+}
+
+impl Writer for CharacterFile {
+    fn record(&mut self, frame: Frame) -> io::Result<()> {
+        let (costume, globals) = frame.bodies().next().and_then(|body| body.dressed()).ok_or_else(another_world)?;
+        self.clock.tick(frame.world.time())?;
+        for Track { node, last_rotation } in &mut self.carried {
+            let parent = costume.gltf.nodes.get(*node).ok_or_else(another_world)?.parent;
+            let from_parent = parent.and_then(|parent| globals[parent].try_inverse()).unwrap_or(Matrix4::identity());
+            let local = Placement::of(&(from_parent * globals[*node]));
+            // Some players blend quaternions the long way round if their signs differ.
+            *last_rotation = local.rotation.coords * local.rotation.coords.dot(last_rotation).signum();
+            self.rows.add_floats(numbers(local, *last_rotation))?;
         }
-        take.times.push(time);
         Ok(())
     }
 
-    pub fn finish(mut self) -> Result<()> {
-        let name = self.path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        let take = self.take.take().ok_or_else(|| self.refuse("no frame was recorded".into()))?;
-        let glb = take
-            .packaged(&name)
-            .to_glb()
-            .ok_or_else(|| self.refuse("it would be over 4 GiB; write fewer frames".into()))?;
-        self.file.write_all(&glb).and_then(|()| self.file.finish()).map_err(Error::writing(self.path))
-    }
-}
-
-impl Track {
-    fn add(&mut self, Placement { translation, rotation, scale }: Placement) {
-        // Some players blend quaternions the long way round if their signs differ.
-        let last = self.numbers[1].last_chunk::<4>().copied().unwrap_or_default();
-        let rotation = rotation.coords * rotation.coords.dot(&nalgebra::Vector4::from(last).cast()).signum();
-        for (numbers, part) in
-            self.numbers.iter_mut().zip([translation.as_slice(), rotation.as_slice(), scale.as_slice()])
-        {
-            numbers.extend(part.iter().map(|&number| number as f32));
-        }
-    }
-}
-
-impl Take {
-    /// The file with the animation put first, where players look for it.
-    fn packaged(self, name: &str) -> Package {
-        let Self { mut package, times, tracks, .. } = self;
-        let inputs = [1, times.len()].map(|count| {
-            let input = add_accessor(&mut package, &times[..count], count, "SCALAR");
-            let accessor = &mut package.list("accessors")[input];
-            (accessor["min"], accessor["max"]) = (json!([times[0]]), json!([times[count - 1]]));
-            (input, count)
-        });
-        let (mut channels, mut samplers) = (Vec::new(), Vec::new());
-        for Track { node, modelled, mounted, numbers } in tracks {
-            // A node that is animated may not have a matrix.
-            let own = &mut package.list("nodes")[node];
-            if own.as_object_mut().and_then(|own| own.remove("matrix")).is_some() {
-                let Placement { translation, rotation, scale } = modelled;
-                (own["translation"], own["rotation"], own["scale"]) =
-                    (json!(translation), json!(rotation.coords), json!(scale));
+    fn finish(self: Box<Self>) -> io::Result<()> {
+        let Self { mut glb, name, mut clock, carried, posed, mut rows } = *self;
+        let (times, once) = (clock.write(&mut glb)?, glb.floats("SCALAR", 1, |buffer| buffer.add_floats([0.0]))?);
+        glb.set_range(once, [&[0.0]; 2]);
+        let (mut channels, mut samplers, mut row) = (Vec::new(), Vec::new(), vec![0; 40 * carried.len()]);
+        let mut animate = |node: usize, path: &str, input: usize, output: usize| {
+            channels.push(json!({ "sampler": samplers.len(), "target": { "node": node, "path": path } }));
+            samplers.push(json!({ "input": input, "output": output }));
+        };
+        for (path, kind, part) in PARTS {
+            for (index, track) in carried.iter().enumerate() {
+                let mut frames = rows.read()?;
+                let mut copy = |buffer: &mut Spool| {
+                    frames
+                        .read_exact(&mut row)
+                        .and_then(|()| buffer.add(&row[40 * index..][4 * part.start..4 * part.end]))
+                };
+                animate(
+                    track.node,
+                    path,
+                    times,
+                    glb.floats(kind, clock.count, |buffer| (0..clock.count).try_for_each(|_| copy(buffer)))?,
+                );
             }
-            for ((path, kind), numbers) in PARTS.into_iter().zip(numbers) {
-                let (input, count) = inputs[usize::from(mounted)];
-                channels.push(json!({ "sampler": samplers.len(), "target": { "node": node, "path": path } }));
-                samplers.push(json!({ "input": input, "output": add_accessor(&mut package, &numbers, count, kind) }));
+            for (node, numbers) in &posed {
+                animate(
+                    *node,
+                    path,
+                    once,
+                    glb.floats(kind, 1, |buffer| buffer.add_floats(numbers[part.clone()].iter().copied()))?,
+                );
             }
         }
-        package.list("animations").insert(0, json!({ "name": name, "channels": channels, "samplers": samplers }));
-        package
+        // First, where players look for it.
+        glb.list("animations").insert(0, json!({ "name": name, "channels": channels, "samplers": samplers }));
+        glb.finish()
     }
-}
-
-fn add_accessor(package: &mut Package, numbers: &[f32], count: usize, kind: &str) -> usize {
-    const FLOAT: u32 = 5126;
-    let view = package.add_view(&numbers.iter().flat_map(|number| number.to_le_bytes()).collect::<Vec<_>>());
-    package.add("accessors", json!({ "bufferView": view, "componentType": FLOAT, "count": count, "type": kind }))
 }

@@ -1,18 +1,28 @@
 //! Writes results to files.
 
+mod cache;
 mod character;
 mod csv;
+mod glb;
+mod morph;
 mod obj;
-mod pending;
+pub(crate) mod pending;
+mod spool;
+mod vtk;
 
-use std::path::Path;
+use std::io;
+use std::path::{Path, PathBuf};
 
 pub use pending::write_whole;
 
+use self::cache::{Cache, CacheFile};
 use self::character::CharacterFile;
 use self::csv::{CsvFile, Table};
+use self::morph::MorphFile;
 use self::obj::ObjFiles;
-use crate::{Error, Result, World};
+use self::vtk::VtkFiles;
+use crate::error::suggestion;
+use crate::{Body, Error, Link, Result, Skin, World};
 
 /// Streams frames into a file, whose format is chosen by its name.
 ///
@@ -20,59 +30,169 @@ use crate::{Error, Result, World};
 /// |---|---|
 /// | `x.csv` | the position and velocity of each node |
 /// | `x.links.csv` | the length and tension of each link |
+/// | `x.totals.csv` | the world's energy, momentum and centre of mass |
 /// | `x.obj` | every body's mesh, in `x_00000.obj` and so on for each frame |
-/// | `x.glb` | the world's one character, with the run as a skeletal animation |
+/// | `x.vtu`, `x.pvd` | nodes, links and faces with force and strain, in `x_00000.vtu` and so on, listed in `x.pvd` |
+/// | `x.glb` | an animation by morph targets, or of a lone character's skeleton |
+/// | `x.pc2`, `x.mdd` | a point cache of one body's mesh |
 ///
 /// A file takes its name only when it is complete, which for one of many frames is in
 /// [`Recorder::finish`]. So one that exists is never replaced by an incomplete one.
-pub struct Recorder(Format);
+pub struct Recorder {
+    path: PathBuf,
+    format: Format,
+    only: Option<String>,
+    /// `None` until it has seen the world.
+    writer: Option<Box<dyn Writer>>,
+}
 
+#[derive(Clone, Copy)]
 enum Format {
-    Csv(Box<CsvFile>),
-    Character(Box<CharacterFile>),
-    Obj(ObjFiles),
+    Csv(Table),
+    Cache(Cache),
+    Glb,
+    Obj,
+    Vtk,
+}
+
+/// One that ends another comes after it.
+const ENDINGS: [(&str, Format); 9] = [
+    (".links.csv", Format::Csv(Table::Links)),
+    (".totals.csv", Format::Csv(Table::Totals)),
+    (".csv", Format::Csv(Table::Nodes)),
+    (".obj", Format::Obj),
+    (".glb", Format::Glb),
+    (".pc2", Format::Cache(Cache::Pc2)),
+    (".mdd", Format::Cache(Cache::Mdd)),
+    (".vtu", Format::Vtk),
+    (".pvd", Format::Vtk),
+];
+
+trait Writer: Send {
+    fn record(&mut self, frame: Frame) -> io::Result<()>;
+    fn finish(self: Box<Self>) -> io::Result<()>;
+
+    fn warnings(&self) -> Vec<String> {
+        Vec::new()
+    }
 }
 
 impl Recorder {
     /// Starts a file that will be at `path`.
     pub fn create(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
-        let name = path.to_string_lossy().to_lowercase();
-        let format = if name.ends_with(".csv") {
-            let table = if name.ends_with(".links.csv") { Table::Links } else { Table::Nodes };
-            Format::Csv(Box::new(CsvFile::create(path, table)?))
-        } else if name.ends_with(".glb") {
-            Format::Character(Box::new(CharacterFile::create(path)?))
-        } else if name.ends_with(".obj") {
-            Format::Obj(ObjFiles(path.to_owned()))
-        } else {
-            let advice = "end its name in .csv, .links.csv, .obj or .glb";
-            return Err(Error::Argument(format!("cannot tell what to write to {}: {advice}", path.display())));
+        let (path, name) = (path.as_ref(), path.as_ref().to_string_lossy().to_lowercase());
+        let (_, format) = ENDINGS.into_iter().find(|ending| name.ends_with(ending.0)).ok_or_else(|| {
+            let endings = ENDINGS.map(|ending| ending.0).join(", ");
+            Error::Argument(format!(
+                "cannot tell what to write to {}: end its name in one of {endings}",
+                path.display()
+            ))
+        })?;
+        Ok(Self { path: path.to_owned(), format, only: None, writer: None })
+    }
+
+    /// Has it hold only the body of this name. Totals are still the whole world's.
+    pub fn only(self, body: &str) -> Self {
+        Self { only: Some(body.to_owned()), ..self }
+    }
+
+    /// Opens its file, or says why that cannot hold this world. The first [`Recorder::record`] does
+    /// this if it has not been done.
+    pub fn begin(&mut self, world: &World) -> Result<()> {
+        if self.writer.is_some() {
+            return Ok(());
+        }
+        let (frame, path) = (Frame { world, only: self.only.as_deref() }, &*self.path);
+        if let Some(name) = frame.only.filter(|_| frame.bodies().next().is_none()) {
+            let names: Vec<&str> = world.bodies().map(Body::name).collect();
+            return Err(Error::Argument(format!("no body is named `{name}`{}", suggestion(name, names))));
+        }
+        let open = || -> io::Result<Box<dyn Writer>> {
+            let bodies: Vec<Body> = frame.bodies().collect();
+            Ok(match (self.format, &bodies[..]) {
+                (Format::Csv(table), _) => Box::new(CsvFile::create(path, table)?),
+                (Format::Obj, _) => Box::new(ObjFiles(path.to_owned())),
+                (_, []) => return Err(io::Error::other("the rig has no bodies, and particles are not exported")),
+                (Format::Vtk, _) => Box::new(VtkFiles::create(path)?),
+                (Format::Cache(kind), _) => Box::new(CacheFile::create(path, kind, frame)?),
+                (Format::Glb, [first, others @ ..]) => match first.dressed().filter(|_| others.is_empty()) {
+                    Some((costume, _)) => Box::new(CharacterFile::create(path, costume)?),
+                    None => Box::new(MorphFile::create(path, frame)?),
+                },
+            })
         };
-        Ok(Self(format))
+        self.writer = Some(open().map_err(Error::writing(path))?);
+        Ok(())
     }
 
     /// Adds the world's present frame.
     pub fn record(&mut self, world: &World) -> Result<()> {
-        match &mut self.0 {
-            Format::Csv(file) => file.record(world),
-            Format::Character(file) => file.record(world),
-            Format::Obj(files) => files.record(world),
-        }
+        self.begin(world)?;
+        let frame = Frame { world, only: self.only.as_deref() };
+        self.writer.iter_mut().try_for_each(|writer| writer.record(frame)).map_err(Error::writing(&self.path))
+    }
+
+    /// What a reader of the frames so far should know.
+    pub fn warnings(&self) -> Vec<String> {
+        let own = self.writer.iter().flat_map(|writer| writer.warnings());
+        own.map(|warning| format!("{}: {warning}", self.path.display())).collect()
     }
 
     /// Completes the file and gives it its name.
     pub fn finish(self) -> Result<()> {
-        match self.0 {
-            Format::Csv(file) => file.finish(),
-            Format::Character(file) => file.finish(),
-            Format::Obj(_) => Ok(()),
-        }
+        let writer = self.writer.ok_or_else(|| io::Error::other("no frame was recorded"));
+        writer.and_then(Writer::finish).map_err(Error::writing(self.path))
     }
 }
 
 impl std::fmt::Debug for Recorder {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        f.debug_struct("Recorder").finish_non_exhaustive()
+        f.debug_struct("Recorder").field("path", &self.path).finish_non_exhaustive()
     }
+}
+
+/// What is to be written of a world.
+#[derive(Clone, Copy)]
+struct Frame<'a> {
+    world: &'a World,
+    only: Option<&'a str>,
+}
+
+impl<'a> Frame<'a> {
+    fn bodies(self) -> impl Iterator<Item = Body<'a>> {
+        self.world.bodies().filter(move |body| self.only.is_none_or(|name| name == body.name()))
+    }
+
+    fn links(self) -> impl Iterator<Item = Link<'a>> {
+        self.world.links().filter(move |link| self.only.is_none() || link.body.map(Body::name) == self.only)
+    }
+
+    /// For a format whose vertices and faces are fixed.
+    fn refuse_tearing(self) -> io::Result<()> {
+        let Some(body) = self.bodies().find(|body| body.can_tear()) else { return Ok(()) };
+        let advice = "write .obj or .vtu, which follow a rip, or remove its `tear`";
+        Err(io::Error::other(format!("body `{}` can tear, and this format's mesh is fixed; {advice}", body.name())))
+    }
+}
+
+/// Its file's own, or else its nodes and faces.
+fn surfaces(body: Body<'_>) -> Vec<Skin<'_>> {
+    let skins = body.skins();
+    if !skins.is_empty() {
+        return skins;
+    }
+    let vertices = body.nodes().map(|node| node.position()).collect();
+    vec![Skin { vertices, triangles: body.faces(), uvs: &[], color: None, texture: None }]
+}
+
+/// `x.obj` becomes `x_00012.obj` in frame 12.
+fn numbered(path: &Path, frame: u64) -> PathBuf {
+    let mut name = path.file_stem().unwrap_or_default().to_owned();
+    name.push(format!("_{frame:05}."));
+    name.push(path.extension().unwrap_or_default());
+    path.with_file_name(name)
+}
+
+fn another_world() -> io::Error {
+    io::Error::other("its frames must all have the same bodies, with the same vertices")
 }

@@ -1,39 +1,29 @@
 //! An OBJ file for each frame, which can follow cloth as it tears.
 
-use std::fmt::Write;
-use std::path::{Path, PathBuf};
+use std::fmt::Write as _;
+use std::io::{self, Write};
+use std::path::PathBuf;
 
 use nalgebra::Point3;
 
-use super::write_whole;
-use crate::{Result, World};
+use super::pending::PendingFile;
+use super::{Frame, Writer, numbered, surfaces};
 
 pub struct ObjFiles(pub PathBuf);
 
-impl ObjFiles {
-    /// `x.obj` becomes `x_00012.obj` in frame 12.
-    fn path(&self, frame: u64) -> PathBuf {
-        let mut name = self.0.file_stem().unwrap_or_default().to_owned();
-        name.push(format!("_{frame:05}."));
-        name.push(self.0.extension().unwrap_or_default());
-        Path::with_file_name(&self.0, name)
-    }
-
-    pub fn record(&self, world: &World) -> Result<()> {
-        let (mut text, mut links) = (Text::default(), world.links().peekable());
-        for body in world.bodies() {
+impl Writer for ObjFiles {
+    fn record(&mut self, frame: Frame) -> io::Result<()> {
+        let (mut text, mut links) = (Text::default(), frame.links().peekable());
+        for body in frame.bodies() {
             // A name must not start a comment, or run on to the next line.
             text.line(format_args!(
                 "o {}",
-                body.name().replace(|letter: char| letter.is_control() || "#\\".contains(letter), "_")
+                body.name().replace(|letter: char| letter.is_control() || "#\\\u{2028}\u{2029}".contains(letter), "_")
             ));
-            let (skins, first) = (body.skins(), text.vertices + 1);
+            let (skins, first) = (surfaces(body), text.vertices + 1);
             skins.iter().for_each(|skin| text.mesh(&skin.vertices, skin.triangles, skin.uvs));
-            if skins.is_empty() {
-                text.mesh(&body.nodes().map(|node| node.position()).collect::<Vec<_>>(), body.faces(), &[]);
-            }
             while let Some(link) = links.next_if(|link| link.body == Some(body)) {
-                if skins.is_empty() && body.faces().is_empty() && !link.broken {
+                if skins[0].triangles.is_empty() && !link.broken {
                     text.line(format_args!(
                         "l {} {}",
                         first + link.ends[0].id().index(),
@@ -42,7 +32,12 @@ impl ObjFiles {
                 }
             }
         }
-        write_whole(self.path(world.frame()), text.text.as_bytes())
+        let mut file = PendingFile::create(&numbered(&self.0, frame.world.frame()))?;
+        file.write_all(text.text.as_bytes()).and_then(|()| file.finish())
+    }
+
+    fn finish(self: Box<Self>) -> io::Result<()> {
+        Ok(())
     }
 }
 

@@ -15,6 +15,10 @@ pub struct PendingFile {
     rename: Option<(TempPath, PathBuf)>,
 }
 
+pub fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
 impl PendingFile {
     pub fn create(path: &Path) -> io::Result<Self> {
         let existing = fs::metadata(path).ok();
@@ -23,10 +27,11 @@ impl PendingFile {
         }
         // Through a symbolic link, it is the file behind it that is replaced.
         let destination = if existing.is_some() { fs::canonicalize(path)? } else { path.to_owned() };
-        let folder = destination.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
         // Opened as any new file is, so that it gets the usual permissions and not a secret's.
-        let temporary =
-            tempfile::Builder::new().prefix(".sinew-").suffix(".part").make_in(folder, |path| File::create_new(path));
+        let temporary = tempfile::Builder::new()
+            .prefix(".sinew-")
+            .suffix(".part")
+            .make_in(folder_of(&destination), |path| File::create_new(path));
         // The temporary name would only confuse a message.
         let unnamed = |error: io::Error| match error.kind() {
             io::ErrorKind::NotFound => io::Error::new(error.kind(), "its folder does not exist"),
@@ -37,6 +42,12 @@ impl PendingFile {
             file.set_permissions(existing.permissions())?;
         }
         Ok(Self { file, rename: Some((temporary, destination)) })
+    }
+
+    /// Where another program may write it. `None` for a pipe or a device.
+    #[cfg(feature = "viewer")]
+    pub fn temporary_path(&self) -> Option<&Path> {
+        self.rename.as_ref().map(|(temporary, _)| &**temporary)
     }
 
     pub fn finish(self) -> io::Result<()> {

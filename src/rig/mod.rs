@@ -16,6 +16,7 @@ mod motion;
 mod muscles;
 mod parse;
 mod range;
+mod setting;
 mod soft;
 mod solver;
 mod write;

@@ -12,6 +12,9 @@ pub struct Cover {
     pub triangles: Vec<[u32; 3]>,
     pub uvs: Vec<[[f32; 2]; 3]>,
     pub texture: Option<Vec<u8>>,
+    /// The file's unit in m, and whether its Z is up.
+    pub unit: f64,
+    pub z_up: bool,
 }
 
 /// Where each of the file's vertices sits.

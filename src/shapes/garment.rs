@@ -1,5 +1,7 @@
 //! Binds clothing to the bones of its wearer.
 
+use std::sync::Arc;
+
 use super::Body;
 use crate::error::{Checked, Fault};
 use crate::geometry::{Pose, Vector, closest};
@@ -41,7 +43,7 @@ impl Bind {
 }
 
 impl Garment {
-    pub fn new(body: usize, wearer: usize, bodies: &[Body]) -> Checked<Self> {
+    pub fn new(body: usize, wearer: usize, bodies: &[Arc<Body>]) -> Checked<Self> {
         let (skeleton, nodes) = (&bodies[wearer].skeleton, &bodies[wearer].assembly.nodes);
         if skeleton.bones.is_empty() || body == wearer {
             return Err(Fault::new("", "must be another body that has bones, such as a ragdoll"));

@@ -54,6 +54,8 @@ pub fn generate(body: &Body, folder: &Path) -> Checked<Assembly> {
     }
     assembly.paint =
         model.colors.into_iter().enumerate().filter_map(|(vertex, color)| Some((node_of(vertex)?, color))).collect();
-    assembly.cover = Some(Cover { seats, triangles: model.mesh.triangles, uvs: model.uvs, texture: model.texture });
+    let (unit, z_up) = (body.units.map_or(1.0, |units| units.metres()), matches!(body.up, Some(Up::Z)));
+    assembly.cover =
+        Some(Cover { unit, z_up, seats, triangles: model.mesh.triangles, uvs: model.uvs, texture: model.texture });
     Ok(assembly)
 }

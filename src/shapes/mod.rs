@@ -24,6 +24,7 @@ mod skeleton;
 mod tear;
 
 use std::path::Path;
+use std::sync::Arc;
 
 pub use assembly::{Assembly, Link, Node};
 pub use beam::Extras;
@@ -54,7 +55,8 @@ pub type Address = (u32, u32);
 pub struct Scene {
     /// The rig, without its bodies, colliders and emitters.
     pub setting: Document,
-    pub bodies: Vec<Body>,
+    /// Shared, so that a scene is cheap to copy when one of them changes.
+    pub bodies: Vec<Arc<Body>>,
     body_names: Names,
     pub colliders: Vec<Collider>,
     /// Of each body, and of each collider.
@@ -76,7 +78,7 @@ impl Scene {
             let unnamed = format!("body{}", indices.next().unwrap_or_default());
             let name = body.name.clone().unwrap_or(unnamed);
             body_names.add(Some(&name))?;
-            Body::expand(body, name, folder, &mut wardrobe)
+            Body::expand(body, name, folder, &mut wardrobe).map(Arc::new)
         })?;
         let colliders = try_each("colliders", &rig.colliders, |collider| Collider::expand(collider, folder))?;
         let emitters = try_each("emitters", &rig.emitters, |emitter| Emitter::expand(emitter, folder))?;
@@ -121,6 +123,33 @@ impl Scene {
         Ok(())
     }
 
+    /// Adds one that needs no file and is in the default group, and names it.
+    #[cfg(feature = "viewer")]
+    pub fn add_body(&mut self, body: &crate::rig::Body) -> Checked {
+        body.validate()?;
+        let names = (self.bodies.len()..).map(|index| format!("body{index}"));
+        let name = names.into_iter().find(|name| self.body_names.named(name).is_none()).unwrap_or_default();
+        self.body_names.add(Some(&name))?;
+        self.bodies.push(Body::expand(body, name, Path::new(""), &mut Wardrobe::default())?.into());
+        self.body_groups.push([1, u64::MAX]);
+        Ok(())
+    }
+
+    pub fn body_mut(&mut self, index: usize) -> &mut Body {
+        Arc::make_mut(&mut self.bodies[index])
+    }
+
+    /// A link's body, or `None` for one between bodies, and its place among the links of that.
+    pub fn link_at(&self, mut place: usize) -> Option<(Option<usize>, usize)> {
+        for (index, body) in self.bodies.iter().enumerate() {
+            match place.checked_sub(body.assembly.links.len()) {
+                Some(later) => place = later,
+                None => return Some((Some(index), place)),
+            }
+        }
+        (place < self.ties.len()).then_some((None, place))
+    }
+
     pub fn node(&self, (body, node): Address) -> &Node {
         &self.bodies[body as usize].assembly.nodes[node as usize]
     }
@@ -153,7 +182,7 @@ impl Scene {
         let mut rig = Document {
             colliders,
             emitters,
-            bodies: self.bodies.iter().map(Body::spelled_out).collect(),
+            bodies: self.bodies.iter().map(|body| body.spelled_out()).collect(),
             ..self.setting.clone()
         };
         rig.links.iter_mut().zip(&self.ties).for_each(|(link, tie)| link.broken = tie.broken);
@@ -162,7 +191,7 @@ impl Scene {
 
     /// What was assumed or repaired.
     pub fn warnings(&self) -> Vec<String> {
-        let of_body = |body: &Body| {
+        let of_body = |body: &Arc<Body>| {
             body.assembly.warnings.iter().map(|warning| format!("body `{}`: {warning}", body.name)).collect::<Vec<_>>()
         };
         let empty = (self.bodies.is_empty() && self.emitters.is_empty()).then(|| "the rig has no bodies".to_owned());

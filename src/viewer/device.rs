@@ -51,6 +51,8 @@ fn without_panic<T>(opening: impl Future<Output = T>) -> std::result::Result<T, 
     panic::set_hook(Box::new(|_| {}));
     let opened = panic::catch_unwind(AssertUnwindSafe(|| kiss3d::pollster::block_on(opening)));
     panic::set_hook(hook);
+    // kiss3d makes this when it is first used. If that is in closing, before any frame was drawn, it panics.
+    opened.iter().for_each(|_| kiss3d::resource::MaterialManager2d::get_global_manager(|_| ()));
     opened.map_err(|panic| {
         let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
         message.and_then(|message| message.split(':').next()).unwrap_or("no reason given").to_lowercase()

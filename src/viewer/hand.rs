@@ -1,12 +1,22 @@
-//! Dragging a node with the mouse.
+//! What the mouse does to the world: dragging, cutting and throwing.
 
 use kiss3d::prelude::*;
+use nalgebra::Vector3;
 
 use super::stage::Stage;
 use crate::{NodeId, Result, World};
 
-/// A click picks a node that it misses by less than this angle, in radians.
-const PICK_ANGLE: f32 = 0.025;
+/// A thrown ball's radius in stage units, its mass over that of all that is free, and its time of flight in s.
+const BALL: (f64, f64, f64) = (0.05, 0.15, 0.35);
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Tool {
+    #[default]
+    Drag,
+    Pin,
+    Cut,
+    Throw,
+}
 
 /// A line of sight, in stage units.
 #[derive(Clone, Copy)]
@@ -16,11 +26,55 @@ pub struct Ray {
 }
 
 impl Ray {
-    /// Through a point of the window, in pixels.
-    pub fn through(cursor: Vec2, window: &Window, stage: &Stage) -> Self {
-        let (_, direction) = stage.camera.unproject(cursor, window.size().as_vec2());
-        Self { origin: stage.camera.eye(), direction }
+    /// Through a point of a window of this size, in pixels.
+    pub fn through(cursor: Vec2, size: Vec2, stage: &Stage) -> Self {
+        Self { origin: stage.camera.eye(), direction: stage.camera.unproject(cursor, size).1 }
     }
+
+    /// How far along it a point is, and how far from it.
+    pub fn passes(self, point: Vec3) -> (f32, f32) {
+        let along = (point - self.origin).dot(self.direction);
+        (along, point.distance(self.origin + self.direction * along))
+    }
+
+    /// The point of a segment that is nearest to it.
+    pub fn nearest(self, [a, b]: [Vec3; 2]) -> Vec3 {
+        let [from, edge] = [a - self.origin, b - a].map(|vector| vector.reject_from_normalized(self.direction));
+        a.lerp(b, (-from.dot(edge) / edge.length_squared().max(1e-20)).clamp(0.0, 1.0))
+    }
+
+    /// Whether a segment is swept in turning from this to another from the same eye.
+    fn sweeps(self, other: Self, [a, b]: [Vec3; 2]) -> bool {
+        let normal = self.direction.cross(other.direction);
+        let [first, second] = [a, b].map(|end| (end - self.origin).dot(normal));
+        let crossing = a.lerp(b, first / (first - second)) - self.origin;
+        first * second < 0.0
+            && self.direction.cross(crossing).dot(normal) >= 0.0
+            && crossing.cross(other.direction).dot(normal) >= 0.0
+    }
+}
+
+/// The links that a stroke of the cursor crosses, by their places in the world's. Those of bones are not cut.
+pub fn crossed([from, to]: [Ray; 2], world: &World, stage: &Stage) -> Vec<usize> {
+    let swept = world
+        .links()
+        .enumerate()
+        .filter(|(_, link)| !link.broken && from.sweeps(to, link.ends.map(|end| stage.place(end))));
+    swept.filter(|(_, link)| link.body.is_none_or(|body| body.bones().is_empty())).map(|(index, _)| index).collect()
+}
+
+/// Throws a ball from near the camera at what is under the ray.
+pub fn throw(ray: Ray, world: &mut World, stage: &Stage) -> Result<()> {
+    let (eye, direction) = (stage.space.to_world(ray.origin), Vector3::from(ray.direction.to_array()).cast::<f64>());
+    let middle = f64::from(ray.origin.distance(stage.camera.at())) / stage.space.scale;
+    let distance = world.cast_ray(eye, direction)?.first().map_or(middle, |hit| hit.distance.min(2.0 * middle));
+    let free: f64 = world.nodes().filter(|node| !node.is_pinned()).map(|node| node.mass()).sum();
+    let velocity = direction * (0.6 * distance / BALL.2) - world.gravity() * (0.5 * BALL.2);
+    world.add_ball(
+        eye + direction * (0.4 * distance),
+        velocity,
+        [BALL.0 / stage.space.scale, (BALL.1 * free).max(1e-6)],
+    )
 }
 
 /// A node that is being dragged, at the depth where it was picked.
@@ -29,25 +83,20 @@ pub struct Hand {
     /// The camera's direction of view, and the node's distance along that.
     forward: Vec3,
     depth: f32,
+    /// From where the cursor was to the node, so that a click does not move it.
+    grip: Vec3,
 }
 
 impl Hand {
-    /// Picks the node that is best placed under the ray: near to it, and near to the camera.
-    pub fn pick(ray: Ray, world: &World, stage: &Stage) -> Option<Self> {
-        let candidates = world.nodes().zip(&stage.positions).enumerate().filter_map(|(index, (node, &position))| {
-            let along = (position - ray.origin).dot(ray.direction);
-            let miss = position.distance(ray.origin + ray.direction * along);
-            let reach = PICK_ANGLE * along + (node.radius() * stage.space.scale) as f32;
-            (along > 0.0 && miss < reach).then_some((along + 3.0 * miss, index, node.id()))
-        });
-        let (_, index, node) = candidates.min_by(|a, b| a.0.total_cmp(&b.0))?;
-        let forward = (stage.camera.at() - ray.origin).normalize();
-        Some(Self { node, forward, depth: (stage.positions[index] - ray.origin).dot(forward) })
+    pub fn take(node: crate::Node, ray: Ray, stage: &Stage) -> Self {
+        let (forward, position) = ((stage.camera.at() - ray.origin).normalize(), stage.place(node));
+        let hand = Self { node: node.id(), forward, depth: (position - ray.origin).dot(forward), grip: Vec3::ZERO };
+        Self { grip: position - hand.target(ray), ..hand }
     }
 
     /// Where it wants the node, in stage units.
     pub fn target(&self, ray: Ray) -> Vec3 {
-        ray.origin + ray.direction * (self.depth / ray.direction.dot(self.forward).max(0.05))
+        ray.origin + ray.direction * (self.depth / ray.direction.dot(self.forward).max(0.05)) + self.grip
     }
 
     pub fn pull(&self, ray: Ray, world: &mut World, stage: &Stage) -> Result<()> {

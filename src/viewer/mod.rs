@@ -1,4 +1,4 @@
-//! Draws a [`World`](crate::World), in a window or into a picture.
+//! Draws a [`World`](crate::World), in a window or into pictures.
 //!
 //! ```no_run
 //! let world = sinew::World::new(&sinew::Rig::model("drape")?)?;
@@ -9,14 +9,24 @@
 mod device;
 mod driver;
 mod figure;
+mod film;
 mod hand;
+mod look;
+mod panel;
 mod picture;
 mod playback;
+mod plots;
 mod scenery;
+mod selection;
+mod session;
+mod source;
 mod spray;
 mod stage;
 mod surface;
+mod timeline;
 mod window;
 
-pub use picture::Renderer;
-pub use window::show;
+pub use film::Film;
+pub use look::View;
+pub use picture::{Renderer, Shot};
+pub use window::{show, watch};

@@ -4,7 +4,9 @@ use std::time::{Duration, Instant};
 
 use nalgebra::{Isometry3, Point3};
 
+use super::plots::Plots;
 use super::stage::points;
+use super::timeline::Timeline;
 use crate::{Collider, Result, World};
 
 /// The most wall time that one drawn frame spends on steps, and the most simulated time that it
@@ -12,15 +14,21 @@ use crate::{Collider, Result, World};
 const STEP_BUDGET: Duration = Duration::from_millis(25);
 const LONGEST_CATCH_UP: f64 = 0.1;
 
+/// Simulated time over wall time.
+pub const SPEEDS: [f64; 6] = [0.02, 0.1, 0.25, 0.5, 1.0, 2.0];
+
 pub struct Playback {
-    start: World,
+    timeline: Timeline,
+    pub plots: Plots,
     pub world: World,
     /// Of the points and of the colliders, one frame before the world's.
     earlier: Vec<Point3<f64>>,
     earlier_poses: Vec<Isometry3<f64>>,
+    node_count: usize,
     /// How far the drawing is from `earlier` to the world, in frames.
     progress: f64,
     pub paused: bool,
+    pub speed: f64,
 }
 
 impl Playback {
@@ -28,16 +36,37 @@ impl Playback {
         Self {
             earlier: points(&world).collect(),
             earlier_poses: world.colliders().map(Collider::pose).collect(),
-            start: world.clone(),
+            node_count: world.nodes().count(),
+            timeline: Timeline::new(&world),
+            plots: Plots::default(),
             world,
             progress: 1.0,
             paused: false,
+            speed: 1.0,
         }
     }
 
-    /// Goes back to the start, paused if it was.
-    pub fn reset(&mut self) {
-        *self = Self { paused: self.paused, ..Self::new(self.start.clone()) };
+    /// The first frame and the last that can be gone to.
+    pub fn span(&self) -> [u64; 2] {
+        let [first, last] = self.timeline.span();
+        [first, last.max(self.world.frame())]
+    }
+
+    /// Goes to the nearest frame that is remembered, in the direction of travel. The later ones are
+    /// kept until the next step.
+    pub fn go_to(&mut self, frame: u64) {
+        let ahead = frame > self.world.frame();
+        let mark = if ahead { self.timeline.after(frame) } else { self.timeline.before(frame) };
+        if !ahead || mark.frame > self.world.frame() {
+            self.world.return_to(mark);
+            self.world.release();
+            self.remember();
+        }
+    }
+
+    /// Changes the world between steps.
+    pub fn edit(&mut self, change: impl FnOnce(&mut World) -> Result<()>) -> Result<()> {
+        change(&mut self.world).map(|()| self.forget_if_renumbered())
     }
 
     /// Pauses, and shows the next frame.
@@ -53,7 +82,7 @@ impl Playback {
             return Ok(());
         }
         let began = Instant::now();
-        self.progress += elapsed.as_secs_f64().min(LONGEST_CATCH_UP) * self.world.solver().rate;
+        self.progress += elapsed.as_secs_f64().min(LONGEST_CATCH_UP) * self.speed * self.world.solver().rate;
         while self.progress > 1.0 {
             self.step()?;
             self.progress -= 1.0;
@@ -65,16 +94,29 @@ impl Playback {
     }
 
     fn step(&mut self) -> Result<()> {
+        self.remember();
+        let began = Instant::now();
+        self.world.step()?;
+        self.plots.note(&self.world, began.elapsed());
+        self.timeline.note(&self.world);
+        self.forget_if_renumbered();
+        Ok(())
+    }
+
+    /// Takes the present as the frame to blend from.
+    fn remember(&mut self) {
         self.earlier.clear();
         self.earlier.extend(points(&self.world));
         self.earlier_poses.clear();
         self.earlier_poses.extend(self.world.colliders().map(Collider::pose));
-        self.world.step()?;
-        // Tearing renumbers the points, so that frame is not blended.
-        if points(&self.world).count() != self.earlier.len() {
-            self.earlier = points(&self.world).collect();
+        self.node_count = self.world.nodes().count();
+    }
+
+    /// Tearing renumbers the points, so that frame is not blended.
+    fn forget_if_renumbered(&mut self) {
+        if self.world.nodes().count() != self.node_count {
+            self.remember();
         }
-        Ok(())
     }
 
     /// How far the drawing is behind the world, in s.

@@ -42,14 +42,13 @@ pub fn light(window: &mut Window, scene: &mut SceneNode3d) {
     scene.add_light(Light::directional(Vec3::new(-0.8, -0.2, -0.5)).with_intensity(0.6).with_casts_shadows(false));
 }
 
-/// The water's surface, at a height in m.
-pub fn add_water(level: f64, space: Space, scene: &mut SceneNode3d) {
-    let height = space.to_stage(Point3::new(0.0, level, 0.0)).y;
+/// The water's surface, at a height of zero.
+pub fn add_water(scene: &mut SceneNode3d) -> SceneNode3d {
     let points =
-        [[-1.0, -1.0], [-1.0, 1.0], [1.0, 1.0], [1.0, -1.0]].map(|[x, z]| Vec3::new(x * HORIZON, height, z * HORIZON));
+        [[-1.0, -1.0], [-1.0, 1.0], [1.0, 1.0], [1.0, -1.0]].map(|[x, z]| Vec3::new(x * HORIZON, 0.0, z * HORIZON));
     let mut shell = Shell::default();
     Skin::new(&[[0, 1, 2], [0, 2, 3]], &[], &points).shape(&points, &mut shell);
-    shell.add_to(scene, WATER).set_casts_shadows(false);
+    shell.add_to(scene, WATER).set_casts_shadows(false)
 }
 
 /// A collider in the scene.

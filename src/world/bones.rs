@@ -3,7 +3,7 @@
 use nalgebra::{Affine3, Matrix4, Point3};
 
 use super::Body;
-use crate::geometry::Pose;
+use crate::geometry::{Pose, Vector};
 use crate::import::gltf::Piece;
 use crate::shapes::Costume;
 
@@ -81,6 +81,12 @@ impl<'a> Body<'a> {
             texture: piece.texture.clone().map(|bytes| &costume.gltf.package.bin[bytes]),
         };
         costume.gltf.worn().map(skin).collect()
+    }
+
+    /// A position in m, in the units and axes of the mesh that it was made from.
+    pub(crate) fn in_files_terms(self, position: Vector) -> Vector {
+        let Some(cover) = &self.part().assembly.cover else { return position };
+        (if cover.z_up { Vector::new(position.x, -position.z, position.y) } else { position }) / cover.unit
     }
 
     /// If it is a character: that, and where each of its nodes is.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use nalgebra::{Isometry3, Point3, UnitQuaternion, Vector3};
 
-use super::{ColliderId, NodeId, World, build};
+use super::{ColliderId, Node, NodeId, World, build};
 use crate::engine::{Island, Vectors};
 use crate::error::{Error, Result};
 use crate::rig::Solver;
@@ -26,13 +26,7 @@ impl World {
         if !self.node(node)?.is_pinned() {
             return Err(Error::Argument(format!("node `{}` is not pinned", self.node(node)?.path())));
         }
-        let body = self.node(node)?.body().part();
-        if body.settings.motion.is_some() || body.settings.worn.is_some() || body.is_kinematic() {
-            return Err(Error::Argument(format!(
-                "node `{}` follows its body's `motion`, wearer or poses",
-                self.node(node)?.path()
-            )));
-        }
+        self.check_pins_are_free(self.node(node)?)?;
         let (island, node) = self.island_of(node)?;
         island.move_pin(node, position.coords);
         Ok(())
@@ -101,6 +95,18 @@ impl World {
         self.simulation = build::simulation(&self.scene, self.crew(1)).1;
         self.recall(state).expect("both simulations are of the same scene");
         self.vectors.width()
+    }
+
+    /// Refuses a node of a body whose pins something else moves.
+    pub(super) fn check_pins_are_free(&self, node: Node) -> Result<()> {
+        let body = node.body().part();
+        if body.settings.motion.is_some() || body.settings.worn.is_some() || body.is_kinematic() {
+            return Err(Error::Argument(format!(
+                "node `{}` follows its body's `motion`, wearer or poses",
+                node.path()
+            )));
+        }
+        Ok(())
     }
 
     fn island_of(&mut self, node: NodeId) -> Result<(&mut Island, usize)> {

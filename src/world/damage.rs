@@ -99,7 +99,7 @@ impl World {
             let snapped = self.harms[first..].iter().any(|harm| matches!(harm, Harm::Link(_, mishap) if mishap.broke));
             if snapped || !overloaded.is_empty() || self.simulation.islands[island].overloaded_slides().next().is_some()
             {
-                self.give_way(island, &overloaded, first);
+                self.give_way(island, &overloaded, first, false);
             }
         }
         if self.harms.len() > 1 {
@@ -109,8 +109,8 @@ impl World {
     }
 
     /// `overloaded` has links that are not beams by their place in the island, the worst first, each
-    /// with its tension. The island's harms start at `first`.
-    fn give_way(&mut self, island: usize, overloaded: &[(usize, f64)], first: usize) {
+    /// with its tension. The island's harms start at `first`. If they are `cut`, all give way, and any sheet parts.
+    pub(super) fn give_way(&mut self, island: usize, overloaded: &[(usize, f64)], first: usize, cut: bool) {
         let time = self.time();
         let (scene, old, harms) = (Arc::make_mut(&mut self.scene), &*self.plan, &mut self.harms);
         let members = &old.members[island];
@@ -126,14 +126,17 @@ impl World {
         for &(link, tension) in overloaded {
             let address @ (body, own) = old.locate(island, link);
             if let Some(index) = body {
-                let body = &mut scene.bodies[index];
+                let body = scene.body_mut(index);
                 let ends = body.assembly.links[own].ends.map(|end| (index, end));
-                if ends.iter().any(|end| relieved.contains(end)) || body.assembly.links[own].broken {
+                let parts =
+                    if cut { !body.settings.beams && body.assembly.cells.is_empty() } else { body.settings.tears };
+                let parts = parts && body.assembly.is_edge(own);
+                if (parts || !cut) && ends.iter().any(|end| relieved.contains(end)) || body.assembly.links[own].broken {
                     relieved.extend(ends.into_iter().filter(|_| body.assembly.faces.is_empty()));
                     continue;
                 }
-                relieved.extend(ends);
-                if body.settings.tears && body.assembly.is_edge(own) {
+                relieved.extend(ends.into_iter().filter(|_| parts || !cut));
+                if parts {
                     let sources = &mut sources[members.partition_point(|&member| member < index)];
                     if let Some(node) = body.assembly.rip(own) {
                         sources.push(sources[node as usize]);
@@ -150,7 +153,7 @@ impl World {
         let derailed: Vec<usize> = self.simulation.islands[island].overloaded_slides().collect();
         for &slide in derailed.iter().rev() {
             let body = members[members.partition_point(|&body| old.berths[body].first_slide <= slide) - 1];
-            let slide = scene.bodies[body].assembly.slides.remove(slide - old.berths[body].first_slide);
+            let slide = scene.body_mut(body).assembly.slides.remove(slide - old.berths[body].first_slide);
             harms.push(Harm::Slide(NodeId((body as u32, slide.node))));
         }
         if !torn && !snapped && derailed.is_empty() {
@@ -169,7 +172,7 @@ impl World {
     }
 
     /// Each node and link goes on from the state of its source in the island as it was.
-    fn rebuild(&mut self, island: usize, node_sources: &[usize], link_sources: &[Option<usize>]) {
+    pub(super) fn rebuild(&mut self, island: usize, node_sources: &[usize], link_sources: &[Option<usize>]) {
         let mut rebuilt = build::island(&self.scene, &self.plan, island, self.crew(1));
         rebuilt.inherit(&self.simulation.islands[island], node_sources, link_sources, self.crew(1));
         *self.simulation.islands[island] = rebuilt;
@@ -185,7 +188,7 @@ fn snap(scene: &mut Scene, harms: &mut Vec<Harm>, first: usize) -> bool {
     let mut leaders: Vec<_> = harms[first..].iter().filter_map(broken).collect();
     leaders.sort_by(|a, b| a.1.time.total_cmp(&b.1.time));
     let snap = |scene: &mut Scene, (body, own): LinkAddress| match body {
-        Some(body) => scene.bodies[body].assembly.snap(own),
+        Some(body) => scene.body_mut(body).assembly.snap(own),
         None => scene.ties[own].snap(),
     };
     leaders.iter().for_each(|leader| snap(scene, leader.0));

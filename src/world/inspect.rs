@@ -131,6 +131,11 @@ impl<'a> Body<'a> {
         Node { world: self.world, address: (self.index, node) }
     }
 
+    #[cfg(feature = "viewer")]
+    pub(crate) fn index(self) -> usize {
+        self.index as usize
+    }
+
     /// The name that the rig gives it, or else "body" and its index.
     pub fn name(self) -> &'a str {
         &self.part().name
@@ -144,6 +149,11 @@ impl<'a> Body<'a> {
     /// Its triangles, as indices into its nodes.
     pub fn faces(self) -> &'a [[u32; 3]] {
         &self.part().assembly.faces
+    }
+
+    /// Whether its faces part where they are overloaded, which gives it more nodes.
+    pub fn can_tear(self) -> bool {
+        self.part().settings.tears
     }
 
     /// Each node that slides, and the nodes of its rail in order, as indices into its nodes.

@@ -1,7 +1,7 @@
 //! Reading a running world's links.
 
 use super::{Body, Node, World, build};
-use crate::engine::History;
+use crate::engine::{self, History};
 use crate::rig::LinkKind;
 use crate::shapes;
 
@@ -49,6 +49,15 @@ pub struct Beam {
     pub set: f64,
     /// The tension of the largest magnitude that it has had in any substep, in N.
     pub peak_tension: f64,
+}
+
+impl Link<'_> {
+    /// Its stretch over its rest length, dividing by at least 1 mm. It is 0 if it is slack or broken.
+    pub fn strain(&self) -> f64 {
+        let stretch = self.length - self.rest_length;
+        let bears = !self.broken && stretch * f64::from(build::acts(self.kind).sign()) >= 0.0;
+        if bears { stretch / self.rest_length.max(engine::Link::SHORTEST_GAUGE) } else { 0.0 }
+    }
 }
 
 impl World {

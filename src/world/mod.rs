@@ -1,12 +1,15 @@
 //! The public face: builds the engine from a rig, steps it, and answers questions.
 
 mod bones;
+#[cfg(feature = "viewer")]
+mod bookmark;
 mod build;
 mod clothing;
 mod contacts;
 mod control;
 mod damage;
 mod drive;
+mod edit;
 mod inspect;
 mod links;
 mod machinery;
@@ -14,6 +17,8 @@ mod muscles;
 mod particles;
 mod plan;
 mod queries;
+#[cfg(feature = "viewer")]
+mod ranges;
 mod snapshot;
 mod source;
 mod step;
@@ -23,6 +28,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub use bones::{Bone, Skin};
+#[cfg(feature = "viewer")]
+pub(crate) use bookmark::Bookmark;
 pub use contacts::{Collider, ColliderId, Contact, Shape, Thing};
 pub use damage::Event;
 use damage::Harm;

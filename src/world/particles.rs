@@ -35,6 +35,13 @@ pub struct Spray {
     born: u64,
 }
 
+#[cfg(feature = "viewer")]
+impl Spray {
+    pub fn count(&self) -> usize {
+        self.particles.len()
+    }
+}
+
 impl World {
     /// The live particles: each emitter's in turn, oldest first.
     pub fn particles(&self) -> impl Iterator<Item = Particle> {

@@ -41,7 +41,7 @@ struct Contents {
 /// A `.glb` file, and each body that wears it.
 type Character = (Vec<u8>, Vec<(usize, Fitting)>);
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct State {
     frame: u64,
     epoch: (u64, f64),
@@ -90,7 +90,7 @@ impl World {
                 .is_none_or(|cover| cover.fits(body.assembly.nodes.len()))
                 .then_some(())
                 .ok_or_else(misfit)?;
-            body.assembly.cover = cover;
+            Arc::make_mut(body).assembly.cover = cover;
         }
         let mut world = Self::of(scene, contents.fingerprint);
         world.recall(contents.state).ok_or_else(misfit)?;
@@ -171,7 +171,7 @@ fn dress(scene: &mut Scene, characters: Vec<Character>) -> Option<()> {
     for (glb, wearers) in characters {
         let gltf = Arc::new(Gltf::parse(&glb, None).ok()?);
         for (body, fitting) in wearers {
-            let body = scene.bodies.get_mut(body)?;
+            let body = Arc::make_mut(scene.bodies.get_mut(body)?);
             body.dress(Costume::new(gltf.clone(), fitting, body.skeleton.bones.len())?);
         }
     }

@@ -85,6 +85,30 @@ impl Rig {
         self.document.solver
     }
 
+    /// Changes one value. The path's steps are keys, and for the items of a list names or indices. The
+    /// value is JSON, or else is taken as text, and `null` removes the key.
+    ///
+    /// ```
+    /// let mut rig = sinew::Rig::model("flag")?;
+    /// rig.set("bodies.flag.mass", "2")?;
+    /// rig.set("air.wind.0", "12.5")?;
+    /// assert_eq!(sinew::World::new(&rig)?.wind().x, 12.5);
+    /// # Ok::<(), sinew::Error>(())
+    /// ```
+    pub fn set(&mut self, path: &str, value: &str) -> Result<()> {
+        let refuse = |fault: Fault| Fault::new(format!("setting {path}"), fault.cause).in_file(&self.label);
+        self.document = self.document.with(path, value).map_err(refuse)?;
+        Ok(())
+    }
+
+    /// The meshes, characters and vehicles that it names.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let Document { bodies, colliders, emitters, .. } = &self.document;
+        let named = bodies.iter().map(|body| &body.file).chain(colliders.iter().map(|collider| &collider.file));
+        let emitted = emitters.iter().filter_map(|emitter| Some(&emitter.shape.as_ref()?.file));
+        named.chain(emitted).flatten().map(|file| self.folder.join(file)).collect()
+    }
+
     /// The rig as JSON.
     pub fn to_json(&self) -> String {
         self.document.to_json()

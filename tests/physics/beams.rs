@@ -103,7 +103,8 @@ fn a_beam_that_breaks_as_it_flows_takes_no_more_energy() {
         let rig = ram(100.0, 10.0, json!({ "stiffness": 1e7, "yield": 1e4, "break_length": 1.05 }));
         let mut world = world(&with(rig, json!({ "solver": { "rate": rate } })));
         run(&mut world, 0.2);
-        assert_relative_eq!(kinetic_energy(&world), 5000.0 - 1e4 * 0.05, max_relative = 0.02);
+        // It goes up to 14 mm in a substep, and breaks at the end of one.
+        assert_abs_diff_eq!(kinetic_energy(&world), 5000.0 - 1e4 * 0.05, epsilon = 1e4 * 0.014);
         assert_abs_diff_eq!(first(&world).beam.unwrap().set, 0.05, epsilon = 0.015);
     }
 }

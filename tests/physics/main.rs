@@ -9,6 +9,7 @@ mod colliders;
 mod collisions;
 mod contact;
 mod control;
+mod edits;
 mod fluids;
 mod joints;
 mod links;

@@ -238,8 +238,6 @@ fn the_fall_is_written_as_an_animation_of_the_original_file() {
     assert_eq!(desk.json("check fall.glb")["nodes"], desk.json("check hero.gltf")["nodes"]);
     desk.write("again.json", r#"{"bodies": [{"type": "ragdoll", "file": "fall.glb", "clip": "fall"}]}"#);
     assert_relative_eq!(desk.json("check again.json")["mass"].as_f64().unwrap(), mass(&world), max_relative = 1e-3);
-    desk.run("run ragdoll --out none.glb").assert_fails(1, &["none.glb", "one character"]);
-    assert!(!desk.path("none.glb").exists());
 }
 
 #[test]

@@ -1,15 +1,13 @@
-//! Pictures and the real window. These need a graphics adapter, and the window Xvfb and xdotool.
+//! Pictures and clips. These need a graphics adapter, and clips ffmpeg.
 
-use std::io::{BufRead, BufReader};
-use std::process::{Child, Command, Stdio};
-use std::time::{Duration, Instant};
+use std::process::Command;
 
 use image::RgbImage;
 
 use crate::{Desk, Ran};
 
 /// The mean place of the clearly red pixels, and their share of the picture.
-fn red_patch(picture: &RgbImage) -> ([f64; 2], f64) {
+pub fn red_patch(picture: &RgbImage) -> ([f64; 2], f64) {
     let is_red = |[red, green, blue]: [u8; 3]| red > 80 && red / 2 > green.max(blue);
     let red: Vec<[u32; 2]> =
         picture.enumerate_pixels().filter(|pixel| is_red(pixel.2.0)).map(|(x, y, _)| [x, y]).collect();
@@ -64,107 +62,45 @@ fn a_missing_adapter_or_a_dead_display_is_explained() {
         .assert_fails(1, &["cannot open a window"]);
 }
 
-/// Ends its process, even if the test fails.
-struct Running(Child);
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        let _ = self.0.kill();
-        let _ = self.0.wait();
+#[test]
+#[ignore = "needs a graphics adapter and ffmpeg"]
+fn a_clip_decodes_to_the_run_in_real_time() {
+    let desk = Desk::new();
+    desk.write("rig.json", r#"{"gravity": [0, 0, 0], "bodies": [{"name": "b", "color": [1, 0, 0], "nodes": [{"radius": 0.2, "velocity": [2, 0, 0]}]}]}"#);
+    for (name, options, count, places) in [
+        ("x.gif", "", 26, [30.0, 160.0, 290.0]),
+        ("x.mp4", "", 31, [30.0, 160.0, 290.0]),
+        ("x.gif", "--follow b", 26, [160.0; 3]),
+    ] {
+        desk.succeed(&format!("render rig.json --seconds 1 --size 320x180 --camera 0,0 {options} --out {name}"));
+        let arguments = format!("-loglevel error -i {name} -fps_mode passthrough -f rawvideo -pix_fmt rgb24 -");
+        let decoded =
+            Command::new("ffmpeg").args(arguments.split(' ')).current_dir(desk.path("")).output().unwrap().stdout;
+        let pictures = decoded.chunks(3 * 320 * 180).map(|pixels| RgbImage::from_raw(320, 180, pixels.into()).unwrap());
+        let across: Vec<f64> = pictures.map(|picture| red_patch(&picture).0[0]).collect();
+        assert_eq!(across.len(), count, "{name}");
+        let seen = [across[0], across[count / 2], across[count - 1]];
+        assert!(seen.iter().zip(places).all(|(seen, place)| (seen - place).abs() < 20.0), "{name}: {seen:?}");
     }
-}
-
-struct Screen {
-    desk: Desk,
-    display: String,
-    _server: Running,
-}
-
-impl Screen {
-    fn new() -> Self {
-        let desk = Desk::new();
-        let arguments = ["-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "1280x720x24", "-fbdir"];
-        let mut server =
-            Running(Command::new("Xvfb").args(arguments).arg(desk.path("")).stdout(Stdio::piped()).spawn().unwrap());
-        let number = BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-        Self { desk, display: format!(":{number}"), _server: server }
-    }
-
-    fn xdotool(&self, arguments: &str) -> String {
-        let output = Command::new("xdotool").args(arguments.split(' ')).env("DISPLAY", &self.display).output().unwrap();
-        String::from_utf8(output.stdout).unwrap()
-    }
-
-    fn title(&self) -> String {
-        self.xdotool("search --name ^Sinew getwindowname")
-    }
-
-    /// Where the red ball is. Xvfb's screen is a file that ends in its pixels, as BGRX.
-    fn ball(&self) -> [f64; 2] {
-        let file = std::fs::read(self.desk.path("Xvfb_screen0")).unwrap();
-        let pixels = file[file.len() - 4 * 1280 * 720..].chunks(4).flat_map(|pixel| [pixel[2], pixel[1], pixel[0]]);
-        red_patch(&RgbImage::from_raw(1280, 720, pixels.collect()).unwrap()).0
-    }
-
-    #[track_caller]
-    fn wait_until(&self, what: &str, mut done: impl FnMut(&Self) -> bool) {
-        let start = Instant::now();
-        while !done(self) {
-            assert!(
-                start.elapsed() < Duration::from_secs(120),
-                "never {what}: the title is {:?}, the ball at {:?}",
-                self.title(),
-                self.ball()
-            );
-            std::thread::sleep(Duration::from_millis(100));
-        }
-    }
+    Ran::from(desk.command("render rig.json --out y.mp4").env("PATH", ""))
+        .assert_fails(1, &["y.mp4", "`ffmpeg`", ".gif"]);
+    desk.run("render rig.json --size 9x9 --out y.png").assert_fails(2, &["16 to 4096"]);
 }
 
 #[test]
-#[ignore = "needs a graphics adapter, Xvfb and xdotool"]
-fn the_window_pauses_steps_drags_resets_orbits_and_closes() {
-    let screen = Screen::new();
-    let ball = r#"{"name": "ball", "color": [1, 0, 0], "nodes": [{"radius": 0.1}]}"#;
-    let post = r#"{"color": [0, 0, 1], "nodes": [{"position": [2, 0, 0], "radius": 0.1}]}"#;
-    screen.desk.write("rig.json", format!(r#"{{"gravity": [0, 0, 0], "bodies": [{ball}, {post}]}}"#));
-    let mut sinew = Running(screen.desk.command("view rig.json").env("DISPLAY", &screen.display).spawn().unwrap());
-    screen.wait_until("drawn", |screen| screen.ball()[0].is_finite());
-    let [x, y] = screen.ball();
-    let near = |screen: &Screen, [x, y]: [f64; 2]| (screen.ball()[0] - x).hypot(screen.ball()[1] - y) < 10.0;
-
-    screen.xdotool(&format!("search --name ^Sinew windowfocus mousemove {x:.0} {y:.0} mousedown 1"));
-    screen.wait_until("grabbed", |screen| screen.title().contains("holding ball.0"));
-    screen.xdotool(&format!("mousemove {:.0} {:.0}", x + 200.0, y - 120.0));
-    screen.wait_until("dragged", |screen| near(screen, [x + 200.0, y - 120.0]));
-
-    screen.xdotool("mouseup 1 key space");
-    screen.wait_until("paused", |screen| screen.title().contains("(paused at frame"));
-    screen.xdotool("key r");
-    screen.wait_until("reset", |screen| screen.title().contains("frame 0)") && near(screen, [x, y]));
-    screen.xdotool("key s key s");
-    screen.wait_until("stepped", |screen| screen.title().contains("frame 2)"));
-
-    screen.xdotool("mousemove 640 100 mousedown 1");
-    screen
-        .wait_until("orbited", |screen| screen.xdotool("mousemove_relative 20 0").is_empty() && !near(screen, [x, y]));
-    screen.xdotool("mouseup 1 key Escape");
-    screen.wait_until("closed", |_| sinew.0.try_wait().unwrap().is_some());
-    assert!(sinew.0.wait().unwrap().success());
-}
-
-#[test]
-#[ignore = "needs a graphics adapter, Xvfb and xdotool"]
-fn the_arrow_keys_work_a_control() {
-    let screen = Screen::new();
-    let ram = serde_json::json!({ "color": [1, 0, 0], "nodes": [{ "pinned": true }, { "position": [1, 0, 0], "radius": 0.1 }],
-        "links": [{ "nodes": [0, 1], "actuator": { "control": "steer", "lengths": [0.5, 1.2] } }] });
-    screen.desk.write("rig.json", serde_json::json!({ "gravity": [0, 0, 0], "bodies": [ram] }).to_string());
-    let _sinew = Running(screen.desk.command("view rig.json").env("DISPLAY", &screen.display).spawn().unwrap());
-    screen.wait_until("drawn", |screen| screen.ball()[0].is_finite());
-    let x = screen.ball()[0];
-    screen.xdotool("search --name ^Sinew windowfocus keydown Left");
-    screen.wait_until("drawn in", |screen| screen.ball()[0] < x - 200.0);
-    screen.xdotool("keyup Left");
-    screen.wait_until("let go", |screen| (screen.ball()[0] - x).abs() < 10.0);
+#[ignore = "needs a graphics adapter"]
+fn tension_is_red_and_compression_is_not() {
+    let desk = Desk::new();
+    // The share that is red beside the legend, and around it.
+    let red = |height: i32, view: &str| {
+        let nodes = format!(r#"[{{"pinned": true}}, {{"position": [0, {height}, 0]}}]"#);
+        desk.write("rig.json", format!(r#"{{"bodies": [{{"nodes": {nodes}, "links": [{{"nodes": [0, 1], "stiffness": 1e3, "damping": 60}}]}}]}}"#));
+        let picture = render(&desk, &format!("rig.json --seconds 1 --view {view}"));
+        [[0, 900], [1000, 280]]
+            .map(|[left, width]| red_patch(&image::imageops::crop_imm(&picture, left, 0, width, 720).to_image()).1)
+    };
+    for view in ["force", "strain"] {
+        let ([hung, legend], [stood, _]) = (red(-1, view), red(1, view));
+        assert!(hung > 1e-3 && stood < 2e-4 && legend > 1e-3, "{view}: {hung}, {stood}, {legend}");
+    }
 }

@@ -8,6 +8,7 @@ mod characters;
 mod command;
 mod corpus;
 mod docs;
+mod exports;
 mod figure;
 mod formats;
 #[cfg(feature = "viewer")]
@@ -16,6 +17,8 @@ mod jbeam;
 mod meshes;
 mod placing;
 mod trucks;
+#[cfg(feature = "viewer")]
+mod window;
 
 use std::path::PathBuf;
 use std::process::Command;

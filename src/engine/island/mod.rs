@@ -186,6 +186,21 @@ impl Island {
         }
     }
 
+    /// Wakes it after a change from outside, whose effect on its energy is not known.
+    pub fn disturb(&mut self) {
+        self.habits.budget = None;
+        self.wake();
+    }
+
+    /// If a node is a pin, has it stay at this position, in m.
+    pub fn settle_pin(&mut self, node: usize, position: Vector) {
+        let place = self.place(node);
+        self.move_pin(node, position);
+        if self.system.masses[place] == 0.0 {
+            self.system.now.velocities[place] = Vector::zeros();
+        }
+    }
+
     /// What its bodies touched in the last frame that was stepped. Of two bodies, the first has it.
     pub fn touches(&self) -> &[Touch] {
         &self.habits.touches

@@ -89,19 +89,19 @@ impl Package {
     }
 
     /// Adds a buffer view of these bytes, and returns its index.
-    pub fn add_view(&mut self, bytes: &[u8]) -> usize {
+    fn add_view(&mut self, bytes: &[u8]) -> usize {
         let view = json!({ "buffer": 0, "byteOffset": self.append(bytes), "byteLength": bytes.len() });
         self.add("bufferViews", view)
     }
 
     /// Adds an item to one of the top-level lists, and returns its index.
-    pub fn add(&mut self, key: &str, item: Value) -> usize {
+    fn add(&mut self, key: &str, item: Value) -> usize {
         self.list(key).push(item);
         self.list(key).len() - 1
     }
 
     /// One of the top-level lists, which is started if there is none.
-    pub fn list(&mut self, key: &str) -> &mut Vec<Value> {
+    fn list(&mut self, key: &str) -> &mut Vec<Value> {
         if !self.json[key].is_array() {
             self.json[key] = json!([]);
         }

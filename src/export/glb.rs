@@ -1,0 +1,115 @@
+//! A binary glTF file whose buffer is streamed to disk.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::pending::PendingFile;
+use super::spool::Spool;
+
+pub const FLOAT: u32 = 5126;
+pub const UNSIGNED_INT: u32 = 5125;
+
+pub struct Glb {
+    file: PendingFile,
+    pub json: Value,
+    pub buffer: Spool,
+}
+
+impl Glb {
+    pub fn create(path: &Path) -> io::Result<Self> {
+        let json = json!({ "asset": { "version": "2.0", "generator": "Sinew" } });
+        Ok(Self { file: PendingFile::create(path)?, json, buffer: Spool::beside(path)? })
+    }
+
+    /// The top-level list under this key, which is made if there is none.
+    pub fn list(&mut self, key: &str) -> &mut Vec<Value> {
+        if !self.json[key].is_array() {
+            self.json[key] = json!([]);
+        }
+        self.json[key].as_array_mut().expect("it was just made a list")
+    }
+
+    /// Returns its index.
+    pub fn add(&mut self, key: &str, item: Value) -> usize {
+        self.list(key).push(item);
+        self.list(key).len() - 1
+    }
+
+    /// Adds a view of what `write` adds to the buffer, and returns its index.
+    pub fn view(&mut self, write: impl FnOnce(&mut Spool) -> io::Result<()>) -> io::Result<usize> {
+        self.align()?;
+        let start = self.buffer.length;
+        write(&mut self.buffer)?;
+        Ok(self
+            .add("bufferViews", json!({ "buffer": 0, "byteOffset": start, "byteLength": self.buffer.length - start })))
+    }
+
+    /// Adds an accessor of `count` items of floats, and returns its index.
+    pub fn floats(
+        &mut self,
+        kind: &str,
+        count: usize,
+        write: impl FnOnce(&mut Spool) -> io::Result<()>,
+    ) -> io::Result<usize> {
+        let view = self.view(write)?;
+        Ok(self.add("accessors", json!({ "bufferView": view, "componentType": FLOAT, "count": count, "type": kind })))
+    }
+
+    pub fn set_range(&mut self, accessor: usize, [least, most]: [&[f32]; 2]) {
+        let accessor = &mut self.list("accessors")[accessor];
+        (accessor["min"], accessor["max"]) = (json!(least), json!(most));
+    }
+
+    pub fn align(&mut self) -> io::Result<()> {
+        self.buffer.add(&[0; 3][..(self.buffer.length.next_multiple_of(4) - self.buffer.length) as usize])
+    }
+
+    pub fn finish(mut self) -> io::Result<()> {
+        self.align()?;
+        self.json["buffers"] = json!([{ "byteLength": self.buffer.length }]);
+        let mut text = self.json.to_string().into_bytes();
+        text.resize(text.len().next_multiple_of(4), b' ');
+        let whole = u32::try_from(28 + text.len() as u64 + self.buffer.length)
+            .map_err(|_| io::Error::other("it would be over 4 GiB; write fewer frames"))?;
+        let [version, whole, text_length, buffer_length] =
+            [2, whole, text.len() as u32, self.buffer.length as u32].map(u32::to_le_bytes);
+        let head: [&[u8]; 8] = [b"glTF", &version, &whole, &text_length, b"JSON", &text, &buffer_length, b"BIN\0"];
+        head.into_iter().try_for_each(|part| self.file.write_all(part))?;
+        self.buffer.copy_to(&mut self.file)?;
+        self.file.finish()
+    }
+}
+
+/// The times of an animation's keys.
+pub struct Clock {
+    times: Spool,
+    /// The world's time at the first key, and the last key's since then, in s.
+    span: Option<(f64, f32)>,
+    pub count: usize,
+}
+
+impl Clock {
+    pub fn beside(path: &Path) -> io::Result<Self> {
+        Ok(Self { times: Spool::beside(path)?, span: None, count: 0 })
+    }
+
+    /// Adds a key at the world's time, in s.
+    pub fn tick(&mut self, time: f64) -> io::Result<()> {
+        let epoch = self.span.map_or(time, |span| span.0);
+        let since = (time - epoch) as f32;
+        if self.span.replace((epoch, since)).is_some_and(|(_, last)| since <= last) {
+            return Err(io::Error::other("its frames must be of one world, and go forward in time"));
+        }
+        self.count += 1;
+        self.times.add_floats([since])
+    }
+
+    /// Adds the times as an accessor, and returns its index.
+    pub fn write(&mut self, glb: &mut Glb) -> io::Result<usize> {
+        let accessor = glb.floats("SCALAR", self.count, |buffer| self.times.copy_to(buffer))?;
+        glb.set_range(accessor, [&[0.0], &[self.span.map_or(0.0, |span| span.1)]]);
+        Ok(accessor)
+    }
+}

@@ -1,0 +1,255 @@
+//! Any bodies as a glTF animation, with a morph target for each frame after the first.
+
+use std::collections::HashMap;
+use std::io;
+use std::path::Path;
+
+use nalgebra::Vector3;
+use serde_json::{Value, json};
+
+use super::glb::{Clock, FLOAT, Glb, UNSIGNED_INT};
+use super::{Frame, Writer, another_world, surfaces};
+use crate::geometry::{Bounds, Vector, area_normal};
+use crate::{Body, Skin};
+
+/// Some engines take no more.
+const MOST_TARGETS: usize = 64;
+
+/// A surface is shaded flat if more than this share of its corners lean from their vertex's normal past this cosine.
+const CREASED: (f64, f64) = (0.2, 0.8);
+
+/// What a view's numbers are for.
+const VERTICES: u32 = 34962;
+const INDICES: u32 = 34963;
+
+pub struct MorphFile {
+    glb: Glb,
+    name: String,
+    clock: Clock,
+    /// Of each body.
+    meshes: Vec<Vec<Primitive>>,
+    /// Whether a link that is drawn as a line has broken since the start.
+    snapped: bool,
+}
+
+struct Primitive {
+    /// Without its targets.
+    json: Value,
+    /// The surface's vertex that each of its own is, since one on a seam of the UVs is several.
+    sources: Vec<u32>,
+    vertex_count: usize,
+    /// Its positions in the first frame, and then its normals if it has any.
+    base: Vec<Vec<Vector>>,
+    /// Of each target: where its numbers start, and the range of its positions'.
+    targets: Vec<(u64, [[f32; 3]; 2])>,
+}
+
+fn normals(skin: &Skin) -> Vec<Vector> {
+    let mut sums = vec![Vector::zeros(); skin.vertices.len()];
+    for triangle in skin.triangles {
+        let normal = area_normal(triangle.map(|corner| skin.vertices[corner as usize].coords));
+        triangle.iter().for_each(|&corner| sums[corner as usize] += normal);
+    }
+    sums.iter().map(|sum| sum.try_normalize(1e-30).unwrap_or(Vector::y())).collect()
+}
+
+fn is_smooth(skin: &Skin) -> bool {
+    let normals = normals(skin);
+    let creased = |triangle: &[u32; 3]| {
+        let own = area_normal(triangle.map(|corner| skin.vertices[corner as usize].coords));
+        triangle.iter().filter(|&&corner| normals[corner as usize].dot(&own) < CREASED.1 * own.norm()).count()
+    };
+    (skin.triangles.iter().map(creased).sum::<usize>() as f64) < CREASED.0 * 3.0 * skin.triangles.len() as f64
+}
+
+fn floats(vectors: &[Vector]) -> impl Iterator<Item = f32> {
+    vectors.iter().flatten().map(|&part| part as f32)
+}
+
+fn range(vectors: &[Vector]) -> [[f32; 3]; 2] {
+    let Bounds { low, high } = Bounds::around(vectors.iter().copied());
+    [low, high].map(|corner| Vector3::cast::<f32>(corner).into())
+}
+
+impl Primitive {
+    /// `lines` are drawn if the surface has no triangles, and its vertices if there are none of those either.
+    fn new(glb: &mut Glb, skin: &Skin, lines: &[u32], material: usize) -> io::Result<Self> {
+        let (mut sources, mut uvs) = (Vec::from_iter(0..skin.vertices.len() as u32), Vec::new());
+        let mut indices = if skin.triangles.is_empty() { lines } else { skin.triangles.as_flattened() }.to_vec();
+        if !skin.uvs.is_empty() {
+            let mut made = HashMap::new();
+            sources.clear();
+            for (index, &uv) in indices.iter_mut().zip(skin.uvs.as_flattened()) {
+                *index = *made.entry((*index, uv.map(f32::to_bits))).or_insert_with(|| {
+                    sources.push(*index);
+                    uvs.extend(uv);
+                    sources.len() as u32 - 1
+                });
+            }
+        }
+        let mode = if skin.triangles.is_empty() { u8::from(!lines.is_empty()) } else { 4 };
+        let json = json!({ "mode": mode, "material": material, "attributes": {} });
+        let mut own = Self { json, sources, vertex_count: skin.vertices.len(), base: Vec::new(), targets: Vec::new() };
+        own.base = own.attributes(skin, is_smooth(skin));
+
+        let (count, first_view) = (own.sources.len(), glb.list("bufferViews").len());
+        for (name, vectors) in ["POSITION", "NORMAL"].into_iter().zip(&own.base) {
+            let (accessor, [least, most]) =
+                (glb.floats("VEC3", count, |buffer| buffer.add_floats(floats(vectors)))?, range(vectors));
+            glb.set_range(accessor, [&least, &most]);
+            own.json["attributes"][name] = accessor.into();
+        }
+        if !uvs.is_empty() {
+            own.json["attributes"]["TEXCOORD_0"] = glb.floats("VEC2", count, |buffer| buffer.add_floats(uvs))?.into();
+        }
+        glb.list("bufferViews")[first_view..].iter_mut().for_each(|view| view["target"] = VERTICES.into());
+        if !indices.is_empty() {
+            let view = glb.view(|buffer| indices.iter().try_for_each(|index| buffer.add(&index.to_le_bytes())))?;
+            glb.list("bufferViews")[view]["target"] = INDICES.into();
+            let accessor =
+                json!({ "bufferView": view, "componentType": UNSIGNED_INT, "count": indices.len(), "type": "SCALAR" });
+            own.json["indices"] = glb.add("accessors", accessor).into();
+        }
+        Ok(own)
+    }
+
+    fn attributes(&self, skin: &Skin, with_normals: bool) -> Vec<Vec<Vector>> {
+        let positions = skin.vertices.iter().map(|vertex| vertex.coords).collect();
+        let own = |all: Vec<Vector>| self.sources.iter().map(|&source| all[source as usize]).collect();
+        [positions].into_iter().chain(with_normals.then(|| normals(skin))).map(own).collect()
+    }
+
+    fn add_target(&mut self, glb: &mut Glb, skin: &Skin) -> io::Result<()> {
+        let mut changes = self.attributes(skin, self.base.len() > 1);
+        changes.iter_mut().flatten().zip(self.base.iter().flatten()).for_each(|(now, base)| *now -= base);
+        glb.align()?;
+        self.targets.push((glb.buffer.length, range(&changes[0])));
+        changes.iter().try_for_each(|vectors| glb.buffer.add_floats(floats(vectors)))
+    }
+
+    fn finish(mut self, glb: &mut Glb) -> Value {
+        let (count, mut targets) = (self.sources.len(), Vec::new());
+        for (start, [least, most]) in self.targets {
+            let mut target = json!({});
+            for (index, name) in ["POSITION", "NORMAL"].into_iter().enumerate().take(self.base.len()) {
+                let view = json!({ "buffer": 0, "byteOffset": start + (12 * count * index) as u64, "byteLength": 12 * count, "target": VERTICES });
+                let view = glb.add("bufferViews", view);
+                let accessor = glb.add(
+                    "accessors",
+                    json!({ "bufferView": view, "componentType": FLOAT, "count": count, "type": "VEC3" }),
+                );
+                target[name] = accessor.into();
+                if index == 0 {
+                    glb.set_range(accessor, [&least, &most]);
+                }
+            }
+            targets.push(target);
+        }
+        if !targets.is_empty() {
+            self.json["targets"] = targets.into();
+        }
+        self.json
+    }
+}
+
+fn add_material(glb: &mut Glb, body: Body, skin: &Skin) -> io::Result<usize> {
+    let [red, green, blue] =
+        body.color().map(|srgb| srgb.map(|part| part.powf(2.2))).or(skin.color).unwrap_or([0.6; 3]);
+    let mut surface = json!({ "baseColorFactor": [red, green, blue, 1], "metallicFactor": 0, "roughnessFactor": 0.7 });
+    let kinds: [(&[u8], &str); 2] = [(b"\x89PNG", "image/png"), (b"\xff\xd8\xff", "image/jpeg")];
+    let picture = skin.texture.filter(|_| !skin.uvs.is_empty());
+    if let Some((picture, (_, kind))) =
+        picture.and_then(|file| Some((file, kinds.into_iter().find(|kind| file.starts_with(kind.0))?)))
+    {
+        let view = glb.view(|buffer| buffer.add(picture))?;
+        let image = glb.add("images", json!({ "bufferView": view, "mimeType": kind }));
+        surface["baseColorTexture"] = json!({ "index": glb.add("textures", json!({ "source": image })) });
+    }
+    Ok(glb.add("materials", json!({ "name": body.name(), "pbrMetallicRoughness": surface, "doubleSided": true })))
+}
+
+impl MorphFile {
+    pub fn create(path: &Path, frame: Frame) -> io::Result<Self> {
+        frame.refuse_tearing()?;
+        let (mut glb, mut meshes, mut links) = (Glb::create(path)?, Vec::new(), frame.links().peekable());
+        for body in frame.bodies() {
+            let own = std::iter::from_fn(|| links.next_if(|link| link.body == Some(body))).filter(|link| !link.broken);
+            let lines: Vec<u32> = own.flat_map(|link| link.ends.map(|end| end.id().index() as u32)).collect();
+            let mut primitives = Vec::new();
+            for skin in surfaces(body) {
+                let material = add_material(&mut glb, body, &skin)?;
+                primitives.push(Primitive::new(&mut glb, &skin, &lines, material)?);
+            }
+            glb.add("nodes", json!({ "name": body.name(), "mesh": meshes.len() }));
+            meshes.push(primitives);
+        }
+        (glb.json["scene"], glb.json["scenes"]) = (0.into(), json!([{ "nodes": Vec::from_iter(0..meshes.len()) }]));
+        let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        Ok(Self { glb, name, clock: Clock::beside(path)?, meshes, snapped: false })
+    }
+
+    /// Each key has one target whole and no other. Written out, that would be as large as their square.
+    fn add_weights(&mut self) -> io::Result<usize> {
+        let targets = self.clock.count - 1;
+        let places = (0..targets).map(|target| u32::try_from((target + 1) * targets + target));
+        let too_many = |_| io::Error::other("a .glb holds under 65,536 frames; write fewer");
+        let places = self.glb.view(|buffer| {
+            places.into_iter().try_for_each(|place| buffer.add(&place.map_err(too_many)?.to_le_bytes()))
+        })?;
+        let ones = self.glb.view(|buffer| buffer.add_floats(std::iter::repeat_n(1.0, targets)))?;
+        let sparse = json!({ "count": targets, "indices": { "bufferView": places, "componentType": UNSIGNED_INT }, "values": { "bufferView": ones } });
+        Ok(self.glb.add(
+            "accessors",
+            json!({ "componentType": FLOAT, "count": (targets + 1) * targets, "type": "SCALAR", "sparse": sparse }),
+        ))
+    }
+}
+
+impl Writer for MorphFile {
+    fn record(&mut self, frame: Frame) -> io::Result<()> {
+        self.clock.tick(frame.world.time())?;
+        if self.clock.count == 1 {
+            return Ok(());
+        }
+        self.snapped |= frame.world.stats().broken_links > 0;
+        (frame.bodies().count() == self.meshes.len()).then_some(()).ok_or_else(another_world)?;
+        for (body, primitives) in frame.bodies().zip(&mut self.meshes) {
+            let skins = surfaces(body);
+            let same = skins.iter().map(|skin| skin.vertices.len()).eq(primitives.iter().map(|own| own.vertex_count));
+            same.then_some(()).ok_or_else(another_world)?;
+            primitives
+                .iter_mut()
+                .zip(&skins)
+                .try_for_each(|(primitive, skin)| primitive.add_target(&mut self.glb, skin))?;
+        }
+        Ok(())
+    }
+
+    fn warnings(&self) -> Vec<String> {
+        let targets = self.clock.count.saturating_sub(1);
+        let factor = targets.div_ceil(MOST_TARGETS);
+        let many = (factor > 1).then(|| {
+            format!("it has {targets} morph targets, and some engines stop at {MOST_TARGETS}; write {factor} times fewer frames with --every")
+        });
+        let lines = self.snapped && self.meshes.iter().flatten().any(|primitive| primitive.json["mode"] == 1);
+        many.into_iter()
+            .chain(lines.then(|| "links that break stay in it as lines; .obj and .vtu drop them".into()))
+            .collect()
+    }
+
+    fn finish(mut self: Box<Self>) -> io::Result<()> {
+        if self.clock.count > 1 {
+            let sampler = json!({ "input": self.clock.write(&mut self.glb)?, "output": self.add_weights()? });
+            let channel = |node: usize| json!({ "sampler": 0, "target": { "node": node, "path": "weights" } });
+            let channels: Vec<Value> = (0..self.meshes.len()).map(channel).collect();
+            self.glb.add("animations", json!({ "name": self.name, "samplers": [sampler], "channels": channels }));
+        }
+        for (index, primitives) in self.meshes.into_iter().enumerate() {
+            let primitives: Vec<Value> =
+                primitives.into_iter().map(|primitive| primitive.finish(&mut self.glb)).collect();
+            let mesh = json!({ "name": self.glb.json["nodes"][index]["name"], "primitives": primitives });
+            self.glb.add("meshes", mesh);
+        }
+        self.glb.finish()
+    }
+}

@@ -1,0 +1,77 @@
+//! A rig's file, and noticing when it or one that it names is saved.
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant, SystemTime};
+
+use crate::{Result, Rig, World};
+
+/// Files are looked at this often, and are read once they have stayed the same from one look to the next.
+const PERIOD: Duration = Duration::from_millis(150);
+
+/// A file with the first of these endings may draw on those beside it that have the second.
+const COMPANIONS: [(&str, &str); 2] = [("jbeam", "jbeam"), ("gltf", "bin")];
+
+/// Each file, with its time and length if it is there.
+type Stamps = Vec<(PathBuf, Option<(SystemTime, u64)>)>;
+
+pub struct Source<'a> {
+    pub path: PathBuf,
+    prepare: &'a dyn Fn(&mut Rig) -> Result<World>,
+    /// Its own, and those that it named when it was last a rig.
+    files: Vec<PathBuf>,
+    /// As they were when they were last read, and at the last look.
+    read: Stamps,
+    seen: (Instant, Stamps),
+}
+
+fn ends_in(path: &Path, ending: &str) -> bool {
+    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending))
+}
+
+fn stamps(files: &[PathBuf]) -> Stamps {
+    let mut all = files.to_vec();
+    for (file, (_, other)) in
+        files.iter().filter_map(|file| Some((file, COMPANIONS.into_iter().find(|kind| ends_in(file, kind.0))?)))
+    {
+        let beside = std::fs::read_dir(crate::export::pending::folder_of(file)).into_iter().flatten().flatten();
+        all.extend(beside.map(|entry| entry.path()).filter(|path| ends_in(path, other)));
+    }
+    all.sort();
+    all.dedup();
+    let stamp = |path: &Path| path.metadata().and_then(|found| Ok((found.modified()?, found.len()))).ok();
+    all.into_iter().map(|path| (path.clone(), stamp(&path))).collect()
+}
+
+impl<'a> Source<'a> {
+    pub fn new(path: &Path, prepare: &'a dyn Fn(&mut Rig) -> Result<World>) -> Self {
+        Self {
+            path: path.into(),
+            prepare,
+            files: vec![path.into()],
+            read: Vec::new(),
+            seen: (Instant::now(), Vec::new()),
+        }
+    }
+
+    pub fn load(&mut self) -> Result<World> {
+        // Before the reading, so that a save during it is noticed.
+        let before = stamps(&self.files);
+        let world = Rig::open(&self.path).and_then(|mut rig| {
+            let world = (self.prepare)(&mut rig);
+            self.files = [vec![self.path.clone()], rig.files()].concat();
+            world
+        });
+        let earlier = |own: (PathBuf, _)| before.iter().find(|other| other.0 == own.0).cloned().unwrap_or(own);
+        self.read = stamps(&self.files).into_iter().map(earlier).collect();
+        world
+    }
+
+    /// Whether it should be loaded again.
+    pub fn has_changed(&mut self) -> bool {
+        if self.seen.0.elapsed() < PERIOD {
+            return false;
+        }
+        let (_, last) = std::mem::replace(&mut self.seen, (Instant::now(), stamps(&self.files)));
+        self.seen.1 == last && last != self.read
+    }
+}

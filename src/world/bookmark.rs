@@ -1,0 +1,61 @@
+//! A frame to come back to, which takes far less memory than a clone of its world.
+
+use std::sync::Arc;
+
+use super::plan::Plan;
+use super::snapshot::State;
+use super::{World, build};
+use crate::rig::Solver;
+use crate::shapes::Scene;
+
+pub struct Bookmark {
+    scene: Arc<Scene>,
+    plan: Arc<Plan>,
+    solver: Solver,
+    state: State,
+    pub frame: u64,
+    /// Roughly, in bytes: what it has of its own, and what its scene takes.
+    sizes: [usize; 2],
+}
+
+impl Bookmark {
+    /// Roughly what it adds to the one before, in bytes.
+    pub fn size_after(&self, earlier: Option<&Self>) -> usize {
+        self.sizes[0]
+            + if earlier.is_some_and(|earlier| Arc::ptr_eq(&earlier.scene, &self.scene)) { 0 } else { self.sizes[1] }
+    }
+}
+
+impl World {
+    pub(crate) fn bookmark(&self) -> Bookmark {
+        let parts = |count: fn(&crate::shapes::Assembly) -> usize| {
+            self.scene.bodies.iter().map(|body| count(&body.assembly)).sum::<usize>()
+        };
+        let (nodes, links) = (parts(|assembly| assembly.nodes.len()), parts(|assembly| assembly.links.len()));
+        let sizes = [self.state_size(nodes, links), 200 * nodes + 80 * links];
+        Bookmark {
+            scene: self.scene.clone(),
+            plan: self.plan.clone(),
+            solver: self.solver,
+            state: self.state(),
+            frame: self.frame,
+            sizes,
+        }
+    }
+
+    fn state_size(&self, nodes: usize, links: usize) -> usize {
+        let beams = self.scene.bodies.iter().any(|body| body.settings.beams);
+        500 * self.scene.bodies.len()
+            + 80 * nodes
+            + if beams { 32 } else { 8 } * links
+            + 72 * self.sprays.iter().map(super::Spray::count).sum::<usize>()
+    }
+
+    pub(crate) fn return_to(&mut self, bookmark: &Bookmark) {
+        (self.scene, self.solver) = (bookmark.scene.clone(), bookmark.solver);
+        (self.plan, self.simulation) = (bookmark.plan.clone(), build::simulation(&self.scene, self.crew(1)).1);
+        self.warned.resize(self.simulation.islands.len(), false);
+        self.harms.clear();
+        self.recall(bookmark.state.clone()).expect("the state is of that scene");
+    }
+}
