@@ -1,12 +1,13 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::node::check_name;
 use super::range::{FRACTION, MASS, NOT_NEGATIVE, POSITIVE, Range, SIGNED, STIFFNESS};
 use super::{
-    Bend, Bone, Curl, Limit, Link, Material, Motion, Muscles, NodeRef, Pin, Pose, Region, Slide, Triple, Units, Up,
-    Wheel, Worn, is_default,
+    Bend, Bone, Curl, Limit, Link, Material, Motion, Muscles, Node, NodeRef, OneOrMany, Pin, Pose, Region, Slide,
+    Triple, Units, Up, Wheel, Worn, is_default,
 };
-use crate::error::{Checked, Fault, try_each};
+use crate::error::{Checked, try_each};
 
 /// Nodes joined by links: written out, generated from a few numbers, or both.
 #[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
@@ -223,116 +224,6 @@ pub enum BodyKind {
     Mesh,
     /// The nodes and beams in a Rigs of Rods or JBeam `file`, standing on its origin.
     Vehicle,
-}
-
-/// One number for every axis, or one for each.
-#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
-#[serde(untagged, expecting = "expected a number or a list of numbers; a resolution's are whole and positive")]
-pub enum OneOrMany<T> {
-    One(T),
-    Many(Vec<T>),
-}
-
-impl<T: Copy> OneOrMany<T> {
-    pub fn as_slice(&self) -> &[T] {
-        match self {
-            Self::One(value) => std::slice::from_ref(value),
-            Self::Many(values) => values,
-        }
-    }
-
-    pub fn map(&self, convert: impl Fn(T) -> T) -> Self {
-        match self {
-            &Self::One(value) => Self::One(convert(value)),
-            Self::Many(values) => Self::Many(values.iter().copied().map(convert).collect()),
-        }
-    }
-
-    /// Of one that has been checked to be a number or a list of two.
-    pub fn pair(given: Option<&Self>, default: T) -> [T; 2] {
-        Self::per_axis(given, "", default).unwrap_or([default; 2])
-    }
-
-    /// The value under `key` for each of `AXES` axes.
-    pub fn per_axis<const AXES: usize>(given: Option<&Self>, key: &str, default: T) -> Checked<[T; AXES]> {
-        match given {
-            None => Ok([default; AXES]),
-            Some(&Self::One(value)) => Ok([value; AXES]),
-            Some(Self::Many(values)) => values[..].try_into().map_err(|_| {
-                let list = if AXES > 1 { format!(" or a list of {AXES}") } else { String::new() };
-                Fault::new(key, format!("this type needs one number{list}, but the list has {}", values.len()))
-            }),
-        }
-    }
-}
-
-/// A point mass.
-#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
-#[serde(deny_unknown_fields, expecting = "a node, such as {\"position\": [0, 1, 0]}")]
-pub struct Node {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub name: Option<String>,
-    /// From the body's origin, in m.
-    #[serde(default)]
-    pub position: Triple,
-    /// In m/s.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub velocity: Triple,
-    /// In kg.
-    #[serde(default = "one")]
-    pub mass: f64,
-    /// In m. By default, the body's `node_radius`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub radius: Option<f64>,
-    /// Against planes, spheres, boxes and capsules. By default, the body's.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub friction: Option<f32>,
-    /// True by default.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub collides: Option<bool>,
-    /// A pinned node stays where it is put.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub pinned: bool,
-}
-
-fn one() -> f64 {
-    1.0
-}
-
-impl Node {
-    /// A free one at rest.
-    pub fn at(name: String, position: Triple, mass: f64) -> Self {
-        Self {
-            name: Some(name),
-            position,
-            velocity: [0.0; 3],
-            mass,
-            radius: None,
-            friction: None,
-            collides: None,
-            pinned: false,
-        }
-    }
-
-    pub fn validate(&self) -> Checked {
-        NOT_NEGATIVE.check("friction", self.friction.map(f64::from))?;
-        check_name(self.name.as_deref())?;
-        Self::check(&self.position, &self.velocity, self.mass, self.radius)
-    }
-
-    pub fn check(position: &Triple, velocity: &Triple, mass: f64, radius: Option<f64>) -> Checked {
-        SIGNED.check_all("position", position)?;
-        SIGNED.check_all("velocity", velocity)?;
-        if mass == 0.0 {
-            return Err(Fault::new("mass", "must be more than 0; to hold a node still, use \"pinned\": true"));
-        }
-        MASS.check("mass", mass)?;
-        NOT_NEGATIVE.check("radius", radius)
-    }
-}
-
-fn check_name(name: Option<&str>) -> Checked {
-    if name == Some("") { Err(Fault::new("name", "is empty; give a name or leave the key out")) } else { Ok(()) }
 }
 
 impl Body {

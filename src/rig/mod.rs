@@ -2,6 +2,7 @@
 //!
 //! The doc comments on these types are also the descriptions in the JSON Schema.
 
+mod axes;
 mod beam;
 mod body;
 mod bone;
@@ -14,6 +15,7 @@ mod link;
 mod medium;
 mod motion;
 mod muscles;
+mod node;
 mod parse;
 mod range;
 mod setting;
@@ -26,8 +28,9 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use axes::OneOrMany;
 pub use beam::{Actuator, Shock, Slide, TOP_SPEED, Tyre, Wheel};
-pub use body::{Body, BodyKind, Node, OneOrMany};
+pub use body::{Body, BodyKind};
 pub use bone::{Bone, Cone, Joint};
 pub use collider::{Collider, ColliderKind};
 pub use control::Script;
@@ -37,6 +40,7 @@ pub use link::{Link, LinkKind, NodeRef};
 pub use medium::{Air, Water};
 pub use motion::Motion;
 pub use muscles::{Muscles, Pose, PoseKeyframe, Tone};
+pub use node::Node;
 pub use soft::{Bend, Curl, Material, Pin, Region, Units, Up, Worn};
 pub use solver::Solver;
 

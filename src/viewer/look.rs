@@ -3,7 +3,8 @@
 use kiss3d::egui::{self, Align2, Color32, FontId, Pos2, Rect, pos2, vec2};
 use kiss3d::prelude::*;
 
-use super::stage::{Stage, linear};
+use super::stage::Stage;
+use super::surface::linear;
 use crate::{Link, World};
 
 pub const INK: Color = Color::new(0.02, 0.02, 0.03, 1.0);

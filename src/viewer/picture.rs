@@ -6,8 +6,9 @@ use image::RgbImage;
 use kiss3d::window::OffscreenSurface;
 
 use super::device;
+use super::framing::{Bounds, Viewpoint, points};
 use super::look::{Look, View};
-use super::stage::{Bounds, Stage, Viewpoint, points};
+use super::stage::Stage;
 use crate::error::suggestion;
 use crate::{Body, Collider, Error, Result, World};
 

@@ -4,8 +4,8 @@ use std::time::{Duration, Instant};
 
 use nalgebra::{Isometry3, Point3};
 
+use super::framing::points;
 use super::plots::Plots;
-use super::stage::points;
 use super::timeline::Timeline;
 use crate::{Collider, Result, World};
 

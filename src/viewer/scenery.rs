@@ -5,7 +5,7 @@ use kiss3d::post_processing::Tonemap;
 use kiss3d::prelude::*;
 use nalgebra::{Isometry3, Point3, Vector3};
 
-use super::stage::Space;
+use super::framing::{Space, corners};
 use super::surface::{Shell, Skin};
 use crate::{Collider, Shape};
 
@@ -113,13 +113,6 @@ impl Prop {
         let rotation = Quat::from_array(pose.rotation.coords.cast::<f32>().into());
         self.node.set_position(space.to_stage(pose * self.anchor)).set_rotation(rotation);
     }
-}
-
-/// The corners of the box from `−half` to `half`, with X changing fastest.
-pub fn corners(half: Vec3) -> impl Iterator<Item = Vec3> {
-    (0..8).map(move |signs: u32| {
-        half * Vec3::from_array([0, 1, 2].map(|axis| if signs >> axis & 1 == 0 { -1.0 } else { 1.0 }))
-    })
 }
 
 /// A chequerboard, seen only from the front, whose squares are a round number of metres. Returns

@@ -3,7 +3,8 @@
 use kiss3d::prelude::*;
 use kiss3d::resource::TextureManager;
 
-use super::stage::{Space, linear};
+use super::framing::Space;
+use super::surface::linear;
 use crate::World;
 
 /// The pixels along each side of a billboard's picture.

@@ -8,6 +8,15 @@ use kiss3d::prelude::*;
 /// Triangles that meet at a sharper angle than this as they start are shaded apart: cos 50°.
 const CREASE: f32 = 0.64;
 
+/// sRGB to this power is about linear.
+pub const GAMMA: f64 = 2.2;
+
+/// From the sRGB that people write to the linear light that is rendered.
+pub fn linear(color: [f64; 3]) -> Color {
+    let [red, green, blue] = color.map(|part| part.powf(GAMMA) as f32);
+    Color::new(red, green, blue, 1.0)
+}
+
 /// Vertices with normals, and triangles between them.
 #[derive(Default)]
 pub struct Shell {

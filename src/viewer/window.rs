@@ -5,13 +5,14 @@ use std::time::{Duration, Instant};
 
 use kiss3d::prelude::*;
 
+use super::framing::{Bounds, Viewpoint};
 use super::hand::{self, Hand, Ray, Tool};
 use super::look::INK;
 use super::playback::SPEEDS;
 use super::selection::{Selection, pick_link, pick_node};
 use super::session::{Request, Session};
 use super::source::Source;
-use super::stage::{Bounds, Stage, Viewpoint};
+use super::stage::Stage;
 use super::{device, panel};
 use crate::{Result, Rig, World};
 

@@ -1,0 +1,133 @@
+//! Reading an island and acting on it, between frames.
+
+use super::{Energy, Island};
+use crate::engine::forces::Grab;
+use crate::engine::{History, Leash, Mishap, Strain, Touch, Vector};
+use crate::geometry::Turn;
+
+impl Island {
+    /// What its bodies touched in the last frame that was stepped. Of two bodies, the first has it.
+    pub fn touches(&self) -> &[Touch] {
+        &self.habits.touches
+    }
+
+    /// In m.
+    pub fn position(&self, node: usize) -> Vector {
+        self.system.now.positions[self.place(node)]
+    }
+
+    /// In m/s.
+    pub fn velocity(&self, node: usize) -> Vector {
+        self.system.now.velocities[self.place(node)]
+    }
+
+    /// Kinetic, gravitational and elastic, in J.
+    pub fn energy(&self, gravity: Vector) -> f64 {
+        Energy::of(&self.system.now, &self.system.masses, gravity, self.system.elastic_energy()).total()
+            + self.system.gas_energy(&self.system.now)
+    }
+
+    /// Of each group's rigid links, and then of the rigid beams.
+    pub fn strains(&self) -> impl Iterator<Item = Strain> {
+        self.system.links.strains.iter().copied().chain([self.system.beams.strain(&self.system.now.positions)])
+    }
+
+    /// The group that is furthest from meeting its constraints, and its error.
+    pub fn worst_group(&self) -> (usize, f64) {
+        self.system.errors.iter().copied().enumerate().max_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or((0, 0.0))
+    }
+
+    /// Each link's impulse over the last frame that was stepped, in N·s; zero between two pins.
+    pub fn impulses(&self) -> Vec<f64> {
+        let mut impulses = vec![0.0; self.system.links.count()];
+        self.visit_impulses(|link, impulse| impulses[link] = impulse);
+        self.system.beams.visit(|link, impulse, _| impulses[link] = impulse);
+        impulses
+    }
+
+    /// Of each link; empty if none is a beam.
+    pub fn histories(&self) -> Vec<History> {
+        let mut histories =
+            vec![History::default(); if self.system.beams.count() > 0 { self.system.links.count() } else { 0 }];
+        self.system.beams.visit(|link, _, history| histories[link] = history);
+        histories
+    }
+
+    /// What has happened to its beams since they were last taken.
+    pub fn take_mishaps(&mut self) -> impl Iterator<Item = Mishap> {
+        self.system.beams.mishaps.drain(..)
+    }
+
+    /// Those that bore more than their strength in the last frame.
+    pub fn overloaded_slides(&self) -> impl Iterator<Item = usize> {
+        self.system.slides.iter().enumerate().filter(|(_, slide)| slide.is_overloaded()).map(|(index, _)| index)
+    }
+
+    /// Has an actuator take a beam's extension, in m, to what `choose` makes of it, during the coming frame.
+    pub fn extend_beam(&mut self, link: usize, choose: impl FnOnce(f64) -> f64) {
+        if self.system.beams.extend(link, choose) {
+            self.wake();
+        }
+    }
+
+    /// Sets a wheel's drive and brake, in N·m.
+    pub fn set_torques(&mut self, wheel: usize, torques: [f64; 2]) {
+        let wheel = &mut self.system.wheels[wheel];
+        [wheel.drive, wheel.brake] = torques;
+    }
+
+    /// Adds a force, in N, for the coming frame.
+    pub fn add_force(&mut self, node: usize, force: Vector) {
+        let node = self.place(node);
+        self.system.forces.resize(self.system.count, Vector::zeros());
+        self.system.forces[node] += force;
+        self.wake();
+    }
+
+    /// Has a pin travel to `target` during the coming frame.
+    pub fn move_pin(&mut self, node: usize, target: Vector) {
+        let node = self.system.number[node];
+        if let Ok(pin) = self.system.pins.binary_search_by_key(&node, |pin| pin.node)
+            && self.system.pins[pin].target != target
+        {
+            self.system.pins[pin].target = target;
+            self.wake();
+        }
+    }
+
+    pub fn drop_leashes(&mut self) {
+        self.system.leashes.clear();
+    }
+
+    /// Adds one for the coming frame.
+    pub fn add_leash(&mut self, leash: Leash) {
+        self.system.leashes.push(Leash { node: self.system.number[leash.node as usize], ..leash });
+        if leash.places[0] != leash.places[1] {
+            self.wake();
+        }
+    }
+
+    /// Where a pin will be after a frame of `seconds`, or where any other node is heading, in m.
+    pub fn heading_for(&self, node: usize, seconds: f64) -> Vector {
+        let pin = self.system.pins.binary_search_by_key(&self.system.number[node], |pin| pin.node);
+        pin.map_or_else(|_| self.position(node) + self.velocity(node) * seconds, |pin| self.system.pins[pin].target)
+    }
+
+    /// Visits each link that can move and is no beam with its impulse over the last frame that was stepped, in N·s.
+    pub fn visit_impulses(&self, visit: impl FnMut(usize, f64)) {
+        self.system.links.visit_impulses(visit);
+    }
+
+    /// Sets the muscle that turns a bone: its target along the joint's axes, and its tone from 0 to 1.
+    pub fn aim_muscle(&mut self, bone: usize, target: Turn, tone: f64) {
+        self.system.skeleton.aim(bone, target, tone);
+    }
+
+    /// Pulls a node toward a point from now on, or with `None` lets go.
+    pub fn grab(&mut self, grab: Option<(usize, Vector)>) {
+        self.system.grab = grab.map(|(node, target)| Grab { node: self.system.number[node], target });
+        if grab.is_some() {
+            self.wake();
+        }
+    }
+}
