@@ -111,7 +111,7 @@ pub struct Render {
     /// Keep this body in the middle
     #[arg(long, value_name = "BODY")]
     pub follow: Option<String>,
-    /// One of the first four, and any of the rest, with commas between
+    /// With commas between; of the first four, the last counts
     #[arg(long, value_delimiter = ',')]
     pub view: Vec<Style>,
     #[command(flatten)]

@@ -26,8 +26,9 @@ pub fn render(render: &Render) -> Result<(), Failure> {
             Error::Argument(format!("cannot draw to {}: end its name in .png, .gif or .mp4", out.display())).into()
         );
     }
-    outputs::check(&source.file, [out])?;
-    let mut world = World::new(&source.open()?)?;
+    let rig = source.open()?;
+    outputs::check(&source.file, &rig, [out])?;
+    let mut world = World::new(&rig)?;
     overrides.apply(&mut world)?;
     let (mut renderer, frames) = (Renderer::of(shot(render, ending == "gif"))?, length.frames(world.solver().rate));
     if ending == "png" {

@@ -69,8 +69,9 @@ fn execute(command: Command) -> Result<(), Failure> {
             report(&Inspection::of(&world), json)
         }
         Command::Convert { source, out } => {
-            outputs::check(&source.file, [&out])?;
-            let (rig, warnings) = source.open()?.spelled_out()?;
+            let rig = source.open()?;
+            outputs::check(&source.file, &rig, [&out])?;
+            let (rig, warnings) = rig.spelled_out()?;
             warnings.iter().for_each(|warning| warn(warning));
             Ok(sinew::write_whole(out, rig.to_json().as_bytes())?)
         }

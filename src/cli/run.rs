@@ -12,8 +12,8 @@ use super::summary::{Summary, Tally};
 use super::{DIVERGED, Failure, INTERRUPTED, outputs, report, warn};
 
 pub fn run(run: &Run) -> Result<(), Failure> {
-    outputs::check(&run.source.file, run.out.iter().chain(&run.save))?;
     let rig = run.source.open()?;
+    outputs::check(&run.source.file, &rig, run.out.iter().chain(&run.save))?;
     let mut world = match &run.resume {
         Some(snapshot) => resume(snapshot, &rig, &run.source.file)?,
         None => World::new(&rig)?,
@@ -50,7 +50,7 @@ fn resume(snapshot: &Path, rig: &Rig, rig_path: &Path) -> Result<World, Failure>
     })?;
     if !world.is_from(rig) {
         return Err(refuse(format!(
-            "this is not a snapshot of {}; give the rig that it was saved from",
+            "this is not a snapshot of {}; give the rig that it was saved from, with the same --set",
             rig_path.display()
         )));
     }

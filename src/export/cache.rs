@@ -3,6 +3,8 @@
 use std::io::{self, Write};
 use std::path::Path;
 
+use nalgebra::Point3;
+
 use super::pending::PendingFile;
 use super::spool::Spool;
 use super::{Frame, Writer, another_world, surfaces};
@@ -37,6 +39,10 @@ fn choose(frame: Frame<'_>) -> io::Result<Body<'_>> {
     })
 }
 
+fn vertices(body: Body) -> Vec<Point3<f64>> {
+    body.vertices_as_imported().unwrap_or_else(|| surfaces(body).into_iter().flat_map(|skin| skin.vertices).collect())
+}
+
 impl CacheFile {
     pub fn create(path: &Path, kind: Cache, frame: Frame) -> io::Result<Self> {
         let body = choose(frame)?;
@@ -46,7 +52,7 @@ impl CacheFile {
             file: PendingFile::create(path)?,
             body: body.name().into(),
             epoch: frame.world.time(),
-            vertex_count: surfaces(body).iter().map(|skin| skin.vertices.len()).sum(),
+            vertex_count: vertices(body).len(),
             times: Spool::beside(path)?,
             points: Spool::beside(path)?,
         })
@@ -56,11 +62,11 @@ impl CacheFile {
 impl Writer for CacheFile {
     fn record(&mut self, frame: Frame) -> io::Result<()> {
         let body = frame.bodies().find(|body| body.name() == self.body).ok_or_else(another_world)?;
-        let vertices: Vec<_> = surfaces(body).into_iter().flat_map(|skin| skin.vertices).collect();
+        let vertices = vertices(body);
         (vertices.len() == self.vertex_count).then_some(()).ok_or_else(another_world)?;
         let bytes = if self.kind == Cache::Mdd { f32::to_be_bytes } else { f32::to_le_bytes };
         self.times.add(&bytes((frame.world.time() - self.epoch) as f32))?;
-        let numbers = vertices.into_iter().flat_map(|vertex| <[f64; 3]>::from(body.in_files_terms(vertex.coords)));
+        let numbers = vertices.into_iter().flat_map(<[f64; 3]>::from);
         numbers.into_iter().try_for_each(|number| self.points.add(&bytes(number as f32)))
     }
 

@@ -1,6 +1,7 @@
 //! A binary glTF file whose buffer is streamed to disk.
 
 use std::io::{self, Write};
+use std::ops::Range;
 use std::path::Path;
 
 use serde_json::{Value, json};
@@ -11,16 +12,28 @@ use super::spool::Spool;
 pub const FLOAT: u32 = 5126;
 pub const UNSIGNED_INT: u32 = 5125;
 
+/// What stands in the JSON for a run of items starts so. In a string, its quotes would be escaped.
+const RUN: &str = r#"{"run of items":"#;
+
 pub struct Glb {
     file: PendingFile,
     pub json: Value,
     pub buffer: Spool,
+    /// The text of long runs of items, and where each run is in it.
+    text: Spool,
+    runs: Vec<Range<u64>>,
 }
 
 impl Glb {
     pub fn create(path: &Path) -> io::Result<Self> {
         let json = json!({ "asset": { "version": "2.0", "generator": "Sinew" } });
-        Ok(Self { file: PendingFile::create(path)?, json, buffer: Spool::beside(path)? })
+        Ok(Self {
+            file: PendingFile::create(path)?,
+            json,
+            buffer: Spool::beside(path)?,
+            text: Spool::beside(path)?,
+            runs: Vec::new(),
+        })
     }
 
     /// The top-level list under this key, which is made if there is none.
@@ -57,6 +70,16 @@ impl Glb {
         Ok(self.add("accessors", json!({ "bufferView": view, "componentType": FLOAT, "count": count, "type": kind })))
     }
 
+    /// Puts one or more items on disk, and returns what to put in a list in their place.
+    pub fn run_of(&mut self, items: impl Iterator<Item = Value>) -> io::Result<Value> {
+        let start = self.text.length;
+        for (index, item) in items.enumerate() {
+            write!(self.text, "{}{item}", if index > 0 { "," } else { "" })?;
+        }
+        self.runs.push(start..self.text.length);
+        Ok(json!({ "run of items": self.runs.len() - 1 }))
+    }
+
     pub fn set_range(&mut self, accessor: usize, [least, most]: [&[f32]; 2]) {
         let accessor = &mut self.list("accessors")[accessor];
         (accessor["min"], accessor["max"]) = (json!(least), json!(most));
@@ -69,14 +92,27 @@ impl Glb {
     pub fn finish(mut self) -> io::Result<()> {
         self.align()?;
         self.json["buffers"] = json!([{ "byteLength": self.buffer.length }]);
-        let mut text = self.json.to_string().into_bytes();
-        text.resize(text.len().next_multiple_of(4), b' ');
-        let whole = u32::try_from(28 + text.len() as u64 + self.buffer.length)
+        let json = self.json.to_string();
+        let mut pieces = json.splitn(self.runs.len() + 1, RUN);
+        let start = pieces.next().unwrap_or_default();
+        let run = |piece| {
+            str::split_once(piece, '}').and_then(|(run, rest)| Some((&self.runs[run.parse::<usize>().ok()?], rest)))
+        };
+        let pieces: Vec<(&Range<u64>, &str)> = pieces.filter_map(run).collect();
+        let length =
+            start.len() as u64 + self.text.length + pieces.iter().map(|piece| piece.1.len() as u64).sum::<u64>();
+
+        let whole = u32::try_from(28 + length.next_multiple_of(4) + self.buffer.length)
             .map_err(|_| io::Error::other("it would be over 4 GiB; write fewer frames"))?;
         let [version, whole, text_length, buffer_length] =
-            [2, whole, text.len() as u32, self.buffer.length as u32].map(u32::to_le_bytes);
-        let head: [&[u8]; 8] = [b"glTF", &version, &whole, &text_length, b"JSON", &text, &buffer_length, b"BIN\0"];
-        head.into_iter().try_for_each(|part| self.file.write_all(part))?;
+            [2, whole, length.next_multiple_of(4) as u32, self.buffer.length as u32].map(u32::to_le_bytes);
+        self.file.write_all(&[&b"glTF"[..], &version, &whole, &text_length, b"JSON", start.as_bytes()].concat())?;
+        for (run, rest) in pieces {
+            self.text.copy_part(run, &mut self.file).and_then(|()| self.file.write_all(rest.as_bytes()))?;
+        }
+        self.file.write_all(
+            &[&b"   "[..(length.next_multiple_of(4) - length) as usize], &buffer_length, b"BIN\0"].concat(),
+        )?;
         self.buffer.copy_to(&mut self.file)?;
         self.file.finish()
     }

@@ -44,6 +44,7 @@ pub struct Recorder {
     only: Option<String>,
     /// `None` until it has seen the world.
     writer: Option<Box<dyn Writer>>,
+    last_frame: Option<u64>,
 }
 
 #[derive(Clone, Copy)]
@@ -88,7 +89,7 @@ impl Recorder {
                 path.display()
             ))
         })?;
-        Ok(Self { path: path.to_owned(), format, only: None, writer: None })
+        Ok(Self { path: path.to_owned(), format, only: None, writer: None, last_frame: None })
     }
 
     /// Has it hold only the body of this name. Totals are still the whole world's.
@@ -128,6 +129,7 @@ impl Recorder {
     /// Adds the world's present frame.
     pub fn record(&mut self, world: &World) -> Result<()> {
         self.begin(world)?;
+        self.last_frame = Some(world.frame());
         let frame = Frame { world, only: self.only.as_deref() };
         self.writer.iter_mut().try_for_each(|writer| writer.record(frame)).map_err(Error::writing(&self.path))
     }
@@ -135,12 +137,21 @@ impl Recorder {
     /// What a reader of the frames so far should know.
     pub fn warnings(&self) -> Vec<String> {
         let own = self.writer.iter().flat_map(|writer| writer.warnings());
-        own.map(|warning| format!("{}: {warning}", self.path.display())).collect()
+        let frames = match self.format {
+            Format::Obj => Some(self.path.clone()),
+            Format::Vtk => Some(self.path.with_extension("vtu")),
+            _ => None,
+        };
+        let stale = frames.zip(self.last_frame).filter(|(path, last)| has_frames_after(path, *last));
+        let stale =
+            stale.map(|(_, last)| format!("files of an earlier run follow its last frame, {last}; remove them"));
+        own.chain(stale).map(|warning| format!("{}: {warning}", self.path.display())).collect()
     }
 
     /// Completes the file and gives it its name.
     pub fn finish(self) -> Result<()> {
-        let writer = self.writer.ok_or_else(|| io::Error::other("no frame was recorded"));
+        let writer =
+            self.writer.filter(|_| self.last_frame.is_some()).ok_or_else(|| io::Error::other("no frame was recorded"));
         writer.and_then(Writer::finish).map_err(Error::writing(self.path))
     }
 }
@@ -191,6 +202,15 @@ fn numbered(path: &Path, frame: u64) -> PathBuf {
     name.push(format!("_{frame:05}."));
     name.push(path.extension().unwrap_or_default());
     path.with_file_name(name)
+}
+
+/// Whether a file is there that [`numbered`] would give for a later frame.
+fn has_frames_after(path: &Path, last: u64) -> bool {
+    let names = std::fs::read_dir(pending::folder_of(path)).into_iter().flatten().flatten().map(|entry| entry.path());
+    let frame = |file: &Path| file.file_stem()?.to_str()?.rsplit('_').next()?.parse::<u64>().ok();
+    names.into_iter().any(|file| {
+        frame(&file).is_some_and(|frame| frame > last && numbered(path, frame).file_name() == file.file_name())
+    })
 }
 
 fn another_world() -> io::Error {

@@ -18,6 +18,11 @@ const MOST_TARGETS: usize = 64;
 /// A surface is shaded flat if more than this share of its corners lean from their vertex's normal past this cosine.
 const CREASED: (f64, f64) = (0.2, 0.8);
 
+/// The weights of more could not be numbered in 32 bits.
+const MOST_FRAMES: usize = 65_536;
+
+const ATTRIBUTES: [&str; 2] = ["POSITION", "NORMAL"];
+
 /// What a view's numbers are for.
 const VERTICES: u32 = 34962;
 const INDICES: u32 = 34963;
@@ -30,6 +35,8 @@ pub struct MorphFile {
     meshes: Vec<Vec<Primitive>>,
     /// Whether a link that is drawn as a line has broken since the start.
     snapped: bool,
+    /// The world's first and last that it has.
+    frames: [u64; 2],
 }
 
 struct Primitive {
@@ -93,7 +100,7 @@ impl Primitive {
         own.base = own.attributes(skin, is_smooth(skin));
 
         let (count, first_view) = (own.sources.len(), glb.list("bufferViews").len());
-        for (name, vectors) in ["POSITION", "NORMAL"].into_iter().zip(&own.base) {
+        for (name, vectors) in ATTRIBUTES.into_iter().zip(&own.base) {
             let (accessor, [least, most]) =
                 (glb.floats("VEC3", count, |buffer| buffer.add_floats(floats(vectors)))?, range(vectors));
             glb.set_range(accessor, [&least, &most]);
@@ -127,28 +134,29 @@ impl Primitive {
         changes.iter().try_for_each(|vectors| glb.buffer.add_floats(floats(vectors)))
     }
 
-    fn finish(mut self, glb: &mut Glb) -> Value {
-        let (count, mut targets) = (self.sources.len(), Vec::new());
-        for (start, [least, most]) in self.targets {
-            let mut target = json!({});
-            for (index, name) in ["POSITION", "NORMAL"].into_iter().enumerate().take(self.base.len()) {
-                let view = json!({ "buffer": 0, "byteOffset": start + (12 * count * index) as u64, "byteLength": 12 * count, "target": VERTICES });
-                let view = glb.add("bufferViews", view);
-                let accessor = glb.add(
-                    "accessors",
-                    json!({ "bufferView": view, "componentType": FLOAT, "count": count, "type": "VEC3" }),
-                );
-                target[name] = accessor.into();
-                if index == 0 {
-                    glb.set_range(accessor, [&least, &most]);
-                }
+    /// `counts` are of the views and the accessors so far, which are no longer the lengths of their lists.
+    fn finish(mut self, glb: &mut Glb, counts: &mut [usize; 2]) -> io::Result<Value> {
+        if self.targets.is_empty() {
+            return Ok(self.json);
+        }
+        let (count, kinds, [first_view, first_accessor]) = (self.sources.len(), self.base.len(), *counts);
+        let each = || self.targets.iter().flat_map(|target| (0..kinds).map(move |kind| (target, kind)));
+        let views = glb.run_of(each().map(|((start, _), kind)| {
+            json!({ "buffer": 0, "byteOffset": start + (12 * count * kind) as u64, "byteLength": 12 * count, "target": VERTICES })
+        }))?;
+        let accessors = glb.run_of(each().zip(first_view..).map(|(((_, [least, most]), kind), view)| {
+            let mut accessor = json!({ "bufferView": view, "componentType": FLOAT, "count": count, "type": "VEC3" });
+            if kind == 0 {
+                (accessor["min"], accessor["max"]) = (json!(least), json!(most));
             }
-            targets.push(target);
-        }
-        if !targets.is_empty() {
-            self.json["targets"] = targets.into();
-        }
-        self.json
+            accessor
+        }))?;
+        let target = |index: usize| ATTRIBUTES.into_iter().take(kinds).zip(first_accessor + index * kinds..).collect();
+        self.json["targets"] = json!([glb.run_of((0..self.targets.len()).map(target))?]);
+        glb.add("bufferViews", views);
+        glb.add("accessors", accessors);
+        *counts = counts.map(|count| count + kinds * self.targets.len());
+        Ok(self.json)
     }
 }
 
@@ -185,17 +193,14 @@ impl MorphFile {
         }
         (glb.json["scene"], glb.json["scenes"]) = (0.into(), json!([{ "nodes": Vec::from_iter(0..meshes.len()) }]));
         let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        Ok(Self { glb, name, clock: Clock::beside(path)?, meshes, snapped: false })
+        Ok(Self { glb, name, clock: Clock::beside(path)?, meshes, snapped: false, frames: [0; 2] })
     }
 
     /// Each key has one target whole and no other. Written out, that would be as large as their square.
     fn add_weights(&mut self) -> io::Result<usize> {
         let targets = self.clock.count - 1;
-        let places = (0..targets).map(|target| u32::try_from((target + 1) * targets + target));
-        let too_many = |_| io::Error::other("a .glb holds under 65,536 frames; write fewer");
-        let places = self.glb.view(|buffer| {
-            places.into_iter().try_for_each(|place| buffer.add(&place.map_err(too_many)?.to_le_bytes()))
-        })?;
+        let mut places = (0..targets).map(|target| ((target + 1) * targets + target) as u32);
+        let places = self.glb.view(|buffer| places.try_for_each(|place| buffer.add(&place.to_le_bytes())))?;
         let ones = self.glb.view(|buffer| buffer.add_floats(std::iter::repeat_n(1.0, targets)))?;
         let sparse = json!({ "count": targets, "indices": { "bufferView": places, "componentType": UNSIGNED_INT }, "values": { "bufferView": ones } });
         Ok(self.glb.add(
@@ -208,8 +213,11 @@ impl MorphFile {
 impl Writer for MorphFile {
     fn record(&mut self, frame: Frame) -> io::Result<()> {
         self.clock.tick(frame.world.time())?;
+        self.frames = [if self.clock.count == 1 { frame.world.frame() } else { self.frames[0] }, frame.world.frame()];
         if self.clock.count == 1 {
             return Ok(());
+        } else if self.clock.count > MOST_FRAMES {
+            return Err(io::Error::other(format!("a .glb holds {MOST_FRAMES} frames; write fewer with --every")));
         }
         self.snapped |= frame.world.stats().broken_links > 0;
         (frame.bodies().count() == self.meshes.len()).then_some(()).ok_or_else(another_world)?;
@@ -227,9 +235,9 @@ impl Writer for MorphFile {
 
     fn warnings(&self) -> Vec<String> {
         let targets = self.clock.count.saturating_sub(1);
-        let factor = targets.div_ceil(MOST_TARGETS);
-        let many = (factor > 1).then(|| {
-            format!("it has {targets} morph targets, and some engines stop at {MOST_TARGETS}; write {factor} times fewer frames with --every")
+        let every = self.frames[1].saturating_sub(self.frames[0]).div_ceil(MOST_TARGETS as u64);
+        let many = (targets > MOST_TARGETS).then(|| {
+            format!("it has {targets} morph targets, and some engines stop at {MOST_TARGETS}; thin them with --every {every}")
         });
         let lines = self.snapped && self.meshes.iter().flatten().any(|primitive| primitive.json["mode"] == 1);
         many.into_iter()
@@ -244,9 +252,10 @@ impl Writer for MorphFile {
             let channels: Vec<Value> = (0..self.meshes.len()).map(channel).collect();
             self.glb.add("animations", json!({ "name": self.name, "samplers": [sampler], "channels": channels }));
         }
+        let mut counts = ["bufferViews", "accessors"].map(|key| self.glb.list(key).len());
         for (index, primitives) in self.meshes.into_iter().enumerate() {
-            let primitives: Vec<Value> =
-                primitives.into_iter().map(|primitive| primitive.finish(&mut self.glb)).collect();
+            let finished = primitives.into_iter().map(|primitive| primitive.finish(&mut self.glb, &mut counts));
+            let primitives = finished.collect::<io::Result<Vec<_>>>()?;
             let mesh = json!({ "name": self.glb.json["nodes"][index]["name"], "primitives": primitives });
             self.glb.add("meshes", mesh);
         }

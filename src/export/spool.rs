@@ -1,7 +1,8 @@
 //! Bytes that wait on disk for a header which cannot be written until a run ends.
 
 use std::fs::File;
-use std::io::{self, BufReader, BufWriter, Read, Seek, Write};
+use std::io::{self, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
+use std::ops::Range;
 use std::path::Path;
 
 use super::pending::folder_of;
@@ -34,6 +35,11 @@ impl Spool {
     pub fn read(&mut self) -> io::Result<impl Read> {
         self.file.rewind()?;
         Ok(BufReader::new(self.file.get_ref()))
+    }
+
+    pub fn copy_part(&mut self, part: &Range<u64>, out: &mut impl Write) -> io::Result<()> {
+        self.file.seek(SeekFrom::Start(part.start))?;
+        io::copy(&mut self.file.get_ref().take(part.end - part.start), out).map(drop)
     }
 
     pub fn copy_to(&mut self, out: &mut impl Write) -> io::Result<()> {

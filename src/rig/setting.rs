@@ -5,8 +5,14 @@ use serde_json::{Value, json};
 use super::Document;
 use crate::error::{Checked, Fault, suggestion};
 
+/// The vectors that a rig leaves out when they have these values.
+const VECTORS: [(&[&str], [f64; 3]); 2] = [
+    (&["position", "rotation", "velocity", "wind", "center", "offset"], [0.0; 3]),
+    (&["normal", "direction"], [0.0, 1.0, 0.0]),
+];
+
 impl Document {
-    /// `value` is JSON, or else is taken as text. `null` removes the key.
+    /// `value` is JSON, or else is taken as text. `null` removes the key or item.
     pub fn with(&self, path: &str, value: &str) -> Checked<Self> {
         let mut rig = json!(self);
         let value = serde_json::from_str(value).unwrap_or_else(|_| Value::from(value));
@@ -34,12 +40,18 @@ fn set(within: &mut Value, path: &str, value: Value) -> Result<(), String> {
     let (step, rest) = path.split_once('.').unwrap_or((path, ""));
     match within {
         _ if path.is_empty() => *within = value,
-        // A vector that is zero is left out.
         Value::Null => {
-            *within = if ["0", "1", "2"].contains(&path) { json!([0, 0, 0]) } else { json!({}) };
+            *within = json!({});
             return set(within, path, value);
         }
-        Value::Object(keys) if rest.is_empty() && value.is_null() => _ = keys.shift_remove(step),
+        Value::Object(keys) if rest.is_empty() && value.is_null() => {
+            keys.shift_remove(step).ok_or_else(|| format!("there is no key `{step}` to remove"))?;
+        }
+        Value::Object(keys) if !keys.contains_key(step) && ["0", "1", "2"].contains(&rest) && step != "controls" => {
+            let default = VECTORS.into_iter().find(|vector| vector.0.contains(&step));
+            let (_, default) = default.ok_or_else(|| format!("the rig has no list `{step}` here; set all of it"))?;
+            return set(keys.entry(step).or_insert(json!(default)), rest, value);
+        }
         // A control's name may have a dot in it.
         Value::Object(keys) if step == "controls" && !rest.is_empty() => {
             keys.entry(step).or_insert(json!({}))[rest] = value
@@ -49,6 +61,7 @@ fn set(within: &mut Value, path: &str, value: Value) -> Result<(), String> {
             let names = || items.iter().enumerate().filter_map(|(index, item)| Some((index, item["name"].as_str()?)));
             let named =
                 names().filter_map(|(index, name)| Some((index, after(path, name)?))).min_by_key(|found| found.1.len());
+            // A body that has no name is called `body` and its index.
             let counted =
                 step.strip_prefix("body").unwrap_or(step).parse().ok().filter(|&index: &usize| index < items.len());
             let (index, rest) = named.or(counted.map(|index| (index, rest))).ok_or_else(|| {
@@ -58,6 +71,10 @@ fn set(within: &mut Value, path: &str, value: Value) -> Result<(), String> {
                     suggestion(step, names().map(|own| own.1))
                 )
             })?;
+            if rest.is_empty() && value.is_null() {
+                items.remove(index);
+                return Ok(());
+            }
             return set(&mut items[index], rest, value);
         }
         _ => return Err(format!("`{step}` is asked of {within}, which is no object or list")),

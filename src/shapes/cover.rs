@@ -15,6 +15,8 @@ pub struct Cover {
     /// The file's unit in m, and whether its Z is up.
     pub unit: f64,
     pub z_up: bool,
+    /// For a file whose faces share no vertices, which other programs weld: the first at each place. Otherwise empty.
+    pub distinct: Vec<u32>,
 }
 
 /// Where each of the file's vertices sits.
@@ -68,7 +70,10 @@ impl Cover {
                 seats.len(),
             ),
         };
-        seated && below(self.triangles.as_flattened(), vertices) && [0, self.triangles.len()].contains(&self.uvs.len())
+        seated
+            && below(&self.distinct, vertices)
+            && below(self.triangles.as_flattened(), vertices)
+            && [0, self.triangles.len()].contains(&self.uvs.len())
     }
 
     /// Follows a sheet whose `moved` faces, as they were, are leaving node `old` for `new`.

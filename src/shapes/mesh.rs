@@ -1,5 +1,6 @@
 //! A soft body from a mesh file: a sheet on its vertices, or a solid that it rides on.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use super::assembly::Assembly;
@@ -54,8 +55,18 @@ pub fn generate(body: &Body, folder: &Path) -> Checked<Assembly> {
     }
     assembly.paint =
         model.colors.into_iter().enumerate().filter_map(|(vertex, color)| Some((node_of(vertex)?, color))).collect();
+    let (is_stl, mut seen) = (body.file.iter().any(|file| file.to_ascii_lowercase().ends_with(".stl")), HashSet::new());
+    let places = model.mesh.vertices.iter().map(|vertex| vertex.map(|part| (part + 0.0).to_bits())).zip(0..);
+    let distinct = places.filter(|&(place, _)| is_stl && seen.insert(place)).map(|(_, vertex)| vertex).collect();
     let (unit, z_up) = (body.units.map_or(1.0, |units| units.metres()), matches!(body.up, Some(Up::Z)));
-    assembly.cover =
-        Some(Cover { unit, z_up, seats, triangles: model.mesh.triangles, uvs: model.uvs, texture: model.texture });
+    assembly.cover = Some(Cover {
+        unit,
+        z_up,
+        distinct,
+        seats,
+        triangles: model.mesh.triangles,
+        uvs: model.uvs,
+        texture: model.texture,
+    });
     Ok(assembly)
 }

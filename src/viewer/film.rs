@@ -51,7 +51,7 @@ impl Ffmpeg {
         let mut address = std::ffi::OsString::from("file:");
         address.push(target);
         let input = format!("-f rawvideo -pix_fmt rgb24 -s {width}x{height} -r {MP4_RATE} -i -");
-        let output = "-vf pad=ceil(iw/2)*2:ceil(ih/2)*2 -pix_fmt yuv420p -movflags +faststart -f mp4 -y";
+        let output = "-vf crop=trunc(iw/2)*2:trunc(ih/2)*2 -pix_fmt yuv420p -movflags +faststart -f mp4 -y";
         let mut command = Command::new("ffmpeg");
         command.args(["-loglevel", "error"]).args(input.split(' ')).args(output.split(' ')).arg(address);
         command.stdin(Stdio::piped()).stdout(Stdio::null()).spawn().map(Self).map_err(|error| match error.kind() {

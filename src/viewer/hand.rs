@@ -6,8 +6,10 @@ use nalgebra::Vector3;
 use super::stage::Stage;
 use crate::{NodeId, Result, World};
 
-/// A thrown ball's radius in stage units, its mass over that of all that is free, and its time of flight in s.
-const BALL: (f64, f64, f64) = (0.05, 0.15, 0.35);
+/// Of a thrown ball: in stage units, over the mass of all that is free, and in s.
+const BALL_RADIUS: f64 = 0.05;
+const BALL_MASS: f64 = 0.15;
+const FLIGHT: f64 = 0.35;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Tool {
@@ -69,11 +71,11 @@ pub fn throw(ray: Ray, world: &mut World, stage: &Stage) -> Result<()> {
     let middle = f64::from(ray.origin.distance(stage.camera.at())) / stage.space.scale;
     let distance = world.cast_ray(eye, direction)?.first().map_or(middle, |hit| hit.distance.min(2.0 * middle));
     let free: f64 = world.nodes().filter(|node| !node.is_pinned()).map(|node| node.mass()).sum();
-    let velocity = direction * (0.6 * distance / BALL.2) - world.gravity() * (0.5 * BALL.2);
+    let velocity = direction * (0.6 * distance / FLIGHT) - world.gravity() * (0.5 * FLIGHT);
     world.add_ball(
         eye + direction * (0.4 * distance),
         velocity,
-        [BALL.0 / stage.space.scale, (BALL.1 * free).max(1e-6)],
+        [BALL_RADIUS / stage.space.scale, (BALL_MASS * free).max(1e-6)],
     )
 }
 
@@ -102,8 +104,8 @@ impl Hand {
     pub fn pull(&self, ray: Ray, world: &mut World, stage: &Stage) -> Result<()> {
         let (node, target) = (world.node(self.node)?, stage.space.to_world(self.target(ray)));
         if node.is_pinned() {
-            // A pin arrives within one step, so it is led there gently. One with keyframes refuses.
-            world.move_pin(self.node, node.position().lerp(&target, 0.25)).or(Ok(()))
+            // A pin arrives within one step, so it is led there gently.
+            world.move_pin(self.node, node.position().lerp(&target, 0.25))
         } else {
             world.grab(self.node, target)
         }

@@ -169,7 +169,11 @@ fn draw_labels(painter: &egui::Painter, world: &World, place: impl Fn(usize) -> 
     let mut taken = Vec::<Rect>::new();
     for (index, node) in named.take(MOST_LABELS) {
         let Some(at) = place(index) else { continue };
-        let text = if node.id().index() == 0 { node.path() } else { node.label().into_owned() };
+        let text = match (node.id().index(), &*node.label()) {
+            (0, "0") => node.body().name().to_owned(),
+            (0, _) => node.path(),
+            (_, label) => label.to_owned(),
+        };
         let label = painter.layout_no_wrap(text, FontId::proportional(12.0), Color32::BLACK);
         let area = Align2::LEFT_CENTER.anchor_size(pos2(at.x + 5.0, at.y), label.size());
         if !taken.iter().any(|other| other.intersects(area)) {

@@ -58,7 +58,12 @@ impl Playback {
         let ahead = frame > self.world.frame();
         let mark = if ahead { self.timeline.after(frame) } else { self.timeline.before(frame) };
         if !ahead || mark.frame > self.world.frame() {
+            let (gravity, wind, solver) = (self.world.gravity(), self.world.wind(), self.world.solver());
             self.world.return_to(mark);
+            // What was tuned stays so. Each was valid a moment ago.
+            _ = self.world.set_solver(solver);
+            _ = (gravity != self.world.gravity()).then(|| self.world.set_gravity(gravity));
+            _ = (wind != self.world.wind()).then(|| self.world.set_wind(wind));
             self.world.release();
             self.remember();
         }
@@ -154,6 +159,14 @@ mod tests {
             playback.advance(Duration::from_millis(7)).unwrap();
             assert_abs_diff_eq!(playback.positions().next().unwrap().x, 0.007 * f64::from(tick), epsilon = 1e-9);
         }
+    }
+
+    #[test]
+    fn going_back_keeps_what_was_tuned() {
+        let mut playback = drifting();
+        playback.single_step().and(playback.edit(|world| world.set_gravity([0.0, -1.0, 0.0].into()))).unwrap();
+        playback.go_to(0);
+        assert_eq!((playback.world.frame(), playback.world.gravity().y), (0, -1.0));
     }
 
     #[test]

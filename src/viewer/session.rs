@@ -31,18 +31,17 @@ pub struct Session {
 
 impl Session {
     pub fn new(world: World, title: &str) -> Self {
-        let (look, tool, hand, selection, stopped, bad_save, refusal) = Default::default();
         Self {
             title: title.into(),
             driver: Driver::new(&world),
             playback: Playback::new(world),
-            look,
-            tool,
-            hand,
-            selection,
-            stopped,
-            bad_save,
-            refusal,
+            look: Look::default(),
+            tool: Tool::default(),
+            hand: None,
+            selection: None,
+            stopped: None,
+            bad_save: None,
+            refusal: None,
         }
     }
 

@@ -3,7 +3,7 @@
 use nalgebra::{Affine3, Matrix4, Point3};
 
 use super::Body;
-use crate::geometry::{Pose, Vector};
+use crate::geometry::Pose;
 use crate::import::gltf::Piece;
 use crate::shapes::Costume;
 
@@ -83,10 +83,16 @@ impl<'a> Body<'a> {
         costume.gltf.worn().map(skin).collect()
     }
 
-    /// A position in m, in the units and axes of the mesh that it was made from.
-    pub(crate) fn in_files_terms(self, position: Vector) -> Vector {
-        let Some(cover) = &self.part().assembly.cover else { return position };
-        (if cover.z_up { Vector::new(position.x, -position.z, position.y) } else { position }) / cover.unit
+    /// If it is from a mesh: its vertices as another program would have them from that file, in its units and axes.
+    pub(crate) fn vertices_as_imported(self) -> Option<Vec<Point3<f64>>> {
+        let (cover, all) = (self.part().assembly.cover.as_ref()?, self.skins().pop()?.vertices);
+        let kept = if cover.distinct.is_empty() {
+            all
+        } else {
+            cover.distinct.iter().map(|&vertex| all[vertex as usize]).collect()
+        };
+        let turned = |point: Point3<f64>| if cover.z_up { Point3::new(point.x, -point.z, point.y) } else { point };
+        Some(kept.into_iter().map(|point| turned(point) / cover.unit).collect())
     }
 
     /// If it is a character: that, and where each of its nodes is.

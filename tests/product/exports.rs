@@ -31,7 +31,11 @@ fn files(desk: &Desk) -> Vec<String> {
 fn a_glb_plays_every_frame_by_morph_targets_and_warns_past_64() {
     let desk = Desk::new();
     desk.write("rig.json", FLAG);
-    assert!(desk.run("run rig.json --frames 65 --out x.glb").stderr.contains("65 morph targets"));
+    assert!(
+        desk.run("run rig.json --frames 65 --out x.glb")
+            .stderr
+            .contains("65 morph targets, and some engines stop at 64; thin them with --every 2")
+    );
     assert_eq!(desk.run("run rig.json --frames 128 --every 2 --out x.glb --out x.csv").stderr, "");
     let file = gltf::Gltf::open(desk.path("x.glb")).unwrap();
     let buffer = |_| file.blob.as_deref();
@@ -113,6 +117,19 @@ fn a_format_that_cannot_hold_the_result_says_so_before_anything_is_written() {
 }
 
 #[test]
+fn no_output_replaces_what_is_read_and_stale_frames_are_pointed_out() {
+    let desk = Desk::new();
+    desk.write("m_00000.obj", "v 0 0 0\nv 1 0 0\nv 0 0 1\nf 1 2 3");
+    desk.write("rig.json", r#"{"bodies": [{"type": "mesh", "file": "m_00000.obj", "solid": false}]}"#);
+    desk.run("run m_00000.obj --out m.obj").assert_fails(1, &["the input"]);
+    desk.run("run rig.json --out m.obj").assert_fails(1, &["a file that the rig names"]);
+    desk.run("run rig.json --save m_00000.obj").assert_fails(1, &["a file that the rig names"]);
+    desk.run("run rig.json --out q.vtu --out q.pvd").assert_fails(1, &["another output"]);
+    assert_eq!(desk.run("run rig.json --frames 3 --out q.obj --out q.vtu").stderr, "");
+    assert_eq!(desk.run("run rig.json --frames 1 --out q.obj --out q.pvd").stderr.matches("an earlier run").count(), 2);
+}
+
+#[test]
 fn names_stay_text() {
     let (desk, name) = (Desk::new(), " =cmd|'/c'!A1\n\"</x>\\../y");
     desk.write("rig.json", json!({ "bodies": [{ "name": name, "nodes": [{ "name": "@n" }] }] }).to_string());
@@ -162,6 +179,9 @@ fn set_changes_any_value_of_a_rig() {
     assert_eq!(check("--set bodies.0.resolution=[2,3] --set bodies.bob.nodes.0.name=x")["nodes"], 7);
     assert_eq!(check("--set bodies.0.resolution=null")["nodes"], 1025);
     desk.succeed("convert rig.json out.json --set air.wind.2=5 --set bodies.bob.velocity.1=-2 --set solver.rate=30");
+    assert_eq!(check("--set bodies.bob=null")["bodies"], 1);
+    desk.succeed("convert drape tilted.json --set colliders.0.normal.0=0.2");
+    assert!(desk.read("tilted.json").contains("[0.2, 1.0, 0.0]"));
     let written: serde_json::Value = serde_json::from_str(&desk.read("out.json")).unwrap();
     assert_eq!(
         [&written["air"]["wind"], &written["bodies"][1]["nodes"][0]["velocity"], &written["solver"]["rate"]],
@@ -175,6 +195,8 @@ fn set_changes_any_value_of_a_rig() {
         ("bodies.bob.mas=2", "did you mean `mass`"),
         ("bodies.bob.mass=-2", "more than 0"),
         ("bodies.bob.mass=heavy", "expected a number"),
+        ("bodies.0.stretch.0=100", "set all of it"),
+        ("bodies.bob.mas=null", "no key `mas`"),
         ("solver.rate.x=1", "no object or list"),
     ] {
         desk.run(&format!("run rig.json --set {setting}"))

@@ -98,7 +98,13 @@ def check_vtk(desk: Desk) -> None:
 
 def check_blender(desk: Desk) -> None:
     (desk.folder / "pyramid.obj").write_text(PYRAMID)
-    body = {"type": "mesh", "file": "pyramid.obj", "units": "cm", "up": "z", "solid": False, "velocity": [1, 2, 0.5]}
+    play_in_blender(desk, "pyramid.obj")
+    trimesh.load(desk.folder / "pyramid.obj").export(desk.folder / "pyramid.stl")
+    play_in_blender(desk, "pyramid.stl")
+
+
+def play_in_blender(desk: Desk, file: str) -> None:
+    body = {"type": "mesh", "file": file, "units": "cm", "up": "z", "solid": False, "velocity": [1, 2, 0.5]}
     desk.write_rig(body)
     desk.run("rig.json --frames 30 --out x.pc2 --out x.mdd --out x.csv")
     script = Path(__file__).with_name("in_blender.py").resolve()

@@ -1,4 +1,4 @@
-"""Runs in Blender: plays each point cache on pyramid.obj, and writes where its vertices go."""
+"""Runs in Blender: plays each point cache on the pyramid, and writes where its vertices go."""
 
 import json
 from pathlib import Path
@@ -13,7 +13,11 @@ def vertices(thing: bpy.types.Object, frame: int) -> list[list[float]]:
 
 
 def main() -> None:
-    bpy.ops.wm.obj_import(filepath="pyramid.obj")
+    if Path("pyramid.stl").exists():
+        importer = bpy.ops.wm.stl_import if bpy.app.version >= (4, 1) else bpy.ops.import_mesh.stl
+        importer(filepath="pyramid.stl")
+    else:
+        bpy.ops.wm.obj_import(filepath="pyramid.obj")
     pyramid = bpy.context.selected_objects[0]
     played: dict[str, object] = {"own": vertices(pyramid, 0)}
     modifier = pyramid.modifiers.new("Cache", "MESH_CACHE")
