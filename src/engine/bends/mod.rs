@@ -12,7 +12,6 @@ use skyline::Skyline;
 use stencils::{Push, Stencil, Stencils, Survey};
 
 use super::lanes::{MAX_WIDTH, Quad};
-use super::substep::widen;
 use super::{Bend, Movers, Node, Substep, Vector, Vectors};
 use crate::geometry::area_normal;
 
@@ -118,12 +117,13 @@ fn load<const CORNERS: usize>(matrix: &mut Skyline, stencils: &Stencils<CORNERS>
     let (h, time) = (f64::from(substep.duration), f64::from(substep.kick_time()));
     for index in 0..stencils.count {
         let Stencil { nodes, weights, stiffness } = stencils.get(index);
-        let corners = || nodes.into_iter().zip(weights).take(CORNERS);
-        let weigh =
-            |quads: &[Quad]| corners().map(|(node, weight)| widen(quads[node as usize]) * weight).sum::<Vector>();
-        let impulse =
-            (stencils.strain(index, weigh(&movers.shift)) * time + weigh(&movers.velocity) * (h * h)) * -stiffness;
-        corners().for_each(|(node, weight)| matrix.add(node, impulse * weight));
+        let (mut change, mut rate) = (Vector::zeros(), Vector::zeros());
+        for corner in 0..CORNERS {
+            change += movers.shift_of(nodes[corner] as usize) * weights[corner];
+            rate += movers.velocity_of(nodes[corner] as usize) * weights[corner];
+        }
+        let impulse = (stencils.strain(index, change) * time + rate * (h * h)) * -stiffness;
+        (0..CORNERS).for_each(|corner| matrix.add(nodes[corner], impulse * weights[corner]));
     }
 }
 

@@ -113,6 +113,7 @@ impl Skyline {
     }
 
     /// Adds an impulse on a node, in N·s.
+    #[inline]
     pub fn add(&mut self, node: u32, impulse: Vector) {
         self.unknowns.get_mut(self.rows[node as usize] as usize).into_iter().for_each(|sum| *sum += impulse);
     }

@@ -32,7 +32,7 @@ pub struct Stencils<const CORNERS: usize> {
     pub count: usize,
 }
 
-/// One bend, for the implicit solve. Of three nodes, the last is repeated with no weight.
+/// One bend, for the implicit solve. Of three nodes, the first is repeated with no weight.
 pub struct Stencil {
     pub nodes: [u32; 4],
     pub weights: [f64; 4],
@@ -68,18 +68,25 @@ impl<const CORNERS: usize> Stencils<CORNERS> {
         Self { blocks, curved: own().any(|bend| bend.rest != 0.0), count }
     }
 
+    #[inline(always)]
     pub fn get(&self, index: usize) -> Stencil {
         let (block, lane) = (&self.blocks[index / MAX_WIDTH], index % MAX_WIDTH);
-        let nodes = [0, 1, 2, 3].map(|corner| block.nodes[corner.min(CORNERS - 1)].node(lane));
-        let [b, c, d] = [1, 2, 3].map(|corner| block.weights.get(corner).map_or(0.0, |own| f64::from(own[lane])));
-        Stencil { nodes, weights: [-b - c - d, b, c, d], stiffness: block.stiffness[lane].into() }
+        let (mut nodes, mut weights) = ([block.nodes[0].node(lane); 4], [0.0; 4]);
+        for corner in 1..CORNERS {
+            (nodes[corner], weights[corner]) = (block.nodes[corner].node(lane), block.weights[corner][lane].into());
+            weights[0] -= weights[corner];
+        }
+        Stencil { nodes, weights, stiffness: block.stiffness[lane].into() }
     }
 
     /// The part of one's curvature that is away from rest, after this change since the frame began.
+    #[inline(always)]
     pub fn strain(&self, index: usize, change: Vector) -> Vector {
         let (block, lane) = (&self.blocks[index / MAX_WIDTH], index % MAX_WIDTH);
         let curvature = in_lane(&block.curvature, lane) + change;
-        curvature * f64::from(block.strained::<f32>((), Triple::splat((), curvature.cast()), lane))
+        let share =
+            if self.curved { block.strained::<f32>((), Triple::splat((), curvature.cast()), lane) } else { 1.0 };
+        curvature * f64::from(share)
     }
 }
 
