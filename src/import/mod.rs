@@ -25,7 +25,7 @@ const GLTF: &[&str] = &["glb", "gltf", "vrm"];
 const TRUCKS: &[&str] = &["truck", "car", "load", "trailer", "fixed", "boat", "airplane", "train", "machine"];
 const JBEAM: &[&str] = &["jbeam"];
 
-fn has_extension(path: &Path, any: &[&str]) -> bool {
+pub(crate) fn has_extension(path: &Path, any: &[&str]) -> bool {
     path.extension().is_some_and(|extension| any.iter().any(|other| extension.eq_ignore_ascii_case(other)))
 }
 

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
+use crate::import::has_extension;
 use crate::{Result, Rig, World};
 
 /// Files are looked at this often, and are read once they have stayed the same from one look to the next.
@@ -24,17 +25,14 @@ pub struct Source<'a> {
     seen: (Instant, Stamps),
 }
 
-fn ends_in(path: &Path, ending: &str) -> bool {
-    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending))
-}
-
 fn stamps(files: &[PathBuf]) -> Stamps {
     let mut all = files.to_vec();
-    for (file, (_, other)) in
-        files.iter().filter_map(|file| Some((file, COMPANIONS.into_iter().find(|kind| ends_in(file, kind.0))?)))
+    for (file, (_, other)) in files
+        .iter()
+        .filter_map(|file| Some((file, COMPANIONS.into_iter().find(|kind| has_extension(file, &[kind.0]))?)))
     {
         let beside = std::fs::read_dir(crate::export::pending::folder_of(file)).into_iter().flatten().flatten();
-        all.extend(beside.map(|entry| entry.path()).filter(|path| ends_in(path, other)));
+        all.extend(beside.map(|entry| entry.path()).filter(|path| has_extension(path, &[other])));
     }
     all.sort();
     all.dedup();
