@@ -10,7 +10,7 @@ mod stl;
 mod truck;
 mod vehicle;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use gltf::Gltf;
 pub use model::Model;
@@ -27,6 +27,15 @@ const JBEAM: &[&str] = &["jbeam"];
 
 pub(crate) fn has_extension(path: &Path, any: &[&str]) -> bool {
     path.extension().is_some_and(|extension| any.iter().any(|other| extension.eq_ignore_ascii_case(other)))
+}
+
+pub fn read_file(path: &Path) -> Result<Vec<u8>> {
+    std::fs::read(path).map_err(Error::reading(path))
+}
+
+/// The file that a rig in `folder` means by this name.
+pub fn beside(folder: &Path, file: &str) -> PathBuf {
+    folder.join(file)
 }
 
 pub fn read_mesh(path: &Path) -> Result<Model> {

@@ -21,6 +21,7 @@ mod range;
 mod setting;
 mod soft;
 mod solver;
+mod text;
 mod write;
 
 use std::collections::BTreeMap;
@@ -43,6 +44,7 @@ pub use muscles::{Muscles, Pose, PoseKeyframe, Tone};
 pub use node::Node;
 pub use soft::{Bend, Curl, Material, Pin, Region, Units, Up, Worn};
 pub use solver::Solver;
+pub use text::Text;
 
 use crate::error::{Checked, Fault, try_each};
 

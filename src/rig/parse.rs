@@ -3,11 +3,12 @@
 use serde::Deserialize;
 use serde_json::error::Category;
 
-use super::{Document, VERSION};
+use super::{Document, Text, VERSION};
 use crate::error::{Checked, Fault, suggestion};
 
 impl Document {
-    pub fn parse(json: &[u8]) -> Checked<Self> {
+    pub fn parse(text: &Text) -> Checked<Self> {
+        let json = text.0.as_bytes();
         let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
         // Serde would take a list as the values of the keys in order.
         if json.trim_ascii_start().starts_with(b"[") {

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::Document;
+use super::{Document, Text};
 use crate::error::{Checked, Fault, suggestion};
 
 /// The vectors that a rig leaves out when they have these values.
@@ -18,7 +18,7 @@ impl Document {
         let value = serde_json::from_str(value).unwrap_or_else(|_| Value::from(value));
         set(&mut rig, path, value).map_err(|cause| Fault::new("", cause))?;
         // A line of this text would mean nothing to anyone.
-        Self::parse(rig.to_string().as_bytes()).map_err(|fault| {
+        Self::parse(&Text::new(&rig.to_string())).map_err(|fault| {
             Fault::new(
                 "",
                 match fault.place.starts_with("line ") {

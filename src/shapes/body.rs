@@ -37,7 +37,7 @@ impl Body {
             BodyKind::Ball if body.sheet_key().is_some() => sheet::generate_ball(body)?,
             BodyKind::Ball => lattice::generate_ball(body)?,
             BodyKind::Ragdoll => match &body.file {
-                Some(file) => character::generate(body, &folder.join(file), wardrobe)?,
+                Some(file) => character::generate(body, &import::beside(folder, file), wardrobe)?,
                 None => skeleton::generate(body)?,
             },
             BodyKind::Mesh => mesh::generate(body, folder)?,
@@ -148,7 +148,7 @@ fn vehicle(body: &rig::Body, folder: &Path) -> Checked<Assembly> {
         .file
         .as_ref()
         .ok_or_else(|| Fault::new("file", "a vehicle needs one: a .truck or the like, or a .jbeam"))?;
-    let (mut read, warnings) = import::read_vehicle(&folder.join(file), body.variant.as_deref())
+    let (mut read, warnings) = import::read_vehicle(&import::beside(folder, file), body.variant.as_deref())
         .map_err(|error| Fault::new("file", error.to_string()))?;
     let grip = body.friction.map_or(1.0, |friction| friction / import::VEHICLE_FRICTION) as f32;
     for node in &mut read.nodes {

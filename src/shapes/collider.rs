@@ -57,7 +57,7 @@ impl Collider {
 
 fn read(collider: &rig::Collider, folder: &Path) -> Checked<Mesh> {
     match &collider.file {
-        Some(file) => import::read_mesh(&folder.join(file))
+        Some(file) => import::read_mesh(&import::beside(folder, file))
             .map(|model| model.mesh)
             .map_err(|error| Fault::new("file", error.to_string())),
         None => Ok(Mesh {

@@ -14,7 +14,8 @@ use crate::rig::{Body, Up};
 /// The body's file, scaled and with Y up, as it is and repaired. `folder` is what it is relative to.
 pub fn read(body: &Body, folder: &Path, warnings: &mut Vec<String>) -> Checked<(Model, Repaired)> {
     let file = body.file.as_ref().ok_or_else(|| Fault::new("", "a mesh needs a `file`: OBJ, STL, PLY or glTF"))?;
-    let mut model = import::read_mesh(&folder.join(file)).map_err(|error| Fault::new("file", error.to_string()))?;
+    let mut model =
+        import::read_mesh(&import::beside(folder, file)).map_err(|error| Fault::new("file", error.to_string()))?;
     let scale = body.scale() * body.units.map_or(1.0, |units| units.metres());
     for vertex in &mut model.mesh.vertices {
         *vertex =

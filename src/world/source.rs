@@ -1,10 +1,11 @@
 //! A rig as the public API holds it: the description, and where it came from.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use crate::error::{Error, Fault, Result, suggestion};
 use crate::import;
-use crate::rig::{Document, Solver};
+use crate::rig::{Document, Solver, Text};
 use crate::shapes::Scene;
 
 macro_rules! models {
@@ -33,6 +34,8 @@ pub struct Rig {
     pub(super) label: String,
     /// What its files are relative to.
     folder: PathBuf,
+    /// What it was read from, for showing the line of a fault.
+    text: Option<Arc<Text>>,
 }
 
 impl Rig {
@@ -45,12 +48,11 @@ impl Rig {
         if bare_word && !path.is_file() {
             return Self::model(&label).map_err(|_| unknown_model(&label, "file or built-in model"));
         }
-        let document = match import::rig_for(path)? {
-            Some(document) => document,
-            None => Document::parse(&std::fs::read(path).map_err(Error::reading(path))?)
-                .map_err(|fault| fault.in_file(&label))?,
+        let rig = match import::rig_for(path)? {
+            Some(document) => Self { document, label, folder: PathBuf::new(), text: None },
+            None => Self::read(Text::decode(import::read_file(path)?).map_err(|fault| fault.in_file(&label))?, &label)?,
         };
-        Ok(Self { document, label, folder: path.parent().map(Into::into).unwrap_or_default() })
+        Ok(Self { folder: path.parent().map(Into::into).unwrap_or_default(), ..rig })
     }
 
     /// Parses a rig. Any files that it names are relative to the current directory.
@@ -98,6 +100,7 @@ impl Rig {
     pub fn set(&mut self, path: &str, value: &str) -> Result<()> {
         let refuse = |fault: Fault| Fault::new(format!("setting {path}"), fault.cause).in_file(&self.label);
         self.document = self.document.with(path, value).map_err(refuse)?;
+        self.text = None;
         Ok(())
     }
 
@@ -106,7 +109,7 @@ impl Rig {
         let Document { bodies, colliders, emitters, .. } = &self.document;
         let named = bodies.iter().map(|body| &body.file).chain(colliders.iter().map(|collider| &collider.file));
         let emitted = emitters.iter().filter_map(|emitter| Some(&emitter.shape.as_ref()?.file));
-        named.chain(emitted).flatten().map(|file| self.folder.join(file)).collect()
+        named.chain(emitted).flatten().map(|file| import::beside(&self.folder, file)).collect()
     }
 
     /// The rig as JSON.
@@ -122,17 +125,25 @@ impl Rig {
             scene.bodies.iter().filter(|body| body.assembly.costume.is_some() || body.assembly.cover.is_some());
         let bared = characters
             .map(|body| format!("body `{}`: spelled out, it has its nodes but not its own mesh and UVs", body.name));
-        let rig = Self { document: scene.spelled_out(), label: self.label.clone(), folder: PathBuf::new() };
+        let rig = Self { document: scene.spelled_out(), label: self.label.clone(), folder: PathBuf::new(), text: None };
         Ok((rig, scene.warnings().into_iter().chain(bared).collect()))
     }
 
     pub(super) fn parse(json: &str, label: &str) -> Result<Self> {
-        let document = Document::parse(json.as_bytes()).map_err(|fault| fault.in_file(label))?;
-        Ok(Self { document, label: label.to_owned(), folder: PathBuf::new() })
+        Self::read(Text::new(json), label)
+    }
+
+    fn read(text: Text, label: &str) -> Result<Self> {
+        let document = Document::parse(&text).map_err(|fault| fault.in_file(label))?;
+        Ok(Self { document, label: label.to_owned(), folder: PathBuf::new(), text: Some(text.into()) })
     }
 
     pub(super) fn expand(&self) -> Result<Scene> {
-        Scene::expand(&self.document, &self.folder).map_err(|fault| fault.in_file(&self.label))
+        Scene::expand(&self.document, &self.folder).map_err(|fault| self.refuse(fault))
+    }
+
+    fn refuse(&self, fault: Fault) -> Error {
+        self.text.iter().fold(fault, |fault, text| text.show(fault)).in_file(&self.label)
     }
 }
 
