@@ -19,6 +19,35 @@
 //! # Ok::<(), sinew::Error>(())
 //! ```
 //!
+//! # In a game
+//!
+//! Add bodies in code with [`BodyDef`], keep their handles, and call [`World::advance`] once a frame. [`World`] has a table
+//! of all that can be done. Points and vectors may be given as arrays.
+//!
+//! ```
+//! use sinew::{BodyDef, ColliderDef, Material, Rig, World};
+//!
+//! let mut world = World::new(&Rig::new().with_wind([3.0, 0.0, 0.0]).with_collider(ColliderDef::ground()))?;
+//! let sheet = BodyDef::cloth().material(Material::Silk).resolution([12, 12]).position([0.0, 2.0, 0.0]);
+//! let banner = world.add_body(sheet.pin("back_left"))?;
+//! let hand = world.body(banner)?.find("back_left")?;
+//!
+//! for frame in 1..=30 {
+//!     world.move_pin(hand, [-0.5, 2.0 + 0.01 * f64::from(frame), -0.5])?;
+//!     for mesh in world.advance(0.02)?.meshes() {
+//!         // Upload these.
+//!         let (_, _, _) = (mesh.positions(), mesh.normals(), mesh.indices());
+//!     }
+//! }
+//! assert!(world.pin_reaction(hand)?.impulse.y < 0.0);
+//! # Ok::<(), sinew::Error>(())
+//! ```
+//!
+//! Unoptimised, the solver is far too slow for a game, so put `opt-level = 3` under `[profile.dev.package.sinew]` in your
+//! `Cargo.toml`.
+//!
+//! # Features
+//!
 //! The default features are `viewer`, for a window and for pictures, and `cli`, for the `sinew`
 //! command. Without them, the library brings in no graphics or command-line crates.
 
@@ -33,12 +62,17 @@ mod shapes;
 pub mod viewer;
 mod world;
 
+/// The manual's program is compiled and run.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/embedding.md")]
+struct Manual;
+
 pub use error::{Error, Result};
 pub use export::{Recorder, write_whole};
 /// The version of nalgebra whose points and vectors this crate takes and gives.
 pub use nalgebra;
-pub use rig::{LinkKind, Solver};
+pub use rig::{LinkKind, Material, Solver};
 pub use world::{
-    Beam, Body, Bone, Collider, ColliderId, Contact, Event, Hit, Link, Muscles, Node, NodeId, Particle, Rig, Shape,
-    Skin, Stats, Thing, World,
+    Beam, Body, BodyDef, BodyId, Bone, Collider, ColliderDef, ColliderId, Contact, Drawing, Event, Hit, Link, LinkDef,
+    LinkId, Mesh, Muscles, Node, NodeDef, NodeId, Particle, Reaction, Rig, Shape, Skin, Stats, Target, Thing, World,
 };

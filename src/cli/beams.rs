@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::fmt::{self, Display};
 
 use serde::Serialize;
-use sinew::{Event, Link, Node, World};
+use sinew::{Event, Link, LinkId, Node, World};
 
 use super::summary::Rounded;
 
@@ -73,18 +73,18 @@ impl Display for Entry {
     }
 }
 
-/// The time in s and the tension in N of each link's latest event, by its place;
+/// The time in s and the tension in N of each link's latest event;
 /// the nodes that left their rails; and how many times faces parted.
 #[derive(Default)]
 pub struct Log {
-    links: HashMap<usize, (f64, f64)>,
+    links: HashMap<LinkId, (f64, f64)>,
     derailed: Vec<String>,
     tears: usize,
 }
 
 impl Log {
     pub fn add(&mut self, world: &World) {
-        for event in world.events() {
+        for &event in world.events() {
             match event {
                 Event::Yielded { link, time, tension, .. } | Event::Broke { link, time, tension, .. } => {
                     _ = self.links.insert(link, (time, tension))
@@ -112,24 +112,23 @@ pub struct Damage {
 
 impl Damage {
     pub fn of(world: &World, log: &Log) -> Self {
-        let watched = |(_, link): &(usize, Link)| {
-            link.beam.is_some() || link.name.is_some() || link.strength.is_some() || link.broken
-        };
-        let mut links: Vec<(usize, Link)> = world.links().enumerate().filter(watched).collect();
-        let load = |&(index, link): &(usize, Link)| {
-            let last = log.links.get(&index).filter(|_| link.broken).map_or(link.tension, |event| event.1);
+        let watched =
+            |link: &Link| link.beam.is_some() || link.name.is_some() || link.strength.is_some() || link.broken;
+        let mut links: Vec<Link> = world.links().filter(watched).collect();
+        let load = |link: &Link| {
+            let last = log.links.get(&link.id).filter(|_| link.broken).map_or(link.tension, |event| event.1);
             let tension = link.beam.map_or(last, |beam| beam.peak_tension);
             let limit = link.beam.and_then(|beam| beam.yield_force).into_iter().chain(link.strength).reduce(f64::min);
             (tension, limit.filter(|&limit| limit > 0.0).map(|limit| tension.abs() / limit))
         };
-        let entry = |own @ (index, link): &(usize, Link)| {
-            let ((tension, load), set) = (load(own), link.beam.map_or(0.0, |beam| beam.set));
-            Entry { label: Label::of(link), tension, load, set, time: log.links.get(index).map(|event| event.0) }
+        let entry = |link: &Link| {
+            let ((tension, load), set) = (load(link), link.beam.map_or(0.0, |beam| beam.set));
+            Entry { label: Label::of(link), tension, load, set, time: log.links.get(&link.id).map(|event| event.0) }
         };
         let mut yielded: Vec<Entry> =
-            links.iter().filter(|(_, link)| link.beam.is_some_and(|beam| beam.set != 0.0)).map(entry).collect();
+            links.iter().filter(|link| link.beam.is_some_and(|beam| beam.set != 0.0)).map(entry).collect();
         yielded.sort_by(|a, b| b.set.abs().total_cmp(&a.set.abs()));
-        let mut broken: Vec<Entry> = links.iter().filter(|(_, link)| link.broken).map(entry).collect();
+        let mut broken: Vec<Entry> = links.iter().filter(|link| link.broken).map(entry).collect();
         broken.sort_by(|a, b| a.time.unwrap_or(0.0).total_cmp(&b.time.unwrap_or(0.0)));
         links.sort_by(|a, b| {
             let ((a_tension, a_load), (b_tension, b_load)) = (load(a), load(b));

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use super::collide::{Pairing, Tally};
 use super::island::{Budget, Energy, Needs, Outcome, Pace, Prepared, Repeatable, Report, Trial};
 use super::links::Method;
-use super::{Crew, Island, Shortfall, Substep, Surroundings, Vector};
+use super::{Collider, Crew, Island, Party, Shortfall, Substep, Surroundings, Vector};
 
 /// With pairs, a frame takes at least this many substeps, which times a bounce to within 2 ms.
 const CONTACT_SUBSTEPS: f64 = 8.0;
@@ -19,6 +19,8 @@ struct Crowd<'a> {
     around: &'a Surroundings<'a>,
     /// `None` if nodes against solid colliders are all the contact that there can be.
     pairing: Option<&'a mut Pairing>,
+    /// Whether a collider that gives way is within reach.
+    gives: bool,
     budget: Budget,
     /// In kg.
     mass: f64,
@@ -71,12 +73,16 @@ impl<'a> Crowd<'a> {
             budget = budget.and(habits.budget.unwrap_or_else(|| Budget::new(energy())));
             mass += system.mass;
         }
-        Self { islands, around, pairing, budget, mass, substeps_tried: 0, outcome: Outcome::default() }
+        islands.iter_mut().for_each(|island| island.colliders.clear());
+        let mut giving = around.colliders.iter().filter(|collider| collider.mass.is_some());
+        let gives = giving.any(|collider| islands.iter().any(|island| collider.may_enter(&island.system.claim.bounds)));
+        Self { islands, around, pairing, gives, budget, mass, substeps_tried: 0, outcome: Outcome::default() }
     }
 
     fn run(mut self) {
         let settings = self.around.settings;
-        let least = Needs { accurate: if self.pairing.is_some() { CONTACT_SUBSTEPS } else { 0.0 }, ..Needs::default() };
+        let contact = if self.pairing.is_some() { CONTACT_SUBSTEPS * settings.share } else { 0.0 };
+        let least = Needs { accurate: contact, ..Needs::default() };
         let needs = self.islands.iter().map(|island| island.needs(self.around)).fold(least, Needs::and);
         let mut pace = self.islands.iter().map(|island| island.habits.pace).reduce(Pace::and).unwrap_or_default();
         let (substeps, shortfall) = pace.run(&mut self, needs, settings);
@@ -95,6 +101,20 @@ impl<'a> Crowd<'a> {
             let shortfall = softened.then_some(Shortfall::Softened).or(stretched);
             let report = Report { substeps, substeps_tried: self.substeps_tried, shortfall };
             island.prepared = Some(Prepared { report, crowd_size: Some(size), overran: island.system.widen_claim() });
+        }
+    }
+
+    /// Has each collider that has a mass move as if it had set out with all the momentum that the crowd has given it so far.
+    /// That is the backward Euler method, so its owner can integrate it to the same place, and no bounce gains energy.
+    fn push_back(&self, colliders: &mut [Collider]) {
+        for ((collider, planned), index) in colliders.iter_mut().zip(self.around.colliders).zip(0..) {
+            let Some(mass) = collider.mass else { continue };
+            let on_nodes =
+                self.islands.iter().map(|island| island.system.nearby.impulse_of(index, &island.system.masses));
+            let tallies = self.pairing.iter().flat_map(|pairing| pairing.tallies()).map(|(_, tally)| tally);
+            let on_pairs = tallies.filter(|tally| tally.other == Party::Collider(index)).map(|tally| tally.impulse);
+            let velocity = planned.velocity - on_nodes.chain(on_pairs).sum::<Vector>() / mass;
+            collider.deflect(velocity, self.around.settings.seconds);
         }
     }
 
@@ -188,7 +208,11 @@ impl Repeatable for Crowd<'_> {
         if let Some(pairing) = &mut self.pairing {
             pairing.open(self.islands, seconds / f64::from(substeps));
         }
+        let mut own = std::mem::take(&mut self.islands[0].colliders);
+        own.clear();
+        own.extend_from_slice(if self.gives { around.colliders } else { &[] });
         for index in 0..=substeps {
+            let around = &Surroundings { colliders: if self.gives { &own } else { around.colliders }, ..*around };
             let time = seconds * f64::from(index) / f64::from(substeps);
             let substep = Substep::new(seconds, substeps, index, longest);
             each(self.islands, around.crew, |island| island.system.kick(substep, time, around));
@@ -196,7 +220,11 @@ impl Repeatable for Crowd<'_> {
                 pairing.solve(self.islands, substep, time, around);
             }
             each(self.islands, around.crew, |island| _ = island.system.drift(substep, time, around));
+            if self.gives {
+                self.push_back(&mut own);
+            }
         }
+        self.islands[0].colliders = own;
         self.conclude()
     }
 

@@ -23,14 +23,14 @@ mod wheels;
 pub use beams::{History, Mishap};
 pub use collide::{Body, Collider, Hull, Kin, Outline, Touch};
 pub use fluid::{Gusts, Medium, Water, Wetted};
-pub use island::{Blueprint, Habits, Island, Memory, Shortfall};
+pub use island::{Arrival, Blueprint, Habits, Island, Memory, Shortfall, Source};
 pub use lanes::{MAX_WIDTH, Vectors};
 pub use leashes::Leash;
 pub use links::Strain;
 pub use parts::{Acts, Beam, Bend, Bone, Cell, Filter, Joint, Limit, Link, Node, Party, Shock, Slide, Surface, Wheel};
 pub use simulation::{Simulation, Tangle};
 pub use skeleton::MUSCLE_LAG;
-use substep::{Movers, Substep};
+use substep::{Movers, Round, Substep};
 
 use crate::geometry::Vector;
 
@@ -47,6 +47,8 @@ pub struct Crew {
 pub struct Settings {
     /// The length of a frame, in s.
     pub seconds: f64,
+    /// That, over the length of a usual one.
+    pub share: f64,
     /// The largest RMS strain of a group's rigid links, and the largest overshoot of its limits
     /// in radians, at the end of a frame.
     pub tolerance: f64,

@@ -59,6 +59,16 @@ impl Substep {
     }
 }
 
+/// Which pass of projection one is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Round {
+    /// In a kick. Only the first applies what is a force, and not a constraint.
+    First,
+    Later,
+    /// Before a body's first frame.
+    Relaxing,
+}
+
 /// The observer for whom a frame is solved: it starts with one of the island's nodes, and falls
 /// freely. Free nodes then need no gravity, and their numbers stay small enough for `f32`.
 #[derive(Clone, Copy, Debug, Default)]

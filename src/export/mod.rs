@@ -21,7 +21,6 @@ use self::csv::{CsvFile, Table};
 use self::morph::MorphFile;
 use self::obj::ObjFiles;
 use self::vtk::VtkFiles;
-use crate::error::suggestion;
 use crate::{Body, Error, Link, Result, Skin, World};
 
 /// Streams frames into a file, whose format is chosen by its name.
@@ -104,10 +103,7 @@ impl Recorder {
             return Ok(());
         }
         let (frame, path) = (Frame { world, only: self.only.as_deref() }, &*self.path);
-        if let Some(name) = frame.only.filter(|_| frame.bodies().next().is_none()) {
-            let names: Vec<&str> = world.bodies().map(Body::name).collect();
-            return Err(Error::Argument(format!("no body is named `{name}`{}", suggestion(name, names))));
-        }
+        frame.only.map(|name| world.find_body(name)).transpose()?;
         let open = || -> io::Result<Box<dyn Writer>> {
             let bodies: Vec<Body> = frame.bodies().collect();
             Ok(match (self.format, &bodies[..]) {

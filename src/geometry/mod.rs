@@ -20,7 +20,9 @@ pub use placement::Placement;
 pub use ray::Ray;
 pub use repair::Repaired;
 pub use ring::ring_point;
-pub use rotation::{Turn, angle_about, axes_toward, blend, orientation, rotation, turn_about, turn_between};
+pub use rotation::{
+    Turn, angle_about, angles, axes_toward, between, blend, orientation, rotation, turn_about, turn_between,
+};
 pub use sets::DisjointSets;
 pub use shape::Shape;
 pub use tree::{Fitted, Tree};

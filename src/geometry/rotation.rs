@@ -2,7 +2,7 @@
 
 use nalgebra::{Matrix3, Quaternion, Rotation3, UnitQuaternion};
 
-use super::Vector;
+use super::{Pose, Vector};
 
 pub type Turn = UnitQuaternion<f64>;
 
@@ -13,6 +13,18 @@ pub fn rotation(degrees: [f64; 3]) -> Matrix3<f64> {
     let about_y = Matrix3::new(cy, 0.0, sy, 0.0, 1.0, 0.0, -sy, 0.0, cy);
     let about_z = Matrix3::new(cz, -sz, 0.0, sz, cz, 0.0, 0.0, 0.0, 1.0);
     about_z * about_y * about_x
+}
+
+/// The inverse of [`rotation`].
+pub fn angles(turn: Matrix3<f64>) -> [f64; 3] {
+    let level = libm::hypot(turn.m11, turn.m21);
+    // A quarter turn about Y lines up the other two axes, so either can do the work of both.
+    let (x, z) = if level > 1e-9 {
+        (libm::atan2(turn.m32, turn.m33), libm::atan2(turn.m21, turn.m11))
+    } else {
+        (libm::atan2(-turn.m23, turn.m22), 0.0)
+    };
+    [x, libm::atan2(-turn.m31, level), z].map(f64::to_degrees)
 }
 
 /// The same turn as [`rotation`].
@@ -52,6 +64,16 @@ pub fn axes_toward(x: Vector, y: Vector) -> Turn {
 /// A share of the way from one to the other, the short way round.
 pub fn blend(from: Turn, to: Turn, share: f64) -> Turn {
     Turn::new_normalize(from.into_inner() * (1.0 - share) + to.into_inner() * share.copysign(from.dot(&to)))
+}
+
+/// The same of poses. What does not change is kept to the bit.
+pub fn between(from: Pose, to: Pose, share: f64) -> Pose {
+    if share >= 1.0 {
+        return to;
+    }
+    let rotation = if from.rotation == to.rotation { to.rotation } else { blend(from.rotation, to.rotation, share) };
+    let start = from.translation.vector;
+    Pose::from_parts((start + (to.translation.vector - start) * share).into(), rotation)
 }
 
 /// Some unit vector at right angles to this one.

@@ -1,14 +1,18 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::range::{FRACTION, NOT_NEGATIVE, POSITIVE, SIGNED};
+use super::node::check_name;
+use super::range::{FRACTION, MASS, NOT_NEGATIVE, POSITIVE, SIGNED};
 use super::{Motion, OneOrMany, Triple, check_keys_fit_kind, is_default};
 use crate::error::{Checked, Fault, try_each};
 
-/// An obstacle that bodies cannot push.
+/// An obstacle, which goes only where it is told to.
 #[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a collider: an object with a \"type\"")]
 pub struct Collider {
+    /// What a script calls it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
     #[serde(rename = "type")]
     pub kind: ColliderKind,
 
@@ -69,6 +73,9 @@ pub struct Collider {
     pub mask: Option<Vec<String>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub motion: Option<Motion>,
+    /// Of the program's own rigid body that it stands for, in kg. It then gives way within a frame as that would.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mass: Option<f64>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
@@ -94,6 +101,8 @@ impl Collider {
 
     pub fn validate(&self) -> Checked {
         self.check_keys()?;
+        check_name(self.name.as_deref())?;
+        MASS.check("mass", self.mass)?;
         let vectors = [
             ("normal", self.normal),
             ("center", self.center),
@@ -119,7 +128,8 @@ impl Collider {
 
     fn check_keys(&self) -> Checked {
         use ColliderKind::{Box, Capsule, Heightfield, Mesh, Plane, Sphere};
-        let keys: [(&str, bool, &[ColliderKind]); 14] = [
+        let keys: [(&str, bool, &[ColliderKind]); 15] = [
+            ("mass", self.mass.is_some(), &[Sphere, Box, Capsule, Mesh]),
             ("normal", self.normal.is_some(), &[Plane]),
             ("offset", self.offset.is_some(), &[Plane]),
             ("center", self.center.is_some(), &[Sphere, Box]),

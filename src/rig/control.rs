@@ -12,7 +12,7 @@ const SETTING: Range = Range(-1.0, 1.0);
 /// A value from −1 to 1; or keyframes in order of time, between which it moves steadily from 0 at the start.
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(untagged, expecting = "expected a number from -1 to 1, or keyframes such as [{\"time\": 1, \"value\": 0.5}]")]
-pub enum Script {
+pub enum Schedule {
     Steady(f64),
     Keyframes(Vec<ControlKeyframe>),
 }
@@ -26,7 +26,7 @@ pub struct ControlKeyframe {
     pub value: f64,
 }
 
-impl Script {
+impl Schedule {
     pub fn validate(&self) -> Checked {
         let mut last_time = None;
         match self {

@@ -5,7 +5,7 @@ use super::range::{FRACTION, NOT_NEGATIVE, POSITIVE, Range, SIGNED, check_direct
 use super::{Collider, ColliderKind, OneOrMany, Triple};
 use crate::error::{Checked, Fault, try_each};
 
-/// The most particles that an emitter may have alive.
+/// The most particles that a world may have alive.
 const MOST_PARTICLES: f64 = 1e7;
 
 /// One number, or [least, most] for each particle to draw its own from.
@@ -142,12 +142,23 @@ impl Emitter {
         self.direction.iter().try_for_each(|direction| check_direction("direction", direction))?;
         try_each("bursts", &self.bursts, |burst| NOT_NEGATIVE.check("time", burst.time))?;
         self.shape.iter().try_for_each(|shape| check_shape(shape).map_err(|fault| fault.under("shape")))?;
-        let most =
-            self.rate * self.lifetime.ends()[1] + self.bursts.iter().map(|burst| f64::from(burst.count)).sum::<f64>();
-        match most {
-            0.0 => Err(Fault::new("", "gives no particles; give it a `rate` or `bursts`")),
-            ..=MOST_PARTICLES => Ok(()),
-            _ => Err(Fault::new("", format!("could have {most:.0} particles alive, and may have {MOST_PARTICLES}"))),
+        if self.most_alive() == 0.0 {
+            return Err(Fault::new("", "gives no particles; give it a `rate` or `bursts`"));
+        }
+        Ok(())
+    }
+
+    fn most_alive(&self) -> f64 {
+        self.rate * self.lifetime.ends()[1] + self.bursts.iter().map(|burst| f64::from(burst.count)).sum::<f64>()
+    }
+}
+
+/// Of emitters that are each valid.
+pub fn check_total(emitters: &[Emitter]) -> Checked {
+    match emitters.iter().map(Emitter::most_alive).sum() {
+        ..=MOST_PARTICLES => Ok(()),
+        most => {
+            Err(Fault::new("emitters", format!("could have {most:.0} particles alive, and may have {MOST_PARTICLES}")))
         }
     }
 }

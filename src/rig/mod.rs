@@ -9,6 +9,7 @@ mod bone;
 mod collider;
 mod control;
 mod emitter;
+mod include;
 mod keys;
 mod limit;
 mod link;
@@ -17,7 +18,8 @@ mod motion;
 mod muscles;
 mod node;
 mod parse;
-mod range;
+pub mod range;
+mod script;
 mod setting;
 mod soft;
 mod solver;
@@ -34,14 +36,16 @@ pub use beam::{Actuator, Shock, Slide, TOP_SPEED, Tyre, Wheel};
 pub use body::{Body, BodyKind};
 pub use bone::{Bone, Cone, Joint};
 pub use collider::{Collider, ColliderKind};
-pub use control::Script;
+pub use control::Schedule;
 pub use emitter::{Emitter, Origin};
+pub use include::Include;
 pub use limit::{Law, Limit};
 pub use link::{Link, LinkKind, NodeRef};
 pub use medium::{Air, Water};
 pub use motion::Motion;
 pub use muscles::{Muscles, Pose, PoseKeyframe, Tone};
 pub use node::Node;
+pub use script::{Cue, CueKind, LinkRef};
 pub use soft::{Bend, Curl, Material, Pin, Region, Units, Up, Worn};
 pub use solver::Solver;
 pub use text::Text;
@@ -87,10 +91,16 @@ pub struct Document {
     pub links: Vec<Link>,
     /// What wheels and actuators heed, each as "body.control", or as "control" for every body's. The rest are 0.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub controls: BTreeMap<String, Script>,
+    pub controls: BTreeMap<String, Schedule>,
     /// Sources of particles.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub emitters: Vec<Emitter>,
+    /// Other rigs, placed and repeated. What they bring follows its own.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub include: Vec<Include>,
+    /// What happens at given times.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub script: Vec<Cue>,
 }
 
 impl Default for Document {
@@ -108,24 +118,40 @@ impl Default for Document {
             air: None,
             water: None,
             emitters: Vec::new(),
+            include: Vec::new(),
+            script: Vec::new(),
         }
     }
 }
 
 impl Document {
-    /// Without its bodies, colliders and emitters.
+    /// With only its notes, its surroundings, its solver and its controls.
     pub fn emptied(&self) -> Self {
-        let (schema, description, links) = (self.schema.clone(), self.description.clone(), self.links.clone());
-        Self {
-            schema,
-            description,
-            links,
-            controls: self.controls.clone(),
-            colliders: Vec::new(),
-            bodies: Vec::new(),
-            emitters: Vec::new(),
-            ..*self
-        }
+        let (schema, description, controls) = (self.schema.clone(), self.description.clone(), self.controls.clone());
+        let Self { version, gravity, air, water, solver, .. } = *self;
+        Self { schema, version, description, gravity, air, water, solver, controls, ..Self::default() }
+    }
+
+    /// Its own, and those that its script adds.
+    pub fn all_bodies(&self) -> impl Iterator<Item = &Body> + Clone {
+        self.bodies.iter().chain(self.script.iter().flat_map(|cue| &cue.bodies))
+    }
+
+    pub fn all_colliders(&self) -> impl Iterator<Item = &Collider> + Clone {
+        self.colliders.iter().chain(self.script.iter().flat_map(|cue| &cue.colliders))
+    }
+
+    /// Each mesh, character and vehicle that it names.
+    pub fn files_mut(&mut self) -> impl Iterator<Item = &mut String> {
+        let cued = self.script.iter_mut().map(|cue| (&mut cue.bodies, &mut cue.colliders));
+        let files =
+            [(&mut self.bodies, &mut self.colliders)].into_iter().chain(cued).flat_map(|(bodies, colliders)| {
+                bodies
+                    .iter_mut()
+                    .map(|body| &mut body.file)
+                    .chain(colliders.iter_mut().map(|collider| &mut collider.file))
+            });
+        files.chain(self.emitters.iter_mut().filter_map(|emitter| Some(&mut emitter.shape.as_mut()?.file))).flatten()
     }
 
     /// Checks each value on its own. References to nodes are checked when bodies are expanded.
@@ -134,10 +160,13 @@ impl Document {
         self.solver.validate().map_err(|fault| fault.under("solver"))?;
         self.air.iter().try_for_each(|air| air.validate().map_err(|fault| fault.under("air")))?;
         self.water.iter().try_for_each(|water| water.validate().map_err(|fault| fault.under("water")))?;
-        self.controls.iter().try_for_each(|(name, script)| {
-            script.validate().map_err(|fault| fault.under(&format!("controls.{name}")))
+        self.controls.iter().try_for_each(|(name, schedule)| {
+            schedule.validate().map_err(|fault| fault.under(&format!("controls.{name}")))
         })?;
         try_each("emitters", &self.emitters, Emitter::validate)?;
+        emitter::check_total(&self.emitters)?;
+        try_each("include", &self.include, Include::validate)?;
+        try_each("script", &self.script, Cue::validate)?;
         try_each("colliders", &self.colliders, Collider::validate)?;
         try_each("bodies", &self.bodies, Body::validate)?;
         try_each("links", &self.links, Link::validate_between_bodies).map(drop)

@@ -17,6 +17,9 @@ pub struct Motion {
     /// The point that it turns about, in m. By default, its own position or centre.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pivot: Option<Triple>,
+    /// How the axes that its keyframes are along are turned from the world's, in degrees.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub axes: Triple,
 }
 
 #[derive(Clone, Copy, Debug, Default, Deserialize, Serialize, JsonSchema)]
@@ -35,6 +38,7 @@ pub struct Keyframe {
 impl Motion {
     pub fn validate(&self) -> Checked {
         SIGNED.check_all("pivot", &self.pivot.unwrap_or_default())?;
+        SIGNED.check_all("axes", &self.axes)?;
         let mut last_time = None;
         try_each("keyframes", &self.keyframes, |&Keyframe { time, offset, rotation }| {
             check_time(time, &mut last_time)?;

@@ -7,8 +7,11 @@ use super::range::{FRACTION, NOT_NEGATIVE, POSITIVE, SIGNED, STIFFNESS};
 use super::{NodeRef, Triple};
 use crate::error::{Checked, Fault};
 
+/// A fabric, which gives a sheet its typical weight, stretch, shear and bending.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each is what its name says")]
 pub enum Material {
     Silk,
     Cotton,

@@ -6,12 +6,8 @@ use super::beam::Extras;
 use super::character::Costume;
 use super::cover::Cover;
 use super::skeleton::Bone;
-use crate::error::{Checked, Fault};
 use crate::geometry::{Mesh, Vector};
 use crate::rig::{self, Limit, LinkKind, Slide, Wheel};
-
-/// The most nodes in a generated body.
-pub const MOST_NODES: u64 = 5_000_000;
 
 #[derive(Clone, Debug)]
 pub struct Node {
@@ -229,21 +225,4 @@ impl Assembly {
     pub fn quad(&mut self, [a, b, c, d]: [u32; 4]) {
         self.faces.extend([[a, b, c], [a, c, d]]);
     }
-}
-
-/// The nodes along each axis that the body asks for, unless they come to too many.
-pub fn resolution<const AXES: usize>(body: &rig::Body, default: u32) -> Checked<[u32; AXES]> {
-    let counts = rig::OneOrMany::per_axis(body.resolution.as_ref(), "resolution", default)?;
-    check_node_count(counts.iter().map(|&count| u64::from(count)).product())?;
-    Ok(counts)
-}
-
-pub fn check_node_count(count: u64) -> Checked {
-    if count > MOST_NODES {
-        return Err(Fault::new(
-            "resolution",
-            format!("gives {count} nodes, and a body may have {MOST_NODES}; lower it"),
-        ));
-    }
-    Ok(())
 }

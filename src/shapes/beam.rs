@@ -96,6 +96,10 @@ impl<N> Link<N> {
             || beams.map_or(self.is_a_spring_that_breaks(), |beams| beams && self.spring.stiffness.is_finite())
     }
 
+    pub fn name(&self) -> Option<&str> {
+        self.extras.as_ref()?.name.as_deref()
+    }
+
     pub fn actuator(&self) -> Option<&Actuator> {
         self.extras.as_ref()?.actuator.as_deref()
     }
@@ -132,7 +136,7 @@ pub fn add_written(assembly: &mut Assembly, body: &rig::Body, names: &mut Names)
         }
         if let Some(tyre) = wheel.tyre.take() {
             add_tyre(assembly, &mut wheel, Tyre { radius: tyre.radius * body.scale(), ..tyre });
-            wheel.nodes.iter().try_for_each(|_| names.add(None))?;
+            wheel.nodes.iter().for_each(|_| names.add_unnamed());
         }
         assembly.wheels.push(wheel);
         Ok(())

@@ -1,12 +1,14 @@
 //! Expands one body: generates it, adds what the rig writes out, and places it.
 
 use std::path::Path;
+use std::sync::OnceLock;
 
 use super::assembly::{Assembly, Bend, Link, Node};
 use super::character::{self, Costume, Wardrobe};
+use super::groups::Written;
 use super::names::{Names, distinct};
 use super::skeleton::{self, Intent, Skeleton};
-use super::{beam, cloth, lattice, mesh, pins, rope, sheet};
+use super::{Census, beam, cloth, lattice, mesh, pins, rope, sheet};
 use crate::error::{Checked, Fault, try_each};
 use crate::geometry::{Vector, area_normal, rotation};
 use crate::import;
@@ -15,6 +17,7 @@ use crate::rig::{self, BodyKind, Motion, NodeRef};
 /// A body in its place in the world.
 #[derive(Clone, Debug)]
 pub struct Body {
+    /// Empty until it is in a scene, if it was given none.
     pub name: String,
     pub assembly: Assembly,
     pub node_names: Names,
@@ -23,6 +26,7 @@ pub struct Body {
     pub intent: Option<Intent>,
     /// The keys that expanding it leaves as they are, in a body of type `nodes` that has none.
     pub settings: rig::Body,
+    pub(super) census: OnceLock<Census>,
 }
 
 impl Body {
@@ -81,7 +85,25 @@ impl Body {
             motion: body.motion.clone().map(|motion| Motion { pivot: motion.pivot.or(Some(body.position)), ..motion }),
             ..rig::Body::default()
         };
-        Ok(Self { name, skeleton, intent, assembly, node_names, settings })
+        Ok(Self { name, skeleton, intent, assembly, node_names, settings, census: OnceLock::new() })
+    }
+
+    pub fn census(&self) -> &Census {
+        self.census.get_or_init(|| Census::of(&self.assembly.links, Some(self.settings.beams)))
+    }
+
+    pub fn groups(&self) -> Written<'_> {
+        [&self.settings.groups, &self.settings.mask]
+    }
+
+    /// Its node's name, or else its index.
+    pub fn label(&self, node: u32) -> std::borrow::Cow<'_, str> {
+        self.assembly.nodes[node as usize].name.as_deref().map_or_else(|| node.to_string().into(), Into::into)
+    }
+
+    /// What was assumed or repaired.
+    pub fn warnings(&self) -> impl Iterator<Item = String> {
+        self.assembly.warnings.iter().map(|warning| format!("body `{}`: {warning}", self.name))
     }
 
     pub fn is_kinematic(&self) -> bool {
@@ -121,7 +143,7 @@ impl Body {
             pinned: node.pinned,
         };
         rig::Body {
-            name: Some(self.name.clone()),
+            name: Some(self.name.clone()).filter(|name| !name.is_empty()),
             node_radius: Some(self.assembly.radius).filter(|&radius| radius > 0.0),
             nodes: nodes.iter().map(written).collect(),
             links: links.iter().map(|link| link.spelled_out(link.ends.each_ref().map(refer))).collect(),

@@ -1,13 +1,14 @@
 //! A woven sheet in the XZ plane: threads along X and Z, in cells that shear.
 
-use super::assembly::{Assembly, Spring, resolution};
+use super::assembly::{Assembly, Spring};
 use super::fabric::Fabric;
+use super::size::resolution;
 use crate::error::Checked;
 use crate::geometry::Vector;
 use crate::rig::{Body, OneOrMany};
 
 pub fn generate(body: &Body) -> Checked<Assembly> {
-    let [across, along] = resolution(body, 32)?;
+    let [across, along] = resolution(body)?;
     let [width, depth] = OneOrMany::per_axis(body.size.as_ref(), "size", 1.0)?.map(|size| size * body.scale());
     let (dx, dz) = (width / f64::from(across - 1), depth / f64::from(along - 1));
     let fabric = Fabric::of(body, width * depth, dx.min(dz))?;

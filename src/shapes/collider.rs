@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use super::groups::Written;
 use crate::error::{Checked, Fault};
 use crate::geometry::{Mesh, Pose, Shape, Vector, orientation};
 use crate::import;
@@ -52,6 +53,10 @@ impl Collider {
         };
         let pose = Pose::from_parts(origin.into(), orientation(collider.rotation.unwrap_or_default()));
         Ok(Self { written, shape, pose, warnings })
+    }
+
+    pub fn groups(&self) -> Written<'_> {
+        [&self.written.groups, &self.written.mask]
     }
 }
 

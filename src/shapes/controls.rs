@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{Link, Scene};
 use crate::error::{Checked, Fault, suggestion};
-use crate::rig::Script;
+use crate::rig::Schedule;
 
 /// What wheels heed.
 pub const THROTTLE: &str = "throttle";
@@ -17,39 +17,45 @@ pub struct Control {
     pub name: String,
     /// With its body's name and a dot before it.
     pub path: String,
-    pub script: Option<Script>,
+    pub schedule: Option<Schedule>,
 }
 
-fn heeded<N>(links: &[Link<N>]) -> impl Iterator<Item = &str> {
-    links.iter().filter_map(Link::actuator).flat_map(|actuator| actuator.controls())
+impl Control {
+    /// Whether it is meant by "body.control", by "control", or by "prefix/control" for an included rig's.
+    fn answers_to(&self, name: &str) -> bool {
+        let within = |prefix: &str| prefix.is_empty() || prefix.ends_with('/') && self.path.starts_with(prefix);
+        self.path == name || name.strip_suffix(&self.name).is_some_and(within)
+    }
+}
+
+fn heeded<'a, N: 'a>(links: impl IntoIterator<Item = &'a Link<N>>) -> impl Iterator<Item = &'a str> {
+    links.into_iter().filter_map(Link::actuator).flat_map(|actuator| actuator.controls())
 }
 
 impl Scene {
     /// In order of body, and then of name.
-    pub(super) fn list_controls(&mut self) -> Checked {
+    pub fn list_controls(&mut self) {
         let mut all: BTreeSet<(Option<u32>, &str)> = heeded(&self.ties).map(|name| (None, name)).collect();
         for (body, index) in self.bodies.iter().zip(0..) {
             let pedals = [THROTTLE, BRAKE].into_iter().filter(|_| !body.assembly.wheels.is_empty());
-            all.extend(heeded(&body.assembly.links).chain(pedals).map(|name| (Some(index), name)));
+            let actuators = body.census().actuators.iter().map(|&link| &body.assembly.links[link]);
+            all.extend(heeded(actuators).chain(pedals).map(|name| (Some(index), name)));
         }
         let control = |(body, name): (Option<u32>, &str)| {
             let path = body.map_or(name.to_owned(), |body| format!("{}.{name}", self.bodies[body as usize].name));
-            Control { body, name: name.to_owned(), path, script: None }
+            Control { body, name: name.to_owned(), path, schedule: None }
         };
         self.controls = all.into_iter().map(control).collect();
-        // One body's own script overrides that for all.
-        let (own, common): (Vec<_>, Vec<_>) = self.setting.controls.iter().partition(|(name, _)| name.contains('.'));
-        for (name, script) in common.into_iter().chain(own) {
-            let chosen: Vec<usize> = self.find_controls(name).map_err(|fault| fault.under("controls"))?.collect();
-            chosen.into_iter().for_each(|control| self.controls[control].script = Some(script.clone()));
+        for control in &mut self.controls {
+            // The longest name is the most particular.
+            let meant = self.setting.controls.iter().filter(|(name, _)| control.answers_to(name));
+            control.schedule = meant.max_by_key(|(name, _)| name.len()).map(|(_, schedule)| schedule.clone());
         }
-        Ok(())
     }
 
     /// Finds "body.control", or "control" in every body that has it.
     pub fn find_controls<'a>(&'a self, name: &'a str) -> Checked<impl Iterator<Item = usize>> {
-        let found = (0..self.controls.len())
-            .filter(move |&index| self.controls[index].name == name || self.controls[index].path == name);
+        let found = (0..self.controls.len()).filter(move |&index| self.controls[index].answers_to(name));
         if found.clone().next().is_some() {
             return Ok(found);
         }

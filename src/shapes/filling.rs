@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use nalgebra::Matrix3;
 
-use super::assembly::{Assembly, check_node_count, resolution};
+use super::assembly::Assembly;
 use super::cover::Seats;
 use super::material::Material;
+use super::size::{Size, resolution};
 use crate::error::{Checked, Fault};
 use crate::geometry::{Bounds, Mesh, Tree, Vector, closest};
 use crate::rig::Body;
@@ -56,9 +57,9 @@ struct Lattice {
 
 /// The solid, and where each of these `vertices` sits in it. Both they and the mesh are in m, and scaled.
 pub fn fill(body: &Body, mesh: &Mesh, vertices: &[Vector]) -> Checked<(Assembly, Seats)> {
-    let ([across], bounds) = (resolution(body, 12)?, mesh.bounds());
+    let ([across], bounds) = (resolution(body)?, mesh.bounds());
     let counts = (bounds.size() / bounds.size().max() * f64::from(across - 1)).map(|count| count.round().max(1.0));
-    check_node_count(counts.add_scalar(1.0).product() as u64)?;
+    Size::of_lattice(counts.add_scalar(1.0).into()).checked("resolution")?;
     let cell_size = bounds.size().component_div(&counts);
     let in_cells = |vertex: &Vector| (vertex - bounds.low).component_div(&cell_size);
     let surface = Mesh { vertices: mesh.vertices.iter().map(in_cells).collect(), triangles: mesh.triangles.clone() };

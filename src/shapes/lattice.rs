@@ -2,8 +2,9 @@
 
 use std::f64::consts::PI;
 
-use super::assembly::{Assembly, Spring, check_node_count, resolution};
+use super::assembly::{Assembly, Spring};
 use super::material::Material;
+use super::size::resolution;
 use crate::error::Checked;
 use crate::geometry::Vector;
 use crate::rig::{Body, OneOrMany};
@@ -17,7 +18,7 @@ const SIDES: [[&str; 2]; 3] = [["left", "right"], ["bottom", "top"], ["back", "f
 pub fn generate_box(body: &Body) -> Checked<Assembly> {
     let rigid = body.stiffness.or(body.youngs_modulus).is_none();
     let size = Vector::from(OneOrMany::per_axis::<3>(body.size.as_ref(), "size", 1.0)?) * body.scale();
-    let lattice = Lattice { counts: resolution(body, if rigid { 2 } else { 6 })?, rounded: false };
+    let lattice = Lattice { counts: resolution(body)?, rounded: false };
     let mut assembly = lattice.build(body, size.product(), rigid, |point| point.component_mul(&size) * 0.5);
     for (axis, names) in SIDES.into_iter().enumerate() {
         for (name, layer) in names.into_iter().zip([0, lattice.counts[axis] - 1]) {
@@ -29,8 +30,7 @@ pub fn generate_box(body: &Body) -> Checked<Assembly> {
 }
 
 pub fn generate_ball(body: &Body) -> Checked<Assembly> {
-    let [count] = resolution(body, 7)?;
-    check_node_count(u64::from(count).pow(3))?;
+    let [count] = resolution(body)?;
     let radius = body.radius.unwrap_or(0.5) * body.scale();
     let volume = 4.0 / 3.0 * PI * radius * radius * radius;
     Ok(Lattice { counts: [count; 3], rounded: true }.build(body, volume, false, |point| {

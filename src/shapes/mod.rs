@@ -3,11 +3,14 @@
 mod assembly;
 mod beam;
 mod body;
+mod cast;
+mod census;
 mod character;
 mod cloth;
 mod collider;
 mod controls;
 mod cover;
+mod cue;
 mod emitter;
 mod fabric;
 mod filling;
@@ -20,29 +23,35 @@ mod names;
 mod pins;
 mod rope;
 mod sheet;
+mod size;
 mod skeleton;
 mod tear;
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
 pub use assembly::{Assembly, Link, Node};
 pub use beam::Extras;
 pub use body::Body;
-use character::Wardrobe;
-pub use character::{Costume, Fitting};
+pub use cast::Roster;
+pub use census::Census;
+pub use character::{Costume, Fitting, Wardrobe};
 pub use collider::Collider;
 use controls::Control;
 pub use controls::{BRAKE, THROTTLE};
 pub use cover::Cover;
+pub use cue::Cue;
 use emitter::Emitter;
 use garment::Garment;
-use names::{Names, distinct};
+use groups::Groups;
+use names::Names;
+pub use size::Size;
 pub use skeleton::human::SIDES;
 pub use skeleton::{Intent, Routine, Skeleton};
 
 use crate::error::{Checked, Fault, try_each};
-use crate::rig::{Document, NodeRef, Worn};
+use crate::rig::{self, Document, NodeRef};
 
 /// A link that is shorter than this has no length, in m.
 const SHORT_LINK: f64 = 1e-6;
@@ -51,103 +60,101 @@ const SHORT_LINK: f64 = 1e-6;
 pub type Address = (u32, u32);
 
 /// A rig with every body expanded and every reference resolved.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Scene {
-    /// The rig, without its bodies, colliders and emitters.
+    /// The rig, [emptied](Document::emptied).
     pub setting: Document,
     /// Shared, so that a scene is cheap to copy when one of them changes.
     pub bodies: Vec<Arc<Body>>,
+    /// By serial number, each that has changed, as it started.
+    pub originals: BTreeMap<u32, Arc<Body>>,
+    pub colliders: Vec<Arc<Collider>>,
+    /// The links between bodies.
+    pub ties: Vec<Link<Address>>,
+    pub roster: Roster,
     body_names: Names,
-    pub colliders: Vec<Collider>,
+    collider_names: Names,
+    groups: Groups,
     /// Of each body, and of each collider.
     pub body_groups: Vec<groups::Bits>,
     pub collider_groups: Vec<groups::Bits>,
-    /// The links between bodies.
-    pub ties: Vec<Link<Address>>,
     pub controls: Vec<Control>,
     pub garments: Vec<Garment>,
     pub emitters: Vec<Emitter>,
+    /// In order of time.
+    pub script: Arc<Vec<Cue>>,
 }
 
 impl Scene {
-    /// `folder` is what the rig's files are relative to.
+    /// Of a rig that includes no other. `folder` is what its files are relative to.
     pub fn expand(rig: &Document, folder: &Path) -> Checked<Self> {
-        let mut body_names = Names::default();
-        let (mut indices, mut wardrobe) = (0.., Wardrobe::default());
-        let bodies = try_each("bodies", &rig.bodies, |body| {
-            let unnamed = format!("body{}", indices.next().unwrap_or_default());
-            let name = body.name.clone().unwrap_or(unnamed);
-            body_names.add(Some(&name))?;
-            Body::expand(body, name, folder, &mut wardrobe).map(Arc::new)
+        let (mut scene, mut wardrobe) = (Self { setting: rig.emptied(), ..Self::default() }, Wardrobe::default());
+        let (mut foreseen, mut made) = (Size::default(), Size::default());
+        let mut foresee =
+            |bodies: &[rig::Body]| try_each("bodies", bodies, |body| foreseen.and(body).map(|size| foreseen = size));
+        foresee(&rig.bodies).and_then(|_| try_each("script", &rig.script, |cue| foresee(&cue.bodies)))?;
+        try_each("bodies", &rig.bodies, |body| {
+            let name = body.name.clone().unwrap_or(format!("body{}", scene.bodies.len()));
+            let body = Body::expand(body, name, folder, &mut wardrobe)?;
+            made = (made + Size::of(&body.assembly)).checked("")?;
+            scene.list_body(body.into())
         })?;
-        let colliders = try_each("colliders", &rig.colliders, |collider| Collider::expand(collider, folder))?;
-        let emitters = try_each("emitters", &rig.emitters, |emitter| Emitter::expand(emitter, folder))?;
-        let ([body_groups, collider_groups], ties, garments) = (groups::resolve(rig)?, Vec::new(), Vec::new());
-        let mut scene = Self {
-            setting: rig.emptied(),
-            bodies,
-            body_names,
-            colliders,
-            body_groups,
-            collider_groups,
-            ties,
-            controls: Vec::new(),
-            garments,
-            emitters,
-        };
-        scene.bind_garments()?;
-        scene.ties = try_each("links", &rig.links, |link| {
-            let ends = distinct("nodes", &link.nodes, |reference| match reference {
-                NodeRef::Name(path) => scene.find(path),
-                NodeRef::Index(index) => {
-                    Err(Fault::new("", format!("say which body node {index} is in: write \"body.{index}\"")))
-                }
-            })?;
-            let mut tie = Link::written(link, [ends[0], ends[1]], 1.0);
-            tie.measure(tie.ends.map(|end| scene.node(end).position));
-            Ok(tie)
+        try_each("colliders", &rig.colliders, |collider| {
+            scene.add_collider(Collider::expand(collider, folder)?.into())
         })?;
-        scene.list_controls()?;
+        scene.emitters = try_each("emitters", &rig.emitters, |emitter| Emitter::expand(emitter, folder))?;
+        let garments = try_each("bodies", &Vec::from_iter(0..scene.bodies.len()), |&body| scene.garment(body))?;
+        scene.garments = garments.into_iter().flatten().collect();
+        try_each("links", &rig.links, |link| {
+            let ends = scene.ends_of(link)?;
+            scene.add_tie(link, ends, ends.map(|end| scene.node(end).position))
+        })?;
+        let cues = Vec::from_iter(rig.script.iter().enumerate());
+        let mut script = try_each("script", &cues, |&(index, cue)| Cue::expand(cue, index, folder, &mut wardrobe))?;
+        script.sort_by(|a, b| a.written.time.total_cmp(&b.written.time));
+        scene.script = script.into();
+        scene.list_controls();
         Ok(scene)
     }
 
-    /// Binds each node of each body that is `worn`.
-    pub fn bind_garments(&mut self) -> Checked {
-        let mut indices = 0..;
-        let garments = try_each("bodies", &self.bodies, |body| {
-            let index = indices.next().unwrap_or_default();
-            let bind = |worn: &Worn| Garment::new(index, self.find_body(&worn.by)? as usize, &self.bodies);
-            body.settings.worn.as_ref().map(bind).transpose().map_err(|fault| fault.under("worn.by"))
-        })?;
-        self.garments = garments.into_iter().flatten().collect();
-        Ok(())
+    /// Refuses the masks and controls of the rig that it is from, if they name nothing. Once a world has changed, they may.
+    pub fn check_names(&self, rig: &Document) -> Checked {
+        let bodies = rig.all_bodies().map(|body| [&body.groups, &body.mask]);
+        let check = groups::mask_check(bodies.chain(rig.all_colliders().map(|own| [&own.groups, &own.mask])));
+        try_each("bodies", &self.bodies, |body| check(body.groups()))?;
+        try_each("colliders", &self.colliders, |collider| check(collider.groups()))?;
+        let adds = rig.script.iter().any(|cue| cue.kind == rig::CueKind::Add);
+        let mut controls = rig.controls.keys().filter(|_| !adds);
+        controls.try_for_each(|name| self.find_controls(name).map(drop)).map_err(|fault| fault.under("controls"))
     }
 
-    /// Adds one that needs no file and is in the default group, and names it.
-    #[cfg(feature = "viewer")]
-    pub fn add_body(&mut self, body: &crate::rig::Body) -> Checked {
-        body.validate()?;
-        let names = (self.bodies.len()..).map(|index| format!("body{index}"));
-        let name = names.into_iter().find(|name| self.body_names.named(name).is_none()).unwrap_or_default();
-        self.body_names.add(Some(&name))?;
-        self.bodies.push(Body::expand(body, name, Path::new(""), &mut Wardrobe::default())?.into());
-        self.body_groups.push([1, u64::MAX]);
-        Ok(())
-    }
-
+    /// For a change that a reset undoes.
     pub fn body_mut(&mut self, index: usize) -> &mut Body {
-        Arc::make_mut(&mut self.bodies[index])
+        self.originals.entry(self.roster.bodies[index]).or_insert_with(|| self.bodies[index].clone());
+        let body = Arc::make_mut(&mut self.bodies[index]);
+        body.census.take();
+        body
     }
 
-    /// A link's body, or `None` for one between bodies, and its place among the links of that.
-    pub fn link_at(&self, mut place: usize) -> Option<(Option<usize>, usize)> {
-        for (index, body) in self.bodies.iter().enumerate() {
-            match place.checked_sub(body.assembly.links.len()) {
-                Some(later) => place = later,
-                None => return Some((Some(index), place)),
-            }
-        }
-        (place < self.ties.len()).then_some((None, place))
+    /// Its bodies, their originals, and those that its script adds.
+    pub fn all_bodies(&self) -> impl Iterator<Item = &Arc<Body>> {
+        self.bodies.iter().chain(self.originals.values()).chain(self.script.iter().flat_map(|cue| &cue.bodies))
+    }
+
+    pub fn all_bodies_mut(&mut self) -> impl Iterator<Item = &mut Body> {
+        let cued = Arc::make_mut(&mut self.script).iter_mut().flat_map(|cue| &mut cue.bodies);
+        self.bodies.iter_mut().chain(self.originals.values_mut()).chain(cued).map(Arc::make_mut)
+    }
+
+    pub fn find_collider(&self, name: &str) -> Checked<u32> {
+        let missing =
+            || Fault::new("", format!("no collider is named `{name}`{}", self.collider_names.suggest(name, &[])));
+        self.collider_names.named(name).ok_or_else(missing)
+    }
+
+    /// "body.node", as [`Scene::find`] takes it.
+    pub fn path(&self, (body, node): Address) -> String {
+        format!("{}.{}", self.bodies[body as usize].name, self.bodies[body as usize].label(node))
     }
 
     pub fn node(&self, (body, node): Address) -> &Node {
@@ -179,22 +186,20 @@ impl Scene {
     pub fn spelled_out(&self) -> Document {
         let colliders = self.colliders.iter().map(|collider| collider.written.clone()).collect();
         let emitters = self.emitters.iter().map(|emitter| emitter.written.clone()).collect();
-        let mut rig = Document {
-            colliders,
-            emitters,
-            bodies: self.bodies.iter().map(|body| body.spelled_out()).collect(),
-            ..self.setting.clone()
-        };
-        rig.links.iter_mut().zip(&self.ties).for_each(|(link, tie)| link.broken = tie.broken);
-        rig
+        let bodies = self.bodies.iter().map(|body| body.spelled_out()).collect();
+        let links = self.ties.iter().map(|tie| self.spelled_out_tie(tie)).collect();
+        let script = self.script.iter().map(Cue::spelled_out).collect();
+        Document { colliders, emitters, bodies, links, script, ..self.setting.clone() }
+    }
+
+    fn spelled_out_tie(&self, tie: &Link<Address>) -> rig::Link {
+        tie.spelled_out(tie.ends.map(|end| NodeRef::Name(self.path(end))))
     }
 
     /// What was assumed or repaired.
     pub fn warnings(&self) -> Vec<String> {
-        let of_body = |body: &Arc<Body>| {
-            body.assembly.warnings.iter().map(|warning| format!("body `{}`: {warning}", body.name)).collect::<Vec<_>>()
-        };
-        let empty = (self.bodies.is_empty() && self.emitters.is_empty()).then(|| "the rig has no bodies".to_owned());
+        let empty = (self.bodies.len() + self.emitters.len() + self.script.len() == 0)
+            .then(|| "the rig has no bodies".to_owned());
         let repairs = self.colliders.iter().enumerate().flat_map(|(index, collider)| {
             collider.warnings.iter().map(move |warning| format!("collider {index}: {warning}"))
         });
@@ -207,6 +212,6 @@ impl Scene {
         let welds = (short > 0).then(|| {
             format!("rigid links of no length ({short} here) take very many substeps; use one node for both ends, or a spring")
         });
-        self.bodies.iter().flat_map(of_body).chain(repairs).chain(welds).chain(empty).collect()
+        self.bodies.iter().flat_map(|body| body.warnings()).chain(repairs).chain(welds).chain(empty).collect()
     }
 }

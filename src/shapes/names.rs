@@ -24,6 +24,10 @@ impl Names {
         Ok(())
     }
 
+    pub fn add_unnamed(&mut self) {
+        self.count += 1;
+    }
+
     pub fn named(&self, name: &str) -> Option<u32> {
         self.by_name.get(name).copied()
     }

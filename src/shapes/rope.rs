@@ -3,7 +3,8 @@
 use std::f64::consts::TAU;
 use std::path::Path;
 
-use super::assembly::{Assembly, Link, Spring, check_node_count, resolution};
+use super::assembly::{Assembly, Link, Spring};
+use super::size::{STRANDS, resolution};
 use crate::error::{Checked, Fault};
 use crate::geometry::{Dice, Pose, Vector, area_normal, axes_toward, turn_about};
 use crate::rig::Body;
@@ -33,8 +34,7 @@ struct Strand<'a> {
 impl<'a> Strand<'a> {
     /// By default it has this length in m, and this mass in kg/m. There are `strands` of them.
     fn new(body: &'a Body, length: f64, mass_per_length: f64, strands: u32, stiff: bool) -> Checked<Self> {
-        let ([count], length) = (resolution(body, 20)?, body.length.unwrap_or(length));
-        check_node_count(u64::from(count) * u64::from(strands))?;
+        let ([count], length) = (resolution(body)?, body.length.unwrap_or(length));
         let point = |index: u32| {
             let along = length * body.scale() * f64::from(index) / f64::from(count - 1);
             let Some(curl) = body.curl else { return Vector::x() * along };
@@ -114,7 +114,7 @@ pub fn generate(body: &Body) -> Checked<Assembly> {
 /// Each strand's first two nodes are pinned, so that it leaves the surface upright. `folder` is
 /// what the body's file is relative to.
 pub fn generate_hair(body: &Body, folder: &Path) -> Checked<Assembly> {
-    let (count, mut hair) = (body.count.unwrap_or(200), Assembly::new(body, 0.002));
+    let (count, mut hair) = (body.count.unwrap_or(STRANDS), Assembly::new(body, 0.002));
     let strand = Strand::new(body, 0.3, WISP, count, true)?;
     let scalp = body
         .file

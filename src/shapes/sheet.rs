@@ -1,7 +1,8 @@
 //! A sheet of any triangles: a mesh's, or a hollow ball's.
 
-use super::assembly::{Assembly, check_node_count, resolution};
+use super::assembly::Assembly;
 use super::fabric::Fabric;
+use super::size::resolution;
 use crate::error::Checked;
 use crate::geometry::{Mesh, Vector, area_normal};
 use crate::rig::Body;
@@ -45,8 +46,7 @@ pub fn of_mesh(body: &Body, mesh: Mesh) -> Checked<Assembly> {
 
 /// A ball that holds gas: an icosahedron whose edges are each divided into `resolution` nodes.
 pub fn generate_ball(body: &Body) -> Checked<Assembly> {
-    let [count] = resolution(body, 6)?;
-    check_node_count(10 * u64::from(count).pow(2))?;
+    let [count] = resolution(body)?;
     let golden = 0.5 + 1.25_f64.sqrt();
     let signs = [[1.0, 1.0], [1.0, -1.0], [-1.0, 1.0], [-1.0, -1.0]];
     let corners: Vec<Vector> = signs

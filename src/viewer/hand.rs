@@ -4,7 +4,7 @@ use kiss3d::prelude::*;
 use nalgebra::Vector3;
 
 use super::stage::Stage;
-use crate::{NodeId, Result, World};
+use crate::{BodyDef, LinkId, NodeId, Result, World};
 
 /// Of a thrown ball: in stage units, over the mass of all that is free, and in s.
 const BALL_RADIUS: f64 = 0.05;
@@ -56,13 +56,10 @@ impl Ray {
     }
 }
 
-/// The links that a stroke of the cursor crosses, by their places in the world's. Those of bones are not cut.
-pub fn crossed([from, to]: [Ray; 2], world: &World, stage: &Stage) -> Vec<usize> {
-    let swept = world
-        .links()
-        .enumerate()
-        .filter(|(_, link)| !link.broken && from.sweeps(to, link.ends.map(|end| stage.place(end))));
-    swept.filter(|(_, link)| link.body.is_none_or(|body| body.bones().is_empty())).map(|(index, _)| index).collect()
+/// The links that a stroke of the cursor crosses. Those of bones are not cut.
+pub fn crossed([from, to]: [Ray; 2], world: &World, stage: &Stage) -> Vec<LinkId> {
+    let swept = world.links().filter(|link| !link.broken && from.sweeps(to, link.ends.map(|end| stage.place(end))));
+    swept.filter(|link| link.body.is_none_or(|body| body.bones().is_empty())).map(|link| link.id).collect()
 }
 
 /// Throws a ball from near the camera at what is under the ray.
@@ -72,11 +69,8 @@ pub fn throw(ray: Ray, world: &mut World, stage: &Stage) -> Result<()> {
     let distance = world.cast_ray(eye, direction)?.first().map_or(middle, |hit| hit.distance.min(2.0 * middle));
     let free: f64 = world.nodes().filter(|node| !node.is_pinned()).map(|node| node.mass()).sum();
     let velocity = direction * (0.6 * distance / FLIGHT) - world.gravity() * (0.5 * FLIGHT);
-    world.add_ball(
-        eye + direction * (0.4 * distance),
-        velocity,
-        [BALL_RADIUS / stage.space.scale, (BALL_MASS * free).max(1e-6)],
-    )
+    let ball = BodyDef::sphere(BALL_RADIUS / stage.space.scale).mass((BALL_MASS * free).max(1e-6));
+    world.add_body(ball.position(eye + direction * (0.4 * distance)).velocity(velocity)).map(drop)
 }
 
 /// A node that is being dragged, at the depth where it was picked.

@@ -9,8 +9,7 @@ use super::device;
 use super::framing::{Bounds, Viewpoint, points};
 use super::look::{Look, View};
 use super::stage::Stage;
-use crate::error::suggestion;
-use crate::{Body, Collider, Error, Result, World};
+use crate::{Collider, Error, Result, World};
 
 /// The pixels along a side of a picture.
 const SIDES: std::ops::RangeInclusive<u32> = 16..=4096;
@@ -100,12 +99,9 @@ impl Renderer {
     #[doc(hidden)]
     pub fn prepare(&mut self, world: &World) -> Result<()> {
         let (shot, window) = (&self.shot, self.surface.window_mut());
-        let followed = shot.follow.as_ref().map(|name| {
-            let names: Vec<&str> = world.bodies().map(Body::name).collect();
-            let unknown =
-                || Error::Argument(format!("no body is named `{name}`{}", suggestion(name, names.iter().copied())));
-            world.bodies().find(|body| body.name() == name).ok_or_else(unknown)
-        });
+        // A script may remove it later, and the camera then stays where it is.
+        let followed =
+            shot.follow.as_ref().filter(|_| self.stage.is_none()).map(|name| world.body(world.find_body(name)?));
         let followed = followed.transpose()?;
         let stage = self.stage.get_or_insert_with(|| {
             let bounds = followed.map(Bounds::of_body).or(self.bounds).unwrap_or_else(|| Bounds::of(world));

@@ -7,6 +7,7 @@ use nalgebra::{Isometry3, Point3};
 use super::framing::points;
 use super::plots::Plots;
 use super::timeline::Timeline;
+use crate::world::Make;
 use crate::{Collider, Result, World};
 
 /// The most wall time that one drawn frame spends on steps, and the most simulated time that it
@@ -24,7 +25,7 @@ pub struct Playback {
     /// Of the points and of the colliders, one frame before the world's.
     earlier: Vec<Point3<f64>>,
     earlier_poses: Vec<Isometry3<f64>>,
-    node_count: usize,
+    make: Make,
     /// How far the drawing is from `earlier` to the world, in frames.
     progress: f64,
     pub paused: bool,
@@ -36,7 +37,7 @@ impl Playback {
         Self {
             earlier: points(&world).collect(),
             earlier_poses: world.colliders().map(Collider::pose).collect(),
-            node_count: world.nodes().count(),
+            make: world.make(),
             timeline: Timeline::new(&world),
             plots: Plots::default(),
             world,
@@ -64,7 +65,7 @@ impl Playback {
             _ = self.world.set_solver(solver);
             _ = (gravity != self.world.gravity()).then(|| self.world.set_gravity(gravity));
             _ = (wind != self.world.wind()).then(|| self.world.set_wind(wind));
-            self.world.release();
+            self.world.drop_grab();
             self.remember();
         }
     }
@@ -114,12 +115,12 @@ impl Playback {
         self.earlier.extend(points(&self.world));
         self.earlier_poses.clear();
         self.earlier_poses.extend(self.world.colliders().map(Collider::pose));
-        self.node_count = self.world.nodes().count();
+        self.make = self.world.make();
     }
 
-    /// Tearing renumbers the points, so that frame is not blended.
+    /// Tearing, adding and removing renumber the points, so that frame is not blended.
     fn forget_if_renumbered(&mut self) {
-        if self.world.nodes().count() != self.node_count {
+        if self.world.make() != self.make {
             self.remember();
         }
     }
@@ -164,7 +165,7 @@ mod tests {
     #[test]
     fn going_back_keeps_what_was_tuned() {
         let mut playback = drifting();
-        playback.single_step().and(playback.edit(|world| world.set_gravity([0.0, -1.0, 0.0].into()))).unwrap();
+        playback.single_step().and(playback.edit(|world| world.set_gravity([0.0, -1.0, 0.0]))).unwrap();
         playback.go_to(0);
         assert_eq!((playback.world.frame(), playback.world.gravity().y), (0, -1.0));
     }

@@ -6,7 +6,7 @@ use nalgebra::Vector3;
 use super::hand::Ray;
 use super::look::{MARK, figure};
 use super::stage::Stage;
-use crate::{NodeId, World};
+use crate::{LinkId, NodeId, World};
 
 /// A click picks what it misses by less than this angle, in radians.
 const PICK_ANGLE: f32 = 0.025;
@@ -17,8 +17,7 @@ const NODES_FAVOUR: f32 = 3.0;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Selection {
     Node(NodeId),
-    /// By its place in the world's.
-    Link(usize),
+    Link(LinkId),
 }
 
 /// The node that is best placed under the ray: near to it, and near to the camera. Also the angle that it is missed by.
@@ -32,10 +31,10 @@ pub fn pick_node(ray: Ray, world: &World, stage: &Stage) -> Option<(NodeId, f32)
 }
 
 /// The same of links.
-pub fn pick_link(ray: Ray, world: &World, stage: &Stage) -> Option<(usize, f32)> {
-    let candidates = world.links().enumerate().filter(|(_, link)| !link.broken).filter_map(|(index, link)| {
+pub fn pick_link(ray: Ray, world: &World, stage: &Stage) -> Option<(LinkId, f32)> {
+    let candidates = world.links().filter(|link| !link.broken).filter_map(|link| {
         let (along, miss) = ray.passes(ray.nearest(link.ends.map(|end| stage.place(end))));
-        (along > 0.0 && miss < 0.4 * PICK_ANGLE * along).then_some((along + 30.0 * miss, index, miss / along))
+        (along > 0.0 && miss < 0.4 * PICK_ANGLE * along).then_some((along + 30.0 * miss, link.id, miss / along))
     });
     candidates.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, link, gap)| (link, gap))
 }
@@ -71,8 +70,8 @@ impl Selection {
                     line("Speed", node.velocity().norm(), " m/s"),
                 ]
             }
-            Self::Link(index) => {
-                let link = world.links().nth(index)?;
+            Self::Link(id) => {
+                let link = world.link(id).ok()?;
                 let name = link.name.map_or_else(|| link.ends.map(|end| end.path()).join(" to "), Into::into);
                 let figures = [
                     line("Mass of its ends", link.ends[0].mass() + link.ends[1].mass(), " kg"),
@@ -88,7 +87,7 @@ impl Selection {
     pub fn mark(self, window: &mut Window, stage: &Stage, world: &World) {
         let ends = match self {
             Self::Node(id) => world.node(id).ok().map(|node| [node; 2]),
-            Self::Link(index) => world.links().nth(index).map(|link| link.ends),
+            Self::Link(id) => world.link(id).ok().map(|link| link.ends),
         };
         if let Some([a, b]) = ends.map(|ends| ends.map(|end| stage.in_front(stage.place(end)))) {
             window.draw_line(a, b, MARK, 4.0, false);

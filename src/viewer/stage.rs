@@ -8,7 +8,8 @@ use super::framing::{Bounds, FIELD_OF_VIEW, Space, points};
 use super::scenery::{self, Prop};
 use super::spray::Spray;
 use super::surface::{GAMMA, linear};
-use crate::{Body, Collider, Node, World};
+use crate::world::Make;
+use crate::{Body, Collider, ColliderId, Node, World};
 
 /// For bodies that have no colour of their own.
 const PALETTE: [[f64; 3]; 6] =
@@ -28,9 +29,11 @@ pub struct Stage {
     /// The first of each body's nodes among those, and their count.
     firsts: Vec<(usize, usize)>,
     figures: Vec<Figure>,
-    /// What holds the figures, and the count of nodes and of broken links that they were made for.
-    cast: (SceneNode3d, [usize; 2]),
+    /// What holds the figures, and what they were made for.
+    cast: (SceneNode3d, Option<Make>),
     props: Vec<Prop>,
+    /// The same of the props.
+    set: (SceneNode3d, Vec<ColliderId>),
     water: Option<SceneNode3d>,
     spray: Spray,
 }
@@ -48,11 +51,12 @@ impl Stage {
     fn within(space: Space, window: &mut Window, world: &World, camera: OrbitCamera3d) -> Self {
         let mut scene = SceneNode3d::empty();
         scenery::light(window, &mut scene);
-        let props = world.colliders().map(|collider| Prop::new(collider, space, &mut scene)).collect();
-        let (cast, spray) = ((scene.add_group(), [usize::MAX; 2]), Spray::new(&mut scene));
+        let set = (scene.add_group(), Vec::new());
+        let (cast, spray) = ((scene.add_group(), None), Spray::new(&mut scene));
         let water = world.water_level().map(|_| scenery::add_water(&mut scene));
-        let (positions, followed, firsts, figures) = Default::default();
-        let mut stage = Self { scene, camera, space, positions, followed, firsts, figures, cast, props, water, spray };
+        let (positions, followed, firsts, figures, props) = Default::default();
+        let mut stage =
+            Self { scene, camera, space, positions, followed, firsts, figures, cast, props, set, water, spray };
         stage.pose(world, points(world), world.colliders().map(Collider::pose), 0.0);
         stage
     }
@@ -67,7 +71,7 @@ impl Stage {
     ) {
         self.positions.clear();
         self.positions.extend(points.map(|point| self.space.to_stage(point)));
-        if self.cast.1 != census(world) {
+        if self.cast.1 != Some(world.make()) {
             self.recast(world);
         }
         if let Some(body) = world.bodies().find(|body| Some(body.name()) == self.followed.as_deref()) {
@@ -86,8 +90,13 @@ impl Stage {
         self.spray.pose(world, ago, self.space, &self.camera);
     }
 
-    /// Follows what has torn, broken or been added.
+    /// Follows what has torn, broken, or been added or removed.
     fn recast(&mut self, world: &World) {
+        if !world.colliders().map(Collider::id).eq(self.set.1.iter().copied()) {
+            self.set.0.remove();
+            self.set = (self.scene.add_group(), world.colliders().map(Collider::id).collect());
+            self.props = world.colliders().map(|collider| Prop::new(collider, self.space, &mut self.set.0)).collect();
+        }
         let mut counted = 0;
         let span = |body: Body| {
             let span = (counted, body.nodes().len());
@@ -96,7 +105,7 @@ impl Stage {
         };
         self.firsts = world.bodies().map(span).collect();
         self.cast.0.remove();
-        self.cast = (self.scene.add_group(), census(world));
+        self.cast = (self.scene.add_group(), Some(world.make()));
         self.figures = figures(world, &self.positions, &self.firsts, self.space.scale, &mut self.cast.0);
     }
 
@@ -125,10 +134,6 @@ impl Stage {
         (reach > 0.0)
             .then(|| 0.5 * (size + Vec2::new(offset.dot(right), -offset.dot(back.cross(right))) * (size.y / reach)))
     }
-}
-
-fn census(world: &World) -> [usize; 2] {
-    [world.bodies().map(|body| body.nodes().len()).sum(), world.stats().broken_links]
 }
 
 /// `positions` are those of the world's [`points`], `firsts` is as in [`Stage`], and `scale` is in stage units per metre.

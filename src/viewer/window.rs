@@ -146,7 +146,7 @@ impl<'a> Viewer<'a> {
                 WindowEvent::MouseButton(MouseButton::Button1, Action::Release, _) => {
                     self.work_tool();
                     (self.session.hand, self.blade) = (None, None);
-                    self.session.playback.world.release();
+                    self.session.playback.world.drop_grab();
                 }
                 _ => {}
             }
@@ -212,7 +212,7 @@ impl<'a> Viewer<'a> {
                 session.edit(|world| world.set_pinned(node, !pinned));
             }
             (Tool::Cut, _) => {
-                let links: Vec<usize> = pick_link(ray, world, stage).map(|(link, _)| link).into_iter().collect();
+                let links: Vec<_> = pick_link(ray, world, stage).map(|(link, _)| link).into_iter().collect();
                 session.edit(|world| world.cut(&links));
                 self.blade = Some(self.cursor);
             }

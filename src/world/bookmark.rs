@@ -3,15 +3,13 @@
 use std::sync::Arc;
 
 use super::plan::Plan;
-use super::snapshot::State;
+use super::state::State;
 use super::{World, build};
-use crate::rig::Solver;
 use crate::shapes::Scene;
 
 pub struct Bookmark {
     scene: Arc<Scene>,
     plan: Arc<Plan>,
-    solver: Solver,
     state: State,
     pub frame: u64,
     /// Roughly, in bytes: what it has of its own, and what its scene takes.
@@ -26,21 +24,27 @@ impl Bookmark {
     }
 }
 
+/// What a world is made of at one time. Two are equal only if nothing was added, removed, pinned or broken between them.
+pub struct Make(Arc<Plan>);
+
+impl PartialEq for Make {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
 impl World {
+    pub(crate) fn make(&self) -> Make {
+        Make(self.plan.clone())
+    }
+
     pub(crate) fn bookmark(&self) -> Bookmark {
         let parts = |count: fn(&crate::shapes::Assembly) -> usize| {
             self.scene.bodies.iter().map(|body| count(&body.assembly)).sum::<usize>()
         };
         let (nodes, links) = (parts(|assembly| assembly.nodes.len()), parts(|assembly| assembly.links.len()));
         let sizes = [self.state_size(nodes, links), 200 * nodes + 80 * links];
-        Bookmark {
-            scene: self.scene.clone(),
-            plan: self.plan.clone(),
-            solver: self.solver,
-            state: self.state(),
-            frame: self.frame,
-            sizes,
-        }
+        Bookmark { scene: self.scene.clone(), plan: self.plan.clone(), state: self.state(), frame: self.frame(), sizes }
     }
 
     fn state_size(&self, nodes: usize, links: usize) -> usize {
@@ -52,10 +56,8 @@ impl World {
     }
 
     pub(crate) fn return_to(&mut self, bookmark: &Bookmark) {
-        (self.scene, self.solver) = (bookmark.scene.clone(), bookmark.solver);
-        (self.plan, self.simulation) = (bookmark.plan.clone(), build::simulation(&self.scene, self.crew(1)).1);
-        self.warned.resize(self.simulation.islands.len(), false);
-        self.harms.clear();
+        (self.scene, self.plan, self.mould) = (bookmark.scene.clone(), bookmark.plan.clone(), Arc::default());
+        self.simulation = build::simulation(&self.scene, &self.plan, self.crew(1));
         self.recall(bookmark.state.clone()).expect("the state is of that scene");
     }
 }

@@ -3,16 +3,15 @@
 use std::sync::Arc;
 
 use super::plan::{Berth, Plan};
-use crate::engine::{self, Acts, Blueprint, Crew, Filter, Hull, Island, Kin, Medium, Outline, Simulation, Surface};
+use crate::engine::{self, Acts, Blueprint, Crew, Filter, Gusts, Hull, Island, Kin, Medium, Outline, Simulation};
+use crate::engine::{Surface, Water};
+use crate::geometry::Vector;
 use crate::rig::{self, DEFAULT_FRICTION, LinkKind, OneOrMany};
 use crate::shapes::{self, Scene, Skeleton};
 
-/// Bodies that are tied together share an island.
-pub fn simulation(scene: &Scene, crew: Crew) -> (Plan, Simulation) {
-    let plan = Plan::new(scene);
-    let colliders = scene.colliders.iter().zip(&scene.collider_groups).map(collider).collect();
-    let simulation = Simulation::new((0..plan.members.len()).map(|index| island(scene, &plan, index, crew)), colliders);
-    (plan, simulation)
+pub fn simulation(scene: &Scene, plan: &Plan, crew: Crew) -> Simulation {
+    let colliders = (0..scene.colliders.len()).map(|index| collider(scene, index)).collect();
+    Simulation::new((0..plan.members.len()).map(|index| island(scene, plan, index, crew)), colliders)
 }
 
 /// With its nodes where they start.
@@ -20,26 +19,43 @@ pub fn island(scene: &Scene, plan: &Plan, index: usize, crew: Crew) -> Island {
     let mut blueprint = Blueprint::default();
     for &member in &plan.members[index] {
         let (body, berth) = (&scene.bodies[member], plan.berths[member]);
-        add_body(&mut blueprint, berth, body, member as u32, filter(&scene.body_groups[member]), plan.company);
-        add_softness(&mut blueprint, berth, body, &plan.medium);
+        add_body(
+            &mut blueprint,
+            berth,
+            body,
+            member as u32,
+            filter(&scene.body_groups[member]),
+            hull(scene, plan, member),
+        );
+        add_softness(&mut blueprint, berth, body, plan.has_fluid);
         add_running_gear(&mut blueprint, berth, &body.assembly);
     }
     for tie in plan.ties[index].iter().map(|&tie| &scene.ties[tie]) {
-        add_link(
-            &mut blueprint,
-            tie,
-            tie.ends.map(|(body, node)| plan.berths[body as usize].first_node as u32 + node),
-            None,
-            false,
-        );
+        let ends = tie.ends.map(|(body, node)| plan.berths[body as usize].first_node as u32 + node);
+        add_link(&mut blueprint, tie, ends, None, false);
         blueprint.link_groups.push(plan.members[index].len() as u32);
         blueprint.group_count = plan.members[index].len() + 1;
     }
     Island::new(blueprint, index, crew)
 }
 
+/// `None` if nothing but a plane can touch the body.
+pub fn hull(scene: &Scene, plan: &Plan, index: usize) -> Option<Arc<Hull>> {
+    let body = &scene.bodies[index];
+    let touches = body.settings.self_collision == Some(true) || filter(&scene.body_groups[index]).admits(plan.company);
+    touches.then(|| Hull::new(&outline(body, &body.skeleton.bone_of_each(body.assembly.nodes.len()))).into())
+}
+
+/// With this mean wind, in m/s, if the rig has air.
+pub fn medium(rig: &rig::Document, wind: Vector) -> Medium {
+    let water = rig.water.map(|water| Water { level: water.level, density: water.density });
+    let Some(air) = rig.air else { return Medium { water, ..Medium::default() } };
+    let gusts = (air.gusts > 0.0).then(|| Gusts::new(wind, air.gusts, air.gust_period, air.seed));
+    Medium { wind, gusts, air_density: air.density, water }
+}
+
 /// Adds the bends, cells and gas of the body that was just added, and what fluids act on.
-fn add_softness(blueprint: &mut Blueprint, berth: Berth, body: &shapes::Body, medium: &Medium) {
+fn add_softness(blueprint: &mut Blueprint, berth: Berth, body: &shapes::Body, has_fluid: bool) {
     let (assembly, first, group) = (&body.assembly, berth.first_node as u32, blueprint.group_count as u32 - 1);
     for bend in &assembly.bends {
         let own = engine::Bend::new(&bend.nodes, |node| assembly.nodes[node as usize].position, bend.stiffness);
@@ -48,7 +64,7 @@ fn add_softness(blueprint: &mut Blueprint, berth: Berth, body: &shapes::Body, me
     blueprint.cells.extend(assembly.cells.iter().map(|cell| (cell.map(|node| first + node), group)));
     let faces = || assembly.faces.iter().map(|face| face.map(|node| first + node)).collect();
     blueprint.gases.extend(body.settings.pressure.map(|pressure| (faces(), pressure)));
-    if medium.air_density > 0.0 || medium.water.is_some() {
+    if has_fluid {
         blueprint.wetted.push(super::wetted::of(body, outline(body, &[]).bare_links(), berth.first_node));
     }
 }
@@ -74,7 +90,14 @@ fn add_running_gear(blueprint: &mut Blueprint, berth: Berth, assembly: &shapes::
     }
 }
 
-fn add_body(blueprint: &mut Blueprint, berth: Berth, body: &shapes::Body, id: u32, filter: Filter, company: Filter) {
+fn add_body(
+    blueprint: &mut Blueprint,
+    berth: Berth,
+    body: &shapes::Body,
+    id: u32,
+    filter: Filter,
+    hull: Option<Arc<Hull>>,
+) {
     let (first, group, settings) = (berth.first_node as u32, blueprint.group_count as u32, &body.settings);
     let (nodes, surface) = (body.assembly.nodes.iter(), surface(settings.friction, settings.restitution));
     blueprint.nodes.extend(nodes.map(
@@ -93,7 +116,7 @@ fn add_body(blueprint: &mut Blueprint, berth: Berth, body: &shapes::Body, id: u3
     let self_collision = settings.self_collision == Some(true);
     blueprint.bodies.push(engine::Body {
         self_collision,
-        hull: (self_collision || filter.admits(company)).then(|| Arc::new(Hull::new(&outline(body, &bones)))),
+        hull,
         ..engine::Body::new(id, first as usize..blueprint.nodes.len(), surface, filter)
     });
     blueprint.links.reserve(body.assembly.links.len());
@@ -132,9 +155,10 @@ pub fn filter(&[groups, mask]: &[u64; 2]) -> Filter {
     Filter { groups, mask }
 }
 
-fn collider((collider, groups): (&shapes::Collider, &[u64; 2])) -> engine::Collider {
+pub fn collider(scene: &Scene, index: usize) -> engine::Collider {
+    let (collider, groups) = (&scene.colliders[index], &scene.collider_groups[index]);
     let surface = surface(collider.written.friction, collider.written.restitution);
-    engine::Collider::new(collider.shape.clone(), collider.pose, surface, filter(groups))
+    engine::Collider::new(collider.shape.clone(), collider.pose, surface, filter(groups), collider.written.mass)
 }
 
 /// `beams` is as for [`shapes::Link::is_beam`].
@@ -217,7 +241,9 @@ fn bone(skeleton: &Skeleton, index: usize, berth: Berth) -> engine::Bone {
     engine::Bone { nodes: bone.nodes.map(|node| berth.first_node as u32 + node), joint }
 }
 
-pub fn settings(solver: rig::Solver) -> engine::Settings {
+/// For a step of `seconds`.
+pub fn settings(solver: rig::Solver, seconds: f64) -> engine::Settings {
     let rig::Solver { rate, tolerance, max_substeps, substeps, iterations, sleep } = solver;
-    engine::Settings { seconds: 1.0 / rate, tolerance, max_substeps, fixed_substeps: substeps, iterations, sleep }
+    let share = seconds / (1.0 / rate);
+    engine::Settings { seconds, share, tolerance, max_substeps, fixed_substeps: substeps, iterations, sleep }
 }

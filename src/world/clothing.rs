@@ -5,9 +5,8 @@ use crate::engine::Leash;
 use crate::geometry::Pose;
 
 impl World {
-    /// Sets where each garment's pins and leashes go in the coming frame. Its wearer's pins must be set.
-    pub(super) fn follow_wearers(&mut self) {
-        let seconds = self.solver.rate.recip();
+    /// Sets where each garment's pins and leashes go in the coming frame of `seconds`. Its wearer's pins must be set.
+    pub(super) fn follow_wearers(&mut self, seconds: f64) {
         let Self { scene, plan, simulation, moves, .. } = self;
         scene.garments.iter().for_each(|garment| simulation.islands[plan.berths[garment.body].island].drop_leashes());
         for garment in &scene.garments {
@@ -59,9 +58,9 @@ mod corpus {
             world.step().unwrap();
             let (garment, bones) = (&world.scene.garments[0], &world.scene.bodies[0].skeleton.bones);
             let moved = |bone: usize| {
-                bones[bone].pose(|node| world.body(0).node(node).position().coords) * garment.unposed[bone]
+                bones[bone].pose(|node| world.body_at(0).node(node).position().coords) * garment.unposed[bone]
             };
-            for (bind, node) in garment.binds.iter().zip(world.body(1).nodes()) {
+            for (bind, node) in garment.binds.iter().zip(world.body_at(1).nodes()) {
                 let (place, normal) = bind.skinned(moved);
                 deepest = deepest.max((place - node.position().coords).dot(&normal));
             }

@@ -2,27 +2,16 @@
 
 use nalgebra::{Isometry3, Point3, Unit, Vector3};
 
-use super::{Body, World};
+use super::{Body, ColliderId, World};
 use crate::engine::{self, Party};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::geometry;
-
-/// Names a collider of one [`World`], or of its clones.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct ColliderId(pub(super) u32);
-
-impl ColliderId {
-    /// The collider's index in the rig, from 0.
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
-}
 
 /// An obstacle, as it is now.
 #[derive(Clone, Copy, Debug)]
 pub struct Collider<'a> {
     world: &'a World,
-    id: ColliderId,
+    index: usize,
 }
 
 /// The form of a collider, before it is put in its [pose](Collider::pose). Lengths are in m.
@@ -79,7 +68,7 @@ pub enum Thing<'a> {
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Contact<'a> {
-    /// Of two bodies, the one that comes first in the rig.
+    /// Of two bodies, the one that comes first in the world.
     pub body: Body<'a>,
     /// What it touched, which may be itself.
     pub other: Thing<'a>,
@@ -94,14 +83,14 @@ pub struct Contact<'a> {
 }
 
 impl World {
-    /// The colliders, in the rig's order.
+    /// The colliders: the rig's in its order, and then those that were added.
     pub fn colliders(&self) -> impl ExactSizeIterator<Item = Collider<'_>> {
-        (0..self.simulation.colliders.len() as u32).map(|index| Collider { world: self, id: ColliderId(index) })
+        (0..self.simulation.colliders.len()).map(|index| Collider { world: self, index })
     }
 
-    /// The collider with this id.
+    /// The collider that a handle stands for.
     pub fn collider(&self, id: ColliderId) -> Result<Collider<'_>> {
-        self.colliders().nth(id.index()).ok_or_else(|| Error::Argument("the collider is not of this world".to_owned()))
+        Ok(Collider { world: self, index: self.scene.collider_index(id)? })
     }
 
     /// What touched in the last step. A sleeping body goes on reporting its last contacts.
@@ -120,10 +109,10 @@ impl World {
     /// ```
     pub fn contacts(&self) -> impl Iterator<Item = Contact<'_>> {
         self.simulation.islands.iter().flat_map(|island| island.touches()).map(|touch| Contact {
-            body: self.body(touch.body),
+            body: self.body_at(touch.body),
             other: match touch.other {
-                Party::Body(index) => Thing::Body(self.body(index)),
-                Party::Collider(index) => Thing::Collider(Collider { world: self, id: ColliderId(index) }),
+                Party::Body(index) => Thing::Body(self.body_at(index)),
+                Party::Collider(index) => Thing::Collider(Collider { world: self, index: index as usize }),
             },
             point: touch.point.into(),
             normal: Unit::new_unchecked(touch.normal),
@@ -135,7 +124,7 @@ impl World {
 
 impl PartialEq for Collider<'_> {
     fn eq(&self, other: &Self) -> bool {
-        std::ptr::eq(self.world, other.world) && self.id == other.id
+        std::ptr::eq(self.world, other.world) && self.index == other.index
     }
 }
 
@@ -143,12 +132,17 @@ impl Eq for Collider<'_> {}
 
 impl<'a> Collider<'a> {
     pub(super) fn part(self) -> &'a engine::Collider {
-        &self.world.simulation.colliders[self.id.index()]
+        &self.world.simulation.colliders[self.index]
     }
 
     /// What to keep, to refer to it after the world has changed.
     pub fn id(self) -> ColliderId {
-        self.id
+        ColliderId(self.world.scene.roster.colliders[self.index])
+    }
+
+    /// The name that it was given.
+    pub fn name(self) -> Option<&'a str> {
+        self.world.scene.colliders[self.index].written.name.as_deref()
     }
 
     /// Where its shape's origin is, in m, and how it is turned.

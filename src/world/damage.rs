@@ -3,9 +3,10 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use super::clock::Span;
 use super::plan::{LinkAddress, Plan};
-use super::{NodeId, World, build};
-use crate::engine::Mishap;
+use super::{LinkId, NodeId, World, build};
+use crate::engine::{Mishap, Source};
 use crate::shapes::{Link, Scene};
 
 /// Something that gave way during a step. Times are the world's, in s, and forces are in N.
@@ -15,8 +16,8 @@ pub enum Event {
     /// A link yielded for the first time.
     #[non_exhaustive]
     Yielded {
-        /// Its place in [`World::links`].
-        link: usize,
+        /// Which.
+        link: LinkId,
         /// When.
         time: f64,
         /// Positive if it was pulled.
@@ -25,8 +26,8 @@ pub enum Event {
     /// A link broke.
     #[non_exhaustive]
     Broke {
-        /// Its place in [`World::links`].
-        link: usize,
+        /// Which.
+        link: LinkId,
         /// When.
         time: f64,
         /// Positive if it was pulled; zero if it only broke with its group.
@@ -35,8 +36,8 @@ pub enum Event {
     /// Faces parted at one end of a link, which stays whole.
     #[non_exhaustive]
     Tore {
-        /// Its place in [`World::links`].
-        link: usize,
+        /// Which.
+        link: LinkId,
         /// When.
         time: f64,
         /// Its mean over the step.
@@ -52,67 +53,68 @@ pub enum Event {
     },
 }
 
-/// An [`Event`] as it is kept, since tearing moves links' places.
-#[derive(Clone, Copy, Debug)]
-pub enum Harm {
-    /// With the world's time.
-    Link(LinkAddress, Mishap),
-    /// With its tension.
-    Rip(LinkAddress, f64),
-    Slide(NodeId),
+impl Event {
+    fn time(&self) -> f64 {
+        let (Self::Yielded { time, .. }
+        | Self::Broke { time, .. }
+        | Self::Tore { time, .. }
+        | Self::Derailed { time, .. }) = self;
+        *time
+    }
 }
 
 impl World {
-    /// What yielded, broke and tore in the last step, in order of time.
-    pub fn events(&self) -> impl ExactSizeIterator<Item = Event> {
-        let place = |(body, own): LinkAddress| {
-            let before = &self.scene.bodies[..body.unwrap_or(self.scene.bodies.len())];
-            own + before.iter().map(|body| body.assembly.links.len()).sum::<usize>()
-        };
-        self.harms.iter().map(move |harm| match *harm {
-            Harm::Link(link, Mishap { broke: true, time, tension, .. }) => {
-                Event::Broke { link: place(link), time, tension }
-            }
-            Harm::Link(link, Mishap { time, tension, .. }) => Event::Yielded { link: place(link), time, tension },
-            Harm::Rip(link, tension) => Event::Tore { link: place(link), time: self.time(), tension },
-            Harm::Slide(node) => Event::Derailed { node, time: self.time() },
-        })
+    /// What yielded, broke and tore in the last [`World::step`], or in all the steps of the last [`World::advance`], in
+    /// order of time. What was [cut](World::cut) is not among them.
+    pub fn events(&self) -> &[Event] {
+        &self.events
     }
 
-    /// `start` is when the frame began, in s.
-    pub(super) fn take_damage(&mut self, start: f64) {
-        self.harms.clear();
-        for (island, strengths) in &self.plan.clone().fragile {
-            let (island, first, mut overloaded) = (*island, self.harms.len(), Vec::new());
-            let mishaps = self.simulation.islands[island].take_mishaps();
-            self.harms.extend(mishaps.map(|mishap| {
-                Harm::Link(self.plan.locate(island, mishap.link), Mishap { time: start + mishap.time, ..mishap })
-            }));
-            if !strengths.is_empty() {
-                self.simulation.islands[island].visit_impulses(|link, impulse| {
-                    let tension = impulse * self.solver.rate;
-                    overloaded.extend((tension.abs() > f64::from(strengths[link])).then_some((link, tension)));
+    pub(super) fn take_damage(&mut self, span: Span) {
+        let told = self.events.len();
+        for &(island, weakest) in &self.plan.clone().fragile {
+            let first = self.events.len();
+            for Mishap { link, broke, time, tension } in self.simulation.islands[island].take_mishaps() {
+                let (link, time) = (self.scene.link_id(self.plan.locate(island, link)), span.start + time);
+                self.events.push(if broke {
+                    Event::Broke { link, time, tension }
+                } else {
+                    Event::Yielded { link, time, tension }
                 });
             }
-            let load = |&(link, tension): &(usize, f64)| tension.abs() / f64::from(strengths[link]);
-            overloaded.sort_by(|a, b| load(b).total_cmp(&load(a)).then(a.0.cmp(&b.0)));
-            let snapped = self.harms[first..].iter().any(|harm| matches!(harm, Harm::Link(_, mishap) if mishap.broke));
+            let overloaded =
+                if weakest.is_finite() { self.overloaded(island, weakest.into(), span.seconds) } else { Vec::new() };
+            let snapped = self.events[first..].iter().any(|event| matches!(event, Event::Broke { .. }));
             if snapped || !overloaded.is_empty() || self.simulation.islands[island].overloaded_slides().next().is_some()
             {
                 self.give_way(island, &overloaded, first, false);
             }
         }
-        if self.harms.len() > 1 {
-            let time = |harm: &Harm| if let Harm::Link(_, mishap) = harm { mishap.time } else { f64::INFINITY };
-            self.harms.sort_by(|a, b| time(a).total_cmp(&time(b)));
-        }
+        self.events[told..].sort_by(|a, b| a.time().total_cmp(&b.time()));
+    }
+
+    /// As [`World::give_way`] takes them, after a frame of `seconds`. None has less strength than `weakest`, in N.
+    fn overloaded(&self, island: usize, weakest: f64, seconds: f64) -> Vec<(usize, f64)> {
+        let strength = |link: usize| match self.plan.locate(island, link) {
+            (Some(body), own) => f64::from(self.scene.bodies[body].assembly.links[own].strength),
+            (None, tie) => f64::from(self.scene.ties[tie].strength),
+        };
+        let (mut overloaded, rate) = (Vec::new(), seconds.recip());
+        self.simulation.islands[island].visit_impulses(|link, impulse| {
+            let tension = impulse * rate;
+            overloaded.extend((tension.abs() > weakest && tension.abs() > strength(link)).then_some((link, tension)));
+        });
+        let load = |&(link, tension): &(usize, f64)| tension.abs() / strength(link);
+        overloaded.sort_by(|a, b| load(b).total_cmp(&load(a)).then(a.0.cmp(&b.0)));
+        overloaded
     }
 
     /// `overloaded` has links that are not beams by their place in the island, the worst first, each
-    /// with its tension. The island's harms start at `first`. If they are `cut`, all give way, and any sheet parts.
+    /// with its tension. The island's events start at `first`. If they are `cut`, all give way, and any sheet parts.
     pub(super) fn give_way(&mut self, island: usize, overloaded: &[(usize, f64)], first: usize, cut: bool) {
         let time = self.time();
-        let (scene, old, harms) = (Arc::make_mut(&mut self.scene), &*self.plan, &mut self.harms);
+        let (scene, old, events) = (Arc::make_mut(&mut self.scene), &*self.plan, &mut self.events);
+        self.mould = Arc::default();
         let members = &old.members[island];
         // For each member, the node that each of its nodes was, or was split from.
         let mut sources: Vec<Vec<usize>> = members
@@ -125,6 +127,7 @@ impl World {
         let (mut relieved, mut torn) = (HashSet::new(), false);
         for &(link, tension) in overloaded {
             let address @ (body, own) = old.locate(island, link);
+            let link = scene.link_id(address);
             if let Some(index) = body {
                 let body = scene.body_mut(index);
                 let ends = body.assembly.links[own].ends.map(|end| (index, end));
@@ -140,21 +143,22 @@ impl World {
                     let sources = &mut sources[members.partition_point(|&member| member < index)];
                     if let Some(node) = body.assembly.rip(own) {
                         sources.push(sources[node as usize]);
-                        harms.push(Harm::Rip(address, tension));
+                        body.node_names.add_unnamed();
+                        events.push(Event::Tore { link, time, tension });
                         // A balloon that rips lets its gas out.
                         (body.settings.pressure, torn) = (None, true);
                     }
                     continue;
                 }
             }
-            harms.push(Harm::Link(address, Mishap { link, broke: true, time, tension }));
+            events.push(Event::Broke { link, time, tension });
         }
-        let snapped = snap(scene, harms, first);
+        let snapped = snap(scene, events, first);
         let derailed: Vec<usize> = self.simulation.islands[island].overloaded_slides().collect();
         for &slide in derailed.iter().rev() {
             let body = members[members.partition_point(|&body| old.berths[body].first_slide <= slide) - 1];
             let slide = scene.body_mut(body).assembly.slides.remove(slide - old.berths[body].first_slide);
-            harms.push(Harm::Slide(NodeId((body as u32, slide.node))));
+            events.push(Event::Derailed { node: scene.node_id((body as u32, slide.node)), time });
         }
         if !torn && !snapped && derailed.is_empty() {
             return;
@@ -164,42 +168,36 @@ impl World {
             (0..scene.bodies[body].assembly.links.len())
                 .map(move |link| (link < count).then_some(old.berths[body].first_link + link))
         });
-        let link_sources: Vec<Option<usize>> =
-            own_links.chain(old.ties[island].iter().map(|&tie| Some(old.tie_links[tie]))).collect();
-        scene.bind_garments().expect("they were bound before, to the same bodies");
+        let links = own_links.chain(old.ties[island].iter().map(|&tie| Some(old.tie_links[tie])));
+        let links: Vec<Source> = links.map(|link| Some((0, link?))).collect();
+        let nodes: Vec<Source> = sources.into_iter().flatten().map(|node| Some((0, node))).collect();
+        members.iter().for_each(|&body| scene.rebind(body));
         self.plan = Arc::new(Plan::new(scene));
-        self.rebuild(island, &sources.concat(), &link_sources);
-    }
-
-    /// Each node and link goes on from the state of its source in the island as it was.
-    pub(super) fn rebuild(&mut self, island: usize, node_sources: &[usize], link_sources: &[Option<usize>]) {
         let mut rebuilt = build::island(&self.scene, &self.plan, island, self.crew(1));
-        rebuilt.inherit(&self.simulation.islands[island], node_sources, link_sources, self.crew(1));
+        rebuilt.inherit(&[&self.simulation.islands[island]], &nodes, &links, self.crew(1));
         *self.simulation.islands[island] = rebuilt;
     }
 }
 
-/// Marks the links that broke in the harms from `first` on, and then adds the rest of their groups.
+/// Marks the links that broke in the events from `first` on, and then adds the rest of their groups.
 /// Returns whether there were any.
-fn snap(scene: &mut Scene, harms: &mut Vec<Harm>, first: usize) -> bool {
-    let broken = |harm: &Harm| {
-        if let &Harm::Link(address, mishap) = harm { mishap.broke.then_some((address, mishap)) } else { None }
+fn snap(scene: &mut Scene, events: &mut Vec<Event>, first: usize) -> bool {
+    let broken = |event: &Event| match *event {
+        Event::Broke { link, time, .. } => Some((scene.link_address(link).ok()?, time)),
+        _ => None,
     };
-    let mut leaders: Vec<_> = harms[first..].iter().filter_map(broken).collect();
-    leaders.sort_by(|a, b| a.1.time.total_cmp(&b.1.time));
-    let snap = |scene: &mut Scene, (body, own): LinkAddress| match body {
-        Some(body) => scene.body_mut(body).assembly.snap(own),
-        None => scene.ties[own].snap(),
-    };
-    leaders.iter().for_each(|leader| snap(scene, leader.0));
-    for &((body, own), mishap) in &leaders {
-        let followers = match body {
-            Some(body) => followers(&scene.bodies[body].assembly.links, own),
-            None => Vec::new(),
-        };
-        for follower in followers {
-            snap(scene, (body, follower));
-            harms.push(Harm::Link((body, follower), Mishap { tension: 0.0, ..mishap }));
+    let mut leaders: Vec<(LinkAddress, f64)> = events[first..].iter().filter_map(broken).collect();
+    leaders.sort_by(|a, b| a.1.total_cmp(&b.1));
+    for &((body, own), _) in &leaders {
+        match body {
+            Some(body) => scene.body_mut(body).assembly.snap(own),
+            None => scene.ties[own].snap(),
+        }
+    }
+    for (body, own, time) in leaders.iter().filter_map(|&((body, own), time)| Some((body?, own, time))) {
+        for follower in followers(&scene.bodies[body].assembly.links, own) {
+            scene.body_mut(body).assembly.snap(follower);
+            events.push(Event::Broke { link: scene.link_id((Some(body), follower)), time, tension: 0.0 });
         }
     }
     !leaders.is_empty()

@@ -1,126 +1,80 @@
-//! Changing what a running world is made of, and what surrounds it.
+//! Taking hold of a running world's nodes, and cutting its links.
 
-use std::sync::Arc;
+use nalgebra::{Point3, Vector3};
 
-use nalgebra::Vector3;
-
-use super::plan::Plan;
-use super::{NodeId, World};
+use super::arguments::checked_vector;
+use super::{LinkId, Node, NodeId, World};
 use crate::error::{Error, Result};
-use crate::rig::{Air, Document};
 
 impl World {
-    /// In m/s².
-    pub fn gravity(&self) -> Vector3<f64> {
-        self.scene.setting.gravity.into()
-    }
-
-    /// The mean, in m/s.
-    pub fn wind(&self) -> Vector3<f64> {
-        self.plan.medium.wind
-    }
-
-    /// In m/s², from the next step on.
-    pub fn set_gravity(&mut self, gravity: Vector3<f64>) -> Result<()> {
-        self.change_setting(Document { gravity: gravity.into(), ..self.scene.setting.clone() })
-    }
-
-    /// The mean, in m/s, from the next step on. A vacuum is filled with air.
-    pub fn set_wind(&mut self, wind: Vector3<f64>) -> Result<()> {
-        let air = Some(Air { wind: wind.into(), ..self.scene.setting.air.unwrap_or_default() });
-        self.change_setting(Document { air, ..self.scene.setting.clone() })
-    }
-
-    fn change_setting(&mut self, setting: Document) -> Result<()> {
-        setting.validate().map_err(|fault| Error::Argument(format!("`{}` {}", fault.place, fault.cause)))?;
-        let fills = setting.air.is_some() && self.scene.setting.air.is_none();
-        Arc::make_mut(&mut self.scene).setting = setting;
-        self.plan = Arc::new(Plan::new(&self.scene));
-        for island in 0..self.simulation.islands.len() {
-            if fills {
-                self.refit(island);
-            }
-            self.simulation.islands[island].disturb();
-        }
-        Ok(())
-    }
-
-    /// Holds a node where it is now, or with `false` frees it.
+    /// Holds a node where it is now, or with `false` frees it at the speed that it has. Its body, and any that are tied
+    /// to it, are arranged anew, which takes as long as several steps of them.
     pub fn set_pinned(&mut self, node: NodeId, pinned: bool) -> Result<()> {
-        let (own, NodeId((body, index))) = (self.node(node)?, node);
-        let ((island, place), position) = (own.place(), own.position().coords);
+        let (own, (body, index)) = (self.node(node)?, self.scene.node_address(node)?);
         if own.is_pinned() == pinned {
             return Ok(());
         }
-        self.check_pins_are_free(own)?;
-        let part = &mut Arc::make_mut(&mut self.scene).body_mut(body as usize).assembly.nodes[index as usize];
+        own.check_pins_are_free()?;
+        let (mut scene, (island, place), velocity) = ((*self.scene).clone(), own.place(), own.velocity());
+        let part = &mut scene.body_mut(body as usize).assembly.nodes[index as usize];
         (part.pinned, part.velocity) = (pinned, Vector3::zeros());
-        self.refit(island);
-        self.simulation.islands[island].settle_pin(place, position);
+        self.simulation.islands[island].add_velocity(place, -velocity * f64::from(pinned));
+        self.orders.pins.retain(|order| order.0 != node);
+        self.adopt(scene, &[]);
         Ok(())
     }
 
-    /// Cuts the links at these places in [`World::links`]. A sheet parts there, and any other link breaks.
-    pub fn cut(&mut self, links: &[usize]) -> Result<()> {
+    /// Cuts these links. A sheet parts there, and any other link breaks.
+    pub fn cut(&mut self, links: &[LinkId]) -> Result<()> {
         let mut places = Vec::new();
         for &link in links {
-            let (body, own) =
-                self.scene.link_at(link).ok_or_else(|| Error::Argument(format!("there is no link {link}")))?;
-            if let Some(body) = body.map(|body| &self.scene.bodies[body]).filter(|body| !body.skeleton.bones.is_empty())
-            {
-                return Err(Error::Argument(format!("body `{}` has bones, which cannot be cut", body.name)));
-            }
-            let berth = self.plan.berths[body.unwrap_or_else(|| self.scene.ties[own].ends[0].0 as usize)];
-            places.push((berth.island, body.map_or_else(|| self.plan.tie_links[own], |_| berth.first_link + own)));
+            let address = self.scene.link_address(link)?;
+            self.check_is_boneless(address.0, "cut")?;
+            places.push(self.plan.place_of(&self.scene, address));
         }
         places.sort_unstable();
         places.dedup();
-        let harms = std::mem::take(&mut self.harms);
+        let told = self.events.len();
         for own in places.chunk_by(|a, b| a.0 == b.0) {
-            self.give_way(
-                own[0].0,
-                &own.iter().map(|&(_, link)| (link, 0.0)).collect::<Vec<_>>(),
-                self.harms.len(),
-                true,
-            );
+            self.give_way(own[0].0, &Vec::from_iter(own.iter().map(|&(_, link)| (link, 0.0))), told, true);
+            self.events.truncate(told);
         }
-        self.harms = harms;
         Ok(())
     }
 
-    /// Adds a ball of this radius in m and mass in kg, as a body of one node.
-    #[cfg(feature = "viewer")]
-    pub(crate) fn add_ball(
-        &mut self,
-        position: nalgebra::Point3<f64>,
-        velocity: Vector3<f64>,
-        [radius, mass]: [f64; 2],
-    ) -> Result<()> {
-        let node = crate::rig::Node {
-            radius: Some(radius),
-            velocity: velocity.into(),
-            ..crate::rig::Node::at("ball".into(), position.into(), mass)
-        };
-        let mut scene = (*self.scene).clone();
-        scene
-            .add_body(&crate::rig::Body { nodes: vec![node], ..Default::default() })
-            .map_err(|fault| Error::Argument(fault.cause))?;
-        let company = self.plan.company;
-        (self.plan, self.scene) = (Arc::new(Plan::new(&scene)), Arc::new(scene));
-        // A body that had nothing to touch was built without a hull.
-        let widened = company != self.plan.company;
-        (0..self.simulation.islands.len()).filter(|_| widened).for_each(|island| self.refit(island));
-        let island = super::build::island(&self.scene, &self.plan, self.warned.len(), self.crew(1));
-        self.simulation.islands.push(island.into());
-        self.warned.push(false);
+    /// Pulls a node toward `target`, in m, until [`World::drop_grab`] or another grab. The pull is
+    /// at most about three times the weight of all that the node is linked to.
+    pub fn grab(&mut self, node: NodeId, target: impl Into<Point3<f64>>) -> Result<()> {
+        let (target, (island, node)) = (checked_vector("the target", target.into().coords)?, self.node(node)?.place());
+        self.drop_grab();
+        self.simulation.islands[island].grab(Some((node, target)));
         Ok(())
     }
 
-    /// Builds an island again, with the same nodes and links.
-    fn refit(&mut self, island: usize) {
-        let bodies = || self.plan.members[island].iter().map(|&body| &self.scene.bodies[body].assembly);
-        let nodes = bodies().map(|assembly| assembly.nodes.len()).sum();
-        let links = bodies().map(|assembly| assembly.links.len()).sum::<usize>() + self.plan.ties[island].len();
-        self.rebuild(island, &Vec::from_iter(0..nodes), &Vec::from_iter((0..links).map(Some)));
+    /// Ends a [`World::grab`].
+    pub fn drop_grab(&mut self) {
+        self.simulation.islands.iter_mut().for_each(|island| island.grab(None));
+    }
+
+    /// `body` is that of a link.
+    pub(super) fn check_is_boneless(&self, body: Option<usize>, deed: &str) -> Result<()> {
+        match body.map(|body| &self.scene.bodies[body]).filter(|body| !body.skeleton.bones.is_empty()) {
+            Some(body) => Err(Error::Argument(format!("body `{}` has bones, which cannot be {deed}", body.name))),
+            None => Ok(()),
+        }
+    }
+}
+
+impl Node<'_> {
+    /// Refuses one of a body whose pins something else moves.
+    pub(super) fn check_pins_are_free(self) -> Result<()> {
+        let body = self.body().part();
+        if body.settings.motion.is_some() || body.settings.worn.is_some() || body.is_kinematic() {
+            return Err(Error::Argument(format!(
+                "node `{}` follows its body's `motion`, wearer or poses",
+                self.path()
+            )));
+        }
+        Ok(())
     }
 }

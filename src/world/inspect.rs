@@ -4,27 +4,17 @@ use std::borrow::Cow;
 
 use nalgebra::{Point3, Vector3};
 
-use super::World;
+use super::{BodyId, NodeId, World, check};
 use crate::engine::Strain;
-use crate::error::{Error, Result};
+use crate::error::Result;
+use crate::rig::NodeRef;
 use crate::shapes::{self, Address};
-
-/// Names a node of one [`World`], or of its clones.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct NodeId(pub(super) Address);
-
-impl NodeId {
-    /// The node's index in its body, from 0.
-    pub fn index(self) -> usize {
-        self.0.1 as usize
-    }
-}
 
 /// One of a world's bodies.
 #[derive(Clone, Copy, Debug)]
 pub struct Body<'a> {
-    world: &'a World,
-    index: u32,
+    pub(super) world: &'a World,
+    pub(super) index: u32,
 }
 
 /// A point mass, as it is now.
@@ -53,38 +43,34 @@ pub struct Stats {
 }
 
 impl World {
-    /// The bodies, in the rig's order.
+    /// The bodies: the rig's in its order, and then those that were added.
     pub fn bodies(&self) -> impl ExactSizeIterator<Item = Body<'_>> {
-        (0..self.scene.bodies.len() as u32).map(|index| self.body(index))
+        (0..self.scene.bodies.len() as u32).map(|index| self.body_at(index))
     }
 
-    pub(super) fn body(&self, index: u32) -> Body<'_> {
+    /// The body that a handle stands for.
+    pub fn body(&self, id: BodyId) -> Result<Body<'_>> {
+        Ok(self.body_at(self.scene.body_index(id)? as u32))
+    }
+
+    pub(super) fn body_at(&self, index: u32) -> Body<'_> {
         Body { world: self, index }
     }
 
-    /// Every node, in the rig's order.
+    /// Every node, body by body.
     pub fn nodes(&self) -> impl Iterator<Item = Node<'_>> {
         self.bodies().flat_map(Body::nodes)
     }
 
-    /// Finds a node from its path: `"body.node"`, or `"body.3"` by index.
-    pub fn find(&self, path: &str) -> Result<NodeId> {
-        self.scene.find(path).map(NodeId).map_err(|fault| Error::Argument(fault.cause))
-    }
-
-    /// The node with this id.
-    pub fn node(&self, NodeId(address @ (body, node)): NodeId) -> Result<Node<'_>> {
-        let exists =
-            self.scene.bodies.get(body as usize).is_some_and(|body| (node as usize) < body.assembly.nodes.len());
-        exists
-            .then_some(Node { world: self, address })
-            .ok_or_else(|| Error::Argument("the node is not of this world".to_owned()))
+    /// The node that a handle stands for.
+    pub fn node(&self, id: NodeId) -> Result<Node<'_>> {
+        Ok(Node { world: self, address: self.scene.node_address(id)? })
     }
 
     /// The kinetic, gravitational and elastic energy of the unpinned nodes, in J. Height is
     /// measured from the origin.
     pub fn energy(&self) -> f64 {
-        self.simulation.islands.iter().fold(0.0, |sum, island| sum + island.energy(self.scene.setting.gravity.into()))
+        self.simulation.islands.iter().fold(0.0, |sum, island| sum + island.energy(self.gravity))
     }
 
     /// How the last step went.
@@ -136,7 +122,32 @@ impl<'a> Body<'a> {
         self.index as usize
     }
 
-    /// The name that the rig gives it, or else "body" and its index.
+    /// What to keep, to refer to it after the world has changed.
+    pub fn id(self) -> BodyId {
+        self.world.scene.body_id(self.index as usize)
+    }
+
+    /// Finds one of its nodes by name, or by index as in `"3"`.
+    pub fn find(self, node: &str) -> Result<NodeId> {
+        Ok(self.node(check(self.part().node_names.node(&NodeRef::Name(node.to_owned())))?).id())
+    }
+
+    /// Of all its nodes, in kg.
+    pub fn mass(self) -> f64 {
+        self.nodes().map(Node::mass).sum()
+    }
+
+    /// In m.
+    pub fn center_of_mass(self) -> Point3<f64> {
+        (self.nodes().map(|node| node.position().coords * node.mass()).sum::<Vector3<f64>>() / self.mass()).into()
+    }
+
+    /// Of its centre of mass, in m/s.
+    pub fn velocity(self) -> Vector3<f64> {
+        self.nodes().map(|node| node.velocity() * node.mass()).sum::<Vector3<f64>>() / self.mass()
+    }
+
+    /// The name that it was given, or else "body" and a number, which in a rig is its index.
     pub fn name(self) -> &'a str {
         &self.part().name
     }
@@ -180,7 +191,7 @@ impl<'a> Node<'a> {
 
     /// What to keep, to refer to it after the world has changed.
     pub fn id(self) -> NodeId {
-        NodeId(self.address)
+        self.world.scene.node_id(self.address)
     }
 
     /// The body that it is part of.
@@ -190,12 +201,12 @@ impl<'a> Node<'a> {
 
     /// Its name, or else its index.
     pub fn label(self) -> Cow<'a, str> {
-        self.part().name.as_deref().map_or_else(|| self.address.1.to_string().into(), Cow::from)
+        self.body().part().label(self.address.1)
     }
 
     /// Its body's name, a dot and its label, as [`World::find`] takes them.
     pub fn path(self) -> String {
-        format!("{}.{}", self.body().name(), self.label())
+        self.world.scene.path(self.address)
     }
 
     /// In m.

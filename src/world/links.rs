@@ -1,7 +1,9 @@
 //! Reading a running world's links.
 
-use super::{Body, Node, World, build};
+use super::plan::LinkAddress;
+use super::{Body, LinkId, Node, World, build};
 use crate::engine::{self, History};
+use crate::error::Result;
 use crate::rig::LinkKind;
 use crate::shapes;
 
@@ -9,7 +11,9 @@ use crate::shapes;
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Link<'a> {
-    /// The body that lists it; `None` for one of the rig's top-level links.
+    /// What to keep, to refer to it after the world has changed.
+    pub id: LinkId,
+    /// The body that lists it; `None` for one between bodies.
     pub body: Option<Body<'a>>,
     /// The one that the rig gives it.
     pub name: Option<&'a str>,
@@ -21,7 +25,7 @@ pub struct Link<'a> {
     pub kind: LinkKind,
     /// In m.
     pub length: f64,
-    /// In m, with any change by yielding or by an actuator.
+    /// In m, with any change by yielding, an actuator or a winch.
     pub rest_length: f64,
     /// In N/m; `None` for a rigid link.
     pub stiffness: Option<f64>,
@@ -60,47 +64,78 @@ impl Link<'_> {
     }
 }
 
+/// What an island knows of each of its links: its impulse in N·s, and its history if any has one.
+type Records = (Vec<f64>, Vec<History>);
+
 impl World {
-    /// Every link, in the rig's order: each body's, and then those between bodies.
+    /// Every link: each body's in turn, and then those between bodies.
     pub fn links(&self) -> impl Iterator<Item = Link<'_>> {
-        let records: Vec<_> =
-            self.simulation.islands.iter().map(|island| (island.impulses(), island.histories())).collect();
-        let own = self.bodies().zip(&self.plan.berths).flat_map(move |(body, berth)| {
-            let links = body.part().assembly.links.iter().zip(berth.first_link..);
-            links.map(move |(link, place)| (unloaded(link, Some(body), link.ends.map(|node| body.node(node))), place))
-        });
-        let ties = self.scene.ties.iter().zip(&self.plan.tie_links);
-        let ties = ties
-            .map(|(tie, &place)| (unloaded(tie, None, tie.ends.map(|(body, node)| self.body(body).node(node))), place));
-        own.chain(ties).map(move |(mut link, place)| {
-            let (impulses, histories) = &records[link.ends[0].place().0];
-            if let Some(beam) = &mut link.beam {
-                let History { set, extension, peak } = histories[place];
-                (beam.set, beam.peak_tension, link.rest_length) =
-                    (set, peak.into(), link.rest_length + set + extension);
+        let (scene, records) = (&self.scene, Vec::from_iter((0..self.plan.members.len()).map(|own| self.records(own))));
+        let own = scene
+            .bodies
+            .iter()
+            .enumerate()
+            .flat_map(|(index, body)| (0..body.assembly.links.len()).map(move |own| (Some(index), own)));
+        let all = own.chain((0..scene.ties.len()).map(|tie| (None, tie)));
+        all.map(move |address| self.loaded(address, &records[self.plan.place_of(scene, address).0]))
+    }
+
+    /// The link that a handle stands for. This goes through all those of its body, so to read many use [`Body::links`].
+    pub fn link(&self, id: LinkId) -> Result<Link<'_>> {
+        let address = self.scene.link_address(id)?;
+        Ok(self.loaded(address, &self.records(self.plan.place_of(&self.scene, address).0)))
+    }
+
+    fn records(&self, island: usize) -> Records {
+        (self.simulation.islands[island].impulses(), self.simulation.islands[island].histories())
+    }
+
+    fn loaded(&self, address @ (body, own): LinkAddress, (impulses, histories): &Records) -> Link<'_> {
+        let (id, (_, place)) = (self.scene.link_id(address), self.plan.place_of(&self.scene, address));
+        let mut link = match body.map(|body| self.body_at(body as u32)) {
+            Some(body) => {
+                let link = &body.part().assembly.links[own];
+                unloaded(id, link, Some(body), link.ends.map(|node| body.node(node)))
             }
-            let elastic = link.stiffness.unwrap_or(0.0) * (link.length - link.rest_length);
-            let tension = if self.frame > 0 && (link.beam.is_some() || !link.ends.iter().all(|end| end.is_pinned())) {
-                impulses[place] * self.solver.rate
-            } else if elastic * f64::from(build::acts(link.kind).sign()) < 0.0 {
-                0.0
-            } else {
-                elastic
-            };
-            // Adding zero turns −0 into 0.
-            Link { tension: tension + 0.0, ..link }
-        })
+            None => {
+                let tie = &self.scene.ties[own];
+                unloaded(id, tie, None, tie.ends.map(|(body, node)| self.body_at(body).node(node)))
+            }
+        };
+        let History { set, extension, peak } = histories.get(place).copied().unwrap_or_default();
+        link.rest_length = link.rest_length + set + extension;
+        link.beam = link.beam.map(|beam| Beam { set, peak_tension: peak.into(), ..beam });
+        let elastic = link.stiffness.unwrap_or(0.0) * (link.length - link.rest_length);
+        let tension = if self.frame() > 0 && (link.beam.is_some() || !link.ends.iter().all(|end| end.is_pinned())) {
+            impulses[place] / self.clock.last_seconds
+        } else if elastic * f64::from(build::acts(link.kind).sign()) < 0.0 {
+            0.0
+        } else {
+            elastic
+        };
+        // Adding zero turns −0 into 0.
+        Link { tension: tension + 0.0, ..link }
+    }
+}
+
+impl<'a> Body<'a> {
+    /// Its own links, in order. A rope's run from its start to its end.
+    pub fn links(self) -> impl ExactSizeIterator<Item = Link<'a>> {
+        let (world, index) = (self.world, self.index as usize);
+        let records = world.records(world.plan.berths[index].island);
+        (0..self.part().assembly.links.len()).map(move |own| world.loaded((Some(index), own), &records))
     }
 }
 
 /// With nothing that only the engine knows.
-fn unloaded<'a, N>(link: &'a shapes::Link<N>, body: Option<Body<'a>>, ends: [Node<'a>; 2]) -> Link<'a> {
+fn unloaded<'a, N>(id: LinkId, link: &'a shapes::Link<N>, body: Option<Body<'a>>, ends: [Node<'a>; 2]) -> Link<'a> {
     let extras = link.extras.as_deref();
     let yield_force = extras.and_then(|extras| extras.yield_force).map(f64::from);
     let is_beam = link.is_beam(body.map(|body| body.part().settings.beams));
     Link {
+        id,
         body,
-        name: extras.and_then(|extras| extras.name.as_deref()),
+        name: link.name(),
         source: extras.and_then(|extras| extras.source.as_deref()),
         ends,
         kind: link.kind,

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::World;
+use super::clock::Span;
 use super::plan::Plan;
 use crate::error::{Error, Result};
 use crate::rig::OneOrMany;
@@ -13,7 +14,7 @@ use crate::shapes::{BRAKE, Link, Scene, THROTTLE};
 pub struct Lever {
     /// During the last step.
     value: f64,
-    /// What it has been set to, in place of the rig's script.
+    /// What it has been set to, in place of the rig's schedule.
     held: Option<f64>,
 }
 
@@ -75,7 +76,7 @@ impl Machinery {
             return all;
         }
         for ((body, berth), index) in scene.bodies.iter().zip(&plan.berths).zip(0..) {
-            let links = body.assembly.links.iter().zip(berth.first_link..);
+            let links = body.census().actuators.iter().map(|&own| (&body.assembly.links[own], berth.first_link + own));
             all.rams
                 .extend(links.filter_map(|(link, place)| Ram::new(link, Some(index), (berth.island, place), scene)));
             if !body.assembly.wheels.is_empty() {
@@ -111,18 +112,17 @@ impl World {
         if !(-1.0..=1.0).contains(&value) {
             return Err(Error::Argument(format!("control `{name}` must be from -1 to 1, but is {value}")));
         }
-        let found = self.scene.find_controls(name).map_err(|fault| Error::Argument(fault.cause))?;
+        let found = self.scene.find_controls(name).map_err(super::argument)?;
         found.for_each(|control| self.levers[control].held = Some(value));
         Ok(())
     }
 
     /// Sets the actuators and wheels for the coming frame, by the controls in the middle of it.
-    pub(super) fn work_machinery(&mut self) {
-        let seconds = self.solver.rate.recip();
-        let time = self.time() + 0.5 * seconds;
+    pub(super) fn work_machinery(&mut self, Span { start, seconds, .. }: Span) {
+        let time = start + 0.5 * seconds;
         let Self { scene, plan, simulation, levers, .. } = self;
         for (control, lever) in scene.controls.iter().zip(levers.iter_mut()) {
-            let value = lever.held.or(control.script.as_ref().map(|script| script.at(time))).unwrap_or(0.0);
+            let value = lever.held.or(control.schedule.as_ref().map(|schedule| schedule.at(time))).unwrap_or(0.0);
             if let Some(body) = control.body.filter(|_| value != lever.value) {
                 simulation.islands[plan.berths[body as usize].island].wake();
             }
@@ -131,7 +131,7 @@ impl World {
         for ram in &plan.machinery.rams {
             let setting =
                 (levers[ram.control].value - ram.reverse.map_or(0.0, |other| levers[other].value)).clamp(-1.0, 1.0);
-            simulation.islands[ram.island].extend_beam(ram.link, |extension| ram.moved(extension, setting, seconds));
+            simulation.islands[ram.island].extend(ram.link, |extension| ram.moved(extension, setting, seconds));
         }
         for &Pedals { body, throttle, brake } in &plan.machinery.pedals {
             let berth = plan.berths[body];

@@ -1,56 +1,96 @@
 //! The public face: builds the engine from a rig, steps it, and answers questions.
 
+mod arguments;
 mod bones;
 #[cfg(feature = "viewer")]
 mod bookmark;
 mod build;
+mod cast;
+mod clock;
 mod clothing;
 mod contacts;
-mod control;
 mod damage;
+mod defs;
+mod drawing;
 mod drive;
 mod edit;
+mod ids;
+mod include;
 mod inspect;
 mod links;
 mod machinery;
 mod muscles;
+mod orders;
 mod particles;
 mod plan;
 mod queries;
 #[cfg(feature = "viewer")]
 mod ranges;
+mod reactions;
+mod rearrange;
+mod script;
+mod settings;
 mod snapshot;
 mod source;
+mod state;
 mod step;
+mod teleport;
 mod wetted;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use arguments::{argument, check};
 pub use bones::{Bone, Skin};
 #[cfg(feature = "viewer")]
-pub(crate) use bookmark::Bookmark;
-pub use contacts::{Collider, ColliderId, Contact, Shape, Thing};
+pub(crate) use bookmark::{Bookmark, Make};
+use clock::Clock;
+pub use contacts::{Collider, Contact, Shape, Thing};
 pub use damage::Event;
-use damage::Harm;
-pub use inspect::{Body, Node, NodeId, Stats};
+pub use defs::{BodyDef, ColliderDef, LinkDef, NodeDef};
+pub use drawing::{Drawing, Mesh};
+pub use ids::{BodyId, ColliderId, LinkId, NodeId, Target};
+pub use inspect::{Body, Node, Stats};
 pub use links::{Beam, Link};
 use machinery::Lever;
 use muscles::Actor;
 pub use muscles::Muscles;
+use orders::Orders;
 pub use particles::Particle;
 use particles::Spray;
 use plan::Plan;
 pub use queries::Hit;
+use reactions::Ledger;
+pub use reactions::Reaction;
+use snapshot::Mould;
 pub use source::Rig;
+use teleport::Origin;
 
-use crate::engine::{Crew, MAX_WIDTH, Simulation, Vectors};
+use crate::engine::{Crew, MAX_WIDTH, Medium, Simulation, Vectors};
 use crate::error::Result;
-use crate::geometry::Pose;
+use crate::geometry::{Pose, Vector};
 use crate::rig::Solver;
 use crate::shapes::Scene;
 
+/// A world that has this many warnings gets no more while it runs, so that a long run's memory stays flat.
+const MOST_WARNINGS: usize = 200;
+
 /// A running simulation.
+///
+/// | To | Call |
+/// |---|---|
+/// | Run it | [`advance`](Self::advance) in a game's loop, or [`step`](Self::step) |
+/// | Change what is in it | [`add_body`](Self::add_body), [`add_collider`](Self::add_collider), [`add_link`](Self::add_link), and each one's `remove_` |
+/// | Get a handle | [`find`](Self::find), [`find_body`](Self::find_body), [`find_collider`](Self::find_collider), [`find_link`](Self::find_link) |
+/// | Drive it | [`move_pin`](Self::move_pin), [`move_collider`](Self::move_collider), [`add_force`](Self::add_force), [`add_impulse`](Self::add_impulse), [`set_length`](Self::set_length), [`set_control`](Self::set_control), [`muscles`](Self::muscles) |
+/// | Interfere | [`set_pinned`](Self::set_pinned), [`cut`](Self::cut), [`grab`](Self::grab), [`teleport`](Self::teleport), [`reset`](Self::reset) |
+/// | Read it | [`body`](Self::body), [`node`](Self::node), [`link`](Self::link), [`contacts`](Self::contacts), [`events`](Self::events), [`energy`](Self::energy), [`stats`](Self::stats), [`cast_ray`](Self::cast_ray) |
+/// | Push your own bodies back | [`collider_reaction`](Self::collider_reaction), [`pin_reaction`](Self::pin_reaction) |
+/// | Go back, or look ahead | `clone`, [`snapshot`](Self::snapshot), [`restore`](Self::restore) |
+///
+/// A call that is given a stale handle, a NaN or a number past ±1e9 returns an error and changes nothing. A world is `Send`
+/// and `Sync`, shares no state that changes with any other, and runs on its caller's thread unless it is
+/// [given more](Self::set_threads). A clone costs less than a step, takes the same handles, and goes on to the same bits.
 ///
 /// ```
 /// let mut world = sinew::World::new(&sinew::Rig::model("pendulum")?)?;
@@ -63,91 +103,93 @@ use crate::shapes::Scene;
 /// ```
 #[derive(Clone)]
 pub struct World {
+    // What it is made of, which its clones share until one changes.
     scene: Arc<Scene>,
     plan: Arc<Plan>,
+    mould: Arc<Mould>,
     /// A checksum of the rig as it was written, by which a snapshot is matched to it.
     fingerprint: u32,
+
+    // Its state. Whatever is added here must be added to `state.rs`.
     simulation: Simulation,
-    /// By body.
+    clock: Clock,
+    solver: Solver,
+    /// In m/s².
+    gravity: Vector,
+    medium: Medium,
+    orders: Orders,
+    /// Both by serial number.
     actors: BTreeMap<u32, Actor>,
+    origins: BTreeMap<u32, Origin>,
     /// Of each emitter.
     sprays: Vec<Spray>,
     /// Of each control.
     levers: Vec<Lever>,
-    /// Of the last step.
-    harms: Vec<Harm>,
+    cues_started: usize,
+
+    // What it has to tell.
+    events: Vec<Event>,
+    ledger: Ledger,
+    drawing: Drawing,
+    warnings: Vec<String>,
+    /// The serial number of the first body of each island that has had its warning of a shortfall.
+    warned: BTreeSet<u32>,
+
     /// Working space: the move of each of a wearer's bones, at the start of a frame and at the end.
     moves: Vec<[Pose; 2]>,
-    solver: Solver,
-    frame: u64,
-    /// The frame and the time, in s, at which the rate last changed.
-    epoch: (u64, f64),
-    warnings: Vec<String>,
-    /// For each island, whether it has had its warning of a shortfall.
-    warned: Vec<bool>,
     vectors: Vectors,
     pool: Option<Arc<rayon::ThreadPool>>,
 }
 
 impl World {
-    /// Expands the rig's bodies, reading any meshes, and sets them at frame 0.
+    /// Checks the rig, expands its bodies, reading any files, and sets them at frame 0.
     pub fn new(rig: &Rig) -> Result<Self> {
-        Ok(Self::of(rig.expand()?, snapshot::fingerprint(rig)))
+        let world = Self::of(rig.expand()?, snapshot::fingerprint(rig), Vectors::detect(MAX_WIDTH));
+        world.rehearse().map_err(|fault| rig.refuse(fault))?;
+        Ok(world)
     }
 
-    fn of(scene: Scene, fingerprint: u32) -> Self {
-        let muscled = scene.bodies.iter().zip(0..).filter(|(body, _)| body.settings.muscles.is_some());
-        let actors = muscled.filter_map(|(body, index)| Some((index, Actor::new(body.intent.clone()?)))).collect();
-        let vectors = Vectors::detect(MAX_WIDTH);
-        let (plan, simulation) = build::simulation(&scene, Crew { vectors, threads: 1 });
-        Self {
+    fn of(scene: Scene, fingerprint: u32, vectors: Vectors) -> Self {
+        let (plan, setting) = (Plan::new(&scene), &scene.setting);
+        let mut world = Self {
+            mould: Arc::default(),
             fingerprint,
-            actors,
+            simulation: build::simulation(&scene, &plan, Crew { vectors, threads: 1 }),
+            clock: Clock::new(setting.solver.rate),
+            solver: setting.solver,
+            gravity: setting.gravity.into(),
+            medium: build::medium(setting, setting.air.unwrap_or_default().wind.into()),
+            orders: Orders::default(),
+            actors: BTreeMap::new(),
+            origins: BTreeMap::new(),
             sprays: vec![Spray::default(); scene.emitters.len()],
             levers: vec![Lever::default(); scene.controls.len()],
-            harms: Vec::new(),
-            moves: Vec::new(),
-            solver: scene.setting.solver,
-            frame: 0,
-            epoch: (0, 0.0),
+            cues_started: 0,
+            events: Vec::new(),
+            ledger: Ledger::default(),
+            drawing: Drawing::default(),
             warnings: scene.warnings(),
-            warned: vec![false; simulation.islands.len()],
+            warned: BTreeSet::new(),
+            moves: Vec::new(),
             vectors,
             pool: None,
             scene: Arc::new(scene),
             plan: Arc::new(plan),
-            simulation,
-        }
+        };
+        (0..world.scene.bodies.len()).for_each(|body| world.start_body(body));
+        world
     }
 
-    /// The steps taken so far.
-    pub fn frame(&self) -> u64 {
-        self.frame
-    }
-
-    /// The simulated time, in s.
-    pub fn time(&self) -> f64 {
-        self.time_of(self.frame)
-    }
-
-    fn time_of(&self, frame: u64) -> f64 {
-        self.epoch.1 + (frame - self.epoch.0) as f64 / self.solver.rate
-    }
-
-    /// The height of the water's surface, in m, if there is any.
-    pub fn water_level(&self) -> Option<f64> {
-        self.plan.medium.water.map(|water| water.level)
-    }
-
-    /// The solver's settings.
-    pub fn solver(&self) -> Solver {
-        self.solver
-    }
-
-    /// What was assumed in loading, and then one for each body that a step could not make exact enough.
-    /// The list only grows.
+    /// What was assumed in loading, and then one for each body that a step could not make exact enough and each cue that
+    /// was skipped. The list only grows, and once it has 200 a running world adds no more.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
+    }
+
+    fn warn(&mut self, warning: String) {
+        if self.warnings.len() < MOST_WARNINGS {
+            self.warnings.push(warning);
+        }
     }
 
     fn crew(&self, threads: usize) -> Crew {
@@ -158,7 +200,7 @@ impl World {
 impl std::fmt::Debug for World {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         f.debug_struct("World")
-            .field("frame", &self.frame)
+            .field("frame", &self.frame())
             .field("bodies", &self.scene.bodies.len())
             .finish_non_exhaustive()
     }

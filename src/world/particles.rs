@@ -4,9 +4,9 @@ use nalgebra::{Point3, Vector3};
 use serde::{Deserialize, Serialize};
 
 use super::World;
+use super::clock::Span;
 use crate::engine::particles::{self, Flow};
 use crate::engine::{Filter, Surface};
-use crate::geometry::Vector;
 
 /// A particle, as it is now.
 #[derive(Clone, Copy, Debug)]
@@ -53,9 +53,8 @@ impl World {
         })
     }
 
-    /// Takes them from one time to the other, in s.
-    pub(super) fn spray(&mut self, [start, end]: [f64; 2]) {
-        let (gravity, wind) = (Vector::from(self.scene.setting.gravity), self.plan.medium.wind_at(0.5 * (start + end)));
+    pub(super) fn spray(&mut self, Span { start, end, .. }: Span) {
+        let (gravity, wind) = (self.gravity, self.medium.wind_at(0.5 * (start + end)));
         for (spray, emitter) in self.sprays.iter_mut().zip(&self.scene.emitters) {
             let own = &emitter.written;
             // Each is born at its own instant, so that a stream is even at any rate. None is born that would not outlive the frame.

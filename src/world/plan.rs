@@ -1,11 +1,10 @@
-//! How a scene is spread over islands, and what surrounds them.
+//! How a scene is spread over islands: bodies that are tied together share one.
 
 use super::build::filter;
 use super::machinery::Machinery;
-use crate::engine::{Filter, Gusts, Medium, Water};
+use crate::engine::Filter;
 use crate::geometry::{DisjointSets, Shape};
-use crate::rig::Document;
-use crate::shapes::Scene;
+use crate::shapes::{Address, Census, Scene};
 
 /// Where a body's parts are in the engine.
 #[derive(Clone, Copy, Debug, Default)]
@@ -32,21 +31,20 @@ pub struct Plan {
     pub tie_links: Vec<usize>,
     /// Each body that has a motion, with its pins.
     pub driven_pins: Vec<(usize, Vec<usize>)>,
-    /// Each island in which something can give way. If a link that is no beam can, the strength of every link, in N.
-    pub fragile: Vec<(usize, Vec<f32>)>,
+    /// Each island in which something can give way, with the least strength of a link of it that is no beam, in N.
+    pub fragile: Vec<(usize, f32)>,
     /// Admits all that a body might touch, but for planes. A body that it does not admit needs no hull.
     pub company: Filter,
-    pub medium: Medium,
+    pub has_fluid: bool,
     pub machinery: Machinery,
     pub broken_links: usize,
 }
 
 impl Plan {
     pub fn new(scene: &Scene) -> Self {
-        let (mut plan, mut tied) = (
-            Self { company: company(scene), medium: medium(&scene.setting), ..Self::default() },
-            DisjointSets::default(),
-        );
+        let has_fluid = scene.setting.air.is_some_and(|air| air.density > 0.0) || scene.setting.water.is_some();
+        let mut plan = Self { company: company(scene), has_fluid, ..Self::default() };
+        let mut tied = DisjointSets::default();
         tied.reset(scene.bodies.len());
         scene.ties.iter().for_each(|tie| _ = tied.join(tie.ends[0].0, tie.ends[1].0));
         // For each island, where its next body goes.
@@ -76,20 +74,30 @@ impl Plan {
         }
         for (island, (members, ties)) in plan.members.iter().zip(&plan.ties).enumerate() {
             let bodies = || members.iter().map(|&body| &scene.bodies[body]);
-            let own = bodies().flat_map(|body| {
-                body.assembly.links.iter().map(|link| (link.strength, link.is_beam(Some(body.settings.beams))))
-            });
-            let links = own.chain(ties.iter().map(|&tie| (scene.ties[tie].strength, scene.ties[tie].is_beam(None))));
-            if links.clone().any(|(strength, beam)| strength.is_finite() && !beam) {
-                plan.fragile.push((island, links.map(|(strength, _)| strength).collect()));
-            } else if links.clone().any(|(_, beam)| beam) || bodies().any(|body| !body.assembly.slides.is_empty()) {
-                plan.fragile.push((island, Vec::new()));
+            let of_ties = Census::of(ties.iter().map(|&tie| &scene.ties[tie]), None);
+            let all = || bodies().map(|body| body.census()).chain([&of_ties]);
+            let weakest = all().map(|census| census.weakest).fold(f32::INFINITY, f32::min);
+            let slides = bodies().any(|body| !body.assembly.slides.is_empty());
+            if weakest.is_finite() || slides || all().any(|census| census.has_beams) {
+                plan.fragile.push((island, weakest));
             }
+            plan.broken_links += all().map(|census| census.broken).sum::<usize>();
         }
-        let own = scene.bodies.iter().flat_map(|body| &body.assembly.links).map(|link| link.broken);
-        plan.broken_links = own.chain(scene.ties.iter().map(|tie| tie.broken)).filter(|&broken| broken).count();
         plan.machinery = Machinery::new(scene, &plan);
         plan
+    }
+
+    /// A link's island, and its place in that.
+    pub fn place_of(&self, scene: &Scene, link @ (body, own): LinkAddress) -> (usize, usize) {
+        let berth = self.berths[scene.body_at_end(link)];
+        (berth.island, body.map_or_else(|| self.tie_links[own], |_| berth.first_link + own))
+    }
+
+    /// Finds a node from its place in its island.
+    pub fn locate_node(&self, island: usize, node: usize) -> Address {
+        let members = &self.members[island];
+        let body = members[members.partition_point(|&body| self.berths[body].first_node <= node) - 1];
+        (body as u32, (node - self.berths[body].first_node) as u32)
     }
 
     /// Finds a link from its place in its island.
@@ -104,6 +112,9 @@ impl Plan {
 }
 
 fn company(scene: &Scene) -> Filter {
+    if scene.roster.open {
+        return Filter { groups: u64::MAX, mask: u64::MAX };
+    }
     let colliders = scene.colliders.iter().zip(&scene.collider_groups);
     let shaped =
         colliders.filter(|(collider, _)| !matches!(collider.shape, Shape::Plane { .. })).map(|(_, groups)| groups);
@@ -114,11 +125,4 @@ fn company(scene: &Scene) -> Filter {
         .chain(shaped)
         .map(filter)
         .fold(Filter::default(), Filter::union)
-}
-
-fn medium(rig: &Document) -> Medium {
-    let water = rig.water.map(|water| Water { level: water.level, density: water.density });
-    let Some(air) = rig.air else { return Medium { water, ..Medium::default() } };
-    let gusts = (air.gusts > 0.0).then(|| Gusts::new(air.wind.into(), air.gusts, air.gust_period, air.seed));
-    Medium { wind: air.wind.into(), gusts, air_density: air.density, water }
 }

@@ -2,7 +2,7 @@
 
 use nalgebra::{Point3, Unit, Vector3};
 
-use super::control::check_finite;
+use super::arguments::checked_vector;
 use super::{Body, Collider, Node, Thing, World};
 use crate::error::{Error, Result};
 use crate::geometry::{Bounds, Ray, Vector, area_normal, closest};
@@ -37,9 +37,10 @@ impl World {
     /// assert_eq!(hits[0].distance, 2.5);
     /// # Ok::<(), sinew::Error>(())
     /// ```
-    pub fn cast_ray(&self, origin: Point3<f64>, direction: Vector3<f64>) -> Result<Vec<Hit<'_>>> {
-        check_finite("the origin", origin.coords)?;
-        check_finite("the direction", direction)?;
+    pub fn cast_ray(&self, origin: impl Into<Point3<f64>>, direction: impl Into<Vector3<f64>>) -> Result<Vec<Hit<'_>>> {
+        let (origin, direction) = (origin.into(), direction.into());
+        checked_vector("the origin", origin.coords)?;
+        checked_vector("the direction", direction)?;
         let direction = direction.try_normalize(0.0).ok_or_else(|| Error::Argument("the direction is zero".into()))?;
         let ray = Ray { origin: origin.coords, direction };
         let colliders = self
@@ -61,8 +62,9 @@ impl World {
     }
 
     /// The colliders, and then the bodies, that have some part within `radius` of `center`, in m.
-    pub fn overlap_sphere(&self, center: Point3<f64>, radius: f64) -> Result<Vec<Thing<'_>>> {
-        check_finite("the centre", center.coords)?;
+    pub fn overlap_sphere(&self, center: impl Into<Point3<f64>>, radius: f64) -> Result<Vec<Thing<'_>>> {
+        let center = center.into();
+        checked_vector("the centre", center.coords)?;
         if !(0.0..f64::INFINITY).contains(&radius) {
             return Err(Error::Argument(format!("the radius must be finite and not negative, but is {radius}")));
         }
@@ -82,8 +84,9 @@ impl World {
     }
 
     /// The node whose centre is nearest to a point, in m. `None` if there are no bodies.
-    pub fn nearest_node(&self, point: Point3<f64>) -> Result<Option<Node<'_>>> {
-        check_finite("the point", point.coords)?;
+    pub fn nearest_node(&self, point: impl Into<Point3<f64>>) -> Result<Option<Node<'_>>> {
+        let point = point.into();
+        checked_vector("the point", point.coords)?;
         let distances = self.nodes().map(|node| ((node.position() - point).norm_squared(), node));
         Ok(distances.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, node)| node))
     }

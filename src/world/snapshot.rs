@@ -1,100 +1,116 @@
 //! Saves a world whole, and resumes it to the bit.
 //!
-//! A snapshot is [`MAGIC`], a version, a [`Contents`] in postcard's encoding, and a CRC-32 of all
-//! of those; the version and checksum are little-endian `u32`s. It holds the rig spelled out, so it
-//! depends on no other file and on no generator.
+//! A snapshot is [`MAGIC`], a version, a [`Setup`] and a [`State`](super::state::State) in postcard's encoding, and a CRC-32 of all of those;
+//! the version and checksum are little-endian `u32`s. It holds the rig spelled out, so it depends on no other file and on
+//! no generator.
 //!
-//! [`Contents`] and all that it holds are the format: changing any of it takes a new
-//! version, and a migration from this one. What the solver has learnt is not: it is kept as a blob,
-//! and a solver of another revision goes on without it.
+//! Those two types and all that they hold are the format: changing any of it takes a new version, and a migration from
+//! this one.
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Actor, Lever, Rig, Spray, World};
-use crate::engine::{Habits, Memory, Party, Tangle};
-use crate::error::{Checked, Fault, Result};
-use crate::geometry::Pose;
+use super::state::IN_MEMORY;
+use super::{Rig, World, build};
+use crate::engine::{MAX_WIDTH, Simulation, Vectors};
+use crate::error::{Checked, Error, Fault, Result};
 use crate::import::gltf::Gltf;
 use crate::rig::Document;
-use crate::shapes::{Costume, Cover, Fitting, Scene};
+use crate::shapes::{Body, Costume, Cover, Fitting, Roster, Scene, Wardrobe};
 
 const MAGIC: &[u8; 8] = b"SINEWSNP";
 const VERSION: u32 = 1;
+const LABEL: &str = "snapshot";
 
-/// Raise this whenever anything in [`Learnt`] changes its form or meaning.
-const SOLVER_REVISION: u32 = 1;
-
+/// What a world is made of. Bodies are counted as [`Scene::all_bodies`] gives them.
 #[derive(Serialize, Deserialize)]
-struct Contents {
-    /// At frame 0, spelled out, with the solver's settings as they are now.
+struct Setup {
+    /// Spelled out.
     rig: String,
     fingerprint: u32,
+    roster: Roster,
+    /// The serial number of each body that has changed, and a rig of those as they started.
+    originals: (Vec<u32>, String),
     characters: Vec<Character>,
     /// Of each body.
     covers: Vec<Option<Cover>>,
-    state: State,
 }
 
 /// A `.glb` file, and each body that wears it.
 type Character = (Vec<u8>, Vec<(usize, Fitting)>);
 
-#[derive(Clone, Serialize, Deserialize)]
-pub struct State {
-    frame: u64,
-    epoch: (u64, f64),
-    /// The pose and the target of each.
-    colliders: Vec<[Pose; 2]>,
-    islands: Vec<Memory>,
-    actors: BTreeMap<u32, Actor>,
-    sprays: Vec<Spray>,
-    levers: Vec<Lever>,
-    /// The solver's revision, and its encoded [`Learnt`].
-    learnt: (u32, Vec<u8>),
+/// What depends only on a world's scene, and is made when a snapshot first needs it.
+#[derive(Default)]
+pub struct Mould {
+    /// A snapshot up to its state, and the checksum of that.
+    head: OnceLock<(Vec<u8>, u32)>,
+    /// As it is newly built.
+    simulation: OnceLock<Simulation>,
 }
 
-/// Of each island; and the tangles, after the first step.
-type Learnt = (Vec<Habits>, Option<Vec<Tangle>>);
+fn refuse(cause: impl Into<String>) -> Error {
+    Fault::new("", cause).in_file(LABEL)
+}
 
-const IN_MEMORY: &str = "writing to memory does not fail";
+fn damaged() -> Error {
+    refuse("it is damaged or cut off; save it again")
+}
+
+fn misfit() -> Error {
+    refuse("its state does not fit its rig")
+}
 
 impl World {
-    /// Everything about the world, as bytes that [`World::from_snapshot`] resumes to the bit.
+    /// Everything about the world, as bytes that [`World::restore`] and [`World::from_snapshot`] resume to the bit, and
+    /// that later releases open too.
     pub fn snapshot(&self) -> Vec<u8> {
-        let rig = Document { solver: self.solver, ..self.scene.spelled_out() }.to_json();
-        let covers = self.scene.bodies.iter().map(|body| body.assembly.cover.clone()).collect();
-        let contents = Contents {
-            rig,
-            fingerprint: self.fingerprint,
-            characters: characters(&self.scene),
-            covers,
-            state: self.state(),
-        };
-        let mut bytes = postcard::to_extend(&contents, [&MAGIC[..], &VERSION.to_le_bytes()].concat()).expect(IN_MEMORY);
-        bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
-        bytes
+        let (head, checksum) = self.mould.head.get_or_init(|| {
+            let start = [&MAGIC[..], &VERSION.to_le_bytes()].concat();
+            let head = postcard::to_extend(&Setup::of(&self.scene, self.fingerprint), start).expect(IN_MEMORY);
+            let checksum = crc32fast::hash(&head);
+            (head, checksum)
+        });
+        let state = postcard::to_stdvec(&self.state()).expect(IN_MEMORY);
+        [head, &state, &checksum_after(*checksum, &state)[..]].concat()
     }
 
     /// Resumes a [`World::snapshot`], on the caller's thread. A damaged one is refused.
     pub fn from_snapshot(bytes: &[u8]) -> Result<Self> {
-        const LABEL: &str = "snapshot";
-        let contents = decode(bytes).map_err(|fault| fault.in_file(LABEL))?;
-        let misfit = || Fault::new("", "its state does not fit its rig").in_file(LABEL);
-        let mut scene = Rig::parse(&contents.rig, LABEL)?.expand()?;
-        dress(&mut scene, contents.characters).ok_or_else(misfit)?;
-        for (body, cover) in scene.bodies.iter_mut().zip(contents.covers) {
-            cover
-                .as_ref()
-                .is_none_or(|cover| cover.fits(body.assembly.nodes.len()))
-                .then_some(())
-                .ok_or_else(misfit)?;
-            Arc::make_mut(body).assembly.cover = cover;
-        }
-        let mut world = Self::of(scene, contents.fingerprint);
-        world.recall(contents.state).ok_or_else(misfit)?;
-        Ok(world)
+        Self::read(bytes, Vectors::detect(MAX_WIDTH))
+    }
+
+    /// Goes back to a [`World::snapshot`], keeping its threads and its warnings. That costs less than a step if nothing has been
+    /// added, removed, pinned or broken since; otherwise it costs as much as loading. Handles that were made since must be dropped.
+    ///
+    /// ```
+    /// let mut world = sinew::World::new(&sinew::Rig::model("drape")?)?;
+    /// let saved = world.snapshot();
+    /// world.step()?;
+    /// let first_try = world.state_hash();
+    /// world.restore(&saved)?;
+    /// world.step()?;
+    /// assert_eq!(world.state_hash(), first_try);
+    /// # Ok::<(), sinew::Error>(())
+    /// ```
+    pub fn restore(&mut self, bytes: &[u8]) -> Result<()> {
+        let own = self.mould.head.get().and_then(|(head, checksum)| Some((bytes.strip_prefix(&head[..])?, *checksum)));
+        let Some((rest, checksum)) = own else {
+            let restored = Self::read(bytes, self.vectors)?;
+            let (pool, warnings) = (self.pool.take(), std::mem::take(&mut self.warnings));
+            *self = Self { pool, warnings, warned: std::mem::take(&mut self.warned), ..restored };
+            return Ok(());
+        };
+        let (state, _) = rest
+            .split_last_chunk()
+            .filter(|(state, own)| checksum_after(checksum, state) == **own)
+            .ok_or_else(damaged)?;
+        let state = postcard::from_bytes(state).map_err(|_| damaged())?;
+        let blank =
+            self.mould.simulation.get_or_init(|| build::simulation(&self.scene, &self.plan, self.crew(1))).clone();
+        let present = std::mem::replace(&mut self.simulation, blank);
+        self.recall(state).ok_or_else(misfit).inspect_err(|_| self.simulation = present)
     }
 
     /// Whether the world, or the one that it is a snapshot of, was made from this rig. The rig's
@@ -103,60 +119,87 @@ impl World {
         self.fingerprint == fingerprint(rig)
     }
 
-    pub(super) fn state(&self) -> State {
-        let simulation = &self.simulation;
-        let learnt: Learnt =
-            (simulation.islands.iter().map(|island| island.habits()).collect(), simulation.tangles().map(Vec::from));
-        State {
-            frame: self.frame,
-            epoch: self.epoch,
-            colliders: simulation.colliders.iter().map(|collider| [collider.pose, collider.target]).collect(),
-            islands: simulation.islands.iter().map(|island| island.memory()).collect(),
-            actors: self.actors.clone(),
-            sprays: self.sprays.clone(),
-            levers: self.levers.clone(),
-            learnt: (SOLVER_REVISION, postcard::to_stdvec(&learnt).expect(IN_MEMORY)),
+    fn read(bytes: &[u8], vectors: Vectors) -> Result<Self> {
+        let rest = bytes.strip_prefix(MAGIC).ok_or_else(|| refuse("this is not a Sinew snapshot"))?;
+        let (version, rest) = rest.split_first_chunk().ok_or_else(damaged)?;
+        let (payload, checksum) = rest.split_last_chunk::<4>().ok_or_else(damaged)?;
+        if checksum_after(0, &bytes[..bytes.len() - checksum.len()]) != *checksum {
+            return Err(damaged());
+        }
+        let version = u32::from_le_bytes(*version);
+        if version != VERSION {
+            return Err(refuse(format!(
+                "it is version {version}, and this Sinew reads version {VERSION}; update Sinew"
+            )));
+        }
+        let (setup, state): (Setup, _) = postcard::take_from_bytes(payload).map_err(|_| damaged())?;
+        let head = &bytes[..bytes.len() - checksum.len() - state.len()];
+        let (state, fingerprint) = (postcard::from_bytes(state).map_err(|_| damaged())?, setup.fingerprint);
+        let mut world = Self::of(setup.into_scene()?, fingerprint, vectors);
+        world.recall(state).ok_or_else(misfit)?;
+        world.mould.head.get_or_init(|| (head.to_vec(), crc32fast::hash(head)));
+        Ok(world)
+    }
+}
+
+/// Of these bytes, after others whose checksum is given.
+fn checksum_after(earlier: u32, bytes: &[u8]) -> [u8; 4] {
+    let mut hasher = crc32fast::Hasher::new_with_initial(earlier);
+    hasher.update(bytes);
+    hasher.finalize().to_le_bytes()
+}
+
+impl Setup {
+    fn of(scene: &Scene, fingerprint: u32) -> Self {
+        let originals = Document {
+            bodies: scene.originals.values().map(|body| body.spelled_out()).collect(),
+            ..Document::default()
+        };
+        Self {
+            rig: scene.spelled_out().to_json(),
+            fingerprint,
+            roster: scene.roster.clone(),
+            originals: (scene.originals.keys().copied().collect(), originals.to_json()),
+            characters: characters(scene),
+            covers: scene.all_bodies().map(|body| body.assembly.cover.clone()).collect(),
         }
     }
 
-    /// The simulation must be newly built. Returns `None` if the state is not of this scene.
-    pub(super) fn recall(&mut self, state: State) -> Option<()> {
-        let (crew, simulation) = (self.crew(1), &mut self.simulation);
-        let (body_count, collider_count) = (self.scene.bodies.len(), simulation.colliders.len());
-        let fits = state.islands.len() == simulation.islands.len() && state.colliders.len() == collider_count;
-        (fits && state.epoch.0 <= state.frame && state.frame < u64::MAX / 2).then_some(())?;
-        let acts = |(&body, actor): (&u32, &Actor)| {
-            self.scene.bodies.get(body as usize).is_some_and(|body| actor.fits(&body.skeleton))
-        };
-        (state.actors.iter().all(acts) && state.sprays.len() == self.sprays.len()).then_some(())?;
-        (state.levers.len() == self.levers.len()).then(|| self.levers = state.levers)?;
-        (self.frame, self.epoch, self.actors, self.sprays) = (state.frame, state.epoch, state.actors, state.sprays);
-        for (collider, [pose, target]) in simulation.colliders.iter_mut().zip(state.colliders) {
-            (collider.pose, collider.target) = (pose, target);
-            collider.plan(1.0 / self.solver.rate);
+    fn into_scene(self) -> Result<Scene> {
+        let [mut rig, mut originals] =
+            [Rig::parse(&self.rig, LABEL)?, Rig::parse(&self.originals.1, LABEL)?].map(|rig| rig.document);
+        // A snapshot stands alone, and must not be able to have a file read.
+        if rig.files_mut().chain(originals.files_mut()).next().is_some() || !rig.include.is_empty() {
+            return Err(damaged());
         }
-        simulation
-            .islands
-            .iter_mut()
-            .zip(state.islands)
-            .try_for_each(|(island, memory)| island.recall(memory, crew))?;
-
-        let (habits, tangles): Learnt = match state.learnt {
-            (SOLVER_REVISION, bytes) => postcard::from_bytes(&bytes).ok()?,
-            _ => (Vec::new(), (state.frame > 0).then(Vec::new)),
+        let expand = || -> Checked<Scene> {
+            let mut scene = Scene::expand(&rig, Path::new(""))?;
+            for (&serial, body) in self.originals.0.iter().zip(&originals.bodies) {
+                scene.size().and(body)?;
+                let name = body.name.clone().unwrap_or_default();
+                scene
+                    .originals
+                    .insert(serial, Body::expand(body, name, Path::new(""), &mut Wardrobe::default())?.into());
+            }
+            Ok(scene)
         };
-        let exists = |party| match party {
-            Party::Body(index) => (index as usize) < body_count,
-            Party::Collider(index) => (index as usize) < collider_count,
+        let mut scene = expand().map_err(|fault| fault.in_file(LABEL))?;
+        self.roster.fits(&scene.roster).then(|| scene.roster = self.roster).ok_or_else(misfit)?;
+        let is_original = |(serial, original): (&u32, &Arc<Body>)| {
+            scene.roster.bodies.binary_search(serial).is_ok_and(|body| {
+                let body = &scene.bodies[body];
+                body.name == original.name && body.skeleton.bones.len() == original.skeleton.bones.len()
+            })
         };
-        simulation.islands.iter_mut().zip(habits).try_for_each(|(island, habits)| island.adopt(habits, exists))?;
-        tangles.map_or(Some(()), |tangles| simulation.resume(tangles))
+        scene.originals.iter().all(is_original).then_some(()).ok_or_else(misfit)?;
+        dress(&mut scene, self.characters, self.covers).ok_or_else(misfit)?;
+        Ok(scene)
     }
 }
 
 fn characters(scene: &Scene) -> Vec<Character> {
     let mut worn = Vec::<(&Arc<Gltf>, Vec<_>)>::new();
-    for (index, body) in scene.bodies.iter().enumerate() {
+    for (index, body) in scene.all_bodies().enumerate() {
         let Some(Costume { gltf, fitting }) = &body.assembly.costume else { continue };
         match worn.iter_mut().find(|other| Arc::ptr_eq(other.0, gltf)) {
             Some((_, wearers)) => wearers.push((index, fitting.clone())),
@@ -166,33 +209,19 @@ fn characters(scene: &Scene) -> Vec<Character> {
     worn.into_iter().filter_map(|(gltf, wearers)| Some((gltf.package.to_glb()?, wearers))).collect()
 }
 
-/// Returns `None` if the characters are not of this scene.
-fn dress(scene: &mut Scene, characters: Vec<Character>) -> Option<()> {
+/// Returns `None` if the characters or the covers are not of this scene.
+fn dress(scene: &mut Scene, characters: Vec<Character>, covers: Vec<Option<Cover>>) -> Option<()> {
+    let mut bodies: Vec<&mut Body> = scene.all_bodies_mut().collect();
     for (glb, wearers) in characters {
         let gltf = Arc::new(Gltf::parse(&glb, None).ok()?);
         for (body, fitting) in wearers {
-            let body = Arc::make_mut(scene.bodies.get_mut(body)?);
+            let body = bodies.get_mut(body)?;
             body.dress(Costume::new(gltf.clone(), fitting, body.skeleton.bones.len())?);
         }
     }
-    Some(())
-}
-
-fn decode(bytes: &[u8]) -> Checked<Contents> {
-    let damaged = || Fault::new("", "it is damaged or cut off; save it again");
-    let rest = bytes.strip_prefix(MAGIC).ok_or_else(|| Fault::new("", "this is not a Sinew snapshot"))?;
-    let (version, rest) = rest.split_first_chunk().ok_or_else(damaged)?;
-    let (payload, checksum) = rest.split_last_chunk::<4>().ok_or_else(damaged)?;
-    if crc32fast::hash(&bytes[..bytes.len() - checksum.len()]).to_le_bytes() != *checksum {
-        return Err(damaged());
-    }
-    match u32::from_le_bytes(*version) {
-        VERSION => postcard::from_bytes(payload).map_err(|_| damaged()),
-        version => Err(Fault::new(
-            "",
-            format!("it is version {version}, and this Sinew reads version {VERSION}; update Sinew"),
-        )),
-    }
+    bodies.into_iter().zip(covers).try_for_each(|(body, cover)| {
+        cover.as_ref().is_none_or(|cover| cover.fits(body.assembly.nodes.len())).then(|| body.assembly.cover = cover)
+    })
 }
 
 /// A checksum of what the rig simulates. Keys that it leaves out do not count, so adding a key to
@@ -208,9 +237,13 @@ pub fn fingerprint(rig: &Rig) -> u32 {
             Ok(())
         }
     }
-    let Document { gravity, colliders, bodies, links, air, water, emitters, controls, .. } = &rig.document;
+    let Document { gravity, colliders, bodies, links, air, water, emitters, controls, include, script, .. } =
+        &rig.document;
     let mut checksum = Checksum(crc32fast::Hasher::new());
-    serde_json::to_writer(&mut checksum, &(gravity, colliders, bodies, links, air, water, emitters, controls))
-        .expect("a checksum takes any bytes");
+    serde_json::to_writer(
+        &mut checksum,
+        &(gravity, colliders, bodies, links, air, water, emitters, controls, include, script),
+    )
+    .expect("a checksum takes any bytes");
     checksum.0.finalize()
 }

@@ -3,9 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::include::Gathering;
+use super::{BodyDef, ColliderDef, LinkDef};
 use crate::error::{Error, Fault, Result, suggestion};
 use crate::import;
-use crate::rig::{Document, Solver, Text};
+use crate::rig::{Air, Document, Solver, Text, Water};
 use crate::shapes::Scene;
 
 macro_rules! models {
@@ -25,6 +27,10 @@ const MODELS: &[(&str, &str)] = &models![
 /// ```
 /// let rig = sinew::Rig::from_json(r#"{"bodies": [{"type": "rope", "pins": ["start"]}]}"#)?;
 /// assert_eq!(rig.solver().rate, 60.0);
+///
+/// // The same in code, with a ground.
+/// use sinew::{BodyDef, ColliderDef, Rig};
+/// let rig = Rig::new().with_body(BodyDef::rope().pin("start")).with_collider(ColliderDef::ground());
 /// # Ok::<(), sinew::Error>(())
 /// ```
 #[derive(Clone, Debug)]
@@ -33,12 +39,70 @@ pub struct Rig {
     /// What messages call it.
     pub(super) label: String,
     /// What its files are relative to.
-    folder: PathBuf,
+    pub(super) folder: PathBuf,
     /// What it was read from, for showing the line of a fault.
     text: Option<Arc<Text>>,
 }
 
+impl Default for Rig {
+    fn default() -> Self {
+        Self { document: Document::default(), label: "rig".to_owned(), folder: PathBuf::new(), text: None }
+    }
+}
+
 impl Rig {
+    /// An empty one, with the Earth's gravity and no air or ground. What is added to it is checked by [`World::new`](crate::World::new).
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    fn with(mut self, change: impl FnOnce(&mut Document)) -> Self {
+        change(&mut self.document);
+        Self { text: None, ..self }
+    }
+
+    /// Adds a body.
+    #[must_use]
+    pub fn with_body(self, body: BodyDef) -> Self {
+        self.with(|rig| rig.bodies.push(body.0))
+    }
+
+    /// Adds a collider.
+    #[must_use]
+    pub fn with_collider(self, collider: ColliderDef) -> Self {
+        self.with(|rig| rig.colliders.push(collider.0))
+    }
+
+    /// Adds a link between bodies, whose nodes are written `"body.node"`, or `"body.3"` by index.
+    #[must_use]
+    pub fn with_link(self, a: &str, b: &str, link: LinkDef) -> Self {
+        self.with(|rig| rig.links.push(link.between(a, b)))
+    }
+
+    /// In m/s².
+    #[must_use]
+    pub fn with_gravity(self, gravity: impl Into<[f64; 3]>) -> Self {
+        self.with(|rig| rig.gravity = gravity.into())
+    }
+
+    /// Fills it with air, which has this mean velocity in m/s.
+    #[must_use]
+    pub fn with_wind(self, wind: impl Into<[f64; 3]>) -> Self {
+        self.with(|rig| rig.air = Some(Air { wind: wind.into(), ..rig.air.unwrap_or_default() }))
+    }
+
+    /// Fills it with water up to this height, in m.
+    #[must_use]
+    pub fn with_water(self, level: f64) -> Self {
+        self.with(|rig| rig.water = Some(Water { level, ..rig.water.unwrap_or_default() }))
+    }
+
+    /// Replaces the solver's settings. Start from those of [`Rig::solver`].
+    #[must_use]
+    pub fn with_solver(self, solver: Solver) -> Self {
+        self.with(|rig| rig.solver = solver)
+    }
+
     /// Reads a rig, or makes one that puts a mesh, a glTF character or a vehicle on the ground. If there
     /// is no such file, opens the built-in model of that name.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
@@ -48,6 +112,11 @@ impl Rig {
         if bare_word && !path.is_file() {
             return Self::model(&label).map_err(|_| unknown_model(&label, "file or built-in model"));
         }
+        Self::open_file(path)
+    }
+
+    pub(super) fn open_file(path: &Path) -> Result<Self> {
+        let label = path.display().to_string();
         let rig = match import::rig_for(path)? {
             Some(document) => Self { document, label, folder: PathBuf::new(), text: None },
             None => Self::read(Text::decode(import::read_file(path)?).map_err(|fault| fault.in_file(&label))?, &label)?,
@@ -104,12 +173,18 @@ impl Rig {
         Ok(())
     }
 
-    /// The meshes, characters and vehicles that it names.
+    /// The rigs, meshes, characters and vehicles that it names, and that those rigs name.
     pub fn files(&self) -> Vec<PathBuf> {
-        let Document { bodies, colliders, emitters, .. } = &self.document;
-        let named = bodies.iter().map(|body| &body.file).chain(colliders.iter().map(|collider| &collider.file));
-        let emitted = emitters.iter().filter_map(|emitter| Some(&emitter.shape.as_ref()?.file));
-        named.chain(emitted).flatten().map(|file| import::beside(&self.folder, file)).collect()
+        let mut gathering = Gathering::default();
+        // One that cannot be gathered still names those that were met on the way.
+        _ = gathering.whole(self);
+        let named = [self].into_iter().chain(&gathering.rigs).flat_map(|rig| {
+            let bodies = rig.document.all_bodies().map(|body| &body.file);
+            let shapes = rig.document.emitters.iter().filter_map(|emitter| emitter.shape.as_ref());
+            let colliders = rig.document.all_colliders().chain(shapes).map(|collider| &collider.file);
+            bodies.chain(colliders).flatten().map(|file| import::beside(&rig.folder, file))
+        });
+        named.chain(gathering.files.iter().cloned()).collect()
     }
 
     /// The rig as JSON.
@@ -117,7 +192,7 @@ impl Rig {
         self.document.to_json()
     }
 
-    /// The same rig with every body spelled out as nodes and links. It simulates to the same bits.
+    /// The same rig with every body spelled out as nodes and links, and what it includes written in. It simulates to the same bits.
     /// Also returns the warnings about what was assumed or repaired on the way.
     pub fn spelled_out(&self) -> Result<(Self, Vec<String>)> {
         let scene = self.expand()?;
@@ -139,10 +214,22 @@ impl Rig {
     }
 
     pub(super) fn expand(&self) -> Result<Scene> {
-        Scene::expand(&self.document, &self.folder).map_err(|fault| self.refuse(fault))
+        self.document.validate().map_err(|fault| self.refuse(fault))?;
+        let mut gathering = Gathering::default();
+        let whole = gathering.whole(self)?;
+        // Values that are each in range can be placed out of it.
+        let placed = if gathering.rigs.is_empty() { Ok(()) } else { whole.validate() };
+        let scene = placed.and_then(|()| Scene::expand(&whole, &self.folder));
+        scene.and_then(|scene| scene.check_names(&whole).map(|()| scene)).map_err(|fault| {
+            // A fault of an included rig is best told in its own words.
+            let own =
+                |rig: &Self| Scene::expand(&rig.document, &rig.folder).err().filter(|own| own.cause == fault.cause);
+            let theirs = gathering.rigs.iter().find_map(|rig| Some(rig.refuse(own(rig)?)));
+            theirs.unwrap_or_else(|| self.refuse(fault))
+        })
     }
 
-    fn refuse(&self, fault: Fault) -> Error {
+    pub(super) fn refuse(&self, fault: Fault) -> Error {
         self.text.iter().fold(fault, |fault, text| text.show(fault)).in_file(&self.label)
     }
 }

@@ -1,42 +1,88 @@
 //! Takes a frame, and says what fell short in it.
 
-use super::{World, build};
+use super::clock::Span;
+use super::{World, build, check};
 use crate::engine::Shortfall;
 use crate::error::{Error, Result};
+use crate::rig::range::Range;
 
 impl World {
     /// Advances by one frame, which is `1 / rate` seconds.
     ///
     /// # Errors
-    /// [`Error::Diverged`], if no finite result was found. Every node is then where it was.
+    /// [`Error::Diverged`], if no finite result was found. Every node is then where it was, and the forces that were
+    /// added for the step are dropped.
     pub fn step(&mut self) -> Result<()> {
-        self.follow_keyframes(self.time_of(self.frame + 1));
-        self.work_muscles();
-        self.work_machinery();
-        self.follow_wearers();
-        let (settings, gravity) = (build::settings(self.solver), self.scene.setting.gravity.into());
+        self.step_alone(self.coming_span(), false)
+    }
+
+    /// Takes one step of this many seconds, from 1e-6 to 10, in place of `1 / rate`. Steps of any lengths may follow each other.
+    ///
+    /// # Errors
+    /// As for [`World::step`].
+    pub fn step_by(&mut self, seconds: f64) -> Result<()> {
+        check(Range(1e-6, 10.0).check("the step's length", seconds))?;
+        let span = Span { start: self.time(), end: self.time() + seconds, seconds };
+        self.step_alone(span, false)?;
+        self.clock.epoch = (self.frame(), span.end);
+        Ok(())
+    }
+
+    /// A step that has all the orders to itself.
+    pub(super) fn step_alone(&mut self, span: Span, drawn: bool) -> Result<()> {
+        self.orders.hurry();
+        self.forget_last_step();
+        let stepped = self.take_step(span, drawn);
+        self.orders.forces.clear();
+        stepped
+    }
+
+    pub(super) fn forget_last_step(&mut self) {
+        self.events.clear();
+        self.ledger.clear();
+    }
+
+    /// If it is to be `drawn`, its start is remembered.
+    pub(super) fn take_step(&mut self, span: Span, drawn: bool) -> Result<()> {
+        let fresh = self.cues_started;
+        self.start_cues(span);
+        if drawn {
+            self.remember_for_drawing();
+        }
+        self.obey();
+        self.sustain_cues(fresh, span);
+        self.follow_keyframes(span.end);
+        self.work_muscles(span);
+        self.work_machinery(span);
+        self.follow_wearers(span.seconds);
+        self.simulate(span)?;
+        (self.clock.frame, self.clock.last_seconds, self.ledger.stepped) = (self.frame() + 1, span.seconds, true);
+        self.orders.age();
+        (0..self.simulation.islands.len()).for_each(|island| self.warn_of_shortfall(island));
+        self.take_damage(span);
+        self.spray(span);
+        Ok(())
+    }
+
+    fn simulate(&mut self, span: Span) -> Result<()> {
+        let settings = build::settings(self.solver, span.seconds);
         let pool = self.pool.as_deref().filter(|_| self.simulation.is_worth_sharing());
         let crew = self.crew(pool.map_or(1, rayon::ThreadPool::current_num_threads));
-        let time = self.time();
-        let mut step = || self.simulation.step(&settings, (gravity, &self.plan.medium, time), crew);
+        let mut step = || self.simulation.step(&settings, (self.gravity, &self.medium, span.start), crew);
         let stepped = match pool {
             Some(pool) => pool.install(step),
             None => step(),
         };
-        let lost =
-            |body: u32| Error::Diverged { body: self.scene.bodies[body as usize].name.clone(), frame: self.frame + 1 };
-        stepped.map_err(lost)?;
-        self.frame += 1;
-        (0..self.warned.len()).for_each(|island| self.warn_of_shortfall(island));
-        self.take_damage(time);
-        self.spray([time, self.time()]);
-        Ok(())
+        stepped.map_err(|body| Error::Diverged {
+            body: self.scene.bodies[body as usize].name.clone(),
+            frame: self.frame() + 1,
+        })
     }
 
     fn warn_of_shortfall(&mut self, index: usize) {
         let island = &self.simulation.islands[index];
         let Some(shortfall) = island.report.shortfall else { return };
-        if std::mem::replace(&mut self.warned[index], true) {
+        if !self.warned.insert(self.scene.roster.bodies[self.plan.members[index][0]]) {
             return;
         }
         let (group, error) = island.worst_group();
@@ -61,6 +107,6 @@ impl World {
                 "its links and limits cannot all be met, and stay {percent}% out; look for lengths that do not fit between pins or with each other"
             ),
         };
-        self.warnings.push(format!("{who}, frame {}: {what}", self.frame));
+        self.warn(format!("{who}, frame {}: {what}", self.frame()));
     }
 }

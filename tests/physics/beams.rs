@@ -27,7 +27,7 @@ fn pull(world: &mut World, force: f64, seconds: f64) {
     let frames = (seconds * world.solver().rate) as u32;
     for frame in 0..frames {
         let share = (2.0 * f64::from(frame) / f64::from(frames)).min(1.0);
-        world.add_force(world.find("b.1").unwrap(), [force * share, 0.0, 0.0].into()).unwrap();
+        world.add_force(world.find("b.1").unwrap(), [force * share, 0.0, 0.0]).unwrap();
         world.step().unwrap();
     }
 }
@@ -38,7 +38,7 @@ fn an_impact_leaves_the_set_and_the_rebound_that_energy_predicts() {
         let rig = ram(100.0, 5.0 * sense, json!({ "stiffness": 1e6, "yield": 1e4 }));
         let mut world = world(&with(rig, json!({ "solver": { "rate": rate } })));
         // It yields once it has gone 10 mm, at a little under 5 m/s.
-        let [Event::Yielded { link: 0, time, tension, .. }] = events(&mut world, 0.5)[..] else { panic!() };
+        let [Event::Yielded { time, tension, .. }] = events(&mut world, 0.5)[..] else { panic!() };
         assert!((0.002..0.0031).contains(&time) && tension == 1e4 * sense, "{time} s, {tension} N");
         // Of 1250 J, the spring keeps 50 J, and 10 kN takes the rest over 0.12 m.
         assert_relative_eq!(first(&world).rest_length - 1.0, 0.12 * sense, max_relative = 0.01);
@@ -121,9 +121,9 @@ fn an_edge_of_faces_breaks_unless_its_body_tears() {
             world(&json!({ "bodies": [{ "tears": tears, "nodes": nodes, "links": links, "faces": faces }] }));
         let event = events(&mut world, 0.2)[0];
         assert!(if tears {
-            matches!(event, Event::Tore { link: 0, .. })
+            matches!(event, Event::Tore { link, .. } if link == first(&world).id)
         } else {
-            matches!(event, Event::Broke { link: 0, .. })
+            matches!(event, Event::Broke { link, .. } if link == first(&world).id)
         });
         assert_eq!(world.nodes().count() > 5, tears);
     }
@@ -184,13 +184,13 @@ fn a_truss_breaks_first_where_statics_says_and_at_that_load() {
             "links": web.chain((0..5).map(chord)).collect::<Vec<_>>(), "slides": [{ "node": 6, "rail": [7, 8] }] });
         let mut world = world(&json!({ "gravity": [0, 0, 0], "solver": { "tolerance": 1e-4 }, "bodies": [body] }));
         let mut force = 0.0;
-        while world.events().len() == 0 && force < 2e4 {
+        while world.events().is_empty() && force < 2e4 {
             force += 20.0;
-            world.add_force(world.find("truss.2").unwrap(), [0.0, -force, 0.0].into()).unwrap();
+            world.add_force(world.find("truss.2").unwrap(), [0.0, -force, 0.0]).unwrap();
             world.step().unwrap();
         }
-        let Some(Event::Broke { link, .. }) = world.events().next() else { panic!("nothing broke") };
-        assert_eq!(world.links().nth(link).unwrap().name, Some(member));
+        let Some(&Event::Broke { link, .. }) = world.events().first() else { panic!("nothing broke") };
+        assert_eq!(world.link(link).unwrap().name, Some(member));
         assert_relative_eq!(force, load, max_relative = 0.01);
     }
 }

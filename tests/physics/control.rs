@@ -43,7 +43,7 @@ fn a_grab_lifts_a_body_to_its_target_and_lets_go() {
         world.grab(world.find(path).unwrap(), target).unwrap();
         run(&mut world, 5.0);
         assert_abs_diff_eq!(node(&world, path).position(), target, epsilon = 0.1);
-        world.release();
+        world.drop_grab();
         run(&mut world, 2.0);
         assert!(lowest(&world) < 0.2 && world.warnings().is_empty(), "{kind}: {:?}", world.warnings());
     }
@@ -59,7 +59,7 @@ fn bad_arguments_are_refused_and_change_nothing() {
         world.add_force(bob, Vector3::repeat(f64::NAN)),
         world.add_force(stranger, Vector3::x()),
         world.move_pin(bob, Point3::origin()),
-        world.move_collider(model("drape").colliders().last().unwrap().id(), Default::default()),
+        world.move_collider(model("drape").colliders().last().unwrap().id(), [0.0; 3]),
         world.grab(bob, Point3::new(f64::INFINITY, 0.0, 0.0)),
         world.set_solver(solver),
         world.set_threads(0),

@@ -33,8 +33,8 @@ fn new_gravity_wakes_a_sleeper_and_new_wind_fills_a_vacuum() {
         world(&json!({ "colliders": [{ "type": "plane" }], "bodies": [{ "type": "box", "position": [0, 0.5, 0] }] }));
     run(&mut world, 3.0);
     assert_eq!(world.stats().awake_islands, 0);
-    assert!(world.set_gravity([0.0, f64::NAN, 0.0].into()).is_err() && world.gravity().y == -G);
-    world.set_gravity([0.0, 2.0, 0.0].into()).unwrap();
+    assert!(world.set_gravity([0.0, f64::NAN, 0.0]).is_err() && world.gravity().y == -G);
+    world.set_gravity([0.0, 2.0, 0.0]).unwrap();
     run(&mut world, 1.0);
     assert_relative_eq!(centre_of_mass(&world).y, 1.5, max_relative = 5e-3);
 
@@ -43,7 +43,7 @@ fn new_gravity_wakes_a_sleeper_and_new_wind_fills_a_vacuum() {
     let [mut later, mut always] =
         [sheet.clone(), with(sheet, json!({ "air": { "wind": [4, 0, 0] } }))].map(|rig| crate::common::world(&rig));
     run(&mut later, 0.2);
-    later.set_wind([4.0, 0.0, 0.0].into()).unwrap();
+    later.set_wind([4.0, 0.0, 0.0]).unwrap();
     assert_resumes(&later);
     [&mut later, &mut always].into_iter().for_each(|world| run(world, 0.5));
     assert_relative_eq!(centre_of_mass(&later).x, centre_of_mass(&always).x, max_relative = 1e-2);
@@ -53,8 +53,11 @@ fn new_gravity_wakes_a_sleeper_and_new_wind_fills_a_vacuum() {
 fn a_cut_rope_drops_its_end_and_a_sheet_cut_across_falls_in_two() {
     let mut rope =
         world(&json!({ "bodies": [{ "name": "rope", "type": "rope", "rotation": [0, 0, -90], "pins": ["start"] }] }));
-    assert!(rope.cut(&[9, 19]).is_err() && rope.stats().broken_links == 0 && model("ragdoll").cut(&[0]).is_err());
-    rope.cut(&[9]).unwrap();
+    let [middle, foreign] =
+        [(&rope, 9), (&model("chain"), 19)].map(|(world, index)| world.links().nth(index).unwrap().id);
+    assert!(rope.cut(&[middle, foreign]).is_err() && rope.stats().broken_links == 0);
+    assert!(model("ragdoll").cut(&[middle]).unwrap_err().to_string().contains("bones"));
+    rope.cut(&[middle]).unwrap();
     run(&mut rope, 1.0);
     assert_abs_diff_eq!(lowest(&rope), -1.0 - 0.5 * G, epsilon = 1e-2);
 
@@ -62,9 +65,8 @@ fn a_cut_rope_drops_its_end_and_a_sheet_cut_across_falls_in_two() {
         world(&json!({ "bodies": [{ "type": "cloth", "resolution": 12, "rotation": [90, 0, 0], "pins": ["back"] }] }));
     run(&mut sheet, 0.1);
     let whole = mass(&sheet);
-    let across =
-        sheet.links().enumerate().filter(|(_, link)| link.ends[0].position().y * link.ends[1].position().y < 0.0);
-    sheet.cut(&across.map(|(index, _)| index).collect::<Vec<_>>()).unwrap();
+    let across = sheet.links().filter(|link| link.ends[0].position().y * link.ends[1].position().y < 0.0);
+    sheet.cut(&across.map(|link| link.id).collect::<Vec<_>>()).unwrap();
     assert_resumes(&sheet);
     run(&mut sheet, 1.0);
     let fallen = sheet.nodes().filter(|node| node.position().y < -3.0).map(|node| node.mass()).sum::<f64>();

@@ -120,7 +120,13 @@ fn tone_is_blended_for_each_limb_while_running() {
     let heights = |world: &World| ["d.left_wrist", "d.right_wrist"].map(|path| node(world, path).position().y);
     run(&mut world, 2.0);
     assert!(heights(&world)[0] > 1.42 && heights(&world)[1] < 0.95, "{:?}", heights(&world));
-    world.muscles("d").unwrap().set_tone("left_arm", 0.08).unwrap().set_tone("right_upper_arm", 1.0).unwrap();
+    world
+        .muscles(world.find_body("d").unwrap())
+        .unwrap()
+        .set_tone("left_arm", 0.08)
+        .unwrap()
+        .set_tone("right_upper_arm", 1.0)
+        .unwrap();
     run(&mut world, 4.0);
     assert!((1.0..1.35).contains(&heights(&world)[0]) && heights(&world)[1] > 1.42, "{:?}", heights(&world));
 }
@@ -133,7 +139,7 @@ fn muscles_follow_keyframes_on_time_and_take_new_poses() {
     run(&mut world, 2.5);
     assert_abs_diff_eq!(turn_of(&world, "left_forearm").angle().to_degrees(), 45.0, epsilon = 2.0);
     let nod = UnitQuaternion::from_scaled_axis(Vector3::new(0.3, 0.5, 0.0));
-    world.muscles("d").unwrap().hold("sit").unwrap().turn("head", nod).unwrap();
+    world.muscles(world.find_body("d").unwrap()).unwrap().hold("sit").unwrap().turn("head", nod).unwrap();
     run(&mut world, 2.0);
     assert_abs_diff_eq!(turn_of(&world, "left_shin").angle().to_degrees(), 88.0, epsilon = 2.0);
     assert!(turn_of(&world, "head").angle_to(&nod) < 0.03);
@@ -170,8 +176,8 @@ fn assistance_holds_up_a_pose_that_cannot_stand() {
 #[test]
 fn bad_calls_are_refused_with_the_choices() {
     let mut world = model("showcase");
-    assert!(world.muscles("jelly").unwrap_err().to_string().contains("has no bones"));
-    let mut muscles = world.muscles("dummy").unwrap();
+    assert!(world.muscles(world.find_body("jelly").unwrap()).unwrap_err().to_string().contains("has no bones"));
+    let mut muscles = world.muscles(world.find_body("dummy").unwrap()).unwrap();
     assert!(muscles.set_tone("left_shn", 1.0).unwrap_err().to_string().contains("did you mean `left_shin`"));
     assert!(muscles.set_tone("all", f64::NAN).is_err() && muscles.set_assist(2.0).is_err());
     assert!(muscles.reach("left_hand", Some(Point3::new(f64::NAN, 0.0, 0.0))).is_err());

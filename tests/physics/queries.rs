@@ -7,10 +7,10 @@ use sinew::{Thing, World};
 
 use crate::common::*;
 
-fn label(thing: Thing) -> String {
+fn label(world: &sinew::World, thing: Thing) -> String {
     match thing {
         Thing::Body(body) => body.name().to_owned(),
-        Thing::Collider(collider) => collider.id().index().to_string(),
+        Thing::Collider(collider) => world.colliders().position(|other| other == collider).unwrap().to_string(),
         _ => unreachable!(),
     }
 }
@@ -119,14 +119,19 @@ fn a_ray_finds_the_first_surface_of_every_kind() {
         let origin = Point3::new(x.into(), 4.0, 0.1);
         let [hit, ground] = world.cast_ray(origin, Vector3::y() * -7.0).unwrap()[..] else { panic!("not two hits") };
         assert_eq!(ground.thing, Thing::Collider(world.colliders().last().unwrap()));
-        assert_eq!(label(hit.thing), name);
+        assert_eq!(label(&world, hit.thing), name);
         assert_abs_diff_eq!(hit.distance, 3.0, epsilon = 1e-6);
         assert_abs_diff_eq!(hit.point, Point3::new(x.into(), 1.0, 0.1), epsilon = 1e-6);
         assert_abs_diff_eq!(hit.normal.into_inner(), normal, epsilon = 1e-5);
         assert!(world.cast_ray(origin, Vector3::y()).unwrap().is_empty());
 
         let touched = |radius| {
-            world.overlap_sphere(hit.point + normal * 0.3, radius).unwrap().into_iter().map(label).collect::<Vec<_>>()
+            world
+                .overlap_sphere(hit.point + normal * 0.3, radius)
+                .unwrap()
+                .into_iter()
+                .map(|thing| label(&world, thing))
+                .collect::<Vec<_>>()
         };
         assert_eq!((touched(0.299), touched(0.301)), (vec![], vec![name.to_owned()]));
     }

@@ -122,7 +122,7 @@ fn a_dropped_ragdoll_comes_to_rest_and_stays_there_awake() {
 fn joints_keep_a_kicked_ragdolls_momentum() {
     let mut world = world(&json!({ "gravity": [0, 0, 0], "bodies": [human(json!({}))] }));
     for (path, force) in [("d.left_ankle", [0.0, 0.0, 900.0]), ("d.right_wrist", [-300.0, 100.0, -200.0])] {
-        world.add_force(world.find(path).unwrap(), force.into()).unwrap();
+        world.add_force(world.find(path).unwrap(), force).unwrap();
     }
     run(&mut world, 0.1);
     let (linear, angular) = (momentum(&world), angular_momentum(&world));

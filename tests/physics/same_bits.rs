@@ -52,7 +52,7 @@ fn a_snapshot_goes_on_bit_for_bit() {
         for seconds in [0.0, 0.45] {
             run(&mut world, seconds);
             if let Some(last) = world.nodes().last().map(sinew::Node::id) {
-                world.add_force(last, [0.01, 0.0, 0.0].into()).unwrap();
+                world.add_force(last, [0.01, 0.0, 0.0]).unwrap();
             }
             if world.colliders().len() > 0 {
                 nudge_collider(&mut world, 0, [0.0, 1e-3, 0.0].into());

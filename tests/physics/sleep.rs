@@ -43,7 +43,7 @@ fn a_force_wakes_only_its_island() {
 #[test]
 fn a_moved_pin_wakes_its_island() {
     let mut world = sleeping();
-    world.move_pin(world.find("rope.start").unwrap(), [5.0, 2.01, 0.0].into()).unwrap();
+    world.move_pin(world.find("rope.start").unwrap(), [5.0, 2.01, 0.0]).unwrap();
     assert_eq!(awake_after_a_step(&mut world), 1);
     assert_relative_eq!(node(&world, "rope.end").position().y, 1.01, max_relative = 0.002);
 }

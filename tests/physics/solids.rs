@@ -49,7 +49,7 @@ fn the_models_jellies_get_their_shape_back() {
         // Their own weight dents them, so take it off.
         let weights: Vec<_> = world.nodes().map(|node| (node.id(), node.mass() * G)).collect();
         for _ in 0..60 {
-            weights.iter().for_each(|&(node, weight)| world.add_force(node, [0.0, weight, 0.0].into()).unwrap());
+            weights.iter().for_each(|&(node, weight)| world.add_force(node, [0.0, weight, 0.0]).unwrap());
             world.step().unwrap();
         }
         let jelly = world.links().filter(|link| link.stiffness.is_some_and(|stiffness| stiffness > 100.0));

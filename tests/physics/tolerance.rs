@@ -122,7 +122,7 @@ fn the_tolerance_returns_when_a_conflict_ends() {
     let end = world.find("chain.10").unwrap();
     for frame in 0..120 {
         let reach = 1.0 + 0.3 * (f64::from(frame) / 25.0).sin();
-        world.move_pin(end, [reach, 0.0, 0.0].into()).unwrap();
+        world.move_pin(end, [reach, 0.0, 0.0]).unwrap();
         world.step().unwrap();
     }
     assert_eq!(world.warnings().len(), 1);

@@ -74,12 +74,14 @@ fn the_bridge_stands_until_the_buggy_is_on_it() {
 
     let (mut world, mut first) = (model("bridge"), None);
     watch(&mut world, 5.0, |world| {
-        let broke =
-            world.events().find_map(|event| if let Event::Broke { link, .. } = event { Some(link) } else { None });
+        let broke = world
+            .events()
+            .iter()
+            .find_map(|&event| if let Event::Broke { link, .. } = event { Some(link) } else { None });
         first = first.or(broke.map(|link| (link, motion_of(world, "buggy").0.x)));
     });
     let (link, x) = first.unwrap();
-    assert!(world.links().nth(link).unwrap().name.unwrap().starts_with("keel") && x.abs() < 4.0, "at {x} m");
+    assert!(world.link(link).unwrap().name.unwrap().starts_with("keel") && x.abs() < 4.0, "at {x} m");
     assert!(motion_of(&world, "buggy").0.y < 2.0);
 }
 

@@ -129,7 +129,15 @@ fn a_skeleton_with_other_names_gets_cones() {
     let mut world =
         open(&Desk::new(), &character(("a b c d e", "f* g* h* i* j* k* l* m* n*", ["1", "2"]), json!({})), json!({}));
     assert!(world.find("d.left_knee").is_err() && world.find("d.j1").is_err());
-    assert!(world.muscles("d").unwrap().hold("sit").unwrap_err().to_string().contains("are for humans"));
+    assert!(
+        world
+            .muscles(world.find_body("d").unwrap())
+            .unwrap()
+            .hold("sit")
+            .unwrap_err()
+            .to_string()
+            .contains("are for humans")
+    );
     watch(&mut world, 3.0, |world| assert!(angle(world, ["d.g1", "d.h1", "d.i1"]) > 180.0 - 45.0 - 5.0));
     assert!(at(&world, "b").y < 0.6);
 }
@@ -185,7 +193,13 @@ fn it_takes_the_humans_poses_and_stands() {
 #[test]
 fn muscles_follow_a_clip_from_the_rig_or_from_code() {
     let mut from_code = hero(json!({}));
-    from_code.muscles("d").unwrap().set_tone("all", 1.0).unwrap().follow("wave", false).unwrap();
+    from_code
+        .muscles(from_code.find_body("d").unwrap())
+        .unwrap()
+        .set_tone("all", 1.0)
+        .unwrap()
+        .follow("wave", false)
+        .unwrap();
     for mut world in [from_code, hero(json!({ "muscles": { "clip": "wave", "repeat": false } }))] {
         for (seconds, expected) in [(0.4, 144.0), (0.4, 108.0), (0.7, 90.0)] {
             run(&mut world, seconds);

@@ -4,10 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::engine::{Beam, Link};
 
-/// What a beam carries from frame to frame.
+/// What a beam, or a link that is winched, carries from frame to frame.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct History {
-    /// What yielding has added to its rest length, and what its actuator has, in m.
+    /// What yielding has added to its rest length, and what its actuator or a winch has, in m.
     pub set: f64,
     pub extension: f64,
     /// The tension of the largest magnitude that it has borne, in N.

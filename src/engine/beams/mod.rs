@@ -13,14 +13,16 @@ use block::{Block, Pass, Push};
 use member::{Attempt, Member};
 pub use member::{History, Mishap, Moment};
 
-use super::island::Round;
 use super::lanes::{MAX_WIDTH, Quad};
 use super::links::{SpringRates, Sweep};
-use super::{Beam, Link, Movers, Node, Strain, Substep, Vector, Vectors};
+use super::{Beam, Link, Movers, Node, Round, Strain, Substep, Vector, Vectors};
 
 /// The share of the energy lost in yielding that an island must be seen to lose. Without any, a
 /// mode that is unstable could hide its gain in bent beams.
 const COUNTED_LOSS: f64 = 0.5;
+
+/// Being eased into place is no load, so its impulses count as spread over this long, in s.
+const AN_AGE: f64 = 1e100;
 
 /// A beam is known by its place among the island's links.
 #[derive(Clone, Default)]
@@ -119,9 +121,14 @@ impl Beams {
 
     /// Whether an actuator is to move in the coming frame.
     pub fn are_driven(&self) -> bool {
+        self.changeable().any(|member| member.advance != 0.0)
+    }
+
+    /// Those that may have left the linear part of their law.
+    fn changeable(&self) -> impl Iterator<Item = &Member> {
         let (springy, rigid) = self.members.split_at(self.springy_count());
         let stale = self.blocks.iter().zip(springy.chunks(MAX_WIDTH)).filter(|(block, _)| block.stale);
-        stale.flat_map(|(_, members)| members).chain(rigid).any(|member| member.advance != 0.0)
+        stale.flat_map(|(_, members)| members).chain(rigid)
     }
 
     /// Starts a try at a frame from these positions, in substeps of `duration` seconds.
@@ -167,8 +174,7 @@ impl Beams {
             }
             errors[*group as usize] = errors[*group as usize].max(bar.strain);
         }
-        // Being eased into place is no load.
-        let time = if round == Round::Relaxing { 1e100 } else { substep.kick_time().into() };
+        let time = if round == Round::Relaxing { AN_AGE } else { substep.kick_time().into() };
         let back = (0..rigid.len()).rev().skip(1).filter(|_| sweep == Sweep::Symmetric);
         for index in (0..rigid.len()).chain(back) {
             self.bars[index].0.project(&mut rigid[index], positions, movers, substep, (moment, time));
@@ -177,12 +183,10 @@ impl Beams {
 
     /// After a try, in J: their elastic energy, and the work that they may have added to the island's.
     pub fn outcome(&self) -> [f64; 2] {
-        let (springy, rigid) = self.members.split_at(self.springy_count());
-        let blocks = || self.blocks.iter().zip(springy.chunks(MAX_WIDTH));
-        let changed = blocks().filter(|(block, _)| block.stale).flat_map(|(_, members)| members).chain(rigid);
+        let blocks = self.blocks.iter().zip(self.members[..self.springy_count()].chunks(MAX_WIDTH));
         [
-            blocks().map(|(block, members)| block.energy(members, self.softening)).sum(),
-            changed.map(|member| member.attempt.work - COUNTED_LOSS * member.attempt.loss).sum(),
+            blocks.map(|(block, members)| block.energy(members, self.softening)).sum(),
+            self.changeable().map(|member| member.attempt.work - COUNTED_LOSS * member.attempt.loss).sum(),
         ]
     }
 
@@ -249,6 +253,26 @@ impl Beams {
         }
     }
 
+    /// Visits each one's ends, by their final places, with its impulse over the last frame in N·s.
+    pub fn visit_pulls(&self, mut visit: impl FnMut([usize; 2], f64)) {
+        for (member, &impulse) in self.members.iter().zip(&self.impulses) {
+            visit(member.link.ends.map(|end| end as usize), impulse.into());
+        }
+    }
+
+    fn slot_of(&self, link: usize) -> Option<usize> {
+        Some(self.slots[self.slots.binary_search_by_key(&link, |slot| slot.0).ok()?].1)
+    }
+
+    pub fn has(&self, link: usize) -> bool {
+        self.slot_of(link).is_some()
+    }
+
+    /// What yielding has added to a link's rest length, in m.
+    pub fn set_of(&self, link: usize) -> f64 {
+        self.slot_of(link).map_or(0.0, |slot| self.members[slot].set)
+    }
+
     /// The inverse of [`Beams::visit`].
     pub fn recall(&mut self, recalled: impl Fn(usize) -> (f64, History)) {
         for ((member, own_impulse), own_peak) in self.members.iter_mut().zip(&mut self.impulses).zip(&mut self.peaks) {
@@ -258,10 +282,10 @@ impl Beams {
         self.blocks.iter_mut().for_each(|block| block.stale = true);
     }
 
-    /// Has an actuator take a beam's extension, in m, to what `choose` makes of it, during the coming
+    /// Takes a beam's extension, in m, to what `choose` makes of it, during the coming
     /// frame. Returns whether it is to move.
     pub fn extend(&mut self, link: usize, choose: impl FnOnce(f64) -> f64) -> bool {
-        let (slot, count) = (self.slots[self.slots.partition_point(|slot| slot.0 < link)].1, self.springy_count());
+        let (Some(slot), count) = (self.slot_of(link), self.springy_count()) else { return false };
         let member = &mut self.members[slot];
         let advance =
             Some(choose(member.extension) - member.extension).filter(|advance| advance.abs() > 1e-12).unwrap_or(0.0);

@@ -89,6 +89,20 @@ impl Bends {
         }
     }
 
+    /// Visits each node of each with its elastic force at the last survey, in N.
+    pub fn visit_forces(&self, mut visit: impl FnMut(usize, Vector)) {
+        let lines =
+            (0..self.lines.count).map(|index| (self.lines.get(index), self.lines.strain(index, Vector::zeros())));
+        let folds =
+            (0..self.folds.count).map(|index| (self.folds.get(index), self.folds.strain(index, Vector::zeros())));
+        for (Stencil { nodes, weights, stiffness }, strain) in lines.chain(folds) {
+            nodes
+                .into_iter()
+                .zip(weights)
+                .for_each(|(node, weight)| visit(node as usize, strain * (-stiffness * weight)));
+        }
+    }
+
     /// Applies them as forces. In an opening kick, `earlier` has the velocities that no force has yet changed.
     pub fn push(&mut self, vectors: Vectors, movers: &mut Movers, earlier: &[Quad], substep: Substep) {
         if self.count() == 0 {

@@ -34,6 +34,9 @@ struct Block {
     /// At the start of the frame: each cell's mean edges in m, and its relative error in volume.
     edges: [[Column; 3]; 3],
     excess: Column,
+    /// Along the gradient of each cell's relative volume, in J·s: over the last frame, and in the one being tried.
+    impulse: Column,
+    next_impulse: Column,
     /// Of each cell.
     groups: Vec<u32>,
 }
@@ -138,9 +141,40 @@ impl Cells {
         self.errors.iter().map(|&(count, squares)| (squares / count.max(1.0)).sqrt() / LEEWAY)
     }
 
+    /// Starts a try at a frame.
+    pub fn open(&mut self) {
+        self.blocks.iter_mut().for_each(|block| block.next_impulse = Column::default());
+    }
+
+    /// Makes the last try the present.
+    pub fn commit(&mut self) {
+        self.blocks.iter_mut().for_each(|block| block.impulse = block.next_impulse);
+    }
+
+    pub fn impulses(&self) -> impl Iterator<Item = f32> {
+        self.blocks.iter().flat_map(|block| block.impulse[..block.groups.len()].iter().copied())
+    }
+
+    pub fn impulses_mut(&mut self) -> impl Iterator<Item = &mut f32> {
+        self.blocks.iter_mut().flat_map(|block| &mut block.impulse[..block.groups.len()])
+    }
+
+    /// Visits each corner of each with its impulse over the last frame, in N·s.
+    pub fn visit_impulses(&self, mut visit: impl FnMut(usize, Vector)) {
+        for (block, lane) in self.blocks.iter().flat_map(|block| (0..block.groups.len()).map(move |lane| (block, lane)))
+        {
+            let edges = block.edges.each_ref().map(|edge| Triple::<f32>::load((), edge, lane));
+            let faces = gradients(edges, 0.25 * block.inverse_volume[lane] * block.impulse[lane]).map(Triple::widened);
+            for (corner, nodes) in block.nodes.iter().enumerate() {
+                let outward = |axis: usize| if corner >> axis & 1 == 1 { faces[axis] } else { -faces[axis] };
+                visit(nodes.node(lane) as usize, (0..3).map(outward).sum());
+            }
+        }
+    }
+
     /// Changes velocities so that the drift keeps the volumes. Returns the work done in uncrushing, in J.
-    pub fn project(&self, vectors: Vectors, movers: &mut Movers, substep: Substep) -> f64 {
-        for block in &self.blocks {
+    pub fn project(&mut self, vectors: Vectors, movers: &mut Movers, substep: Substep) -> f64 {
+        for block in &mut self.blocks {
             vectors.run(block.groups.len().next_power_of_two(), Projection { block, movers, substep });
         }
         self.watched.iter().map(|corner| f64::from(corner.project(movers, substep))).sum()
@@ -178,7 +212,7 @@ impl Kernel for Survey<'_> {
 }
 
 struct Projection<'a> {
-    block: &'a Block,
+    block: &'a mut Block,
     movers: &'a mut Movers,
     substep: Substep,
 }
@@ -213,6 +247,8 @@ impl Kernel for Projection<'_> {
             }
             let change = -rate - excess * L::splat(cpu, substep.kick / substep.duration);
             let impulse = L::select(zero.less(mobility), change / mobility, zero);
+            let so_far = L::load(cpu, &block.next_impulse[lane..]) + impulse * L::splat(cpu, substep.counted);
+            so_far.store(&mut block.next_impulse[lane..]);
             for (index, &gradient) in upper.iter().enumerate() {
                 for (corner, impulse) in [(4 + index, impulse), (3 - index, -impulse)] {
                     let velocity = velocities[corner] + gradient * (impulse * weights[corner]);

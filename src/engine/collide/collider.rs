@@ -1,4 +1,4 @@
-//! Obstacles that bodies cannot push.
+//! Obstacles, which go where they are told to.
 
 use std::sync::Arc;
 
@@ -19,11 +19,16 @@ const BOX_ROUNDING: f64 = 2e-3;
 /// this share of its radius, is left to the nodes alone.
 const BLUNT: (f64, f64) = (1e-3, 5e-3);
 
+/// A collider that gives way is expected to stray from its path by up to the length of that, and this many m.
+const STRAYING: f64 = 5e-3;
+
 #[derive(Clone, Debug)]
 pub struct Collider {
     pub shape: Shape,
     pub surface: Surface,
     pub filter: Filter,
+    /// In kg, if it gives way within a frame.
+    pub mass: Option<f64>,
     /// At the start of the coming frame, and at its end.
     pub pose: Pose,
     pub target: Pose,
@@ -40,13 +45,14 @@ pub struct Collider {
 }
 
 impl Collider {
-    pub fn new(shape: Shape, pose: Pose, surface: Surface, filter: Filter) -> Self {
+    pub fn new(shape: Shape, pose: Pose, surface: Surface, filter: Filter, mass: Option<f64>) -> Self {
         let hull = outline(&shape).map(|outline| Arc::new(Hull::new(&outline)));
         let (velocity, spin, flight) = Default::default();
         let mut collider = Self {
             shape,
             surface,
             filter,
+            mass,
             pose,
             target: pose,
             velocity,
@@ -73,12 +79,24 @@ impl Collider {
             let flight = Arc::make_mut(&mut self.flight);
             // Points go round arcs, and their paths are the chords.
             let reach = hull.rest.iter().map(Vector::norm_squared).fold(0.0, f64::max).sqrt();
-            flight.set(hull, 0.0..seconds, 0.2 * reach * angle * angle, |point| {
+            let straying = self.mass.map_or(0.0, |_| self.velocity.norm() * seconds + STRAYING);
+            flight.set(hull, 0.0..seconds, 0.2 * reach * angle * angle + straying, |point| {
                 let [start, end] = [self.pose, self.target].map(|pose| (pose * Point3::from(hull.rest[point])).coords);
                 Path { start, velocity: (end - start) / seconds }
             });
             self.speed = flight.speed();
         }
+    }
+
+    /// Puts it in a pose at once, at rest.
+    pub fn place(&mut self, pose: Pose) {
+        (self.pose, self.target) = (pose, pose);
+        self.plan(1.0);
+    }
+
+    /// Has it travel at this velocity throughout a frame of `seconds`.
+    pub fn deflect(&mut self, velocity: Vector, seconds: f64) {
+        self.target.translation.vector += (velocity - std::mem::replace(&mut self.velocity, velocity)) * seconds;
     }
 
     pub fn moves(&self) -> bool {

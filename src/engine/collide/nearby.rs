@@ -140,6 +140,16 @@ impl Nearby {
         runs.map(|((index, nodes), accounts)| run(index, nodes, Some(accounts))).reduce(|| [0.0; 2], deeper)
     }
 
+    /// What a collider has given the nodes so far in this frame, in N·s. Their masses are in kg.
+    pub fn impulse_of(&self, collider: u32, masses: &[f64]) -> Vector {
+        let Some(place) = self.colliders.iter().position(|&own| own == collider) else { return Vector::zeros() };
+        let accounts = self.accounts.iter().skip(place).step_by(self.colliders.len());
+        let each = accounts.zip(masses.chunks(MAX_WIDTH)).flat_map(|(account, masses)| {
+            masses.iter().enumerate().map(|(lane, &mass)| in_lane(&account.given, lane) * mass)
+        });
+        each.sum()
+    }
+
     /// Adds what each collider did to each body. The nodes' masses are in kg.
     pub fn tally(&self, masses: &[f64], bodies: &[Body], colliders: &[Collider], tallies: &mut Vec<Tally>) {
         for (place, &index) in self.colliders.iter().enumerate() {

@@ -8,7 +8,7 @@ use super::points::Points;
 use super::touch::Tally;
 use super::{SLOWEST_BOUNCE, TOUCHING};
 use crate::engine::{Party, Substep, Surface, Vector};
-use crate::geometry::area_normal;
+use crate::geometry::{Turn, area_normal};
 
 /// The number of a frame's opening substep. The one before is the last frame, and 0 is never.
 pub const FIRST_SUBSTEP: u32 = 2;
@@ -65,6 +65,10 @@ pub struct Grip {
 impl Grip {
     pub fn facing(normal: Vector) -> Self {
         Self { normal, ..Self::default() }
+    }
+
+    pub fn turn(&mut self, turn: Turn) {
+        (self.normal, self.slip) = (turn * self.normal, turn * self.slip);
     }
 }
 

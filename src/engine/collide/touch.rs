@@ -9,8 +9,9 @@ use crate::engine::{Party, Vector};
 pub struct Tally {
     pub body: u32,
     pub other: Party,
-    /// In N·s.
-    impulse: Vector,
+    /// In N·s, and about the world's origin in N·m·s.
+    pub impulse: Vector,
+    moment: Vector,
     /// The sum of the impulses' sizes, and of their points and normals weighted by those.
     weight: f64,
     points: Vector,
@@ -28,18 +29,22 @@ pub struct Touch {
     pub normal: Vector,
     /// The mean force on the body, friction included, in N.
     pub force: Vector,
+    /// The mean torque on it about that point, in N·m.
+    pub torque: Vector,
     /// Whether they did not touch in the frame before.
     pub began: bool,
 }
 
 impl Tally {
     pub fn new(body: u32, other: Party) -> Self {
-        Self { body, other, impulse: Vector::zeros(), weight: 0.0, points: Vector::zeros(), normals: Vector::zeros() }
+        let [impulse, moment, points, normals] = [Vector::zeros(); 4];
+        Self { body, other, impulse, moment, weight: 0.0, points, normals }
     }
 
     #[inline]
     pub fn add(&mut self, impulse: Vector, weight: f64, point: Vector, normal: Vector) {
         self.impulse += impulse;
+        self.moment += point.cross(&impulse);
         self.weight += weight;
         self.points += point * weight;
         self.normals += normal * weight;
@@ -65,12 +70,15 @@ impl Tally {
         for same in tallies.chunk_by(|a, b| (a.body, a.other) == (b.body, b.other)) {
             let Self { body, other, .. } = same[0];
             let sum = |part: fn(&Self) -> Vector| same.iter().map(part).sum::<Vector>();
+            let point = sum(|tally| tally.points) / same.iter().map(|tally| tally.weight).sum::<f64>();
+            let impulse = sum(|tally| tally.impulse);
             touches.push(Touch {
                 body,
                 other,
-                point: sum(|tally| tally.points) / same.iter().map(|tally| tally.weight).sum::<f64>(),
+                point,
                 normal: sum(|tally| tally.normals).try_normalize(0.0).unwrap_or(Vector::y()),
-                force: sum(|tally| tally.impulse) / seconds,
+                force: impulse / seconds,
+                torque: (sum(|tally| tally.moment) - point.cross(&impulse)) / seconds,
                 began: before.binary_search_by_key(&(body, other), |touch| (touch.body, touch.other)).is_err(),
             });
         }

@@ -1,8 +1,10 @@
 //! Reading an island and acting on it, between frames.
 
+use std::sync::Arc;
+
 use super::{Energy, Island};
 use crate::engine::forces::Grab;
-use crate::engine::{History, Leash, Mishap, Strain, Touch, Vector};
+use crate::engine::{History, Hull, Leash, Mishap, Strain, Touch, Vector};
 use crate::geometry::Turn;
 
 impl Island {
@@ -45,11 +47,13 @@ impl Island {
         impulses
     }
 
-    /// Of each link; empty if none is a beam.
+    /// Of each link; empty if none is a beam or has been winched.
     pub fn histories(&self) -> Vec<History> {
-        let mut histories =
-            vec![History::default(); if self.system.beams.count() > 0 { self.system.links.count() } else { 0 }];
-        self.system.beams.visit(|link, _, history| histories[link] = history);
+        let (links, beams) = (&self.system.links, &self.system.beams);
+        let any = beams.count() > 0 || links.extensions().next().is_some();
+        let mut histories = vec![History::default(); if any { links.count() } else { 0 }];
+        beams.visit(|link, _, history| histories[link] = history);
+        links.extensions().for_each(|(link, extension)| histories[link].extension = extension);
         histories
     }
 
@@ -63,11 +67,32 @@ impl Island {
         self.system.slides.iter().enumerate().filter(|(_, slide)| slide.is_overloaded()).map(|(index, _)| index)
     }
 
-    /// Has an actuator take a beam's extension, in m, to what `choose` makes of it, during the coming frame.
-    pub fn extend_beam(&mut self, link: usize, choose: impl FnOnce(f64) -> f64) {
-        if self.system.beams.extend(link, choose) {
+    /// What yielding has added to a link's rest length, in m.
+    pub fn set_of(&self, link: usize) -> f64 {
+        self.system.beams.set_of(link)
+    }
+
+    /// Takes what is added to a link's rest length, in m, to what `choose` makes of it, during the coming frame.
+    pub fn extend(&mut self, link: usize, choose: impl FnOnce(f64) -> f64) {
+        let (links, beams) = (&mut self.system.links, &mut self.system.beams);
+        if if beams.has(link) { beams.extend(link, choose) } else { links.extend(link, choose) } {
             self.wake();
         }
+    }
+
+    /// Changes a node's velocity at once, by this many m/s.
+    pub fn add_velocity(&mut self, node: usize, change: Vector) {
+        let place = self.place(node);
+        self.system.now.velocities[place] += change;
+        self.disturb();
+    }
+
+    /// Lets the body at this place in it touch more than planes, if it could not.
+    pub fn fit_hull(&mut self, body: usize, hull: impl FnOnce() -> Option<Arc<Hull>>) {
+        let own = &mut self.system.bodies[body].hull;
+        *own = own.take().or_else(hull);
+        // Its claim must be staked again.
+        self.dormant = false;
     }
 
     /// Sets a wheel's drive and brake, in N·m.

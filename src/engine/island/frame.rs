@@ -9,7 +9,7 @@ use crate::engine::links::{Method, Sweep};
 use crate::engine::slides::Runner;
 use crate::engine::substep::{FreeFall, narrow, widen};
 use crate::engine::wheels::Hub;
-use crate::engine::{Substep, Surroundings, Vector};
+use crate::engine::{Round, Substep, Surroundings, Vector};
 
 /// Rounds of projection that are spent on a start that breaks its constraints.
 const RELAXATION_ROUNDS: usize = 200;
@@ -31,7 +31,7 @@ pub struct Outcome {
     pub load: f32,
     /// Whether a pin or a collider acted.
     pub held: bool,
-    /// Whether one that moves did, or the wind, doing work that is not counted.
+    /// Whether one that moves did, or the wind or a winch, doing work that is not counted.
     pub driven: bool,
 }
 
@@ -51,16 +51,6 @@ impl Outcome {
             driven: self.driven || other.driven,
         }
     }
-}
-
-/// Which pass of projection one is.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Round {
-    /// In a kick. Only the first applies what is a force, and not a constraint.
-    First,
-    Later,
-    /// Before the first frame.
-    Relaxing,
 }
 
 /// A frame under way.
@@ -99,6 +89,7 @@ impl System {
         if self.keeps_earlier(substep) || substep.opens() && self.bends.count() + self.beams.count() > 0 {
             self.earlier.copy_from_slice(&self.movers.velocity);
         }
+        self.links.wind(substep, time, around.settings.seconds);
         self.links.damp(crew, &mut self.movers, substep);
         self.drag.before_kick(&mut self.movers, observer_before - wind, substep);
         self.apply_fluids(substep, time, [observer_before, wind], around);
@@ -136,7 +127,7 @@ impl System {
     /// Ends the try, and leaves the links surveyed at its end.
     pub fn close(&mut self, around: &Surroundings) {
         self.store_velocities(around.settings.seconds);
-        self.survey_at(around.crew, |_, next| next);
+        self.survey_next(around.crew);
         self.errors.iter_mut().zip(self.cells.errors()).for_each(|(error, own)| *error = error.max(own));
         for (error, strain) in self.errors.iter_mut().zip(&self.links.strains) {
             *error = error.max(strain.rms());
@@ -188,16 +179,18 @@ impl System {
         self.nearby.open(&self.now.positions, self.now.positions[self.anchor], &self.bodies, around.colliders);
         self.skeleton.open(&self.now.positions);
         self.beams.open(&self.now.positions, duration);
+        self.cells.open();
         self.wheels.iter_mut().for_each(Hub::open);
         self.slides.iter_mut().for_each(Runner::open);
         self.bodies.iter_mut().for_each(|body| body.next_holds.clear());
         let blown = around.medium.is_windy() && self.feels_wind();
-        let driven = self.pins_move() || blown || self.leashes.iter().any(|leash| leash.places[0] != leash.places[1]);
+        let led = self.leashes.iter().any(|leash| leash.places[0] != leash.places[1]);
+        let driven = self.pins_move() || blown || led || self.links.are_winding();
         let outcome = Outcome { held: !self.pins.is_empty() || !self.leashes.is_empty(), driven, ..Outcome::default() };
         self.frame = Frame { method, observer, fallen: Vector::zeros(), falling: observer.start_velocity, outcome };
     }
 
-    fn feels_wind(&self) -> bool {
+    pub fn feels_wind(&self) -> bool {
         self.exposure.catches_wind() || !self.drag.rates.is_empty()
     }
 

@@ -5,22 +5,24 @@ use serde::{Deserialize, Serialize};
 use super::energy::Budget;
 use super::pace::Pace;
 use super::rest::Rest;
-use super::{Island, System};
+use super::{Arrival, Island, System};
 use crate::engine::collide::Hold;
 use crate::engine::{Crew, History, Party, Touch, Vector};
+use crate::geometry::Pose;
+
+/// What a node or a link goes on from: one of several islands, and a place in that.
+pub type Source = Option<(usize, usize)>;
 
 /// The physical state.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Memory {
     positions: Vec<Vector>,
     velocities: Vec<Vector>,
-    /// Empty when there is none.
-    forces: Vec<Vector>,
-    pin_targets: Vec<(usize, Vector)>,
+    arrival: Arrival,
     grab: Option<(usize, Vector)>,
     /// Of each link over the last frame, in N·s.
     impulses: Vec<f64>,
-    /// Of each link; empty if none is a beam.
+    /// Of each link; empty if none is a beam or has been winched.
     histories: Vec<History>,
 }
 
@@ -34,7 +36,7 @@ pub struct Habits {
     pub(in crate::engine) budget: Option<Budget>,
     pub(in crate::engine) rest: Rest,
     pub(in crate::engine) touches: Vec<Touch>,
-    /// Of each body; and the limits' and joints' torques, and then the brakes' slips. They are kept
+    /// Of each body; and the limits' and joints' torques, the brakes' slips and the cells' impulses. They are kept
     /// here only in a snapshot.
     pub(super) holds: Vec<Vec<Hold>>,
     pub(super) torques: Vec<f32>,
@@ -43,26 +45,24 @@ pub struct Habits {
 impl Island {
     pub fn memory(&self) -> Memory {
         let system = &self.system;
-        let in_order =
-            |values: &[Vector]| system.number.iter().filter_map(|&place| values.get(place as usize).copied()).collect();
-        let mut node_at = vec![0; system.count];
-        system.number.iter().enumerate().for_each(|(node, &place)| node_at[place as usize] = node);
+        let in_order = |values: &[Vector]| system.number.iter().map(|&place| values[place as usize]).collect();
         Memory {
             positions: in_order(&system.now.positions),
             velocities: in_order(&system.now.velocities),
-            forces: in_order(&system.forces),
-            pin_targets: system.pins.iter().map(|pin| (node_at[pin.node as usize], pin.target)).collect(),
-            grab: system.grab.map(|grab| (node_at[grab.node as usize], grab.target)),
+            arrival: self.arrival,
+            grab: system
+                .grab
+                .and_then(|grab| Some((system.number.iter().position(|&own| own == grab.node)?, grab.target))),
             impulses: self.impulses(),
             histories: self.histories(),
         }
     }
 
     pub fn habits(&self) -> Habits {
-        let System { bodies, limits, skeleton, wheels, .. } = &self.system;
+        let System { bodies, limits, skeleton, wheels, cells, .. } = &self.system;
         let holds = bodies.iter().map(|body| body.holds.clone()).collect();
         let torques = limits.iter().map(|limit| limit.torque).chain(skeleton.torques().iter().copied());
-        let torques = torques.chain(wheels.iter().map(|wheel| wheel.slip)).collect();
+        let torques = torques.chain(wheels.iter().map(|wheel| wheel.slip)).chain(cells.impulses()).collect();
         Habits { holds, torques, ..self.habits.clone() }
     }
 
@@ -73,66 +73,107 @@ impl Island {
             && habits.touches.iter().all(|touch| exists(Party::Body(touch.body)) && exists(touch.other));
         fits.then_some(())?;
         self.system.bodies.iter_mut().zip(habits.holds.drain(..)).for_each(|(body, holds)| body.holds = holds);
-        let System { limits, skeleton, wheels, .. } = &mut self.system;
+        let System { limits, skeleton, wheels, cells, .. } = &mut self.system;
         let torques = limits.iter_mut().map(|limit| &mut limit.torque).chain(skeleton.torques_mut());
-        let torques = torques.chain(wheels.iter_mut().map(|wheel| &mut wheel.slip));
+        let torques = torques.chain(wheels.iter_mut().map(|wheel| &mut wheel.slip)).chain(cells.impulses_mut());
         torques.zip(habits.torques.drain(..)).for_each(|(torque, saved)| *torque = saved);
         self.habits = habits;
         Some(())
     }
 
-    /// Takes over from the island that this was before it tore. For each of its nodes and links,
-    /// the sources give the one that it was, or for a node the one that it was split from.
-    pub fn inherit(&mut self, old: &Self, nodes: &[usize], links: &[Option<usize>], crew: Crew) {
-        let (memory, each) = (old.memory(), |values: &[Vector]| nodes.iter().map(|&node| values[node]).collect());
-        let renumbered =
-            |(node, target): (usize, Vector)| (nodes.iter().position(|&source| source == node).unwrap_or(0), target);
-        let memory = Memory {
-            positions: each(&memory.positions),
-            velocities: each(&memory.velocities),
-            forces: Vec::new(),
-            pin_targets: memory.pin_targets.iter().copied().map(renumbered).collect(),
-            grab: memory.grab.map(renumbered),
-            impulses: links.iter().map(|link| link.map_or(0.0, |link| memory.impulses[link])).collect(),
-            histories: links
-                .iter()
-                .map(|link| link.and_then(|link| memory.histories.get(link).copied()).unwrap_or_default())
-                .collect(),
-        };
-        self.recall(memory, crew).expect("the sources are of this island");
-        // The energy that a rip frees is not known, and contact's features are numbered anew.
-        self.adopt(Habits { budget: None, rest: Rest::default(), holds: Vec::new(), ..old.habits() }, |_| true)
-            .expect("it has the same groups");
-        self.system
-            .bodies
-            .iter_mut()
-            .zip(&old.system.bodies)
-            .for_each(|(body, old)| body.ignored.clone_from(&old.ignored));
-        self.report = old.report;
+    /// Takes over from the islands that its bodies were in. A node or a link that has no source stays as it was built.
+    pub fn inherit(&mut self, old: &[&Self], nodes: &[Source], links: &[Source], crew: Crew) {
+        let (theirs, mut own) = (Vec::from_iter(old.iter().map(|island| island.memory())), self.memory());
+        for (node, (from, was)) in nodes.iter().enumerate().filter_map(|(node, &source)| Some((node, source?))) {
+            (own.positions[node], own.velocities[node]) = (theirs[from].positions[was], theirs[from].velocities[was]);
+            own.grab = own.grab.or(theirs[from].grab.filter(|grab| grab.0 == was).map(|grab| (node, grab.1)));
+        }
+        own.histories.resize(links.len(), History::default());
+        for (link, (from, was)) in links.iter().enumerate().filter_map(|(link, &source)| Some((link, source?))) {
+            own.impulses[link] = theirs[from].impulses[was];
+            own.histories[link] = theirs[from].histories.get(was).copied().unwrap_or_default();
+        }
+        if nodes.iter().all(Option::is_some) {
+            own.arrival = old.iter().map(|island| island.arrival).max().unwrap_or(Arrival::New);
+        }
+        self.recall(own, crew).expect("the memory is its own");
+
+        // The energy that the change frees is not known, and contact's features may be numbered anew.
+        let is_own = |id: u32| self.system.bodies.iter().any(|body| body.id == id);
+        let mut touches =
+            Vec::from_iter(old.iter().flat_map(|old| old.touches()).copied().filter(|own| is_own(own.body)));
+        touches.sort_by_key(|touch| (touch.body, touch.other));
+        let pace = old.iter().map(|island| island.habits.pace).reduce(Pace::and).unwrap_or_default();
+        let mut habits = Habits { pace, touches, ..self.habits.clone() };
+        if let [old] = old
+            && old.system.bodies.iter().map(|body| body.id).eq(self.system.bodies.iter().map(|body| body.id))
+        {
+            habits.torques = old.habits().torques;
+            habits.excused.iter_mut().zip(&old.habits.excused).for_each(|(excused, old)| *excused = *old);
+            self.system
+                .bodies
+                .iter_mut()
+                .zip(&old.system.bodies)
+                .for_each(|(own, old)| own.ignored.clone_from(&old.ignored));
+            self.report = old.report;
+        }
+        self.adopt(habits, |_| true).expect("the habits are its own");
+    }
+
+    /// Moves some of its bodies at once, and turns their motion with them.
+    pub(in crate::engine) fn teleport(&mut self, moves: impl Fn(u32) -> bool, movement: Pose, crew: Crew) {
+        let (mut memory, moved) = (self.memory(), |point: Vector| movement.transform_point(&point.into()).coords);
+        for body in self.system.bodies.iter_mut().filter(|body| moves(body.id)) {
+            for node in body.nodes.clone() {
+                memory.positions[node] = moved(memory.positions[node]);
+                memory.velocities[node] = movement * memory.velocities[node];
+            }
+            memory.grab.iter_mut().filter(|grab| body.nodes.contains(&grab.0)).for_each(|grab| grab.1 = moved(grab.1));
+            body.holds.iter_mut().for_each(|hold| hold.1.turn(movement.rotation));
+        }
+        self.recall(memory, crew).expect("the memory is its own");
+        self.arrive(Arrival::Moved);
+    }
+
+    /// As [`Simulation::rearrange`](crate::engine::Simulation::rearrange).
+    pub(in crate::engine) fn renumber(&mut self, renumber: impl Fn(Party) -> Option<Party>) {
+        let body = |id: u32| if let Some(Party::Body(id)) = renumber(Party::Body(id)) { Some(id) } else { None };
+        for own in &mut self.system.bodies {
+            own.id = body(own.id).unwrap_or(u32::MAX);
+            own.holds.retain_mut(|(key, _)| renumber(key.other).map(|other| key.other = other).is_some());
+        }
+        self.habits.touches.retain_mut(|touch| {
+            body(touch.body).zip(renumber(touch.other)).map(|both| (touch.body, touch.other) = both).is_some()
+        });
     }
 
     /// Returns `None`, having changed nothing, if the memory is not of an island like this one.
     pub fn recall(&mut self, memory: Memory, crew: Crew) -> Option<()> {
-        let count = self.system.count;
+        let (count, links) = (self.system.count, self.system.links.count());
+        let vectors = memory.positions.iter().chain(&memory.velocities).chain(memory.grab.as_ref().map(|grab| &grab.1));
         let fits = [memory.positions.len(), memory.velocities.len()] == [count; 2]
-            && [0, count].contains(&memory.forces.len())
-            && memory.pin_targets.iter().chain(&memory.grab).all(|&(node, _)| node < count)
-            && memory.impulses.len() == self.system.links.count();
+            && memory.grab.is_none_or(|(node, _)| node < count)
+            && memory.impulses.len() == links
+            && [0, links].contains(&memory.histories.len())
+            && vectors.fold(0.0, |sum, vector| sum + vector.sum()).is_finite();
         fits.then_some(())?;
 
-        for (node, &place) in self.system.number.iter().enumerate() {
-            self.system.now.positions[place as usize] = memory.positions[node];
-            self.system.now.velocities[place as usize] = memory.velocities[node];
+        let system = &mut self.system;
+        for (node, &place) in system.number.iter().enumerate() {
+            system.now.positions[place as usize] = memory.positions[node];
+            system.now.velocities[place as usize] = memory.velocities[node];
         }
-        self.system.forces.clear();
-        memory.forces.into_iter().enumerate().for_each(|(node, force)| self.add_force(node, force));
-        memory.pin_targets.into_iter().for_each(|(node, target)| self.move_pin(node, target));
+        system.hold_pins();
+        for (link, history) in memory.histories.iter().enumerate() {
+            if history.extension != 0.0 && !system.beams.has(link) {
+                system.links.restore_extension(link, history.extension);
+            }
+        }
+        system.survey(crew);
+        system.links.restore_impulses(|link| memory.impulses[link]);
+        system.beams.recall(|link| (memory.impulses[link], memory.histories.get(link).copied().unwrap_or_default()));
         self.grab(memory.grab);
-        self.system.survey(crew);
-        self.system.links.restore_impulses(|link| memory.impulses[link]);
-        self.system
-            .beams
-            .recall(|link| (memory.impulses[link], memory.histories.get(link).copied().unwrap_or_default()));
+        self.arrival = memory.arrival;
         Some(())
     }
 }

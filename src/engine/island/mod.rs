@@ -6,17 +6,19 @@ mod energy;
 mod frame;
 mod memory;
 mod pace;
+mod reactions;
 mod rest;
 mod system;
 
 pub use energy::{Budget, Energy};
-pub use frame::{Outcome, Round};
-pub use memory::{Habits, Memory};
+pub use frame::Outcome;
+pub use memory::{Habits, Memory, Source};
 pub use pace::{Needs, Pace, Repeatable, Shortfall, Trial};
 use rest::Rest;
+use serde::{Deserialize, Serialize};
 pub use system::{Blueprint, System};
 
-use super::collide::{Carrier, Pairing, Tally};
+use super::collide::{Carrier, Collider, Pairing, Tally};
 use super::forces::Grab;
 use super::limits::Angle;
 use super::wheels::Hub;
@@ -42,6 +44,16 @@ pub struct Prepared {
     pub overran: bool,
 }
 
+/// What an island needs before its next frame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Arrival {
+    Settled,
+    /// It may have been put inside something.
+    Moved,
+    /// It may also break its own constraints.
+    New,
+}
+
 /// Outside the engine, a node is known by its place in the [`Blueprint`].
 #[derive(Clone)]
 pub struct Island {
@@ -55,10 +67,13 @@ pub struct Island {
     pub(super) prepared: Option<Prepared>,
     /// Whether it is asleep, and its claim is that of a sleeper.
     pub(super) dormant: bool,
+    pub(super) arrival: Arrival,
     pub report: Report,
     /// Working space, for its own contacts and for those of a crowd that it leads.
     pub(super) tallies: Vec<Tally>,
     pub(super) pairing: Option<Box<Pairing>>,
+    /// If it leads a crowd that colliders give way to: all the world's, as the prepared frame leaves them.
+    pub(super) colliders: Vec<Collider>,
 }
 
 impl Island {
@@ -76,9 +91,11 @@ impl Island {
             next_habits,
             prepared: None,
             dormant: false,
+            arrival: Arrival::New,
             report,
             tallies,
             pairing: None,
+            colliders: Vec::new(),
         }
     }
 
@@ -119,6 +136,8 @@ impl Island {
             system.limits.iter_mut().for_each(Angle::commit);
             system.skeleton.commit();
             system.beams.commit();
+            system.cells.commit();
+            system.links.stop_winding(true);
             system.wheels.iter_mut().for_each(Hub::commit);
             system.forces.clear();
             (self.report, self.dormant) = (report, false);
@@ -131,8 +150,12 @@ impl Island {
         }
     }
 
-    /// Forgets the prepared frame.
+    /// Forgets the prepared frame, and what it was told to do in it.
     pub(super) fn abandon(&mut self, crew: Crew) {
+        self.system.forces.clear();
+        self.system.hold_pins();
+        self.system.links.stop_winding(false);
+        self.colliders.clear();
         if self.prepared.take().is_some() {
             self.system.survey(crew);
             self.system.links.restore_impulses(|_| 0.0);
@@ -192,13 +215,16 @@ impl Island {
         self.wake();
     }
 
-    /// If a node is a pin, has it stay at this position, in m.
-    pub fn settle_pin(&mut self, node: usize, position: Vector) {
-        let place = self.place(node);
-        self.move_pin(node, position);
-        if self.system.masses[place] == 0.0 {
-            self.system.now.velocities[place] = Vector::zeros();
+    /// After the wind has changed.
+    pub fn heed_wind(&mut self) {
+        if self.system.feels_wind() {
+            self.disturb();
         }
+    }
+
+    pub fn arrive(&mut self, arrival: Arrival) {
+        self.arrival = self.arrival.max(arrival);
+        self.disturb();
     }
 
     pub(super) fn place(&self, node: usize) -> usize {

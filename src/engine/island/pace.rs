@@ -128,15 +128,15 @@ impl Needs {
     }
 
     /// The fewest substeps to take, whatever the strain.
-    fn fewest(self) -> f64 {
-        self.accurate.max(self.size.map_or(1.0, |size| (CHEAP_WORK / size as f64).min(CHEAP_SUBSTEPS)))
+    fn fewest(self, settings: &Settings) -> f64 {
+        self.accurate.max(settings.share * self.size.map_or(1.0, |size| (CHEAP_WORK / size as f64).min(CHEAP_SUBSTEPS)))
     }
 }
 
 /// What error control carries from one frame to the next.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Pace {
-    /// The substeps to try first. The fraction lets small changes add up.
+    /// The substeps to try first, in a frame of the usual length. The fraction lets small changes add up.
     substeps: f64,
     /// Of a substep in the last frame, in s.
     pub last_duration: f64,
@@ -176,7 +176,10 @@ impl Pace {
     /// Attempts the frame until it is good, or as good as it may be. The last attempt stands.
     /// Returns its substeps.
     pub fn run(&mut self, frame: &mut impl Repeatable, needs: Needs, settings: &Settings) -> (u32, Option<Shortfall>) {
-        let last_caution = self.caution;
+        // Another length of substep would shake a loaded body, so a shorter frame takes fewer.
+        let (last_caution, usual) = (self.caution, self.substeps);
+        self.substeps *= settings.share;
+        let planned = self.substeps.max(needs.fewest(settings)).ceil();
         self.grow_bolder(needs);
         let (mut substeps, trial) = self.search(frame, needs, settings);
         self.load = trial.load.max(0.8 * self.load);
@@ -195,6 +198,8 @@ impl Pace {
             }
             self.plan_next(substeps, trial.load, excess.max(overlap_to_mend(trial, substeps)));
         }
+        let says_nothing = settings.share < 1.0 && f64::from(substeps) <= planned;
+        self.substeps = if says_nothing { usual } else { self.substeps / settings.share };
         self.last_duration = settings.seconds / f64::from(substeps);
         (substeps, shortfall)
     }
@@ -202,7 +207,7 @@ impl Pace {
     /// Each bad attempt is followed by one with a symmetric sweep, more substeps or more give.
     fn search(&mut self, frame: &mut impl Repeatable, needs: Needs, settings: &Settings) -> (u32, Trial) {
         let (adaptive, most) = (settings.fixed_substeps.is_none(), settings.most_substeps());
-        let planned = (self.substeps.max(needs.fewest()).ceil() as u32).clamp(1, most);
+        let planned = (self.substeps.max(needs.fewest(settings)).ceil() as u32).clamp(1, most);
         let mut substeps = settings.fixed_substeps.unwrap_or(planned);
         let (mut last_gain, mut least_growth) = (f64::INFINITY, LEAST_GROWTH.0);
         loop {

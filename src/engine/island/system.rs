@@ -177,13 +177,17 @@ impl System {
 
     /// Measures the constraints as they are now, which the next substeps then start from.
     pub fn survey(&mut self, crew: Crew) {
-        self.survey_at(crew, |now, _| now);
+        self.survey_at(crew, false);
     }
 
-    /// The same, of whichever `choose` picks of the present and the end of the frame being tried.
-    pub fn survey_at(&mut self, crew: Crew, choose: for<'a> fn(&'a Motion, &'a Motion) -> &'a Motion) {
-        let positions = &choose(&self.now, &self.next).positions;
-        self.links.survey(crew, positions);
+    /// The same, at the end of the frame being tried.
+    pub fn survey_next(&mut self, crew: Crew) {
+        self.survey_at(crew, true);
+    }
+
+    fn survey_at(&mut self, crew: Crew, end: bool) {
+        let positions = if end { &self.next.positions } else { &self.now.positions };
+        self.links.survey(crew, positions, end.into());
         self.bends.survey(crew.vectors, positions);
         self.cells.survey(crew.vectors, positions);
     }
@@ -219,6 +223,11 @@ impl System {
     pub fn is_pushed(&self) -> bool {
         let driven = self.beams.are_driven() || self.wheels.iter().any(|wheel| wheel.drive != 0.0);
         !self.forces.is_empty() || self.grab.is_some() || driven
+    }
+
+    /// Has every pin stay where it is.
+    pub fn hold_pins(&mut self) {
+        self.pins.iter_mut().for_each(|pin| pin.target = self.now.positions[pin.node as usize]);
     }
 
     /// Whether a pin is to move in the coming frame.

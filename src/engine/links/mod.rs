@@ -9,6 +9,7 @@ mod stiffness;
 mod strands;
 mod survey;
 mod table;
+mod winch;
 
 use bundle::{APPLIED, Bundle, EDGE, EXCESS, NO_LINK, SIGN};
 use network::Network;
@@ -18,6 +19,7 @@ use project::Projection;
 use springs::{Damping, Elasticity};
 pub use stiffness::SpringRates;
 use survey::Survey;
+use winch::Winch;
 
 use super::lanes::Triple;
 use super::{Crew, Link, Movers, Node, Substep, Vector};
@@ -56,6 +58,8 @@ pub struct Links {
     rigid: Network,
     springs: Network,
     damped: bool,
+    /// In order of link.
+    winches: Vec<Winch>,
     pub rates: SpringRates,
     /// The group of each link.
     groups: Vec<u32>,
@@ -91,6 +95,7 @@ impl Links {
             rigid: Network::new(&layouts[0], links, &groups, &number, width),
             springs: Network::new(&layouts[1], links, &groups, &number, width),
             damped: spring_links().any(|link| link.damping > 0.0),
+            winches: Vec::new(),
             rates: SpringRates::new(nodes, spring_links()),
             groups,
             strains,
@@ -162,8 +167,10 @@ impl Links {
             .max(load)
     }
 
-    /// Measures every link at these positions, which the next substeps then start from.
-    pub fn survey(&mut self, crew: Crew, positions: &[Vector]) {
+    /// Measures every link at these positions, which the next substeps then start from. They are those of
+    /// the start of the frame if `progress` is 0, and of its end if that is 1.
+    pub fn survey(&mut self, crew: Crew, positions: &[Vector], progress: f64) {
+        self.set_rest_lengths(progress);
         for (network, elastic) in [(&mut self.rigid, false), (&mut self.springs, true)] {
             network.for_each(crew, |bundle, nodes| {
                 bundle.totals = crew.vectors.run(bundle.width, Survey { bundle, nodes, positions, elastic });
@@ -192,6 +199,18 @@ impl Links {
             for bundle in network.bundles() {
                 for (slot, link) in occupied(bundle) {
                     visit(link, f64::from(bundle.last_impulses[slot]) * impulse_unit(bundle, slot, elastic));
+                }
+            }
+        }
+    }
+
+    /// The same, with the final places of each link's ends.
+    pub fn visit_pulls(&self, mut visit: impl FnMut([usize; 2], f64)) {
+        for (network, elastic) in [(&self.rigid, false), (&self.springs, true)] {
+            for (bundle, nodes) in network.bundles_with_nodes() {
+                for (slot, _) in occupied(bundle) {
+                    let ends = [slot - bundle.width, slot].map(|slot| nodes[slot].node());
+                    visit(ends, f64::from(bundle.last_impulses[slot]) * impulse_unit(bundle, slot, elastic));
                 }
             }
         }

@@ -54,6 +54,9 @@ impl Offset {
     }
 }
 
+/// A link's colour, its bundle in that, and its slot.
+pub type Seat = [usize; 3];
+
 #[derive(Clone)]
 struct Wired {
     bundle: Bundle,
@@ -118,6 +121,22 @@ impl Network {
 
     pub fn bundles(&self) -> impl Iterator<Item = &Bundle> {
         self.colours.iter().flatten().map(|wired| &wired.bundle)
+    }
+
+    /// Each with the node in each of its slots.
+    pub fn bundles_with_nodes(&self) -> impl Iterator<Item = (&Bundle, &[Offset])> {
+        self.colours.iter().flatten().map(|wired| (&wired.bundle, &wired.nodes[..]))
+    }
+
+    pub fn find(&self, link: usize) -> Option<Seat> {
+        self.colours.iter().enumerate().find_map(|(colour, bundles)| {
+            let slot = |wired: &Wired| wired.bundle.links.iter().position(|&own| own as usize == link);
+            bundles.iter().enumerate().find_map(|(index, wired)| Some([colour, index, slot(wired)?]))
+        })
+    }
+
+    pub fn at(&mut self, [colour, index, slot]: Seat) -> (&mut Bundle, usize) {
+        (&mut self.colours[colour][index].bundle, slot)
     }
 
     pub fn bundles_mut(&mut self) -> impl Iterator<Item = &mut Bundle> {

@@ -1,6 +1,6 @@
 //! Sorts islands into crowds: those whose claims overlap, directly or through others.
 
-use crate::engine::{Filter, Island};
+use crate::engine::{Collider, Filter, Island};
 use crate::geometry::{Bounds, DisjointSets};
 
 #[derive(Clone, Copy)]
@@ -20,10 +20,18 @@ pub struct Grouping {
 }
 
 impl Grouping {
-    pub fn start(&mut self, islands: &[Box<Island>]) {
+    pub fn start(&mut self, islands: &[Box<Island>], colliders: &[Collider]) {
         self.crowds.reset(islands.len());
         let mut crowds = std::mem::take(&mut self.crowds);
         self.overlaps(islands, |a, b| _ = crowds.join(a, b));
+        // All that push on one collider share its momentum.
+        for collider in colliders.iter().filter(|collider| collider.mass.is_some()) {
+            let near = islands.iter().filter(|island| collider.may_enter(&island.system.claim.bounds));
+            near.reduce(|first, other| {
+                crowds.join(first.home, other.home);
+                first
+            });
+        }
         self.crowds = crowds;
     }
 

@@ -1,6 +1,7 @@
 //! All the islands and colliders, and the step that takes them through a frame.
 
 mod grouping;
+mod rearrange;
 mod tangle;
 
 use grouping::Grouping;
@@ -18,14 +19,13 @@ pub struct Simulation {
     #[allow(clippy::vec_box)]
     pub islands: Vec<Box<Island>>,
     pub colliders: Vec<Collider>,
-    /// `None` before the first step.
-    tangles: Option<Vec<Tangle>>,
+    tangles: Vec<Tangle>,
     grouping: Grouping,
 }
 
 impl Simulation {
     pub fn new(islands: impl Iterator<Item = Island>, colliders: Vec<Collider>) -> Self {
-        Self { islands: islands.map(Box::new).collect(), colliders, tangles: None, grouping: Grouping::default() }
+        Self { islands: islands.map(Box::new).collect(), colliders, tangles: Vec::new(), grouping: Grouping::default() }
     }
 
     /// Whether the coming step is long enough to gain from threads.
@@ -45,8 +45,8 @@ impl Simulation {
     ) -> Result<(), u32> {
         self.colliders.iter_mut().for_each(|collider| collider.plan(settings.seconds));
         let around = &Surroundings { settings, gravity, medium, time, colliders: &self.colliders, crew };
-        let tangles = self.tangles.get_or_insert_with(|| tangle::begin(&mut self.islands, around));
-        tangle::ease(tangles, &mut self.islands, around);
+        tangle::begin(&mut self.tangles, &mut self.islands, around);
+        tangle::ease(&mut self.tangles, &mut self.islands, around);
 
         let moving = self.colliders.iter().any(Collider::moves);
         if !moving && self.islands.iter().all(|island| island.dormant) {
@@ -58,12 +58,13 @@ impl Simulation {
             }
             island.heed_colliders(around);
         });
-        self.grouping.start(&self.islands);
+        self.grouping.start(&self.islands, &self.colliders);
         let mut again = true;
         while again {
             prepare_crowds(&mut self.islands, &mut self.grouping, around);
             if let Some(body) = self.islands.iter().find_map(|island| island.lost_body()) {
                 self.islands.iter_mut().for_each(|island| island.abandon(crew));
+                self.colliders.iter_mut().for_each(|collider| collider.place(collider.pose));
                 return Err(body);
             }
             // An island that went further than it claimed may have met something unforeseen.
@@ -77,20 +78,27 @@ impl Simulation {
                 }
             }
         }
-        self.islands.iter_mut().for_each(|island| island.commit());
+        for island in &mut self.islands {
+            island.commit();
+            for (collider, deflected) in self.colliders.iter_mut().zip(island.colliders.drain(..)) {
+                if deflected.velocity != collider.velocity {
+                    collider.target = deflected.target;
+                }
+            }
+        }
         self.colliders.iter_mut().for_each(|collider| collider.pose = collider.target);
         Ok(())
     }
 
-    /// What has yet to be eased out; `None` before the first step.
-    pub fn tangles(&self) -> Option<&[Tangle]> {
-        self.tangles.as_deref()
+    /// What has yet to be eased out.
+    pub fn tangles(&self) -> &[Tangle] {
+        &self.tangles
     }
 
-    /// Takes up from after the first step. Returns `None` if the tangles are not of this simulation.
+    /// Takes up the tangles of a snapshot. Returns `None` if they are not of this simulation.
     pub fn resume(&mut self, tangles: Vec<Tangle>) -> Option<()> {
         tangles.iter().try_for_each(|tangle| tangle.restore(&mut self.islands, self.colliders.len()))?;
-        self.tangles = Some(tangles);
+        self.tangles = tangles;
         Some(())
     }
 }

@@ -1,4 +1,4 @@
-//! Bodies that start inside something, and are eased out of it.
+//! Bodies that start or are put inside something, and are eased out of it.
 //!
 //! Contact would lock them together, or fire them apart. So they pass through each other for as
 //! long as they overlap, while their islands are steered apart at a walking pace.
@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::grouping::Grouping;
 use crate::engine::collide::{Posed, SHALLOW, Still, are_tangled, way_out};
-use crate::engine::{Body, Collider, Island, Party, Surroundings, Vector};
+use crate::engine::{Arrival, Body, Collider, Island, Party, Surroundings, Vector};
 use crate::geometry::Shape;
 
 /// The speed of parting at first and at most, in m/s, and the factor by which a frame raises it.
@@ -34,10 +34,20 @@ pub struct Tangle {
     speed: f64,
 }
 
-/// Readies the first frame. Returns the tangles that it starts with.
-pub fn begin(islands: &mut [Box<Island>], around: &Surroundings) -> Vec<Tangle> {
+/// Readies the islands that have just arrived, and adds the tangles that they are in.
+pub fn begin(tangles: &mut Vec<Tangle>, islands: &mut [Box<Island>], around: &Surroundings) {
+    let has_arrived = |island: &Island| island.arrival != Arrival::Settled;
+    if !islands.iter().any(|island| has_arrived(island)) {
+        return;
+    }
     let mut suspects = Vec::new();
     for (index, island) in islands.iter_mut().enumerate() {
+        if !has_arrived(island) {
+            if !island.dormant {
+                island.system.stake_claim(around);
+            }
+            continue;
+        }
         lift_out_of_planes(island, around);
         island.system.stake_claim(around);
         let colliders =
@@ -49,6 +59,9 @@ pub fn begin(islands: &mut [Box<Island>], around: &Surroundings) -> Vec<Tangle> 
     let bodies_of =
         |island: u32| (0..islands[island as usize].system.bodies.len()).map(move |body| (island as usize, body));
     Grouping::default().overlaps(islands, |a, b| {
+        if !has_arrived(&islands[a as usize]) && !has_arrived(&islands[b as usize]) {
+            return;
+        }
         for mut both in bodies_of(a).flat_map(|first| bodies_of(b).map(move |second| [first, second])) {
             both.sort_by_key(|&address| body(islands, address).id);
             suspects.push((both[0], Other::Body(both[1])));
@@ -63,14 +76,16 @@ pub fn begin(islands: &mut [Box<Island>], around: &Surroundings) -> Vec<Tangle> 
         tangle.is_admitted(islands, around).then_some(())?;
         Some(Tangle { way: tangle.if_tangled(islands, around, |hulls| way_out(hulls, up))?, ..tangle })
     });
-    let mut tangles: Vec<Tangle> = tangled.collect();
-    tangles.sort_by_key(|tangle| (tangle.body, tangle.party(islands)));
-    tangles.iter().for_each(|tangle| _ = tangle.restore(islands, around.colliders.len()));
+    let mut found: Vec<Tangle> = tangled.collect();
+    found.sort_by_key(|tangle| (tangle.body, tangle.party(islands)));
+    found.iter().for_each(|tangle| _ = tangle.restore(islands, around.colliders.len()));
+    tangles.extend(found);
     for island in islands {
-        island.system.scout(around);
-        island.system.relax(around);
+        if std::mem::replace(&mut island.arrival, Arrival::Settled) == Arrival::New {
+            island.system.scout(around);
+            island.system.relax(around);
+        }
     }
-    tangles
 }
 
 /// Steers each tangle apart for the coming frame, or ends it.
@@ -140,11 +155,30 @@ impl Tangle {
         }
     }
 
+    pub(super) fn parties(&self, islands: &[Box<Island>]) -> [Party; 2] {
+        [Party::Body(body(islands, self.body).id), self.party(islands)]
+    }
+
+    /// The same tangle, where its parties are now. `None` if they have been tied together.
+    pub(super) fn between(&self, [first, second]: [Party; 2], islands: &[Box<Island>]) -> Option<Self> {
+        let find = |party: Party| {
+            let place = |island: &Island| island.system.bodies.iter().position(|body| Party::Body(body.id) == party);
+            islands.iter().enumerate().find_map(|(index, island)| Some((index, place(island)?)))
+        };
+        let body = find(first)?;
+        let other = match second {
+            Party::Collider(index) => Other::Collider(index as usize),
+            Party::Body(_) => Other::Body(find(second).filter(|other| other.0 != body.0)?),
+        };
+        Some(Self { body, other, ..*self })
+    }
+
     fn is_admitted(&self, islands: &[Box<Island>], around: &Surroundings) -> bool {
-        body(islands, self.body).filter.admits(match self.other {
+        let filter = match self.other {
             Other::Body(address) => body(islands, address).filter,
             Other::Collider(index) => around.colliders[index].filter,
-        })
+        };
+        body(islands, self.body).admits(self.party(islands), filter)
     }
 
     /// Looks at both hulls, if they are tangled.

@@ -30,7 +30,7 @@ pub struct Routine {
     /// At least one.
     pub keys: Vec<Key>,
     pub repeat: bool,
-    /// The world's time at which its own is 0, in s.
+    /// Its body's time at which its own is 0, in s.
     pub epoch: f64,
 }
 
@@ -39,7 +39,7 @@ impl Routine {
         Self { keys: vec![(0.0, turns, Vector::zeros())], repeat: false, epoch: 0.0 }
     }
 
-    /// The keys on each side of the world's `time`, in s; how far it is between them; and the laps before it.
+    /// The keys on each side of its body's `time`, in s; how far it is between them; and the laps before it.
     fn around(&self, time: f64) -> (&Key, &Key, f64, f64) {
         let (time, last) = (time - self.epoch, self.keys[self.keys.len() - 1].0);
         let laps = if self.repeat && last > 0.0 { (time / last).floor() } else { 0.0 };
@@ -48,7 +48,7 @@ impl Routine {
         (from, to, if to.0 > from.0 { (time - laps * last - from.0) / (to.0 - from.0) } else { 0.0 }, laps)
     }
 
-    /// Each bone's turn at the world's `time`, in s.
+    /// Each bone's turn at its body's `time`, in s.
     pub fn at(&self, time: f64) -> impl Iterator<Item = Turn> {
         let (from, to, share, _) = self.around(time);
         from.1.iter().zip(&to.1).map(move |(&from, &to)| blend(from, to, share))

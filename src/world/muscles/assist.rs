@@ -21,7 +21,8 @@ impl Support {
     /// `share` is from 0 to 1.
     pub(super) fn new(figure: Figure, gravity: Vector, share: f64) -> Self {
         let ((_, center, velocity), up) = (figure.whole(), (-gravity).try_normalize(0.0).unwrap_or_default());
-        let home = figure.skeleton.bones[0].pose(|node| figure.body.assembly.nodes[node as usize].position);
+        let home =
+            figure.moved * figure.skeleton.bones[0].pose(|node| figure.body.assembly.nodes[node as usize].position);
         let pose = figure.poses[0];
         let sunk = (home.translation.vector - pose.translation.vector).dot(&up);
         let lift = (BRISKNESS * (BRISKNESS * sunk - 2.0 * velocity.dot(&up))).clamp(0.0, STRONGEST * gravity.norm());

@@ -3,11 +3,11 @@
 use nalgebra::{Point3, UnitQuaternion};
 
 use super::{Actor, Reflex};
-use crate::error::{Checked, Error, Result};
+use crate::error::{Error, Result};
 use crate::rig::Pose;
 use crate::shapes::{self, Routine};
-use crate::world::World;
-use crate::world::control::{check_finite, checked_rotation};
+use crate::world::arguments::{check, checked_rotation, checked_vector};
+use crate::world::{BodyId, World};
 
 /// The motors in one body's joints. What they are told holds from the next step on.
 ///
@@ -19,7 +19,8 @@ use crate::world::control::{check_finite, checked_rotation};
 ///     "colliders": [{ "type": "plane" }], "bodies": [{ "name": "hero", "type": "ragdoll" }]
 /// }"#)?)?;
 /// let cup = Point3::new(0.2, 1.3, 0.4);
-/// world.muscles("hero")?.set_tone("all", 1.0)?.set_tone("right_arm", 0.0)?.reach("left_hand", Some(cup))?;
+/// let hero = world.find_body("hero")?;
+/// world.muscles(hero)?.set_tone("all", 1.0)?.set_tone("right_arm", 0.0)?.reach("left_hand", Some(cup))?;
 /// for _ in 0..120 {
 ///     world.step()?;
 /// }
@@ -30,23 +31,19 @@ use crate::world::control::{check_finite, checked_rotation};
 pub struct Muscles<'a> {
     body: &'a shapes::Body,
     actor: &'a mut Actor,
-    /// The world's, in s.
+    /// Since the body started, in s.
     time: f64,
 }
 
 impl World {
-    /// The muscles of the body that has this name, which must have bones.
-    pub fn muscles(&mut self, body: &str) -> Result<Muscles<'_>> {
-        let (index, time) = (argument(self.scene.find_body(body))?, self.time());
-        let body = &self.scene.bodies[index as usize];
+    /// The muscles of a body, which must have bones.
+    pub fn muscles(&mut self, id: BodyId) -> Result<Muscles<'_>> {
+        let body = &self.scene.bodies[self.scene.body_index(id)?];
+        let time = self.time() - self.origins.get(&id.0).map_or(0.0, |origin| origin.since);
         let intent =
             body.intent.as_ref().ok_or_else(|| Error::Argument(format!("body `{}` has no bones", body.name)))?;
-        Ok(Muscles { body, actor: self.actors.entry(index).or_insert_with(|| Actor::new(intent.clone())), time })
+        Ok(Muscles { body, actor: self.actors.entry(id.0).or_insert_with(|| Actor::new(intent.clone())), time })
     }
-}
-
-fn argument<T>(checked: Checked<T>) -> Result<T> {
-    checked.map_err(|fault| Error::Argument(fault.cause))
 }
 
 fn fraction(what: &str, value: f64) -> Result<f64> {
@@ -58,21 +55,21 @@ impl Muscles<'_> {
     /// Sets the strength of a limb, from 0 (limp) to 1 (full). The limb is `"all"`, `"left_arm"`,
     /// `"right_leg"` and so on, or any bone with all that is beyond it.
     pub fn set_tone(&mut self, limb: &str, tone: f64) -> Result<&mut Self> {
-        let (bones, tone) = (argument(self.body.skeleton.limb(limb))?, fraction("tone", tone)?);
+        let (bones, tone) = (check(self.body.skeleton.limb(limb))?, fraction("tone", tone)?);
         bones.into_iter().for_each(|bone| self.actor.intent.tones[bone] = tone);
         Ok(self)
     }
 
     /// Pulls toward one of the human's named poses, such as `"crouch"`.
     pub fn hold(&mut self, pose: &str) -> Result<&mut Self> {
-        self.actor.intent.routine = Routine::holding(argument(self.body.skeleton.turns(&Pose::Named(pose.into())))?);
+        self.actor.intent.routine = Routine::holding(check(self.body.skeleton.turns(&Pose::Named(pose.into())))?);
         Ok(self)
     }
 
     /// Pulls one bone toward a turn from rest, relative to its parent, along the body's own axes.
     /// The others hold what they are aiming for now.
     pub fn turn(&mut self, bone: &str, turn: UnitQuaternion<f64>) -> Result<&mut Self> {
-        let (bone, turn) = (argument(self.body.skeleton.find(bone))?, checked_rotation(turn)?);
+        let (bone, turn) = (check(self.body.skeleton.find(bone))?, checked_rotation(turn)?);
         let mut turns: Vec<_> = self.actor.intent.routine.at(self.time).collect();
         turns[bone] = turn;
         self.actor.intent.routine = Routine::holding(turns);
@@ -81,7 +78,7 @@ impl Muscles<'_> {
 
     /// Follows one of a character's animations from its start, once or again and again.
     pub fn follow(&mut self, clip: &str, repeat: bool) -> Result<&mut Self> {
-        let keys = argument(self.body.skeleton.clip(clip, &self.body.assembly))?;
+        let keys = check(self.body.skeleton.clip(clip, &self.body.assembly))?;
         self.actor.intent.routine = Routine { keys, repeat, epoch: self.time };
         Ok(self)
     }
@@ -89,8 +86,8 @@ impl Muscles<'_> {
     /// Has the end of a bone, such as `"left_hand"`, reach for a point in m; or with `None`, stop.
     /// Its limb moves, up to where that branches from the rest of the body.
     pub fn reach(&mut self, bone: &str, point: Option<Point3<f64>>) -> Result<&mut Self> {
-        point.map_or(Ok(()), |point| check_finite("the point", point.coords))?;
-        self.actor.intent.goals[argument(self.body.skeleton.find(bone))?] = point.map(|point| point.coords);
+        let point = point.map(|point| checked_vector("the point", point.coords)).transpose()?;
+        self.actor.intent.goals[check(self.body.skeleton.find(bone))?] = point;
         Ok(self)
     }
 
@@ -98,7 +95,7 @@ impl Muscles<'_> {
     /// way, one that has relaxed gets its tone back.
     pub fn set_reflexes(&mut self, reflexes: bool) -> Result<&mut Self> {
         if reflexes {
-            argument(self.body.skeleton.check_human("reflexes"))?;
+            check(self.body.skeleton.check_human("reflexes"))?;
         }
         (self.actor.intent.reflexes, self.actor.reflex) = (reflexes, Reflex::default());
         Ok(self)

@@ -10,8 +10,9 @@ pub use handle::Muscles;
 use reflex::Reflex;
 use serde::{Deserialize, Serialize};
 
-use super::World;
+use super::clock::Span;
 use super::plan::Berth;
+use super::{Origin, World};
 use crate::engine::{Island, MUSCLE_LAG};
 use crate::geometry::{Pose, Turn, Vector};
 use crate::shapes::{self, Intent, Skeleton};
@@ -47,6 +48,8 @@ struct Figure<'a> {
     poses: &'a [Pose],
     island: &'a Island,
     first_node: usize,
+    /// Its teleports since it started.
+    moved: Pose,
 }
 
 impl Figure<'_> {
@@ -82,14 +85,34 @@ impl Actor {
         !routine.keys.is_empty() && !tones.is_empty() && counts.all(|count| count == skeleton.bones.len())
     }
 
-    /// Readies the frame from one of the world's times to the other, in s.
-    fn act(&mut self, body: &shapes::Body, berth: Berth, island: &mut Island, [start, end]: [f64; 2], gravity: Vector) {
+    /// Takes along what it reaches for, and the way that it is falling.
+    pub fn teleport(&mut self, movement: Pose) {
+        if let Reflex::Falling { way, .. } | Reflex::Down { way, .. } = &mut self.reflex {
+            *way = movement * *way;
+        }
+        self.intent
+            .goals
+            .iter_mut()
+            .flatten()
+            .for_each(|goal| *goal = movement.transform_point(&(*goal).into()).coords);
+    }
+
+    /// Readies a frame. Its own times are from when its body started.
+    fn act(
+        &mut self,
+        (body, berth): (&shapes::Body, Berth),
+        island: &mut Island,
+        origin: Origin,
+        span: Span,
+        gravity: Vector,
+    ) {
+        let (start, end, moved) = (span.start - origin.since, span.end - origin.since, origin.moved);
         let Self { intent, reflex, aims, next_aims, poses } = self;
         let (skeleton, first_node) = (&body.skeleton, berth.first_node);
         let (time, kinematic) = (0.5 * (start + end), body.is_kinematic());
         poses.clear();
         poses.extend(skeleton.bones.iter().map(|bone| bone.pose(|node| island.position(first_node + node as usize))));
-        let figure = Figure { body, skeleton, poses, island, first_node };
+        let figure = Figure { body, skeleton, poses, island, first_node, moved };
 
         // A muscle's damping makes it lag, so it is aimed that far ahead.
         next_aims.clear();
@@ -104,7 +127,7 @@ impl Actor {
             goal.iter().for_each(|&goal| reach::aim(figure, bone, goal, next_aims));
         }
         if kinematic {
-            return puppet::pose(body, &intent.routine, next_aims, (island, first_node), end, poses);
+            return puppet::pose(body, &intent.routine, next_aims, (island, first_node), (end, moved), poses);
         }
         if intent.reflexes {
             reflex.act(figure, time, gravity, next_aims);
@@ -129,16 +152,16 @@ impl Actor {
 }
 
 impl World {
-    pub(super) fn work_muscles(&mut self) {
-        let (time, gravity) = ([self.time(), self.time_of(self.frame + 1)], self.scene.setting.gravity.into());
-        for (&body, actor) in &mut self.actors {
-            let berth = self.plan.berths[body as usize];
+    pub(super) fn work_muscles(&mut self, span: Span) {
+        for (serial, actor) in &mut self.actors {
+            let Ok(body) = self.scene.roster.bodies.binary_search(serial) else { continue };
+            let (berth, origin) = (self.plan.berths[body], self.origins.get(serial).copied().unwrap_or_default());
             actor.act(
-                &self.scene.bodies[body as usize],
-                berth,
+                (&self.scene.bodies[body], berth),
                 &mut self.simulation.islands[berth.island],
-                time,
-                gravity,
+                origin,
+                span,
+                self.gravity,
             );
         }
     }

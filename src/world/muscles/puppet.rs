@@ -8,13 +8,14 @@ use crate::shapes::{self, Routine};
 /// It takes this long, in s, to go from the pose that it starts in to those that it is given.
 const EASING: f64 = 0.3;
 
-/// Has the body's nodes travel to where they belong at the world's `time`, in s. `poses` is working space.
+/// Has the body's nodes travel to where they belong at its own `time` in s, having been `moved` by teleports.
+/// `poses` is working space.
 pub fn pose(
     body: &shapes::Body,
     routine: &Routine,
     aims: &[Aim],
     (island, first_node): (&mut Island, usize),
-    time: f64,
+    (time, moved): (f64, Pose),
     poses: &mut Vec<Pose>,
 ) {
     let (skeleton, nodes) = (&body.skeleton, &body.assembly.nodes);
@@ -30,7 +31,7 @@ pub fn pose(
             None => home(0) * routine.root_at(0.0).inv_mul(&routine.root_at(time)) * home(0).inv_mul(&home(index)),
         });
     }
-    poses.iter_mut().enumerate().for_each(|(bone, pose)| *pose *= home(bone).inverse());
+    poses.iter_mut().enumerate().for_each(|(bone, pose)| *pose = moved * *pose * home(bone).inverse());
     for (node, (own, &bone)) in nodes.iter().zip(&skeleton.carriers).enumerate() {
         island.move_pin(first_node + node, poses[bone].transform_point(&own.position.into()).coords);
     }

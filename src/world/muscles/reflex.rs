@@ -35,7 +35,7 @@ const ARMS: [[&str; 3]; 2] =
     [["left_hand", "left_forearm", "left_upper_arm"], ["right_hand", "right_forearm", "right_upper_arm"]];
 const LEGS: [[&str; 3]; 2] = [["left_foot", "left_shin", "left_thigh"], ["right_foot", "right_shin", "right_thigh"]];
 
-/// Times are the world's, in s.
+/// Times are in s.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub enum Reflex {
     /// It has not yet stood.

@@ -1,0 +1,94 @@
+//! How large a body will be, worked out before it is made.
+
+use super::Assembly;
+use crate::error::{Checked, Fault};
+use crate::rig::{Body, BodyKind, OneOrMany};
+
+/// In a world.
+const MOST_NODES: f64 = 5e6;
+const MOST_LINKS: f64 = 2e7;
+
+/// Of hair that states no `count`.
+pub const STRANDS: u32 = 200;
+
+/// Counts are `f64`, so that no product of them overflows.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Size {
+    nodes: f64,
+    links: f64,
+}
+
+/// The nodes along each axis that the body asks for.
+pub fn resolution<const AXES: usize>(body: &Body) -> Checked<[u32; AXES]> {
+    let usual = match body.kind {
+        BodyKind::Cloth => 32,
+        BodyKind::Box if body.stiffness.or(body.youngs_modulus).is_none() => 2,
+        BodyKind::Box => 6,
+        BodyKind::Ball if body.sheet_key().is_some() => 6,
+        BodyKind::Ball => 7,
+        BodyKind::Mesh => 12,
+        _ => 20,
+    };
+    OneOrMany::per_axis(body.resolution.as_ref(), "resolution", usual)
+}
+
+impl Size {
+    pub fn of(assembly: &Assembly) -> Self {
+        Self { nodes: assembly.nodes.len() as f64, links: assembly.links.len() as f64 }
+    }
+
+    /// Of a braced lattice with this many nodes along each axis.
+    pub fn of_lattice(counts: [f64; 3]) -> Self {
+        let ([x, y, z], nodes) = (counts, counts.iter().product::<f64>());
+        Self { nodes, links: 9.0 * nodes - 5.0 * (x * y + y * z + z * x) + 2.0 * (x + y + z) }
+    }
+
+    /// Without what a file or a skeleton brings, which is known only once it is made.
+    pub fn foreseen(body: &Body) -> Checked<Self> {
+        let each = |nodes: f64, links: f64| Self { nodes, links: nodes * links };
+        let along = || resolution(body).map(|[count]| f64::from(count));
+        let strand = if body.curl.is_some() { 3.0 } else { 1.0 };
+        let generated = match body.kind {
+            BodyKind::Rope => each(along()?, strand),
+            BodyKind::Hair => each(along()? * f64::from(body.count.unwrap_or(STRANDS)), strand),
+            BodyKind::Cloth => each(resolution::<2>(body)?.map(f64::from).iter().product(), 4.0),
+            BodyKind::Box => Self::of_lattice(resolution(body)?.map(f64::from)),
+            BodyKind::Ball if body.sheet_key().is_some() => each(10.0 * (along()? - 1.0).powi(2) + 2.0, 3.0),
+            BodyKind::Ball => Self::of_lattice([along()?; 3]),
+            BodyKind::Nodes | BodyKind::Ragdoll | BodyKind::Mesh | BodyKind::Vehicle => Self::default(),
+        };
+        let rays: f64 = body.wheels.iter().filter_map(|wheel| wheel.tyre).map(|tyre| f64::from(tyre.rays)).sum();
+        Ok(generated + each(2.0 * rays, 4.0) + Self { nodes: body.nodes.len() as f64, links: body.links.len() as f64 })
+    }
+
+    /// Returns it, unless a world cannot be this large. `key` is what to blame.
+    pub fn checked(self, key: &str) -> Checked<Self> {
+        for (count, most, what) in [(self.nodes, MOST_NODES, "nodes"), (self.links, MOST_LINKS, "links")] {
+            if count > most {
+                let advice = if key.is_empty() { "" } else { "; lower it" };
+                return Err(Fault::new(
+                    key,
+                    format!("brings the {what} to {count:.0}, and a world may have {most}{advice}"),
+                ));
+            }
+        }
+        Ok(self)
+    }
+
+    /// With one more body, if there is room for it.
+    pub fn and(self, body: &Body) -> Checked<Self> {
+        (self + Self::foreseen(body)?).checked(if body.resolution.is_some() { "resolution" } else { "" })
+    }
+
+    pub fn times(self, count: u32) -> Self {
+        Self { nodes: self.nodes * f64::from(count), links: self.links * f64::from(count) }
+    }
+}
+
+impl std::ops::Add for Size {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self { nodes: self.nodes + other.nodes, links: self.links + other.links }
+    }
+}

@@ -1,0 +1,163 @@
+//! Handles, and finding what they stand for.
+
+use serde::{Deserialize, Serialize};
+
+use super::World;
+use super::plan::LinkAddress;
+use crate::error::{Error, Result};
+use crate::shapes::{Address, Scene};
+
+/// Stands for a body of one [`World`] and of its clones and snapshots. Once that is removed, using this gives an error.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct BodyId(pub(super) u32);
+
+/// Stands for a node, for as long as its [body](BodyId) is in the world.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct NodeId(BodyId, u32);
+
+/// Stands for a collider, as a [`BodyId`] does for a body.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct ColliderId(pub(super) u32);
+
+/// Stands for a link, broken or whole, until it or the body at either end is removed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct LinkId {
+    /// The serial number of its body, or its own if it is between bodies.
+    owner: u32,
+    index: u32,
+}
+
+/// One node, or a body as a whole. A [`NodeId`] or a [`BodyId`] can be given wherever this is asked for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Target {
+    /// That node alone.
+    Node(NodeId),
+    /// All its nodes.
+    Body(BodyId),
+}
+
+impl From<NodeId> for Target {
+    fn from(node: NodeId) -> Self {
+        Self::Node(node)
+    }
+}
+
+impl From<BodyId> for Target {
+    fn from(body: BodyId) -> Self {
+        Self::Body(body)
+    }
+}
+
+impl NodeId {
+    /// The body that it is part of.
+    pub fn body(self) -> BodyId {
+        self.0
+    }
+
+    /// Its index in that body, from 0.
+    pub fn index(self) -> usize {
+        self.1 as usize
+    }
+}
+
+fn stale(what: &str) -> Error {
+    Error::Argument(format!("the {what} has been removed, or is of another world"))
+}
+
+impl Scene {
+    pub(super) fn body_id(&self, index: usize) -> BodyId {
+        BodyId(self.roster.bodies[index])
+    }
+
+    pub(super) fn node_id(&self, (body, node): Address) -> NodeId {
+        NodeId(self.body_id(body as usize), node)
+    }
+
+    pub(super) fn link_id(&self, (body, own): LinkAddress) -> LinkId {
+        match body {
+            Some(body) => LinkId { owner: self.roster.bodies[body], index: own as u32 },
+            None => LinkId { owner: self.roster.ties[own], index: 0 },
+        }
+    }
+
+    pub(super) fn body_index(&self, id: BodyId) -> Result<usize> {
+        self.roster.bodies.binary_search(&id.0).map_err(|_| stale("body"))
+    }
+
+    pub(super) fn collider_index(&self, id: ColliderId) -> Result<usize> {
+        self.roster.colliders.binary_search(&id.0).map_err(|_| stale("collider"))
+    }
+
+    pub(super) fn node_address(&self, NodeId(body, node): NodeId) -> Result<Address> {
+        let body = self.body_index(body).ok().filter(|&body| (node as usize) < self.bodies[body].assembly.nodes.len());
+        body.map(|body| (body as u32, node)).ok_or_else(|| stale("node"))
+    }
+
+    pub(super) fn link_address(&self, LinkId { owner, index }: LinkId) -> Result<LinkAddress> {
+        let body = self.roster.bodies.binary_search(&owner).ok();
+        let own = body.filter(|&body| (index as usize) < self.bodies[body].assembly.links.len());
+        let tie = || self.roster.ties.binary_search(&owner).ok().map(|tie| (None, tie));
+        own.map(|body| (Some(body), index as usize)).or_else(tie).ok_or_else(|| stale("link"))
+    }
+
+    /// The body of a link's first end.
+    pub(super) fn body_at_end(&self, (body, own): LinkAddress) -> usize {
+        body.unwrap_or_else(|| self.ties[own].ends[0].0 as usize)
+    }
+
+    /// Its body, and its nodes in that.
+    pub(super) fn nodes_of(&self, target: Target) -> Result<(usize, std::ops::Range<usize>)> {
+        Ok(match target {
+            Target::Node(node) => (self.node_address(node)?.0 as usize, node.index()..node.index() + 1),
+            Target::Body(body) => {
+                self.body_index(body).map(|body| (body, 0..self.bodies[body].assembly.nodes.len()))?
+            }
+        })
+    }
+}
+
+impl World {
+    /// Finds a node from its path: `"body.node"`, or `"body.3"` by index.
+    pub fn find(&self, path: &str) -> Result<NodeId> {
+        Ok(self.scene.node_id(self.scene.find(path).map_err(super::argument)?))
+    }
+
+    /// Finds a body by its name.
+    pub fn find_body(&self, name: &str) -> Result<BodyId> {
+        Ok(self.scene.body_id(self.scene.find_body(name).map_err(super::argument)? as usize))
+    }
+
+    /// Finds a collider by its name.
+    pub fn find_collider(&self, name: &str) -> Result<ColliderId> {
+        Ok(ColliderId(self.scene.roster.colliders[self.scene.find_collider(name).map_err(super::argument)? as usize]))
+    }
+
+    /// Finds the only link that has this name.
+    pub fn find_link(&self, name: &str) -> Result<LinkId> {
+        let scene = &*self.scene;
+        let own = scene.bodies.iter().enumerate().flat_map(|(index, body)| {
+            body.assembly.links.iter().enumerate().map(move |(own, link)| ((Some(index), own), link.name()))
+        });
+        let all = own.chain(scene.ties.iter().enumerate().map(|(own, tie)| ((None, own), tie.name())));
+        match Vec::from_iter(all.clone().filter(|link| link.1 == Some(name)))[..] {
+            [(address, _)] => Ok(scene.link_id(address)),
+            [] => {
+                let advice = crate::error::suggestion(name, all.filter_map(|link| link.1));
+                Err(Error::Argument(format!("no link is named `{name}`{advice}")))
+            }
+            ref several => Err(Error::Argument(format!("{} links are named `{name}`", several.len()))),
+        }
+    }
+
+    /// Finds the first link that joins two nodes, either way round.
+    pub fn link_between(&self, a: NodeId, b: NodeId) -> Result<LinkId> {
+        let (scene, a, b) = (&*self.scene, self.scene.node_address(a)?, self.scene.node_address(b)?);
+        let joins = |ends: [Address; 2]| ends == [a, b] || ends == [b, a];
+        let own =
+            scene.bodies[a.0 as usize].assembly.links.iter().position(|link| joins(link.ends.map(|end| (a.0, end))));
+        let tie = || scene.ties.iter().position(|tie| joins(tie.ends)).map(|tie| (None, tie));
+        let missing = || Error::Argument(format!("no link joins `{}` and `{}`", scene.path(a), scene.path(b)));
+        own.map(|own| (Some(a.0 as usize), own)).or_else(tie).map(|link| scene.link_id(link)).ok_or_else(missing)
+    }
+}

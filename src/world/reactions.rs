@@ -1,0 +1,144 @@
+//! What bodies did to the colliders and pins that held them.
+
+use nalgebra::{Point3, Vector3};
+
+use super::orders::entry;
+use super::{ColliderId, NodeId, Target, World};
+use crate::engine::Party;
+use crate::error::{Error, Result};
+use crate::geometry::Vector;
+
+/// What was put on a collider or on pins, for pushing back whatever carries them.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Reaction {
+    /// In N·s.
+    pub impulse: Vector3<f64>,
+    /// The torque about `point`, summed over time, in N·m·s.
+    pub angular_impulse: Vector3<f64>,
+    /// The collider's origin, or the mean of the pins' positions, in m.
+    pub point: Point3<f64>,
+}
+
+impl Reaction {
+    /// Its angular impulse about another point, such as a rigid body's centre of mass, in N·m·s.
+    pub fn about(&self, point: impl Into<Point3<f64>>) -> Vector3<f64> {
+        self.angular_impulse + (self.point - point.into()).cross(&self.impulse)
+    }
+}
+
+/// The engine knows only the last step, so the ones before it in an advance are added up here.
+#[derive(Clone, Debug, Default)]
+pub struct Ledger {
+    /// Whether the last step is to be counted, and is not in these.
+    pub stepped: bool,
+    /// Both in order of id: the impulse and the angular impulse; and the impulse.
+    colliders: Vec<(ColliderId, [Vector; 2])>,
+    pins: Vec<(NodeId, Vector)>,
+}
+
+impl Ledger {
+    pub fn clear(&mut self) {
+        self.stepped = false;
+        self.colliders.clear();
+        self.pins.clear();
+    }
+}
+
+fn carried<K: Ord + Copy, V: Copy + Default>(list: &[(K, V)], key: K) -> V {
+    list.binary_search_by_key(&key, |own| own.0).map(|place| list[place].1).unwrap_or_default()
+}
+
+impl World {
+    /// What bodies put on a collider in the last [`World::step`], or in all the steps of the last [`World::advance`].
+    ///
+    /// To couple a rigid body of your own, give its collider the same [`mass`](crate::ColliderDef::mass). Without that,
+    /// anything stiff meets it as it would a wall, and throws it back too hard. Then in each step:
+    ///
+    /// ```
+    /// use sinew::nalgebra::Vector3;
+    /// use sinew::{BodyDef, ColliderDef, Rig, World};
+    ///
+    /// let sheet = BodyDef::cloth().resolution([16, 16]).pin("back").pin("front").pin("left").pin("right");
+    /// let mut world = World::new(&Rig::new().with_body(sheet))?;
+    /// let (mass, dt, mut position, mut velocity) = (5.0, 1.0 / 60.0, Vector3::y() * 0.3, Vector3::zeros());
+    /// let ball = world.add_collider(ColliderDef::sphere(position, 0.2).mass(mass))?;
+    /// for _ in 0..120 {
+    ///     velocity += world.gravity() * dt;
+    ///     world.move_collider(ball, position + velocity * dt)?; // Where it would go if nothing were in the way.
+    ///     world.step()?;
+    ///     velocity += world.collider_reaction(ball)?.impulse / mass;
+    ///     position += velocity * dt;
+    /// }
+    /// assert!(position.y > 0.1 && velocity.norm() < 0.05);
+    /// # Ok::<(), sinew::Error>(())
+    /// ```
+    pub fn collider_reaction(&self, collider: ColliderId) -> Result<Reaction> {
+        let index = self.scene.collider_index(collider)?;
+        let ([impulse, angular], last) = (carried(&self.ledger.colliders, collider), self.last_on_collider(index));
+        let point = self.simulation.colliders[index].pose.translation.vector.into();
+        Ok(Reaction { impulse: impulse + last[0], angular_impulse: angular + last[1], point })
+    }
+
+    /// The same for a pinned node, or for all a body's pins together. It is what links, bending and a solid's volume put
+    /// on them. It leaves out the pins' own weight, and what limits, joints, gas, air, water and contact do to the pins
+    /// themselves. Each call goes through all the body's links.
+    pub fn pin_reaction(&self, pins: impl Into<Target>) -> Result<Reaction> {
+        let (body, range) = self.scene.nodes_of(pins.into())?;
+        let (berth, first) = (self.plan.berths[body], self.body_at(body as u32).node(range.start as u32));
+        let all = self.simulation.islands[berth.island].pin_impulses(self.clock.last_seconds);
+        let own = all.into_iter().filter_map(|(place, last)| {
+            let node =
+                first.body().node(place.checked_sub(berth.first_node).filter(|node| range.contains(node))? as u32);
+            Some((
+                node.position().coords,
+                last * f64::from(self.ledger.stepped) + carried(&self.ledger.pins, node.id()),
+            ))
+        });
+        let own: Vec<(Vector, Vector)> = own.collect();
+        if own.is_empty() {
+            let what = if range.len() == 1 { first.path() } else { first.body().name().to_owned() };
+            return Err(Error::Argument(format!("`{what}` is not pinned")));
+        }
+        let point = own.iter().map(|pin| pin.0).sum::<Vector>() / own.len() as f64;
+        let angular_impulse = own.iter().map(|(position, impulse)| (position - point).cross(impulse)).sum();
+        Ok(Reaction { impulse: own.iter().map(|pin| pin.1).sum(), angular_impulse, point: point.into() })
+    }
+
+    /// Enters the last step in the ledger, before another is taken.
+    pub(super) fn carry_reactions(&mut self) {
+        if !self.ledger.stepped {
+            return;
+        }
+        for (index, &serial) in self.scene.roster.colliders.iter().enumerate() {
+            let last = self.last_on_collider(index);
+            entry(&mut self.ledger.colliders, ColliderId(serial))
+                .iter_mut()
+                .zip(last)
+                .for_each(|(sum, last)| *sum += last);
+        }
+        for (index, island) in self.simulation.islands.iter().enumerate() {
+            for (place, impulse) in island.pin_impulses(self.clock.last_seconds) {
+                *entry(&mut self.ledger.pins, self.scene.node_id(self.plan.locate_node(index, place))) += impulse;
+            }
+        }
+        self.ledger.stepped = false;
+    }
+
+    /// The impulse, and the angular impulse about its origin.
+    fn last_on_collider(&self, index: usize) -> [Vector; 2] {
+        let origin = self.simulation.colliders[index].pose.translation.vector;
+        let touches =
+            self.simulation.islands.iter().filter(|_| self.ledger.stepped).flat_map(|island| island.touches());
+        let seconds = self.clock.last_seconds;
+        touches.filter(|touch| touch.other == Party::Collider(index as u32)).fold(
+            Default::default(),
+            |[impulse, angular], touch| {
+                [
+                    impulse - touch.force * seconds,
+                    angular - (touch.torque + (touch.point - origin).cross(&touch.force)) * seconds,
+                ]
+            },
+        )
+    }
+}

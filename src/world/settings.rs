@@ -1,0 +1,95 @@
+//! What surrounds a running world, and how it is solved.
+
+use std::sync::Arc;
+
+use nalgebra::Vector3;
+
+use super::arguments::{check, checked_vector};
+use super::{Mould, World, build};
+use crate::engine::Vectors;
+use crate::error::{Error, Result};
+use crate::rig::{Air, Solver};
+
+const MOST_THREADS: usize = 1024;
+
+impl World {
+    /// In m/s².
+    pub fn gravity(&self) -> Vector3<f64> {
+        self.gravity
+    }
+
+    /// The mean, in m/s.
+    pub fn wind(&self) -> Vector3<f64> {
+        self.medium.wind
+    }
+
+    /// The height of the water's surface, in m, if there is any.
+    pub fn water_level(&self) -> Option<f64> {
+        self.medium.water.map(|water| water.level)
+    }
+
+    /// The solver's settings.
+    pub fn solver(&self) -> Solver {
+        self.solver
+    }
+
+    /// In m/s², from the next step on.
+    pub fn set_gravity(&mut self, gravity: impl Into<Vector3<f64>>) -> Result<()> {
+        let gravity = checked_vector("the gravity", gravity.into())?;
+        if std::mem::replace(&mut self.gravity, gravity) != gravity {
+            self.simulation.islands.iter_mut().for_each(|island| island.disturb());
+        }
+        Ok(())
+    }
+
+    /// The mean, in m/s, from the next step on. A vacuum is filled with air.
+    pub fn set_wind(&mut self, wind: impl Into<Vector3<f64>>) -> Result<()> {
+        let wind = checked_vector("the wind", wind.into())?;
+        if self.scene.setting.air.is_none() {
+            let mut scene = (*self.scene).clone();
+            scene.setting.air = Some(Air::default());
+            self.adopt(scene, &[]);
+        }
+        if wind != self.medium.wind {
+            self.simulation.islands.iter_mut().for_each(|island| island.heed_wind());
+        }
+        self.medium = build::medium(&self.scene.setting, wind);
+        Ok(())
+    }
+
+    /// Changes the solver's settings from the next step on.
+    pub fn set_solver(&mut self, solver: Solver) -> Result<()> {
+        check(solver.validate())?;
+        if solver.rate != self.solver.rate {
+            self.clock.epoch = (self.frame(), self.time());
+        }
+        if solver != self.solver {
+            self.simulation.islands.iter_mut().for_each(|island| island.wake());
+        }
+        self.solver = solver;
+        Ok(())
+    }
+
+    /// Lets steps use up to this many threads, which the world starts for itself and shares with its clones. A new
+    /// world uses only its caller's. The results are the same for any number.
+    pub fn set_threads(&mut self, threads: usize) -> Result<()> {
+        if !(1..=MOST_THREADS).contains(&threads) {
+            return Err(Error::Argument(format!("`threads` must be from 1 to {MOST_THREADS}, but is {threads}")));
+        }
+        let pool = (threads > 1).then(|| rayon::ThreadPoolBuilder::new().num_threads(threads).build()).transpose();
+        self.pool =
+            pool.map_err(|error| Error::Argument(format!("cannot start {threads} threads: {error}")))?.map(Arc::new);
+        Ok(())
+    }
+
+    /// Limits vector instructions to this many lanes, for measuring them; 1 is the scalar path.
+    /// Returns the width now in use. The results are the same for any width.
+    #[doc(hidden)]
+    pub fn limit_vector_width(&mut self, lanes: usize) -> usize {
+        let state = self.state();
+        (self.vectors, self.mould) = (Vectors::detect(lanes), Mould::default().into());
+        self.simulation = build::simulation(&self.scene, &self.plan, self.crew(1));
+        self.recall(state).expect("both simulations are of the same scene");
+        self.vectors.width()
+    }
+}

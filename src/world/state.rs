@@ -1,0 +1,112 @@
+//! Everything about a world that changes from step to step, apart from what it is made of.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::arguments::{checked_pose, checked_vector};
+use super::{Actor, Clock, Lever, Orders, Origin, Spray, World, build};
+use crate::engine::{Habits, Memory, Party, Tangle};
+use crate::geometry::{Pose, Vector};
+use crate::rig::Solver;
+
+/// Raise this whenever anything in [`Learnt`] changes its form or meaning.
+const SOLVER_REVISION: u32 = 1;
+
+pub const IN_MEMORY: &str = "writing to memory does not fail";
+
+/// This is part of the snapshot format, but for what the solver has learnt: that is kept as a blob, and a solver of
+/// another revision goes on without it.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct State {
+    clock: Clock,
+    /// As JSON, so that it can gain keys.
+    solver: String,
+    gravity: Vector,
+    wind: Vector,
+    colliders: Vec<Pose>,
+    islands: Vec<Memory>,
+    orders: Orders,
+    actors: BTreeMap<u32, Actor>,
+    origins: BTreeMap<u32, Origin>,
+    sprays: Vec<Spray>,
+    levers: Vec<Lever>,
+    cues_started: usize,
+    /// The solver's revision, and its encoded [`Learnt`].
+    learnt: (u32, Vec<u8>),
+}
+
+/// Of each island; and the tangles.
+type Learnt = (Vec<Habits>, Vec<Tangle>);
+
+impl World {
+    pub(super) fn state(&self) -> State {
+        let simulation = &self.simulation;
+        let learnt: Learnt =
+            (simulation.islands.iter().map(|island| island.habits()).collect(), simulation.tangles().into());
+        State {
+            clock: self.clock,
+            solver: serde_json::to_string(&self.solver).expect(IN_MEMORY),
+            gravity: self.gravity,
+            wind: self.medium.wind,
+            colliders: simulation.colliders.iter().map(|collider| collider.pose).collect(),
+            islands: simulation.islands.iter().map(|island| island.memory()).collect(),
+            orders: self.orders.clone(),
+            actors: self.actors.clone(),
+            origins: self.origins.clone(),
+            sprays: self.sprays.clone(),
+            levers: self.levers.clone(),
+            cues_started: self.cues_started,
+            learnt: (SOLVER_REVISION, postcard::to_stdvec(&learnt).expect(IN_MEMORY)),
+        }
+    }
+
+    /// The simulation must be newly built. Returns `None` if the state is not of this scene, having changed only that.
+    pub(super) fn recall(&mut self, state: State) -> Option<()> {
+        let solver = serde_json::from_str::<Solver>(&state.solver).ok().filter(|solver| solver.validate().is_ok())?;
+        self.fits(&state).then_some(())?;
+        let (crew, simulation) = (self.crew(1), &mut self.simulation);
+        simulation.colliders.iter_mut().zip(state.colliders).for_each(|(collider, pose)| collider.place(pose));
+        simulation
+            .islands
+            .iter_mut()
+            .zip(state.islands)
+            .try_for_each(|(island, memory)| island.recall(memory, crew))?;
+        let (habits, tangles): Learnt = match state.learnt {
+            (SOLVER_REVISION, bytes) => postcard::from_bytes(&bytes).ok()?,
+            _ => Learnt::default(),
+        };
+        let exists = |party| match party {
+            Party::Body(index) => (index as usize) < self.scene.bodies.len(),
+            Party::Collider(index) => (index as usize) < self.scene.colliders.len(),
+        };
+        simulation.islands.iter_mut().zip(habits).try_for_each(|(island, habits)| island.adopt(habits, exists))?;
+        simulation.resume(tangles)?;
+
+        (self.clock, self.solver, self.gravity) = (state.clock, solver, state.gravity);
+        (self.orders, self.actors, self.origins) = (state.orders, state.actors, state.origins);
+        (self.sprays, self.levers, self.cues_started) = (state.sprays, state.levers, state.cues_started);
+        self.medium = build::medium(&self.scene.setting, state.wind);
+        self.forget_last_step();
+        self.ledger.stepped = true;
+        self.drawing.forget_all();
+        Some(())
+    }
+
+    fn fits(&self, state: &State) -> bool {
+        let scene = &self.scene;
+        let acts = |(serial, actor): (&u32, &Actor)| {
+            scene.roster.bodies.binary_search(serial).is_ok_and(|body| actor.fits(&scene.bodies[body].skeleton))
+        };
+        let counts = [state.islands.len(), state.colliders.len(), state.sprays.len(), state.levers.len()];
+        counts == [self.plan.members.len(), scene.colliders.len(), scene.emitters.len(), scene.controls.len()]
+            && state.clock.is_valid()
+            && state.cues_started <= scene.script.len()
+            && state.actors.iter().all(acts)
+            && [state.gravity, state.wind].into_iter().all(|vector| checked_vector("", vector).is_ok())
+            && state
+                .colliders
+                .iter()
+                .all(|pose| checked_pose(Pose::from_parts(Default::default(), pose.rotation)).is_ok())
+    }
+}

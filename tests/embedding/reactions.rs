@@ -1,0 +1,133 @@
+//! What bodies put on colliders and pins, against statics and momentum.
+
+use approx::{assert_abs_diff_eq, assert_relative_eq};
+use sinew::nalgebra::Vector3;
+use sinew::{BodyDef, BodyId, ColliderDef, Rig, World};
+
+use crate::common::*;
+use crate::{assert_resumes, hanging_rope, weightless};
+
+const DT: f64 = 1.0 / 60.0;
+
+fn trampoline() -> BodyDef {
+    BodyDef::cloth().resolution([20, 20]).pin("back").pin("front").pin("left").pin("right")
+}
+
+fn alone(body: BodyDef) -> (World, BodyId) {
+    let mut world = World::new(&Rig::new()).unwrap();
+    world.add_body(body).map(|body| (world, body)).unwrap()
+}
+
+#[test]
+fn the_callers_sphere_lands_on_pinned_cloth_and_rests_on_its_weight() {
+    let hammock =
+        BodyDef::cloth().resolution([12, 12]).pin("back_left").pin("back_right").pin("front_left").pin("front_right");
+    // A cloth that is soft and damped enough needs no word of the sphere's mass.
+    let cases = [
+        (trampoline(), true),
+        (hammock, true),
+        (trampoline().stiffness(300.0), true),
+        (trampoline().stiffness(300.0).damping(6.0), false),
+    ];
+    for (case, (cloth, told)) in cases.into_iter().enumerate() {
+        let (mut world, cloth) = alone(cloth);
+        let (mass, mut position, mut velocity) = (5.0, Vector3::new(0.0, 0.5, 0.0), Vector3::zeros());
+        let sphere = ColliderDef::sphere(position, 0.2);
+        let sphere = world.add_collider(if told { sphere.mass(mass) } else { sphere }).unwrap();
+        for frame in 0..420 {
+            velocity += world.gravity() * DT;
+            world.move_collider(sphere, position + velocity * DT).and_then(|()| world.step()).unwrap();
+            let impulse = world.collider_reaction(sphere).unwrap().impulse;
+            velocity += impulse / mass;
+            position += velocity * DT;
+            assert!((0.0..0.5).contains(&position.y), "case {case}: at {} m", position.y);
+            if frame >= 360 {
+                assert!(velocity.norm() < 0.01, "case {case}: {velocity} m/s");
+                assert_relative_eq!(impulse.y / DT, mass * G, max_relative = 0.02);
+            }
+        }
+        let free: f64 = world.nodes().filter(|node| !node.is_pinned()).map(|node| node.mass()).sum();
+        assert_relative_eq!(world.pin_reaction(cloth).unwrap().impulse.y / DT, -(mass + free) * G, max_relative = 0.02);
+        assert_resumes(&world);
+    }
+}
+
+#[test]
+fn a_collider_with_a_mass_shares_its_momentum_with_all_that_it_hits() {
+    let mut world = weightless();
+    [-1.0, 1.0].into_iter().for_each(|z| _ = world.add_body(BodyDef::sphere(0.05).position([1.0, 0.0, z])).unwrap());
+    let bat = world.add_collider(ColliderDef::capsule([0.0, 0.0, -2.0], [0.0, 0.0, 2.0], 0.2).mass(6.0)).unwrap();
+    let (mut position, mut velocity) = (Vector3::zeros(), Vector3::x() * 4.0);
+    for _ in 0..40 {
+        world.move_collider(bat, position + velocity * DT).and_then(|()| world.step()).unwrap();
+        velocity += world.collider_reaction(bat).unwrap().impulse / 6.0;
+        position += velocity * DT;
+    }
+    assert_relative_eq!(6.0 * velocity.x + momentum(&world).x, 24.0, max_relative = 1e-4);
+    // An impact with no restitution would leave all three at 3 m/s, and a perfect one the bat at 2.
+    assert!((2.6..=3.01).contains(&velocity.x), "{} m/s", velocity.x);
+}
+
+#[test]
+fn a_collider_feels_the_weight_and_the_torque_of_what_rests_on_it_for_the_whole_advance() {
+    let mut world = World::new(&Rig::new()).unwrap();
+    let shelf = world.add_collider(ColliderDef::cuboid([0.0, -0.5, 0.0], [10.0, 1.0, 10.0])).unwrap();
+    world.add_body(BodyDef::cuboid().mass(10.0).position([2.0, 0.5, -1.0])).unwrap();
+    run(&mut world, 0.5);
+    for (elapsed, steps) in [(0.05, 3.0), (0.001, 0.0)] {
+        world.advance(elapsed).unwrap();
+        let (reaction, weight) = (world.collider_reaction(shelf).unwrap(), 10.0 * G * DT * steps);
+        assert_abs_diff_eq!((reaction.impulse - Vector3::new(0.0, -weight, 0.0)).norm(), 0.0, epsilon = 0.02);
+        assert_abs_diff_eq!(
+            (reaction.angular_impulse - Vector3::new(-1.0, 0.0, -2.0) * weight).norm(),
+            0.0,
+            epsilon = 0.05
+        );
+        assert_abs_diff_eq!(reaction.about([2.0, 0.0, -1.0]).norm(), 0.0, epsilon = 0.05);
+    }
+}
+
+#[test]
+fn pins_bear_the_weight_and_the_moment_of_a_rope_a_cantilever_and_a_solid() {
+    let rod = |bending| BodyDef::rope().bending(bending).pin(0).pin(1);
+    let jelly = BodyDef::cuboid().size([0.3; 3]).youngs_modulus(5e4).pin("top");
+    // Bends that are stiff enough to be solved together apply not quite the force that their shape implies.
+    let cases = [(hanging_rope([0.0; 3]), 0.01), (rod(0.2), 0.01), (jelly, 0.01), (rod(2.0), 0.05)];
+    for (case, (body, error)) in cases.into_iter().enumerate() {
+        let (mut world, body) = alone(body.drag(8.0));
+        run(&mut world, 6.0);
+        world.advance(2.0 * DT).unwrap();
+        let (reaction, free) = (world.pin_reaction(body).unwrap(), || world.nodes().filter(|node| !node.is_pinned()));
+        let weight = |node: sinew::Node| world.gravity() * (node.mass() * 2.0 * DT);
+        let impulse: Vector3<f64> = free().map(weight).sum();
+        let moment: Vector3<f64> = free().map(|node| node.position().coords.cross(&weight(node))).sum();
+        assert!((reaction.impulse - impulse).norm() < error * impulse.norm(), "case {case}: {reaction:?}, {impulse}");
+        assert!(
+            (reaction.about([0.0; 3]) - moment).norm() < 0.5 * error * impulse.norm(),
+            "case {case}: {reaction:?}, {moment}"
+        );
+    }
+}
+
+#[test]
+fn the_pin_of_a_swinging_rope_gets_the_momentum_that_the_rope_loses() {
+    let (mut world, rope) = alone(BodyDef::rope().resolution([6]).pin("start"));
+    let (pin, mut given) = (world.body(rope).unwrap().find("start").unwrap(), Vector3::zeros());
+    watch(&mut world, 0.5, |world| given += world.pin_reaction(pin).unwrap().impulse);
+    let fall = world.gravity() * (0.5 * (mass(&world) - world.node(pin).unwrap().mass()));
+    assert!((given + momentum(&world) - fall).norm() < 0.01 * fall.norm());
+    assert!(world.pin_reaction(world.body(rope).unwrap().find("end").unwrap()).is_err());
+}
+
+#[test]
+fn an_impulse_changes_momentum_by_just_that_and_wakes_a_sleeper() {
+    let mut world = weightless();
+    let dummy = world.add_body(BodyDef::ragdoll()).unwrap();
+    run(&mut world, 1.5);
+    world.add_impulse(dummy, [7.0, 0.0, 0.0]).unwrap();
+    world.add_impulse(world.body(dummy).unwrap().find("head").unwrap(), [0.0, 0.0, 3.0]).unwrap();
+    world.add_force(dummy, [0.0, 60.0, 0.0]).unwrap();
+    assert_resumes(&world);
+    run(&mut world, 0.5);
+    assert!((momentum(&world) - Vector3::new(7.0, 1.0, 3.0)).norm() < 1e-3, "{}", momentum(&world));
+}
