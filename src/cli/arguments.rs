@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
 
 const EXAMPLES: &str = "\
 FILE is a JSON rig, a mesh, a glTF character, a vehicle, or the name of a built-in model.
@@ -19,6 +19,30 @@ Examples:
 Exit status: 0 done, 1 bad input or a failed write, 2 bad usage, 3 the simulation diverged,
 130 interrupted.";
 
+const VIEW: &str = "\
+Examples:
+  sinew view rig.json
+  sinew view flag --set air.wind.0=12";
+
+const RUN: &str = "\
+Examples:
+  sinew run pendulum --seconds 10 --out nodes.csv --out nodes.links.csv
+  sinew run flag --seconds 2 --every 2 --out flag.glb
+  sinew run buggy --control throttle=1 --control brake=1@3 --json
+  sinew run chain --frames 30 --save chain.snapshot
+  sinew run chain --resume chain.snapshot --frames 30";
+
+const RENDER: &str = "\
+Examples:
+  sinew render drape --seconds 1 --view strain --out drape.png
+  sinew render pendulum --seconds 1 --camera 0,0 --out swing.gif";
+
+const COMPLETIONS: &str = "\
+Examples:
+  sinew completions bash > sinew.bash    then source that from ~/.bashrc
+  sinew completions zsh > _sinew         into a folder of your $fpath
+  sinew completions fish > sinew.fish    into ~/.config/fish/completions";
+
 /// Simulates cloth, rope, ragdolls and soft solids as point masses joined by links.
 #[derive(Parser)]
 #[command(name = "sinew", version, after_help = EXAMPLES)]
@@ -31,6 +55,7 @@ pub struct Arguments {
 pub enum Command {
     /// Watch a rig in a window, which reloads it when it is saved
     #[command(mut_arg("file", |file| file.required(false).default_value("showcase")))]
+    #[command(after_help = VIEW)]
     View {
         #[command(flatten)]
         source: Source,
@@ -38,10 +63,13 @@ pub enum Command {
         overrides: Overrides,
     },
     /// Simulate without a window
+    #[command(after_help = RUN)]
     Run(Run),
     /// Draw a run without a window
+    #[command(after_help = RENDER)]
     Render(Render),
     /// Load, validate and describe a rig
+    #[command(after_help = "Examples:\n  sinew check rig.json\n  sinew check semi.truck --json")]
     Check {
         #[command(flatten)]
         source: Source,
@@ -50,6 +78,7 @@ pub enum Command {
         json: bool,
     },
     /// Write a rig with every body spelled out as nodes and links
+    #[command(after_help = "Examples:\n  sinew convert pendulum mine.json\n  sinew convert semi.truck semi.json")]
     Convert {
         #[command(flatten)]
         source: Source,
@@ -60,12 +89,19 @@ pub enum Command {
     /// List the built-in models
     Models,
     /// Print the JSON Schema of a rig
+    #[command(
+        after_help = "Example:\n  sinew schema > sinew.schema.json    then put \"$schema\": \"sinew.schema.json\" in a rig"
+    )]
     Schema,
+    /// Print completions for a shell
+    #[command(after_help = COMPLETIONS)]
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Args)]
 pub struct Source {
     /// A JSON rig, a mesh, a glTF character, a vehicle, or the name of a built-in model
+    #[arg(value_hint = ValueHint::FilePath)]
     pub file: PathBuf,
     /// Change a value of the rig, as in bodies.flag.mass=2; may be repeated
     #[arg(long, value_name = "PATH=VALUE", value_parser = setting)]

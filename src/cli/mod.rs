@@ -14,14 +14,14 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use arguments::{Arguments, Command, Driving, Length, Overrides};
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use sinew::{Error, Rig, World};
 use summary::{Inspection, Summary};
 
 const DIVERGED: u8 = 3;
 const INTERRUPTED: u8 = 130;
 
-/// Why the command stopped, and its exit status.
+/// Why the command stopped, if there is anything to say, and its exit status.
 pub struct Failure {
     message: String,
     status: u8,
@@ -39,7 +39,13 @@ impl Failure {
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        let status = match error {
+        let status = match &error {
+            // Whoever was reading a table from a pipe has stopped, and needs no telling.
+            Error::File { source, path, .. }
+                if source.kind() == io::ErrorKind::BrokenPipe && path.exists() && !path.is_file() =>
+            {
+                return Self::input(String::new());
+            }
             Error::Argument(_) => 2,
             Error::Diverged { .. } => DIVERGED,
             _ => 1,
@@ -52,7 +58,9 @@ pub fn main() -> ExitCode {
     match Arguments::parse().command.map_or_else(showcase, execute) {
         Ok(()) => ExitCode::SUCCESS,
         Err(Failure { message, status }) => {
-            complain("error", &message);
+            if !message.is_empty() {
+                complain("error", &message);
+            }
             status.into()
         }
     }
@@ -80,6 +88,12 @@ fn execute(command: Command) -> Result<(), Failure> {
             print(&Rig::model_names().map(line).collect::<sinew::Result<String>>()?)
         }
         Command::Schema => print(&(Rig::schema() + "\n")),
+        Command::Completions { shell } => {
+            // The generator would panic if it wrote to a closed pipe itself.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "sinew", &mut script);
+            print(&String::from_utf8_lossy(&script))
+        }
     }
 }
 

@@ -6,10 +6,14 @@ use rayon::prelude::*;
 use super::collide::{Pairing, Tally};
 use super::island::{Budget, Energy, Needs, Outcome, Pace, Prepared, Repeatable, Report, Trial};
 use super::links::Method;
-use super::{Collider, Crew, Island, Party, Shortfall, Substep, Surroundings, Vector};
+use super::{Collider, Crew, Island, Party, Settings, Shortfall, Substep, Surroundings, Vector};
 
 /// With pairs, a frame takes at least this many substeps, which times a bounce to within 2 ms.
 const CONTACT_SUBSTEPS: f64 = 8.0;
+
+/// Multiplies the tolerance near a collider that gives way. Links that are stiffened while they are strained would throw it
+/// back with more energy than it brought, and no budget watches it.
+const STRICTNESS: f64 = 0.1;
 
 /// Fewer than this are done before another thread could start on them.
 const ISLANDS_FOR_A_THREAD: usize = 32;
@@ -81,11 +85,11 @@ impl<'a> Crowd<'a> {
 
     fn run(mut self) {
         let settings = self.around.settings;
-        let contact = if self.pairing.is_some() { CONTACT_SUBSTEPS * settings.share } else { 0.0 };
-        let least = Needs { accurate: contact, ..Needs::default() };
+        let least = Needs { accurate: if self.pairing.is_some() { CONTACT_SUBSTEPS } else { 0.0 }, ..Needs::default() };
         let needs = self.islands.iter().map(|island| island.needs(self.around)).fold(least, Needs::and);
         let mut pace = self.islands.iter().map(|island| island.habits.pace).reduce(Pace::and).unwrap_or_default();
-        let (substeps, shortfall) = pace.run(&mut self, needs, settings);
+        let tolerance = settings.tolerance * if self.gives { STRICTNESS } else { 1.0 };
+        let (substeps, shortfall) = pace.run(&mut self, needs, &Settings { tolerance, ..*settings });
         self.keep_within_budget();
         self.budget.settle(self.outcome.energy, (!self.outcome.driven).then_some(self.outcome.work), settings.seconds);
         self.note_touches();
@@ -104,17 +108,23 @@ impl<'a> Crowd<'a> {
         }
     }
 
-    /// Has each collider that has a mass move as if it had set out with all the momentum that the crowd has given it so far.
-    /// That is the backward Euler method, so its owner can integrate it to the same place, and no bounce gains energy.
-    fn push_back(&self, colliders: &mut [Collider]) {
+    /// Has each collider that has a mass move as if it had set out with all that the crowd gives it in the frame. That is the
+    /// backward Euler method, so its owner can integrate it to the same place. For the `time_left`, in s, the last frame's force is
+    /// expected, so that one at rest stays still.
+    fn push_back(&self, colliders: &mut [Collider], time_left: f64) {
+        let seconds = self.around.settings.seconds;
         for ((collider, planned), index) in colliders.iter_mut().zip(self.around.colliders).zip(0..) {
-            let Some(mass) = collider.mass else { continue };
+            let (Some(mass), party) = (collider.mass, Party::Collider(index)) else { continue };
             let on_nodes =
                 self.islands.iter().map(|island| island.system.nearby.impulse_of(index, &island.system.masses));
             let tallies = self.pairing.iter().flat_map(|pairing| pairing.tallies()).map(|(_, tally)| tally);
-            let on_pairs = tallies.filter(|tally| tally.other == Party::Collider(index)).map(|tally| tally.impulse);
-            let velocity = planned.velocity - on_nodes.chain(on_pairs).sum::<Vector>() / mass;
-            collider.deflect(velocity, self.around.settings.seconds);
+            let given: Vector = on_nodes.chain(tallies.filter(|own| own.other == party).map(|own| own.impulse)).sum();
+            let touches = self.islands.iter().flat_map(|island| island.touches()).filter(|touch| touch.other == party);
+            let expected = touches
+                .map(|touch| touch.force)
+                .sum::<Vector>()
+                .cap_magnitude(mass * planned.velocity.norm() / seconds);
+            collider.deflect(planned.velocity - (given + expected * time_left) / mass, seconds);
         }
     }
 
@@ -211,6 +221,7 @@ impl Repeatable for Crowd<'_> {
         let mut own = std::mem::take(&mut self.islands[0].colliders);
         own.clear();
         own.extend_from_slice(if self.gives { around.colliders } else { &[] });
+        self.push_back(&mut own, seconds);
         for index in 0..=substeps {
             let around = &Surroundings { colliders: if self.gives { &own } else { around.colliders }, ..*around };
             let time = seconds * f64::from(index) / f64::from(substeps);
@@ -220,9 +231,7 @@ impl Repeatable for Crowd<'_> {
                 pairing.solve(self.islands, substep, time, around);
             }
             each(self.islands, around.crew, |island| _ = island.system.drift(substep, time, around));
-            if self.gives {
-                self.push_back(&mut own);
-            }
+            self.push_back(&mut own, (seconds - time - 0.5 * f64::from(substep.duration)).max(0.0));
         }
         self.islands[0].colliders = own;
         self.conclude()

@@ -63,7 +63,7 @@ pub type Triple = [f64; 3];
 /// A scene for Sinew. Units are SI, angles are in degrees, and Y is up.
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, expecting = "a rig: an object with keys such as \"bodies\"")]
-#[schemars(title = "Sinew rig")]
+#[schemars(title = "Sinew rig", extend("allowComments" = true, "allowTrailingCommas" = true))]
 pub struct Document {
     /// Where an editor finds this schema. Ignored.
     #[serde(rename = "$schema", skip_serializing_if = "Option::is_none")]

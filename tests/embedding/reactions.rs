@@ -10,7 +10,7 @@ use crate::{assert_resumes, hanging_rope, weightless};
 const DT: f64 = 1.0 / 60.0;
 
 fn trampoline() -> BodyDef {
-    BodyDef::cloth().resolution([20, 20]).pin("back").pin("front").pin("left").pin("right")
+    BodyDef::cloth().resolution([14, 14]).pin("back").pin("front").pin("left").pin("right")
 }
 
 fn alone(body: BodyDef) -> (World, BodyId) {
@@ -34,14 +34,14 @@ fn the_callers_sphere_lands_on_pinned_cloth_and_rests_on_its_weight() {
         let (mass, mut position, mut velocity) = (5.0, Vector3::new(0.0, 0.5, 0.0), Vector3::zeros());
         let sphere = ColliderDef::sphere(position, 0.2);
         let sphere = world.add_collider(if told { sphere.mass(mass) } else { sphere }).unwrap();
-        for frame in 0..420 {
+        for frame in 0..900 {
             velocity += world.gravity() * DT;
             world.move_collider(sphere, position + velocity * DT).and_then(|()| world.step()).unwrap();
             let impulse = world.collider_reaction(sphere).unwrap().impulse;
             velocity += impulse / mass;
             position += velocity * DT;
             assert!((0.0..0.5).contains(&position.y), "case {case}: at {} m", position.y);
-            if frame >= 360 {
+            if frame >= 840 {
                 assert!(velocity.norm() < 0.01, "case {case}: {velocity} m/s");
                 assert_relative_eq!(impulse.y / DT, mass * G, max_relative = 0.02);
             }

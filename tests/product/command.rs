@@ -153,3 +153,27 @@ fn with_no_display_the_showcase_runs_without_a_window() {
         assert!(status == 0 && stdout.contains("frames    300") && stderr.contains(missing), "{stdout}{stderr}");
     }
 }
+
+#[test]
+fn each_shell_gets_completions_that_know_the_flags() {
+    for shell in ["bash", "zsh", "fish", "powershell", "elvish"] {
+        let script = Desk::new().succeed(&format!("completions {shell}"));
+        assert!(script.contains("tolerance") && script.contains("render"), "{shell}");
+    }
+}
+
+#[test]
+fn a_closed_pipe_ends_the_command_quietly() {
+    let desk = Desk::new();
+    let mut runs = vec![("schema", 0), ("completions bash", 0), ("--help", 0), ("run chain --json", 0), ("models", 0)];
+    #[cfg(unix)]
+    {
+        std::os::unix::fs::symlink("/dev/stdout", desk.path("out.csv")).unwrap();
+        runs.push(("run chain --out out.csv", 1));
+    }
+    for (arguments, status) in runs {
+        let (_, closed) = std::io::pipe().unwrap();
+        let ran = crate::Ran::from(desk.command(arguments).stdout(closed));
+        assert_eq!((ran.status, &*ran.stderr), (status, ""), "{arguments}");
+    }
+}

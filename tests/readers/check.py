@@ -1,4 +1,4 @@
-"""Has other people's programs read what Sinew exports, and compares that with its CSV files.
+"""Has other people's programs read what Sinew exports, and compares that with its CSV files; and checks its schema.
 
 Usage: check.py SINEW [--blender] [FILE]..., where each FILE is also exported as a .glb.
  `run`, beside this, installs the readers and calls it.
@@ -12,6 +12,7 @@ import tempfile
 from pathlib import Path
 from xml.etree import ElementTree
 
+import jsonschema
 import meshio
 import numpy as np
 import trimesh
@@ -117,8 +118,21 @@ def play_in_blender(desk: Desk, file: str) -> None:
             np.testing.assert_allclose(played[cache][frame], 100 * np.array([x, -z, y]).T, atol=1e-3)
 
 
+def check_schema(desk: Desk) -> None:
+    schema, root = json.loads(desk.call(desk.sinew, "schema")), Path(__file__).parents[2]
+    jsonschema.Draft202012Validator.check_schema(schema)
+    validator = jsonschema.Draft202012Validator(schema)
+    desk.call(desk.sinew, "convert", root / "tests/fixtures/version-1.json", "spelled.json")
+    rigs = [*root.glob("models/*.json"), *root.glob("tests/fixtures/*.json"), desk.folder / "spelled.json"]
+    assert len(rigs) > 20
+    for rig in rigs:
+        validator.validate(json.loads(rig.read_text()))
+    for wrong in [{"bodies": [{"type": "clth"}]}, {"bodys": []}, {"script": [{"time": 1}]}]:
+        assert not validator.is_valid(wrong), wrong
+
+
 def main() -> None:
-    for check in [check_glb, check_obj, check_vtk] + [check_blender] * ("--blender" in sys.argv):
+    for check in [check_schema, check_glb, check_obj, check_vtk] + [check_blender] * ("--blender" in sys.argv):
         with tempfile.TemporaryDirectory() as folder:
             check(Desk(Path(sys.argv[1]).resolve(), Path(folder)))
         print(f"{check.__name__}: ok")

@@ -22,7 +22,7 @@ use super::collide::{Carrier, Collider, Pairing, Tally};
 use super::forces::Grab;
 use super::limits::Angle;
 use super::wheels::Hub;
-use super::{Body, Crew, Surroundings, Vector};
+use super::{Body, Crew, Settings, Surroundings, Vector};
 
 /// How an island's frame went.
 #[derive(Clone, Copy, Debug, Default)]
@@ -102,12 +102,13 @@ impl Island {
     pub(super) fn needs(&self, around: &Surroundings) -> Needs {
         let System { links, beams, slides, drag, grab, limits, skeleton, bends, cells, gases, exposure, .. } =
             &self.system;
-        let seconds = around.settings.seconds;
+        let usual = Settings { seconds: around.settings.seconds / around.settings.share, ..*around.settings };
+        let seconds = usual.seconds;
         let shown = [
             links.rates.substeps_to_show(seconds),
             beams.substeps_to_show(seconds),
             drag.substeps_to_show(seconds),
-            skeleton.substeps_to_show(around.settings),
+            skeleton.substeps_to_show(&usual),
             bends.substeps_to_show(seconds),
             exposure.substeps_to_show(seconds, around.medium, around.gravity),
             grab.map_or(0.0, |grab| {
@@ -118,7 +119,7 @@ impl Island {
         let loners = limits.len() + beams.rigid_count() + slides.len();
         Needs {
             accurate: gases.iter().map(|gas| gas.substeps_to_show(seconds)).chain(shown).fold(0.0, f64::max),
-            stable: links.rates.substeps_to_follow(seconds),
+            stable: links.rates.substeps_to_follow(around.settings.seconds),
             peak_strain: cells.errors().fold(links.peak_strain, f64::max),
             size: Some(links.count()).filter(|_| (links.has_rigid() || loners > 0) && skeleton.is_empty()),
             order_matters: links.order_matters() || loners > 1,

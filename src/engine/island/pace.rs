@@ -100,7 +100,7 @@ pub trait Repeatable {
 /// What is known of a frame before it is tried.
 #[derive(Clone, Copy, Default)]
 pub struct Needs {
-    /// The fewest substeps at which springs, drag and contact are accurate.
+    /// The fewest substeps at which springs, drag and contact are accurate, in a frame of the usual length.
     pub accurate: f64,
     /// The fewest at which springs can be plain forces.
     pub stable: f64,
@@ -129,7 +129,7 @@ impl Needs {
 
     /// The fewest substeps to take, whatever the strain.
     fn fewest(self, settings: &Settings) -> f64 {
-        self.accurate.max(settings.share * self.size.map_or(1.0, |size| (CHEAP_WORK / size as f64).min(CHEAP_SUBSTEPS)))
+        settings.share * self.accurate.max(self.size.map_or(1.0, |size| (CHEAP_WORK / size as f64).min(CHEAP_SUBSTEPS)))
     }
 }
 
@@ -273,7 +273,7 @@ impl Pace {
         needs: Needs,
         settings: &Settings,
     ) -> Option<u32> {
-        let few = (substeps / 8).max(needs.accurate.ceil() as u32);
+        let few = (substeps / 8).max((needs.accurate * settings.share).ceil() as u32);
         if settings.fixed_substeps.is_some() || few == 0 || few > substeps / 4 {
             return None;
         }

@@ -122,9 +122,9 @@ impl System {
             wetted,
             group_count,
         } = blueprint;
-        let (links, number) = Links::new(&nodes, &all, link_groups.clone(), group_count, width);
-        let beams = Beams::new(&beams, &all, &link_groups, &nodes, &number);
-        drop((all, link_groups));
+        let (links, number) = Links::new(&nodes, &all, link_groups, group_count, width);
+        let beams = Beams::new(&beams, &all, &links.groups, &nodes, &number);
+        drop(all);
         let mut source = vec![None; links.reach().max(nodes.len() + 1).next_multiple_of(MAX_WIDTH)];
         for (from, &to) in number.iter().enumerate() {
             source[to as usize] = Some(&nodes[from]);

@@ -62,7 +62,7 @@ pub struct Links {
     winches: Vec<Winch>,
     pub rates: SpringRates,
     /// The group of each link.
-    groups: Vec<u32>,
+    pub groups: Vec<u32>,
     /// Of each group, at the last survey.
     pub strains: Vec<Strain>,
     /// The largest magnitude of strain in a rigid link, at the last survey.
