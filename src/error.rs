@@ -14,7 +14,7 @@ pub enum Error {
         file: String,
         /// A line, a JSON path, both or neither.
         place: String,
-        /// What is wrong, and how to put it right.
+        /// What is wrong, and how to put it right. For a rig, further lines show the place in its text.
         cause: String,
     },
     /// A file could not be read or written.
@@ -69,7 +69,7 @@ pub(crate) type Checked<T = ()> = std::result::Result<T, Fault>;
 
 impl Fault {
     pub fn new(place: impl Into<String>, cause: impl Into<String>) -> Self {
-        Self { place: place.into(), cause: cause.into() }
+        Self { place: place.into(), cause: shortened(cause.into()) }
     }
 
     /// Puts a key in front of the JSON path.
@@ -79,8 +79,19 @@ impl Fault {
     }
 
     pub fn in_file(self, file: impl ToString) -> Error {
-        Error::Input { file: file.to_string(), place: self.place, cause: self.cause }
+        Error::Input { file: file.to_string(), place: shortened(self.place), cause: self.cause }
     }
+}
+
+/// Without its middle, if it quotes a word that would fill the screen.
+fn shortened(message: String) -> String {
+    /// In bytes, at each end.
+    const KEPT: usize = 1000;
+    if message.len() <= 3 * KEPT {
+        return message;
+    }
+    let (head, tail) = (message.floor_char_boundary(KEPT), message.floor_char_boundary(message.len() - KEPT));
+    format!("{}…{}", &message[..head], &message[tail..])
 }
 
 /// Visits each item of the list under `key`, and adds its place to any fault.
@@ -94,8 +105,11 @@ pub(crate) fn try_each<T, U>(key: &str, items: &[T], mut visit: impl FnMut(&T) -
 
 /// The choice that `word` is most likely a misspelling of.
 fn nearest<'a>(word: &str, choices: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    /// Comparing two words takes the product of their lengths. In bytes.
+    const LONGEST: usize = 256;
     let word = word.to_lowercase();
-    let distances = choices.into_iter().map(|choice| (strsim::osa_distance(&word, &choice.to_lowercase()), choice));
+    let choices = choices.into_iter().filter(|choice| choice.len().max(word.len()) <= LONGEST);
+    let distances = choices.map(|choice| (strsim::osa_distance(&word, &choice.to_lowercase()), choice));
     let near = distances.filter(|&(distance, _)| distance <= (word.chars().count() + 1) / 3);
     near.min_by_key(|&(distance, _)| distance).map(|(_, choice)| choice)
 }

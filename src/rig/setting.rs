@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{Document, Text};
+use super::Document;
+use super::tidy::{DEEPEST, Strict};
 use crate::error::{Checked, Fault, suggestion};
 
 /// The vectors that a rig leaves out when they have these values.
@@ -12,21 +13,34 @@ const VECTORS: [(&[&str], [f64; 3]); 2] = [
 ];
 
 impl Document {
-    /// `value` is JSON, or else is taken as text. `null` removes the key or item.
+    /// `value` is JSON as a rig may have it, or else is taken as text. `null` removes the key or item.
     pub fn with(&self, path: &str, value: &str) -> Checked<Self> {
-        let mut rig = json!(self);
-        let value = serde_json::from_str(value).unwrap_or_else(|_| Value::from(value));
-        set(&mut rig, path, value).map_err(|cause| Fault::new("", cause))?;
-        // A line of this text would mean nothing to anyone.
-        Self::parse(&Text::new(&rig.to_string())).map_err(|fault| {
-            Fault::new(
-                "",
-                match fault.place.starts_with("line ") {
-                    true => fault.cause,
-                    false => format!("{}: {}", fault.place, fault.cause),
-                },
-            )
+        if path.split('.').count() > DEEPEST {
+            return Err(Fault::new("", format!("the path has more than {DEEPEST} steps")));
+        }
+        let changed = match Strict::of(value, path.rsplit('.').next().unwrap_or_default()) {
+            Ok(strict) => (strict.check_commas(|json| self.with_json(path, json).is_ok()).map_err(|slip| slip.fault))
+                .and_then(|()| self.with_json(path, &strict.json)),
+            // What starts as JSON does, and is no use as text, was meant as JSON.
+            Err(slip) => (self.with_value(path, value.into()))
+                .map_err(|fault| if value.starts_with(['[', '{']) { slip.fault } else { fault }),
+        };
+        changed.map_err(|fault| match fault.place.is_empty() {
+            true => fault,
+            false => Fault::new("", format!("{}: {}", fault.place, fault.cause)),
         })
+    }
+
+    fn with_json(&self, path: &str, json: &str) -> Checked<Self> {
+        self.with_value(path, serde_json::from_str(json).map_err(|_| Fault::new("", "a number is out of range"))?)
+    }
+
+    fn with_value(&self, path: &str, value: Value) -> Checked<Self> {
+        let mut rig = json!(self);
+        set(&mut rig, path, value).map_err(|cause| Fault::new("", cause))?;
+        // This gives a value that is text the letter case that its key needs.
+        let strict = Strict::of(&rig.to_string(), "").map_err(|slip| slip.fault)?;
+        Self::from_strict(&strict.json, &strict.json)
     }
 }
 
