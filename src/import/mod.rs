@@ -1,5 +1,6 @@
 //! Other people's files, as meshes, as vehicles and as rigs.
 
+mod files;
 pub mod gltf;
 mod jbeam;
 mod model;
@@ -10,13 +11,16 @@ mod stl;
 mod truck;
 mod vehicle;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+use files::{LARGEST_FILE, read_text};
+pub use files::{beside, folder_of, has_extension, read_file};
 use gltf::Gltf;
 pub use model::Model;
+use vehicle::LARGEST_VEHICLE;
 pub use vehicle::VEHICLE_FRICTION;
 
-use crate::error::{Error, Fault, Result};
+use crate::error::{Fault, Result};
 use crate::geometry::{Bounds, Vector};
 use crate::rig::{Body, BodyKind, Collider, Document};
 
@@ -25,44 +29,15 @@ const GLTF: &[&str] = &["glb", "gltf", "vrm"];
 const TRUCKS: &[&str] = &["truck", "car", "load", "trailer", "fixed", "boat", "airplane", "train", "machine"];
 const JBEAM: &[&str] = &["jbeam"];
 
-pub(crate) fn has_extension(path: &Path, any: &[&str]) -> bool {
-    path.extension().is_some_and(|extension| any.iter().any(|other| extension.eq_ignore_ascii_case(other)))
-}
-
-pub fn read_file(path: &Path) -> Result<Vec<u8>> {
-    std::fs::read(path).map_err(Error::reading(path))
-}
-
-/// The file that a rig in `folder` means by this name.
-pub fn beside(folder: &Path, file: &str) -> PathBuf {
-    folder.join(file)
-}
-
 pub fn read_mesh(path: &Path) -> Result<Model> {
-    let read = || std::fs::read(path).map_err(Error::reading(path));
     let model = match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-        Some("obj") => obj::parse(&String::from_utf8_lossy(&read()?)),
-        Some("stl") => stl::parse(&read()?),
-        Some("ply") => ply::parse(&read()?),
+        Some("obj") => obj::parse(&read_text(path, LARGEST_FILE)?),
+        Some("stl") => stl::parse(read_file(path)?),
+        Some("ply") => ply::parse(read_file(path)?),
         _ if has_extension(path, GLTF) => Ok(Model::of_scene(&Gltf::open(path)?)),
         _ => Err(Fault::new("", "Sinew reads OBJ, STL, PLY and glTF meshes; export it as one of those")),
     };
     model.and_then(Model::checked).map_err(|fault| fault.in_file(path.display()))
-}
-
-/// In UTF-8, or UTF-16 with its mark, or else Latin-1.
-fn read_text(path: &Path) -> Result<String> {
-    let bytes = std::fs::read(path).map_err(Error::reading(path))?;
-    let wide = |unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(&Vec::from_iter(bytes[2..].as_chunks().0.iter().copied().map(unit)))
-    };
-    Ok(match &bytes[..] {
-        [0xff, 0xfe, ..] => wide(u16::from_le_bytes),
-        [0xfe, 0xff, ..] => wide(u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, text @ ..] | text => {
-            str::from_utf8(text).map_or_else(|_| text.iter().copied().map(char::from).collect(), Into::into)
-        }
-    })
 }
 
 /// A body of nodes that stands on y = 0, and what was skipped or assumed. `variant` is the section
@@ -70,9 +45,9 @@ fn read_text(path: &Path) -> Result<String> {
 pub fn read_vehicle(path: &Path, variant: Option<&str>) -> Result<(Body, Vec<String>)> {
     let file = path.file_name().unwrap_or_default().to_string_lossy();
     let vehicle = if has_extension(path, TRUCKS) {
-        truck::parse(&read_text(path)?, &file, variant)
+        truck::parse(&read_text(path, LARGEST_VEHICLE)?, &file, variant)
     } else if has_extension(path, JBEAM) {
-        jbeam::parse(&read_text(path)?, path, &file, variant)
+        jbeam::parse(&read_text(path, LARGEST_VEHICLE)?, path, &file, variant)
     } else {
         Err(Fault::new("", format!("a vehicle is a .jbeam, or one of Rigs of Rods' .{}", TRUCKS.join(", ."))))
     };

@@ -7,6 +7,9 @@ use crate::geometry::{Mesh, Vector, area_normal, axes_toward};
 /// The largest coordinate, as in a rig.
 pub const FARTHEST: f64 = 1e9;
 
+/// Of a polygon. Cutting a concave one into triangles takes up to the square of this.
+const MOST_CORNERS: usize = 10_000;
+
 #[derive(Clone, Debug, Default)]
 pub struct Model {
     pub mesh: Mesh,
@@ -100,6 +103,14 @@ fn ears(points: &[Vector]) -> Option<Vec<[usize; 3]>> {
     (ears.len() + 2 == points.len() || (covered / normal.norm_squared() - 1.0).abs() < 1e-6).then_some(ears)
 }
 
+pub fn check_corners(count: usize) -> Result<(), String> {
+    match count {
+        ..3 => Err("a face needs at least three vertices".into()),
+        3..=MOST_CORNERS => Ok(()),
+        _ => Err(format!("a face has more than {MOST_CORNERS} vertices; export it as triangles")),
+    }
+}
+
 /// One number of a text file.
 pub fn coordinate(word: Option<&str>) -> Result<f64, String> {
     let word = word.ok_or("a vertex needs three numbers")?;
@@ -107,10 +118,7 @@ pub fn coordinate(word: Option<&str>) -> Result<f64, String> {
     number.ok_or_else(|| format!("`{word}` is not a coordinate; write a number such as -1.25, within ±1e9"))
 }
 
-/// The lines of a text file, with any kind of ending, each with its number from 1.
+/// Each with its number from 1.
 pub fn lines(text: &str) -> impl Iterator<Item = (&str, usize)> {
-    text.trim_start_matches('\u{feff}')
-        .split('\n')
-        .flat_map(|line| line.strip_suffix('\r').unwrap_or(line).split('\r'))
-        .zip(1..)
+    text.split('\n').zip(1..)
 }

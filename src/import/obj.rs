@@ -2,9 +2,12 @@
 //!
 //! The OBJ crates renumber vertices and report errors without a line, and users need both.
 
-use super::model::{Model, coordinate, lines};
+use super::model::{Model, check_corners, coordinate, lines};
 use crate::error::{Checked, Fault};
 use crate::geometry::Vector;
+
+/// That a face is in at once. Each gets a copy of its corners.
+const MOST_GROUPS: usize = 64;
 
 #[derive(Default)]
 struct Reader {
@@ -43,7 +46,7 @@ pub fn parse(text: &str) -> Checked<Model> {
         .extend((bad_uvs > 0).then(|| format!("{bad_uvs} UVs are missing or are not numbers, and count as 0")));
     let count = model.mesh.vertices.len();
     if polygons.is_empty() {
-        return Err(Fault::new("", "has no faces (`f` lines); export it as a polygon mesh, in UTF-8 or ASCII"));
+        return Err(Fault::new("", "has no faces (`f` lines); export it as a polygon mesh"));
     }
     if highest.0 as usize >= count {
         let cause = format!("the face uses vertex {}, but the file has {count}; it may be cut off", highest.0 + 1);
@@ -82,6 +85,9 @@ impl Reader {
             Some("o") => {
                 (self.object, self.groups) = (Some(self.start_group(&words.collect::<Vec<_>>().join(" "))), Vec::new())
             }
+            Some("g") if words.clone().nth(MOST_GROUPS).is_some() => {
+                return Err(format!("a `g` line names more than {MOST_GROUPS} groups"));
+            }
             Some("g") => self.groups = words.map(|name| self.start_group(name)).collect(),
             _ => {}
         }
@@ -103,9 +109,7 @@ impl Reader {
             ))
         };
         let (corners, uvs): (Vec<u32>, Vec<_>) = words.map(corner).collect::<Result<_, String>>()?;
-        if corners.len() < 3 {
-            return Err("a face needs at least three vertices".to_owned());
-        }
+        check_corners(corners.len())?;
         self.groups.iter().chain(&self.object).for_each(|&group| self.model.groups[group].1.extend(&corners));
         self.polygons.push(corners);
         self.polygon_uvs.push(uvs);

@@ -1,8 +1,9 @@
 //! PLY files, as text or binary in either byte order.
 
-use super::model::{Model, lines};
+use super::model::{Model, check_corners, lines};
 use crate::error::{Checked, Fault};
 use crate::geometry::Vector;
+use crate::rig::encoding;
 
 /// A type of number: its size in bytes, and whether it is signed (`i`), unsigned (`u`) or a float (`f`).
 type Kind = (usize, char);
@@ -21,7 +22,7 @@ struct Element {
 }
 
 enum Data<'a> {
-    Text(std::str::SplitAsciiWhitespace<'a>),
+    Text(std::str::SplitWhitespace<'a>),
     Binary { bytes: &'a [u8], big_endian: bool },
 }
 
@@ -37,6 +38,10 @@ fn kind(word: &str) -> Option<Kind> {
         "double" | "float64" => (8, 'f'),
         _ => return None,
     })
+}
+
+fn whole(number: f64) -> Option<u32> {
+    Some(number as u32).filter(|&whole| f64::from(whole) == number)
 }
 
 impl Data<'_> {
@@ -65,7 +70,8 @@ impl Data<'_> {
     fn item(&mut self, element: &Element, values: &mut [Vec<f64>]) -> Result<(), String> {
         for (property, values) in element.properties.iter().zip(values) {
             values.clear();
-            for _ in 0..property.length.map_or(Ok(1.0), |length| self.number(length))? as usize {
+            let length = property.length.map_or(Ok(1.0), |length| self.number(length))?;
+            for _ in 0..whole(length).ok_or_else(|| format!("`{length}` is not the length of a list"))? {
                 values.push(self.number(property.kind)?);
             }
         }
@@ -104,15 +110,19 @@ fn header(text: &str) -> Checked<(String, Vec<Element>)> {
     Ok((format, elements))
 }
 
-pub fn parse(bytes: &[u8]) -> Checked<Model> {
+pub fn parse(bytes: Vec<u8>) -> Checked<Model> {
     const END: &[u8] = b"end_header";
-    let end = bytes.windows(END.len()).position(|word| word == END);
+    let bytes = if encoding::is_wide(&bytes) { encoding::decode(bytes)?.into_bytes() } else { bytes };
+    // A comment may have the word too.
+    let starts_line =
+        |at: usize| matches!(bytes[..at].iter().rfind(|byte| !b" \t".contains(byte)), Some(b'\n' | b'\r'));
+    let end = (0..bytes.len()).find(|&at| bytes[at..].starts_with(END) && starts_line(at));
     let end = end.ok_or_else(|| Fault::new("", "it has no `end_header`; it is empty, cut off or not PLY"))?;
-    let ((format, elements), rest) = (header(&String::from_utf8_lossy(&bytes[..end]))?, &bytes[end + END.len()..]);
+    let ((format, elements), rest) = (header(&encoding::decode(&bytes[..end])?)?, &bytes[end + END.len()..]);
     let rest = rest.strip_prefix(b"\r\n").or(rest.get(1..)).unwrap_or_default();
-    let text = if format == "ascii" { String::from_utf8_lossy(rest) } else { "".into() };
+    let text = if format == "ascii" { encoding::decode(rest)? } else { String::new() };
     let mut data = match format.as_str() {
-        "ascii" => Data::Text(text.split_ascii_whitespace()),
+        "ascii" => Data::Text(text.split_whitespace()),
         "binary_little_endian" | "binary_big_endian" => {
             Data::Binary { bytes: rest, big_endian: format.contains("big") }
         }
@@ -142,9 +152,8 @@ pub fn parse(bytes: &[u8]) -> Checked<Model> {
                 model.colors.extend(color.as_ref().map(|color| [0, 1, 2].map(|part| share(color[part]))));
                 uvs.extend(uv.as_ref().map(|uv| [value(uv[0]) as f32, 1.0 - value(uv[1]) as f32]));
             } else if let Some(corners) = corners.filter(|_| element.name == "face") {
-                polygons.push(
-                    values[corners].iter().map(|&corner| if corner < 0.0 { u32::MAX } else { corner as u32 }).collect(),
-                );
+                check_corners(values[corners].len()).map_err(here)?;
+                polygons.push(values[corners].iter().map(|&corner| whole(corner).unwrap_or(u32::MAX)).collect());
             }
         }
     }
@@ -154,10 +163,11 @@ pub fn parse(bytes: &[u8]) -> Checked<Model> {
     };
     model.warnings.extend(more.then(|| "it has more data than its header lists, which is left out".to_owned()));
     let count = model.mesh.vertices.len();
-    if let Some(face) =
-        polygons.iter().position(|face| face.len() < 3 || face.iter().any(|&corner| corner as usize >= count))
-    {
-        return Err(Fault::new(format!("face {face}"), format!("needs at least three of the file's {count} vertices")));
+    if let Some(face) = polygons.iter().position(|face| face.iter().any(|&corner| corner as usize >= count)) {
+        return Err(Fault::new(
+            format!("face {face}"),
+            format!("has a corner that is none of the file's {count} vertices"),
+        ));
     }
     model.add_polygons(&polygons);
     if model.colors.len() != count {

@@ -3,18 +3,23 @@
 use super::model::{Model, coordinate, lines};
 use crate::error::{Checked, Fault};
 use crate::geometry::Vector;
+use crate::rig::encoding;
 
 /// In bytes: a binary file's header with its count, and each of its triangles.
 const HEADER: usize = 84;
 const TRIANGLE: usize = 50;
 
-pub fn parse(bytes: &[u8]) -> Checked<Model> {
+pub fn parse(bytes: Vec<u8>) -> Checked<Model> {
     let count =
         bytes.get(HEADER - 4..).and_then(|rest| rest.first_chunk()).map(|&count| u32::from_le_bytes(count) as usize);
-    // A binary file's header may start with "solid" too, but text has no zero byte, and a count has.
-    let mut model = match count.filter(|count| bytes.contains(&0) || bytes.len() == HEADER + TRIANGLE * count) {
+    // A binary file's header may start with "solid" too, but a count has a zero byte, and only UTF-16 text has.
+    let is_binary = |&count: &usize| {
+        bytes.len() as u64 == HEADER as u64 + TRIANGLE as u64 * count as u64
+            || bytes.contains(&0) && !encoding::is_wide(&bytes)
+    };
+    let mut model = match count.filter(is_binary) {
         Some(count) => binary(&bytes[HEADER..], count)?,
-        None => text(&String::from_utf8_lossy(bytes))?,
+        None => text(&encoding::decode(bytes)?)?,
     };
     model.mesh.triangles =
         (0..model.mesh.vertices.len() as u32 / 3).map(|index| [0, 1, 2].map(|corner| 3 * index + corner)).collect();

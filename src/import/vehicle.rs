@@ -1,5 +1,6 @@
 //! What the two kinds of vehicle file have in common: a body being put together from their rows.
 
+use super::files::MIB;
 use super::notes::{Line, Notes};
 use crate::error::{Checked, Fault};
 use crate::geometry::Vector;
@@ -8,11 +9,18 @@ use crate::rig::{Body, Link, Node, NodeRef, Slide};
 /// With a collider's default, this grips as a tyre does on asphalt: 0.87.
 pub const VEHICLE_FRICTION: f64 = 1.5;
 
+/// Of a file, in bytes. A row takes up to a hundred times its length in memory.
+pub const LARGEST_VEHICLE: u64 = 64 * MIB;
+
+/// Of all the slides together. Each has its own copy of a rail that they share.
+const MOST_RAIL_NODES: usize = 1_000_000;
+
 /// Every reference in its body is by index.
 #[derive(Default)]
 pub struct Vehicle {
     pub body: Body,
     pub notes: Notes,
+    rail_nodes: usize,
 }
 
 /// A node's own friction, from the games' factor on that of the ground.
@@ -62,6 +70,16 @@ impl Vehicle {
             return self.notes.add(line, "a triangle is skipped, since it names one node twice");
         }
         self.body.faces.push([a, b, c].map(NodeRef::Index));
+    }
+
+    /// Counts the nodes of a slide's rail, before they are looked up.
+    pub fn count_rail(&mut self, nodes: usize, line: Line) -> Checked {
+        self.rail_nodes += nodes;
+        if self.rail_nodes > MOST_RAIL_NODES {
+            let cause = format!("the slide nodes' rails have more than {MOST_RAIL_NODES} nodes in all");
+            return Err(Fault::new(line.to_string(), cause));
+        }
+        Ok(())
     }
 
     pub fn add_slide(&mut self, slide: Slide<u32>, line: Line) {

@@ -4,6 +4,7 @@
 //! must be written out again whole. So this keeps the file's own JSON, and checks what it reads.
 
 mod accessor;
+mod budget;
 mod clip;
 mod package;
 mod piece;
@@ -16,7 +17,8 @@ use nalgebra::Matrix4;
 pub use package::Package;
 pub use piece::Piece;
 
-use crate::error::{Checked, Error, Fault, Result, suggestion, try_each};
+use super::read_file;
+use crate::error::{Checked, Fault, Result, suggestion, try_each};
 use crate::geometry::Placement;
 
 #[derive(Debug)]
@@ -45,7 +47,7 @@ pub struct Node {
 impl Gltf {
     /// Reads a `.gltf` with the files that it names, or a `.glb`.
     pub fn open(path: &Path) -> Result<Self> {
-        let bytes = std::fs::read(path).map_err(Error::reading(path))?;
+        let bytes = read_file(path)?;
         Self::parse(&bytes, path.parent()).map_err(|fault| fault.in_file(path.display()))
     }
 
@@ -55,6 +57,7 @@ impl Gltf {
         let package = Package::gather(bytes, folder, &mut warnings)?;
         let root = schema::read(&package.json)?;
         let (nodes, order) = hierarchy(&root)?;
+        budget::check(&root, &nodes, &order)?;
         let reader = accessor::Reader { root: &root, bin: &package.bin };
         let pieces = piece::read_all(reader, &nodes, &order, &mut warnings)?;
         let clips = try_each("animations", &root.animations, |animation| Clip::read(animation, reader))?;

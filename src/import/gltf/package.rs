@@ -1,6 +1,5 @@
 //! A glTF file with all its buffers and images gathered into one, as in a `.glb`.
 
-use std::io::Read;
 use std::path::Path;
 
 use base64::Engine;
@@ -8,13 +7,12 @@ use serde_json::{Value, json};
 
 use super::schema::{self, Files};
 use crate::error::{Checked, Fault, try_each};
+use crate::import::files::{LARGEST_FILE, MIB, beside, read_file};
+use crate::rig::encoding;
 
 const MAGIC: &[u8; 4] = b"glTF";
 const JSON_CHUNK: &[u8; 4] = b"JSON";
 const BIN_CHUNK: &[u8; 4] = b"BIN\0";
-
-/// A larger image is not read, in bytes.
-const LARGEST_IMAGE: usize = 1 << 30;
 
 /// Extensions that keep a mesh's numbers somewhere else.
 const COMPRESSIONS: [&str; 3] = ["KHR_draco_mesh_compression", "EXT_meshopt_compression", "KHR_meshopt_compression"];
@@ -30,7 +28,7 @@ impl Package {
     /// `folder` is what its other files are relative to.
     pub(super) fn gather(bytes: &[u8], folder: Option<&Path>, warnings: &mut Vec<String>) -> Checked<Self> {
         let (text, mut own) = if bytes.starts_with(MAGIC) { chunks(bytes)? } else { (bytes, None) };
-        let json: Value = serde_json::from_slice(text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text))
+        let json: Value = serde_json::from_str(&encoding::decode(text)?)
             .map_err(|error| Fault::new("", format!("this is not glTF, or it is cut off: {error}")))?;
         check_objects(&json)?;
         let version = json["asset"]["version"].as_str().unwrap_or("missing");
@@ -42,9 +40,14 @@ impl Package {
             return Err(Fault::new("extensionsRequired", format!("it needs {name}; export it without compression")));
         }
 
-        let mut package = Self { json, bin: Vec::new() };
+        let stated = files.buffers.iter().fold(0_u64, |sum, buffer| sum.saturating_add(buffer.byte_length as u64));
+        if stated > LARGEST_FILE {
+            return Err(Fault::new("buffers", format!("come to more than {} MiB", LARGEST_FILE / MIB)));
+        }
+
+        let (mut package, mut shelf) = (Self { json, bin: Vec::new() }, Shelf { folder, room: LARGEST_FILE });
         let starts = try_each("buffers", &files.buffers, |buffer| {
-            let fetched = buffer.uri.as_deref().map(|uri| fetch(uri, folder, buffer.byte_length)).transpose()?;
+            let fetched = buffer.uri.as_deref().map(|uri| shelf.fetch(uri)).transpose()?;
             let data = fetched.as_deref().or_else(|| own.take()).unwrap_or_default();
             let cut = || format!("has {} of its {} bytes; the file is cut off", data.len(), buffer.byte_length);
             Ok(package.append(data.get(..buffer.byte_length).ok_or_else(|| Fault::new("", cut()))?))
@@ -61,20 +64,19 @@ impl Package {
         for (index, uri) in
             files.images.iter().enumerate().filter_map(|(index, image)| Some((index, image.uri.as_ref()?)))
         {
-            if let Err(fault) = package.embed_image(index, uri, folder) {
+            if let Err(fault) = shelf.fetch(uri).and_then(|bytes| package.embed_image(index, &bytes)) {
                 warnings.push(format!("image {index} is left out: {}", fault.cause));
             }
         }
         Ok(package)
     }
 
-    fn embed_image(&mut self, index: usize, uri: &str, folder: Option<&Path>) -> Checked {
-        let bytes = fetch(uri, folder, LARGEST_IMAGE)?;
+    fn embed_image(&mut self, index: usize, bytes: &[u8]) -> Checked {
         let kinds: [(&[u8], &str); 4] =
             [(b"\x89PNG", "png"), (b"\xff\xd8\xff", "jpeg"), (b"RIFF", "webp"), (b"\xabKTX", "ktx2")];
         let (_, kind) =
             kinds.iter().find(|kind| bytes.starts_with(kind.0)).ok_or_else(|| Fault::new("", "it is not a picture"))?;
-        let view = self.add_view(&bytes);
+        let view = self.add_view(bytes);
         let image = &mut self.list("images")[index];
         (image["bufferView"], image["mimeType"]) = (view.into(), format!("image/{kind}").into());
         image.as_object_mut().map(|image| image.remove("uri"));
@@ -150,21 +152,34 @@ fn chunks(bytes: &[u8]) -> Checked<(&[u8], Option<&[u8]>)> {
     Ok((json.ok_or_else(cut_off)?, bin))
 }
 
-/// What a URI holds, or the first `most` bytes of the file that it names.
-fn fetch(uri: &str, folder: Option<&Path>, most: usize) -> Checked<Vec<u8>> {
-    let refuse = |cause: String| Fault::new("uri", cause);
-    if let Some(data) = uri.strip_prefix("data:") {
-        let (_, text) = data.split_once(";base64,").ok_or_else(|| refuse("its data is not in base64".into()))?;
-        let decoded = base64::engine::general_purpose::STANDARD_NO_PAD.decode(text.trim_end_matches('='));
-        return decoded.map_err(|error| refuse(format!("its base64 is damaged: {error}")));
+/// The files that a glTF file may name.
+struct Shelf<'a> {
+    folder: Option<&'a Path>,
+    /// How many more bytes may be read from them.
+    room: u64,
+}
+
+impl Shelf<'_> {
+    /// What a URI holds, or the file that it names.
+    fn fetch(&mut self, uri: &str) -> Checked<Vec<u8>> {
+        let refuse = |cause: String| Fault::new("uri", cause);
+        if let Some(data) = uri.strip_prefix("data:") {
+            let (_, text) = data.split_once(";base64,").ok_or_else(|| refuse("its data is not in base64".into()))?;
+            let decoded = base64::engine::general_purpose::STANDARD_NO_PAD.decode(text.trim_end_matches('='));
+            return decoded.map_err(|error| refuse(format!("its base64 is damaged: {error}")));
+        }
+        let name = percent_encoding::percent_decode_str(uri).decode_utf8_lossy().replace('\\', "/");
+        let folder = self.folder.filter(|_| !name.contains(':') && !name.starts_with('/'));
+        let path = beside(folder.ok_or_else(|| refuse(format!("`{uri}` is not a path relative to the file")))?, &name);
+        let metadata = path.metadata().ok().filter(|metadata| metadata.is_file());
+        let size = metadata.ok_or_else(|| refuse(format!("there is no file {}", path.display())))?.len();
+        self.room = self.room.checked_sub(size).ok_or_else(|| {
+            refuse(format!(
+                "with {}, the files that it names come to more than {} MiB",
+                path.display(),
+                LARGEST_FILE / MIB
+            ))
+        })?;
+        read_file(&path).map_err(|error| refuse(error.to_string()))
     }
-    let name = percent_encoding::percent_decode_str(uri).decode_utf8_lossy().replace('\\', "/");
-    let beside = folder.filter(|_| !name.contains(':') && !name.starts_with('/'));
-    let path = beside.ok_or_else(|| refuse(format!("`{uri}` is not a path relative to the file")))?.join(name);
-    if !path.is_file() {
-        return Err(refuse(format!("there is no file {}", path.display())));
-    }
-    let mut bytes = Vec::new();
-    let read = std::fs::File::open(&path).and_then(|file| file.take(most as u64).read_to_end(&mut bytes));
-    read.map(|_| bytes).map_err(|error| refuse(format!("cannot read {}: {error}", path.display())))
 }

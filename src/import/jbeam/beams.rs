@@ -4,7 +4,20 @@ use super::table::{Reader, Row};
 use crate::import::vehicle::{ductile, spring};
 use crate::rig::{Actuator, Link, LinkKind, OneOrMany, Shock};
 
+/// Of one beam. A modifier's are copied to each.
+const MOST_BREAK_GROUPS: usize = 32;
+
 impl Reader<'_> {
+    fn break_groups(&mut self, row: &Row) -> Vec<String> {
+        let Some(given) = row.get("breakGroup") else { return Vec::new() };
+        if given.1.items().len() > MOST_BREAK_GROUPS {
+            let message = format!("a key keeps its default, since it has more than {MOST_BREAK_GROUPS} names");
+            self.notes.about(row.line, "breakGroup", message);
+            return Vec::new();
+        }
+        self.names("breakGroup", given)
+    }
+
     /// `distance` is between its nodes, in m.
     pub fn beam(&mut self, row: &Row, distance: f64) -> Link {
         let range = self.number(row, "precompressionRange").map(|metres| distance + metres);
@@ -15,7 +28,7 @@ impl Reader<'_> {
         let mut link = ductile(spring(stiffness, damping), length, [yields, breaks]);
         link.length = Some(length).filter(|&length| length != distance);
         link.name = self.text(row, "name").map(Into::into);
-        link.break_groups = self.names("breakGroup", row.get("breakGroup")).into();
+        link.break_groups = self.break_groups(row).into();
         link.breaks_alone = !link.break_groups.is_empty() && self.number(row, "breakGroupType") == Some(1.0);
         if link.yield_force.is_some() {
             let mut limit = |key| self.number(row, key).filter(|share| (share * length).abs() < 1e6);

@@ -12,6 +12,20 @@ pub type Outcome = Result<Scalar, String>;
 
 const DEEPEST: usize = 64;
 
+/// Of an expression, in bytes. A modifier's is worked out for each row.
+const LONGEST_EXPRESSION: usize = 4096;
+
+/// Of a text, in bytes. A modifier's is copied to each row, and each variable could double the last.
+const LONGEST_TEXT: usize = 256;
+
+pub fn text_value(text: &str) -> Outcome {
+    if text.len() > LONGEST_TEXT {
+        Err(format!("it is longer than {LONGEST_TEXT} bytes"))
+    } else {
+        Ok(Text(text.into()))
+    }
+}
+
 /// Each with how tightly it binds on its left and on its right. One that starts another comes after it.
 #[rustfmt::skip]
 const OPERATORS: [(&str, u8, u8); 16] = [
@@ -29,6 +43,9 @@ struct Parser<'a> {
 
 /// A variable that is not declared is nil, which an expression may test for.
 pub fn evaluate(text: &str, variables: &Variables) -> Outcome {
+    if text.len() > LONGEST_EXPRESSION {
+        return Err(format!("it is longer than {LONGEST_EXPRESSION} bytes"));
+    }
     let mut parser = Parser { rest: text, variables, undeclared: None };
     let parsed = parser.expression(0, 0).filter(|_| parser.rest.trim().is_empty());
     match (parsed.ok_or("it is not an expression that Sinew can read")?, parser.undeclared) {
@@ -84,7 +101,7 @@ impl<'a> Parser<'a> {
             return Some(number(self.expression(UNARY, depth)?).map(|number| Number(-number)));
         } else if self.eat("'") || self.eat("\"") {
             let text = self.take_while(|letter| letter != first);
-            return self.eat(&first.to_string()).then(|| Ok(Text(text.into())));
+            return self.eat(&first.to_string()).then(|| text_value(text));
         } else if first.is_ascii_digit() || first == '.' {
             let mut last = ' ';
             let belongs = |letter: char| {
@@ -124,7 +141,7 @@ fn apply(operator: &str, left: Outcome, right: Outcome) -> Outcome {
     match operator {
         "or" | "and" => left.and_then(|left| if is_true(&left) == (operator == "or") { Ok(left) } else { right }),
         "==" | "~=" | "!=" => Ok(Truth((left? == right?) == (operator == "=="))),
-        ".." => Ok(Text(text(left)? + &text(right)?)),
+        ".." => text_value(&(text(left)? + &text(right)?)),
         _ => {
             let (a, b) = (number(left)?, number(right)?);
             Ok(match operator {

@@ -2,6 +2,7 @@
 
 mod beams;
 mod expression;
+mod library;
 mod parts;
 mod syntax;
 mod table;
@@ -9,7 +10,8 @@ mod table;
 use std::collections::HashMap;
 use std::path::Path;
 
-use parts::{Library, Part};
+use library::Library;
+use parts::Part;
 use table::{Reader, Row};
 
 use super::notes::{Line, Notes};
@@ -39,7 +41,7 @@ pub fn parse(text: &str, path: &Path, file: &str, variant: Option<&str>) -> Chec
         .into_iter()
         .for_each(|number| notes.add(Line { file, number }, "what follows the last closing bracket is skipped"));
     let library = Library::new(path, file, own);
-    let parts = library.parts(variant, &mut notes)?;
+    let parts = parts::gather(&library, variant, &mut notes)?;
     let keys = parts.iter().flat_map(|part| part.item.entries().iter().map(|(key, item)| (&**key, (part.file, item))));
     let scales = keys.clone().filter(|(key, _)| key.starts_with("scale")).collect();
     for (key, (file, item)) in keys.filter(|(key, (_, item))| {
@@ -63,7 +65,7 @@ pub fn parse(text: &str, path: &Path, file: &str, variant: Option<&str>) -> Chec
     }
     builder.add_beams();
     builder.add_faces();
-    builder.add_slides();
+    builder.add_slides()?;
     builder.vehicle.notes.absorb(builder.reader.notes);
     Ok(builder.vehicle)
 }
@@ -168,12 +170,13 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn add_slides(&mut self) {
+    fn add_slides(&mut self) -> Checked {
+        let rails = self.parts.iter().filter_map(|part| Some((part.file, part.item.get("rails")?)));
+        let rails: HashMap<_, _> =
+            rails.flat_map(|(file, own)| own.entries().iter().map(move |(name, rail)| (name, (file, rail)))).collect();
         for row in self.rows("slidenodes") {
             let name = self.reader.text(&row, "railName").unwrap_or_default();
-            let Some((file, rail)) =
-                self.parts.iter().rev().find_map(|part| Some((part.file, part.item.get("rails")?.get(&name)?)))
-            else {
+            let Some(&(file, rail)) = rails.get(&name) else {
                 self.vehicle.notes.about(
                     row.line,
                     &name,
@@ -181,7 +184,9 @@ impl<'a> Builder<'a> {
                 );
                 continue;
             };
-            let mut names = self.reader.names("links:", rail.get("links:").map(|links| (file, links)));
+            let links = rail.get("links:");
+            self.vehicle.count_rail(links.map_or(0, |links| links.items().len()), row.line)?;
+            let mut names = links.map_or(Vec::new(), |links| self.reader.names("links:", (file, links)));
             if rail.get("looped").and_then(|looped| self.reader.scalar("looped", (file, looped)))
                 == Some(syntax::Scalar::Truth(true))
             {
@@ -197,5 +202,6 @@ impl<'a> Builder<'a> {
                 row.line,
             );
         }
+        Ok(())
     }
 }

@@ -24,13 +24,29 @@ pub enum Scalar {
 pub enum Value {
     Scalar(Scalar),
     List(Vec<Item>),
-    Map(Vec<(String, Item)>),
+    Map(Box<Map>),
+}
+
+#[derive(Debug)]
+pub struct Map {
+    entries: Vec<(String, Item)>,
+    /// The place of the last entry with each key, in order of key.
+    by_key: Vec<usize>,
+}
+
+impl Map {
+    fn new(entries: Vec<(String, Item)>) -> Self {
+        let mut by_key: Vec<usize> = (0..entries.len()).rev().collect();
+        by_key.sort_by_key(|&place| &entries[place].0);
+        by_key.dedup_by_key(|place| &entries[*place].0);
+        Self { entries, by_key }
+    }
 }
 
 impl Item {
     /// Empty unless it is a dictionary.
     pub fn entries(&self) -> &[(String, Self)] {
-        if let Value::Map(entries) = &self.value { entries } else { &[] }
+        if let Value::Map(map) = &self.value { &map.entries } else { &[] }
     }
 
     /// Empty unless it is a list.
@@ -38,8 +54,22 @@ impl Item {
         if let Value::List(items) = &self.value { items } else { &[] }
     }
 
+    /// Its items if it is a list, or else itself.
+    pub fn one_or_many(&self) -> &[Self] {
+        if let Value::List(items) = &self.value { items } else { std::slice::from_ref(self) }
+    }
+
+    /// The last, if the key is repeated.
     pub fn get(&self, key: &str) -> Option<&Self> {
-        self.entries().iter().rfind(|entry| entry.0 == key).map(|entry| &entry.1)
+        let Value::Map(map) = &self.value else { return None };
+        let found = map.by_key.binary_search_by_key(&key, |&place| &map.entries[place].0).ok()?;
+        Some(&map.entries[map.by_key[found]].1)
+    }
+
+    /// Whether it has every key that `other` has.
+    pub fn has_keys_of(&self, other: &Self) -> bool {
+        let Value::Map(other) = &other.value else { return true };
+        other.by_key.iter().all(|&place| self.get(&other.entries[place].0).is_some())
     }
 
     pub fn text(&self) -> Option<&str> {
@@ -83,7 +113,7 @@ impl<'a> Parser<'a> {
                 self.rest.find(|letter: char| !letter.is_whitespace() && letter != ',').unwrap_or(self.rest.len()),
             );
             let length = match self.rest.get(..2) {
-                Some("//") => self.rest.find(['\n', '\r']).unwrap_or(self.rest.len()),
+                Some("//") => self.rest.find('\n').unwrap_or(self.rest.len()),
                 Some("/*") => self.rest[2..].find("*/").ok_or_else(|| self.cut_off())? + 4,
                 _ => return self.rest.chars().next().ok_or_else(|| self.cut_off()),
             };
@@ -115,7 +145,7 @@ impl<'a> Parser<'a> {
                 }
                 entries.push((key, self.item(depth + 1)?));
             }
-            Value::Map(entries)
+            Value::Map(Map::new(entries).into())
         } else {
             Value::Scalar(if first == '"' { Scalar::Text(self.string()?) } else { self.word(first)? })
         };

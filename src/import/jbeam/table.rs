@@ -3,25 +3,32 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::expression::{Variables, evaluate};
+use super::expression::{Variables, evaluate, text_value};
 use super::parts::Part;
 use super::syntax::{Item, Scalar, Value};
 use crate::import::notes::{Line, Notes};
 
-/// Each value comes with the file that it is in.
-type Keys<'a> = BTreeMap<&'a str, (&'a str, &'a Item)>;
+/// A value, with the file that it is in.
+type Given<'a> = (&'a str, &'a Item);
+
+type Keys<'a> = BTreeMap<&'a str, Given<'a>>;
+
+/// For each key, what a section's modifiers set it to, each after the number of rows that come before.
+type Modifiers<'a> = BTreeMap<&'a str, Vec<(usize, Given<'a>)>>;
 
 pub struct Row<'a> {
     pub line: Line<'a>,
     pub part: &'a Part<'a>,
     /// Its columns without their colons, and its own dictionary's keys.
     own: Keys<'a>,
-    scope: Rc<Keys<'a>>,
+    /// Among its section's rows.
+    index: usize,
+    modifiers: Rc<Modifiers<'a>>,
 }
 
 /// The rows of a section, in all the parts. A modifier that one leaves set holds in the next.
 pub fn rows<'a>(parts: &'a [Part<'a>], section: &str, notes: &mut Notes) -> Vec<Row<'a>> {
-    let (mut rows, mut scope) = (Vec::new(), Rc::new(Keys::new()));
+    let (mut rows, mut modifiers) = (Vec::new(), Modifiers::new());
     for part in parts {
         let Some(table) = part.item.get(section) else { continue };
         let line = |item: &Item| Line { file: part.file, number: item.line };
@@ -32,7 +39,9 @@ pub fn rows<'a>(parts: &'a [Part<'a>], section: &str, notes: &mut Notes) -> Vec<
         let mut header: Option<Vec<&str>> = None;
         for item in table.items() {
             match (&item.value, &header) {
-                (Value::Map(_), _) => Rc::make_mut(&mut scope).extend(keys(item)),
+                (Value::Map(_), _) => {
+                    keys(item).for_each(|(key, given)| modifiers.entry(key).or_default().push((rows.len(), given)))
+                }
                 (Value::List(cells), None) => {
                     header = Some(
                         cells
@@ -47,27 +56,44 @@ pub fn rows<'a>(parts: &'a [Part<'a>], section: &str, notes: &mut Notes) -> Vec<
                         .map(|(&name, cell)| (name, (part.file, cell)))
                         .chain(cells.iter().flat_map(keys))
                         .collect();
-                    rows.push(Row { line: line(item), part, own, scope: scope.clone() });
+                    let is_number = |cell: &Item| matches!(cell.value, Value::Scalar(Scalar::Number(_)));
+                    if section == "nodes" && cells.iter().skip(header.len()).any(is_number) {
+                        notes.add(
+                            line(item),
+                            "a node has more numbers than there are columns; look for a decimal comma",
+                        );
+                    }
+                    rows.push((line(item), part, own));
                 }
                 (Value::Scalar(_), _) => notes.add(line(item), format!("what is not a row of `{section}` is skipped")),
             }
         }
     }
-    rows
+    let modifiers = Rc::new(modifiers);
+    let row = |(index, (line, part, own))| Row { line, part, own, index, modifiers: modifiers.clone() };
+    rows.into_iter().enumerate().map(row).collect()
 }
 
 impl<'a> Row<'a> {
+    /// Its own, or else the last modifier's.
+    fn stated(&self, key: &str) -> Option<Given<'a>> {
+        self.own.get(key).copied().or_else(|| {
+            let all = self.modifiers.get(key)?;
+            Some(all[..all.partition_point(|modifier| modifier.0 <= self.index)].last()?.1)
+        })
+    }
+
     /// `None` if it is not given, or has been cleared.
     pub fn get(&self, key: &str) -> Option<(&'a str, &'a Item)> {
         let handed_down = || self.part.handed_down.iter().rev().find_map(|&(file, keys)| Some((file, keys.get(key)?)));
-        let found = self.own.get(key).or(self.scope.get(key)).copied().or_else(handed_down);
+        let found = self.stated(key).or_else(handed_down);
         found.filter(|(_, item)| item.text() != Some(""))
     }
 
     /// The dictionaries under this key: its own, and that of each slot which its part is in.
     pub fn stacked(&self, key: &str) -> impl Iterator<Item = (&'a str, &'a Item)> {
         let handed_down = self.part.handed_down.iter().filter_map(move |&(file, keys)| Some((file, keys.get(key)?)));
-        handed_down.chain(self.own.get(key).or(self.scope.get(key)).copied())
+        handed_down.chain(self.stated(key))
     }
 }
 
@@ -86,6 +112,7 @@ impl Reader<'_> {
             Value::Scalar(Scalar::Text(text)) if text.starts_with('$') => {
                 evaluate(text.strip_prefix("$=").unwrap_or(text), &self.variables)
             }
+            Value::Scalar(Scalar::Text(text)) => text_value(text),
             Value::Scalar(scalar) => Ok(scalar.clone()),
             _ => Err("it is a list or a dictionary".to_owned()),
         };
@@ -142,10 +169,7 @@ impl Reader<'_> {
         self.name(key, row.get(key)?)
     }
 
-    /// One name, or a list of them.
-    pub fn names(&mut self, key: &str, given: Option<(&str, &Item)>) -> Vec<String> {
-        let Some((file, item)) = given else { return Vec::new() };
-        let items = if let Value::List(items) = &item.value { items } else { std::slice::from_ref(item) };
-        items.iter().filter_map(|item| self.name(key, (file, item))).collect()
+    pub fn names(&mut self, key: &str, (file, item): Given) -> Vec<String> {
+        item.one_or_many().iter().filter_map(|item| self.name(key, (file, item))).collect()
     }
 }

@@ -51,6 +51,7 @@ pub fn parse(text: &str, file: &str, variant: Option<&str>) -> Checked<Vehicle> 
         whole
     });
     let rows = numbered(rows);
+    wheels::check_count(rows.iter().map(|(row, _)| row))?;
     let of = |sections: &'static [&str]| rows.iter().filter(|(row, _)| sections.contains(&row.section));
 
     // Nodes come first, since a row may name one that is further down.
@@ -69,6 +70,7 @@ pub fn parse(text: &str, file: &str, variant: Option<&str>) -> Checked<Vehicle> 
             _ => {}
         }
     }
+    let rails = slides::Rails::new(of(&["railgroups"]).map(|(row, _)| row));
     for (row, number) in &rows {
         match row.section {
             "cinecam" => truck.add_camera_beams(row, *number),
@@ -77,7 +79,7 @@ pub fn parse(text: &str, file: &str, variant: Option<&str>) -> Checked<Vehicle> 
                 .into_iter()
                 .for_each(|[node]| truck.vehicle.body.nodes[node as usize].pinned = true),
             "cab" => truck.nodes(row, 0).into_iter().for_each(|face| truck.vehicle.add_face(face, row.line)),
-            "slidenodes" => truck.add_slide(row, of(&["railgroups"]).map(|(row, _)| row)),
+            "slidenodes" => truck.add_slide(row, &rails)?,
             "rotators" | "rotators2" => {
                 truck.vehicle.notes.add(row.line, "a rotator is left out, so its turntable turns freely")
             }
@@ -150,6 +152,9 @@ impl Truck {
             notes.add(row.line, "nodes are not numbered in order from 0; each keeps the number that it has");
         }
         let (position, options) = (Vector::from(row.numbers::<3>(1, notes)), row.text(4));
+        if options.parse::<u32>().is_ok() {
+            notes.about(row.line, options, "a node has a number in place of its options; look for a decimal comma");
+        }
         let loaded = row.defaults.node_has('l', options);
         let own_load = row.fields.get(5).filter(|_| options.contains('l')).and_then(|field| numeric_prefix(field));
         let load = own_load.or(row.defaults.load);

@@ -64,8 +64,7 @@ pub fn read<'a>(
     variant: Option<&'a str>,
     notes: &mut Notes,
 ) -> (Vec<Row<'a>>, Vec<&'a str>) {
-    let ending = if text.contains('\n') { '\n' } else { '\r' };
-    let lines = text.split(ending).zip(1..).map(|(text, number)| (Line { file, number }, fields(text)));
+    let lines = text.split('\n').zip(1..).map(|(text, number)| (Line { file, number }, fields(text)));
     // The first is the title.
     let lines: Vec<_> = lines.filter(|(_, fields)| !fields.is_empty()).skip(1).collect();
     let is_numeric = |field: &str| numeric_prefix(field).is_some();

@@ -1,12 +1,13 @@
 //! The five kinds of wheel: their nodes, their beams, and their torques.
 
+use std::collections::HashMap;
 use std::ops::{Range, RangeInclusive};
 
 use super::Truck;
 use super::defaults::{BUILT_IN, Steel};
 use super::masses::Weighing;
 use super::rows::{Row, numeric_prefix};
-use crate::error::Checked;
+use crate::error::{Checked, Fault};
 use crate::geometry::ring_point;
 use crate::import::vehicle::friction;
 use crate::rig::{NodeRef, Wheel};
@@ -17,6 +18,10 @@ const DECELERATION: f64 = 7.0;
 const RESISTANCE: f64 = 0.15;
 
 const RAYS: RangeInclusive<f64> = 1.0..=1000.0;
+
+/// Of all the wheels together. A ray makes up to 25 beams, so a short file could ask for millions.
+const MOST_RAYS: u32 = 20_000;
+const MOST_WHEELS: usize = 1000;
 
 /// In place of a rigidity node.
 const NO_NODE: f64 = 9999.0;
@@ -103,6 +108,19 @@ impl Kind {
             ],
         }
     }
+}
+
+/// Refuses too many wheels before any is built.
+pub fn check_count<'a>(rows: impl Iterator<Item = &'a Row<'a>>) -> Checked {
+    let mut rays = 0;
+    for (earlier, (row, kind)) in rows.filter_map(|row| Some((row, Kind::of(row.section)?))).enumerate() {
+        rays += kind.rays(row);
+        if earlier == MOST_WHEELS || rays > MOST_RAYS {
+            let cause = format!("a vehicle may have up to {MOST_WHEELS} wheels, with {MOST_RAYS} rays in all");
+            return Err(Fault::new(format!("line {}", row.line.number), cause));
+        }
+    }
+    Ok(())
 }
 
 /// A wheel whose torques wait for the vehicle's mass.
@@ -270,26 +288,37 @@ impl Truck {
         }
     }
 
-    /// The wheel's own if it is at least `shortest` from the axle, in m, and otherwise the furthest
-    /// node that has a beam to the axle and is in none of the `wheels`.
-    fn arm(&mut self, row: &Row, wheel: &Wheel<u32>, shortest: f64, wheels: &[Range<u32>]) -> Option<u32> {
+    /// For each node of an axle: the nodes that have a beam to it and are in no wheel, each after that beam's index.
+    fn beside_axles(&self, wheels: &[Unpowered]) -> HashMap<u32, Vec<(usize, u32)>> {
+        let mut in_wheel = vec![false; self.weighings.len()];
+        wheels.iter().flat_map(|own| own.nodes.clone()).for_each(|node| in_wheel[node as usize] = true);
+        let mut beside: HashMap<_, _> =
+            wheels.iter().flat_map(|own| own.wheel.axle).map(|node| (node, Vec::new())).collect();
+        for (index, link) in self.vehicle.body.links.iter().enumerate() {
+            let [NodeRef::Index(a), NodeRef::Index(b)] = link.nodes else { continue };
+            for (near, far) in [(a, b), (b, a)].into_iter().filter(|&(_, far)| !in_wheel[far as usize]) {
+                beside.entry(near).and_modify(|own| own.push((index, far)));
+            }
+        }
+        beside
+    }
+
+    /// The wheel's own if it is at least `shortest` from the axle, in m, and otherwise the furthest of those `beside` it.
+    fn arm<'a>(
+        &mut self,
+        row: &Row,
+        wheel: &Wheel<u32>,
+        shortest: f64,
+        beside: impl Iterator<Item = &'a (usize, u32)>,
+    ) -> Option<u32> {
         let ([a, b], vehicle) = (wheel.axle.map(|node| self.vehicle.position(node)), &self.vehicle);
         let lever = |node: u32| (b - a).normalize().cross(&(vehicle.position(node) - a)).norm();
         if lever(wheel.arm) >= shortest {
             return Some(wheel.arm);
         }
-        let beside = vehicle.body.links.iter().filter_map(|link| match link.nodes {
-            [NodeRef::Index(near), NodeRef::Index(far)] | [NodeRef::Index(far), NodeRef::Index(near)]
-                if wheel.axle.contains(&near) =>
-            {
-                Some(far)
-            }
-            _ => None,
-        });
-        let arm = beside
-            .filter(|node| !wheels.iter().any(|own| own.contains(node)))
-            .max_by(|&p, &q| lever(p).total_cmp(&lever(q)));
-        let arm = arm.filter(|&arm| lever(arm) >= shortest)?;
+        let levers = beside.map(|&(link, node)| (lever(node), link, node));
+        let (_, _, arm) =
+            levers.max_by(|p, q| p.0.total_cmp(&q.0).then(p.1.cmp(&q.1))).filter(|arm| arm.0 >= shortest)?;
         let name = vehicle.body.nodes[arm as usize].name.clone().unwrap_or_default();
         self.vehicle.notes.about(
             row.line,
@@ -308,9 +337,11 @@ impl Truck {
             DECELERATION * mass / count(|wheel| wheel.brake),
             RESISTANCE * mass / count(|_| 1.0),
         ];
-        let tyres: Vec<Range<u32>> = wheels.iter().map(|own| own.nodes.clone()).collect();
+        let beside = self.beside_axles(&wheels);
         for Unpowered { row, mut wheel, radius, .. } in wheels {
-            let Some(arm) = self.arm(row, &wheel, SHORTEST_ARM * radius, &tyres) else {
+            let Some(arm) =
+                self.arm(row, &wheel, SHORTEST_ARM * radius, wheel.axle.iter().flat_map(|node| &beside[node]))
+            else {
                 self.vehicle
                     .notes
                     .add(row.line, "a wheel gets no drive or brake, since nothing beside its axle can take the torque");

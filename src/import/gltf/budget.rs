@@ -1,0 +1,60 @@
+//! Refuses a file that asks for too much, before any of it is read.
+//!
+//! Nodes may share a mesh, and meshes and channels an accessor, so a small file can stand for a vast scene.
+
+use super::Node;
+use super::schema::{Primitive, Root};
+use crate::error::{Checked, Fault};
+
+/// Of accessors, each counted as often as it is used.
+const MOST_ITEMS: u64 = 50_000_000;
+
+/// How many items take about as much memory as a piece with nothing in it, and as a joint of its skin.
+const PIECE: u64 = 100;
+const JOINT: u64 = 8;
+
+const DEEPEST: usize = 1024;
+
+fn total(counts: impl IntoIterator<Item = u64>) -> u64 {
+    counts.into_iter().fold(0, u64::saturating_add)
+}
+
+/// `order` has each node after its parent.
+pub fn check(root: &Root, nodes: &[Node], order: &[usize]) -> Checked {
+    let mut depths = vec![0; nodes.len()];
+    for &node in order {
+        depths[node] = 1 + nodes[node].parent.map_or(0, |parent| depths[parent]);
+        if depths[node] > DEEPEST {
+            return Err(Fault::new(format!("nodes[{node}]"), format!("nodes are nested more than {DEEPEST} deep")));
+        }
+    }
+    if items(root) > MOST_ITEMS {
+        let cause = format!(
+            "its meshes and animations have more than {MOST_ITEMS} items, counting each use; export less of the scene"
+        );
+        return Err(Fault::new("", cause));
+    }
+    Ok(())
+}
+
+/// What does not exist counts for nothing here, and is refused when it is read.
+fn items(root: &Root) -> u64 {
+    let count = |index: &usize| {
+        let accessor = root.accessors.get(*index);
+        accessor.map_or(0, |own| own.count.max(own.sparse.as_ref().map_or(0, |sparse| sparse.count)) as u64)
+    };
+    let of_primitive = |own: &Primitive| total(own.attributes.values().chain(&own.indices).map(count));
+    let meshes: Vec<(u64, u64)> = (root.meshes.iter())
+        .map(|mesh| (mesh.primitives.len() as u64, total(mesh.primitives.iter().map(of_primitive))))
+        .collect();
+    let shown = root.nodes.iter().filter_map(|node| {
+        let (&(pieces, items), skin) = (meshes.get(node.mesh?)?, node.skin.and_then(|skin| root.skins.get(skin)));
+        let joints = skin
+            .map_or(0, |skin| skin.inverse_bind_matrices.iter().map(count).fold(skin.joints.len() as u64, u64::max));
+        let each = total([PIECE, node.name.len() as u64, joints.saturating_mul(JOINT)]);
+        Some(total([items, each.saturating_mul(pieces.max(1))]))
+    });
+    let samplers =
+        root.animations.iter().flat_map(|clip| clip.channels.iter().filter_map(|own| clip.samplers.get(own.sampler)));
+    total(shown.chain(samplers.flat_map(|sampler| [&sampler.input, &sampler.output]).map(count)))
+}
