@@ -112,6 +112,7 @@ fn bad_usage_has_its_own_status() {
         "run chain --rate 0",
         "run chain --threads 0",
         "run chain --out x.xyz",
+        #[cfg(feature = "viewer")]
         "render chain --out x.bmp",
     ] {
         desk.run(arguments).assert_fails(2, &["error"]);

@@ -9,6 +9,40 @@ use crate::trucks::{Opened, assert_survives_damage};
 const NODES: &str =
     r#""nodes": [["id", "posX", "posY", "posZ"], ["a", 0, 0, 0], ["b", 1, 0, 0], ["c", 0, 2, 3], ["d", 0, 2, 0]]"#;
 
+/// It has every section that is read.
+pub const SAMPLE: &str = r#"{"car": {"slotType": "main", "scalebeamSpring": 2, // a comment
+    "variables": [["name", "type", "default"], ["$w", "range", 8], ["$n", "text", "$='g' .. $w"]],
+    "slots": [["type", "default", "description"],
+        {"nodeMove": {"y": 1}},
+        ["x", "arm", "", {"nodeOffset": {"x": 1, "y": 0, "z": "$w"}}],
+        ["y", "hand", ""],
+    ],
+    "nodes": [["id", "posX", "posY", "posZ"], /* another */
+        {"nodeWeight": "$=case($w > 5, max(1, 2 ^ 3), 4) % 5", "frictionCoef": 0.5},
+        ["a", 0, 0, 0, {"fixed": true}],
+        ["b", 1, 0, 0, {"collision": false}],
+        ["c", 0, 2, 3],
+        ["d", 0, 2, 0],
+    ],
+    "beams": [["id1:", "id2:"],
+        {"beamSpring": 1000, "beamDamp": 5, "beamDeform": 50, "beamStrength": 900, "breakGroup": ["g", "$n"]},
+        ["a", "c", {"deformLimit": 0.5, "deformLimitExpansion": 1.5, "breakGroupType": 1, "name": "spar"}],
+        ["a", "b", {"beamType": "|SUPPORT", "beamLongBound": 2, "beamPrecompression": 0.5}],
+        ["a", "d", {"beamType": "|BOUNDED", "beamShortBound": 0.25, "longBoundRange": 0.1, "beamLimitSpring": 5e4}],
+        ["b", "l", {"beamType": "|ANISOTROPIC", "springExpansion": 7, "precompressionRange": 0.1}],
+    ],
+    "hydros": [["id1:", "id2:"],
+        ["a", "b", {"factor": 0.25}],
+        ["c", "d", {"inLimit": 0.5, "outLimit": 2, "inputSource": "tilt"}],
+    ],
+    "triangles": [["id1:", "id2:", "id3:"], ["a", "b", "l"]],
+    "quads": [["id1:", "id2:", "id3:", "id4:"], ["a", "b", "c", "d"]],
+    "rails": {"r": {"links:": ["a", "b", "c"], "looped": true}},
+    "slidenodes": [["id:", "railName", "spring", "tolerance", "strength"], ["d", "r", 9, 0.1, 500]],
+},
+"arm": {"slots2": [["name", "default"], ["z", "car"]], "nodes": [["id", "posX", "posY", "posZ"], ["l", 1, 0, 0]]}}
+"#;
+
 #[track_caller]
 fn open(sections: &str) -> Opened {
     let desk = Desk::new();
@@ -43,6 +77,11 @@ fn a_modifier_holds_until_it_is_cleared_and_a_rows_own_holds_once() {
     );
     assert_eq!(opened.masses(), [1.0, 7.0, 5.0, 10.0, 25.0]);
     opened.assert_warns(&[&["line 2", "replaces", "`a`"]]);
+}
+
+#[test]
+fn a_decimal_comma_in_a_node_gets_a_warning() {
+    open(&NODES.replace("0, 2, 3", "0, 2,5, 3")).assert_warns(&[&["line 1", "decimal comma"]]);
 }
 
 #[test]

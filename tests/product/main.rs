@@ -11,12 +11,17 @@ mod docs;
 mod exports;
 mod figure;
 mod formats;
+mod fuzz;
 #[cfg(feature = "viewer")]
 mod graphics;
 mod jbeam;
+mod limits;
 mod meshes;
+mod mutate;
 mod placing;
+mod saved;
 mod trucks;
+mod typed;
 #[cfg(feature = "viewer")]
 mod window;
 

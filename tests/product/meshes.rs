@@ -7,7 +7,7 @@ use crate::Desk;
 use crate::characters::skin_of;
 use crate::common;
 
-const CUBE: &str = "v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\nv 0 0 1\nv 1 0 1\nv 1 1 1\nv 0 1 1\n\
+pub const CUBE: &str = "v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\nv 0 0 1\nv 1 0 1\nv 1 1 1\nv 0 1 1\n\
     f 1 4 3 2\nf 5 6 7 8\nf 1 2 6 5\nf 2 3 7 6\nf 3 4 8 7\nf 4 1 5 8\n";
 
 #[test]
@@ -109,7 +109,7 @@ fn ply(format: &str, number: impl Fn(f32) -> Vec<u8>, byte: impl Fn(u8) -> Vec<u
     file
 }
 
-fn cube_files() -> [(&'static str, Vec<u8>); 5] {
+pub fn cube_files() -> [(&'static str, Vec<u8>); 5] {
     let triangles: Vec<_> =
         sides().iter().flat_map(|side| [1, 2].map(|at| [side[0], side[at], side[at + 1]])).collect();
     let facet = |corners: &[[f32; 3]; 3]| {

@@ -8,8 +8,26 @@ use crate::Desk;
 use crate::common::{self, node, run};
 
 /// Four nodes, three 1 m beams from the first, and an axle from it to the last.
-const FRAME: &str =
+pub const FRAME: &str =
     "A frame\nglobals\n600, 0\nnodes\n0, 0, 1, 0\n1, 1, 1, 0\n2, 0, 2, 0\n3, 0, 1, 1\nbeams\n0, 1\n0, 2\n0, 3\n";
+
+/// Between them, they have every section that is read.
+pub fn samples() -> [String; 3] {
+    [
+        "set_beam_defaults 1e6, 10, 1, 2, 0, m, 0\n1, 2, s, 2\ndetacher_group -2\n2, 3, r\n1, 99\nset_node_defaults 9, 2, 1, 1, h\n\
+         nodes2\ntip, 2, 0, 0, l, 7\nfixes\n1\nropes\n1, tip\nties\n2, 3, 1, 0.1, 1\nminimass\n5, l\nsubmesh\ncab\n0, 1, 2\n\
+         cinecam\n1, 3, 1, 0, 1, 2, 3, 0, 1, 2, tip, 1, 1, 1\ndescription\nwords\nend_description\nend\n",
+        "enable_advanced_deformation\nset_beam_defaults_scale 0.5, 2, 3, 1\nshocks\n0, 1, 5e4, 3e3, 0.2, 0.1, 1.5, m\n\
+         shocks2\n0, 1, 5e4, 3e3, 0, 0, 5e4, 7e3, 0, 0, 0.8, 1.3, 1, M\nshocks3\n0, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1\n\
+         hydros\n0, 2, 0.25\ncommands\n0, 3, 0.1, 0.5, 3, 4, 5\ncommands2\n0, 3, 0.1, 0.2, 0.5, 3, 4, 5, r\n\
+         animators\n1, 2, 0.1, vis\ntriggers\n1, 3, 1, 1, 1, 2\nrailgroups\n7, 0, 1, 2\nslidenodes\n3, G7, S1e5, T0.01\n3, 0, 1, B5\n\
+         sectionconfig 0 light\nsection 0 heavy\nglobals\n1200, 50\nend_section\n",
+        "wheels\n0.5, 0.2, 4, 3, 0, 9999, 1, 1, 0, 64, 4e5, 500, a, b\nmeshwheels\n0.5, 0.3, 0.2, 3, 3, 0, -2, 1, 2, 1, 64, 4e5, 500, l\n\
+         meshwheels2\n0.5, 0.3, 0.2, 3, 0, 1, 2, 0, 1, 3, 64, 4e5, 500, l\nwheels2\n0.3, 0.5, 0.2, 4, 3, 0, 2, 1, 1, 1, 64, 9e5, 200, 4e5, 500\n\
+         flexbodywheels\n0.5, 0.3, 0.2, 3, 3, 0, 2, 1, 1, 1, 64, 4e5, 500, 9e5, 200, l\nbeams\n4, 1\n",
+    ]
+    .map(|more| format!("{FRAME}{more}"))
+}
 
 pub struct Opened {
     pub world: World,
@@ -203,6 +221,11 @@ fn whatever_is_skipped_or_assumed_gets_a_warning_with_its_line() {
         &["line 25", "no section"],
     ]);
     assert_eq!(opened.world.links().map(|link| link.stiffness.unwrap()).collect::<Vec<_>>(), [9e6, 9e6, 9e6, 0.0, 5e4]);
+}
+
+#[test]
+fn a_decimal_comma_in_a_node_gets_a_warning() {
+    frame_and("nodes\n4, 1,5, 0, 0").assert_warns(&[&["line 14", "decimal comma"]]);
 }
 
 #[test]
