@@ -151,7 +151,8 @@ pub fn parse(bytes: Vec<u8>) -> Checked<Model> {
                 };
                 model.colors.extend(color.as_ref().map(|color| [0, 1, 2].map(|part| share(color[part]))));
                 uvs.extend(uv.as_ref().map(|uv| [value(uv[0]) as f32, 1.0 - value(uv[1]) as f32]));
-            } else if let Some(corners) = corners.filter(|_| element.name == "face") {
+            } else if element.name == "face" {
+                let corners = corners.ok_or_else(|| here("has no list `vertex_indices`".into()))?;
                 check_corners(values[corners].len()).map_err(here)?;
                 polygons.push(values[corners].iter().map(|&corner| whole(corner).unwrap_or(u32::MAX)).collect());
             }

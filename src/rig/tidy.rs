@@ -277,6 +277,7 @@ fn unexpected(token: Token, wanted: &str) -> Slip {
             "this text is not closed on its line; end it with a straight double quote, \", or the file is cut off"
                 .into()
         }
+        _ if token.text.starts_with("```") => "this is a Markdown fence; remove it, and the one at the end".into(),
         _ if token.text.starts_with(['\'', '`']) => "these are single quotes; use straight double quotes, \"".into(),
         _ if token.text.starts_with(QUOTES) => "these are smart quotes; use straight double quotes, \"".into(),
         _ if token.text.starts_with('#') => "a comment starts with //, not #".into(),

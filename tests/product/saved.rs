@@ -49,6 +49,19 @@ fn encodings_and_line_endings_change_nothing() {
 }
 
 #[test]
+fn a_gltf_index_may_have_a_point_and_its_files_another_case() {
+    let desk = Desk::new();
+    desk.write("Data/Mesh.BIN", [0_f32, 0., 0., 1., 0., 0., 0., 1., 0.].map(f32::to_le_bytes).concat());
+    desk.write(
+        "m.gltf",
+        r#"{"asset": {"version": "2.0"}, "nodes": [{"mesh": 0.0}], "meshes": [{"primitives": [{"attributes": {"POSITION": 0e0}}]}],
+        "accessors": [{"bufferView": 0, "componentType": 5126.0, "count": 3.0, "type": "VEC3"}],
+        "bufferViews": [{"buffer": 0, "byteLength": 3.6e1}], "buffers": [{"byteLength": 36, "uri": "data\\mesh.bin"}]}"#,
+    );
+    assert_eq!(desk.json("check m.gltf")["nodes"], 3);
+}
+
+#[test]
 fn what_cannot_be_decoded_says_so() {
     let desk = Desk::new();
     for (file, words) in

@@ -87,6 +87,7 @@ fn what_is_ambiguous_is_refused_with_its_line_the_cause_and_the_fix() {
         assert!(message.contains("line 2, ") && (message.contains(&shown) || message.contains("2 | …")), "{message}");
         assert!(words.iter().all(|word| message.contains(word)), "{words:?} are not all in: {message}");
     }
+    assert!(refusal("```json\n{}\n```").contains("Markdown"));
     assert!(refusal(r#"{"controls": {"a.b": 1, "a.b": 0}}"#).contains("repeated key `a.b`"));
     assert!(refusal(r#"{"colliders": [{"type": "heightfield", "heights": [[0, 0,5], [0,5, 0]]}]}"#).contains("point"));
 }

@@ -28,9 +28,10 @@ impl Package {
     /// `folder` is what its other files are relative to.
     pub(super) fn gather(bytes: &[u8], folder: Option<&Path>, warnings: &mut Vec<String>) -> Checked<Self> {
         let (text, mut own) = if bytes.starts_with(MAGIC) { chunks(bytes)? } else { (bytes, None) };
-        let json: Value = serde_json::from_str(&encoding::decode(text)?)
+        let mut json: Value = serde_json::from_str(&encoding::decode(text)?)
             .map_err(|error| Fault::new("", format!("this is not glTF, or it is cut off: {error}")))?;
         check_objects(&json)?;
+        make_whole(&mut json);
         let version = json["asset"]["version"].as_str().unwrap_or("missing");
         if !version.starts_with("2.") {
             return Err(Fault::new("asset.version", format!("is {version}; export it as glTF 2.0")));
@@ -132,6 +133,20 @@ fn check_objects(json: &Value) -> Checked {
         return Ok(());
     }
     Err(Fault::new("", "not valid glTF: it, and each of its nodes, images and buffer views, must be an object"))
+}
+
+/// The format lets a count or an index be written as `3.0` or `1e2`, which serde would refuse.
+fn make_whole(json: &mut Value) {
+    match json {
+        Value::Array(items) => items.iter_mut().for_each(make_whole),
+        Value::Object(keys) => keys.values_mut().for_each(make_whole),
+        _ => {
+            let is_whole = |number: &f64| f64::from(*number as u32).to_bits() == number.to_bits();
+            if let Some(number) = json.as_f64().filter(is_whole) {
+                *json = (number as u32).into();
+            }
+        }
+    }
 }
 
 /// A `.glb` file's JSON, and its buffer if it has one.
