@@ -65,7 +65,8 @@ impl<'a> Numeral<'a> {
 
     /// Writes the same value as JSON: as a whole number if it is one, so that it can serve as a count.
     pub fn write(&self, json: &mut String) {
-        if let Some(count) = self.as_count() {
+        let is_plain = self.fraction.is_empty() && self.exponent.is_empty();
+        if !is_plain && let Some(count) = self.as_count() {
             // Writing to a string cannot fail.
             let _ = write!(json, "{count}");
             return;

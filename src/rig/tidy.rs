@@ -94,7 +94,8 @@ impl<'a> Tidier<'a> {
             self.keys.push((key, start));
         }
         self.strict.json.push('}');
-        self.keys[outer..].sort_unstable();
+        // Lengths are quicker to compare than letters.
+        self.keys[outer..].sort_unstable_by(|a, b| a.0.len().cmp(&b.0.len()).then_with(|| a.cmp(b)));
         if let Some([(key, first), (_, again)]) = self.keys[outer..].windows(2).find(|pair| pair[0].0 == pair[1].0) {
             let line = 1 + self.tokens.text[..*first].matches('\n').count();
             let cause = format!("repeated key `{key}`, which is first given on line {line}; keep one of them");

@@ -43,6 +43,7 @@ impl<'a> Tokens<'a> {
         Self { text, at }
     }
 
+    #[inline]
     pub fn take(&mut self) -> Token<'a> {
         self.skip_gap();
         let (start, rest) = (self.at, &self.text[self.at..]);
@@ -75,9 +76,10 @@ impl<'a> Tokens<'a> {
 
     fn skip_gap(&mut self) {
         loop {
+            self.at +=
+                self.text.as_bytes()[self.at..].iter().take_while(|byte| matches!(byte, b' ' | b'\t'..=b'\r')).count();
             let rest = &self.text[self.at..];
             let length = match rest.as_bytes() {
-                [b' ' | b'\t'..=b'\r', ..] => Some(1),
                 [b'/', b'/', ..] => rest.find('\n').or(Some(rest.len())),
                 [b'/', b'*', ..] => rest[2..].find("*/").map(|inside| inside + 4),
                 [0x80..=0xff, ..] => rest.chars().next().filter(|&letter| is_space(letter)).map(char::len_utf8),
@@ -112,5 +114,8 @@ fn word_length(text: &str) -> usize {
         '/' => text[at + 1..].starts_with(['/', '*']),
         _ => is_space(letter),
     };
-    text.char_indices().find(ends).map_or(text.len(), |(at, _)| at)
+    // Most words are numbers, which need not be decoded.
+    let plain = text.bytes().take_while(|byte| matches!(byte, b'0'..=b'9' | b'.' | b'-')).count();
+    let mut others = text[plain..].char_indices().map(|(at, letter)| (plain + at, letter));
+    others.find(ends).map_or(text.len(), |(at, _)| at)
 }

@@ -6,6 +6,14 @@ use sinew::{Rig, World};
 use crate::mutate::survive;
 use crate::{Desk, figure, jbeam, meshes, trucks};
 
+const WITH_FILES: [&str; 5] = [
+    r#"{"type": "mesh", "file": "cube.obj", "units": "ft", "up": "z", "scale": 2, "density": 10, "resolution": 3}"#,
+    r#"{"type": "mesh", "file": "cube.obj", "pressure": 50, "stretch": 300, "bending": 0.1, "tear": 900, "pins": [0]}"#,
+    r#"{"type": "hair", "file": "cube.obj", "count": 5, "length": 0.2, "scale": 0.5, "resolution": 3}"#,
+    r#"{"type": "vehicle", "file": "t.truck", "scale": 2, "mass": 900, "friction": 1, "rotation": [0, 90, 0]}"#,
+    r#"{"type": "ragdoll", "file": "c.gltf", "height": 1.5, "clip": "wave", "clip_time": 0.5, "muscles": {"start": 1}}"#,
+];
+
 /// Whether a rig asks for a body that would take long to make, as it may.
 fn is_huge(rig: &Value) -> bool {
     let most = |key: &str| {
@@ -42,7 +50,12 @@ fn rigs() {
     let alone = bodies.map(|body| json!({ "colliders": [{ "type": "plane", "groups": ["stage"] }], "bodies": [body] }));
     seeds.extend(alone.map(|rig| format!("{rig:#}").into()));
     seeds.extend([&fixture[..], fixture, crate::typed::UNTIDY.as_bytes()].map(Vec::from));
-    survive_as("rig.json", Desk::new(), &seeds, 500);
+    let desk = Desk::new();
+    desk.write("cube.obj", meshes::CUBE);
+    desk.write("t.truck", &trucks::samples()[2]);
+    desk.write("c.gltf", figure::character(figure::MIXAMO, json!({})).to_string());
+    seeds.extend(WITH_FILES.map(|body| format!("{{\"bodies\": [\n{body}\n]}}").into()));
+    survive_as("rig.json", desk, &seeds, 500);
 }
 
 #[test]

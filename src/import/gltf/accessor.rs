@@ -4,7 +4,7 @@ use super::schema::{Accessor, LARGEST, Root, item};
 use crate::error::{Checked, Fault};
 
 /// The most items in an accessor that has no data of its own to bound it.
-const MOST_ZEROS: usize = 5_000_000;
+pub const MOST_ZEROS: usize = 5_000_000;
 
 #[derive(Clone, Copy)]
 pub struct Reader<'a> {

@@ -3,6 +3,7 @@
 //! Nodes may share a mesh, and meshes and channels an accessor, so a small file can stand for a vast scene.
 
 use super::Node;
+use super::accessor::MOST_ZEROS;
 use super::schema::{Primitive, Root};
 use crate::error::{Checked, Fault};
 
@@ -37,11 +38,13 @@ pub fn check(root: &Root, nodes: &[Node], order: &[usize]) -> Checked {
     Ok(())
 }
 
-/// What does not exist counts for nothing here, and is refused when it is read.
+/// What does not exist or does not fit its buffer view counts for little here, and is refused when it is read.
 fn items(root: &Root) -> u64 {
+    let room = |view: usize| root.buffer_views.get(view).map_or(0, |view| view.byte_length);
     let count = |index: &usize| {
-        let accessor = root.accessors.get(*index);
-        accessor.map_or(0, |own| own.count.max(own.sparse.as_ref().map_or(0, |sparse| sparse.count)) as u64)
+        let Some(own) = root.accessors.get(*index) else { return 0 };
+        let sparse = own.sparse.as_ref().map_or(0, |sparse| sparse.count.min(room(sparse.values.buffer_view)));
+        own.count.min(own.buffer_view.map_or(MOST_ZEROS, room)).max(sparse) as u64
     };
     let of_primitive = |own: &Primitive| total(own.attributes.values().chain(&own.indices).map(count));
     let meshes: Vec<(u64, u64)> = (root.meshes.iter())
