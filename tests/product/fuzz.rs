@@ -11,7 +11,7 @@ const WITH_FILES: [&str; 5] = [
     r#"{"type": "mesh", "file": "cube.obj", "pressure": 50, "stretch": 300, "bending": 0.1, "tear": 900, "pins": [0]}"#,
     r#"{"type": "hair", "file": "cube.obj", "count": 5, "length": 0.2, "scale": 0.5, "resolution": 3}"#,
     r#"{"type": "vehicle", "file": "t.truck", "scale": 2, "mass": 900, "friction": 1, "rotation": [0, 90, 0]}"#,
-    r#"{"type": "ragdoll", "file": "c.gltf", "height": 1.5, "clip": "wave", "clip_time": 0.5, "muscles": {"start": 1}}"#,
+    r#"{"type": "ragdoll", "file": "c.gltf", "height": 1.5, "clip": "wave", "clip_time": 0.5, "muscles": {"tone": 1}}"#,
 ];
 
 /// Whether a rig asks for a body that would take long to make, as it may.
