@@ -112,7 +112,9 @@ fn header(text: &str) -> Checked<(String, Vec<Element>)> {
 
 pub fn parse(bytes: Vec<u8>) -> Checked<Model> {
     const END: &[u8] = b"end_header";
-    let bytes = if encoding::is_wide(&bytes) { encoding::decode(bytes)?.into_bytes() } else { bytes };
+    // Binary data in small 16-bit numbers looks like UTF-16, but its header does not.
+    let is_wide = !bytes.starts_with(b"ply") && encoding::is_wide(&bytes);
+    let bytes = if is_wide { encoding::decode(bytes)?.into_bytes() } else { bytes };
     // A comment may have the word too.
     let starts_line =
         |at: usize| matches!(bytes[..at].iter().rfind(|byte| !b" \t".contains(byte)), Some(b'\n' | b'\r'));

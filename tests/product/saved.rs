@@ -62,6 +62,16 @@ fn a_gltf_index_may_have_a_point_and_its_files_another_case() {
 }
 
 #[test]
+fn binary_data_is_not_taken_for_utf_16() {
+    let header = "ply\nformat binary_little_endian 1.0\nelement vertex 201\nproperty short x\nproperty short y\nproperty short z\n\
+        element face 1\nproperty list uchar uchar vertex_indices\nend_header\n";
+    let vertices = [2_i16, 1, 1, 1, 2, 1, 1, 1, 2].map(i16::to_le_bytes).concat().repeat(67);
+    let desk = Desk::new();
+    desk.write("m.ply", [header.as_bytes(), &vertices, &[3, 1, 2, 3]].concat());
+    assert_eq!(desk.json("check m.ply")["nodes"], 3);
+}
+
+#[test]
 fn what_cannot_be_decoded_says_so() {
     let desk = Desk::new();
     for (file, words) in
