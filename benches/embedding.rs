@@ -13,7 +13,7 @@ fn time(world: &World, mut act: impl FnMut(&mut World)) -> f64 {
         act(&mut world);
         1e3 * start.elapsed().as_secs_f64()
     };
-    (0..12).map(once).fold(f64::INFINITY, f64::min)
+    (0..30).map(once).fold(f64::INFINITY, f64::min)
 }
 
 fn main() -> sinew::Result<()> {
@@ -35,30 +35,6 @@ fn main() -> sinew::Result<()> {
         ("`advance`, when no step is due", time(&world, |world| _ = world.advance(0.0).unwrap())),
     ] {
         println!("| {call} | {time:.3} ms | {:.2} |", time / step);
-    }
-
-    println!("\n| Loading | Usual | Ten times the size | Ratio |\n|---|---|---|---|");
-    type Make = fn(f64) -> Rig;
-    let spelled = |rig: Rig| rig.spelled_out().unwrap().0;
-    let scenes: [(&str, Make); 3] = [
-        ("A cloth of 4,096 nodes", |times| {
-            Rig::new().with_body(BodyDef::cloth().resolution([(64.0 * times.sqrt()) as u32; 2]))
-        }),
-        ("A lattice of 1,000 nodes", |times| {
-            Rig::new().with_body(BodyDef::cuboid().resolution([10, 10, (10.0 * times) as u32]))
-        }),
-        ("500 ropes", |times| {
-            (0..(500.0 * times) as u32)
-                .fold(Rig::new(), |rig, z| rig.with_body(BodyDef::rope().position([0.0, 0.0, z.into()])))
-        }),
-    ];
-    let empty = World::new(&Rig::new())?;
-    for (name, make) in scenes {
-        let [usual, large] = [1.0, 10.0].map(|times| {
-            let json = spelled(make(times)).to_json();
-            time(&empty, |world| *world = World::new(&Rig::from_json(&json).unwrap()).unwrap())
-        });
-        println!("| {name}, spelled out | {usual:.1} ms | {large:.1} ms | {:.1} |", large / usual);
     }
     Ok(())
 }

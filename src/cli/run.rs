@@ -1,5 +1,6 @@
 //! Simulating without a window.
 
+use std::io::Read;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
@@ -10,6 +11,9 @@ use sinew::{Error, Recorder, Rig, World};
 use super::arguments::{Driving, Run};
 use super::summary::{Summary, Tally};
 use super::{DIVERGED, Failure, INTERRUPTED, outputs, report, warn};
+
+/// What every version of a snapshot starts with.
+const SNAPSHOT_MARK: &[u8] = b"SINEWSNP";
 
 pub fn run(run: &Run) -> Result<(), Failure> {
     let rig = run.source.open()?;
@@ -41,9 +45,19 @@ pub fn run(run: &Run) -> Result<(), Failure> {
     report(&Summary::of(&world, &tally, energy_start), run.json)
 }
 
+/// Reads no further than the start of a file that is something else, which may be of any size.
+fn read_snapshot(path: &Path) -> std::io::Result<Vec<u8>> {
+    let (mut file, mut bytes) = (std::fs::File::open(path)?, Vec::new());
+    (&mut file).take(SNAPSHOT_MARK.len() as u64).read_to_end(&mut bytes)?;
+    if bytes == SNAPSHOT_MARK {
+        file.read_to_end(&mut bytes)?;
+    }
+    Ok(bytes)
+}
+
 fn resume(snapshot: &Path, rig: &Rig, rig_path: &Path) -> Result<World, Failure> {
     let refuse = |cause: String| Failure::input(format!("{}: {cause}", snapshot.display()));
-    let bytes = std::fs::read(snapshot).map_err(|error| refuse(format!("cannot read it: {error}")))?;
+    let bytes = read_snapshot(snapshot).map_err(|error| refuse(format!("cannot read it: {error}")))?;
     let world = World::from_snapshot(&bytes).map_err(|error| match error {
         Error::Input { cause, .. } => refuse(cause),
         other => other.into(),

@@ -202,7 +202,8 @@ fn numbered(path: &Path, frame: u64) -> PathBuf {
 
 /// Whether a file is there that [`numbered`] would give for a later frame.
 fn has_frames_after(path: &Path, last: u64) -> bool {
-    let names = std::fs::read_dir(pending::folder_of(path)).into_iter().flatten().flatten().map(|entry| entry.path());
+    let names =
+        std::fs::read_dir(crate::import::folder_of(path)).into_iter().flatten().flatten().map(|entry| entry.path());
     let frame = |file: &Path| file.file_stem()?.to_str()?.rsplit('_').next()?.parse::<u64>().ok();
     names.into_iter().any(|file| {
         frame(&file).is_some_and(|frame| frame > last && numbered(path, frame).file_name() == file.file_name())

@@ -161,8 +161,11 @@ impl Primitive {
 }
 
 fn add_material(glb: &mut Glb, body: Body, skin: &Skin) -> io::Result<usize> {
-    let [red, green, blue] =
-        body.color().map(|srgb| srgb.map(|part| part.powf(2.2))).or(skin.color).unwrap_or([0.6; 3]);
+    let [red, green, blue] = body
+        .color()
+        .map(|srgb| srgb.map(|part| libm::pow(part, crate::import::GAMMA)))
+        .or(skin.color)
+        .unwrap_or([0.6; 3]);
     let mut surface = json!({ "baseColorFactor": [red, green, blue, 1], "metallicFactor": 0, "roughnessFactor": 0.7 });
     let kinds: [(&[u8], &str); 2] = [(b"\x89PNG", "image/png"), (b"\xff\xd8\xff", "image/jpeg")];
     let picture = skin.texture.filter(|_| !skin.uvs.is_empty());

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
 
+use crate::import::folder_of;
 use crate::{Error, Result};
 
 pub struct PendingFile {
@@ -13,10 +14,6 @@ pub struct PendingFile {
     /// Where it is written, and where it goes. `None` for a pipe or a device, which is written
     /// in place, since renaming a file over it would destroy it.
     rename: Option<(TempPath, PathBuf)>,
-}
-
-pub fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
 impl PendingFile {

@@ -31,3 +31,8 @@ pub type Vector = nalgebra::Vector3<f64>;
 
 /// A place and an orientation.
 pub type Pose = nalgebra::Isometry3<f64>;
+
+/// `powi` may round differently from one build to another.
+pub fn cube(side: f64) -> f64 {
+    side * side * side
+}

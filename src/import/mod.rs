@@ -16,7 +16,7 @@ use std::path::Path;
 use files::{LARGEST_FILE, read_text};
 pub use files::{beside, folder_of, has_extension, read_file};
 use gltf::Gltf;
-pub use model::Model;
+pub use model::{GAMMA, Model};
 use vehicle::LARGEST_VEHICLE;
 pub use vehicle::VEHICLE_FRICTION;
 

@@ -4,6 +4,9 @@ use super::gltf::Gltf;
 use crate::error::{Checked, Fault};
 use crate::geometry::{Mesh, Vector, area_normal, axes_toward};
 
+/// sRGB to this power is about linear.
+pub const GAMMA: f64 = 2.2;
+
 /// The largest coordinate, as in a rig.
 pub const FARTHEST: f64 = 1e9;
 

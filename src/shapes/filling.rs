@@ -9,7 +9,7 @@ use super::cover::Seats;
 use super::material::Material;
 use super::size::{Size, resolution};
 use crate::error::{Checked, Fault};
-use crate::geometry::{Bounds, Mesh, Tree, Vector, closest};
+use crate::geometry::{Bounds, Mesh, Tree, Vector, closest, cube};
 use crate::rig::Body;
 
 /// A cell is sampled at this many points along each side.
@@ -115,8 +115,8 @@ impl Lattice {
         let (mut shares, step) = (BTreeMap::<Place, f64>::new(), f64::from(SAMPLES).recip());
         let mut overlap = 0.0;
         for (sample, pieces) in surface.grid_inside(Vector::repeat(0.5 * step), step) {
-            overlap += f64::from(pieces - 1) * step.powi(3);
-            *shares.entry(sample.map(|index| index.div_euclid(SAMPLES))).or_default() += step.powi(3);
+            overlap += f64::from(pieces - 1) * cube(step);
+            *shares.entry(sample.map(|index| index.div_euclid(SAMPLES))).or_default() += cube(step);
         }
         // A part that is thinner than a cell is kept too, with whatever joins it to the rest.
         let is_full = |place: Place| shares.get(&place).is_some_and(|&share| share > FULL_ENOUGH);

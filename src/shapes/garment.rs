@@ -59,7 +59,7 @@ impl Garment {
             let mut near: Vec<_> = skeleton.bones.iter().enumerate().map(from_bone).collect();
             near.sort_by(|a, b| a.1.norm().total_cmp(&b.1.norm()));
             // The weights fall to nothing at the next bone out, so they change smoothly from node to node.
-            let closeness = |rank: usize| near.get(rank).map_or(0.0, |bone| (bone.1.norm() + 1e-9).powi(-4));
+            let closeness = |rank: usize| near.get(rank).map_or(0.0, |bone| libm::pow(bone.1.norm() + 1e-9, -4.0));
             let weights: [f64; BONES] =
                 std::array::from_fn(|rank| (closeness(rank) - 0.999 * closeness(BONES)).max(0.0));
             let bones = std::array::from_fn(|rank| {

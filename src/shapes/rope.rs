@@ -6,7 +6,7 @@ use std::path::Path;
 use super::assembly::{Assembly, Link, Spring};
 use super::size::{STRANDS, resolution};
 use crate::error::{Checked, Fault};
-use crate::geometry::{Dice, Pose, Vector, area_normal, axes_toward, turn_about};
+use crate::geometry::{Dice, Pose, Vector, area_normal, axes_toward, cube, turn_about};
 use crate::rig::Body;
 
 /// In kg/m. A strand of hair stands for a wisp of about a hundred.
@@ -54,7 +54,7 @@ impl<'a> Strand<'a> {
         }
         let mass = body.mass.map_or(mass_per_length * length, |mass| mass / f64::from(strands));
         let usual = if stiff || body.curl.is_some() {
-            mass / (length * body.scale()) * 9.81 * BENDING_LENGTH.powi(3)
+            mass / (length * body.scale()) * 9.81 * cube(BENDING_LENGTH)
         } else {
             0.0
         };
@@ -79,7 +79,7 @@ impl<'a> Strand<'a> {
                 (curl.radius * body.scale(), libm::hypot(TAU * curl.radius, curl.pitch) * body.scale());
             let nodes_a_turn = (turn / spacing).round();
             [
-                (3, 4.0 * bending / spacing.powi(3)),
+                (3, 4.0 * bending / cube(spacing)),
                 (nodes_a_turn as u32, bending / (radius * radius * turn * nodes_a_turn)),
             ]
         });

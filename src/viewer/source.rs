@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
-use crate::import::has_extension;
+use crate::import::{folder_of, has_extension};
 use crate::{Result, Rig, World};
 
 /// Files are looked at this often, and are read once they have stayed the same from one look to the next.
@@ -31,7 +31,7 @@ fn stamps(files: &[PathBuf]) -> Stamps {
         .iter()
         .filter_map(|file| Some((file, COMPANIONS.into_iter().find(|kind| has_extension(file, &[kind.0]))?)))
     {
-        let beside = std::fs::read_dir(crate::export::pending::folder_of(file)).into_iter().flatten().flatten();
+        let beside = std::fs::read_dir(folder_of(file)).into_iter().flatten().flatten();
         all.extend(beside.map(|entry| entry.path()).filter(|path| has_extension(path, &[other])));
     }
     all.sort();

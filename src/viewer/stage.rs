@@ -7,7 +7,8 @@ use super::figure::{Figure, Parts};
 use super::framing::{Bounds, FIELD_OF_VIEW, Space, points};
 use super::scenery::{self, Prop};
 use super::spray::Spray;
-use super::surface::{GAMMA, linear};
+use super::surface::linear;
+use crate::import::GAMMA;
 use crate::world::Make;
 use crate::{Body, Collider, ColliderId, Node, World};
 

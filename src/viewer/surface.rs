@@ -5,11 +5,10 @@ use std::f32::consts::{PI, TAU};
 
 use kiss3d::prelude::*;
 
+use crate::import::GAMMA;
+
 /// Triangles that meet at a sharper angle than this as they start are shaded apart: cos 50°.
 const CREASE: f32 = 0.64;
-
-/// sRGB to this power is about linear.
-pub const GAMMA: f64 = 2.2;
 
 /// From the sRGB that people write to the linear light that is rendered.
 pub fn linear(color: [f64; 3]) -> Color {

@@ -3,6 +3,7 @@
 use std::f64::consts::PI;
 
 use crate::engine::Wetted;
+use crate::geometry::cube;
 use crate::shapes::Body;
 
 /// In kg/m³: of a skeleton's flesh; and the least that a sheet counts as, since its radius is for
@@ -30,7 +31,7 @@ pub fn of(body: &Body, mut rods: Vec<([u32; 2], f64)>, first_node: usize) -> Wet
         ends.iter().for_each(|&end| shared[end as usize] += 0.5 * PI * radius * radius * length);
     }
     let mut volumes: Vec<f64> =
-        nodes.iter().zip(shared).map(|(node, shared)| shared.max(4.0 / 3.0 * PI * node.radius.powi(3))).collect();
+        nodes.iter().zip(shared).map(|(node, shared)| shared.max(4.0 / 3.0 * PI * cube(node.radius))).collect();
     for &node in surface.triangles.as_flattened() {
         volumes[node as usize] = nodes[node as usize].mass / SHEET;
     }

@@ -23,7 +23,7 @@ fn is_huge(rig: &Value) -> bool {
     let is_solid = ["box", "ball", "mesh"].iter().any(|kind| rig["type"] == *kind);
     let inside = rig.as_object().into_iter().flat_map(|keys| keys.values());
     most("resolution") > if is_solid { 12.0 } else { 64.0 }
-        || most("count") > 1000.0
+        || most("count") > if rig["file"].is_string() && rig["type"].is_null() { 20.0 } else { 1000.0 }
         || most("rays") > 100.0
         || inside.chain(rig.as_array().into_iter().flatten()).any(is_huge)
 }
@@ -51,6 +51,9 @@ fn rigs() {
     seeds.extend(alone.map(|rig| format!("{rig:#}").into()));
     seeds.extend([&fixture[..], fixture, crate::typed::UNTIDY.as_bytes()].map(Vec::from));
     let desk = Desk::new();
+    for name in ["sail.obj", "frame.truck", "figure.gltf"] {
+        desk.write(name, std::fs::read(crate::formats::fixture(name)).unwrap());
+    }
     desk.write("cube.obj", meshes::CUBE);
     desk.write("t.truck", &trucks::samples()[2]);
     desk.write("c.gltf", figure::character(figure::MIXAMO, json!({})).to_string());

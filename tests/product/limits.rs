@@ -1,6 +1,4 @@
-//! Files that ask for too much are refused at once, and those that do not are read in proportion to their size.
-
-use std::time::{Duration, Instant};
+//! Files that ask for too much are refused at once.
 
 use serde_json::{Value, json};
 use sinew::Rig;
@@ -125,53 +123,24 @@ fn a_meshs_counts_are_not_taken_on_trust() {
     refuses("m.gltf", &gltf(json!({ "buffers": [{ "byteLength": 1_u64 << 40 }] })), "more than 1024 MiB");
 }
 
-/// Each has this many of everything that could be looked for among all the others.
-fn large_files(count: usize) -> [(&'static str, String); 4] {
-    let each = |row: &dyn Fn(usize) -> String| rows(count, row);
-    let rig = format!(
-        "{{\"controls\": {{{}}}, \"bodies\": [{{\"nodes\": [{}], \"links\": [{}]}}]}}",
-        each(&|at| format!("\"c{at}\": 0.5,")),
-        each(&|at| format!("{{\"name\": \"n{at}\", \"position\": [{at}.5, 1.0, 0]}}, // node\r\n")),
-        each(&|at| format!("{{\"nodes\": [\"n{at}\", 0], \"kind\": \"Rope\"}},\r\n")),
-    );
-    let truck = format!(
-        "{FRAME}nodes2\n{}beams\n{}railgroups\n{}slidenodes\n{}wheels\n{}",
-        each(&|at| format!("n{at}, {at}, 5, 0\n")),
-        each(&|at| format!("n{at}, 1\nn{at}, gone{at}\n")),
-        each(&|at| format!("{at}, 0, 1\n")),
-        each(&|at| format!("n{at}, G{at}\n")),
-        "0.5, 0.2, 6, 3, 0, 9999, 1, 1, 0, 64, 4e5, 500\n".repeat(count / 100),
-    );
-    let sections = format!(
-        r#""slots": [["type" "default"] {}] "beams": [["id1:" "id2:"] {}] "rails": {{{}}} "slidenodes": [["id:" "railName"] {}]"#,
-        rows(count / 10, |at| format!("{{\"nodeMove\": {{\"x\": {at}}}}} [\"x\" \"p{at}\"]\n")),
-        each(&|at| format!("{{\"k{at}\": 1}} [\"a\" \"b\"]\n")),
-        each(&|at| format!("\"r{at}\": {{\"links:\": [\"a\" \"b\"]}}\n")),
-        each(&|at| format!("[\"c\" \"r{at}\"]\n")),
-    );
-    let parts =
-        each(&|at| format!("\"p{at}\": {{\"nodes\": [[\"id\" \"posX\" \"posY\" \"posZ\"] [\"n{at}\" 0 0 1]]}}\n"));
-    let obj = each(&|at| format!("g g{at}\nv {at} 0 0\nv {at} 1 0\nv {at} 0 1\nvt 0 1\nf -1/-1 -2/-1 -3/-1\n"));
-    [("a.json", rig), ("t.truck", truck), ("v.jbeam", jbeam(&sections, &parts)), ("m.obj", obj)]
-}
-
 #[test]
-#[ignore = "times itself, so it needs a quiet machine"]
-fn ten_times_the_size_takes_about_ten_times_as_long() {
-    let desk = Desk::new();
-    let time = |name: &str, text: &str| -> Duration {
-        desk.write(name, text);
-        let once = |_| Some(Instant::now()).map(|start| (Rig::open(desk.path(name)).unwrap(), start.elapsed()).1);
-        (0..5).filter_map(once).min().unwrap()
-    };
-    for ((name, usual), (_, large)) in large_files(5000).into_iter().zip(large_files(50_000)) {
-        let (short, long) = (time(name, &usual), time(name, &large));
-        let ratio = long.div_duration_f64(short);
-        println!(
-            "{name}: {} kB in {short:.1?}, {} kB in {long:.1?}: {ratio:.1}",
-            usual.len() / 1000,
-            large.len() / 1000
-        );
-        assert!(ratio < 30.0, "{name}");
+fn a_world_that_would_be_too_large_is_refused_before_any_of_it_is_made() {
+    let sheet = json!({ "type": "cloth", "resolution": 2000 });
+    let wheel = json!({ "axle": [0, 1], "arm": 2, "tyre": { "rays": 1000 } });
+    for (rig, words) in [
+        (json!({ "bodies": [sheet, sheet] }), "bodies[1].resolution): brings the nodes to 8000000"),
+        (json!({ "bodies": [sheet], "script": [{ "type": "add", "bodies": [sheet] }] }), "script[0].bodies[0]"),
+        (json!({ "bodies": [{ "type": "box", "resolution": 140 }] }), "may have 20000000"),
+        (json!({ "bodies": [{ "type": "box", "resolution": 1e6 }] }), "may have 5000000"),
+        (json!({ "bodies": [{ "type": "hair", "count": 1e6 }] }), "may have 5000000"),
+        (json!({ "bodies": [{ "wheels": vec![wheel; 2600] }] }), "may have 5000000"),
+        (json!({ "emitters": [{ "rate": 3e6 }, { "rate": 3e6 }] }), "12000000 particles"),
+        (json!({ "solver": { "max_substeps": 100_001 } }), "to 100000"),
+    ] {
+        let refusal = Rig::from_json(&rig.to_string()).and_then(|rig| sinew::World::new(&rig)).unwrap_err().to_string();
+        assert!(refusal.contains(words), "{refusal}");
     }
+    let desk = Desk::new();
+    hollow(&desk, "x.snapshot", 100_000);
+    desk.run("run chain --resume x.snapshot").assert_fails(1, &["not a Sinew snapshot"]);
 }

@@ -20,6 +20,7 @@ mod meshes;
 mod mutate;
 mod placing;
 mod saved;
+mod snapshots;
 mod trucks;
 mod typed;
 #[cfg(feature = "viewer")]

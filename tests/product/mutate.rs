@@ -20,7 +20,18 @@ const WORDS: [&str; 28] = [
 
 /// Gives `open` mutations of the seeds, none of which may make it panic or hang. It returns whether the file was
 /// accepted. There are `cases` of them, or as many as fit in `SINEW_FUZZ_SECONDS`, and always the same ones.
-pub fn survive(name: &str, seeds: &[Vec<u8>], cases: u64, mut open: impl FnMut(&[u8]) -> bool + Send + 'static) {
+pub fn survive(name: &str, seeds: &[Vec<u8>], cases: u64, open: impl FnMut(&[u8]) -> bool + Send + 'static) {
+    survive_with(mutated, name, seeds, cases, open);
+}
+
+/// The same, with another way of making the mutations.
+pub fn survive_with(
+    mutated: fn(&[Vec<u8>], &mut Rng) -> Vec<u8>,
+    name: &str,
+    seeds: &[Vec<u8>],
+    cases: u64,
+    mut open: impl FnMut(&[u8]) -> bool + Send + 'static,
+) {
     let seconds = std::env::var("SINEW_FUZZ_SECONDS").ok().map(|seconds| seconds.parse::<f64>().unwrap());
     let ((ask, asked), (answer, answered)) = (mpsc::channel::<Vec<u8>>(), mpsc::channel());
     std::thread::spawn(move || asked.iter().try_for_each(|file| answer.send(open(&file))));
@@ -43,7 +54,7 @@ pub fn survive(name: &str, seeds: &[Vec<u8>], cases: u64, mut open: impl FnMut(&
 }
 
 /// One of the seeds, with one to four changes.
-pub fn mutated(seeds: &[Vec<u8>], random: &mut Rng) -> Vec<u8> {
+fn mutated(seeds: &[Vec<u8>], random: &mut Rng) -> Vec<u8> {
     let mut file = random.choice(seeds).unwrap().clone();
     for _ in 0..random.choice([1, 1, 1, 2, 2, 3, 4]).unwrap() {
         let other = random.choice(seeds).unwrap();

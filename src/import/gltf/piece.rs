@@ -125,8 +125,11 @@ fn read(reader: Reader, primitive: &Primitive, joints: Option<usize>) -> Checked
         })
     };
     let colors = attribute::<3>(reader, primitive, "COLOR_0", count).or_else(|_| opaque())?;
-    piece.colors =
-        colors.into_iter().flatten().map(|color| color.map(|part| libm::pow(part.max(0.0), 1.0 / 2.2))).collect();
+    piece.colors = colors
+        .into_iter()
+        .flatten()
+        .map(|color| color.map(|part| libm::pow(part.max(0.0), crate::import::GAMMA.recip())))
+        .collect();
     if let Some(used) = texture
         && let Some(image) = item(&reader.root.textures, used.index, "texture")?.source
         && let Some(view) = item(&reader.root.images, image, "image")?.buffer_view
