@@ -56,6 +56,7 @@ mod error;
 mod export;
 mod geometry;
 mod import;
+mod paths;
 mod rig;
 mod shapes;
 #[cfg(feature = "viewer")]

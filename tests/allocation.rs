@@ -15,6 +15,7 @@ static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
 fn allocation() {
     a_warm_step_allocates_nothing();
     a_warm_advance_allocates_nothing();
+    lasting_cues_allocate_nothing_with_threads_to_spare();
     memory_stays_flat_as_ten_thousand_bodies_come_and_go();
     adding_a_rope_does_not_rebuild_a_cloth();
 }
@@ -43,6 +44,22 @@ fn a_warm_advance_allocates_nothing() {
     (0..10).for_each(|_| frame());
     let region = Region::new(ALLOCATOR);
     (0..30).for_each(|_| frame());
+    assert_eq!((region.change().allocations, region.change().reallocations), (0, 0));
+}
+
+fn lasting_cues_allocate_nothing_with_threads_to_spare() {
+    let mut world = common::world(&serde_json::json!({
+        "bodies": [{ "name": "r", "type": "rope", "pins": ["start"] }, { "name": "b", "nodes": [{ "position": [2, 0, 0] }] }],
+        "links": [{ "name": "tie", "nodes": ["r.end", "b.0"] }],
+        "script": [
+            { "type": "move", "node": "r.start", "to": [0, 1, 0], "duration": 5 },
+            { "type": "winch", "link": "tie", "length": 0.5, "duration": 5 },
+        ],
+    }));
+    world.set_threads(2).unwrap();
+    common::run(&mut world, 1.0);
+    let region = Region::new(ALLOCATOR);
+    common::run(&mut world, 0.5);
     assert_eq!((region.change().allocations, region.change().reallocations), (0, 0));
 }
 

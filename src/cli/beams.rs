@@ -6,10 +6,7 @@ use std::fmt::{self, Display};
 use serde::Serialize;
 use sinew::{Event, Link, LinkId, Node, World};
 
-use super::summary::Rounded;
-
-/// How many of a list are printed, and how many of the most loaded there are.
-const MOST_LISTED: usize = 10;
+use super::text::{MOST_LISTED, Rounded, write_list};
 
 /// How a person finds a link.
 #[derive(Serialize)]
@@ -53,14 +50,13 @@ struct Entry {
 
 impl Display for Entry {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(
-            f,
-            "{}: {} N {}",
-            self.label,
-            Rounded(self.tension.abs()),
-            if self.tension < 0.0 { "pushed" } else { "pulled" }
-        )?;
-        self.load.iter().try_for_each(|load| write!(f, ", {:.0}% of its limit", 100.0 * load))?;
+        write!(f, "{}", self.label)?;
+        // One that was cut, or that broke with its group, bore nothing then.
+        if self.tension != 0.0 {
+            let way = if self.tension < 0.0 { "compression" } else { "tension" };
+            write!(f, ": up to {} N in {way}", Rounded(self.tension.abs()))?;
+            self.load.iter().try_for_each(|load| write!(f, ", {:.0}% of its elastic limit", 100.0 * load))?;
+        }
         if self.set != 0.0 {
             write!(
                 f,
@@ -153,19 +149,4 @@ impl Display for Damage {
         }
         write_list(f, "pulled off their rails", self.derailed.iter())
     }
-}
-
-/// Writes nothing if there are none. Names must not be able to steer the terminal.
-pub fn write_list(f: &mut fmt::Formatter, title: &str, items: impl ExactSizeIterator<Item: Display>) -> fmt::Result {
-    let count = items.len();
-    if count > 0 {
-        writeln!(f, "\n{title} ({count})")?;
-    }
-    items
-        .take(MOST_LISTED)
-        .try_for_each(|item| writeln!(f, "  {}", item.to_string().replace(char::is_control, "\u{fffd}")))?;
-    if count > MOST_LISTED {
-        writeln!(f, "  and {} more, which --json lists", count - MOST_LISTED)?;
-    }
-    Ok(())
 }

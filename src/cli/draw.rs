@@ -4,7 +4,7 @@ use sinew::viewer::{self, Film, Renderer, Shot, View};
 use sinew::{Error, Rig, World};
 
 use super::arguments::{Overrides, Render, Source, Style};
-use super::{Failure, outputs, run, warn};
+use super::{Failure, interrupt, outputs, run, warn};
 
 pub use viewer::show;
 
@@ -35,11 +35,13 @@ pub fn render(render: &Render) -> Result<(), Failure> {
         run::simulate(&mut world, frames, driving, |_| Ok(())).1?;
         return Ok(sinew::write_whole(out, &renderer.png(&world)?)?);
     }
+    interrupt::defer();
     let (mut film, mut rehearsal) = (Film::create(out, renderer)?, world.clone());
     driving.check(&world)?;
     for _ in (0..frames).take_while(|_| render.follow.is_none()) {
         film.cover(&rehearsal);
         driving.apply(&mut rehearsal).and_then(|()| rehearsal.step())?;
+        interrupt::check()?;
     }
     run::simulate(&mut world, frames, driving, |world| film.record(world)).1?;
     Ok(film.finish()?)

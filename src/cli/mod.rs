@@ -4,22 +4,25 @@ mod arguments;
 mod beams;
 #[cfg_attr(not(feature = "viewer"), path = "blind.rs")]
 mod draw;
+mod driving;
+mod interrupt;
 mod outputs;
 mod run;
 mod structure;
 mod summary;
+mod text;
 
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use arguments::{Arguments, Command, Driving, Length, Overrides};
+use arguments::{Arguments, Command, Length, Overrides};
 use clap::{CommandFactory, Parser};
+use driving::Driving;
 use sinew::{Error, Rig, World};
 use summary::{Inspection, Summary};
 
 const DIVERGED: u8 = 3;
-const INTERRUPTED: u8 = 130;
 
 /// Why the command stopped, if there is anything to say, and its exit status.
 pub struct Failure {
@@ -30,10 +33,6 @@ pub struct Failure {
 impl Failure {
     fn input(message: String) -> Self {
         Self { message, status: 1 }
-    }
-
-    fn interrupted() -> Self {
-        Self { message: "interrupted; no unfinished file was kept".to_owned(), status: INTERRUPTED }
     }
 }
 
@@ -129,9 +128,8 @@ fn warn(message: &str) {
     complain("warning", message);
 }
 
-/// Messages quote the user's names, which must not be able to steer the terminal.
 fn complain(level: &str, message: &str) {
-    let printable = message.replace(|letter: char| letter.is_control() && letter != '\n', "\u{fffd}");
+    let lines = Vec::from_iter(message.split('\n').map(text::printable));
     // If stderr is gone too, there is nobody left to tell.
-    let _ = writeln!(io::stderr(), "{level}: {printable}");
+    let _ = writeln!(io::stderr(), "{level}: {}", lines.join("\n"));
 }

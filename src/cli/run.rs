@@ -2,15 +2,15 @@
 
 use std::io::Read;
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use sinew::{Error, Recorder, Rig, World};
 
-use super::arguments::{Driving, Run};
+use super::arguments::Run;
+use super::driving::Driving;
 use super::summary::{Summary, Tally};
-use super::{DIVERGED, Failure, INTERRUPTED, outputs, report, warn};
+use super::{DIVERGED, Failure, interrupt, outputs, report, warn};
 
 /// What every version of a snapshot starts with.
 const SNAPSHOT_MARK: &[u8] = b"SINEWSNP";
@@ -24,6 +24,7 @@ pub fn run(run: &Run) -> Result<(), Failure> {
     };
     drop(rig);
     run.overrides.apply(&mut world)?;
+    interrupt::defer();
     let narrow = |recorder: Recorder| run.body.iter().fold(recorder, |recorder, body| recorder.only(body));
     let mut recorders = run.out.iter().map(|path| Recorder::create(path).map(narrow)).collect::<Result<Vec<_>, _>>()?;
     recorders.iter_mut().try_for_each(|recorder| recorder.begin(&world))?;
@@ -78,9 +79,7 @@ pub fn simulate(
     driving: &Driving,
     mut visit: impl FnMut(&World) -> sinew::Result<()>,
 ) -> (Tally, Result<(), Failure>) {
-    // Ctrl-C ends the run after its step, so that what was begun is removed. A second does not wait.
-    static STOP: AtomicBool = AtomicBool::new(false);
-    _ = ctrlc::set_handler(|| _ = STOP.swap(true, Ordering::Relaxed).then(|| std::process::exit(INTERRUPTED.into())));
+    interrupt::defer();
     let style = ProgressStyle::with_template("{wide_bar} frame {pos} of {len}, {eta} left");
     let progress = ProgressBar::new(frames).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
     let (mut tally, mut warned) = (Tally::default(), 0);
@@ -99,7 +98,7 @@ pub fn simulate(
             tally.add(world, start.elapsed());
             progress.inc(1);
             let observed = observe(world);
-            if STOP.load(Ordering::Relaxed) { Err(Failure::interrupted()) } else { Ok(observed?) }
+            interrupt::check().and_then(|()| Ok(observed?))
         })
     });
     progress.finish_and_clear();

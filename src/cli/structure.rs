@@ -6,7 +6,8 @@ use std::fmt::{self, Display};
 use serde::Serialize;
 use sinew::{Node, NodeId, World};
 
-use super::beams::{Label, write_list};
+use super::beams::Label;
+use super::text::write_list;
 
 /// A link that is shorter than this has no length, in m.
 const NO_LENGTH: f64 = 1e-6;

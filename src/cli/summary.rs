@@ -9,6 +9,7 @@ use sinew::nalgebra::Vector3;
 
 use super::beams::{Damage, Log};
 use super::structure::Structure;
+use super::text::{Rounded, printable};
 
 #[derive(Serialize)]
 struct Description {
@@ -74,7 +75,7 @@ impl Display for Inspection {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{}", self.description)?;
         if !self.controls.is_empty() {
-            writeln!(f, "controls  {}", self.controls.join(", ").replace(char::is_control, "\u{fffd}"))?;
+            writeln!(f, "controls  {}", printable(&self.controls.join(", ")))?;
         }
         write!(f, "{}", self.structure)
     }
@@ -164,7 +165,7 @@ impl Display for Summary {
         )?;
         writeln!(
             f,
-            "strain    {}% mean RMS, {}% worst link",
+            "strain    {}% mean RMS, {}% at worst, in rigid links",
             Rounded(100.0 * self.strain_rms_mean),
             Rounded(100.0 * self.strain_max)
         )?;
@@ -175,15 +176,5 @@ impl Display for Summary {
             Rounded(self.energy_end)
         )?;
         write!(f, "state     {}\n{}", self.state_hash, self.damage)
-    }
-}
-
-/// A number to four significant figures, or to the unit if it has more before the point.
-pub struct Rounded(pub f64);
-
-impl Display for Rounded {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let text = format!("{:.*}", (3.0 - self.0.abs().log10().floor()).clamp(0.0, 9.0) as usize, self.0);
-        f.write_str(if text.contains('.') { text.trim_end_matches('0').trim_end_matches('.') } else { &text })
     }
 }

@@ -10,6 +10,7 @@ use super::glb::{Clock, FLOAT, Glb};
 use super::spool::Spool;
 use super::{Frame, Writer, another_world};
 use crate::geometry::Placement;
+use crate::import::gltf::Lists;
 use crate::shapes::Costume;
 
 /// Each part of a placement: its name, its type, and where its numbers are among all ten.

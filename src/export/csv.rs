@@ -40,7 +40,7 @@ impl Writer for CsvFile {
     fn record(&mut self, frame: Frame) -> io::Result<()> {
         let (world, nodes) = (frame.world, || frame.bodies().flat_map(Body::nodes));
         let when = (world.frame(), world.time());
-        Ok(match self.table {
+        let written = match self.table {
             Table::Nodes => nodes().try_for_each(|node| {
                 let (position, velocity) = (node.position().coords.data.0, node.velocity().data.0);
                 self.writer.serialize((when, text(node.body().name()), text(node.label()), position, velocity))
@@ -74,7 +74,12 @@ impl Writer for CsvFile {
                     stats.substeps,
                 ))
             }
-        }?)
+        };
+        // The kind of a failed write is kept, so that a closed pipe can be told from a full disk.
+        written.map_err(|error| match error.kind() {
+            csv::ErrorKind::Io(cause) => io::Error::new(cause.kind(), error),
+            _ => error.into(),
+        })
     }
 
     fn finish(self: Box<Self>) -> io::Result<()> {

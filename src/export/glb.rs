@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use super::pending::PendingFile;
 use super::spool::Spool;
+use crate::import::gltf::Lists;
 
 pub const FLOAT: u32 = 5126;
 pub const UNSIGNED_INT: u32 = 5125;
@@ -24,6 +25,12 @@ pub struct Glb {
     runs: Vec<Range<u64>>,
 }
 
+impl Lists for Glb {
+    fn json(&mut self) -> &mut Value {
+        &mut self.json
+    }
+}
+
 impl Glb {
     pub fn create(path: &Path) -> io::Result<Self> {
         let json = json!({ "asset": { "version": "2.0", "generator": "Sinew" } });
@@ -34,20 +41,6 @@ impl Glb {
             text: Spool::beside(path)?,
             runs: Vec::new(),
         })
-    }
-
-    /// The top-level list under this key, which is made if there is none.
-    pub fn list(&mut self, key: &str) -> &mut Vec<Value> {
-        if !self.json[key].is_array() {
-            self.json[key] = json!([]);
-        }
-        self.json[key].as_array_mut().expect("it was just made a list")
-    }
-
-    /// Returns its index.
-    pub fn add(&mut self, key: &str, item: Value) -> usize {
-        self.list(key).push(item);
-        self.list(key).len() - 1
     }
 
     /// Adds a view of what `write` adds to the buffer, and returns its index.

@@ -21,7 +21,8 @@ use self::csv::{CsvFile, Table};
 use self::morph::MorphFile;
 use self::obj::ObjFiles;
 use self::vtk::VtkFiles;
-use crate::{Body, Error, Link, Result, Skin, World};
+use crate::paths::folder_of;
+use crate::{Body, Error, Link, Node, Result, Skin, World};
 
 /// Streams frames into a file, whose format is chosen by its name.
 ///
@@ -127,7 +128,9 @@ impl Recorder {
         self.begin(world)?;
         self.last_frame = Some(world.frame());
         let frame = Frame { world, only: self.only.as_deref() };
-        self.writer.iter_mut().try_for_each(|writer| writer.record(frame)).map_err(Error::writing(&self.path))
+        let at_frame = |error: io::Error| io::Error::new(error.kind(), format!("frame {}: {error}", world.frame()));
+        let recorded = self.writer.iter_mut().try_for_each(|writer| writer.record(frame));
+        recorded.map_err(at_frame).map_err(Error::writing(&self.path))
     }
 
     /// What a reader of the frames so far should know.
@@ -189,7 +192,10 @@ fn surfaces(body: Body<'_>) -> Vec<Skin<'_>> {
         return skins;
     }
     let vertices = body.nodes().map(|node| node.position()).collect();
-    vec![Skin { vertices, triangles: body.faces(), uvs: &[], color: None, texture: None }]
+    let own = Vec::from_iter(body.nodes().map(Node::uv));
+    let faces = if own.iter().any(Option::is_some) { body.faces() } else { &[] };
+    let uvs = faces.iter().map(|face| face.map(|node| own[node as usize].unwrap_or_default())).collect();
+    vec![Skin { vertices, triangles: body.faces(), uvs, color: None, texture: None }]
 }
 
 /// `x.obj` becomes `x_00012.obj` in frame 12.
@@ -202,8 +208,7 @@ fn numbered(path: &Path, frame: u64) -> PathBuf {
 
 /// Whether a file is there that [`numbered`] would give for a later frame.
 fn has_frames_after(path: &Path, last: u64) -> bool {
-    let names =
-        std::fs::read_dir(crate::import::folder_of(path)).into_iter().flatten().flatten().map(|entry| entry.path());
+    let names = std::fs::read_dir(folder_of(path)).into_iter().flatten().flatten().map(|entry| entry.path());
     let frame = |file: &Path| file.file_stem()?.to_str()?.rsplit('_').next()?.parse::<u64>().ok();
     names.into_iter().any(|file| {
         frame(&file).is_some_and(|frame| frame > last && numbered(path, frame).file_name() == file.file_name())
@@ -211,5 +216,7 @@ fn has_frames_after(path: &Path, last: u64) -> bool {
 }
 
 fn another_world() -> io::Error {
-    io::Error::other("its frames must all have the same bodies, with the same vertices")
+    io::Error::other(
+        "this format's mesh is fixed, and a body has since been added, removed or parted; write .obj or .vtu, or choose one that stays with --body",
+    )
 }

@@ -10,6 +10,8 @@ use serde_json::{Value, json};
 use super::glb::{Clock, FLOAT, Glb, UNSIGNED_INT};
 use super::{Frame, Writer, another_world, surfaces};
 use crate::geometry::{Bounds, Vector, area_normal};
+use crate::import::gltf::{Lists, media_type};
+use crate::rig::GAMMA;
 use crate::{Body, Skin};
 
 /// Some engines take no more.
@@ -33,7 +35,8 @@ pub struct MorphFile {
     clock: Clock,
     /// Of each body.
     meshes: Vec<Vec<Primitive>>,
-    /// Whether a link that is drawn as a line has broken since the start.
+    /// How many links were drawn as lines at the start, and whether one has broken since.
+    lines: usize,
     snapped: bool,
     /// The world's first and last that it has.
     frames: [u64; 2],
@@ -161,22 +164,23 @@ impl Primitive {
 }
 
 fn add_material(glb: &mut Glb, body: Body, skin: &Skin) -> io::Result<usize> {
-    let [red, green, blue] = body
-        .color()
-        .map(|srgb| srgb.map(|part| libm::pow(part, crate::import::GAMMA)))
-        .or(skin.color)
-        .unwrap_or([0.6; 3]);
+    let [red, green, blue] =
+        body.color().map(|srgb| srgb.map(|part| libm::pow(part, GAMMA))).or(skin.color).unwrap_or([0.6; 3]);
     let mut surface = json!({ "baseColorFactor": [red, green, blue, 1], "metallicFactor": 0, "roughnessFactor": 0.7 });
-    let kinds: [(&[u8], &str); 2] = [(b"\x89PNG", "image/png"), (b"\xff\xd8\xff", "image/jpeg")];
     let picture = skin.texture.filter(|_| !skin.uvs.is_empty());
-    if let Some((picture, (_, kind))) =
-        picture.and_then(|file| Some((file, kinds.into_iter().find(|kind| file.starts_with(kind.0))?)))
-    {
+    // Any other kind would need an extension.
+    if let Some((picture, kind @ ("image/png" | "image/jpeg"))) = picture.zip(picture.and_then(media_type)) {
         let view = glb.view(|buffer| buffer.add(picture))?;
         let image = glb.add("images", json!({ "bufferView": view, "mimeType": kind }));
         surface["baseColorTexture"] = json!({ "index": glb.add("textures", json!({ "source": image })) });
     }
     Ok(glb.add("materials", json!({ "name": body.name(), "pbrMetallicRoughness": surface, "doubleSided": true })))
+}
+
+/// The whole links of the bodies that have no surface.
+fn count_lines(frame: Frame) -> usize {
+    let bare = frame.bodies().filter(|&body| body.faces().is_empty() && body.skins().is_empty());
+    bare.flat_map(Body::links).filter(|link| !link.broken).count()
 }
 
 impl MorphFile {
@@ -196,7 +200,15 @@ impl MorphFile {
         }
         (glb.json["scene"], glb.json["scenes"]) = (0.into(), json!([{ "nodes": Vec::from_iter(0..meshes.len()) }]));
         let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        Ok(Self { glb, name, clock: Clock::beside(path)?, meshes, snapped: false, frames: [0; 2] })
+        Ok(Self {
+            glb,
+            name,
+            clock: Clock::beside(path)?,
+            meshes,
+            lines: count_lines(frame),
+            snapped: false,
+            frames: [0; 2],
+        })
     }
 
     /// Each key has one target whole and no other. Written out, that would be as large as their square.
@@ -222,7 +234,7 @@ impl Writer for MorphFile {
         } else if self.clock.count > MOST_FRAMES {
             return Err(io::Error::other(format!("a .glb holds {MOST_FRAMES} frames; write fewer with --every")));
         }
-        self.snapped |= frame.world.stats().broken_links > 0;
+        self.snapped = self.snapped || frame.world.stats().broken_links > 0 && count_lines(frame) < self.lines;
         (frame.bodies().count() == self.meshes.len()).then_some(()).ok_or_else(another_world)?;
         for (body, primitives) in frame.bodies().zip(&mut self.meshes) {
             let skins = surfaces(body);
@@ -242,9 +254,8 @@ impl Writer for MorphFile {
         let many = (targets > MOST_TARGETS).then(|| {
             format!("it has {targets} morph targets, and some engines stop at {MOST_TARGETS}; thin them with --every {every}")
         });
-        let lines = self.snapped && self.meshes.iter().flatten().any(|primitive| primitive.json["mode"] == 1);
         many.into_iter()
-            .chain(lines.then(|| "links that break stay in it as lines; .obj and .vtu drop them".into()))
+            .chain(self.snapped.then(|| "links that break stay in it as lines; .obj and .vtu drop them".into()))
             .collect()
     }
 

@@ -1,5 +1,6 @@
 //! An OBJ file for each frame, which can follow cloth as it tears.
 
+use std::collections::HashMap;
 use std::fmt::Write as _;
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -21,7 +22,7 @@ impl Writer for ObjFiles {
                 body.name().replace(|letter: char| letter.is_control() || "#\\\u{2028}\u{2029}".contains(letter), "_")
             ));
             let (skins, first) = (surfaces(body), text.vertices + 1);
-            skins.iter().for_each(|skin| text.mesh(&skin.vertices, skin.triangles, skin.uvs));
+            skins.iter().for_each(|skin| text.mesh(&skin.vertices, skin.triangles, &skin.uvs));
             while let Some(link) = links.next_if(|link| link.body == Some(body)) {
                 if skins[0].triangles.is_empty() && !link.broken {
                     text.line(format_args!(
@@ -56,15 +57,23 @@ impl Text {
 
     fn mesh(&mut self, vertices: &[Point3<f64>], triangles: &[[u32; 3]], uvs: &[[[f32; 2]; 3]]) {
         vertices.iter().for_each(|vertex| self.line(format_args!("v {} {} {}", vertex.x, vertex.y, vertex.z)));
-        uvs.as_flattened().iter().for_each(|[u, v]| self.line(format_args!("vt {u} {}", 1.0 - v)));
+        let mut numbers = HashMap::new();
         for (index, triangle) in triangles.iter().enumerate() {
-            let ([a, b, c], uv) = (triangle.map(|corner| self.vertices + 1 + corner as usize), self.uvs + 3 * index);
-            if uvs.is_empty() {
-                self.line(format_args!("f {a} {b} {c}"));
-            } else {
-                self.line(format_args!("f {a}/{} {b}/{} {c}/{}", uv + 1, uv + 2, uv + 3));
+            let [a, b, c] = triangle.map(|corner| self.vertices + 1 + corner as usize);
+            match uvs.get(index).map(|corners| corners.map(|uv| self.uv(uv, &mut numbers))) {
+                Some([u, v, w]) => self.line(format_args!("f {a}/{u} {b}/{v} {c}/{w}")),
+                None => self.line(format_args!("f {a} {b} {c}")),
             }
         }
-        (self.vertices, self.uvs) = (self.vertices + vertices.len(), self.uvs + 3 * uvs.len());
+        self.vertices += vertices.len();
+    }
+
+    /// Its number, after writing it if it is not among `numbers`.
+    fn uv(&mut self, [u, v]: [f32; 2], numbers: &mut HashMap<[u32; 2], usize>) -> usize {
+        *numbers.entry([u, v].map(f32::to_bits)).or_insert_with(|| {
+            self.line(format_args!("vt {u} {}", 1.0 - v));
+            self.uvs += 1;
+            self.uvs
+        })
     }
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
 
-use crate::import::folder_of;
+use crate::paths::folder_of;
 use crate::{Error, Result};
 
 pub struct PendingFile {

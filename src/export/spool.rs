@@ -5,7 +5,7 @@ use std::io::{self, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::path::Path;
 
-use crate::import::folder_of;
+use crate::paths::folder_of;
 
 /// Its file has no name, so nothing is left of it however the process ends.
 pub struct Spool {

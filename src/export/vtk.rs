@@ -34,7 +34,7 @@ fn escaped(text: &str) -> String {
 
 impl VtkFiles {
     pub fn create(path: &Path) -> io::Result<Self> {
-        let own = crate::import::has_extension(path, &["pvd"]);
+        let own = crate::paths::has_extension(path, &["pvd"]);
         let mut collection =
             BufWriter::new(PendingFile::create(&if own { path.into() } else { path.with_extension("pvd") })?);
         writeln!(collection, "{PROLOGUE}\n<VTKFile type=\"Collection\" version=\"1.0\">\n<Collection>")?;

@@ -8,6 +8,19 @@ pub fn area_normal([a, b, c]: [Vector; 3]) -> Vector {
     (b - a).cross(&(c - a))
 }
 
+/// One triangle's use of an edge: the edge's ends in order, whether the triangle runs that way, and the triangle.
+pub type Side = ([u32; 2], bool, u32);
+
+/// In order, so that those of one edge are together.
+pub fn sides(triangles: &[[u32; 3]]) -> Vec<Side> {
+    let of_one = |(&[a, b, c], index): (&[u32; 3], u32)| {
+        [[a, b], [b, c], [c, a]].map(|[from, to]| ([from.min(to), from.max(to)], from < to, index))
+    };
+    let mut sides: Vec<Side> = triangles.iter().zip(0..).flat_map(of_one).collect();
+    sides.sort_unstable();
+    sides
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Mesh {
     /// In m.

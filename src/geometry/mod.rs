@@ -15,7 +15,7 @@ mod tree;
 
 pub use bounds::{Bounds, RoughBounds};
 pub use dice::Dice;
-pub use mesh::{Mesh, area_normal};
+pub use mesh::{Mesh, Side, area_normal, sides};
 pub use placement::Placement;
 pub use ray::Ray;
 pub use repair::Repaired;
@@ -32,7 +32,7 @@ pub type Vector = nalgebra::Vector3<f64>;
 /// A place and an orientation.
 pub type Pose = nalgebra::Isometry3<f64>;
 
-/// `powi` may round differently from one build to another.
+/// Past a square, `powi` may round differently from one build to another.
 pub fn cube(side: f64) -> f64 {
     side * side * side
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use super::{Mesh, area_normal};
+use super::{Mesh, area_normal, sides};
 
 /// Vertices are one if they are within this share of the mesh's size.
 const SEAM: f64 = 1e-6;
@@ -77,21 +77,15 @@ impl Mesh {
 
     /// The edges that an odd number of triangles share.
     pub fn rim(&self) -> Vec<[u32; 2]> {
-        self.sides().chunk_by(|a, b| a.0 == b.0).filter(|edge| edge.len() % 2 == 1).map(|edge| edge[0].0).collect()
+        sides(&self.triangles)
+            .chunk_by(|a, b| a.0 == b.0)
+            .filter(|edge| edge.len() % 2 == 1)
+            .map(|edge| edge[0].0)
+            .collect()
     }
 
     pub fn open_edges(&self) -> usize {
         self.rim().len()
-    }
-
-    /// Each triangle's use of an edge, in order: its ends, the triangle, and whether that runs from the first to the second.
-    fn sides(&self) -> Vec<([u32; 2], usize, bool)> {
-        let of_one = |(index, &[a, b, c]): (usize, &[u32; 3])| {
-            [[a, b], [b, c], [c, a]].map(|[from, to]| ([from.min(to), from.max(to)], index, from < to))
-        };
-        let mut sides: Vec<_> = self.triangles.iter().enumerate().flat_map(of_one).collect();
-        sides.sort_unstable();
-        sides
     }
 
     /// For each vertex, the first that is at the same point.
@@ -117,12 +111,14 @@ impl Mesh {
     pub fn orient(&mut self) -> (usize, usize) {
         // Of each triangle: its neighbours, each with whether they wind against each other.
         let (mut neighbours, mut on_rim) = (vec![Vec::new(); self.triangles.len()], vec![false; self.triangles.len()]);
-        for edge in self.sides().chunk_by(|a, b| a.0 == b.0) {
+        for edge in sides(&self.triangles).chunk_by(|a, b| a.0 == b.0) {
             match *edge {
-                [(_, a, forward), (_, b, also)] => {
-                    [(a, b), (b, a)].into_iter().for_each(|(own, other)| neighbours[own].push((other, forward == also)))
+                [(_, forward, a), (_, also, b)] => {
+                    for (own, other) in [(a, b), (b, a)] {
+                        neighbours[own as usize].push((other as usize, forward == also));
+                    }
                 }
-                _ => edge.iter().for_each(|side| on_rim[side.1] = true),
+                _ => edge.iter().for_each(|side| on_rim[side.2 as usize] = true),
             }
         }
         let (mut reached, mut turning, mut pieces) = (vec![false; self.triangles.len()], Vec::new(), 0);

@@ -5,6 +5,7 @@ use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 
 use crate::error::{Error, Fault, Result};
+use crate::paths::folder_of;
 use crate::rig::encoding;
 
 /// In bytes.
@@ -13,15 +14,6 @@ pub const LARGEST_FILE: u64 = 1024 * MIB;
 
 /// Less for a pipe or a device, which has to be held before its size is known.
 const LONGEST_STREAM: u64 = 256 * MIB;
-
-pub fn has_extension(path: &Path, any: &[&str]) -> bool {
-    path.extension().is_some_and(|extension| any.iter().any(|other| extension.eq_ignore_ascii_case(other)))
-}
-
-/// One that can be listed, even for a bare name.
-pub fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
-}
 
 /// The file that a rig in `folder` means by this name. If there is none exactly so, it is sought as Windows would:
 /// a backslash parts folders, and letter case does not count, so long as that leaves only one.

@@ -14,14 +14,15 @@ mod vehicle;
 use std::path::Path;
 
 use files::{LARGEST_FILE, read_text};
-pub use files::{beside, folder_of, has_extension, read_file};
+pub use files::{beside, read_file};
 use gltf::Gltf;
-pub use model::{GAMMA, Model};
+pub use model::Model;
 use vehicle::LARGEST_VEHICLE;
 pub use vehicle::VEHICLE_FRICTION;
 
 use crate::error::{Fault, Result};
 use crate::geometry::{Bounds, Vector};
+use crate::paths::has_extension;
 use crate::rig::{Body, BodyKind, Collider, Document};
 
 const MESHES: &[&str] = &["obj", "stl", "ply"];
@@ -75,10 +76,13 @@ pub fn rig_for(path: &Path) -> Result<Option<Document>> {
     // People may well expect these to open, and they would otherwise be called bad JSON.
     const FOREIGN: &[&str] = &["fbx", "dae", "blend", "zip"];
     let gltf = has_extension(path, GLTF).then(|| Gltf::open(path)).transpose()?;
-    let (kind, Bounds { low, high }) = if let Some(gltf) = gltf.as_ref().filter(|gltf| gltf.has_skin()) {
+    let (kind, bounds) = if let Some(gltf) = gltf.as_ref().filter(|gltf| gltf.has_skin()) {
         let globals = gltf.globals(&gltf.locals(), |_| None);
         (BodyKind::Ragdoll, Bounds::around(gltf.worn().flat_map(|piece| piece.vertices(&globals))))
-    } else if gltf.is_some() || has_extension(path, MESHES) {
+    } else if let Some(gltf) = &gltf {
+        let model = Model::of_scene(gltf).checked().map_err(|fault| fault.in_file(path.display()))?;
+        (BodyKind::Mesh, Bounds::around(model.mesh.corners().flatten()))
+    } else if has_extension(path, MESHES) {
         (BodyKind::Mesh, Bounds::around(read_mesh(path)?.mesh.corners().flatten()))
     } else if has_extension(path, TRUCKS) || has_extension(path, JBEAM) {
         read_vehicle(path, None)?;
@@ -96,8 +100,13 @@ pub fn rig_for(path: &Path) -> Result<Option<Document>> {
         name: path.file_stem().map(text),
         kind,
         file: path.file_name().map(text),
-        position: [0.0, 0.5 * (high.y - low.y) - low.y, 0.0],
+        position: [0.0, lift(bounds), 0.0],
         ..Body::default()
     };
     Ok(Some(Document { colliders: vec![Collider::ground()], bodies: vec![body], ..Document::default() }))
+}
+
+/// What puts something half its own height above the ground, in m.
+pub fn lift(Bounds { low, high }: Bounds) -> f64 {
+    0.5 * (high.y - low.y) - low.y
 }

@@ -4,11 +4,8 @@ use super::gltf::Gltf;
 use crate::error::{Checked, Fault};
 use crate::geometry::{Mesh, Vector, area_normal, axes_toward};
 
-/// sRGB to this power is about linear.
-pub const GAMMA: f64 = 2.2;
-
 /// The largest coordinate, as in a rig.
-pub const FARTHEST: f64 = 1e9;
+const FARTHEST: f64 = 1e9;
 
 /// Of a polygon. Cutting a concave one into triangles takes up to the square of this.
 const MOST_CORNERS: usize = 10_000;

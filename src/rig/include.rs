@@ -42,12 +42,15 @@ impl Include {
         vectors.into_iter().try_for_each(|(key, vector)| SIGNED.check_all(key, &vector))
     }
 
-    /// Adds each copy of `part`, which includes nothing, to `whole`. `stem` is its name unless it has been given one.
-    pub fn copy(&self, part: &Document, stem: &str, whole: &mut Document) {
+    /// Adds each copy of `part`, which includes nothing, to `whole`. `name` is its own, or else its file's.
+    pub fn copy(&self, part: &Document, name: &str, whole: &mut Document) {
+        let planes = part.all_colliders().filter(|collider| collider.kind == ColliderKind::Plane);
+        let planes = Vec::from_iter(planes.filter_map(|plane| plane.name.as_ref()));
+        let cues = part.script.iter().filter(|cue| cue.collider.as_ref().is_none_or(|name| !planes.contains(&name)));
         for index in 0..self.count.unwrap_or(1) {
             let number = self.count.map_or(String::new(), |_| index.to_string());
             let copy = Copy {
-                prefix: format!("{}{number}/", self.name.as_deref().unwrap_or(stem)),
+                prefix: format!("{name}{number}/"),
                 rotation: self.rotation,
                 origin: Vector::from(self.position) + Vector::from(self.step) * f64::from(index),
             };
@@ -58,7 +61,7 @@ impl Include {
             whole.colliders.extend(part.colliders.iter().cloned().filter_map(|collider| copy.collider(collider)));
             whole.links.extend(part.links.iter().cloned().map(|link| copy.tie(link)));
             whole.emitters.extend(part.emitters.iter().cloned().map(|emitter| copy.emitter(emitter)));
-            whole.script.extend(part.script.iter().cloned().filter_map(|cue| copy.cue(cue)));
+            whole.script.extend(cues.clone().cloned().filter_map(|cue| copy.cue(cue)));
             for (name, script) in &part.controls {
                 whole.controls.entry(copy.name(name)).or_insert_with(|| script.clone());
             }

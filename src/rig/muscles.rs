@@ -43,7 +43,7 @@ pub struct Muscles {
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub reach: BTreeMap<String, Triple>,
     /// Whether a human that topples puts its arms out, and relaxes once it is down. By default,
-    /// only if the muscles are given nothing else to do.
+    /// only if it has no pins and its muscles are given nothing else to do.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reflexes: Option<bool>,
     /// A force from outside that holds the body up as it started, from 0 (none) to 1.

@@ -26,6 +26,9 @@ pub struct Node {
     /// Against planes, spheres, boxes and capsules. By default, the body's.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub friction: Option<f32>,
+    /// Its place in a texture, from the top left.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub uv: Option<[f32; 2]>,
     /// True by default.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub collides: Option<bool>,
@@ -48,6 +51,7 @@ impl Node {
             mass,
             radius: None,
             friction: None,
+            uv: None,
             collides: None,
             pinned: false,
         }
@@ -55,6 +59,7 @@ impl Node {
 
     pub fn validate(&self) -> Checked {
         NOT_NEGATIVE.check("friction", self.friction.map(f64::from))?;
+        SIGNED.check_all("uv", &self.uv.unwrap_or_default().map(f64::from))?;
         check_name(self.name.as_deref())?;
         Self::check(&self.position, &self.velocity, self.mass, self.radius)
     }

@@ -13,6 +13,8 @@ pub const POSITIVE: Range = Range(1e-9, 1e9);
 pub const MASS: Range = Range(1e-12, 1e12);
 pub const STIFFNESS: Range = Range(0.0, 1e15);
 pub const FRACTION: Range = Range(0.0, 1.0);
+/// Of a control.
+pub const SETTING: Range = Range(-1.0, 1.0);
 
 impl Range {
     /// An absent value passes.

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::range::{NOT_NEGATIVE, POSITIVE, Range, SIGNED};
+use super::range::{NOT_NEGATIVE, POSITIVE, SETTING, SIGNED};
 use super::{Body, Collider, Link, Triple, check_keys_fit_kind};
 use crate::error::{Checked, Fault, try_each};
 
@@ -125,7 +125,7 @@ impl Cue {
         NOT_NEGATIVE.check("time", self.time)?;
         POSITIVE.check("duration", self.duration)?;
         POSITIVE.check("length", self.length)?;
-        Range(-1.0, 1.0).check("value", self.value)?;
+        SETTING.check("value", self.value)?;
         for (key, vector) in [
             ("force", self.force),
             ("impulse", self.impulse),

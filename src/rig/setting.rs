@@ -58,6 +58,10 @@ fn set(within: &mut Value, path: &str, value: Value) -> Result<(), String> {
             *within = json!({});
             return set(within, path, value);
         }
+        // Messages write places as `bodies[0]`.
+        Value::Object(_) if step.ends_with(']') && step.contains('[') => {
+            return set(within, &path.replacen('[', ".", 1).replacen(']', "", 1), value);
+        }
         Value::Object(keys) if rest.is_empty() && value.is_null() => {
             keys.shift_remove(step).ok_or_else(|| format!("there is no key `{step}` to remove"))?;
         }
@@ -68,7 +72,12 @@ fn set(within: &mut Value, path: &str, value: Value) -> Result<(), String> {
         }
         // A control's name may have a dot in it.
         Value::Object(keys) if step == "controls" && !rest.is_empty() => {
-            keys.entry(step).or_insert(json!({}))[rest] = value
+            let controls = keys.entry(step).or_insert(json!({}));
+            if !value.is_null() {
+                controls[rest] = value;
+            } else if controls.as_object_mut().and_then(|controls| controls.shift_remove(rest)).is_none() {
+                return Err(format!("there is no control `{rest}` to remove"));
+            }
         }
         Value::Object(keys) => return set(keys.entry(step).or_insert(Value::Null), rest, value),
         Value::Array(items) => {

@@ -22,6 +22,8 @@ pub struct Node {
     pub radius: f64,
     /// NaN for the body's own.
     pub friction: f32,
+    /// NaN if it has none.
+    pub uv: [f32; 2],
     pub collides: bool,
     pub pinned: bool,
 }
@@ -196,6 +198,7 @@ impl Assembly {
             mass,
             radius,
             friction: f32::NAN,
+            uv: [f32::NAN; 2],
             collides: true,
             pinned: false,
         });

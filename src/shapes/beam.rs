@@ -1,10 +1,7 @@
-//! What a link may have besides its spring; and a body's wheels and slides.
+//! What a link may have besides its spring, and what of that makes it a beam.
 
-use super::assembly::{Assembly, Link, Spring};
-use super::names::{Names, distinct};
-use crate::error::{Checked, Fault, try_each};
-use crate::geometry::ring_point;
-use crate::rig::{self, Actuator, NodeRef, OneOrMany, Shock, Slide, Tyre, Wheel};
+use super::assembly::{Assembly, Link};
+use crate::rig::{self, Actuator, OneOrMany, Shock};
 
 /// The keys of a [`rig::Link`] that most links do without.
 #[derive(Clone, Debug, Default)]
@@ -114,61 +111,5 @@ impl Assembly {
     pub fn calls_for_beams(&self) -> bool {
         let snaps = |link: &Link| !link.broken && link.is_a_spring_that_breaks();
         !self.wheels.is_empty() || self.links.iter().any(|link| link.needs_a_beam() || snaps(link))
-    }
-}
-
-/// Adds a body's slides and wheels. The nodes of tyres follow all others.
-pub fn add_written(assembly: &mut Assembly, body: &rig::Body, names: &mut Names) -> Checked {
-    try_each("wheels", &body.wheels, |wheel| {
-        let find = |reference: &NodeRef| names.node(reference);
-        distinct("axle", &wheel.axle, find).and(distinct("nodes", &wheel.nodes, find))?;
-        find(&wheel.arm).map_err(|fault| fault.under("arm"))?;
-        let mut wheel = wheel.map(|reference| find(reference).unwrap_or_default());
-        let [a, b, arm] = [wheel.axle[0], wheel.axle[1], wheel.arm].map(|node| assembly.nodes[node as usize].position);
-        let axis = (b - a)
-            .try_normalize(1e-9)
-            .ok_or_else(|| Fault::new("axle", "has no length; its nodes set the wheel's width"))?;
-        if axis.cross(&(arm - a)).norm() < 1e-6 {
-            return Err(Fault::new(
-                "arm",
-                "is in line with the axle, where it cannot take a torque; choose another node",
-            ));
-        }
-        if let Some(tyre) = wheel.tyre.take() {
-            add_tyre(assembly, &mut wheel, Tyre { radius: tyre.radius * body.scale(), ..tyre });
-            wheel.nodes.iter().for_each(|_| names.add_unnamed());
-        }
-        assembly.wheels.push(wheel);
-        Ok(())
-    })?;
-    let find = |reference: &NodeRef| names.node(reference);
-    try_each("slides", &body.slides, |slide| {
-        let (node, rail) =
-            (find(&slide.node).map_err(|fault| fault.under("node"))?, try_each("rail", &slide.rail, find)?);
-        if rail.contains(&node) {
-            return Err(Fault::new("rail", "holds the node that is to slide on it; leave that out"));
-        }
-        assembly.slides.push(Slide { node, rail, play: slide.play * body.scale(), ..slide.map(|_| 0) });
-        Ok(())
-    })
-    .map(drop)
-}
-
-/// The nodes zigzag from side to side, and each has a spoke to both ends of the axle.
-fn add_tyre(assembly: &mut Assembly, wheel: &mut Wheel<u32>, tyre: Tyre) {
-    let (sides, count) = (wheel.axle.map(|node| assembly.nodes[node as usize].position), 2 * tyre.rays);
-    let point = |step: u32| {
-        ring_point(sides[step as usize % 2], (sides[1] - sides[0]).normalize(), tyre.radius, tyre.rays, step)
-    };
-    wheel.nodes = (0..count).map(|step| assembly.node(point(step), tyre.mass / f64::from(count))).collect();
-    let spring = Spring { stiffness: tyre.stiffness, damping: tyre.damping };
-    for (index, &node) in wheel.nodes.iter().enumerate() {
-        let ahead = [1, 2].map(|steps| wheel.nodes[(index + steps) % wheel.nodes.len()]);
-        let beams = wheel
-            .axle
-            .into_iter()
-            .chain(ahead)
-            .map(|other| Link { collides: false, ..Link::rod([node, other], spring) });
-        assembly.links.extend(beams);
     }
 }

@@ -3,14 +3,14 @@
 use std::path::Path;
 use std::sync::OnceLock;
 
-use super::assembly::{Assembly, Bend, Link, Node};
+use super::assembly::{Assembly, Link, Node};
 use super::character::{self, Costume, Wardrobe};
 use super::groups::Written;
-use super::names::{Names, distinct};
+use super::names::Names;
 use super::skeleton::{self, Intent, Skeleton};
-use super::{Census, beam, cloth, lattice, mesh, pins, rope, sheet};
+use super::{Census, cloth, lattice, mesh, pins, rope, sheet, vehicle, written};
 use crate::error::{Checked, Fault, try_each};
-use crate::geometry::{Vector, area_normal, rotation};
+use crate::geometry::{Vector, rotation};
 use crate::import;
 use crate::rig::{self, BodyKind, Motion, NodeRef};
 
@@ -45,12 +45,12 @@ impl Body {
                 None => skeleton::generate(body)?,
             },
             BodyKind::Mesh => mesh::generate(body, folder)?,
-            BodyKind::Vehicle => vehicle(body, folder)?,
+            BodyKind::Vehicle => vehicle::generate(body, folder)?,
         };
         let is_vehicle = body.kind == BodyKind::Vehicle;
         let can_rip = !assembly.faces.is_empty() && assembly.links.iter().any(|link| link.strength.is_finite());
         let tears = body.tears || can_rip && !is_vehicle;
-        let node_names = add_written(&mut assembly, body)?;
+        let node_names = written::add(&mut assembly, body)?;
         if assembly.nodes.is_empty() {
             return Err(Fault::new("", "has no nodes; list some under `nodes`, or give it a `type` such as \"cloth\""));
         }
@@ -60,7 +60,7 @@ impl Body {
             assembly.nodes.iter_mut().for_each(|node| (node.pinned, node.velocity) = (true, Vector::zeros()));
         }
         place(&mut assembly, body)?;
-        check_shapes(&mut assembly, body)?;
+        written::check_shapes(&mut assembly, body)?;
         if body.motion.is_some() && !assembly.nodes.iter().any(|node| node.pinned) {
             return Err(Fault::new("motion", "moves the body's pins, and it has none; list some under `pins`"));
         }
@@ -139,6 +139,7 @@ impl Body {
             mass: node.mass,
             radius: Some(node.radius).filter(|&radius| radius != self.assembly.radius),
             friction: Some(node.friction).filter(|friction| !friction.is_nan()),
+            uv: Some(node.uv).filter(|uv| !uv[0].is_nan()),
             collides: (!node.collides).then_some(false),
             pinned: node.pinned,
         };
@@ -160,115 +161,6 @@ impl Body {
             ..self.settings.clone()
         }
     }
-}
-
-/// `folder` is what the body's file is relative to.
-fn vehicle(body: &rig::Body, folder: &Path) -> Checked<Assembly> {
-    /// The reach of its faces, in m.
-    const SKIN: f64 = 0.02;
-    let file = body
-        .file
-        .as_ref()
-        .ok_or_else(|| Fault::new("file", "a vehicle needs one: a .truck or the like, or a .jbeam"))?;
-    let (mut read, warnings) = import::read_vehicle(&import::beside(folder, file), body.variant.as_deref())
-        .map_err(|error| Fault::new("file", error.to_string()))?;
-    let grip = body.friction.map_or(1.0, |friction| friction / import::VEHICLE_FRICTION) as f32;
-    for node in &mut read.nodes {
-        (node.radius, node.friction) = (body.node_radius.or(Some(0.0)), node.friction.map(|own| (own * grip).min(1e9)));
-    }
-    let mut assembly = Assembly { warnings, ..Assembly::new(body, SKIN) };
-    add_written(&mut assembly, &rig::Body { scale: body.scale, ..read })
-        .map_err(|fault| Fault::new("file", format!("{file}: {} {}", fault.place, fault.cause)))?;
-    Ok(assembly)
-}
-
-fn add_written(assembly: &mut Assembly, body: &rig::Body) -> Checked<Names> {
-    let mut names = Names::default();
-    assembly.nodes.iter().try_for_each(|node| names.add(node.name.as_deref()))?;
-    let nodes = try_each("nodes", &body.nodes, |node| {
-        names.add(node.name.as_deref())?;
-        Ok(Node {
-            name: node.name.as_deref().map(Into::into),
-            position: Vector::from(node.position) * body.scale(),
-            velocity: node.velocity.into(),
-            mass: node.mass,
-            radius: node.radius.map_or(assembly.radius, |radius| radius * body.scale()),
-            friction: node.friction.unwrap_or(f32::NAN),
-            collides: node.collides != Some(false),
-            pinned: node.pinned,
-        })
-    })?;
-    assembly.nodes.extend(nodes);
-
-    for name in assembly.nodes.iter().filter_map(|node| node.name.as_deref()) {
-        let other = name.parse::<usize>().ok().and_then(|index| assembly.nodes.get(index));
-        if other.is_some_and(|other| other.name.is_none()) {
-            let cause =
-                format!("one is named `{name}`, and another that has no name is at index {name}; name that one too");
-            return Err(Fault::new("nodes", cause));
-        }
-    }
-
-    let find = |reference: &NodeRef| names.node(reference);
-    assembly.links.extend(try_each("links", &body.links, |link| {
-        distinct("nodes", &link.nodes, find).map(|ends| Link::written(link, [ends[0], ends[1]], body.scale()))
-    })?);
-    skeleton::add_written(assembly, body, &names)?;
-    try_each("limits", &body.limits, |limit| {
-        if let rig::Limit::Joint(joint) = limit {
-            return skeleton::set_joint(assembly, joint);
-        }
-        let [nodes, axis] = limit.references();
-        distinct("nodes", nodes, find).and(distinct("axis", axis, find))?;
-        assembly.limits.push(limit.map(|reference| find(reference).unwrap_or_default()));
-        Ok(())
-    })?;
-    assembly.faces.extend(try_each("faces", &body.faces, |face| {
-        distinct("", face, find).map(|corners| [corners[0], corners[1], corners[2]])
-    })?);
-    assembly.bends.extend(try_each("bends", &body.bends, |bend| {
-        Ok(Bend { nodes: distinct("nodes", &bend.nodes, find)?.into_iter().collect(), stiffness: bend.stiffness })
-    })?);
-    assembly.cells.extend(try_each("cells", &body.cells, |cell| {
-        distinct("", cell, find).map(|corners| std::array::from_fn(|corner| corners[corner]))
-    })?);
-    beam::add_written(assembly, body, &mut names)?;
-    Ok(names)
-}
-
-/// Refuses bends and cells that have no shape, and winds faces that hold gas outward.
-fn check_shapes(assembly: &mut Assembly, body: &rig::Body) -> Checked {
-    let at = |node: u32| assembly.nodes[node as usize].position;
-    try_each("bends", &assembly.bends[assembly.bends.len() - body.bends.len()..], |bend| {
-        let levers = match bend.nodes[..] {
-            [a, b, c, d] => [c, d].map(|wing| area_normal([a, b, wing].map(at)).norm().sqrt()),
-            ref line => [line[0], line[2]].map(|end| (at(end) - at(line[1])).norm()),
-        };
-        (levers[0].min(levers[1]) > 1e-8)
-            .then_some(())
-            .ok_or_else(|| Fault::new("nodes", "give a link of no length or a face of no area"))
-    })?;
-    try_each("cells", &assembly.cells[assembly.cells.len() - body.cells.len()..], |cell| {
-        let edge =
-            |axis: usize| (0..8).map(|corner| at(cell[corner | axis]) - at(cell[corner & !axis])).sum::<Vector>();
-        let flat =
-            edge(1).dot(&edge(2).cross(&edge(4))).abs() <= 1e-6 * edge(1).norm() * edge(2).norm() * edge(4).norm();
-        if flat {
-            Err(Fault::new("", "has no volume; list its corners with the first axis changing fastest"))
-        } else {
-            Ok(())
-        }
-    })?;
-    if body.pressure.is_some() {
-        let mut surface = assembly.surface();
-        let (turned, _) = surface.orient();
-        if surface.open_edges() > 0 || surface.volume() == 0.0 {
-            return Err(Fault::new("pressure", "needs faces that enclose a volume, and these have holes; close them"));
-        }
-        assembly.warnings.extend((turned > 0).then(|| format!("{turned} faces were turned outward, to hold the gas")));
-        assembly.faces = surface.triangles;
-    }
-    Ok(())
 }
 
 fn place(assembly: &mut Assembly, body: &rig::Body) -> Checked {

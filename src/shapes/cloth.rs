@@ -31,6 +31,7 @@ pub fn generate(body: &Body) -> Checked<Assembly> {
             dz * share(k, along),
         );
         let here = cloth.node(position, fabric.mass_per_area * wide * deep);
+        cloth.nodes[here as usize].uv = [centred(i, across), centred(k, along)].map(|part| (part + 0.5) as f32);
         for (index, step, stretch, strip) in
             [(i, 1, fabric.stretch[1], [dx, deep]), (k, across, fabric.stretch[0], [dz, wide])]
         {

@@ -3,7 +3,7 @@
 use super::assembly::{Link, Spring};
 use crate::error::Checked;
 use crate::geometry::cube;
-use crate::rig::{Body, Material, OneOrMany};
+use crate::rig::{Body, GRAVITY, Material, OneOrMany};
 
 /// Of a sheet that states none, in kg/m².
 const MASS_PER_AREA: f64 = 0.2;
@@ -56,7 +56,7 @@ impl Fabric {
         let preset = body.material.map(preset);
         let stated = body.mass.map(|mass| mass / area).or(body.mass_per_area).or(preset.map(|preset| preset.0));
         let mass_per_area = stated.unwrap_or(MASS_PER_AREA / (body.scale() * body.scale()));
-        let fold = (9.81 * cube(BENDING_LENGTH)).min((FASTEST_FOLD * spacing * spacing / 6.0).powi(2));
+        let fold = (GRAVITY * cube(BENDING_LENGTH)).min((FASTEST_FOLD * spacing * spacing / 6.0).powi(2));
         let plain = (mass_per_area, [RIGID; 2], mass_per_area * SHEAR_WAVE_SPEED.powi(2), mass_per_area * fold);
         let (_, mut stretch, shear, bending) = preset.unwrap_or(plain);
         if body.stretch.is_some() {

@@ -1,7 +1,7 @@
 //! Turns a solid's mass and Young's modulus into springs.
 
 use super::assembly::Spring;
-use crate::rig::Body;
+use crate::rig::{Body, GRAVITY};
 
 /// Of a solid that states no mass, in kg/m³.
 const DENSITY: f64 = 200.0;
@@ -31,7 +31,7 @@ impl<'a> Material<'a> {
         let unscaled = volume / (body.scale() * body.scale() * body.scale());
         let mass = body.mass.or(body.density.map(|density| density * volume)).unwrap_or(DENSITY * unscaled);
         let (density, size) = (mass / volume, libm::cbrt(volume));
-        let youngs_modulus = body.youngs_modulus.unwrap_or(density * 9.81 * size / (2.0 * SAG));
+        let youngs_modulus = body.youngs_modulus.unwrap_or(density * GRAVITY * size / (2.0 * SAG));
         let incompressible = body.incompressible.unwrap_or(body.stiffness.is_none());
         Self { body, mass, incompressible, youngs_modulus, density, size }
     }

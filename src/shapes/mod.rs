@@ -15,6 +15,7 @@ mod emitter;
 mod fabric;
 mod filling;
 mod garment;
+mod gear;
 mod groups;
 mod lattice;
 mod material;
@@ -26,6 +27,8 @@ mod sheet;
 mod size;
 mod skeleton;
 mod tear;
+mod vehicle;
+mod written;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -168,18 +171,16 @@ impl Scene {
 
     /// Finds "body.node" or "body.3". Either name may itself hold dots.
     pub fn find(&self, path: &str) -> Checked<Address> {
-        let mut fault = Fault::new("", format!("say which body `{path}` is in: write \"body.{path}\""));
-        if let Some((body, _)) = path.split_once('.') {
-            fault = self.find_body(body).err().unwrap_or(fault);
-        }
+        let mut missing = None;
         for (dot, _) in path.match_indices('.') {
             let Some(body) = self.body_names.named(&path[..dot]) else { continue };
-            match self.bodies[body as usize].node_names.node(&NodeRef::Name(path[dot + 1..].to_owned())) {
+            match self.bodies[body as usize].node_names.labelled(&path[dot + 1..]) {
                 Ok(node) => return Ok((body, node)),
-                Err(missing) => fault = missing,
+                Err(fault) => missing = Some(fault),
             }
         }
-        Err(fault)
+        let fault = missing.or_else(|| self.find_body(path.split_once('.')?.0).err());
+        Err(fault.unwrap_or_else(|| Fault::new("", format!("say which body `{path}` is in: write \"body.{path}\""))))
     }
 
     /// A rig of nothing but nodes and links that expands to this scene exactly.

@@ -24,8 +24,17 @@ impl Names {
         Ok(())
     }
 
-    pub fn add_unnamed(&mut self) {
+    /// Adds a node that goes by its index. If that is another's name, returns the name that it must have instead.
+    pub fn add_unnamed(&mut self) -> Option<Box<str>> {
+        let mut name = self.count.to_string();
+        let taken = self.named(&name).is_some();
+        while self.named(&name).is_some() {
+            name.push('_');
+        }
+        let name = taken.then(|| name.into_boxed_str());
+        self.by_name.extend(name.clone().map(|name| (name, self.count)));
         self.count += 1;
+        name
     }
 
     pub fn named(&self, name: &str) -> Option<u32> {
@@ -39,13 +48,20 @@ impl Names {
         suggestion(name, names)
     }
 
-    /// A name is tried first, so that a node may be called "7".
     pub fn node(&self, reference: &NodeRef) -> Checked<u32> {
-        let index = match reference {
-            NodeRef::Index(index) => *index,
-            NodeRef::Name(name) => (self.named(name).or_else(|| name.parse().ok()))
-                .ok_or_else(|| Fault::new("", format!("no node is named `{name}`{}", self.suggest(name, &[]))))?,
-        };
+        match reference {
+            NodeRef::Index(index) => self.existing(*index),
+            NodeRef::Name(name) => self.labelled(name),
+        }
+    }
+
+    /// By its name or its index. A name is tried first, so that a node may be called "7".
+    pub fn labelled(&self, label: &str) -> Checked<u32> {
+        let missing = || Fault::new("", format!("no node is named `{label}`{}", self.suggest(label, &[])));
+        self.existing(self.named(label).or_else(|| label.parse().ok()).ok_or_else(missing)?)
+    }
+
+    fn existing(&self, index: u32) -> Checked<u32> {
         if index >= self.count {
             return Err(Fault::new(
                 "",

@@ -7,7 +7,7 @@ use super::assembly::{Assembly, Link, Spring};
 use super::size::{STRANDS, resolution};
 use crate::error::{Checked, Fault};
 use crate::geometry::{Dice, Pose, Vector, area_normal, axes_toward, cube, turn_about};
-use crate::rig::Body;
+use crate::rig::{Body, GRAVITY};
 
 /// In kg/m. A strand of hair stands for a wisp of about a hundred.
 const ROPE: f64 = 0.1;
@@ -54,7 +54,7 @@ impl<'a> Strand<'a> {
         }
         let mass = body.mass.map_or(mass_per_length * length, |mass| mass / f64::from(strands));
         let usual = if stiff || body.curl.is_some() {
-            mass / (length * body.scale()) * 9.81 * cube(BENDING_LENGTH)
+            mass / (length * body.scale()) * GRAVITY * cube(BENDING_LENGTH)
         } else {
             0.0
         };

@@ -44,7 +44,7 @@ impl Size {
     }
 
     /// Without what a file or a skeleton brings, which is known only once it is made.
-    pub fn foreseen(body: &Body) -> Checked<Self> {
+    fn foreseen(body: &Body) -> Checked<Self> {
         let each = |nodes: f64, links: f64| Self { nodes, links: nodes * links };
         let along = || resolution(body).map(|[count]| f64::from(count));
         let strand = if body.curl.is_some() { 3.0 } else { 1.0 };

@@ -17,47 +17,50 @@ struct Binding {
     label: String,
 }
 
+/// Of the world as it is, since a script may add a vehicle.
+fn bindings(world: &World) -> Vec<Binding> {
+    let mut names: Vec<&str> = world.controls().filter_map(|(path, _)| path.rsplit('.').next()).collect();
+    names.sort_unstable();
+    names.dedup();
+    let mut digits = DIGITS.chunks(2).zip((1..).step_by(2));
+    let bind = |name: &str| {
+        let command = name.strip_prefix("command").and_then(|number| number.parse::<usize>().ok());
+        let (keys, label) = match (name, command) {
+            ("throttle", _) => ((Key::Up, Some(Key::Down)), "Up/Down".to_owned()),
+            ("steer", _) => ((Key::Right, Some(Key::Left)), "Left/Right".to_owned()),
+            ("brake", _) => ((Key::B, None), "B".to_owned()),
+            (_, Some(number @ 1..=12)) => ((COMMANDS[number - 1], None), format!("F{number}")),
+            _ => digits
+                .next()
+                .map(|(keys, digit)| ((keys[1], Some(keys[0])), format!("{digit}/{}", (digit + 1) % 10)))?,
+        };
+        let label = if keys.0 == Key::B || keys.1.is_some() { format!("{label} {name}") } else { label };
+        Some(Binding { name: name.to_owned(), keys, label })
+    };
+    names.into_iter().filter_map(bind).collect()
+}
+
+#[derive(Default)]
 pub struct Driver {
-    bindings: Vec<Binding>,
-    /// Those of them that are down.
+    /// The bound keys that are down.
     down: Vec<Key>,
 }
 
 impl Driver {
-    pub fn new(world: &World) -> Self {
-        let mut names: Vec<&str> = world.controls().filter_map(|(path, _)| path.rsplit('.').next()).collect();
-        names.sort_unstable();
-        names.dedup();
-        let mut digits = DIGITS.chunks(2).zip((1..).step_by(2));
-        let bind = |name: &str| {
-            let command = name.strip_prefix("command").and_then(|number| number.parse::<usize>().ok());
-            let (keys, label) = match (name, command) {
-                ("throttle", _) => ((Key::Up, Some(Key::Down)), "Up/Down".to_owned()),
-                ("steer", _) => ((Key::Right, Some(Key::Left)), "Left/Right".to_owned()),
-                ("brake", _) => ((Key::B, None), "B".to_owned()),
-                (_, Some(number @ 1..=12)) => ((COMMANDS[number - 1], None), format!("F{number}")),
-                _ => digits
-                    .next()
-                    .map(|(keys, digit)| ((keys[1], Some(keys[0])), format!("{digit}/{}", (digit + 1) % 10)))?,
-            };
-            let label = if keys.0 == Key::B || keys.1.is_some() { format!("{label} {name}") } else { label };
-            Some(Binding { name: name.to_owned(), keys, label })
-        };
-        Self { bindings: names.into_iter().filter_map(bind).collect(), down: Vec::new() }
-    }
-
     /// What to show of the keys; empty if the world has no controls.
-    pub fn legend(&self) -> String {
-        self.bindings.iter().map(|binding| &*binding.label).collect::<Vec<_>>().join("    ")
+    pub fn legend(world: &World) -> String {
+        bindings(world).iter().map(|binding| &*binding.label).collect::<Vec<_>>().join("    ")
     }
 
-    /// A control follows the rig's script until one of its keys is first pressed.
+    /// A control follows the rig's `controls` until one of its keys is first pressed.
     pub fn heed(&mut self, key: Key, action: Action, world: &mut World) -> Result<()> {
-        let has = |binding: &&Binding| binding.keys.0 == key || binding.keys.1 == Some(key);
-        let Some(Binding { name, keys: (more, less), .. }) = self.bindings.iter().find(has) else { return Ok(()) };
+        let has = |binding: &Binding| binding.keys.0 == key || binding.keys.1 == Some(key);
+        let Some(Binding { name, keys: (more, less), .. }) = bindings(world).into_iter().find(has) else {
+            return Ok(());
+        };
         self.down.retain(|&other| other != key);
         self.down.extend((action == Action::Press).then_some(key));
         let held = |key: Option<Key>| f64::from(key.is_some_and(|key| self.down.contains(&key)));
-        world.set_control(name, held(Some(*more)) - held(*less))
+        world.set_control(&name, held(Some(more)) - held(less))
     }
 }

@@ -112,7 +112,7 @@ impl Figure {
         scene: &mut SceneNode3d,
     ) -> Self {
         let faces: Vec<[u32; 3]> = part.triangles.iter().map(|face| face.map(|vertex| first as u32 + vertex)).collect();
-        let skin = Skin::new(&faces, part.uvs, positions);
+        let skin = Skin::new(&faces, &part.uvs, positions);
         let uvs = skin.uvs();
         let mut figure =
             Self { skin, balls: Vec::new(), limbs: Vec::new(), shell: Shell { uvs, ..Shell::default() }, node: None };

@@ -87,7 +87,7 @@ impl Look {
                 window.draw_line(foot, tip, CONTACT, 3.0, false);
             }
         }
-        for range in world.ranges().filter(|_| self.limits) {
+        for range in self.limits.then(|| world.ranges()).into_iter().flatten() {
             let at = |way: &nalgebra::Vector3<f64>| stage.in_front(stage.space.to_stage((range.apex + way).into()));
             let apex = at(&nalgebra::Vector3::zeros());
             let outline: Vec<Vec3> = [apex].into_iter().chain(range.rim.iter().map(at)).chain([apex]).collect();
@@ -175,7 +175,9 @@ fn draw_labels(painter: &egui::Painter, world: &World, place: impl Fn(usize) -> 
             (_, label) => label.to_owned(),
         };
         let label = painter.layout_no_wrap(text, FontId::proportional(12.0), Color32::BLACK);
-        let area = Align2::LEFT_CENTER.anchor_size(pos2(at.x + 5.0, at.y), label.size());
+        let fits = at.x + 5.0 + label.size().x < painter.clip_rect().max.x;
+        let (side, gap) = if fits { (Align2::LEFT_CENTER, 5.0) } else { (Align2::RIGHT_CENTER, -5.0) };
+        let area = side.anchor_size(pos2(at.x + gap, at.y), label.size());
         if !taken.iter().any(|other| other.intersects(area)) {
             painter.rect_filled(area, 2.0, Color32::from_white_alpha(150));
             painter.circle_filled(pos2(at.x, at.y), 2.0, Color32::BLACK);

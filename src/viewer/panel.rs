@@ -2,6 +2,7 @@
 
 use kiss3d::egui::{self, Align2, Color32, ComboBox, RichText, Slider, Ui};
 
+use super::driver::Driver;
 use super::hand::Tool;
 use super::look::View;
 use super::playback::SPEEDS;
@@ -50,7 +51,7 @@ pub fn draw(
     foot.show(context, |ui| {
         ui.set_width(width);
         draw_alerts(ui, session);
-        let driving = session.driver.legend();
+        let driving = Driver::legend(&session.playback.world);
         ui.label(if driving.is_empty() { KEYS.to_owned() } else { format!("{driving}\n{KEYS}") });
         ui.horizontal(|ui| draw_timeline(ui, session));
     });

@@ -7,7 +7,7 @@ use nalgebra::{Isometry3, Point3, Vector3};
 
 use super::framing::{Space, corners};
 use super::surface::{Shell, Skin};
-use crate::{Collider, Shape};
+use crate::{Collider, Shape, geometry};
 
 const SKY: Color = Color::new(0.72, 0.79, 0.88, 1.0);
 const WATER: Color = Color::new(0.08, 0.3, 0.5, 0.6);
@@ -19,13 +19,6 @@ const HORIZON: f32 = 24.0;
 
 /// Enough to keep two surfaces apart, in stage units.
 const HAIR: f32 = 1e-3;
-
-/// Between a box's [`corners`].
-#[rustfmt::skip]
-const BOX: [[u32; 3]; 12] = [
-    [0, 4, 6], [0, 6, 2], [1, 3, 7], [1, 7, 5], [0, 1, 5], [0, 5, 4],
-    [2, 6, 7], [2, 7, 3], [0, 2, 3], [0, 3, 1], [4, 5, 7], [4, 7, 6],
-];
 
 pub fn light(window: &mut Window, scene: &mut SceneNode3d) {
     window.set_background_color(SKY);
@@ -79,7 +72,7 @@ impl Prop {
             }
             Shape::Box { size } => {
                 let half = (to_stage(size) * 0.5 - HAIR).max(Vec3::splat(0.5 * HAIR));
-                add_faces(corners(half).collect(), &BOX);
+                add_faces(corners(half).collect(), &geometry::Mesh::cuboid(size).triangles);
             }
             Shape::Mesh { vertices, triangles } => {
                 add_faces(vertices.iter().map(|&vertex| to_stage(vertex) - Vec3::Y * HAIR).collect(), triangles)

@@ -33,7 +33,7 @@ impl Session {
     pub fn new(world: World, title: &str) -> Self {
         Self {
             title: title.into(),
-            driver: Driver::new(&world),
+            driver: Driver::default(),
             playback: Playback::new(world),
             look: Look::default(),
             tool: Tool::default(),

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
-use crate::import::{folder_of, has_extension};
+use crate::paths::{folder_of, has_extension};
 use crate::{Result, Rig, World};
 
 /// Files are looked at this often, and are read once they have stayed the same from one look to the next.

@@ -8,7 +8,7 @@ use super::framing::{Bounds, FIELD_OF_VIEW, Space, points};
 use super::scenery::{self, Prop};
 use super::spray::Spray;
 use super::surface::linear;
-use crate::import::GAMMA;
+use crate::rig::GAMMA;
 use crate::world::Make;
 use crate::{Body, Collider, ColliderId, Node, World};
 
@@ -148,7 +148,9 @@ fn figures(
     let mut counted = firsts.last().map_or(0, |(first, count)| first + count);
     let index = |node: Node| firsts[node.body().index()].0 + node.id().index();
     let (mut links, mut figures) = (world.links().peekable(), Vec::new());
-    for (body, color) in world.bodies().zip(PALETTE.into_iter().cycle()) {
+    for body in world.bodies() {
+        // By its handle, so that it keeps its colour when another is removed.
+        let color = PALETTE[body.id().0 as usize % PALETTE.len()];
         let mut parts = Parts {
             nodes: body.nodes().collect(),
             links: std::iter::from_fn(|| links.next_if(|link| link.body == Some(body))).collect(),

@@ -5,7 +5,7 @@ use std::f32::consts::{PI, TAU};
 
 use kiss3d::prelude::*;
 
-use crate::import::GAMMA;
+use crate::rig::GAMMA;
 
 /// Triangles that meet at a sharper angle than this as they start are shaded apart: cos 50°.
 const CREASE: f32 = 0.64;

@@ -43,3 +43,8 @@ pub fn checked_pose(pose: Pose) -> Result<Pose> {
         checked_rotation(pose.rotation)?,
     ))
 }
+
+/// At any distance.
+pub fn is_a_pose(pose: &Pose) -> bool {
+    pose.translation.vector.sum().is_finite() && checked_rotation(pose.rotation).is_ok()
+}

@@ -1,5 +1,7 @@
 //! Reading a body's bones, and the skin that they carry.
 
+use std::borrow::Cow;
+
 use nalgebra::{Affine3, Matrix4, Point3};
 
 use super::Body;
@@ -30,7 +32,7 @@ pub struct Skin<'a> {
     /// As indices of vertices.
     pub triangles: &'a [[u32; 3]],
     /// Of each triangle's corners, from the texture's top left; or empty.
-    pub uvs: &'a [[[f32; 2]; 3]],
+    pub uvs: Cow<'a, [[[f32; 2]; 3]]>,
     /// Linear red, green and blue, each from 0 to 1, if it has a colour of its own.
     pub color: Option<[f64; 3]>,
     /// The file of the picture that multiplies the colour.
@@ -67,7 +69,7 @@ impl<'a> Body<'a> {
             return vec![Skin {
                 vertices,
                 triangles: &cover.triangles,
-                uvs: &cover.uvs,
+                uvs: Cow::Borrowed(&cover.uvs),
                 color: texture.map(|_| [1.0; 3]),
                 texture,
             }];
@@ -76,7 +78,7 @@ impl<'a> Body<'a> {
         let skin = |piece: &'a Piece| Skin {
             vertices: piece.vertices(&globals).into_iter().map(Point3::from).collect(),
             triangles: &piece.mesh.triangles,
-            uvs: &piece.uvs,
+            uvs: Cow::Borrowed(&piece.uvs),
             color: Some(piece.color),
             texture: piece.texture.clone().map(|bytes| &costume.gltf.package.bin[bytes]),
         };

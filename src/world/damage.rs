@@ -93,7 +93,8 @@ impl World {
         self.events[told..].sort_by(|a, b| a.time().total_cmp(&b.time()));
     }
 
-    /// As [`World::give_way`] takes them, after a frame of `seconds`. None has less strength than `weakest`, in N.
+    /// The links that bore more than their strength in a frame of `seconds`, as [`World::give_way`] takes them.
+    /// None has less strength than `weakest`, in N.
     fn overloaded(&self, island: usize, weakest: f64, seconds: f64) -> Vec<(usize, f64)> {
         let strength = |link: usize| match self.plan.locate(island, link) {
             (Some(body), own) => f64::from(self.scene.bodies[body].assembly.links[own].strength),
@@ -143,7 +144,7 @@ impl World {
                     let sources = &mut sources[members.partition_point(|&member| member < index)];
                     if let Some(node) = body.assembly.rip(own) {
                         sources.push(sources[node as usize]);
-                        body.node_names.add_unnamed();
+                        body.assembly.nodes[sources.len() - 1].name = body.node_names.add_unnamed();
                         events.push(Event::Tore { link, time, tension });
                         // A balloon that rips lets its gas out.
                         (body.settings.pressure, torn) = (None, true);

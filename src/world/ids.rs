@@ -9,7 +9,7 @@ use crate::shapes::{Address, Scene};
 
 /// Stands for a body of one [`World`] and of its clones and snapshots. Once that is removed, using this gives an error.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct BodyId(pub(super) u32);
+pub struct BodyId(pub(crate) u32);
 
 /// Stands for a node, for as long as its [body](BodyId) is in the world.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -140,13 +140,14 @@ impl World {
             body.assembly.links.iter().enumerate().map(move |(own, link)| ((Some(index), own), link.name()))
         });
         let all = own.chain(scene.ties.iter().enumerate().map(|(own, tie)| ((None, own), tie.name())));
-        match Vec::from_iter(all.clone().filter(|link| link.1 == Some(name)))[..] {
-            [(address, _)] => Ok(scene.link_id(address)),
-            [] => {
+        let mut named = all.clone().filter(|link| link.1 == Some(name));
+        match (named.next(), named.count()) {
+            (Some((address, _)), 0) => Ok(scene.link_id(address)),
+            (Some(_), others) => Err(Error::Argument(format!("{} links are named `{name}`", others + 1))),
+            (None, _) => {
                 let advice = crate::error::suggestion(name, all.filter_map(|link| link.1));
                 Err(Error::Argument(format!("no link is named `{name}`{advice}")))
             }
-            ref several => Err(Error::Argument(format!("{} links are named `{name}`", several.len()))),
         }
     }
 

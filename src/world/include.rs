@@ -1,13 +1,14 @@
 //! Opens the rigs that a rig includes, and puts them all into one.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::Rig;
 use crate::error::{Checked, Fault, Result, try_each};
 use crate::import;
-use crate::rig::{Document, Include};
-use crate::shapes::Size;
+use crate::rig::{Body, BodyKind, Document, Include};
+use crate::shapes::{Scene, Size};
 
 const DEEPEST: usize = 16;
 
@@ -35,11 +36,18 @@ impl Gathering {
             return Ok(Cow::Borrowed(&rig.document));
         }
         let mut whole = Document { include: Vec::new(), ..rig.document.clone() };
-        let added = try_each("include", &rig.document.include, |include| self.add(include, &rig.folder, &mut whole));
+        let mut names = HashSet::new();
+        let added = try_each("include", &rig.document.include, |include| {
+            let name = name_of(include);
+            if !names.insert((name.clone(), include.count.is_some())) {
+                return Err(Fault::new("", format!("an earlier one is also called `{name}`; give this one a `name`")));
+            }
+            self.add(include, &name, &rig.folder, &mut whole)
+        });
         added.map(|_| Cow::Owned(whole)).map_err(|fault| rig.refuse(fault))
     }
 
-    fn add(&mut self, include: &Include, folder: &Path, whole: &mut Document) -> Checked {
+    fn add(&mut self, include: &Include, name: &str, folder: &Path, whole: &mut Document) -> Checked {
         let refuse = |cause: String| Fault::new("file", cause);
         let path = import::beside(folder, &include.file);
         let is_model = !path.is_file() && Rig::model_names().any(|name| name == include.file);
@@ -62,15 +70,23 @@ impl Gathering {
             *file = path.strip_prefix(folder).unwrap_or(&path).to_string_lossy().into_owned();
         }
         self.rigs.push(rig);
-        self.make_room(&part, include.count.unwrap_or(1))?;
-        include.copy(&part, &path.file_stem().unwrap_or_default().to_string_lossy().replace('.', "_"), whole);
+        self.make_room(&part, folder, include.count.unwrap_or(1))?;
+        include.copy(&part, name, whole);
         Ok(())
     }
 
-    fn make_room(&mut self, part: &Document, count: u32) -> Checked {
+    fn make_room(&mut self, part: &Document, folder: &Path, count: u32) -> Checked {
         let size =
             part.all_bodies().try_fold(Size::default(), Size::and).map_err(|fault| Fault::new("file", fault.cause))?;
         size.times(count).checked("count")?;
+        // The size of what is from a file is known only once it is made. Any fault is found again with the whole.
+        let is_made = |body: &Body| body.file.is_some() || body.kind == BodyKind::Ragdoll;
+        if count > 1
+            && part.all_bodies().any(is_made)
+            && let Ok(scene) = Scene::expand(part, folder)
+        {
+            scene.size().times(count).checked("count")?;
+        }
         let parts = part.all_bodies().count() + part.all_colliders().count() + part.links.len() + part.emitters.len();
         self.parts += (parts + part.script.len()).max(1) as f64 * f64::from(count);
         self.bytes += part.to_json().len() as f64 * f64::from(count);
@@ -80,4 +96,11 @@ impl Gathering {
         }
         Ok(())
     }
+}
+
+fn name_of(include: &Include) -> String {
+    let stem = || {
+        Path::new(&include.file.replace('\\', "/")).file_stem().unwrap_or_default().to_string_lossy().replace('.', "_")
+    };
+    include.name.clone().unwrap_or_else(stem)
 }

@@ -7,7 +7,6 @@ use nalgebra::{Point3, Vector3};
 use super::{BodyId, NodeId, World, check};
 use crate::engine::Strain;
 use crate::error::Result;
-use crate::rig::NodeRef;
 use crate::shapes::{self, Address};
 
 /// One of a world's bodies.
@@ -129,7 +128,7 @@ impl<'a> Body<'a> {
 
     /// Finds one of its nodes by name, or by index as in `"3"`.
     pub fn find(self, node: &str) -> Result<NodeId> {
-        Ok(self.node(check(self.part().node_names.node(&NodeRef::Name(node.to_owned())))?).id())
+        Ok(self.node(check(self.part().node_names.labelled(node))?).id())
     }
 
     /// Of all its nodes, in kg.
@@ -229,6 +228,12 @@ impl<'a> Node<'a> {
     /// In m.
     pub fn radius(self) -> f64 {
         self.part().radius
+    }
+
+    /// Its place in a texture, from the top left, if it is of a generated cloth or was given one. A file's are in its
+    /// [skins](Body::skins).
+    pub fn uv(self) -> Option<[f32; 2]> {
+        Some(self.part().uv).filter(|uv| !uv[0].is_nan())
     }
 
     /// Whether it stays where it is put.

@@ -7,6 +7,7 @@ use super::clock::Span;
 use super::plan::Plan;
 use crate::error::{Error, Result};
 use crate::rig::OneOrMany;
+use crate::rig::range::SETTING;
 use crate::shapes::{BRAKE, Link, Scene, THROTTLE};
 
 /// Where one control stands.
@@ -16,6 +17,12 @@ pub struct Lever {
     value: f64,
     /// What it has been set to, in place of the rig's schedule.
     held: Option<f64>,
+}
+
+impl Lever {
+    pub fn is_valid(&self) -> bool {
+        self.held.iter().chain([&self.value]).all(|&value| SETTING.check("", value).is_ok())
+    }
 }
 
 /// An actuator, and where it is in the engine.
@@ -109,9 +116,7 @@ impl World {
     /// # Ok::<(), sinew::Error>(())
     /// ```
     pub fn set_control(&mut self, name: &str, value: f64) -> Result<()> {
-        if !(-1.0..=1.0).contains(&value) {
-            return Err(Error::Argument(format!("control `{name}` must be from -1 to 1, but is {value}")));
-        }
+        SETTING.check("", value).map_err(|fault| Error::Argument(format!("control `{name}` {}", fault.cause)))?;
         let found = self.scene.find_controls(name).map_err(super::argument)?;
         found.for_each(|control| self.levers[control].held = Some(value));
         Ok(())

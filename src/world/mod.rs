@@ -8,6 +8,7 @@ mod build;
 mod cast;
 mod clock;
 mod clothing;
+mod colliders;
 mod contacts;
 mod damage;
 mod defs;
@@ -45,7 +46,8 @@ pub use bones::{Bone, Skin};
 #[cfg(feature = "viewer")]
 pub(crate) use bookmark::{Bookmark, Make};
 use clock::Clock;
-pub use contacts::{Collider, Contact, Shape, Thing};
+pub use colliders::{Collider, Shape};
+pub use contacts::{Contact, Thing};
 pub use damage::Event;
 pub use defs::{BodyDef, ColliderDef, LinkDef, NodeDef};
 pub use drawing::{Drawing, Mesh};

@@ -3,7 +3,7 @@
 use nalgebra::{Isometry3, Point3, Vector3};
 use serde::{Deserialize, Serialize};
 
-use super::arguments::{check, checked_pose, checked_vector};
+use super::arguments::{check, checked_pose, checked_vector, is_a_pose};
 use super::{ColliderId, LinkId, Node, NodeId, Target, World};
 use crate::error::{Error, Result};
 use crate::geometry::{Pose, Vector, between};
@@ -47,6 +47,14 @@ pub fn entry<K: Ord + Copy, V: Default>(list: &mut Vec<(K, V)>, key: K) -> &mut 
 }
 
 impl Orders {
+    /// Whether calls could have given them.
+    pub fn are_valid(&self) -> bool {
+        self.forces.iter().all(|(_, force)| force.sum().is_finite())
+            && self.pins.iter().all(|(_, trip)| trip.goal.sum().is_finite())
+            && self.colliders.iter().all(|(_, trip)| is_a_pose(&trip.goal))
+            && self.lengths.iter().all(|(_, trip)| POSITIVE.check("", trip.goal).is_ok())
+    }
+
     fn steps_left(&mut self) -> impl Iterator<Item = &mut Option<f64>> {
         let pins = self.pins.iter_mut().map(|(_, trip)| &mut trip.steps);
         let colliders = self.colliders.iter_mut().map(|(_, trip)| &mut trip.steps);

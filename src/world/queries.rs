@@ -2,10 +2,11 @@
 
 use nalgebra::{Point3, Unit, Vector3};
 
-use super::arguments::checked_vector;
+use super::arguments::{check, checked_vector};
 use super::{Body, Collider, Node, Thing, World};
 use crate::error::{Error, Result};
 use crate::geometry::{Bounds, Ray, Vector, area_normal, closest};
+use crate::rig::range::NOT_NEGATIVE;
 
 /// Where a ray first meets something.
 #[derive(Clone, Copy, Debug)]
@@ -65,9 +66,7 @@ impl World {
     pub fn overlap_sphere(&self, center: impl Into<Point3<f64>>, radius: f64) -> Result<Vec<Thing<'_>>> {
         let center = center.into();
         checked_vector("the centre", center.coords)?;
-        if !(0.0..f64::INFINITY).contains(&radius) {
-            return Err(Error::Argument(format!("the radius must be finite and not negative, but is {radius}")));
-        }
+        check(NOT_NEGATIVE.check("the radius", radius))?;
         let (center, reach) = (center.coords, Bounds::at(center.coords).padded(radius));
         let touches = |collider: &Collider| {
             let collider = collider.part();

@@ -7,8 +7,8 @@ use super::include::Gathering;
 use super::{BodyDef, ColliderDef, LinkDef};
 use crate::error::{Error, Fault, Result, suggestion};
 use crate::import;
-use crate::rig::{Air, Document, Solver, Text, Water};
-use crate::shapes::Scene;
+use crate::rig::{Air, BodyKind, Document, Solver, Text, Water};
+use crate::shapes::{self, Scene, Wardrobe};
 
 macro_rules! models {
     ($($name:literal),*) => {
@@ -42,11 +42,19 @@ pub struct Rig {
     pub(super) folder: PathBuf,
     /// What it was read from, for showing the line of a fault.
     text: Option<Arc<Text>>,
+    /// Whether it was made to drop a mesh or a character, from a height that has not been set since.
+    drops: bool,
 }
 
 impl Default for Rig {
     fn default() -> Self {
-        Self { document: Document::default(), label: "rig".to_owned(), folder: PathBuf::new(), text: None }
+        Self {
+            document: Document::default(),
+            label: "rig".to_owned(),
+            folder: PathBuf::new(),
+            text: None,
+            drops: false,
+        }
     }
 }
 
@@ -118,7 +126,9 @@ impl Rig {
     pub(super) fn open_file(path: &Path) -> Result<Self> {
         let label = path.display().to_string();
         let rig = match import::rig_for(path)? {
-            Some(document) => Self { document, label, folder: PathBuf::new(), text: None },
+            Some(document) => {
+                Self { drops: document.bodies[0].kind != BodyKind::Vehicle, document, label, ..Self::default() }
+            }
             None => Self::read(Text::decode(import::read_file(path)?).map_err(|fault| fault.in_file(&label))?, &label)?,
         };
         Ok(Self { folder: path.parent().map(Into::into).unwrap_or_default(), ..rig })
@@ -170,7 +180,20 @@ impl Rig {
         let refuse = |fault: Fault| Fault::new(format!("setting {path}"), fault.cause).in_file(&self.label);
         self.document = self.document.with(path, value).map_err(refuse)?;
         self.text = None;
+        let sets = |keys: &[&str]| path.split('.').any(|step| keys.contains(&step));
+        self.drops &= !sets(&["position"]);
+        if self.drops && sets(&["scale", "height", "units", "up", "rotation"]) {
+            self.lift_again();
+        }
         Ok(())
+    }
+
+    /// Has its first body drop from half its present height. One that cannot be made is left for a world to refuse.
+    fn lift_again(&mut self) {
+        let Some(body) = self.document.bodies.first_mut().filter(|body| body.validate().is_ok()) else { return };
+        if let Ok(made) = shapes::Body::expand(body, String::new(), &self.folder, &mut Wardrobe::default()) {
+            body.position[1] += import::lift(made.assembly.surface().bounds());
+        }
     }
 
     /// The rigs, meshes, characters and vehicles that it names, and that those rigs name.
@@ -197,10 +220,10 @@ impl Rig {
     pub fn spelled_out(&self) -> Result<(Self, Vec<String>)> {
         let scene = self.expand()?;
         let characters =
-            scene.bodies.iter().filter(|body| body.assembly.costume.is_some() || body.assembly.cover.is_some());
+            scene.all_bodies().filter(|body| body.assembly.costume.is_some() || body.assembly.cover.is_some());
         let bared = characters
             .map(|body| format!("body `{}`: spelled out, it has its nodes but not its own mesh and UVs", body.name));
-        let rig = Self { document: scene.spelled_out(), label: self.label.clone(), folder: PathBuf::new(), text: None };
+        let rig = Self { document: scene.spelled_out(), label: self.label.clone(), ..Self::default() };
         Ok((rig, scene.warnings().into_iter().chain(bared).collect()))
     }
 
@@ -210,7 +233,7 @@ impl Rig {
 
     fn read(text: Text, label: &str) -> Result<Self> {
         let document = Document::parse(&text).map_err(|fault| fault.in_file(label))?;
-        Ok(Self { document, label: label.to_owned(), folder: PathBuf::new(), text: Some(text.into()) })
+        Ok(Self { document, label: label.to_owned(), text: Some(text.into()), ..Self::default() })
     }
 
     pub(super) fn expand(&self) -> Result<Scene> {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::arguments::{checked_pose, checked_vector};
+use super::arguments::{checked_vector, is_a_pose};
 use super::{Actor, Clock, Lever, Orders, Origin, Spray, World, build};
 use crate::engine::{Habits, Memory, Party, Tangle};
 use crate::geometry::{Pose, Vector};
@@ -104,9 +104,9 @@ impl World {
             && state.cues_started <= scene.script.len()
             && state.actors.iter().all(acts)
             && [state.gravity, state.wind].into_iter().all(|vector| checked_vector("", vector).is_ok())
-            && state
-                .colliders
-                .iter()
-                .all(|pose| checked_pose(Pose::from_parts(Default::default(), pose.rotation)).is_ok())
+            && state.colliders.iter().all(is_a_pose)
+            && state.origins.values().all(|origin| origin.since.is_finite() && is_a_pose(&origin.moved))
+            && state.levers.iter().all(Lever::is_valid)
+            && state.orders.are_valid()
     }
 }

@@ -173,3 +173,18 @@ fn a_vehicle_keeps_its_controls_and_a_wearer_its_clothes() {
     world.remove_body(cape).and_then(|()| world.remove_body(runner)).and_then(|()| world.step()).unwrap();
     assert_resumes(&world);
 }
+
+#[test]
+fn water_and_a_solver_that_are_given_in_code_are_those_of_the_json() {
+    let mut solver = Rig::new().solver();
+    solver.rate = 100.0;
+    let cork = json!({ "type": "box", "mass": 250, "position": [0, 1, 0] });
+    let rig = Rig::new().with_water(1.0).with_solver(solver).with_body(BodyDef::from_json(&cork.to_string()).unwrap());
+    let written = world(&json!({ "water": { "level": 1 }, "solver": { "rate": 100 }, "bodies": [cork] }));
+    let [own, written] = [World::new(&rig).unwrap(), written].map(|mut world| {
+        run(&mut world, 0.2);
+        world
+    });
+    assert_eq!((own.frame(), own.state_hash()), (20, written.state_hash()));
+    assert!(centre_of_mass(&own).y > 1.0);
+}

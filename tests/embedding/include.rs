@@ -96,6 +96,17 @@ fn a_cycle_a_depth_and_a_blow_up_are_refused_and_a_fault_is_told_in_its_own_file
         (chain(15, &twice), "2000 times"),
         (vec![("a.json", many("b.json")), ("b.json", many("pendulum"))], "count"),
         (vec![("a.json", including(json!({ "file": "drape", "count": 10000 })))], "may have 5000000"),
+        (
+            vec![
+                ("a.json", many("b.json")),
+                ("b.json", json!({ "bodies": vec![json!({ "type": "ragdoll" }); 150] }).to_string()),
+            ],
+            "count: brings the",
+        ),
+        (
+            vec![("a.json", json!({ "include": [{ "file": "flag" }, { "file": "flag" }] }).to_string())],
+            "give this one a `name`",
+        ),
         (vec![("a.json", of("gone.json"))], "cannot read"),
         (
             vec![
@@ -108,4 +119,13 @@ fn a_cycle_a_depth_and_a_blow_up_are_refused_and_a_fault_is_told_in_its_own_file
         let error = open(&files).unwrap_err().to_string();
         assert!(error.contains(words), "{error}");
     }
+}
+
+#[test]
+fn a_cue_for_an_included_plane_is_left_out_with_it() {
+    let trapdoor = json!({ "colliders": [{ "name": "floor", "type": "plane" }], "bodies": [{ "type": "box" }],
+        "script": [{ "type": "remove", "collider": "floor" }] });
+    let (_, world) =
+        open(&[("a.json", including(json!({ "file": "b.json" }))), ("b.json", trapdoor.to_string())]).unwrap();
+    assert_eq!((world.bodies().len(), world.colliders().len()), (1, 0));
 }

@@ -113,7 +113,8 @@ impl Player {
 fn no_run_of_calls_panics_and_a_refused_one_changes_nothing() {
     let seeds = std::env::var("SINEW_FUZZ_SEEDS").map_or(12, |seeds| seeds.parse().unwrap());
     let (mut worked, mut refused) = (0, 0);
-    for seed in 0..seeds {
+    // These tie links that cannot all be met, and refuse a call to muscles that have had none.
+    for seed in (0..seeds).chain([19, 38, 133, 284, 20, 51]) {
         let mut rig = Rig::new()
             .with_collider(ColliderDef::plane([0.0, 1.0, 0.0], -4.0))
             .with_body(hanging_rope([0.0; 3]).resolution([150]));

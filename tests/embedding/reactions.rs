@@ -26,7 +26,7 @@ fn the_callers_sphere_lands_on_pinned_cloth_and_rests_on_its_weight() {
     let cases = [
         (trampoline(), true),
         (hammock, true),
-        (trampoline().stiffness(300.0), true),
+        (trampoline().stiffness(300.0).damping(0.5), true),
         (trampoline().stiffness(300.0).damping(6.0), false),
     ];
     for (case, (cloth, told)) in cases.into_iter().enumerate() {

@@ -74,3 +74,12 @@ fn a_cut_rope_drops_its_end_and_a_sheet_cut_across_falls_in_two() {
     assert_relative_eq!(mass(&sheet), whole, max_relative = 1e-12);
     assert!(faces(&sheet).iter().all(|(_, [a, b, c])| (a - b).norm().max((b - c).norm()) < 0.2));
 }
+
+#[test]
+fn a_node_that_a_rip_makes_does_not_take_the_name_of_another() {
+    let nodes = [json!({ "name": "16", "position": [2, 0, 0] }), json!({ "name": "18", "position": [3, 0, 0] })];
+    let mut world = world(&json!({ "bodies": [{ "name": "c", "type": "cloth", "resolution": 4, "nodes": nodes }] }));
+    world.cut(&[world.link_between(world.find("c.5").unwrap(), world.find("c.6").unwrap()).unwrap()]).unwrap();
+    assert_eq!((node(&world, "c.18").position().x, node(&world, "c.18_").id().index()), (3.0, 18));
+    assert_resumes(&world);
+}

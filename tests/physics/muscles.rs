@@ -183,3 +183,16 @@ fn bad_calls_are_refused_with_the_choices() {
     assert!(muscles.reach("left_hand", Some(Point3::new(f64::NAN, 0.0, 0.0))).is_err());
     assert!(muscles.hold("dance").is_err() && muscles.follow("Run", true).is_err());
 }
+
+#[test]
+fn reflexes_that_are_turned_off_are_as_if_the_rig_had_none() {
+    let fallen = |written: bool, set: Option<bool>| {
+        let mut world = standing(json!({ "velocity": [0, 0, 1.5], "muscles": { "reflexes": written } }));
+        let body = world.find_body("d").unwrap();
+        set.into_iter().for_each(|on| _ = world.muscles(body).unwrap().set_reflexes(on).unwrap());
+        run(&mut world, 1.0);
+        world.state_hash()
+    };
+    assert_eq!(fallen(true, Some(false)), fallen(false, None));
+    assert_ne!(fallen(true, None), fallen(false, None));
+}

@@ -79,10 +79,12 @@ fn the_order_of_links_does_not_matter_to_a_resting_body() {
 #[test]
 fn divergence_names_the_body_and_frame_and_keeps_the_last_good_state() {
     let rope = |name: &str| json!({ "name": name, "type": "rope", "pins": ["start"] });
-    let mut world = world(&json!({ "solver": { "max_substeps": 16 }, "bodies": [rope("calm"), rope("doomed")] }));
+    let mut world = world(
+        &json!({ "solver": { "max_substeps": 16 }, "bodies": [rope("calm"), with(rope("doomed"), json!({ "mass": 1e-10 }))] }),
+    );
     run(&mut world, 0.1);
     let good = world.state_hash();
-    world.add_force(world.find("doomed.end").unwrap(), [1e300, 0.0, 0.0]).unwrap();
+    world.add_force(world.find("doomed.end").unwrap(), [1e9; 3]).unwrap();
     let error = world.step().unwrap_err();
     assert!(matches!(&error, Error::Diverged { body, frame: 7, .. } if body == "doomed"), "{error}");
     assert_eq!((world.frame(), world.state_hash()), (6, good));

@@ -93,6 +93,29 @@ fn a_point_cache_is_in_the_order_units_and_axes_of_its_mesh() {
 }
 
 #[test]
+fn a_cloth_is_exported_with_uvs_which_a_rip_and_a_snapshot_keep() {
+    let desk = Desk::new();
+    desk.write(
+        "rig.json",
+        r#"{"gravity": [0, 0, 0], "bodies": [{"name": "c", "type": "cloth", "resolution": 4}],
+        "script": [{"type": "cut", "link": ["c.5", "c.6"]}]}"#,
+    );
+    desk.succeed("run rig.json --frames 1 --save torn");
+    desk.succeed("run rig.json --resume torn --frames 0 --out x.obj");
+    let text = desk.read("x_00001.obj");
+    let rows = |kind: &str| -> Vec<Vec<f64>> {
+        let numbers = |row: &str| row.split([' ', '/']).map(|word| word.parse().unwrap()).collect();
+        text.lines().filter_map(|line| line.strip_prefix(kind)).map(numbers).collect()
+    };
+    let (vertices, uvs, faces) = (rows("v "), rows("vt "), rows("f "));
+    assert_eq!((vertices.len(), uvs.len(), faces.len()), (17, 16, 18));
+    for corner in faces.iter().flat_map(|face| face.chunks(2)) {
+        let (vertex, uv) = (&vertices[corner[0] as usize - 1], &uvs[corner[1] as usize - 1]);
+        assert_abs_diff_eq!(uv[..], [vertex[0] + 0.5, 0.5 - vertex[2]][..], epsilon = 1e-6);
+    }
+}
+
+#[test]
 fn totals_follow_a_throw() {
     let desk = Desk::new();
     desk.write("rig.json", r#"{"bodies": [{"type": "box", "mass": 4, "velocity": [3, 0, 0]}]}"#);
@@ -190,6 +213,8 @@ fn set_changes_any_value_of_a_rig() {
     assert!(
         desk.json("run buggy --seconds 1 --set controls.buggy.throttle=1")["center_of_mass"][0].as_f64().unwrap() > 0.5
     );
+    desk.succeed("convert buggy idle.json --set controls.brake=1 --set controls.brake=null");
+    assert!(!desk.read("idle.json").contains("\"controls\""));
     for (setting, words) in [
         ("bodies.bbo.mass=2", "did you mean `bob`"),
         ("bodies.bob.mas=2", "did you mean `mass`"),
@@ -197,6 +222,7 @@ fn set_changes_any_value_of_a_rig() {
         ("bodies.bob.mass=heavy", "expected a number"),
         ("bodies.0.stretch.0=100", "set all of it"),
         ("bodies.bob.mas=null", "no key `mas`"),
+        ("controls.brake=null", "no control `brake`"),
         ("solver.rate.x=1", "no object or list"),
     ] {
         desk.run(&format!("run rig.json --set {setting}"))

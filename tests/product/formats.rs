@@ -76,5 +76,6 @@ fn the_fixtures_use_every_key_of_the_schema() {
         }
     }
     assert!(all.len() > 200);
-    assert_eq!(Vec::from_iter(all.difference(&used)), [""; 0]);
+    // A bone's own joint is refused that key, which counts as "Limit.bone" where it is taken.
+    assert_eq!(Vec::from_iter(all.difference(&used)), ["Joint.bone"]);
 }

@@ -23,6 +23,16 @@ fn a_mesh_starts_half_its_height_up_and_lands_in_shape() {
 }
 
 #[test]
+fn a_mesh_that_is_rescaled_starts_half_its_new_height_up_unless_it_is_placed() {
+    let desk = Desk::new();
+    desk.write("cube.obj", CUBE);
+    let height =
+        |settings: &str| desk.json(&format!("check cube.obj {settings}"))["center_of_mass"][1].as_f64().unwrap();
+    assert_relative_eq!(height("--set bodies[0].scale=0.01"), 0.01, max_relative = 1e-6);
+    assert_relative_eq!(height("--set bodies.0.position[1]=2 --set bodies.0.units=cm"), 2.005, max_relative = 1e-6);
+}
+
+#[test]
 fn a_mesh_is_found_beside_its_rig_and_takes_a_density() {
     let desk = Desk::new();
     desk.write("scene/parts/cube.obj", CUBE);

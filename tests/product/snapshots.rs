@@ -34,6 +34,11 @@ fn damage(seeds: &[Vec<u8>], dice: &mut Rng) -> Vec<u8> {
             }
         }
     }
+    sealed(bytes)
+}
+
+/// With the checksum that it should now have.
+fn sealed(mut bytes: Vec<u8>) -> Vec<u8> {
     let end = bytes.len() - 4;
     let checksum = crc32fast::hash(&bytes[..end]);
     bytes[end..].copy_from_slice(&checksum.to_le_bytes());
@@ -78,4 +83,20 @@ fn damage_behind_a_good_checksum_is_survived() {
         world.snapshot()
     });
     survive_with(damage, "x.snapshot", &Vec::from_iter(seeds), 400, |bytes| goes_on(bytes).is_ok());
+}
+
+#[test]
+fn a_number_that_is_no_longer_one_is_refused() {
+    let ram = json!({ "nodes": [0, 1], "actuator": { "control": "out", "lengths": [0.5, 1.5], "speed": 100 } });
+    let nodes = json!([{ "pinned": true }, { "position": [1, 0, 0] }]);
+    let mut world = world(&json!({ "bodies": [{ "name": "b", "nodes": nodes, "links": [ram] }] }));
+    world.set_control("out", 0.375).and_then(|()| world.step()).unwrap();
+    world.move_pin(world.find("b.0").unwrap(), [0.4375, 0.0, 0.0]).unwrap();
+    let whole = world.snapshot();
+    // The control, the actuator's extension and the pin's goal.
+    for number in [0.375, 0.1875, 0.4375_f64] {
+        let (at, mut bytes) = (whole.windows(8).position(|own| own == number.to_le_bytes()).unwrap(), whole.clone());
+        bytes[at..at + 8].copy_from_slice(&f64::NAN.to_le_bytes());
+        assert!(World::from_snapshot(&sealed(bytes)).unwrap_err().to_string().contains("does not fit"), "{number}");
+    }
 }

@@ -1,7 +1,7 @@
 //! Decides which of a body's nodes, links and faces can be touched, and how thick each is.
 
 use super::hull::{CORNER, EDGE, FACE, Feature};
-use crate::geometry::{Bounds, Tree, Vector, area_normal};
+use crate::geometry::{Bounds, Side, Tree, Vector, area_normal, sides};
 
 /// A feature with no thickness has no side to be on, so it is given this radius, in m...
 const LEAST_RADIUS: f64 = 5e-4;
@@ -51,9 +51,6 @@ pub struct Exposed {
     pub closed: bool,
 }
 
-/// One face's use of an edge: the edge's nodes in order, whether the face runs that way, and the face.
-type Side = ([u32; 2], bool, u32);
-
 impl Outline {
     pub fn corners(&self, face: [u32; 3]) -> [Vector; 3] {
         face.map(|node| self.positions[node as usize])
@@ -64,7 +61,7 @@ impl Outline {
     }
 
     pub fn exposed(&self) -> Exposed {
-        let sides = self.sides();
+        let sides = sides(&self.faces);
         let rims = || sides.chunk_by(|a, b| a.0 == b.0);
         let closed = !self.rigid && !sides.is_empty() && rims().all(|rim| rim.len().is_multiple_of(2));
         let mut covered = self.covered_nodes(closed);
@@ -117,19 +114,9 @@ impl Outline {
 
     /// The links that collide and that no face covers, each with its radius.
     pub fn bare_links(&self) -> Vec<([u32; 2], f64)> {
-        let sides = self.sides();
+        let sides = sides(&self.faces);
         let closed = !sides.is_empty() && sides.chunk_by(|a, b| a.0 == b.0).all(|rim| rim.len().is_multiple_of(2));
         self.wires(&sides, &self.covered_nodes(closed), closed)
-    }
-
-    /// In order.
-    fn sides(&self) -> Vec<Side> {
-        let of_face = |(&[a, b, c], face): (&[u32; 3], u32)| {
-            [[a, b], [b, c], [c, a]].map(|[from, to]| ([from.min(to), from.max(to)], from < to, face))
-        };
-        let mut sides: Vec<Side> = self.faces.iter().zip(0..).flat_map(of_face).collect();
-        sides.sort_unstable();
-        sides
     }
 
     fn is_flat(&self, rim: &[Side]) -> bool {

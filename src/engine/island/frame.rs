@@ -168,8 +168,9 @@ impl System {
                 return self.survey(around.crew);
             }
         }
-        for node in 0..self.count {
-            self.now.positions[node] += self.movers.shift_of(node);
+        // Links that contradict each other can run away, and are then left to the step, which reports them.
+        if (0..self.count).all(|node| self.movers.shift_of(node).sum().is_finite()) {
+            (0..self.count).for_each(|node| self.now.positions[node] += self.movers.shift_of(node));
         }
         self.survey(around.crew);
     }

@@ -151,11 +151,13 @@ impl Island {
     pub fn recall(&mut self, memory: Memory, crew: Crew) -> Option<()> {
         let (count, links) = (self.system.count, self.system.links.count());
         let vectors = memory.positions.iter().chain(&memory.velocities).chain(memory.grab.as_ref().map(|grab| &grab.1));
+        let of_links =
+            memory.histories.iter().flat_map(|own| [own.set, own.extension]).chain(memory.impulses.iter().copied());
         let fits = [memory.positions.len(), memory.velocities.len()] == [count; 2]
             && memory.grab.is_none_or(|(node, _)| node < count)
             && memory.impulses.len() == links
             && [0, links].contains(&memory.histories.len())
-            && vectors.fold(0.0, |sum, vector| sum + vector.sum()).is_finite();
+            && vectors.map(Vector::sum).chain(of_links).sum::<f64>().is_finite();
         fits.then_some(())?;
 
         let system = &mut self.system;

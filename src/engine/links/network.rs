@@ -161,11 +161,11 @@ impl Network {
             return 0.0;
         }
         assert!(movers.shift.len() >= self.reach && movers.velocity.len() >= self.reach);
-        if self.scratch.len() < crew.threads {
+        let threads = if crew.threads > 1 && self.shares_work() { crew.threads } else { 1 };
+        if self.scratch.len() < threads {
             // Along a lone strand, there are ten numbers for each slot and for one more.
             let slots = self.bundles().map(|bundle| bundle.links.len()).max().unwrap_or(0);
-            self.scratch
-                .resize(if self.shares_work() { crew.threads } else { 1 }, Scratch::zeros(slots + slots / 8 + 2, 1));
+            self.scratch.resize(threads, Scratch::zeros(slots + slots / 8 + 2, 1));
         }
         let shared =
             Shared { shift: movers.shift.as_ptr(), velocity: movers.velocity.as_mut_ptr(), borrow: PhantomData };

@@ -6,6 +6,7 @@
 mod accessor;
 mod budget;
 mod clip;
+mod lists;
 mod package;
 mod piece;
 mod schema;
@@ -13,6 +14,7 @@ mod schema;
 use std::path::Path;
 
 pub use clip::Clip;
+pub use lists::{Lists, media_type};
 use nalgebra::Matrix4;
 pub use package::Package;
 pub use piece::Piece;

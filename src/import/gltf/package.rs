@@ -5,6 +5,7 @@ use std::path::Path;
 use base64::Engine;
 use serde_json::{Value, json};
 
+use super::lists::{Lists, media_type};
 use super::schema::{self, Files};
 use crate::error::{Checked, Fault, try_each};
 use crate::import::files::{LARGEST_FILE, MIB, beside, read_file};
@@ -73,13 +74,10 @@ impl Package {
     }
 
     fn embed_image(&mut self, index: usize, bytes: &[u8]) -> Checked {
-        let kinds: [(&[u8], &str); 4] =
-            [(b"\x89PNG", "png"), (b"\xff\xd8\xff", "jpeg"), (b"RIFF", "webp"), (b"\xabKTX", "ktx2")];
-        let (_, kind) =
-            kinds.iter().find(|kind| bytes.starts_with(kind.0)).ok_or_else(|| Fault::new("", "it is not a picture"))?;
+        let kind = media_type(bytes).ok_or_else(|| Fault::new("", "it is not a picture"))?;
         let view = self.add_view(bytes);
         let image = &mut self.list("images")[index];
-        (image["bufferView"], image["mimeType"]) = (view.into(), format!("image/{kind}").into());
+        (image["bufferView"], image["mimeType"]) = (view.into(), kind.into());
         image.as_object_mut().map(|image| image.remove("uri"));
         Ok(())
     }
@@ -97,20 +95,6 @@ impl Package {
         self.add("bufferViews", view)
     }
 
-    /// Adds an item to one of the top-level lists, and returns its index.
-    fn add(&mut self, key: &str, item: Value) -> usize {
-        self.list(key).push(item);
-        self.list(key).len() - 1
-    }
-
-    /// One of the top-level lists, which is started if there is none.
-    fn list(&mut self, key: &str) -> &mut Vec<Value> {
-        if !self.json[key].is_array() {
-            self.json[key] = json!([]);
-        }
-        self.json[key].as_array_mut().expect("it was just made a list")
-    }
-
     /// `None` if it would pass the format's limit of 4 GiB.
     pub fn to_glb(&self) -> Option<Vec<u8>> {
         let mut json = self.json.clone();
@@ -123,6 +107,12 @@ impl Package {
         let length = u32::try_from(glb.len()).ok()?;
         glb[8..12].copy_from_slice(&length.to_le_bytes());
         Some(glb)
+    }
+}
+
+impl Lists for Package {
+    fn json(&mut self) -> &mut Value {
+        &mut self.json
     }
 }
 

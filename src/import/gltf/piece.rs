@@ -128,7 +128,7 @@ fn read(reader: Reader, primitive: &Primitive, joints: Option<usize>) -> Checked
     piece.colors = colors
         .into_iter()
         .flatten()
-        .map(|color| color.map(|part| libm::pow(part.max(0.0), crate::import::GAMMA.recip())))
+        .map(|color| color.map(|part| libm::pow(part.max(0.0), crate::rig::GAMMA.recip())))
         .collect();
     if let Some(used) = texture
         && let Some(image) = item(&reader.root.textures, used.index, "texture")?.source

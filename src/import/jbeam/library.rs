@@ -6,10 +6,11 @@ use std::path::Path;
 
 use super::syntax::{self, Item};
 use crate::error::{Checked, Fault};
+use crate::import::JBEAM;
 use crate::import::files::{MIB, read_text};
 use crate::import::notes::{Line, Notes};
 use crate::import::vehicle::LARGEST_VEHICLE;
-use crate::import::{JBEAM, folder_of, has_extension};
+use crate::paths::{folder_of, has_extension};
 
 pub struct Library<'a> {
     path: &'a Path,

@@ -112,7 +112,7 @@ pub fn generate(body: &Body, path: &Path, wardrobe: &mut Wardrobe) -> Checked<As
     let (capsules, facing) =
         (anatomy.capsules(humanoid.as_ref()), humanoid.map_or(Turn::identity(), |humanoid| humanoid.facing));
     assembly.warnings.extend(gltf.warnings.iter().cloned().chain((size > SUSPICIOUS_SIZE).then(|| {
-        format!("the character is {size:.0} m across; if it was modelled in centimetres, give it a `scale` of 0.01 or a `height`")
+        format!("the character is {size:.0} m across; if it was modelled in centimetres, give it a `scale` of 0.01 or a `height`, as with --set bodies.0.height=1.8")
     })));
 
     let moves: Vec<_> =

@@ -16,7 +16,7 @@ pub const MASS: f64 = 70.0;
 pub struct Part {
     pub name: &'static str,
     parent: &'static str,
-    pub node_names: [&'static str; 2],
+    node_names: [&'static str; 2],
     /// In m; by default, its parent's end.
     from: Option<Triple>,
     direction: Triple,

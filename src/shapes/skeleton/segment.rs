@@ -4,7 +4,7 @@ use std::f64::consts::PI;
 
 use crate::error::{Checked, Fault};
 use crate::geometry::{Turn, Vector};
-use crate::rig::{self, Joint, OneOrMany};
+use crate::rig::{self, GRAVITY, Joint, OneOrMany};
 use crate::shapes::names::Names;
 
 /// Of flesh, in kg/m³.
@@ -16,9 +16,6 @@ const FRICTION: f64 = 0.04;
 const DAMPING_RATIO: f64 = 0.12;
 /// ...and its muscle can hold the limb level this many times over, or the whole body at its bone's end.
 const STRENGTH: (f64, f64) = (3.0, 0.6);
-
-/// The gravity that those are worked out for, in m/s².
-const GRAVITY: f64 = 9.81;
 
 #[derive(Clone, Debug)]
 pub struct Segment {

@@ -1,11 +1,14 @@
 //! Telling a body's muscles what to do.
 
+use std::collections::BTreeMap;
+
 use nalgebra::{Point3, UnitQuaternion};
 
 use super::{Actor, Reflex};
 use crate::error::{Error, Result};
 use crate::rig::Pose;
-use crate::shapes::{self, Routine};
+use crate::rig::range::FRACTION;
+use crate::shapes::{self, Intent, Routine};
 use crate::world::arguments::{check, checked_rotation, checked_vector};
 use crate::world::{BodyId, World};
 
@@ -30,7 +33,10 @@ use crate::world::{BodyId, World};
 #[derive(Debug)]
 pub struct Muscles<'a> {
     body: &'a shapes::Body,
-    actor: &'a mut Actor,
+    /// What the rig gave it.
+    written: &'a Intent,
+    actors: &'a mut BTreeMap<u32, Actor>,
+    serial: u32,
     /// Since the body started, in s.
     time: f64,
 }
@@ -40,29 +46,30 @@ impl World {
     pub fn muscles(&mut self, id: BodyId) -> Result<Muscles<'_>> {
         let body = &self.scene.bodies[self.scene.body_index(id)?];
         let time = self.time() - self.origins.get(&id.0).map_or(0.0, |origin| origin.since);
-        let intent =
+        let written =
             body.intent.as_ref().ok_or_else(|| Error::Argument(format!("body `{}` has no bones", body.name)))?;
-        Ok(Muscles { body, actor: self.actors.entry(id.0).or_insert_with(|| Actor::new(intent.clone())), time })
+        Ok(Muscles { body, written, actors: &mut self.actors, serial: id.0, time })
     }
 }
 
-fn fraction(what: &str, value: f64) -> Result<f64> {
-    let refuse = || Error::Argument(format!("the {what} must be from 0 to 1, but is {value}"));
-    (0.0..=1.0).contains(&value).then_some(value).ok_or_else(refuse)
-}
-
 impl Muscles<'_> {
+    /// For once the arguments have passed, since a refused call must leave no trace.
+    fn actor(&mut self) -> &mut Actor {
+        self.actors.entry(self.serial).or_insert_with(|| Actor::new(self.written.clone()))
+    }
+
     /// Sets the strength of a limb, from 0 (limp) to 1 (full). The limb is `"all"`, `"left_arm"`,
     /// `"right_leg"` and so on, or any bone with all that is beyond it.
     pub fn set_tone(&mut self, limb: &str, tone: f64) -> Result<&mut Self> {
-        let (bones, tone) = (check(self.body.skeleton.limb(limb))?, fraction("tone", tone)?);
-        bones.into_iter().for_each(|bone| self.actor.intent.tones[bone] = tone);
+        check(FRACTION.check("the tone", tone))?;
+        let bones = check(self.body.skeleton.limb(limb))?;
+        bones.into_iter().for_each(|bone| self.actor().intent.tones[bone] = tone);
         Ok(self)
     }
 
     /// Pulls toward one of the human's named poses, such as `"crouch"`.
     pub fn hold(&mut self, pose: &str) -> Result<&mut Self> {
-        self.actor.intent.routine = Routine::holding(check(self.body.skeleton.turns(&Pose::Named(pose.into())))?);
+        self.actor().intent.routine = Routine::holding(check(self.body.skeleton.turns(&Pose::Named(pose.into())))?);
         Ok(self)
     }
 
@@ -70,16 +77,17 @@ impl Muscles<'_> {
     /// The others hold what they are aiming for now.
     pub fn turn(&mut self, bone: &str, turn: UnitQuaternion<f64>) -> Result<&mut Self> {
         let (bone, turn) = (check(self.body.skeleton.find(bone))?, checked_rotation(turn)?);
-        let mut turns: Vec<_> = self.actor.intent.routine.at(self.time).collect();
+        let time = self.time;
+        let mut turns: Vec<_> = self.actor().intent.routine.at(time).collect();
         turns[bone] = turn;
-        self.actor.intent.routine = Routine::holding(turns);
+        self.actor().intent.routine = Routine::holding(turns);
         Ok(self)
     }
 
     /// Follows one of a character's animations from its start, once or again and again.
     pub fn follow(&mut self, clip: &str, repeat: bool) -> Result<&mut Self> {
         let keys = check(self.body.skeleton.clip(clip, &self.body.assembly))?;
-        self.actor.intent.routine = Routine { keys, repeat, epoch: self.time };
+        self.actor().intent.routine = Routine { keys, repeat, epoch: self.time };
         Ok(self)
     }
 
@@ -87,7 +95,8 @@ impl Muscles<'_> {
     /// Its limb moves, up to where that branches from the rest of the body.
     pub fn reach(&mut self, bone: &str, point: Option<Point3<f64>>) -> Result<&mut Self> {
         let point = point.map(|point| checked_vector("the point", point.coords)).transpose()?;
-        self.actor.intent.goals[check(self.body.skeleton.find(bone))?] = point;
+        let bone = check(self.body.skeleton.find(bone))?;
+        self.actor().intent.goals[bone] = point;
         Ok(self)
     }
 
@@ -97,13 +106,15 @@ impl Muscles<'_> {
         if reflexes {
             check(self.body.skeleton.check_human("reflexes"))?;
         }
-        (self.actor.intent.reflexes, self.actor.reflex) = (reflexes, Reflex::default());
+        let actor = self.actor();
+        (actor.intent.reflexes, actor.reflex) = (reflexes, Reflex::default());
         Ok(self)
     }
 
     /// Sets the force from outside that holds the body up as it started, from 0 (none) to 1.
     pub fn set_assist(&mut self, assist: f64) -> Result<&mut Self> {
-        self.actor.intent.assist = fraction("assist", assist)?;
+        check(FRACTION.check("the assist", assist))?;
+        self.actor().intent.assist = assist;
         Ok(self)
     }
 }
