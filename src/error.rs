@@ -31,7 +31,14 @@ pub enum Error {
     /// A call was given something that it cannot use. Nothing was changed.
     #[error("{0}")]
     Argument(String),
-    /// A step gave no finite result. The world is as it was before that step.
+    /// A call was given a handle that stands for nothing. Nothing was changed.
+    #[error("the {what} has been removed, or is of another world")]
+    #[non_exhaustive]
+    Stale {
+        /// `body`, `node`, `link` or `collider`.
+        what: &'static str,
+    },
+    /// A step gave no finite result. Every node is where it was before that step; any cues that were due have been done.
     #[error("body `{body}` diverged in frame {frame}: look for extreme forces, speeds or stiffnesses")]
     #[non_exhaustive]
     Diverged {

@@ -87,15 +87,20 @@ impl Primitive {
         let (mut sources, mut uvs) = (Vec::from_iter(0..skin.vertices.len() as u32), Vec::new());
         let mut indices = if skin.triangles.is_empty() { lines } else { skin.triangles.as_flattened() }.to_vec();
         if !skin.uvs.is_empty() {
-            let mut made = HashMap::new();
-            sources.clear();
+            // Vertices keep their order, which is that of the other exports, and a seam's copies come after them.
+            let (mut made, mut own) = (HashMap::new(), vec![None; sources.len()]);
             for (index, &uv) in indices.iter_mut().zip(skin.uvs.as_flattened()) {
                 *index = *made.entry((*index, uv.map(f32::to_bits))).or_insert_with(|| {
+                    if own[*index as usize].is_none() {
+                        own[*index as usize] = Some(uv);
+                        return *index;
+                    }
                     sources.push(*index);
-                    uvs.extend(uv);
+                    own.push(Some(uv));
                     sources.len() as u32 - 1
                 });
             }
+            uvs.extend(own.into_iter().flat_map(Option::unwrap_or_default));
         }
         let mode = if skin.triangles.is_empty() { u8::from(!lines.is_empty()) } else { 4 };
         let json = json!({ "mode": mode, "material": material, "attributes": {} });

@@ -65,6 +65,7 @@ impl Write for PendingFile {
 }
 
 /// Writes a file, such as a snapshot or a rig, so that one that exists is replaced only by the whole.
+#[doc(hidden)]
 pub fn write_whole(path: impl AsRef<Path>, bytes: &[u8]) -> Result<()> {
     let path = path.as_ref();
     let write = |mut file: PendingFile| file.write_all(bytes).and_then(|()| file.finish());

@@ -87,9 +87,9 @@ pub enum CueKind {
     Move,
     /// Takes a `link` steadily to a rest `length`.
     Winch,
-    /// Pulls a `node` `to` a point, as a hand would, until a `drop` or another grab.
+    /// Pulls a `node` `to` a point, as a hand would, until a `drop` or another grab of it.
     Grab,
-    /// Ends a grab.
+    /// Ends the grab of a `node`.
     Drop,
     /// Holds a `node` where it is.
     Pin,
@@ -146,7 +146,7 @@ impl Cue {
         use CueKind::*;
         let subjects: [(&str, bool, &[CueKind]); 5] = [
             ("body", self.body.is_some(), &[Force, Impulse, Teleport, Reset, Remove]),
-            ("node", self.node.is_some(), &[Force, Impulse, Move, Grab, Pin, Release]),
+            ("node", self.node.is_some(), &[Force, Impulse, Move, Grab, Drop, Pin, Release]),
             ("collider", self.collider.is_some(), &[Move, Teleport, Remove]),
             ("link", self.link.is_some(), &[Winch, Cut, Remove]),
             ("control", self.control.is_some(), &[Control]),

@@ -1,5 +1,6 @@
 //! Adding bodies, colliders and ties to a scene, and taking them out. A change that fails may be half made.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -19,6 +20,8 @@ pub struct Roster {
     pub colliders: Vec<u32>,
     pub ties: Vec<u32>,
     pub next: u32,
+    /// How often each body has been mended, by serial number.
+    pub mends: BTreeMap<u32, u32>,
     /// Whether anything has been added since the start. Every body must then be ready to be touched.
     pub open: bool,
 }
@@ -106,7 +109,9 @@ impl Scene {
             .iter_mut()
             .flat_map(|tie| &mut tie.ends)
             .for_each(|(body, _)| *body -= u32::from(*body as usize > index));
-        self.originals.remove(&self.roster.bodies.remove(index));
+        let serial = self.roster.bodies.remove(index);
+        self.originals.remove(&serial);
+        self.roster.mends.remove(&serial);
         self.bodies.remove(index);
         self.body_groups.remove(index);
         self.body_names = Names::default();
@@ -118,6 +123,8 @@ impl Scene {
         if let Some(original) = self.originals.remove(&self.roster.bodies[index]) {
             self.retain_ties(|(body, node)| body as usize != index || (node as usize) < original.assembly.nodes.len());
             self.bodies[index] = original;
+            let mends = self.roster.mends.entry(self.roster.bodies[index]).or_default();
+            *mends = mends.wrapping_add(1);
             self.rebind(index);
         }
     }

@@ -46,7 +46,7 @@ pub use controls::{BRAKE, THROTTLE};
 pub use cover::Cover;
 pub use cue::Cue;
 use emitter::Emitter;
-use garment::Garment;
+pub use garment::Garment;
 use groups::Groups;
 use names::Names;
 pub use size::Size;
@@ -199,8 +199,6 @@ impl Scene {
 
     /// What was assumed or repaired.
     pub fn warnings(&self) -> Vec<String> {
-        let empty = (self.bodies.len() + self.emitters.len() + self.script.len() == 0)
-            .then(|| "the rig has no bodies".to_owned());
         let repairs = self.colliders.iter().enumerate().flat_map(|(index, collider)| {
             collider.warnings.iter().map(move |warning| format!("collider {index}: {warning}"))
         });
@@ -213,6 +211,6 @@ impl Scene {
         let welds = (short > 0).then(|| {
             format!("rigid links of no length ({short} here) take very many substeps; use one node for both ends, or a spring")
         });
-        self.bodies.iter().flat_map(|body| body.warnings()).chain(repairs).chain(welds).chain(empty).collect()
+        self.bodies.iter().flat_map(|body| body.warnings()).chain(repairs).chain(welds).collect()
     }
 }

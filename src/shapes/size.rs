@@ -33,6 +33,8 @@ pub fn resolution<const AXES: usize>(body: &Body) -> Checked<[u32; AXES]> {
 }
 
 impl Size {
+    const HUMAN: Self = Self { nodes: 32.0, links: 53.0 };
+
     pub fn of(assembly: &Assembly) -> Self {
         Self { nodes: assembly.nodes.len() as f64, links: assembly.links.len() as f64 }
     }
@@ -55,6 +57,7 @@ impl Size {
             BodyKind::Box => Self::of_lattice(resolution(body)?.map(f64::from)),
             BodyKind::Ball if body.sheet_key().is_some() => each(10.0 * (along()? - 1.0).powi(2) + 2.0, 3.0),
             BodyKind::Ball => Self::of_lattice([along()?; 3]),
+            BodyKind::Ragdoll if body.file.is_none() => Self::HUMAN,
             BodyKind::Nodes | BodyKind::Ragdoll | BodyKind::Mesh | BodyKind::Vehicle => Self::default(),
         };
         let rays: f64 = body.wheels.iter().filter_map(|wheel| wheel.tyre).map(|tyre| f64::from(tyre.rays)).sum();

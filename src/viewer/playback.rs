@@ -1,5 +1,6 @@
 //! Runs a world at its own fixed rate against the clock, and interpolates between its frames.
 
+use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use nalgebra::{Isometry3, Point3};
@@ -8,7 +9,7 @@ use super::framing::points;
 use super::plots::Plots;
 use super::timeline::Timeline;
 use crate::world::Make;
-use crate::{Collider, Result, World};
+use crate::{Collider, NodeId, Result, World};
 
 /// The most wall time that one drawn frame spends on steps, and the most simulated time that it
 /// catches up on, in s. Past either, the simulation slows down and the window stays alive.
@@ -22,6 +23,8 @@ pub struct Playback {
     timeline: Timeline,
     pub plots: Plots,
     pub world: World,
+    /// Each node that the mouse has taken, and so may hold in a frame that is gone back to.
+    pub handled: BTreeSet<NodeId>,
     /// Of the points and of the colliders, one frame before the world's.
     earlier: Vec<Point3<f64>>,
     earlier_poses: Vec<Isometry3<f64>>,
@@ -41,6 +44,7 @@ impl Playback {
             timeline: Timeline::new(&world),
             plots: Plots::default(),
             world,
+            handled: BTreeSet::new(),
             progress: 1.0,
             paused: false,
             speed: 1.0,
@@ -65,9 +69,14 @@ impl Playback {
             _ = self.world.set_solver(solver);
             _ = (gravity != self.world.gravity()).then(|| self.world.set_gravity(gravity));
             _ = (wind != self.world.wind()).then(|| self.world.set_wind(wind));
-            self.world.drop_grab();
+            self.let_go();
             self.remember();
         }
+    }
+
+    /// Ends the mouse's grab, and leaves a script's of any other node.
+    pub fn let_go(&mut self) {
+        self.handled.iter().for_each(|&node| _ = self.world.drop_grab(node));
     }
 
     /// Changes the world between steps.

@@ -146,7 +146,7 @@ impl<'a> Viewer<'a> {
                 WindowEvent::MouseButton(MouseButton::Button1, Action::Release, _) => {
                     self.work_tool();
                     (self.session.hand, self.blade) = (None, None);
-                    self.session.playback.world.drop_grab();
+                    self.session.playback.let_go();
                 }
                 _ => {}
             }
@@ -203,6 +203,7 @@ impl<'a> Viewer<'a> {
             (Tool::Drag, _) => {
                 (session.selection, session.hand) =
                     (Selection::under(ray, world, stage), node.map(|node| Hand::take(node, ray, stage)));
+                session.playback.handled.extend(session.hand.as_ref().map(|hand| hand.node));
                 return session.hand.is_some();
             }
             (Tool::Pin, None) => return false,

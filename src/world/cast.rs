@@ -11,7 +11,8 @@ use crate::rig;
 use crate::shapes::{self, Address, Scene, Wardrobe};
 
 impl World {
-    /// Adds a body, without disturbing the others. If it overlaps something, it is eased out.
+    /// Adds a body, without disturbing the others. If it overlaps something, it is eased out. Place one that is worn as on its
+    /// wearer at the start: it is then put wherever that is now.
     ///
     /// ```
     /// use sinew::{BodyDef, LinkDef, Rig, World};
@@ -78,6 +79,7 @@ impl World {
         let index = self.scene.bodies.len() - 1;
         let (id, body) = (self.scene.body_id(index), self.scene.bodies[index].clone());
         self.start_body(index);
+        self.put_on(index);
         body.warnings().for_each(|warning| self.warn(warning));
         Ok(id)
     }

@@ -82,8 +82,9 @@ impl World {
     /// frame counts as 0.25 s at most.
     ///
     /// Pins, colliders and lengths travel steadily to where they were last sent, as of the end of `elapsed`. The forces
-    /// that were added since the last call act in each step that this one takes, if any. Afterwards, [events](World::events)
-    /// and [reactions](World::collider_reaction) are those of all its steps, and contacts and tensions those of the last.
+    /// that were added since the last call act in each step that this one takes, if any. Afterwards, [events](World::events),
+    /// [new contacts](World::new_contacts) and [reactions](World::collider_reaction) are those of all its steps, and contacts
+    /// and tensions those of the last.
     ///
     /// ```
     /// let mut world = sinew::World::new(&sinew::Rig::model("flag")?)?;
@@ -100,20 +101,12 @@ impl World {
     /// # Errors
     /// As for [`World::step`]. The steps before one that fails stand, and the rest of the time is dropped.
     pub fn advance(&mut self, elapsed: f64) -> Result<&Drawing> {
-        let (due, left) = self.steps_due(elapsed)?;
-        self.clock.banked = left;
-        self.orders.schedule(f64::from(due) + left);
-        self.forget_last_step();
-        let stepped = (1..=due).try_for_each(|step| {
-            self.carry_reactions();
-            self.take_step(self.coming_span(), step == due)
-        });
-        self.orders.forces.clear();
-        stepped.map(|()| self.draw(due))
+        self.advance_with(elapsed, |_| Ok(()))
     }
 
-    /// As [`World::advance`], but calls `before_step` before each step, which is then as one of [`World::step`]. What
-    /// is done and read there does not depend on the frame times, so this is the place for a game's fixed update.
+    /// As [`World::advance`], but calls `before_step` before each step. What is ordered there is for that step alone, and
+    /// the events, new contacts and reactions that are read there are those of the one before. None of it depends on the
+    /// frame times, so this is the place for a game's fixed update.
     ///
     /// # Errors
     /// Also any from `before_step`, whose step is then not taken.
@@ -124,11 +117,19 @@ impl World {
     ) -> Result<&Drawing> {
         let (due, left) = self.steps_due(elapsed)?;
         self.clock.banked = left;
-        for step in 1..=due {
-            before_step(self)?;
-            self.step_alone(self.coming_span(), step == due)?;
-        }
-        Ok(self.draw(due))
+        self.orders.schedule(f64::from(due) + left);
+        self.ledger.open_call();
+        let standing = self.orders.forces.clone();
+        let stepped = (1..=due).try_for_each(|step| {
+            self.orders.forces.clone_from(&standing);
+            self.carry_reactions();
+            self.ledger.between_steps = true;
+            let ordered = before_step(self);
+            self.ledger.between_steps = false;
+            ordered.and_then(|()| self.take_step(self.coming_span(), step == due))
+        });
+        self.orders.forces.clear();
+        stepped.map(|()| self.draw(due))
     }
 
     /// Also returns the share of a step that would be left.

@@ -1,10 +1,27 @@
 //! Has clothing follow the bones of its wearer.
 
 use super::World;
+use super::plan::Berth;
 use crate::engine::Leash;
-use crate::geometry::Pose;
+use crate::geometry::{Pose, Vector};
+use crate::shapes::{Garment, Scene};
 
 impl World {
+    /// Puts a body that has just been added, if it is worn, where its wearer has gone since that started.
+    pub(super) fn put_on(&mut self, body: usize) {
+        let Some(garment) = self.scene.garments.iter().find(|garment| garment.body == body) else { return };
+        let (berth, seconds, crew) = (self.plan.berths[body], self.clock.last_seconds, self.crew(1));
+        let wearer = self.plan.berths[garment.wearer];
+        let island = &self.simulation.islands[wearer.island];
+        let before = |node| island.position(node) - island.velocity(node) * seconds;
+        let moves = Vec::from_iter(bone_moves(&self.scene, garment, wearer, [&|node| island.position(node), &before]));
+        let motions = garment.binds.iter().map(|bind| {
+            let [now, before] = [0, 1].map(|when| bind.skinned(|bone| moves[bone][when]).0);
+            [now, (now - before) / seconds]
+        });
+        self.simulation.islands[berth.island].put(berth.first_node, motions, crew);
+    }
+
     /// Sets where each garment's pins and leashes go in the coming frame of `seconds`. Its wearer's pins must be set.
     pub(super) fn follow_wearers(&mut self, seconds: f64) {
         let Self { scene, plan, simulation, moves, .. } = self;
@@ -13,14 +30,9 @@ impl World {
             let (body, [berth, wearer]) =
                 (&scene.bodies[garment.body], [garment.body, garment.wearer].map(|body| plan.berths[body]));
             let (Some(worn), island) = (&body.settings.worn, &simulation.islands[wearer.island]) else { continue };
+            let (now, next) = (|node| island.position(node), |node| island.heading_for(node, seconds));
             moves.clear();
-            for (bone, unposed) in scene.bodies[garment.wearer].skeleton.bones.iter().zip(&garment.unposed) {
-                let now: Pose = bone.pose(|node| island.position(wearer.first_node + node as usize));
-                moves.push(
-                    [now, bone.pose(|node| island.heading_for(wearer.first_node + node as usize, seconds))]
-                        .map(|pose| pose * unposed),
-                );
-            }
+            moves.extend(bone_moves(scene, garment, wearer, [&now, &next]));
             let island = &mut simulation.islands[berth.island];
             for ((bind, node), place) in garment.binds.iter().zip(&body.assembly.nodes).zip(berth.first_node..) {
                 let [(start, _), (end, normal)] = [0, 1].map(|when| bind.skinned(|bone| moves[bone][when]));
@@ -34,6 +46,18 @@ impl World {
             }
         }
     }
+}
+
+/// How each of a wearer's bones has moved since the start, at two times. `places` gives a node of its island at each.
+fn bone_moves<'a>(
+    scene: &'a Scene,
+    garment: &'a Garment,
+    wearer: Berth,
+    places: [&'a dyn Fn(usize) -> Vector; 2],
+) -> impl Iterator<Item = [Pose; 2]> {
+    scene.bodies[garment.wearer].skeleton.bones.iter().zip(&garment.unposed).map(move |(bone, unposed)| {
+        places.map(|place| bone.pose(|node| place(wearer.first_node + node as usize)) * unposed)
+    })
 }
 
 /// Here, and not among the product's tests, since a backstop's normal is not public.

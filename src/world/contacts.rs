@@ -3,7 +3,8 @@
 use nalgebra::{Point3, Unit, Vector3};
 
 use super::{Body, Collider, World};
-use crate::engine::Party;
+use crate::engine::{Party, Touch};
+use crate::shapes::Roster;
 
 /// Something that can be touched.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,7 +30,7 @@ pub struct Contact<'a> {
     pub normal: Unit<Vector3<f64>>,
     /// The mean force on the body, friction included, in N. The other feels the opposite.
     pub force: Vector3<f64>,
-    /// Whether they did not touch in the step before.
+    /// Whether they did not touch in the step before. After an advance, read [`World::new_contacts`] instead.
     pub began: bool,
 }
 
@@ -49,7 +50,26 @@ impl World {
     /// # Ok::<(), sinew::Error>(())
     /// ```
     pub fn contacts(&self) -> impl Iterator<Item = Contact<'_>> {
-        self.simulation.islands.iter().flat_map(|island| island.touches()).map(|touch| Contact {
+        self.simulation.islands.iter().flat_map(|island| island.touches()).map(|touch| self.contact(touch))
+    }
+
+    /// The contacts that began in the last [`World::step`], or in any step of the last [`World::advance`], as each was in
+    /// its first step. So a game sees each impact once, at any frame rate. Those of what has since been removed are left out.
+    pub fn new_contacts(&self) -> impl Iterator<Item = Contact<'_>> {
+        let place = |serials: &[u32], serial| serials.binary_search(&serial).ok().map(|index| index as u32);
+        let meetings = self.ledger.read(&self.ledger.meetings).iter();
+        meetings.filter_map(move |touch| Some(self.contact(&renumbered(touch, &self.scene.roster, place)?)))
+    }
+
+    /// Enters those of the last step in the ledger.
+    pub(super) fn note_meetings(&mut self) {
+        let serial = |serials: &[u32], index| Some(serials[index as usize]);
+        let began = self.simulation.islands.iter().flat_map(|island| island.touches()).filter(|touch| touch.began);
+        self.ledger.meetings.items.extend(began.filter_map(|touch| renumbered(touch, &self.scene.roster, serial)));
+    }
+
+    fn contact(&self, touch: &Touch) -> Contact<'_> {
+        Contact {
             body: self.body_at(touch.body),
             other: match touch.other {
                 Party::Body(index) => Thing::Body(self.body_at(index)),
@@ -59,6 +79,15 @@ impl World {
             normal: Unit::new_unchecked(touch.normal),
             force: touch.force,
             began: touch.began,
-        })
+        }
     }
+}
+
+/// `number` is given the serial numbers of a party's kind, and its old number.
+fn renumbered(touch: &Touch, roster: &Roster, number: impl Fn(&[u32], u32) -> Option<u32>) -> Option<Touch> {
+    let other = match touch.other {
+        Party::Body(old) => Party::Body(number(&roster.bodies, old)?),
+        Party::Collider(old) => Party::Collider(number(&roster.colliders, old)?),
+    };
+    Some(Touch { body: number(&roster.bodies, touch.body)?, other, ..*touch })
 }

@@ -67,42 +67,40 @@ impl World {
     /// What yielded, broke and tore in the last [`World::step`], or in all the steps of the last [`World::advance`], in
     /// order of time. What was [cut](World::cut) is not among them.
     pub fn events(&self) -> &[Event] {
-        &self.events
+        self.ledger.read(&self.ledger.events)
     }
 
     pub(super) fn take_damage(&mut self, span: Span) {
-        let told = self.events.len();
+        let told = self.ledger.events.items.len();
         for &(island, weakest) in &self.plan.clone().fragile {
-            let first = self.events.len();
+            let first = self.ledger.events.items.len();
             for Mishap { link, broke, time, tension } in self.simulation.islands[island].take_mishaps() {
                 let (link, time) = (self.scene.link_id(self.plan.locate(island, link)), span.start + time);
-                self.events.push(if broke {
+                self.ledger.events.items.push(if broke {
                     Event::Broke { link, time, tension }
                 } else {
                     Event::Yielded { link, time, tension }
                 });
             }
-            let overloaded =
-                if weakest.is_finite() { self.overloaded(island, weakest.into(), span.seconds) } else { Vec::new() };
-            let snapped = self.events[first..].iter().any(|event| matches!(event, Event::Broke { .. }));
+            let overloaded = if weakest.is_finite() { self.overloaded(island, weakest.into()) } else { Vec::new() };
+            let snapped = self.ledger.events.items[first..].iter().any(|event| matches!(event, Event::Broke { .. }));
             if snapped || !overloaded.is_empty() || self.simulation.islands[island].overloaded_slides().next().is_some()
             {
                 self.give_way(island, &overloaded, first, false);
             }
         }
-        self.events[told..].sort_by(|a, b| a.time().total_cmp(&b.time()));
+        self.ledger.events.items[told..].sort_by(|a, b| a.time().total_cmp(&b.time()));
     }
 
-    /// The links that bore more than their strength in a frame of `seconds`, as [`World::give_way`] takes them.
+    /// The links that bore more than their strength in the last frame, as [`World::give_way`] takes them.
     /// None has less strength than `weakest`, in N.
-    fn overloaded(&self, island: usize, weakest: f64, seconds: f64) -> Vec<(usize, f64)> {
+    fn overloaded(&self, island: usize, weakest: f64) -> Vec<(usize, f64)> {
         let strength = |link: usize| match self.plan.locate(island, link) {
             (Some(body), own) => f64::from(self.scene.bodies[body].assembly.links[own].strength),
             (None, tie) => f64::from(self.scene.ties[tie].strength),
         };
-        let (mut overloaded, rate) = (Vec::new(), seconds.recip());
-        self.simulation.islands[island].visit_impulses(|link, impulse| {
-            let tension = impulse * rate;
+        let mut overloaded = Vec::new();
+        self.simulation.islands[island].visit_tensions(|link, tension| {
             overloaded.extend((tension.abs() > weakest && tension.abs() > strength(link)).then_some((link, tension)));
         });
         let load = |&(link, tension): &(usize, f64)| tension.abs() / strength(link);
@@ -114,7 +112,7 @@ impl World {
     /// with its tension. The island's events start at `first`. If they are `cut`, all give way, and any sheet parts.
     pub(super) fn give_way(&mut self, island: usize, overloaded: &[(usize, f64)], first: usize, cut: bool) {
         let time = self.time();
-        let (scene, old, events) = (Arc::make_mut(&mut self.scene), &*self.plan, &mut self.events);
+        let (scene, old, events) = (Arc::make_mut(&mut self.scene), &*self.plan, &mut self.ledger.events.items);
         self.mould = Arc::default();
         let members = &old.members[island];
         // For each member, the node that each of its nodes was, or was split from.

@@ -235,6 +235,12 @@ impl NodeDef {
         Self(rig::Node { name: None, ..rig::Node::at(String::new(), position.into(), 1.0) })
     }
 
+    /// As it is written among a body's `nodes`.
+    pub fn from_json(json: &str) -> Result<Self> {
+        let nodes = |rig: rig::Document| rig.bodies.into_iter().flat_map(|body| body.nodes).collect();
+        parse("bodies", &format!("{{\"nodes\": [{json}\n]}}"), nodes).map(Self)
+    }
+
     setters! {
         /// No other node of its body may have it.
         name(into String);
@@ -274,6 +280,11 @@ impl LinkDef {
         Self::of(LinkKind::Strut)
     }
 
+    /// As it is written among a body's `links`, but without its `nodes`.
+    pub fn from_json(json: &str) -> Result<Self> {
+        parse("links", &json.replacen('{', r#"{"nodes": [0, 1], "#, 1), |rig| rig.links).map(Self)
+    }
+
     setters! {
         /// For [`World::find_link`](crate::World::find_link), and for reports.
         name(into Box<str>);
@@ -292,7 +303,8 @@ impl LinkDef {
         self
     }
 
-    /// The force that breaks it, in N.
+    /// The force that breaks it, in N. A rigid link bears the whole of a jerk before it breaks, so give one that
+    /// should snap without slowing its load a stiffness too.
     #[must_use]
     pub fn strength(mut self, force: f64) -> Self {
         self.0.strength = Some(force as f32);

@@ -191,8 +191,10 @@ impl World {
         for (mesh, body) in drawing.meshes.iter_mut().zip(self.bodies()) {
             mesh.nodes.clear();
             mesh.nodes.extend(body.nodes().map(|node| node.position().coords));
-            // Tearing has made nodes that were nowhere before.
-            if mesh.earlier.len() == mesh.nodes.len() {
+            if !mesh.earlier.is_empty() {
+                // Tearing may have made nodes that were nowhere before.
+                let new = body.nodes().skip(mesh.earlier.len());
+                mesh.earlier.extend(new.map(|node| node.position().coords - node.velocity() * self.clock.last_seconds));
                 mesh.nodes
                     .iter_mut()
                     .zip(&mesh.earlier)

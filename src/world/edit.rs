@@ -34,26 +34,27 @@ impl World {
         }
         places.sort_unstable();
         places.dedup();
-        let told = self.events.len();
+        let told = self.ledger.events.items.len();
         for own in places.chunk_by(|a, b| a.0 == b.0) {
             self.give_way(own[0].0, &Vec::from_iter(own.iter().map(|&(_, link)| (link, 0.0))), told, true);
-            self.events.truncate(told);
+            self.ledger.events.items.truncate(told);
         }
         Ok(())
     }
 
-    /// Pulls a node toward `target`, in m, until [`World::drop_grab`] or another grab. The pull is
-    /// at most about three times the weight of all that the node is linked to.
+    /// Pulls a node toward `target`, in m, until [`World::drop_grab`] or another grab of it. The pull is
+    /// at most about three times the weight of all that the node is linked to. Any number of nodes may be held at once.
     pub fn grab(&mut self, node: NodeId, target: impl Into<Point3<f64>>) -> Result<()> {
         let (target, (island, node)) = (checked_vector("the target", target.into().coords)?, self.node(node)?.place());
-        self.drop_grab();
-        self.simulation.islands[island].grab(Some((node, target)));
+        self.simulation.islands[island].grab(node, target);
         Ok(())
     }
 
-    /// Ends a [`World::grab`].
-    pub fn drop_grab(&mut self) {
-        self.simulation.islands.iter_mut().for_each(|island| island.grab(None));
+    /// Ends any [`World::grab`] of a node.
+    pub fn drop_grab(&mut self, node: NodeId) -> Result<()> {
+        let (island, node) = self.node(node)?.place();
+        self.simulation.islands[island].drop_grab(node);
+        Ok(())
     }
 
     /// `body` is that of a link.

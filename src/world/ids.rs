@@ -5,15 +5,15 @@ use serde::{Deserialize, Serialize};
 use super::World;
 use super::plan::LinkAddress;
 use crate::error::{Error, Result};
-use crate::shapes::{Address, Scene};
+use crate::shapes::{Address, Assembly, Scene};
 
 /// Stands for a body of one [`World`] and of its clones and snapshots. Once that is removed, using this gives an error.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct BodyId(pub(crate) u32);
 
-/// Stands for a node, for as long as its [body](BodyId) is in the world.
+/// Stands for a node, for as long as its [body](BodyId) is in the world. One that a rip made lasts until a reset.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct NodeId(BodyId, u32);
+pub struct NodeId(BodyId, u32, Life);
 
 /// Stands for a collider, as a [`BodyId`] does for a body.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -25,7 +25,11 @@ pub struct LinkId {
     /// The serial number of its body, or its own if it is between bodies.
     owner: u32,
     index: u32,
+    life: Life,
 }
+
+/// For a part that a rip made, how often its body had been mended by then; otherwise zero. A later rip gives its index to another.
+type Life = u32;
 
 /// One node, or a body as a whole. A [`NodeId`] or a [`BodyId`] can be given wherever this is asked for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -61,8 +65,8 @@ impl NodeId {
     }
 }
 
-fn stale(what: &str) -> Error {
-    Error::Argument(format!("the {what} has been removed, or is of another world"))
+fn stale(what: &'static str) -> Error {
+    Error::Stale { what }
 }
 
 impl Scene {
@@ -71,14 +75,24 @@ impl Scene {
     }
 
     pub(super) fn node_id(&self, (body, node): Address) -> NodeId {
-        NodeId(self.body_id(body as usize), node)
+        let life = self.life(body as usize, |original| node as usize >= original.nodes.len());
+        NodeId(self.body_id(body as usize), node, life)
     }
 
     pub(super) fn link_id(&self, (body, own): LinkAddress) -> LinkId {
         match body {
-            Some(body) => LinkId { owner: self.roster.bodies[body], index: own as u32 },
-            None => LinkId { owner: self.roster.ties[own], index: 0 },
+            Some(body) => {
+                let life = self.life(body, |original| own >= original.links.len());
+                LinkId { owner: self.roster.bodies[body], index: own as u32, life }
+            }
+            None => LinkId { owner: self.roster.ties[own], index: 0, life: 0 },
         }
+    }
+
+    fn life(&self, body: usize, is_new: impl Fn(&Assembly) -> bool) -> Life {
+        let serial = &self.roster.bodies[body];
+        let is_new = |_: &&u32| self.originals.get(serial).is_some_and(|original| is_new(&original.assembly));
+        self.roster.mends.get(serial).filter(is_new).copied().unwrap_or(0)
     }
 
     pub(super) fn body_index(&self, id: BodyId) -> Result<usize> {
@@ -89,16 +103,19 @@ impl Scene {
         self.roster.colliders.binary_search(&id.0).map_err(|_| stale("collider"))
     }
 
-    pub(super) fn node_address(&self, NodeId(body, node): NodeId) -> Result<Address> {
+    pub(super) fn node_address(&self, id @ NodeId(body, node, _): NodeId) -> Result<Address> {
         let body = self.body_index(body).ok().filter(|&body| (node as usize) < self.bodies[body].assembly.nodes.len());
-        body.map(|body| (body as u32, node)).ok_or_else(|| stale("node"))
+        body.map(|body| (body as u32, node)).filter(|&node| self.node_id(node) == id).ok_or_else(|| stale("node"))
     }
 
-    pub(super) fn link_address(&self, LinkId { owner, index }: LinkId) -> Result<LinkAddress> {
+    pub(super) fn link_address(&self, id @ LinkId { owner, index, .. }: LinkId) -> Result<LinkAddress> {
         let body = self.roster.bodies.binary_search(&owner).ok();
         let own = body.filter(|&body| (index as usize) < self.bodies[body].assembly.links.len());
         let tie = || self.roster.ties.binary_search(&owner).ok().map(|tie| (None, tie));
-        own.map(|body| (Some(body), index as usize)).or_else(tie).ok_or_else(|| stale("link"))
+        own.map(|body| (Some(body), index as usize))
+            .or_else(tie)
+            .filter(|&link| self.link_id(link) == id)
+            .ok_or_else(|| stale("link"))
     }
 
     /// The body of a link's first end.

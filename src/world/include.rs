@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::Rig;
 use crate::error::{Checked, Fault, Result, try_each};
 use crate::import;
-use crate::rig::{Body, BodyKind, Document, Include};
+use crate::rig::{Document, Include};
 use crate::shapes::{Scene, Size};
 
 const DEEPEST: usize = 16;
@@ -80,9 +80,8 @@ impl Gathering {
             part.all_bodies().try_fold(Size::default(), Size::and).map_err(|fault| Fault::new("file", fault.cause))?;
         size.times(count).checked("count")?;
         // The size of what is from a file is known only once it is made. Any fault is found again with the whole.
-        let is_made = |body: &Body| body.file.is_some() || body.kind == BodyKind::Ragdoll;
         if count > 1
-            && part.all_bodies().any(is_made)
+            && part.all_bodies().any(|body| body.file.is_some())
             && let Ok(scene) = Scene::expand(part, folder)
         {
             scene.size().times(count).checked("count")?;

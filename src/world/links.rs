@@ -64,7 +64,7 @@ impl Link<'_> {
     }
 }
 
-/// What an island knows of each of its links: its impulse in N·s, and its history if any has one.
+/// What an island knows of each of its links: its tension in N, and its history if any has one.
 type Records = (Vec<f64>, Vec<History>);
 
 impl World {
@@ -87,10 +87,10 @@ impl World {
     }
 
     fn records(&self, island: usize) -> Records {
-        (self.simulation.islands[island].impulses(), self.simulation.islands[island].histories())
+        (self.simulation.islands[island].tensions(), self.simulation.islands[island].histories())
     }
 
-    fn loaded(&self, address @ (body, own): LinkAddress, (impulses, histories): &Records) -> Link<'_> {
+    fn loaded(&self, address @ (body, own): LinkAddress, (tensions, histories): &Records) -> Link<'_> {
         let (id, (_, place)) = (self.scene.link_id(address), self.plan.place_of(&self.scene, address));
         let mut link = match body.map(|body| self.body_at(body as u32)) {
             Some(body) => {
@@ -107,7 +107,7 @@ impl World {
         link.beam = link.beam.map(|beam| Beam { set, peak_tension: peak.into(), ..beam });
         let elastic = link.stiffness.unwrap_or(0.0) * (link.length - link.rest_length);
         let tension = if self.frame() > 0 && (link.beam.is_some() || !link.ends.iter().all(|end| end.is_pinned())) {
-            impulses[place] / self.clock.last_seconds
+            tensions[place]
         } else if elastic * f64::from(build::acts(link.kind).sign()) < 0.0 {
             0.0
         } else {

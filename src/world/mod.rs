@@ -18,6 +18,7 @@ mod edit;
 mod ids;
 mod include;
 mod inspect;
+mod ledger;
 mod links;
 mod machinery;
 mod muscles;
@@ -53,6 +54,7 @@ pub use defs::{BodyDef, ColliderDef, LinkDef, NodeDef};
 pub use drawing::{Drawing, Mesh};
 pub use ids::{BodyId, ColliderId, LinkId, NodeId, Target};
 pub use inspect::{Body, Node, Stats};
+use ledger::Ledger;
 pub use links::{Beam, Link};
 use machinery::Lever;
 use muscles::Actor;
@@ -62,7 +64,6 @@ pub use particles::Particle;
 use particles::Spray;
 use plan::Plan;
 pub use queries::Hit;
-use reactions::Ledger;
 pub use reactions::Reaction;
 use snapshot::Mould;
 pub use source::Rig;
@@ -85,8 +86,8 @@ const MOST_WARNINGS: usize = 200;
 /// | Change what is in it | [`add_body`](Self::add_body), [`add_collider`](Self::add_collider), [`add_link`](Self::add_link), and each one's `remove_` |
 /// | Get a handle | [`find`](Self::find), [`find_body`](Self::find_body), [`find_collider`](Self::find_collider), [`find_link`](Self::find_link) |
 /// | Drive it | [`move_pin`](Self::move_pin), [`move_collider`](Self::move_collider), [`add_force`](Self::add_force), [`add_impulse`](Self::add_impulse), [`set_length`](Self::set_length), [`set_control`](Self::set_control), [`muscles`](Self::muscles) |
-/// | Interfere | [`set_pinned`](Self::set_pinned), [`cut`](Self::cut), [`grab`](Self::grab), [`teleport`](Self::teleport), [`reset`](Self::reset) |
-/// | Read it | [`body`](Self::body), [`node`](Self::node), [`link`](Self::link), [`contacts`](Self::contacts), [`events`](Self::events), [`energy`](Self::energy), [`stats`](Self::stats), [`cast_ray`](Self::cast_ray) |
+/// | Interfere | [`set_pinned`](Self::set_pinned), [`cut`](Self::cut), [`grab`](Self::grab), [`teleport_by`](Self::teleport_by), [`reset`](Self::reset) |
+/// | Read it | [`body`](Self::body), [`node`](Self::node), [`link`](Self::link), [`contacts`](Self::contacts), [`new_contacts`](Self::new_contacts), [`events`](Self::events), [`energy`](Self::energy), [`stats`](Self::stats), [`cast_ray`](Self::cast_ray) |
 /// | Push your own bodies back | [`collider_reaction`](Self::collider_reaction), [`pin_reaction`](Self::pin_reaction) |
 /// | Go back, or look ahead | `clone`, [`snapshot`](Self::snapshot), [`restore`](Self::restore) |
 ///
@@ -130,7 +131,6 @@ pub struct World {
     cues_started: usize,
 
     // What it has to tell.
-    events: Vec<Event>,
     ledger: Ledger,
     drawing: Drawing,
     warnings: Vec<String>,
@@ -146,7 +146,11 @@ pub struct World {
 impl World {
     /// Checks the rig, expands its bodies, reading any files, and sets them at frame 0.
     pub fn new(rig: &Rig) -> Result<Self> {
-        let world = Self::of(rig.expand()?, snapshot::fingerprint(rig), Vectors::detect(MAX_WIDTH));
+        let mut world = Self::of(rig.expand()?, snapshot::fingerprint(rig), Vectors::detect(MAX_WIDTH));
+        // One that is made in code is often filled later.
+        if rig.was_read() && world.scene.bodies.len() + world.scene.emitters.len() + world.scene.script.len() == 0 {
+            world.warnings.insert(0, "the rig has no bodies".to_owned());
+        }
         world.rehearse().map_err(|fault| rig.refuse(fault))?;
         Ok(world)
     }
@@ -167,7 +171,6 @@ impl World {
             sprays: vec![Spray::default(); scene.emitters.len()],
             levers: vec![Lever::default(); scene.controls.len()],
             cues_started: 0,
-            events: Vec::new(),
             ledger: Ledger::default(),
             drawing: Drawing::default(),
             warnings: scene.warnings(),

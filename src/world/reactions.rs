@@ -3,7 +3,7 @@
 use nalgebra::{Point3, Vector3};
 
 use super::orders::entry;
-use super::{ColliderId, NodeId, Target, World};
+use super::{ColliderId, Target, World};
 use crate::engine::Party;
 use crate::error::{Error, Result};
 use crate::geometry::Vector;
@@ -25,28 +25,6 @@ impl Reaction {
     pub fn about(&self, point: impl Into<Point3<f64>>) -> Vector3<f64> {
         self.angular_impulse + (self.point - point.into()).cross(&self.impulse)
     }
-}
-
-/// The engine knows only the last step, so the ones before it in an advance are added up here.
-#[derive(Clone, Debug, Default)]
-pub struct Ledger {
-    /// Whether the last step is to be counted, and is not in these.
-    pub stepped: bool,
-    /// Both in order of id: the impulse and the angular impulse; and the impulse.
-    colliders: Vec<(ColliderId, [Vector; 2])>,
-    pins: Vec<(NodeId, Vector)>,
-}
-
-impl Ledger {
-    pub fn clear(&mut self) {
-        self.stepped = false;
-        self.colliders.clear();
-        self.pins.clear();
-    }
-}
-
-fn carried<K: Ord + Copy, V: Copy + Default>(list: &[(K, V)], key: K) -> V {
-    list.binary_search_by_key(&key, |own| own.0).map(|place| list[place].1).unwrap_or_default()
 }
 
 impl World {
@@ -75,9 +53,11 @@ impl World {
     /// ```
     pub fn collider_reaction(&self, collider: ColliderId) -> Result<Reaction> {
         let index = self.scene.collider_index(collider)?;
-        let ([impulse, angular], last) = (carried(&self.ledger.colliders, collider), self.last_on_collider(index));
+        let parts = self.ledger.parts(&self.ledger.colliders, collider, self.last_on_collider(index));
+        let [impulse, angular_impulse] =
+            parts.fold([Vector::zeros(); 2], |sum, own| [sum[0] + own[0], sum[1] + own[1]]);
         let point = self.simulation.colliders[index].pose.translation.vector.into();
-        Ok(Reaction { impulse: impulse + last[0], angular_impulse: angular + last[1], point })
+        Ok(Reaction { impulse, angular_impulse, point })
     }
 
     /// The same for a pinned node, or for all a body's pins together. It is what links, bending and a solid's volume put
@@ -90,10 +70,7 @@ impl World {
         let own = all.into_iter().filter_map(|(place, last)| {
             let node =
                 first.body().node(place.checked_sub(berth.first_node).filter(|node| range.contains(node))? as u32);
-            Some((
-                node.position().coords,
-                last * f64::from(self.ledger.stepped) + carried(&self.ledger.pins, node.id()),
-            ))
+            Some((node.position().coords, self.ledger.parts(&self.ledger.pins, node.id(), last).sum()))
         });
         let own: Vec<(Vector, Vector)> = own.collect();
         if own.is_empty() {
@@ -128,8 +105,7 @@ impl World {
     /// The impulse, and the angular impulse about its origin.
     fn last_on_collider(&self, index: usize) -> [Vector; 2] {
         let origin = self.simulation.colliders[index].pose.translation.vector;
-        let touches =
-            self.simulation.islands.iter().filter(|_| self.ledger.stepped).flat_map(|island| island.touches());
+        let touches = self.simulation.islands.iter().flat_map(|island| island.touches());
         let seconds = self.clock.last_seconds;
         touches.filter(|touch| touch.other == Party::Collider(index as u32)).fold(
             Default::default(),

@@ -48,16 +48,13 @@ impl World {
         })
     }
 
-    fn start_cue(&mut self, Cue { written: cue, bodies, colliders, .. }: &Cue) -> Result<()> {
+    fn start_cue(&mut self, whole @ Cue { written: cue, bodies, colliders, .. }: &Cue) -> Result<()> {
         let (node, collider) = (named(&cue.node), named(&cue.collider));
         match cue.kind {
             CueKind::Force | CueKind::Move | CueKind::Winch => Ok(()),
             CueKind::Impulse => self.add_impulse(self.target_of(cue)?, vector(cue.impulse)),
             CueKind::Grab => self.grab(self.find(node)?, vector(cue.to)),
-            CueKind::Drop => {
-                self.drop_grab();
-                Ok(())
-            }
+            CueKind::Drop => self.drop_grab(self.find(node)?),
             CueKind::Pin | CueKind::Release => self.set_pinned(self.find(node)?, cue.kind == CueKind::Pin),
             CueKind::Cut => self.cut(&[self.link_of(cue)?]),
             CueKind::Control => self.set_control(named(&cue.control), cue.value.unwrap_or_default()),
@@ -67,22 +64,28 @@ impl World {
             }
             CueKind::Teleport if cue.body.is_some() => {
                 let body = self.body(self.find_body(named(&cue.body))?)?;
-                self.teleport(body.id(), movement(cue, body.center_of_mass().coords))
+                self.teleport_by(body.id(), movement(cue, body.center_of_mass().coords))
             }
             CueKind::Teleport => {
                 let collider = self.collider(self.find_collider(collider)?)?;
-                self.teleport_collider(collider.id(), movement(cue, collider.pose().translation.vector))
+                self.teleport_collider_by(collider.id(), movement(cue, collider.pose().translation.vector))
             }
             CueKind::Reset => self.reset(self.find_body(named(&cue.body))?),
             CueKind::Add => {
-                bodies.iter().try_for_each(|body| self.enter_body(body.clone()).map(drop))?;
-                colliders.iter().try_for_each(|collider| self.enter_collider(collider.clone()).map(drop))?;
-                cue.links.iter().try_for_each(|link| self.enter_tie(link, check(self.scene.ends_of(link))?).map(drop))
+                // It adds all or none.
+                let before = (bodies.len() + colliders.len() + cue.links.len() > 1).then(|| self.clone());
+                self.enter_all(whole).inspect_err(|_| before.into_iter().for_each(|before| *self = before))
             }
             CueKind::Remove if cue.body.is_some() => self.remove_body(self.find_body(named(&cue.body))?),
             CueKind::Remove if cue.link.is_some() => self.remove_link(self.link_of(cue)?),
             CueKind::Remove => self.remove_collider(self.find_collider(collider)?),
         }
+    }
+
+    fn enter_all(&mut self, Cue { written, bodies, colliders, .. }: &Cue) -> Result<()> {
+        bodies.iter().try_for_each(|body| self.enter_body(body.clone()).map(drop))?;
+        colliders.iter().try_for_each(|collider| self.enter_collider(collider.clone()).map(drop))?;
+        written.links.iter().try_for_each(|link| self.enter_tie(link, check(self.scene.ends_of(link))?).map(drop))
     }
 
     /// What travels goes this `share` of the way that it has left.

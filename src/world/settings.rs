@@ -79,6 +79,8 @@ impl World {
         let pool = (threads > 1).then(|| rayon::ThreadPoolBuilder::new().num_threads(threads).build()).transpose();
         self.pool =
             pool.map_err(|error| Error::Argument(format!("cannot start {threads} threads: {error}")))?.map(Arc::new);
+        // They start now, and not during a step.
+        self.pool.iter().for_each(|pool| _ = pool.broadcast(|_| ()));
         Ok(())
     }
 

@@ -64,6 +64,10 @@ impl Rig {
         Self::default()
     }
 
+    pub(super) fn was_read(&self) -> bool {
+        self.text.is_some()
+    }
+
     fn with(mut self, change: impl FnOnce(&mut Document)) -> Self {
         change(&mut self.document);
         Self { text: None, ..self }
@@ -180,7 +184,7 @@ impl Rig {
         let refuse = |fault: Fault| Fault::new(format!("setting {path}"), fault.cause).in_file(&self.label);
         self.document = self.document.with(path, value).map_err(refuse)?;
         self.text = None;
-        let sets = |keys: &[&str]| path.split('.').any(|step| keys.contains(&step));
+        let sets = |keys: &[&str]| path.split(['.', '[', ']']).any(|step| keys.contains(&step));
         self.drops &= !sets(&["position"]);
         if self.drops && sets(&["scale", "height", "units", "up", "rotation"]) {
             self.lift_again();

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::arguments::{checked_vector, is_a_pose};
-use super::{Actor, Clock, Lever, Orders, Origin, Spray, World, build};
+use super::{Actor, Clock, Ledger, Lever, Orders, Origin, Spray, World, build};
 use crate::engine::{Habits, Memory, Party, Tangle};
 use crate::geometry::{Pose, Vector};
 use crate::rig::Solver;
@@ -87,8 +87,7 @@ impl World {
         (self.orders, self.actors, self.origins) = (state.orders, state.actors, state.origins);
         (self.sprays, self.levers, self.cues_started) = (state.sprays, state.levers, state.cues_started);
         self.medium = build::medium(&self.scene.setting, state.wind);
-        self.forget_last_step();
-        self.ledger.stepped = true;
+        self.ledger = Ledger { stepped: true, ..Ledger::default() };
         self.drawing.forget_all();
         Some(())
     }

@@ -13,7 +13,7 @@ impl World {
     /// [`Error::Diverged`], if no finite result was found. Every node is then where it was, and the forces that were
     /// added for the step are dropped.
     pub fn step(&mut self) -> Result<()> {
-        self.step_alone(self.coming_span(), false)
+        self.step_alone(self.coming_span())
     }
 
     /// Takes one step of this many seconds, from 1e-6 to 10, in place of `1 / rate`. Steps of any lengths may follow each other.
@@ -23,28 +23,24 @@ impl World {
     pub fn step_by(&mut self, seconds: f64) -> Result<()> {
         check(Range(1e-6, 10.0).check("the step's length", seconds))?;
         let span = Span { start: self.time(), end: self.time() + seconds, seconds };
-        self.step_alone(span, false)?;
+        self.step_alone(span)?;
         self.clock.epoch = (self.frame(), span.end);
         Ok(())
     }
 
     /// A step that has all the orders to itself.
-    pub(super) fn step_alone(&mut self, span: Span, drawn: bool) -> Result<()> {
+    fn step_alone(&mut self, span: Span) -> Result<()> {
         self.orders.hurry();
-        self.forget_last_step();
-        let stepped = self.take_step(span, drawn);
+        self.ledger.open_call();
+        let stepped = self.take_step(span, false);
         self.orders.forces.clear();
         stepped
-    }
-
-    pub(super) fn forget_last_step(&mut self) {
-        self.events.clear();
-        self.ledger.clear();
     }
 
     /// If it is to be `drawn`, its start is remembered.
     pub(super) fn take_step(&mut self, span: Span, drawn: bool) -> Result<()> {
         let fresh = self.cues_started;
+        self.ledger.open_step();
         self.start_cues(span);
         if drawn {
             self.remember_for_drawing();
@@ -59,6 +55,7 @@ impl World {
         (self.clock.frame, self.clock.last_seconds, self.ledger.stepped) = (self.frame() + 1, span.seconds, true);
         self.orders.age();
         (0..self.simulation.islands.len()).for_each(|island| self.warn_of_shortfall(island));
+        self.note_meetings();
         self.take_damage(span);
         self.spray(span);
         Ok(())

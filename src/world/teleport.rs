@@ -30,13 +30,13 @@ impl World {
     /// let mut world = sinew::World::new(&sinew::Rig::model("pendulum")?)?;
     /// let pendulum = world.find_body("pendulum")?;
     /// // Half a turn about the Y axis, and then 100 m along X.
-    /// world.teleport(pendulum, Isometry3::new(Vector3::x() * 100.0, Vector3::y() * 180_f64.to_radians()))?;
+    /// world.teleport_by(pendulum, Isometry3::new(Vector3::x() * 100.0, Vector3::y() * 180_f64.to_radians()))?;
     /// assert!((world.node(world.find("pendulum.bob")?)?.position().x - 99.134).abs() < 1e-3);
     /// world.reset(pendulum)?;
     /// assert!(world.body(pendulum)?.center_of_mass().x < 1.0);
     /// # Ok::<(), sinew::Error>(())
     /// ```
-    pub fn teleport(&mut self, body: BodyId, movement: impl Into<Isometry3<f64>>) -> Result<()> {
+    pub fn teleport_by(&mut self, body: BodyId, movement: impl Into<Isometry3<f64>>) -> Result<()> {
         let (movement, bodies) = (checked_pose(movement.into())?, self.bound_to(body)?);
         checked_vector("the body's new position", (movement * self.body(body)?.center_of_mass()).coords)?;
         self.simulation.teleport(&bodies, movement, self.crew(1));
@@ -52,8 +52,8 @@ impl World {
         Ok(())
     }
 
-    /// Moves a collider at once, as [`World::teleport`] does a body, so that it sweeps nothing along on the way.
-    pub fn teleport_collider(&mut self, collider: ColliderId, movement: impl Into<Isometry3<f64>>) -> Result<()> {
+    /// Moves a collider at once, as [`World::teleport_by`] does a body, so that it sweeps nothing along on the way.
+    pub fn teleport_collider_by(&mut self, collider: ColliderId, movement: impl Into<Isometry3<f64>>) -> Result<()> {
         let (movement, index) = (checked_pose(movement.into())?, self.scene.collider_index(collider)?);
         self.simulation.place_collider(index, checked_pose(movement * self.simulation.colliders[index].pose)?);
         let origin = self.origins.entry(collider.0).or_default();
@@ -65,7 +65,8 @@ impl World {
     }
 
     /// Puts a body back as it started, with all that it is tied to, wears or is worn by: in its first place and motion, whole,
-    /// and with its first pins, lengths and muscles. Their handles stay good. A link between bodies that has broken stays so.
+    /// and with its first pins, lengths and muscles. Their handles stay good. Its controls keep their values, and a link between bodies
+    /// stays as it is: added, or broken.
     pub fn reset(&mut self, body: BodyId) -> Result<()> {
         let bodies = Vec::from_iter(self.bound_to(body)?.into_iter().map(|body| body as usize));
         let mut scene = (*self.scene).clone();

@@ -2,7 +2,7 @@
 
 use approx::{assert_abs_diff_eq, assert_relative_eq};
 use serde_json::json;
-use sinew::{BodyDef, BodyId, ColliderDef, LinkDef, Material, NodeDef, Rig, World};
+use sinew::{BodyDef, BodyId, ColliderDef, Error, LinkDef, Material, NodeDef, Rig, World};
 
 use crate::common::*;
 use crate::{assert_resumes, hanging_rope, weightless};
@@ -187,4 +187,77 @@ fn water_and_a_solver_that_are_given_in_code_are_those_of_the_json() {
     });
     assert_eq!((own.frame(), own.state_hash()), (20, written.state_hash()));
     assert!(centre_of_mass(&own).y > 1.0);
+}
+
+#[test]
+fn a_collider_that_is_added_inside_a_tied_or_pinned_solid_does_not_crush_it() {
+    for pinned in [false, true] {
+        let (mut world, block) = (weightless(), BodyDef::cuboid().resolution([2; 3]).mass(20.0));
+        let block = world.add_body(if pinned { block.pin(0) } else { block }).unwrap();
+        let post = world.add_body(BodyDef::nodes().node(NodeDef::at([0.0, 4.0, 0.0]).pinned(true))).unwrap();
+        let [a, b] = [post, block].map(|body| world.body(body).unwrap().find("0").unwrap());
+        world.add_link(a, b, LinkDef::rope().length(8.0)).unwrap();
+        world.add_collider(ColliderDef::sphere([0.35, 0.0, 0.0], 0.3)).unwrap();
+        watch(&mut world, 2.0, |world| assert!(top_speed(world) < 1.0 && rms_strain(world, None) < 0.01));
+        assert!(pinned || world.body(block).unwrap().center_of_mass().x < -0.44);
+    }
+}
+
+#[test]
+fn a_garment_that_is_added_late_appears_on_its_wearer() {
+    let cape = json!({ "type": "cloth", "size": [0.4, 0.6], "resolution": [5, 7], "position": [0, 1.15, -0.2],
+        "rotation": [90, 0, 0], "pins": ["back"], "worn": { "by": "hero" } });
+    let mut world = weightless();
+    let hero = world.add_body(BodyDef::ragdoll().name("hero").velocity([5.0, 0.0, 0.0])).unwrap();
+    run(&mut world, 2.0);
+    let cape = world.add_body(BodyDef::from_json(&cape.to_string()).unwrap()).unwrap();
+    watch(&mut world, 0.2, |world| {
+        let [hero, cape] = [hero, cape].map(|body| world.body(body).unwrap());
+        assert_abs_diff_eq!(cape.center_of_mass().x, hero.center_of_mass().x, epsilon = 0.01);
+        assert_abs_diff_eq!(top_speed(world), 5.0, epsilon = 0.1);
+    });
+}
+
+#[test]
+fn the_handle_of_a_node_that_a_rip_made_stays_stale_after_a_reset_and_another_rip() {
+    let mut world = weightless();
+    let sheet = world.add_body(BodyDef::cloth().name("s").resolution([5, 5])).unwrap();
+    let rip = |world: &mut World, ends: [&str; 2]| {
+        let [a, b] = ends.map(|node| world.find(node).unwrap());
+        world.cut(&[world.link_between(a, b).unwrap()]).unwrap();
+        [a, world.find("s.25").unwrap()]
+    };
+    let [own, made] = rip(&mut world, ["s.12", "s.13"]);
+    world.reset(sheet).unwrap();
+    let [_, remade] = rip(&mut world, ["s.6", "s.7"]);
+    for world in [&world, &World::from_snapshot(&world.snapshot()).unwrap()] {
+        assert!(world.node(own).is_ok() && world.node(remade).is_ok());
+        assert!(matches!(world.node(made), Err(Error::Stale { what: "node", .. })));
+    }
+    assert!(world.warnings().is_empty());
+}
+
+#[test]
+fn two_hands_hold_a_rope_and_let_go_one_at_a_time() {
+    let mut world = World::new(&Rig::new().with_body(BodyDef::rope().name("r").drag(4.0))).unwrap();
+    let [left, right] = ["r.start", "r.end"].map(|node| world.find(node).unwrap());
+    world.grab(left, [0.1, 1.0, 0.0]).and_then(|()| world.grab(right, [0.9, 1.0, 0.0])).unwrap();
+    assert_resumes(&world);
+    for heights in [[1.0, 1.0], [1.0, 0.0]] {
+        run(&mut world, 5.0);
+        let own = [left, right].map(|node| world.node(node).unwrap().position().y);
+        assert_abs_diff_eq!(own[..], heights[..], epsilon = 0.05);
+        world.drop_grab(right).unwrap();
+    }
+}
+
+#[test]
+fn a_node_and_a_link_can_be_given_as_json() {
+    let node = NodeDef::from_json(r#"{ "position": [2, 0, 0], "mass": 3 }"#).unwrap();
+    let [plain, weak] = ["{}", r#"{ "kind": "strut", "strength": 7 }"#].map(|json| LinkDef::from_json(json).unwrap());
+    let body = BodyDef::sphere(0.1).node(node).link(0, 1, plain).link(1, 0, weak);
+    let world = World::new(&Rig::new().with_body(body)).unwrap();
+    let links = Vec::from_iter(world.links().map(|link| (link.length, link.strength, link.ends[0].mass())));
+    assert_eq!(links, [(2.0, None, 1.0), (2.0, Some(7.0), 3.0)]);
+    assert!(LinkDef::from_json(r#"{ "strenght": 7 }"#).unwrap_err().to_string().contains("did you mean `strength`?"));
 }

@@ -132,3 +132,61 @@ fn a_stall_is_not_caught_up_on_and_events_are_of_the_whole_advance() {
     assert!(!world.events().is_empty() && world.events().len() == world.stats().broken_links);
     assert!(world.advance(0.001).unwrap().steps() == 0 && world.events().is_empty());
 }
+
+#[test]
+fn a_sleeper_keeps_its_tension_and_its_pins_load_in_steps_of_any_length() {
+    let lamp = json!({ "name": "lamp", "nodes": [{ "pinned": true }, { "position": [0, -1, 0], "mass": 2 }],
+        "links": [{ "name": "cord", "nodes": [0, 1], "strength": 30 }] });
+    let mut world = world(&json!({ "bodies": [lamp] }));
+    run(&mut world, 2.0);
+    for seconds in alternating(4) {
+        world.step_by(seconds).unwrap();
+        let (cord, pin) = (world.find_link("cord").unwrap(), world.find("lamp.0").unwrap());
+        assert_eq!((world.stats().awake_islands, world.stats().broken_links), (0, 0));
+        for world in [&world, &World::from_snapshot(&world.snapshot()).unwrap()] {
+            assert_abs_diff_eq!(world.link(cord).unwrap().tension, 2.0 * G, epsilon = 1e-3);
+            assert_abs_diff_eq!(world.pin_reaction(pin).unwrap().impulse.y / seconds, -2.0 * G, epsilon = 1e-3);
+        }
+    }
+}
+
+#[test]
+fn each_impact_break_and_impulse_is_told_once_after_the_advances_and_once_between_their_steps() {
+    let ball = BodyDef::sphere(0.1).name("ball").restitution(0.5).position([3.0, 1.1, 0.0]);
+    let rig = Rig::new().with_collider(ColliderDef::ground()).with_body(ball);
+    let mut steady = World::new(&rig.with_body(hanging_rope([0.0, 2.0, 0.0]).mass(10.0).strength(10.0))).unwrap();
+    let (mut uneven, ground, ball) =
+        (steady.clone(), steady.colliders().next().unwrap().id(), steady.find_body("ball").unwrap());
+    let told = |world: &World| {
+        let impulse = world.collider_reaction(ground).unwrap().impulse.y;
+        Vector3::new(world.new_contacts().count() as f64, world.events().len() as f64, impulse)
+    };
+    let [mut each_step, mut after, mut between] = [Vector3::zeros(); 3];
+    for elapsed in frame_times(4).take(60) {
+        uneven.add_force(ball, [1.0, 0.0, 0.0]).unwrap();
+        let steps = uneven.advance_with(elapsed, |world| {
+            between += told(world);
+            world.add_force(ball, [0.0, 0.0, 1.0])
+        });
+        for _ in 0..steps.unwrap().steps() {
+            steady.add_force(ball, [1.0, 0.0, 1.0]).and_then(|()| steady.step()).unwrap();
+            each_step += told(&steady);
+        }
+        after += told(&uneven);
+    }
+    assert!(each_step.x >= 4.0 && each_step.y >= 1.0 && uneven.state_hash() == steady.state_hash(), "{each_step}");
+    assert!((after - each_step).norm() < 1e-9 && (between + told(&steady) - each_step).norm() < 1e-9);
+}
+
+#[test]
+fn a_sheet_that_was_cut_is_still_drawn_one_step_behind() {
+    let sheet = json!({ "name": "s", "type": "cloth", "resolution": [5, 5], "velocity": [0, 6, 0] });
+    let cut = json!({ "type": "cut", "link": ["s.12", "s.13"] });
+    let mut world = world(&json!({ "gravity": [0, 0, 0], "bodies": [sheet], "script": [cut] }));
+    world.advance(0.02).unwrap();
+    let [a, b] = ["s.6", "s.7"].map(|node| world.find(node).unwrap());
+    world.cut(&[world.link_between(a, b).unwrap()]).unwrap();
+    let drawing = world.advance(0.001).unwrap();
+    let (positions, height) = (drawing.meshes()[0].positions(), 6.0 * (0.021 - 1.0 / 60.0));
+    assert!(positions.len() == 27 && positions.iter().all(|at| (at[1] - height).abs() < 1e-5), "{positions:?}");
+}

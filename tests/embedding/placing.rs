@@ -19,8 +19,8 @@ fn what_is_teleported_with_its_wind_stays_within_a_millimetre_of_its_twin() {
         run(&mut twin, 1.5);
         let mut moved = twin.clone();
         let bodies = twin.bodies().filter(|body| name != "cape" || body.name() == "cape");
-        bodies.for_each(|body| moved.teleport(body.id(), far()).unwrap());
-        twin.colliders().for_each(|collider| moved.teleport_collider(collider.id(), far()).unwrap());
+        bodies.for_each(|body| moved.teleport_by(body.id(), far()).unwrap());
+        twin.colliders().for_each(|collider| moved.teleport_collider_by(collider.id(), far()).unwrap());
         if twin.wind() != Vector3::zeros() {
             moved.set_wind(far() * twin.wind()).unwrap();
         }
@@ -40,7 +40,7 @@ fn a_teleport_takes_along_what_is_tied_and_is_drawn_where_it_ends() {
     let links = json!([{ "nodes": ["a.0", "b.0"] }, { "nodes": ["b.0", "c.0"], "broken": true }]);
     let mut world = world(&json!({ "bodies": [ball("a", 0.0), ball("b", 1.0), ball("c", 2.0)], "links": links }));
     world.advance(0.02).unwrap();
-    world.teleport(world.find_body("a").unwrap(), [0.0, 0.0, 7.0]).unwrap();
+    world.teleport_by(world.find_body("a").unwrap(), [0.0, 0.0, 7.0]).unwrap();
     let drawn: Vec<f32> = world.advance(0.001).unwrap().meshes().iter().map(|mesh| mesh.positions()[0][2]).collect();
     assert_eq!(drawn, [7.0, 7.0, 0.0]);
 }
@@ -51,7 +51,7 @@ fn a_reset_body_is_whole_and_does_again_what_it_did() {
         let (mut new, mut used) = (model(name), model(name));
         run(&mut used, seconds);
         let bodies: Vec<_> = used.bodies().map(|body| body.id()).collect();
-        used.teleport(bodies[0], far()).unwrap();
+        used.teleport_by(bodies[0], far()).unwrap();
         // The snapshot must hold how each body started, too.
         let mut used = World::from_snapshot(&used.snapshot()).unwrap();
         bodies.into_iter().for_each(|body| used.reset(body).unwrap());

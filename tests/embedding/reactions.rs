@@ -131,3 +131,21 @@ fn an_impulse_changes_momentum_by_just_that_and_wakes_a_sleeper() {
     run(&mut world, 0.5);
     assert!((momentum(&world) - Vector3::new(7.0, 1.0, 3.0)).norm() < 1e-3, "{}", momentum(&world));
 }
+
+#[test]
+fn a_collider_with_a_mass_meets_one_heavy_node_as_a_rigid_body_would() {
+    for restitution in [0.0, 0.5] {
+        let mut world = weightless();
+        let ball = world.add_body(BodyDef::sphere(0.1).mass(8.0).position([1.0, 0.0, 0.0])).unwrap();
+        let bat = world.add_collider(ColliderDef::sphere([0.0; 3], 0.2).mass(10.0).restitution(restitution)).unwrap();
+        let (mut position, mut velocity) = (Vector3::zeros(), Vector3::x() * 2.0);
+        for _ in 0..40 {
+            world.move_collider(bat, position + velocity * DT).and_then(|()| world.step()).unwrap();
+            velocity += world.collider_reaction(bat).unwrap().impulse / 10.0;
+            position += velocity * DT;
+        }
+        let impulse = (1.0 + restitution) * 2.0 * (8.0 * 10.0) / (8.0 + 10.0);
+        assert_relative_eq!(world.body(ball).unwrap().velocity().x, impulse / 8.0, max_relative = 0.02);
+        assert_relative_eq!(velocity.x, 2.0 - impulse / 10.0, max_relative = 0.03);
+    }
+}

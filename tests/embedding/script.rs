@@ -42,10 +42,10 @@ fn each_cue_has_the_bits_of_its_call() {
             w.set_gravity([0.0, -1.0, 0.0]).and(w.set_wind([0.0, 0.0, 9.0]))
         }),
         (json!({ "type": "teleport", "body": "lamp", "offset": [0, 1, 0] }), |w| {
-            w.teleport(w.find_body("lamp")?, [0.0, 1.0, 0.0])
+            w.teleport_by(w.find_body("lamp")?, [0.0, 1.0, 0.0])
         }),
         (json!({ "type": "teleport", "collider": "post", "offset": [-2.7, 0.5, 0] }), |w| {
-            w.teleport_collider(w.find_collider("post")?, [-2.7, 0.5, 0.0])
+            w.teleport_collider_by(w.find_collider("post")?, [-2.7, 0.5, 0.0])
         }),
         (json!({ "type": "reset", "body": "rope" }), |w| w.reset(w.find_body("rope")?)),
         (json!({ "type": "remove", "body": "lamp" }), |w| w.remove_body(w.find_body("lamp")?)),
@@ -108,12 +108,12 @@ fn a_cue_that_lasts_takes_its_time_at_any_rate() {
 fn a_script_sets_controls_drops_a_grab_and_turns_a_body_about_its_centre() {
     let mut buggy = Rig::model("buggy").unwrap();
     let script = json!([{ "type": "control", "control": "brake", "value": 0.25 }, { "type": "grab", "node": "buggy.0", "to": [0, 9, 0] },
-        { "type": "drop" }, { "type": "teleport", "body": "buggy", "rotation": [0, 90, 0] }]);
+        { "type": "drop", "node": "buggy.0" }, { "type": "teleport", "body": "buggy", "rotation": [0, 90, 0] }]);
     let mut called = World::new(&buggy).unwrap();
     buggy.set("script", &script.to_string()).unwrap();
     let (mut scripted, centre) = (World::new(&buggy).unwrap(), body(&called, "buggy").center_of_mass());
     let turn = Isometry3::rotation(Vector3::y() * 90_f64.to_radians()).rotation;
-    called.teleport(called.find_body("buggy").unwrap(), Isometry3::rotation_wrt_point(turn, centre)).unwrap();
+    called.teleport_by(called.find_body("buggy").unwrap(), Isometry3::rotation_wrt_point(turn, centre)).unwrap();
     called.set_control("brake", 0.25).unwrap();
     [&mut called, &mut scripted].into_iter().for_each(|world| run(world, 0.2));
     assert!(called.nodes().zip(scripted.nodes()).all(|(a, b)| (a.position() - b.position()).norm() < 1e-4));
@@ -140,4 +140,12 @@ fn a_cue_that_cannot_be_done_is_refused_in_loading_or_else_skipped_with_a_warnin
     let mut world = world(&rig(json!([{ "type": "reset", "body": "lamp" }])));
     world.remove_body(world.find_body("lamp").unwrap()).and_then(|()| world.step()).unwrap();
     assert!(world.warnings()[0].contains("script[0], frame 0: skipped"), "{:?}", world.warnings());
+}
+
+#[test]
+fn a_cue_that_cannot_add_all_adds_none() {
+    let bodies = json!([{ "name": "first", "type": "rope" }, { "name": "second", "type": "rope" }]);
+    let mut world = world(&json!({ "script": [{ "type": "add", "bodies": bodies }] }));
+    world.add_body(sinew::BodyDef::rope().name("second")).and_then(|_| world.step()).unwrap();
+    assert_eq!((world.bodies().count(), world.warnings().len()), (1, 1));
 }

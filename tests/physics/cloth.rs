@@ -94,7 +94,7 @@ fn a_curl_springs_back_to_its_length() {
     world.grab(end, start + Vector3::x() * 0.035).unwrap();
     run(&mut world, 0.5);
     assert!((node(&world, "r.end").position() - start).norm() > 0.025);
-    world.drop_grab();
+    world.drop_grab(end).unwrap();
     run(&mut world, 3.0);
     assert_abs_diff_eq!(node(&world, "r.end").position().coords.norm(), start.coords.norm(), epsilon = 0.001);
 }

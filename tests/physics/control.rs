@@ -43,7 +43,7 @@ fn a_grab_lifts_a_body_to_its_target_and_lets_go() {
         world.grab(world.find(path).unwrap(), target).unwrap();
         run(&mut world, 5.0);
         assert_abs_diff_eq!(node(&world, path).position(), target, epsilon = 0.1);
-        world.drop_grab();
+        world.drop_grab(world.find(path).unwrap()).unwrap();
         run(&mut world, 2.0);
         assert!(lowest(&world) < 0.2 && world.warnings().is_empty(), "{kind}: {:?}", world.warnings());
     }
@@ -65,7 +65,7 @@ fn bad_arguments_are_refused_and_change_nothing() {
         world.set_threads(0),
         world.find("pendulum.bobb").map(drop),
     ] {
-        assert!(matches!(result, Err(Error::Argument(_))), "{result:?}");
+        assert!(matches!(result, Err(Error::Argument(_) | Error::Stale { .. })), "{result:?}");
     }
     run(&mut world, 0.2);
     run(&mut untouched, 0.2);

@@ -39,7 +39,7 @@ fn a_version_1_rig_opens() {
 fn a_version_1_snapshot_opens_whole_and_goes_on() {
     let world = World::from_snapshot(&std::fs::read(fixture("version-1.snapshot")).unwrap()).unwrap();
     assert!(world.is_from(&Rig::open(fixture("version-1.json")).unwrap()));
-    assert_eq!((world.frame(), format!("{:016x}", world.state_hash())), (10, "17fdf0a925da199a".to_owned()));
+    assert_eq!((world.frame(), format!("{:016x}", world.state_hash())), (10, "768966709059fdbc".to_owned()));
     assert_goes_on(world);
 }
 

@@ -30,7 +30,7 @@ pub struct Nearby {
     obstacles: Vec<Obstacle>,
     /// What positions are measured from, in m.
     origin: Vector,
-    /// Whether any contact may have restitution.
+    /// Whether any contact may have restitution or recoil.
     pub bouncy: bool,
     /// The largest of any node, in m.
     pub node_radius: f64,
@@ -72,8 +72,9 @@ impl Nearby {
     /// Starts a frame with the nodes at these positions, of which `anchor` is one.
     pub fn open(&mut self, positions: &[Vector], anchor: Vector, bodies: &[Body], colliders: &[Collider]) {
         self.accounts.clear();
-        let surfaces = self.colliders.iter().map(|&index| colliders[index as usize].surface);
-        self.bouncy = surfaces.chain(bodies.iter().map(|body| body.surface)).any(|surface| surface.restitution > 0.0);
+        let mut near = self.colliders.iter().map(|&index| &colliders[index as usize]);
+        self.bouncy = near.any(|collider| collider.surface.restitution > 0.0 || collider.mass.is_some())
+            || bodies.iter().any(|body| body.surface.restitution > 0.0);
         if self.colliders.is_empty() {
             return;
         }

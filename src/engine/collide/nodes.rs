@@ -54,6 +54,8 @@ pub struct Obstacle {
     gravity: Vector3<f32>,
     root_friction: f32,
     restitution: f32,
+    /// In 1/kg; zero unless it gives way.
+    inverse_mass: f32,
 }
 
 impl Obstacle {
@@ -76,6 +78,7 @@ impl Obstacle {
             gravity: observer.gravity.cast(),
             root_friction: collider.surface.friction.sqrt() as f32,
             restitution: collider.surface.restitution as f32,
+            inverse_mass: collider.mass.map_or(0.0, |mass| mass.recip() as f32),
         })
     }
 
@@ -229,6 +232,12 @@ impl<L: Lanes> Nodes<'_, L> {
                 let pull = -Triple::splat(cpu, obstacle.gravity).dot(normal);
                 let (speed, height) = impact.bounce(cpu, substep, pull, restitution);
                 (stop, lift) = (stop + speed, lift + height);
+                if obstacle.inverse_mass > 0.0 {
+                    // Its recoil makes up its share of an impact. A steady load it bears whole.
+                    let recoil = L::splat(cpu, obstacle.inverse_mass);
+                    let sudden = approach.smaller(earlier_approach).larger(zero) + speed;
+                    stop = stop - sudden * recoil / (recoil + self.inverse_mass);
+                }
             }
         }
         let (stop, lift) = (L::select(hit, stop, zero), L::select(hit, lift, zero));

@@ -39,10 +39,14 @@ impl Island {
         self.system.errors.iter().copied().enumerate().max_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or((0, 0.0))
     }
 
-    /// Each link's impulse over the last frame that was stepped, in N·s; zero between two pins.
-    pub fn impulses(&self) -> Vec<f64> {
+    /// Each link's mean over the last frame that was stepped, in N; zero between two pins.
+    pub fn tensions(&self) -> Vec<f64> {
+        self.impulses().into_iter().map(|impulse| impulse / self.seconds).collect()
+    }
+
+    pub(super) fn impulses(&self) -> Vec<f64> {
         let mut impulses = vec![0.0; self.system.links.count()];
-        self.visit_impulses(|link, impulse| impulses[link] = impulse);
+        self.system.links.visit_impulses(|link, impulse| impulses[link] = impulse);
         self.system.beams.visit(|link, impulse, _| impulses[link] = impulse);
         impulses
     }
@@ -138,9 +142,10 @@ impl Island {
         pin.map_or_else(|_| self.position(node) + self.velocity(node) * seconds, |pin| self.system.pins[pin].target)
     }
 
-    /// Visits each link that can move and is no beam with its impulse over the last frame that was stepped, in N·s.
-    pub fn visit_impulses(&self, visit: impl FnMut(usize, f64)) {
-        self.system.links.visit_impulses(visit);
+    /// Visits each link that can move and is no beam with its [tension](Self::tensions).
+    pub fn visit_tensions(&self, mut visit: impl FnMut(usize, f64)) {
+        let rate = self.seconds.recip();
+        self.system.links.visit_impulses(|link, impulse| visit(link, impulse * rate));
     }
 
     /// Sets the muscle that turns a bone: its target along the joint's axes, and its tone from 0 to 1.
@@ -148,11 +153,15 @@ impl Island {
         self.system.skeleton.aim(bone, target, tone);
     }
 
-    /// Pulls a node toward a point from now on, or with `None` lets go.
-    pub fn grab(&mut self, grab: Option<(usize, Vector)>) {
-        self.system.grab = grab.map(|(node, target)| Grab { node: self.system.number[node], target });
-        if grab.is_some() {
-            self.wake();
-        }
+    /// Pulls a node toward a point from now on.
+    pub fn grab(&mut self, node: usize, target: Vector) {
+        self.drop_grab(node);
+        self.system.grabs.push(Grab { node: self.system.number[node], target });
+        self.wake();
+    }
+
+    pub fn drop_grab(&mut self, node: usize) {
+        let node = self.system.number[node];
+        self.system.grabs.retain(|grab| grab.node != node);
     }
 }

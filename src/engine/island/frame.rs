@@ -231,7 +231,7 @@ impl System {
         for (node, force) in self.forces.iter().enumerate() {
             self.movers.push(node, force * f64::from(substep.kick_time()));
         }
-        if let Some(grab) = self.grab {
+        for grab in &self.grabs {
             let (position, velocity) = self.in_flight(grab.node as usize);
             let progress = (time + f64::from(substep.duration)) / around.settings.seconds;
             let hand = grab.hand(self.now.positions[grab.node as usize], progress);

@@ -19,8 +19,9 @@ pub struct Memory {
     positions: Vec<Vector>,
     velocities: Vec<Vector>,
     arrival: Arrival,
-    grab: Option<(usize, Vector)>,
-    /// Of each link over the last frame, in N·s.
+    grabs: Vec<(usize, Vector)>,
+    /// Of the last frame that was stepped: its length in s, and each link's impulse in N·s.
+    seconds: f64,
     impulses: Vec<f64>,
     /// Of each link; empty if none is a beam or has been winched.
     histories: Vec<History>,
@@ -46,13 +47,13 @@ impl Island {
     pub fn memory(&self) -> Memory {
         let system = &self.system;
         let in_order = |values: &[Vector]| system.number.iter().map(|&place| values[place as usize]).collect();
+        let node_at = |place: u32| system.number.iter().position(|&own| own == place);
         Memory {
             positions: in_order(&system.now.positions),
             velocities: in_order(&system.now.velocities),
             arrival: self.arrival,
-            grab: system
-                .grab
-                .and_then(|grab| Some((system.number.iter().position(|&own| own == grab.node)?, grab.target))),
+            grabs: system.grabs.iter().filter_map(|grab| Some((node_at(grab.node)?, grab.target))).collect(),
+            seconds: self.seconds,
             impulses: self.impulses(),
             histories: self.histories(),
         }
@@ -83,14 +84,18 @@ impl Island {
 
     /// Takes over from the islands that its bodies were in. A node or a link that has no source stays as it was built.
     pub fn inherit(&mut self, old: &[&Self], nodes: &[Source], links: &[Source], crew: Crew) {
-        let (theirs, mut own) = (Vec::from_iter(old.iter().map(|island| island.memory())), self.memory());
+        let (mut theirs, mut own) = (Vec::from_iter(old.iter().map(|island| island.memory())), self.memory());
         for (node, (from, was)) in nodes.iter().enumerate().filter_map(|(node, &source)| Some((node, source?))) {
             (own.positions[node], own.velocities[node]) = (theirs[from].positions[was], theirs[from].velocities[was]);
-            own.grab = own.grab.or(theirs[from].grab.filter(|grab| grab.0 == was).map(|grab| (node, grab.1)));
+            // A rip makes two nodes of one, and the hand keeps the first.
+            if let Some(grab) = theirs[from].grabs.iter().position(|grab| grab.0 == was) {
+                own.grabs.push((node, theirs[from].grabs.remove(grab).1));
+            }
         }
+        own.seconds = theirs.iter().map(|memory| memory.seconds).reduce(f64::min).unwrap_or(own.seconds);
         own.histories.resize(links.len(), History::default());
         for (link, (from, was)) in links.iter().enumerate().filter_map(|(link, &source)| Some((link, source?))) {
-            own.impulses[link] = theirs[from].impulses[was];
+            own.impulses[link] = theirs[from].impulses[was] * (own.seconds / theirs[from].seconds);
             own.histories[link] = theirs[from].histories.get(was).copied().unwrap_or_default();
         }
         if nodes.iter().all(Option::is_some) {
@@ -128,11 +133,20 @@ impl Island {
                 memory.positions[node] = moved(memory.positions[node]);
                 memory.velocities[node] = movement * memory.velocities[node];
             }
-            memory.grab.iter_mut().filter(|grab| body.nodes.contains(&grab.0)).for_each(|grab| grab.1 = moved(grab.1));
+            memory.grabs.iter_mut().filter(|grab| body.nodes.contains(&grab.0)).for_each(|grab| grab.1 = moved(grab.1));
             body.holds.iter_mut().for_each(|hold| hold.1.turn(movement.rotation));
         }
         self.recall(memory, crew).expect("the memory is its own");
         self.arrive(Arrival::Moved);
+    }
+
+    /// Puts the nodes from `first` on at these positions, with these velocities.
+    pub fn put(&mut self, first: usize, motions: impl IntoIterator<Item = [Vector; 2]>, crew: Crew) {
+        let mut memory = self.memory();
+        for (node, [position, velocity]) in (first..).zip(motions) {
+            (memory.positions[node], memory.velocities[node]) = (position, velocity);
+        }
+        self.recall(memory, crew).expect("the memory is its own");
     }
 
     /// As [`Simulation::rearrange`](crate::engine::Simulation::rearrange).
@@ -150,11 +164,12 @@ impl Island {
     /// Returns `None`, having changed nothing, if the memory is not of an island like this one.
     pub fn recall(&mut self, memory: Memory, crew: Crew) -> Option<()> {
         let (count, links) = (self.system.count, self.system.links.count());
-        let vectors = memory.positions.iter().chain(&memory.velocities).chain(memory.grab.as_ref().map(|grab| &grab.1));
+        let vectors = memory.positions.iter().chain(&memory.velocities).chain(memory.grabs.iter().map(|grab| &grab.1));
         let of_links =
             memory.histories.iter().flat_map(|own| [own.set, own.extension]).chain(memory.impulses.iter().copied());
         let fits = [memory.positions.len(), memory.velocities.len()] == [count; 2]
-            && memory.grab.is_none_or(|(node, _)| node < count)
+            && memory.grabs.iter().all(|grab| grab.0 < count)
+            && (1e-9..=1e9).contains(&memory.seconds)
             && memory.impulses.len() == links
             && [0, links].contains(&memory.histories.len())
             && vectors.map(Vector::sum).chain(of_links).sum::<f64>().is_finite();
@@ -174,8 +189,9 @@ impl Island {
         system.survey(crew);
         system.links.restore_impulses(|link| memory.impulses[link]);
         system.beams.recall(|link| (memory.impulses[link], memory.histories.get(link).copied().unwrap_or_default()));
-        self.grab(memory.grab);
-        self.arrival = memory.arrival;
+        system.grabs.clear();
+        memory.grabs.into_iter().for_each(|(node, target)| self.grab(node, target));
+        (self.seconds, self.arrival) = (memory.seconds, memory.arrival);
         Some(())
     }
 }

@@ -69,6 +69,8 @@ pub struct Island {
     pub(super) dormant: bool,
     pub(super) arrival: Arrival,
     pub report: Report,
+    /// Of the last frame that it did not sleep through, which its impulses are of, in s.
+    seconds: f64,
     /// Working space, for its own contacts and for those of a crowd that it leads.
     pub(super) tallies: Vec<Tally>,
     pub(super) pairing: Option<Box<Pairing>>,
@@ -93,6 +95,7 @@ impl Island {
             dormant: false,
             arrival: Arrival::New,
             report,
+            seconds: 1.0,
             tallies,
             pairing: None,
             colliders: Vec::new(),
@@ -100,10 +103,11 @@ impl Island {
     }
 
     pub(super) fn needs(&self, around: &Surroundings) -> Needs {
-        let System { links, beams, slides, drag, grab, limits, skeleton, bends, cells, gases, exposure, .. } =
+        let System { links, beams, slides, drag, grabs, limits, skeleton, bends, cells, gases, exposure, .. } =
             &self.system;
         let usual = Settings { seconds: around.settings.seconds / around.settings.share, ..*around.settings };
         let seconds = usual.seconds;
+        let burden = |grab: &Grab| self.system.mass * self.system.movers.inverse_mass_of(grab.node as usize);
         let shown = [
             links.rates.substeps_to_show(seconds),
             beams.substeps_to_show(seconds),
@@ -111,9 +115,7 @@ impl Island {
             skeleton.substeps_to_show(&usual),
             bends.substeps_to_show(seconds),
             exposure.substeps_to_show(seconds, around.medium, around.gravity),
-            grab.map_or(0.0, |grab| {
-                Grab::substeps(self.system.mass * self.system.movers.inverse_mass_of(grab.node as usize))
-            }),
+            grabs.iter().map(|grab| Grab::substeps(burden(grab))).fold(0.0, f64::max),
         ];
         // Constraints that are projected one at a time.
         let loners = limits.len() + beams.rigid_count() + slides.len();
@@ -127,8 +129,8 @@ impl Island {
         }
     }
 
-    /// Makes the prepared frame the present or, if there is none, sleeps through the frame.
-    pub(super) fn commit(&mut self) {
+    /// Makes the prepared frame of `seconds` the present or, if there is none, sleeps through the frame.
+    pub(super) fn commit(&mut self, seconds: f64) {
         let system = &mut self.system;
         if let Some(Prepared { report, .. }) = self.prepared.take() {
             std::mem::swap(&mut system.now, &mut system.next);
@@ -141,7 +143,7 @@ impl Island {
             system.links.stop_winding(true);
             system.wheels.iter_mut().for_each(Hub::commit);
             system.forces.clear();
-            (self.report, self.dormant) = (report, false);
+            (self.report, self.seconds, self.dormant) = (report, seconds, false);
         } else if !self.dormant {
             // Its claim becomes a sleeper's only when it is staked with no velocity.
             self.dormant = system.now.velocities.iter().all(|velocity| *velocity == Vector::zeros());

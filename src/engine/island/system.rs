@@ -99,7 +99,7 @@ pub struct System {
     pub pins: Vec<Pin>,
     /// On each node during the coming frame, in N. Empty when there is none.
     pub forces: Vec<Vector>,
-    pub grab: Option<Grab>,
+    pub grabs: Vec<Grab>,
     pub drag: Drag,
 }
 
@@ -165,7 +165,7 @@ impl System {
             errors: vec![0.0; group_count],
             pins: pins.collect(),
             forces: Vec::new(),
-            grab: None,
+            grabs: Vec::new(),
             drag: Drag { rates: if drag.iter().any(|&rate| rate > 0.0) { drag } else { Vec::new() } },
             movers: Movers { shift: vec![Quad::default(); source.len()], velocity },
             masses,
@@ -222,7 +222,7 @@ impl System {
     /// Whether a force, a grab, an actuator or a wheel's drive is to act in the coming frame.
     pub fn is_pushed(&self) -> bool {
         let driven = self.beams.are_driven() || self.wheels.iter().any(|wheel| wheel.drive != 0.0);
-        !self.forces.is_empty() || self.grab.is_some() || driven
+        !self.forces.is_empty() || !self.grabs.is_empty() || driven
     }
 
     /// Has every pin stay where it is.

@@ -79,7 +79,7 @@ impl Simulation {
             }
         }
         for island in &mut self.islands {
-            island.commit();
+            island.commit(settings.seconds);
             for (collider, deflected) in self.colliders.iter_mut().zip(island.colliders.drain(..)) {
                 if deflected.velocity != collider.velocity {
                     collider.target = deflected.target;

@@ -3,6 +3,8 @@
 //! Contact would lock them together, or fire them apart. So they pass through each other for as
 //! long as they overlap, while their islands are steered apart at a walking pace.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 use super::grouping::Grouping;
@@ -52,8 +54,9 @@ pub fn begin(tangles: &mut Vec<Tangle>, islands: &mut [Box<Island>], around: &Su
         island.system.stake_claim(around);
         let colliders =
             around.colliders.iter().enumerate().filter(|(_, collider)| collider.may_enter(&island.system.claim.bounds));
-        for (collider, _) in colliders.filter(|_| island.system.pins.is_empty()) {
-            suspects.extend((0..island.system.bodies.len()).map(|body| ((index, body), Other::Collider(collider))));
+        for (place, collider) in colliders {
+            let bodies = island.system.bodies.iter().enumerate().filter(|(_, body)| may_tangle(island, body, collider));
+            suspects.extend(bodies.map(|(body, _)| ((index, body), Other::Collider(place))));
         }
     }
     let bodies_of =
@@ -103,6 +106,18 @@ pub fn ease(tangles: &mut Vec<Tangle>, islands: &mut [Box<Island>], around: &Sur
         islands[tangle.body.0].system.bodies[tangle.body.1].ignored.retain(|&other| other != party);
         false
     });
+}
+
+/// In an island that has pins, contact puts a body out of a collider node by node. But it would crush a closed one onto
+/// a collider that is among its nodes, so that is eased out too, unless it is pinned itself and has a node to be put out.
+fn may_tangle(island: &Island, body: &Body, collider: &Collider) -> bool {
+    let is_closed = body.hull.as_ref().is_some_and(|hull| hull.closed);
+    island.system.pins.is_empty()
+        || is_closed && (is_free(island, body) || deepest(island, body.nodes.clone(), collider).0 <= SHALLOW.1)
+}
+
+fn is_free(island: &Island, body: &Body) -> bool {
+    body.nodes.clone().all(|node| island.system.masses[island.place(node)] > 0.0)
 }
 
 /// Moves a free island out whole, since node by node a soft one would be crushed and then spring.
@@ -205,31 +220,40 @@ impl Tangle {
         (inside || are_tangled([mine.posed(), theirs])).then(|| look([mine.posed(), theirs]))
     }
 
+    /// The nodes that are steered for one of its bodies: its island's or, to leave a collider, at least its own. None if they are pinned.
+    fn steered(&self, islands: &[Box<Island>], address: Address) -> Range<usize> {
+        let (island, body) = (&islands[address.0], body(islands, address));
+        match self.other {
+            _ if island.system.pins.is_empty() => 0..island.system.count,
+            Other::Collider(_) if is_free(island, body) => body.nodes.clone(),
+            _ => 0..0,
+        }
+    }
+
     /// The mean velocity of each, in m/s, and how readily it moves, in 1/kg.
     fn motions(&self, islands: &[Box<Island>], around: &Surroundings) -> [(Vector, f64); 2] {
-        let motion = |island: usize| {
-            let system = &islands[island].system;
-            let free = || (system.momentum(&system.now) / system.mass, 1.0 / system.mass);
-            if system.pins.is_empty() { free() } else { Default::default() }
+        let motion = |address: Address| {
+            let (island, nodes) = (&islands[address.0], self.steered(islands, address));
+            let mass_of = |node: usize| island.system.masses[island.place(node)];
+            let mass: f64 = nodes.clone().map(mass_of).sum();
+            let momentum: Vector = nodes.map(|node| island.velocity(node) * mass_of(node)).sum();
+            if mass > 0.0 { (momentum / mass, 1.0 / mass) } else { Default::default() }
         };
         match self.other {
-            Other::Body((island, _)) => [motion(self.body.0), motion(island)],
-            Other::Collider(index) => [motion(self.body.0), (around.colliders[index].velocity, 0.0)],
+            Other::Body(address) => [motion(self.body), motion(address)],
+            Other::Collider(index) => [motion(self.body), (around.colliders[index].velocity, 0.0)],
         }
     }
 
     /// Changes the speed at which they part, keeping their momentum.
     fn steer(&self, islands: &mut [Box<Island>], around: &Surroundings, change: impl Fn(f64) -> f64) {
         let [mine, theirs] = self.motions(islands, around);
-        let their_island = if let Other::Body((island, _)) = self.other { island } else { self.body.0 };
+        let their_address = if let Other::Body(address) = self.other { address } else { self.body };
         let parting = (mine.0 - theirs.0).dot(&self.way);
-        for (island, share) in [(self.body.0, mine.1), (their_island, -theirs.1)] {
+        for (address, share) in [(self.body, mine.1), (their_address, -theirs.1)] {
             if share != 0.0 {
-                let (island, gain) =
-                    (&mut islands[island], self.way * ((change(parting) - parting) * share / (mine.1 + theirs.1)));
-                island.system.now.velocities[..island.system.count].iter_mut().for_each(|velocity| *velocity += gain);
-                island.habits.budget = None;
-                island.wake();
+                let gain = self.way * ((change(parting) - parting) * share / (mine.1 + theirs.1));
+                self.steered(islands, address).for_each(|node| islands[address.0].add_velocity(node, gain));
             }
         }
     }
