@@ -38,7 +38,7 @@ pub enum Error {
         /// `body`, `node`, `link` or `collider`.
         what: &'static str,
     },
-    /// A step gave no finite result. Every node is where it was before that step; any cues that were due have been done.
+    /// A step gave no finite result, and was not taken. [`World::step`](crate::World::step) says what that leaves.
     #[error("body `{body}` diverged in frame {frame}: look for extreme forces, speeds or stiffnesses")]
     #[non_exhaustive]
     Diverged {

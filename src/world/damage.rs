@@ -3,6 +3,8 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::clock::Span;
 use super::plan::{LinkAddress, Plan};
 use super::{LinkId, NodeId, World, build};
@@ -10,7 +12,7 @@ use crate::engine::{Mishap, Source};
 use crate::shapes::{Link, Scene};
 
 /// Something that gave way during a step. Times are the world's, in s, and forces are in N.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Event {
     /// A link yielded for the first time.

@@ -42,7 +42,7 @@ impl World {
         Ok(())
     }
 
-    /// Pulls a node toward `target`, in m, until [`World::drop_grab`] or another grab of it. The pull is
+    /// Pulls a node toward `target`, in m, until [`World::drop_grab`], another grab of it or a reset. The pull is
     /// at most about three times the weight of all that the node is linked to. Any number of nodes may be held at once.
     pub fn grab(&mut self, node: NodeId, target: impl Into<Point3<f64>>) -> Result<()> {
         let (target, (island, node)) = (checked_vector("the target", target.into().coords)?, self.node(node)?.place());

@@ -19,7 +19,7 @@ pub struct NodeId(BodyId, u32, Life);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct ColliderId(pub(super) u32);
 
-/// Stands for a link, broken or whole, until it or the body at either end is removed.
+/// Stands for a link, broken or whole, until it or a node at either end is removed. One that a rip made lasts until a reset.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct LinkId {
     /// The serial number of its body, or its own if it is between bodies.

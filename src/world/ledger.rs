@@ -4,14 +4,35 @@ use super::{ColliderId, Event, NodeId};
 use crate::engine::Touch;
 use crate::geometry::Vector;
 
+/// An impulse in N·s, and its moment about the world's origin in N·m·s. Unlike what it acts on, that point stays put
+/// from step to step, so these can be added up.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Push {
+    pub impulse: Vector,
+    pub moment: Vector,
+}
+
+impl Push {
+    pub fn at(point: Vector, impulse: Vector) -> Self {
+        Self { impulse, moment: point.cross(&impulse) }
+    }
+
+    pub fn and(self, other: Self) -> Self {
+        Self { impulse: self.impulse + other.impulse, moment: self.moment + other.moment }
+    }
+}
+
+/// The events and the meetings of the last step, which the caller may act on before the next.
+pub type News = (Vec<Event>, Vec<Touch>);
+
 #[derive(Clone, Debug, Default)]
 pub struct Ledger {
     pub events: Journal<Event>,
     /// The touches that began, with their bodies and colliders by serial number.
     pub meetings: Journal<Touch>,
-    /// Both in order of id: the impulse and the angular impulse; and the impulse.
-    pub colliders: Vec<(ColliderId, [Vector; 2])>,
-    pub pins: Vec<(NodeId, Vector)>,
+    /// Both in order of id.
+    pub colliders: Vec<(ColliderId, Push)>,
+    pub pins: Vec<(NodeId, Push)>,
     /// Whether the last step's impulses are this call's, and are not yet in those two.
     pub stepped: bool,
     /// Whether the caller is between the steps of an advance, and so is told of the last one alone.
@@ -19,6 +40,15 @@ pub struct Ledger {
 }
 
 impl Ledger {
+    /// As if the last call had taken one step.
+    pub fn after((events, meetings): News) -> Self {
+        Self { events: Journal::of(events), meetings: Journal::of(meetings), stepped: true, ..Self::default() }
+    }
+
+    pub fn news(&self) -> News {
+        (self.events.items[self.events.step..].into(), self.meetings.items[self.meetings.step..].into())
+    }
+
     pub fn open_call(&mut self) {
         (self.stepped, self.between_steps) = (false, false);
         self.colliders.clear();
@@ -37,10 +67,11 @@ impl Ledger {
         &journal.items[if self.between_steps { journal.step } else { journal.call }..]
     }
 
-    /// What is to be told of one of its sums, given the `last` step's part: the parts to add up.
-    pub fn parts<K: Ord + Copy, V: Copy>(&self, sums: &[(K, V)], key: K, last: V) -> impl Iterator<Item = V> {
+    /// What is to be told of one of its sums, given the `last` step's part.
+    pub fn total<K: Ord + Copy>(&self, sums: &[(K, Push)], key: K, last: Push) -> Push {
         let earlier = sums.binary_search_by_key(&key, |own| own.0).ok().filter(|_| !self.between_steps);
-        earlier.map(|place| sums[place].1).into_iter().chain((self.stepped || self.between_steps).then_some(last))
+        let earlier = earlier.map(|place| sums[place].1).unwrap_or_default();
+        if self.stepped || self.between_steps { earlier.and(last) } else { earlier }
     }
 }
 
@@ -55,11 +86,15 @@ pub struct Journal<T> {
 
 impl<T> Default for Journal<T> {
     fn default() -> Self {
-        Self { items: Vec::new(), call: 0, step: 0 }
+        Self::of(Vec::new())
     }
 }
 
 impl<T> Journal<T> {
+    fn of(items: Vec<T>) -> Self {
+        Self { items, call: 0, step: 0 }
+    }
+
     fn open_call(&mut self) {
         self.items.drain(..self.step);
         (self.call, self.step) = (self.items.len(), 0);

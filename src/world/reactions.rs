@@ -2,6 +2,7 @@
 
 use nalgebra::{Point3, Vector3};
 
+use super::ledger::Push;
 use super::orders::entry;
 use super::{ColliderId, Target, World};
 use crate::engine::Party;
@@ -21,6 +22,10 @@ pub struct Reaction {
 }
 
 impl Reaction {
+    fn of(Push { impulse, moment }: Push, point: Vector) -> Self {
+        Self { impulse, angular_impulse: moment - point.cross(&impulse), point: point.into() }
+    }
+
     /// Its angular impulse about another point, such as a rigid body's centre of mass, in N·m·s.
     pub fn about(&self, point: impl Into<Point3<f64>>) -> Vector3<f64> {
         self.angular_impulse + (self.point - point.into()).cross(&self.impulse)
@@ -29,6 +34,7 @@ impl Reaction {
 
 impl World {
     /// What bodies put on a collider in the last [`World::step`], or in all the steps of the last [`World::advance`].
+    /// Read it before you teleport, remove, pin or cut anything, since the last step's part is worked out from the world as it is.
     ///
     /// To couple a rigid body of your own, give its collider the same [`mass`](crate::ColliderDef::mass). Without that,
     /// anything stiff meets it as it would a wall, and throws it back too hard. Then in each step:
@@ -53,11 +59,8 @@ impl World {
     /// ```
     pub fn collider_reaction(&self, collider: ColliderId) -> Result<Reaction> {
         let index = self.scene.collider_index(collider)?;
-        let parts = self.ledger.parts(&self.ledger.colliders, collider, self.last_on_collider(index));
-        let [impulse, angular_impulse] =
-            parts.fold([Vector::zeros(); 2], |sum, own| [sum[0] + own[0], sum[1] + own[1]]);
-        let point = self.simulation.colliders[index].pose.translation.vector.into();
-        Ok(Reaction { impulse, angular_impulse, point })
+        let push = self.ledger.total(&self.ledger.colliders, collider, self.last_on_collider(index));
+        Ok(Reaction::of(push, self.simulation.colliders[index].pose.translation.vector))
     }
 
     /// The same for a pinned node, or for all a body's pins together. It is what links, bending and a solid's volume put
@@ -70,16 +73,16 @@ impl World {
         let own = all.into_iter().filter_map(|(place, last)| {
             let node =
                 first.body().node(place.checked_sub(berth.first_node).filter(|node| range.contains(node))? as u32);
-            Some((node.position().coords, self.ledger.parts(&self.ledger.pins, node.id(), last).sum()))
+            let position = node.position().coords;
+            Some((position, self.ledger.total(&self.ledger.pins, node.id(), Push::at(position, last))))
         });
-        let own: Vec<(Vector, Vector)> = own.collect();
+        let own: Vec<(Vector, Push)> = own.collect();
         if own.is_empty() {
             let what = if range.len() == 1 { first.path() } else { first.body().name().to_owned() };
             return Err(Error::Argument(format!("`{what}` is not pinned")));
         }
         let point = own.iter().map(|pin| pin.0).sum::<Vector>() / own.len() as f64;
-        let angular_impulse = own.iter().map(|(position, impulse)| (position - point).cross(impulse)).sum();
-        Ok(Reaction { impulse: own.iter().map(|pin| pin.1).sum(), angular_impulse, point: point.into() })
+        Ok(Reaction::of(own.iter().map(|pin| pin.1).fold(Push::default(), Push::and), point))
     }
 
     /// Enters the last step in the ledger, before another is taken.
@@ -89,32 +92,27 @@ impl World {
         }
         for (index, &serial) in self.scene.roster.colliders.iter().enumerate() {
             let last = self.last_on_collider(index);
-            entry(&mut self.ledger.colliders, ColliderId(serial))
-                .iter_mut()
-                .zip(last)
-                .for_each(|(sum, last)| *sum += last);
+            let sum = entry(&mut self.ledger.colliders, ColliderId(serial));
+            *sum = sum.and(last);
         }
         for (index, island) in self.simulation.islands.iter().enumerate() {
             for (place, impulse) in island.pin_impulses(self.clock.last_seconds) {
-                *entry(&mut self.ledger.pins, self.scene.node_id(self.plan.locate_node(index, place))) += impulse;
+                let address @ (body, node) = self.plan.locate_node(index, place);
+                let last = Push::at(self.body_at(body).node(node).position().coords, impulse);
+                let sum = entry(&mut self.ledger.pins, self.scene.node_id(address));
+                *sum = sum.and(last);
             }
         }
         self.ledger.stepped = false;
     }
 
-    /// The impulse, and the angular impulse about its origin.
-    fn last_on_collider(&self, index: usize) -> [Vector; 2] {
-        let origin = self.simulation.colliders[index].pose.translation.vector;
+    fn last_on_collider(&self, index: usize) -> Push {
         let touches = self.simulation.islands.iter().flat_map(|island| island.touches());
         let seconds = self.clock.last_seconds;
-        touches.filter(|touch| touch.other == Party::Collider(index as u32)).fold(
-            Default::default(),
-            |[impulse, angular], touch| {
-                [
-                    impulse - touch.force * seconds,
-                    angular - (touch.torque + (touch.point - origin).cross(&touch.force)) * seconds,
-                ]
-            },
-        )
+        let pushes = touches.filter(|touch| touch.other == Party::Collider(index as u32)).map(|touch| Push {
+            impulse: -touch.force * seconds,
+            moment: -(touch.torque + touch.point.cross(&touch.force)) * seconds,
+        });
+        pushes.fold(Push::default(), Push::and)
     }
 }

@@ -83,7 +83,7 @@ impl World {
 
     /// Goes back to a [`World::snapshot`], keeping its threads and its warnings. That costs less than a step if nothing has been
     /// added, removed, pinned or broken since; otherwise it costs as much as loading. Handles that were made since must be dropped.
-    /// Until the next step there are no events or new contacts, and reactions are those of the last step alone.
+    /// Events, new contacts and reactions are then those of the last step before the snapshot, and not of a whole advance.
     ///
     /// ```
     /// let mut world = sinew::World::new(&sinew::Rig::model("drape")?)?;

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::arguments::{checked_vector, is_a_pose};
+use super::ledger::News;
 use super::{Actor, Clock, Ledger, Lever, Orders, Origin, Spray, World, build};
 use crate::engine::{Habits, Memory, Party, Tangle};
 use crate::geometry::{Pose, Vector};
@@ -36,14 +37,17 @@ pub struct State {
     learnt: (u32, Vec<u8>),
 }
 
-/// Of each island; and the tangles.
-type Learnt = (Vec<Habits>, Vec<Tangle>);
+/// Of each island; the tangles; and what the last step had to tell.
+type Learnt = (Vec<Habits>, Vec<Tangle>, News);
 
 impl World {
     pub(super) fn state(&self) -> State {
         let simulation = &self.simulation;
-        let learnt: Learnt =
-            (simulation.islands.iter().map(|island| island.habits()).collect(), simulation.tangles().into());
+        let learnt: Learnt = (
+            simulation.islands.iter().map(|island| island.habits()).collect(),
+            simulation.tangles().into(),
+            self.ledger.news(),
+        );
         State {
             clock: self.clock,
             solver: serde_json::to_string(&self.solver).expect(IN_MEMORY),
@@ -72,7 +76,7 @@ impl World {
             .iter_mut()
             .zip(state.islands)
             .try_for_each(|(island, memory)| island.recall(memory, crew))?;
-        let (habits, tangles): Learnt = match state.learnt {
+        let (habits, tangles, news): Learnt = match state.learnt {
             (SOLVER_REVISION, bytes) => postcard::from_bytes(&bytes).ok()?,
             _ => Learnt::default(),
         };
@@ -87,7 +91,7 @@ impl World {
         (self.orders, self.actors, self.origins) = (state.orders, state.actors, state.origins);
         (self.sprays, self.levers, self.cues_started) = (state.sprays, state.levers, state.cues_started);
         self.medium = build::medium(&self.scene.setting, state.wind);
-        self.ledger = Ledger { stepped: true, ..Ledger::default() };
+        self.ledger = Ledger::after(news);
         self.drawing.forget_all();
         Some(())
     }

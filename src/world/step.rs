@@ -10,8 +10,9 @@ impl World {
     /// Advances by one frame, which is `1 / rate` seconds.
     ///
     /// # Errors
-    /// [`Error::Diverged`], if no finite result was found. Every node is then where it was, and the forces that were
-    /// added for the step are dropped.
+    /// [`Error::Diverged`], if no finite result was found. The step's motion is then undone, and the forces that were added
+    /// for it are dropped. What came before its motion stands: any cues that were due are spent, and a new body has been
+    /// lifted out of the ground.
     pub fn step(&mut self) -> Result<()> {
         self.step_alone(self.coming_span())
     }

@@ -65,8 +65,8 @@ impl World {
     }
 
     /// Puts a body back as it started, with all that it is tied to, wears or is worn by: in its first place and motion, whole,
-    /// and with its first pins, lengths and muscles. Their handles stay good. Its controls keep their values, and a link between bodies
-    /// stays as it is: added, or broken.
+    /// and with its first pins, lengths and muscles, and not grabbed. Its controls keep their values, and a link between bodies
+    /// stays as it is: added, or broken. Handles stay good, except that the nodes and links that rips made are removed, with any links to them.
     pub fn reset(&mut self, body: BodyId) -> Result<()> {
         let bodies = Vec::from_iter(self.bound_to(body)?.into_iter().map(|body| body as usize));
         let mut scene = (*self.scene).clone();

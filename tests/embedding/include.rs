@@ -101,7 +101,7 @@ fn a_cycle_a_depth_and_a_blow_up_are_refused_and_a_fault_is_told_in_its_own_file
                 ("a.json", many("b.json")),
                 ("b.json", json!({ "bodies": vec![json!({ "type": "ragdoll" }); 160] }).to_string()),
             ],
-            &format!("count: brings the nodes to {}", 160_000 * model("ragdoll").nodes().count()),
+            &format!("count): brings the nodes to {}", 160_000 * model("ragdoll").nodes().count()),
         ),
         (
             vec![("a.json", json!({ "include": [{ "file": "flag" }, { "file": "flag" }] }).to_string())],

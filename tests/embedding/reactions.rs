@@ -149,3 +149,63 @@ fn a_collider_with_a_mass_meets_one_heavy_node_as_a_rigid_body_would() {
         assert_relative_eq!(velocity.x, 2.0 - impulse / 10.0, max_relative = 0.03);
     }
 }
+
+#[test]
+fn the_angular_impulse_of_an_advance_is_about_one_point_though_its_collider_and_pin_travel() {
+    let mut world = World::new(&Rig::new()).unwrap();
+    let shelf = ColliderDef::cuboid([0.0, -0.5, 0.0], [20.0, 1.0, 20.0]).friction(0.0);
+    let shelf = world.add_collider(shelf).unwrap();
+    world.add_body(BodyDef::sphere(0.1).mass(10.0).position([2.0, 0.1, 0.0])).unwrap();
+    let rope = world.add_body(hanging_rope([0.0, 5.0, 0.0])).unwrap();
+    let pin = world.body(rope).unwrap().find("start").unwrap();
+    run(&mut world, 0.5);
+    let (start, weight) = (world.node(pin).unwrap().position(), 10.0 * G * 0.1);
+    world
+        .move_collider(shelf, [1.0, -0.5, 0.0])
+        .and_then(|()| world.move_pin(pin, start + Vector3::x() * 0.3))
+        .unwrap();
+    let (mut twin, mut stepwise) = (world.clone(), Vector3::zeros());
+    world.advance(0.1).unwrap();
+    // The shelf slides under the ball, whose weight acts at x = 2 m throughout.
+    assert_relative_eq!(world.collider_reaction(shelf).unwrap().about([0.0; 3]).z, -2.0 * weight, max_relative = 0.01);
+
+    let mut reactions = Vec::new();
+    twin.advance_with(0.1, |world| world.pin_reaction(pin).map(|own| reactions.push(own))).unwrap();
+    twin.advance_with(DT, |world| world.pin_reaction(pin).map(|own| reactions.push(own))).unwrap();
+    reactions[1..].iter().for_each(|own| stepwise += own.point.coords.cross(&own.impulse));
+    assert_relative_eq!(
+        world.pin_reaction(pin).unwrap().about([0.0; 3]),
+        stepwise,
+        max_relative = 1e-9,
+        epsilon = 1e-9
+    );
+}
+
+#[test]
+fn a_fixed_update_that_acts_on_impacts_and_breaks_replays_from_any_snapshot() {
+    let mut world = World::new(
+        &Rig::from_json(
+            r#"{
+        "colliders": [{ "type": "plane" }],
+        "bodies": [{
+            "name": "weight",
+            "nodes": [{ "position": [0, 1, 0], "pinned": true }, { "position": [0, 0.3, 0], "mass": 10 }],
+            "links": [{ "nodes": [0, 1], "strength": 50 }]
+        }]
+    }"#,
+        )
+        .unwrap(),
+    )
+    .unwrap();
+    let (weight, mut told) = (world.find("weight.1").unwrap(), [0, 0]);
+    let news = |world: &World| [world.events().len(), world.new_contacts().count()];
+    let update = |world: &mut World| world.add_impulse(weight, [news(world).iter().sum::<usize>() as f64, 0.0, 0.0]);
+    for _ in 0..30 {
+        let mut resumed = World::from_snapshot(&world.snapshot()).unwrap();
+        assert_eq!((resumed.events(), news(&resumed)), (world.events(), news(&world)));
+        told = [0, 1].map(|kind| told[kind] + news(&world)[kind]);
+        [&mut world, &mut resumed].into_iter().for_each(|world| _ = world.advance_with(DT, update).unwrap());
+        assert_eq!(resumed.state_hash(), world.state_hash());
+    }
+    assert_eq!(told, [1, 1]);
+}

@@ -248,6 +248,8 @@ impl<L: Lanes> Nodes<'_, L> {
         let braking = slide * (grip / slide.norm().larger(L::splat(cpu, 1e-15))).smaller(L::splat(cpu, 1.0));
 
         self.give(normal * stop - braking, account);
+        // The closing drift is only a look ahead, and the node stays where it slid from.
+        let arm = if substep.closes { arm - slide * h } else { arm };
         Triple::select(hit, arm, Triple::load(cpu, &account.arm, lane)).store(&mut account.arm, lane);
         self.shift = self.shift + (normal * lift - braking * h);
         Hit { depth: L::select(hit, depth, zero), normal }
