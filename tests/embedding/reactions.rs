@@ -1,6 +1,7 @@
 //! What bodies put on colliders and pins, against statics and momentum.
 
 use approx::{assert_abs_diff_eq, assert_relative_eq};
+use serde_json::json;
 use sinew::nalgebra::Vector3;
 use sinew::{BodyDef, BodyId, ColliderDef, Rig, World};
 
@@ -24,24 +25,26 @@ fn the_callers_sphere_lands_on_pinned_cloth_and_rests_on_its_weight() {
         BodyDef::cloth().resolution([12, 12]).pin("back_left").pin("back_right").pin("front_left").pin("front_right");
     // A cloth that is soft and damped enough needs no word of the sphere's mass.
     let cases = [
-        (trampoline(), true),
-        (hammock, true),
-        (trampoline().stiffness(300.0).damping(0.5), true),
-        (trampoline().stiffness(300.0).damping(6.0), false),
+        (trampoline(), true, 900),
+        (hammock, true, 900),
+        (trampoline().stiffness(300.0).damping(0.5), true, 900),
+        (trampoline().stiffness(300.0).damping(6.0), false, 900),
+        // With no damping of its own, it bounces for longer.
+        (trampoline().stiffness(300.0), true, 1200),
     ];
-    for (case, (cloth, told)) in cases.into_iter().enumerate() {
+    for (case, (cloth, told, frames)) in cases.into_iter().enumerate() {
         let (mut world, cloth) = alone(cloth);
         let (mass, mut position, mut velocity) = (5.0, Vector3::new(0.0, 0.5, 0.0), Vector3::zeros());
         let sphere = ColliderDef::sphere(position, 0.2);
         let sphere = world.add_collider(if told { sphere.mass(mass) } else { sphere }).unwrap();
-        for frame in 0..900 {
+        for frame in 0..frames {
             velocity += world.gravity() * DT;
             world.move_collider(sphere, position + velocity * DT).and_then(|()| world.step()).unwrap();
             let impulse = world.collider_reaction(sphere).unwrap().impulse;
             velocity += impulse / mass;
             position += velocity * DT;
             assert!((-0.5..0.5).contains(&position.y), "case {case}: at {} m", position.y);
-            if frame >= 840 {
+            if frame >= frames - 60 {
                 assert!(velocity.norm() < 0.01, "case {case}: {velocity} m/s");
                 assert_relative_eq!(impulse.y / DT, mass * G, max_relative = 0.02);
             }
@@ -183,20 +186,14 @@ fn the_angular_impulse_of_an_advance_is_about_one_point_though_its_collider_and_
 
 #[test]
 fn a_fixed_update_that_acts_on_impacts_and_breaks_replays_from_any_snapshot() {
-    let mut world = World::new(
-        &Rig::from_json(
-            r#"{
+    let mut world = world(&json!({
         "colliders": [{ "type": "plane" }],
         "bodies": [{
             "name": "weight",
             "nodes": [{ "position": [0, 1, 0], "pinned": true }, { "position": [0, 0.3, 0], "mass": 10 }],
             "links": [{ "nodes": [0, 1], "strength": 50 }]
         }]
-    }"#,
-        )
-        .unwrap(),
-    )
-    .unwrap();
+    }));
     let (weight, mut told) = (world.find("weight.1").unwrap(), [0, 0]);
     let news = |world: &World| [world.events().len(), world.new_contacts().count()];
     let update = |world: &mut World| world.add_impulse(weight, [news(world).iter().sum::<usize>() as f64, 0.0, 0.0]);
