@@ -19,7 +19,7 @@ Examples:
   sinew render ragdoll --seconds 2 --view links,limits --out fall.gif
 
 Exit status: 0 done, 1 bad input or a failed write, 2 bad usage, 3 the simulation diverged,
-130 interrupted.";
+130 interrupted, 143 terminated.";
 
 const VIEW: &str = "\
 Examples:
@@ -30,6 +30,7 @@ const RUN: &str = "\
 Examples:
   sinew run pendulum --seconds 10 --out nodes.csv --out nodes.links.csv
   sinew run flag --seconds 2 --every 2 --out flag.glb
+  sinew run fountain --seconds 1 --with colliders,particles --out fountain.vtu
   sinew run buggy --control throttle=1 --control brake=1@3 --json
   sinew run chain --frames 30 --save chain.snapshot
   sinew run chain --resume chain.snapshot --frames 30";
@@ -182,12 +183,15 @@ pub struct Run {
     pub length: Length,
     #[command(flatten)]
     pub driving: Driving,
-    /// Write x.csv, x.links.csv, x.totals.csv, x.glb, x.pc2, x.mdd, x.obj or x.vtu; may be repeated
+    /// Write x.csv, x.links.csv, x.particles.csv, x.totals.csv, x.glb, x.pc2, x.mdd, x.obj or x.vtu; may be repeated
     #[arg(long, value_name = "PATH")]
     pub out: Vec<PathBuf>,
     /// Write only this body
     #[arg(long, value_name = "NAME")]
     pub body: Option<String>,
+    /// Write these too, to .glb, .obj and .vtu; with commas between
+    #[arg(long, value_delimiter = ',', value_name = "WHAT")]
+    pub with: Vec<Extra>,
     /// Write every Kth frame
     #[arg(long, value_name = "K", default_value = "1")]
     pub every: std::num::NonZeroU64,
@@ -197,11 +201,17 @@ pub struct Run {
     /// Write a snapshot at the end
     #[arg(long, value_name = "PATH")]
     pub save: Option<PathBuf>,
-    /// Go on from a snapshot of FILE
+    /// Go on from a snapshot of FILE, and continue the files of --out
     #[arg(long, value_name = "PATH")]
     pub resume: Option<PathBuf>,
     #[command(flatten)]
     pub overrides: Overrides,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Extra {
+    Colliders,
+    Particles,
 }
 
 #[derive(Args, Default)]

@@ -4,7 +4,8 @@ use sinew::viewer::{self, Film, Renderer, Shot, View};
 use sinew::{Error, Rig, World};
 
 use super::arguments::{Overrides, Render, Source, Style};
-use super::{Failure, interrupt, outputs, run, warn};
+use super::outputs::Claims;
+use super::{Failure, interrupt, run, warn};
 
 pub use viewer::show;
 
@@ -27,7 +28,7 @@ pub fn render(render: &Render) -> Result<(), Failure> {
         );
     }
     let rig = source.open()?;
-    outputs::check(&source.file, &rig, [out])?;
+    Claims::of(&source.file, &rig).check(out)?;
     let mut world = World::new(&rig)?;
     overrides.apply(&mut world)?;
     let (mut renderer, frames) = (Renderer::of(shot(render, ending == "gif"))?, length.frames(world.solver().rate));

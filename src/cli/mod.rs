@@ -19,6 +19,7 @@ use std::process::ExitCode;
 use arguments::{Arguments, Command, Length, Overrides};
 use clap::{CommandFactory, Parser};
 use driving::Driving;
+use outputs::Claims;
 use sinew::{Error, Rig, World};
 use summary::{Inspection, Summary};
 
@@ -77,7 +78,7 @@ fn execute(command: Command) -> Result<(), Failure> {
         }
         Command::Convert { source, out } => {
             let rig = source.open()?;
-            outputs::check(&source.file, &rig, [&out])?;
+            Claims::of(&source.file, &rig).check(&out)?;
             let (rig, warnings) = rig.spelled_out()?;
             warnings.iter().for_each(|warning| warn(warning));
             Ok(sinew::write_whole(out, rig.to_json().as_bytes())?)

@@ -7,17 +7,19 @@ use std::time::Instant;
 use indicatif::{ProgressBar, ProgressStyle};
 use sinew::{Error, Recorder, Rig, World};
 
-use super::arguments::Run;
+use super::arguments::{Extra, Run};
 use super::driving::Driving;
+use super::outputs::Claims;
 use super::summary::{Summary, Tally};
-use super::{DIVERGED, Failure, interrupt, outputs, report, warn};
+use super::{DIVERGED, Failure, interrupt, report, warn};
 
 /// What every version of a snapshot starts with.
 const SNAPSHOT_MARK: &[u8] = b"SINEWSNP";
 
 pub fn run(run: &Run) -> Result<(), Failure> {
     let rig = run.source.open()?;
-    outputs::check(&run.source.file, &rig, run.out.iter().chain(&run.save))?;
+    let mut recorders = run.out.iter().map(|path| recorder(path, run)).collect::<Result<Vec<_>, _>>()?;
+    check_outputs(run, &rig, &recorders)?;
     let mut world = match &run.resume {
         Some(snapshot) => resume(snapshot, &rig, &run.source.file)?,
         None => World::new(&rig)?,
@@ -25,25 +27,51 @@ pub fn run(run: &Run) -> Result<(), Failure> {
     drop(rig);
     run.overrides.apply(&mut world)?;
     interrupt::defer();
-    let narrow = |recorder: Recorder| run.body.iter().fold(recorder, |recorder, body| recorder.only(body));
-    let mut recorders = run.out.iter().map(|path| Recorder::create(path).map(narrow)).collect::<Result<Vec<_>, _>>()?;
     recorders.iter_mut().try_for_each(|recorder| recorder.begin(&world))?;
     let energy_start = world.energy();
     let frames = run.length.frames(world.solver().rate);
 
     let (tally, ending) = simulate(&mut world, frames, &run.driving, |world| {
-        let due = world.frame() % run.every == 0;
-        recorders.iter_mut().filter(|_| due).try_for_each(|recorder| recorder.record(world))
+        recorders.iter_mut().try_for_each(|recorder| recorder.record(world))
     });
+    let save = || run.save.iter().try_for_each(|path| sinew::write_whole(path, &world.snapshot()));
     // An unfinished run must not replace a finished one's files. Its last good state is still
     // worth having, to find out why it diverged.
-    if let (Some(path), Ok(()) | Err(Failure { status: DIVERGED, .. })) = (&run.save, &ending) {
-        sinew::write_whole(path, &world.snapshot())?;
+    if let Err(Failure { status: DIVERGED, .. }) = ending {
+        save()?;
     }
     ending?;
     recorders.iter().flat_map(Recorder::warnings).for_each(|warning| warn(&warning));
-    recorders.into_iter().try_for_each(Recorder::finish)?;
+    // The snapshot comes last: files that are ahead of one can be continued from it, and files that are behind it cannot.
+    interrupt::uninterrupted(|| recorders.into_iter().try_for_each(Recorder::finish).and_then(|()| save()))?;
     report(&Summary::of(&world, &tally, energy_start), run.json)
+}
+
+fn recorder(path: &Path, run: &Run) -> sinew::Result<Recorder> {
+    let recorder = run.body.iter().fold(Recorder::create(path)?.every(run.every), |recorder, body| recorder.only(body));
+    let recorder = run.with.iter().fold(recorder, |recorder, extra| match extra {
+        Extra::Colliders => recorder.with_colliders(),
+        Extra::Particles => recorder.with_particles(),
+    });
+    Ok(if run.resume.is_some() { recorder.continuing() } else { recorder })
+}
+
+/// `recorders` are those of the run's `--out`.
+fn check_outputs(run: &Run, rig: &Rig, recorders: &[Recorder]) -> Result<(), Failure> {
+    let mut claims = Claims::of(&run.source.file, rig);
+    // A snapshot may replace the one that it goes on from, and nothing else may.
+    if let Some(save) = &run.save {
+        claims.check(save)?;
+        claims.add(save, "another output");
+    }
+    if let Some(resume) = &run.resume {
+        claims.add(resume, "the snapshot that is resumed");
+    }
+    for output in &run.out {
+        claims.check(output)?;
+        claims.add(output, "another output");
+    }
+    run.out.iter().zip(recorders).try_for_each(|(output, recorder)| claims.check_sequence(output, recorder))
 }
 
 /// Reads no further than the start of a file that is something else, which may be of any size.

@@ -1,18 +1,21 @@
-//! A row for each node, for each link or for the whole, in each frame.
+//! A row for each node, for each link, for each particle or for the whole, in each frame.
 
 use std::borrow::Cow;
-use std::io;
+use std::io::{self, Write};
 use std::path::Path;
 
+use super::Writer;
+use super::frame::Frame;
 use super::pending::PendingFile;
-use super::{Frame, Writer};
+use super::seam::{self, Seam};
 use crate::geometry::Vector;
-use crate::{Body, Node};
+use crate::{Body, Node, Particle};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Table {
     Nodes,
     Links,
+    Particles,
     Totals,
 }
 
@@ -22,33 +25,85 @@ pub struct CsvFile {
 }
 
 impl CsvFile {
-    pub fn create(path: &Path, table: Table) -> io::Result<Self> {
-        let header = match table {
-            Table::Nodes => "frame,time,body,node,x,y,z,vx,vy,vz",
-            Table::Links => "frame,time,body,a,b,length,rest_length,tension,broken",
-            Table::Totals => {
-                "frame,time,energy,kinetic_energy,momentum_x,momentum_y,momentum_z,center_x,center_y,center_z,strain_rms,substeps"
+    pub fn create(path: &Path, table: Table, frame: Frame, seam: Option<Seam>) -> io::Result<Self> {
+        let mut own = Self { table, writer: csv::Writer::from_writer(PendingFile::create(path)?) };
+        own.writer.write_record(table.columns())?;
+        if let Some(seam) = seam.filter(|_| seam::has_content(path)) {
+            own.keep_earlier_rows(path, frame, seam)?;
+        }
+        Ok(own)
+    }
+
+    /// `frame` is the seam's.
+    fn keep_earlier_rows(&mut self, path: &Path, frame: Frame, seam: Seam) -> io::Result<()> {
+        let foreign = || seam::refusal("it is not a table of this kind as Sinew wrote it");
+        let mut reader = csv::Reader::from_path(path)?;
+        if !reader.headers().is_ok_and(|header| header.iter().eq(self.table.columns())) {
+            return Err(foreign());
+        }
+        let (mut frames, mut at_seam) = (Vec::new(), csv::Writer::from_writer(Vec::new()));
+        for row in reader.records() {
+            let row = row.map_err(|_| foreign())?;
+            let number: u64 = row[0].parse().map_err(|_| foreign())?;
+            match frames.last() {
+                Some(&last) if last > number => return Err(foreign()),
+                Some(&last) if last == number => {}
+                _ => frames.push(number),
             }
-        };
-        let mut writer = csv::Writer::from_writer(PendingFile::create(path)?);
-        writer.write_record(header.split(','))?;
-        Ok(Self { table, writer })
+            if seam.keeps(number) {
+                self.writer.write_record(&row)?;
+            }
+            if number == seam.frame {
+                at_seam.write_record(&row)?;
+            }
+        }
+        let mut present = csv::Writer::from_writer(Vec::new());
+        self.table.write_rows(frame, &mut present)?;
+        [&mut at_seam, &mut present].into_iter().try_for_each(csv::Writer::flush)?;
+        if frames.contains(&seam.frame) && at_seam.get_ref() != present.get_ref() {
+            return Err(seam.mismatch());
+        }
+        // A frame that has nothing to list has no rows, and particles come and go.
+        let may_lack_frames = present.get_ref().is_empty() || self.table == Table::Particles && !seam.is_written();
+        if may_lack_frames { Ok(()) } else { seam.check_is_reached(&frames) }
     }
 }
 
 impl Writer for CsvFile {
     fn record(&mut self, frame: Frame) -> io::Result<()> {
+        self.table.write_rows(frame, &mut self.writer)
+    }
+
+    fn finish(self: Box<Self>) -> io::Result<()> {
+        self.writer.into_inner().map_err(csv::IntoInnerError::into_error)?.finish()
+    }
+}
+
+impl Table {
+    fn columns(self) -> impl Iterator<Item = &'static str> {
+        let header = match self {
+            Self::Nodes => "frame,time,body,node,x,y,z,vx,vy,vz",
+            Self::Links => "frame,time,body,a,b,length,rest_length,tension,broken",
+            Self::Particles => "frame,time,emitter,x,y,z,vx,vy,vz,age,size,rotation,red,green,blue,opacity",
+            Self::Totals => {
+                "frame,time,energy,kinetic_energy,momentum_x,momentum_y,momentum_z,center_x,center_y,center_z,strain_rms,substeps"
+            }
+        };
+        header.split(',')
+    }
+
+    fn write_rows(self, frame: Frame, writer: &mut csv::Writer<impl Write>) -> io::Result<()> {
         let (world, nodes) = (frame.world, || frame.bodies().flat_map(Body::nodes));
         let when = (world.frame(), world.time());
-        let written = match self.table {
-            Table::Nodes => nodes().try_for_each(|node| {
+        let written = match self {
+            Self::Nodes => nodes().try_for_each(|node| {
                 let (position, velocity) = (node.position().coords.data.0, node.velocity().data.0);
-                self.writer.serialize((when, text(node.body().name()), text(node.label()), position, velocity))
+                writer.serialize((when, text(node.body().name()), text(node.label()), position, velocity))
             }),
-            Table::Links => frame.links().try_for_each(|link| {
+            Self::Links => frame.links().try_for_each(|link| {
                 let end = |node: Node| text(if link.body.is_some() { node.label().into_owned() } else { node.path() });
                 let body = text(link.body.map_or("", |body| body.name()));
-                self.writer.serialize((
+                writer.serialize((
                     when,
                     body,
                     link.ends.map(end),
@@ -58,13 +113,17 @@ impl Writer for CsvFile {
                     u8::from(link.broken),
                 ))
             }),
-            Table::Totals => {
+            Self::Particles => world.particles().try_for_each(|particle| {
+                let Particle { emitter, position, velocity, age, size, rotation, color } = particle;
+                writer.serialize((when, emitter, position.coords.data.0, velocity.data.0, age, size, rotation, color))
+            }),
+            Self::Totals => {
                 let (free, stats) = (|| world.nodes().filter(|node| !node.is_pinned()), world.stats());
                 let kinetic = free().fold(0.0, |sum, node| sum + 0.5 * node.mass() * node.velocity().norm_squared());
                 let momentum: Vector = free().map(|node| node.velocity() * node.mass()).sum();
                 let mass: f64 = world.nodes().map(Node::mass).sum();
                 let center: Vector = world.nodes().map(|node| node.position().coords * (node.mass() / mass)).sum();
-                self.writer.serialize((
+                writer.serialize((
                     when,
                     world.energy(),
                     kinetic,
@@ -80,10 +139,6 @@ impl Writer for CsvFile {
             csv::ErrorKind::Io(cause) => io::Error::new(cause.kind(), error),
             _ => error.into(),
         })
-    }
-
-    fn finish(self: Box<Self>) -> io::Result<()> {
-        self.writer.into_inner().map_err(csv::IntoInnerError::into_error)?.finish()
     }
 }
 

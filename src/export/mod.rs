@@ -1,28 +1,31 @@
 //! Writes results to files.
 
+mod batch;
 mod cache;
-mod character;
 mod csv;
-mod glb;
-mod morph;
+mod frame;
+mod gltf;
 mod obj;
 pub(crate) mod pending;
+mod seam;
+mod sequence;
 mod spool;
 mod vtk;
 
+use std::ffi::OsStr;
 use std::io;
+use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 
 pub use pending::write_whole;
 
-use self::cache::{Cache, CacheFile};
-use self::character::CharacterFile;
+use self::cache::{Cache, CacheFiles};
 use self::csv::{CsvFile, Table};
-use self::morph::MorphFile;
+use self::frame::{Choice, Frame};
 use self::obj::ObjFiles;
+use self::seam::Seam;
 use self::vtk::VtkFiles;
-use crate::paths::folder_of;
-use crate::{Body, Error, Link, Node, Result, Skin, World};
+use crate::{Error, Result, World};
 
 /// Streams frames into a file, whose format is chosen by its name.
 ///
@@ -30,21 +33,24 @@ use crate::{Body, Error, Link, Node, Result, Skin, World};
 /// |---|---|
 /// | `x.csv` | the position and velocity of each node |
 /// | `x.links.csv` | the length and tension of each link |
+/// | `x.particles.csv` | the position, velocity and look of each particle |
 /// | `x.totals.csv` | the world's energy, momentum and centre of mass |
 /// | `x.obj` | every body's mesh, in `x_00000.obj` and so on for each frame |
 /// | `x.vtu`, `x.pvd` | nodes, links and faces with force and strain, in `x_00000.vtu` and so on, listed in `x.pvd` |
 /// | `x.glb` | an animation by morph targets, or of a lone character's skeleton |
 /// | `x.pc2`, `x.mdd` | a point cache of one body's mesh |
 ///
-/// A file takes its name only when it is complete, which for one of many frames is in
-/// [`Recorder::finish`]. So one that exists is never replaced by an incomplete one.
+/// Nothing that exists is changed until [`Recorder::finish`], which replaces a file, or all the files of a sequence, whole.
+/// If a sequence would replace a file that Sinew did not write, it is refused.
 pub struct Recorder {
     path: PathBuf,
     format: Format,
-    only: Option<String>,
+    choice: Choice,
+    every: NonZeroU64,
+    is_continuing: bool,
     /// `None` until it has seen the world.
     writer: Option<Box<dyn Writer>>,
-    last_frame: Option<u64>,
+    has_frames: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -57,8 +63,9 @@ enum Format {
 }
 
 /// One that ends another comes after it.
-const ENDINGS: [(&str, Format); 9] = [
+const ENDINGS: [(&str, Format); 10] = [
     (".links.csv", Format::Csv(Table::Links)),
+    (".particles.csv", Format::Csv(Table::Particles)),
     (".totals.csv", Format::Csv(Table::Totals)),
     (".csv", Format::Csv(Table::Nodes)),
     (".obj", Format::Obj),
@@ -89,69 +96,111 @@ impl Recorder {
                 path.display()
             ))
         })?;
-        Ok(Self { path: path.to_owned(), format, only: None, writer: None, last_frame: None })
+        Ok(Self {
+            path: path.to_owned(),
+            format,
+            choice: Choice::default(),
+            every: NonZeroU64::MIN,
+            is_continuing: false,
+            writer: None,
+            has_frames: false,
+        })
     }
 
     /// Has it hold only the body of this name. Totals are still the whole world's.
-    pub fn only(self, body: &str) -> Self {
-        Self { only: Some(body.to_owned()), ..self }
+    pub fn only(mut self, body: &str) -> Self {
+        self.choice.only = Some(body.to_owned());
+        self
+    }
+
+    /// Has a `.glb`, `.obj` or `.vtu` hold the colliders too.
+    pub fn with_colliders(mut self) -> Self {
+        self.choice.colliders = true;
+        self
+    }
+
+    /// Has a `.glb`, `.obj` or `.vtu` hold the particles too.
+    pub fn with_particles(mut self) -> Self {
+        self.choice.particles = true;
+        self
+    }
+
+    /// Has it pass over the frames whose numbers are not multiples of this.
+    pub fn every(self, frames: NonZeroU64) -> Self {
+        Self { every: frames, ..self }
+    }
+
+    /// For a world from a snapshot: keeps the earlier frames that its file has already. If that file is not of the run that led
+    /// to the snapshot, or is a `.glb`, it is refused.
+    pub fn continuing(self) -> Self {
+        Self { is_continuing: true, ..self }
+    }
+
+    /// Whether a file of this name, in its folder, is one of the sequence that it replaces.
+    #[doc(hidden)]
+    pub fn owns(&self, name: &OsStr) -> bool {
+        match self.format {
+            Format::Obj => ObjFiles::owns(&self.path, name),
+            Format::Vtk => VtkFiles::owns(&self.path, name),
+            Format::Csv(_) | Format::Cache(_) | Format::Glb => false,
+        }
     }
 
     /// Opens its file, or says why that cannot hold this world. The first [`Recorder::record`] does
     /// this if it has not been done.
     pub fn begin(&mut self, world: &World) -> Result<()> {
-        if self.writer.is_some() {
-            return Ok(());
+        if self.writer.is_none() {
+            self.choice.only.as_deref().map(|name| world.find_body(name)).transpose()?;
+            self.writer = Some(self.open(world).map_err(Error::writing(&self.path))?);
         }
-        let (frame, path) = (Frame { world, only: self.only.as_deref() }, &*self.path);
-        frame.only.map(|name| world.find_body(name)).transpose()?;
-        let open = || -> io::Result<Box<dyn Writer>> {
-            let bodies: Vec<Body> = frame.bodies().collect();
-            Ok(match (self.format, &bodies[..]) {
-                (Format::Csv(table), _) => Box::new(CsvFile::create(path, table)?),
-                (Format::Obj, _) => Box::new(ObjFiles(path.to_owned())),
-                (_, []) => return Err(io::Error::other("the rig has no bodies, and particles are not exported")),
-                (Format::Vtk, _) => Box::new(VtkFiles::create(path)?),
-                (Format::Cache(kind), _) => Box::new(CacheFile::create(path, kind, frame)?),
-                (Format::Glb, [first, others @ ..]) => match first.dressed().filter(|_| others.is_empty()) {
-                    Some((costume, _)) => Box::new(CharacterFile::create(path, costume)?),
-                    None => Box::new(MorphFile::create(path, frame)?),
-                },
-            })
-        };
-        self.writer = Some(open().map_err(Error::writing(path))?);
         Ok(())
+    }
+
+    fn open(&self, world: &World) -> io::Result<Box<dyn Writer>> {
+        let (frame, path) = (self.choice.of(world), &*self.path);
+        let seam = self.is_continuing.then_some(Seam { frame: world.frame(), every: self.every.get() });
+        Ok(match self.format {
+            Format::Csv(table) => Box::new(CsvFile::create(path, table, frame, seam)?),
+            Format::Obj => Box::new(ObjFiles::create(path, seam)?),
+            _ if frame.is_empty() => {
+                return Err(io::Error::other(
+                    "the rig has no bodies; --with particles writes those to .glb, .obj or .vtu",
+                ));
+            }
+            Format::Vtk => Box::new(VtkFiles::create(path, seam)?),
+            Format::Cache(kind) => Box::new(CacheFiles::create(path, kind, frame, seam)?),
+            Format::Glb => gltf::create(path, frame, seam)?,
+        })
     }
 
     /// Adds the world's present frame.
     pub fn record(&mut self, world: &World) -> Result<()> {
         self.begin(world)?;
-        self.last_frame = Some(world.frame());
-        let frame = Frame { world, only: self.only.as_deref() };
+        if world.frame() % self.every != 0 {
+            return Ok(());
+        }
+        self.has_frames = true;
         let at_frame = |error: io::Error| io::Error::new(error.kind(), format!("frame {}: {error}", world.frame()));
-        let recorded = self.writer.iter_mut().try_for_each(|writer| writer.record(frame));
+        let recorded = self.writer.iter_mut().try_for_each(|writer| writer.record(self.choice.of(world)));
         recorded.map_err(at_frame).map_err(Error::writing(&self.path))
     }
 
     /// What a reader of the frames so far should know.
     pub fn warnings(&self) -> Vec<String> {
         let own = self.writer.iter().flat_map(|writer| writer.warnings());
-        let frames = match self.format {
-            Format::Obj => Some(self.path.clone()),
-            Format::Vtk => Some(self.path.with_extension("vtu")),
-            _ => None,
-        };
-        let stale = frames.zip(self.last_frame).filter(|(path, last)| has_frames_after(path, *last));
-        let stale =
-            stale.map(|(_, last)| format!("files of an earlier run follow its last frame, {last}; remove them"));
-        own.chain(stale).map(|warning| format!("{}: {warning}", self.path.display())).collect()
+        let lacks = matches!(self.format, Format::Cache(_)) && (self.choice.colliders || self.choice.particles);
+        let lacking = lacks.then(|| "a point cache holds no colliders or particles; .glb, .obj and .vtu do".to_owned());
+        own.chain(lacking).map(|warning| format!("{}: {warning}", self.path.display())).collect()
     }
 
-    /// Completes the file and gives it its name.
+    /// Completes its files and gives them their names.
     pub fn finish(self) -> Result<()> {
-        let writer =
-            self.writer.filter(|_| self.last_frame.is_some()).ok_or_else(|| io::Error::other("no frame was recorded"));
-        writer.and_then(Writer::finish).map_err(Error::writing(self.path))
+        match self.writer {
+            Some(writer) if self.has_frames => writer.finish(),
+            Some(_) if self.is_continuing => Ok(()),
+            _ => Err(io::Error::other("no frame was recorded")),
+        }
+        .map_err(Error::writing(self.path))
     }
 }
 
@@ -159,64 +208,4 @@ impl std::fmt::Debug for Recorder {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         f.debug_struct("Recorder").field("path", &self.path).finish_non_exhaustive()
     }
-}
-
-/// What is to be written of a world.
-#[derive(Clone, Copy)]
-struct Frame<'a> {
-    world: &'a World,
-    only: Option<&'a str>,
-}
-
-impl<'a> Frame<'a> {
-    fn bodies(self) -> impl Iterator<Item = Body<'a>> {
-        self.world.bodies().filter(move |body| self.only.is_none_or(|name| name == body.name()))
-    }
-
-    fn links(self) -> impl Iterator<Item = Link<'a>> {
-        self.world.links().filter(move |link| self.only.is_none() || link.body.map(Body::name) == self.only)
-    }
-
-    /// For a format whose vertices and faces are fixed.
-    fn refuse_tearing(self) -> io::Result<()> {
-        let Some(body) = self.bodies().find(|body| body.can_tear()) else { return Ok(()) };
-        let advice = "write .obj or .vtu, which follow a rip, or remove its `tear`";
-        Err(io::Error::other(format!("body `{}` can tear, and this format's mesh is fixed; {advice}", body.name())))
-    }
-}
-
-/// Its file's own, or else its nodes and faces.
-fn surfaces(body: Body<'_>) -> Vec<Skin<'_>> {
-    let skins = body.skins();
-    if !skins.is_empty() {
-        return skins;
-    }
-    let vertices = body.nodes().map(|node| node.position()).collect();
-    let own = Vec::from_iter(body.nodes().map(Node::uv));
-    let faces = if own.iter().any(Option::is_some) { body.faces() } else { &[] };
-    let uvs = faces.iter().map(|face| face.map(|node| own[node as usize].unwrap_or_default())).collect();
-    vec![Skin { vertices, triangles: body.faces(), uvs, color: None, texture: None }]
-}
-
-/// `x.obj` becomes `x_00012.obj` in frame 12.
-fn numbered(path: &Path, frame: u64) -> PathBuf {
-    let mut name = path.file_stem().unwrap_or_default().to_owned();
-    name.push(format!("_{frame:05}."));
-    name.push(path.extension().unwrap_or_default());
-    path.with_file_name(name)
-}
-
-/// Whether a file is there that [`numbered`] would give for a later frame.
-fn has_frames_after(path: &Path, last: u64) -> bool {
-    let names = std::fs::read_dir(folder_of(path)).into_iter().flatten().flatten().map(|entry| entry.path());
-    let frame = |file: &Path| file.file_stem()?.to_str()?.rsplit('_').next()?.parse::<u64>().ok();
-    names.into_iter().any(|file| {
-        frame(&file).is_some_and(|frame| frame > last && numbered(path, frame).file_name() == file.file_name())
-    })
-}
-
-fn another_world() -> io::Error {
-    io::Error::other(
-        "this format's mesh is fixed, and a body has since been added, removed or parted; write .obj or .vtu, or choose one that stays with --body",
-    )
 }

@@ -29,12 +29,7 @@ impl PendingFile {
             .prefix(".sinew-")
             .suffix(".part")
             .make_in(folder_of(&destination), |path| File::create_new(path));
-        // The temporary name would only confuse a message.
-        let unnamed = |error: io::Error| match error.kind() {
-            io::ErrorKind::NotFound => io::Error::new(error.kind(), "its folder does not exist"),
-            kind => kind.into(),
-        };
-        let (file, temporary) = temporary.map_err(unnamed)?.into_parts();
+        let (file, temporary) = temporary.map_err(without_temporary_name)?.into_parts();
         if let Some(existing) = existing {
             file.set_permissions(existing.permissions())?;
         }
@@ -61,6 +56,14 @@ impl Write for PendingFile {
 
     fn flush(&mut self) -> io::Result<()> {
         self.file.flush()
+    }
+}
+
+/// That would only confuse a message.
+pub fn without_temporary_name(error: io::Error) -> io::Error {
+    match error.kind() {
+        io::ErrorKind::NotFound => io::Error::new(error.kind(), "its folder does not exist"),
+        kind => kind.into(),
     }
 }
 

@@ -37,7 +37,7 @@ impl Spool {
         Ok(BufReader::new(self.file.get_ref()))
     }
 
-    pub fn copy_part(&mut self, part: &Range<u64>, out: &mut impl Write) -> io::Result<()> {
+    pub fn copy_part(&mut self, part: &Range<u64>, out: &mut dyn Write) -> io::Result<()> {
         self.file.seek(SeekFrom::Start(part.start))?;
         io::copy(&mut self.file.get_ref().take(part.end - part.start), out).map(drop)
     }

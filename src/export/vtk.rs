@@ -1,15 +1,20 @@
 //! A VTK unstructured grid for each frame, and a ParaView collection that gives their times.
 
 use std::collections::HashMap;
-use std::io::{self, BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::ffi::{OsStr, OsString};
+use std::io::{self, Write};
+use std::path::Path;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use super::pending::PendingFile;
-use super::{Frame, Writer, numbered};
+use super::Writer;
+use super::frame::{Frame, Surface, name_of};
+use super::seam::{self, Seam};
+use super::sequence::{self, Sequence};
+use super::spool::Spool;
+use crate::NodeId;
 use crate::geometry::Vector;
-use crate::{Node, NodeId};
+use crate::paths::has_extension;
 
 const PROLOGUE: &str = r#"<?xml version="1.0" encoding="UTF-8"?>"#;
 
@@ -17,9 +22,10 @@ const PROLOGUE: &str = r#"<?xml version="1.0" encoding="UTF-8"?>"#;
 const CELL_TYPES: [u8; 3] = [1, 3, 5];
 
 pub struct VtkFiles {
-    /// What the frames' files are named after.
-    stem: PathBuf,
-    collection: BufWriter<PendingFile>,
+    sequence: Sequence,
+    collection: OsString,
+    /// The collection's line for each frame.
+    entries: Spool,
 }
 
 /// For an attribute's value. XML has no way to write most control characters.
@@ -32,122 +38,192 @@ fn escaped(text: &str) -> String {
     text.chars().map(escape).collect()
 }
 
+fn collection_name(path: &Path) -> OsString {
+    let path = if has_extension(path, &["pvd"]) { path.to_owned() } else { path.with_extension("pvd") };
+    path.file_name().unwrap_or_default().to_owned()
+}
+
+/// How the collection's line for a file ends.
+fn entry_end(name: &OsStr) -> String {
+    format!(r#"file="{}"/>"#, escaped(&name.to_string_lossy()))
+}
+
 impl VtkFiles {
-    pub fn create(path: &Path) -> io::Result<Self> {
-        let own = crate::paths::has_extension(path, &["pvd"]);
-        let mut collection =
-            BufWriter::new(PendingFile::create(&if own { path.into() } else { path.with_extension("pvd") })?);
-        writeln!(collection, "{PROLOGUE}\n<VTKFile type=\"Collection\" version=\"1.0\">\n<Collection>")?;
-        Ok(Self { stem: path.with_extension("vtu"), collection })
+    pub fn owns(path: &Path, name: &OsStr) -> bool {
+        sequence::frame_of(&path.with_extension("vtu"), name).is_some() || name == collection_name(path)
+    }
+
+    pub fn create(path: &Path, seam: Option<Seam>) -> io::Result<Self> {
+        let (sequence, collection) = (Sequence::create(&path.with_extension("vtu"), seam)?, collection_name(path));
+        sequence.batch.check_may_replace(&collection)?;
+        let mut entries = Spool::beside(path)?;
+        if !sequence.kept.is_empty() {
+            let unlisted = || seam::refusal(&format!("{} does not list all its frames", collection.display()));
+            let earlier = std::fs::read_to_string(sequence.batch.place(&collection)).map_err(|_| unlisted())?;
+            let mut lines = earlier.lines();
+            for end in sequence.kept.iter().map(|&frame| entry_end(&sequence.name(frame))) {
+                writeln!(entries, "{}", lines.find(|line| line.ends_with(&end)).ok_or_else(unlisted)?)?;
+            }
+        }
+        Ok(Self { sequence, collection, entries })
     }
 }
 
 impl Writer for VtkFiles {
     fn record(&mut self, frame: Frame) -> io::Result<()> {
-        let path = numbered(&self.stem, frame.world.frame());
-        let mut file = BufWriter::new(PendingFile::create(&path)?);
-        Grid::of(frame).write(frame, &mut file)?;
-        file.into_inner()?.finish()?;
-        let name = escaped(&path.file_name().unwrap_or_default().to_string_lossy());
-        writeln!(self.collection, r#"<DataSet timestep="{}" file="{name}"/>"#, frame.world.time())
+        let number = frame.world.frame();
+        self.sequence.add(number, |file| Grid::of(frame).write(file))?;
+        writeln!(
+            self.entries,
+            r#"<DataSet timestep="{}" {}"#,
+            frame.world.time(),
+            entry_end(&self.sequence.name(number))
+        )
     }
 
-    fn finish(mut self: Box<Self>) -> io::Result<()> {
-        writeln!(self.collection, "</Collection>\n</VTKFile>")?;
-        self.collection.into_inner()?.finish()
+    fn finish(self: Box<Self>) -> io::Result<()> {
+        let Self { mut sequence, collection, mut entries } = *self;
+        sequence.batch.add(&collection, |mut file| {
+            writeln!(file, "{PROLOGUE}\n<VTKFile type=\"Collection\" version=\"1.0\">\n<Collection>")?;
+            entries.copy_to(&mut file)?;
+            writeln!(file, "</Collection>\n</VTKFile>")
+        })?;
+        sequence.commit(Vec::new())
     }
 }
 
 #[derive(Default)]
-struct Grid<'a> {
-    /// Each with its body's place in the file.
-    nodes: Vec<(Node<'a>, i32)>,
-    /// Of each node: the pull of all its links in N, and the strain of the largest magnitude among them.
-    pulls: Vec<Vector>,
-    strains: Vec<f64>,
-    /// Each cell's nodes, its tension in N, and its strain.
-    cells: Vec<(Vec<usize>, f64, f64)>,
+struct Grid {
+    /// The names of the bodies, colliders and emitters that its points are of.
+    owners: Vec<String>,
+    points: Vec<Point>,
+    cells: Vec<Cell>,
 }
 
-impl<'a> Grid<'a> {
-    fn of(frame: Frame<'a>) -> Self {
-        let nodes: Vec<_> =
-            frame.bodies().zip(0..).flat_map(|(body, index)| body.nodes().map(move |node| (node, index))).collect();
-        let place: HashMap<NodeId, usize> = nodes.iter().map(|(node, _)| node.id()).zip(0..).collect();
-        let mut grid = Self {
-            pulls: vec![Vector::zeros(); nodes.len()],
-            strains: vec![0.0; nodes.len()],
-            nodes,
-            ..Self::default()
-        };
-        let (mut edges, mut bare) = (HashMap::new(), vec![true; place.len()]);
+/// A node, a collider's vertex or a particle, in SI units.
+#[derive(Default)]
+struct Point {
+    /// A place among the grid's owners.
+    owner: usize,
+    position: Vector,
+    velocity: Vector,
+    mass: f64,
+    /// Of all its links.
+    pull: Vector,
+    /// That of the largest magnitude among its links.
+    strain: f64,
+}
+
+struct Cell {
+    points: Vec<usize>,
+    load: Load,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Load {
+    /// In N.
+    tension: f64,
+    strain: f64,
+}
+
+impl Grid {
+    fn of(frame: Frame) -> Self {
+        let mut grid = Self::default();
+        grid.add_bodies(frame);
+        for collider in frame.colliders() {
+            let (surface, first, owner) = (Surface::of_placed_collider(collider), grid.points.len(), grid.owners.len());
+            grid.owners.push(format!("collider {}", name_of(collider)));
+            grid.points.extend(surface.vertices.iter().map(|&position| Point { owner, position, ..Point::default() }));
+            let corners = surface.triangles.iter().map(|triangle| triangle.map(|corner| first + corner as usize));
+            grid.cells.extend(corners.map(|points| Cell { points: points.into(), load: Load::default() }));
+        }
+        let first_emitter = grid.owners.len();
+        for particle in frame.particles() {
+            let owner = first_emitter + particle.emitter;
+            grid.owners.extend((grid.owners.len()..=owner).map(|owner| format!("emitter {}", owner - first_emitter)));
+            let (position, velocity) = (particle.position.coords, particle.velocity);
+            grid.points.push(Point { owner, position, velocity, ..Point::default() });
+        }
+        let mut is_bare = vec![true; grid.points.len()];
+        grid.cells.iter().flat_map(|cell| &cell.points).for_each(|&point| is_bare[point] = false);
+        let bare = (0..is_bare.len()).filter(|&point| is_bare[point]);
+        grid.cells.extend(bare.map(|point| Cell { points: vec![point], load: Load::default() }));
+        grid
+    }
+
+    fn add_bodies(&mut self, frame: Frame) {
+        let mut place = HashMap::<NodeId, usize>::new();
+        for (owner, body) in frame.bodies().enumerate() {
+            self.owners.push(format!("body {}", body.name()));
+            for node in body.nodes() {
+                place.insert(node.id(), self.points.len());
+                let (position, velocity) = (node.position().coords, node.velocity());
+                self.points.push(Point { owner, position, velocity, mass: node.mass(), ..Point::default() });
+            }
+        }
+        let mut edges = HashMap::new();
         for link in frame.links().filter(|link| !link.broken) {
-            let (ends @ [a, b], strain) = (link.ends.map(|end| place[&end.id()]), link.strain());
-            let pull = (link.ends[1].position() - link.ends[0].position()).try_normalize(0.0).unwrap_or_default()
-                * link.tension;
-            (grid.pulls[a], grid.pulls[b]) = (grid.pulls[a] + pull, grid.pulls[b] - pull);
-            ends.into_iter().for_each(|end| grid.strains[end] = further(grid.strains[end], strain));
-            edges.insert([a.min(b), a.max(b)], (link.tension, strain));
-            grid.cells.push((ends.into(), link.tension, strain));
+            let ends @ [a, b] = link.ends.map(|end| place[&end.id()]);
+            let load = Load { tension: link.tension, strain: link.strain() };
+            let direction = (self.points[b].position - self.points[a].position).try_normalize(0.0).unwrap_or_default();
+            self.points[a].pull += direction * load.tension;
+            self.points[b].pull -= direction * load.tension;
+            ends.into_iter().for_each(|end| self.points[end].strain = further(self.points[end].strain, load.strain));
+            edges.insert([a.min(b), a.max(b)], load);
+            self.cells.push(Cell { points: ends.into(), load });
         }
         for body in frame.bodies() {
             let first = body.nodes().next().map_or(0, |node| place[&node.id()]);
             for [a, b, c] in body.faces().iter().map(|face| face.map(|node| first + node as usize)) {
-                let own = [[a, b], [b, c], [c, a]]
-                    .map(|[a, b]| edges.get(&[a.min(b), a.max(b)]).copied().unwrap_or_default());
-                let (tension, strain) =
-                    own.into_iter().fold((0.0, 0.0), |all, own| (further(all.0, own.0), further(all.1, own.1)));
-                grid.cells.push((vec![a, b, c], tension, strain));
+                let loads = [[a, b], [b, c], [c, a]].into_iter().filter_map(|[a, b]| edges.get(&[a.min(b), a.max(b)]));
+                let load = loads.fold(Load::default(), |most, own| Load {
+                    tension: further(most.tension, own.tension),
+                    strain: further(most.strain, own.strain),
+                });
+                self.cells.push(Cell { points: vec![a, b, c], load });
             }
         }
-        grid.cells.iter().flat_map(|cell| &cell.0).for_each(|&node| bare[node] = false);
-        grid.cells.extend((0..bare.len()).filter(|&node| bare[node]).map(|node| (vec![node], 0.0, 0.0)));
-        grid
     }
 
-    fn write(&self, frame: Frame, out: &mut impl Write) -> io::Result<()> {
-        let (nodes, cells) = (|| self.nodes.iter().map(|own| own.0), || self.cells.iter());
+    fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        let (points, cells) = (|| self.points.iter(), || self.cells.iter());
         writeln!(out, "{PROLOGUE}")?;
         writeln!(
             out,
             r#"<VTKFile type="UnstructuredGrid" version="1.0" byte_order="LittleEndian" header_type="UInt64">"#
         )?;
         writeln!(out, "<UnstructuredGrid>\n<FieldData>")?;
-        for (index, body) in frame.bodies().enumerate() {
-            let name = escaped(body.name());
+        for (index, name) in self.owners.iter().map(|name| escaped(name)).enumerate() {
             writeln!(
                 out,
-                r#"<DataArray type="Int32" Name="body {name}" NumberOfTuples="1" format="ascii">{index}</DataArray>"#
+                r#"<DataArray type="Int32" Name="{name}" NumberOfTuples="1" format="ascii">{index}</DataArray>"#
             )?;
         }
         writeln!(
             out,
             "</FieldData>\n<Piece NumberOfPoints=\"{}\" NumberOfCells=\"{}\">\n<Points>",
-            self.nodes.len(),
+            self.points.len(),
             self.cells.len()
         )?;
-        write_vectors(out, "position", nodes().map(|node| node.position().coords))?;
+        write_vectors(out, "position", points().map(|point| point.position))?;
         writeln!(out, "</Points>\n<Cells>")?;
-        write_array(
-            out,
-            ("Int64", "connectivity", 1),
-            cells().flat_map(|cell| &cell.0).map(|&node| (node as i64).to_le_bytes()),
-        )?;
+        let connectivity = cells().flat_map(|cell| &cell.points).map(|&point| (point as i64).to_le_bytes());
+        write_array(out, ("Int64", "connectivity", 1), connectivity)?;
         let ends = cells().scan(0, |end, cell| {
-            *end += cell.0.len() as i64;
+            *end += cell.points.len() as i64;
             Some(end.to_le_bytes())
         });
         write_array(out, ("Int64", "offsets", 1), ends)?;
-        write_array(out, ("UInt8", "types", 1), cells().map(|cell| [CELL_TYPES[cell.0.len() - 1]]))?;
+        write_array(out, ("UInt8", "types", 1), cells().map(|cell| [CELL_TYPES[cell.points.len() - 1]]))?;
         writeln!(out, "</Cells>\n<PointData>")?;
-        write_vectors(out, "velocity", nodes().map(Node::velocity))?;
-        write_vectors(out, "force", self.pulls.iter().copied())?;
-        write_array(out, ("Float64", "strain", 1), self.strains.iter().map(|strain| strain.to_le_bytes()))?;
-        write_array(out, ("Float64", "mass", 1), nodes().map(|node| node.mass().to_le_bytes()))?;
-        write_array(out, ("Int32", "body", 1), self.nodes.iter().map(|own| own.1.to_le_bytes()))?;
+        write_vectors(out, "velocity", points().map(|point| point.velocity))?;
+        write_vectors(out, "force", points().map(|point| point.pull))?;
+        write_array(out, ("Float64", "strain", 1), points().map(|point| point.strain.to_le_bytes()))?;
+        write_array(out, ("Float64", "mass", 1), points().map(|point| point.mass.to_le_bytes()))?;
+        write_array(out, ("Int32", "body", 1), points().map(|point| (point.owner as i32).to_le_bytes()))?;
         writeln!(out, "</PointData>\n<CellData>")?;
-        write_array(out, ("Float64", "force", 1), cells().map(|cell| cell.1.to_le_bytes()))?;
-        write_array(out, ("Float64", "strain", 1), cells().map(|cell| cell.2.to_le_bytes()))?;
+        write_array(out, ("Float64", "force", 1), cells().map(|cell| cell.load.tension.to_le_bytes()))?;
+        write_array(out, ("Float64", "strain", 1), cells().map(|cell| cell.load.strain.to_le_bytes()))?;
         writeln!(out, "</CellData>\n</Piece>\n</UnstructuredGrid>\n</VTKFile>")
     }
 }
@@ -157,12 +233,12 @@ fn further(a: f64, b: f64) -> f64 {
     if b.abs() > a.abs() { b } else { a }
 }
 
-fn write_vectors(out: &mut impl Write, name: &str, vectors: impl Iterator<Item = Vector>) -> io::Result<()> {
+fn write_vectors(out: &mut dyn Write, name: &str, vectors: impl Iterator<Item = Vector>) -> io::Result<()> {
     write_array(out, ("Float64", name, 3), vectors.flat_map(<[f64; 3]>::from).map(f64::to_le_bytes))
 }
 
 fn write_array<const SIZE: usize>(
-    out: &mut impl Write,
+    out: &mut dyn Write,
     (kind, name, components): (&str, &str, u8),
     numbers: impl Iterator<Item = [u8; SIZE]>,
 ) -> io::Result<()> {

@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 
-use super::{Bounds, Vector};
+use super::{Bounds, Vector, Winding};
 
 /// Along the normal of a triangle that winds anticlockwise, and as long as twice its area.
 #[inline]
@@ -86,9 +86,13 @@ impl Mesh {
         self.corners().map(|[a, b, c]| (a - apex).dot(&(b - apex).cross(&(c - apex))) / 6.0).sum()
     }
 
-    /// The points inside a closed mesh, of the cubic grid that starts at `corner`, by their places
-    /// in the grid, each with how many pieces it is in. Along a row whose faces are not wound alike, that is 1.
+    /// The points inside, of the cubic grid that starts at `corner`, by their places in the grid, each with how many pieces
+    /// it is in. In a mesh that has holes, and along a row whose faces are not wound alike, that is 1.
     pub fn grid_inside(&self, corner: Vector, spacing: f64) -> BTreeMap<[i32; 3], u32> {
+        if self.open_edges() > 0 {
+            let inside = Winding::of(self).grid_inside(corner, Vector::repeat(spacing));
+            return inside.into_iter().map(|place| (place, 1)).collect();
+        }
         // Rows are cast a hair off the grid, so that they miss the edges of an aligned mesh.
         let offset = Vector::new(0.0, 3.1e-7, 7.3e-7);
         let mut crossings = BTreeMap::<[i32; 2], Vec<(f64, i32)>>::new();

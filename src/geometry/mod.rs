@@ -12,6 +12,7 @@ mod rotation;
 mod sets;
 mod shape;
 mod tree;
+mod winding;
 
 pub use bounds::{Bounds, RoughBounds};
 pub use dice::Dice;
@@ -25,7 +26,8 @@ pub use rotation::{
 };
 pub use sets::DisjointSets;
 pub use shape::Shape;
-pub use tree::{Fitted, Tree};
+pub use tree::{Fitted, Tree, nearest_of};
+pub use winding::Winding;
 
 pub type Vector = nalgebra::Vector3<f64>;
 

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
+use super::winding::solid_angle;
 use super::{Mesh, area_normal, sides};
 
 /// Vertices are one if they are within this share of the mesh's size.
@@ -89,7 +90,7 @@ impl Mesh {
     }
 
     /// For each vertex, the first that is at the same point.
-    fn first_of_each(&self) -> Vec<u32> {
+    pub fn first_of_each(&self) -> Vec<u32> {
         let (bounds, mut cells) = (self.bounds(), HashMap::<[i32; 3], Vec<u32>>::new());
         let near = SEAM * bounds.size().norm();
         let first = |(vertex, index): (&super::Vector, u32)| {
@@ -154,11 +155,9 @@ impl Mesh {
     fn surrounds(&self, piece: &BTreeSet<usize>) -> bool {
         piece.iter().step_by(piece.len().div_ceil(12)).all(|&triangle| {
             let eye = self.vertices[self.triangles[triangle][0] as usize];
-            let half_angles = self.corners().enumerate().filter(|own| !piece.contains(&own.0)).map(|(_, corners)| {
-                let [a, b, c] = corners.map(|corner| (corner - eye).normalize());
-                libm::atan2(a.dot(&b.cross(&c)), 1.0 + a.dot(&b) + b.dot(&c) + c.dot(&a))
-            });
-            half_angles.sum::<f64>().abs() > std::f64::consts::PI
+            let others = self.corners().enumerate().filter(|own| !piece.contains(&own.0));
+            let filled: f64 = others.map(|(_, corners)| solid_angle(corners.map(|corner| corner - eye))).sum();
+            filled.abs() > std::f64::consts::TAU
         })
     }
 

@@ -39,18 +39,73 @@ impl Tree {
 
     /// Fills in a box for each part, from those of the leaves.
     pub fn fit(&self, boxes: &mut Vec<Bounds>, leaf_box: impl Fn(usize) -> Bounds) {
-        boxes.resize(self.0.len(), Bounds::EMPTY);
+        self.summarize(boxes, leaf_box, Bounds::union);
+    }
+
+    /// Fills in a summary of each part, from those of the leaves.
+    #[inline]
+    pub fn summarize<T: Copy + Default>(
+        &self,
+        all: &mut Vec<T>,
+        of_leaf: impl Fn(usize) -> T,
+        join: impl Fn(T, T) -> T,
+    ) {
+        all.resize(self.0.len(), T::default());
         for (place, part) in self.0.iter().enumerate().rev() {
-            boxes[place] = match *part {
-                Part::Branch { second } => boxes[place + 1].union(boxes[second as usize]),
-                Part::Leaf(leaf) => leaf_box(leaf as usize),
+            all[place] = match *part {
+                Part::Branch { second } => join(all[place + 1], all[second as usize]),
+                Part::Leaf(leaf) => of_leaf(leaf as usize),
             };
+        }
+    }
+
+    /// Goes down into each part that is `wanted`, by its place among the summaries, and visits the leaves that it reaches.
+    pub fn descend(&self, wanted: &mut impl FnMut(usize) -> bool, visit: &mut impl FnMut(usize)) {
+        self.descend_from(0, wanted, visit);
+    }
+
+    fn descend_from(&self, place: usize, wanted: &mut impl FnMut(usize) -> bool, visit: &mut impl FnMut(usize)) {
+        if wanted(place) {
+            match self.0[place] {
+                Part::Branch { second } => {
+                    self.descend_from(place + 1, wanted, visit);
+                    self.descend_from(second as usize, wanted, visit);
+                }
+                Part::Leaf(leaf) => visit(leaf as usize),
+            }
         }
     }
 
     /// `boxes` are from [`Tree::fit`].
     pub fn with<'a>(&'a self, boxes: &'a [Bounds]) -> Fitted<'a> {
         Fitted { parts: &self.0, boxes, place: 0 }
+    }
+}
+
+/// Returns a search for the one of these points that is nearest to another. There must be some.
+pub fn nearest_of(points: &[Vector]) -> impl Fn(Vector) -> u32 {
+    let ((tree, leaves), mut boxes) = (Tree::new(points, 8), Vec::new());
+    tree.fit(&mut boxes, |leaf| Bounds::around(leaves[leaf].iter().map(|&point| points[point as usize])));
+    move |target| {
+        let distance = |point: u32| (points[point as usize] - target).norm();
+        let gap = |bounds: &Bounds| (target.sup(&bounds.low).inf(&bounds.high) - target).norm();
+        // The leaf that the nearer box always leads to is a good first guess, which rules out most of the rest.
+        let mut part = tree.with(&boxes);
+        let first = loop {
+            match part.open() {
+                Ok([a, b]) => part = if gap(a.bounds()) <= gap(b.bounds()) { a } else { b },
+                Err((leaf, _)) => break leaves[leaf][0],
+            }
+        };
+        let best = std::cell::Cell::new(first);
+        tree.with(&boxes).leaves(&|bounds| gap(bounds) < distance(best.get()), &mut |leaf| {
+            best.set(
+                leaves[leaf]
+                    .iter()
+                    .fold(best.get(), |best, &own| if distance(own) < distance(best) { own } else { best }),
+            );
+        });
+        best.get()
     }
 }
 

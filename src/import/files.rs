@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 
+use crate::appearance::Picture;
 use crate::error::{Error, Fault, Result};
 use crate::paths::folder_of;
 use crate::rig::encoding;
@@ -43,7 +44,7 @@ pub fn read_file(path: &Path) -> Result<Vec<u8>> {
 
 /// `most` is in bytes.
 pub fn read_text(path: &Path, most: u64) -> Result<String> {
-    encoding::decode(read_at_most(path, most)?).map_err(|fault| fault.in_file(path.display()))
+    encoding::decode(&read_at_most(path, most)?).map_err(|fault| fault.in_file(path.display()))
 }
 
 fn read_at_most(path: &Path, most: u64) -> Result<Vec<u8>> {
@@ -64,4 +65,50 @@ fn read_at_most(path: &Path, most: u64) -> Result<Vec<u8>> {
     let room = bytes.try_reserve_exact(metadata.len() as usize).map_err(io::Error::from);
     room.and_then(|()| file.take(most + 1).read_to_end(&mut bytes)).map_err(Error::reading(path))?;
     if bytes.len() as u64 > most { too_large() } else { Ok(bytes) }
+}
+
+/// Reads the files that a mesh's file names, such as its materials and their pictures.
+pub struct Shelf {
+    /// How many more bytes may be read from them.
+    room: u64,
+}
+
+impl Shelf {
+    pub fn new() -> Self {
+        Self { room: LARGEST_FILE }
+    }
+
+    /// A mesh is still worth having without one, so one that cannot be read is only a warning.
+    pub fn picture(&mut self, path: &Path, warnings: &mut Vec<String>) -> Option<Picture> {
+        let picture = self.read(path).and_then(|file| Picture::portable(&file));
+        let name = path.file_name().unwrap_or_default().display();
+        picture.map_err(|cause| warnings.push(format!("texture {name} is left out: {cause}"))).ok()
+    }
+
+    /// The error is why it cannot.
+    pub fn read(&mut self, path: &Path) -> std::result::Result<Vec<u8>, String> {
+        let metadata = path.metadata().ok().filter(|metadata| metadata.is_file());
+        let size = metadata.ok_or_else(|| format!("there is no file {}", path.display()))?.len();
+        self.room = self.room.checked_sub(size).ok_or_else(|| {
+            format!("with {}, the files that it names come to more than {} MiB", path.display(), LARGEST_FILE / MIB)
+        })?;
+        read_file(path).map_err(|error| error.to_string())
+    }
+}
+
+pub fn is_absolute(name: &str) -> bool {
+    name.contains(':') || name.starts_with(['/', '\\'])
+}
+
+/// The file that an OBJ, MTL or PLY file in `folder` means by this name. Programs often write a path that held only on their
+/// own machine, so one that is absolute, or that leads nowhere, stands for the file of that name in the folder.
+pub fn companion(folder: &Path, name: &str) -> PathBuf {
+    let stated = (!is_absolute(name)).then(|| beside(folder, name));
+    let bare = beside(folder, name.rsplit(['/', '\\', ':']).next().unwrap_or(name));
+    stated.filter(|path| path.exists() || !bare.exists()).unwrap_or(bare)
+}
+
+/// Each file that the name may mean to any program, whether it is there or not.
+pub fn meanings(folder: &Path, name: &str) -> [PathBuf; 2] {
+    [companion(folder, name), beside(folder, name)]
 }

@@ -4,41 +4,82 @@ mod files;
 pub mod gltf;
 mod jbeam;
 mod model;
+mod mtl;
 mod notes;
 mod obj;
+mod off;
 mod ply;
+mod polygons;
 mod stl;
 mod truck;
 mod vehicle;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use files::{LARGEST_FILE, read_text};
 pub use files::{beside, read_file};
 use gltf::Gltf;
-pub use model::Model;
+pub use model::{Model, Object, in_order};
 use vehicle::LARGEST_VEHICLE;
 pub use vehicle::VEHICLE_FRICTION;
 
-use crate::error::{Fault, Result};
+use crate::error::{Error, Fault, Result};
 use crate::geometry::{Bounds, Vector};
+use crate::memory;
 use crate::paths::has_extension;
 use crate::rig::{Body, BodyKind, Collider, Document};
 
-const MESHES: &[&str] = &["obj", "stl", "ply"];
+const MESHES: &[&str] = &["obj", "stl", "ply", "off"];
 const GLTF: &[&str] = &["glb", "gltf", "vrm"];
 const TRUCKS: &[&str] = &["truck", "car", "load", "trailer", "fixed", "boat", "airplane", "train", "machine"];
 const JBEAM: &[&str] = &["jbeam"];
 
+/// People may well expect these to open, and they may be too large to read just to find that they are no rigs.
+const FOREIGN: &[&str] = &["3ds", "3mf", "abc", "blend", "dae", "fbx", "max", "usd", "usdc", "usdz", "zip"];
+
+/// About the memory that reading and repairing a mesh takes, in bytes for each of its file.
+const MEMORY_PER_BYTE: f64 = 12.0;
+
 pub fn read_mesh(path: &Path) -> Result<Model> {
+    let in_file = |fault: Fault| fault.in_file(path.display());
+    if has_extension(path, GLTF) {
+        return Gltf::open(path)?.model().checked().map_err(in_file);
+    }
+    if let Some(size) = path.metadata().ok().map(|metadata| metadata.len()).filter(|&size| size <= LARGEST_FILE) {
+        memory::check(MEMORY_PER_BYTE * size as f64).map_err(|cause| in_file(Fault::new("", cause)))?;
+    }
+    let folder = path.parent().unwrap_or(path);
     let model = match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-        Some("obj") => obj::parse(&read_text(path, LARGEST_FILE)?),
-        Some("stl") => stl::parse(read_file(path)?),
-        Some("ply") => ply::parse(read_file(path)?),
-        _ if has_extension(path, GLTF) => Ok(Model::of_scene(&Gltf::open(path)?)),
-        _ => Err(Fault::new("", "Sinew reads OBJ, STL, PLY and glTF meshes; export it as one of those")),
+        Some("obj") => obj::parse(&read_text(path, LARGEST_FILE)?, folder),
+        Some("off") => off::parse(&read_text(path, LARGEST_FILE)?),
+        Some("stl") => stl::parse(&read_file(path)?),
+        Some("ply") => ply::parse(&read_file(path)?, folder),
+        _ => Err(Fault::new("", "Sinew reads OBJ, STL, PLY, OFF and glTF meshes; export it as one of those")),
     };
-    model.and_then(Model::checked).map_err(|fault| fault.in_file(path.display()))
+    model.and_then(Model::checked).map_err(in_file)
+}
+
+/// The other files that a mesh, a character or a vehicle draws on, or would if they were there.
+pub fn companions(path: &Path) -> Vec<PathBuf> {
+    let folder = path.parent().unwrap_or(path);
+    let found = match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+        // A pipe can be read only once.
+        _ if !path.is_file() => return Vec::new(),
+        Some("obj") => read_text(path, LARGEST_FILE).map(|text| obj::companions(&text, folder)),
+        Some("ply") => read_file(path).map(|bytes| ply::companions(&bytes, folder)),
+        Some("jbeam") => Ok(jbeam::siblings(path)),
+        _ if has_extension(path, GLTF) => read_file(path).map(|bytes| gltf::companions(&bytes, folder)),
+        _ => Ok(Vec::new()),
+    };
+    found.unwrap_or_default()
+}
+
+/// For a file that is of none of the formats that Sinew opens.
+pub fn foreign(path: &Path) -> Error {
+    let format = path.extension().unwrap_or_default().display();
+    let cause =
+        format!("Sinew opens JSON rigs, and OBJ, STL, PLY, OFF, glTF, truck and JBeam files, not .{format} files");
+    Fault::new("", cause).in_file(path.display())
 }
 
 /// A body of nodes that stands on y = 0, and what was skipped or assumed. `variant` is the section
@@ -73,25 +114,19 @@ pub fn read_character(path: &Path) -> Result<Gltf> {
 /// If the file is not a rig: one, to be kept beside it, that stands a vehicle on the ground, and
 /// drops anything else there from half its height.
 pub fn rig_for(path: &Path) -> Result<Option<Document>> {
-    // People may well expect these to open, and they would otherwise be called bad JSON.
-    const FOREIGN: &[&str] = &["fbx", "dae", "blend", "zip"];
     let gltf = has_extension(path, GLTF).then(|| Gltf::open(path)).transpose()?;
     let (kind, bounds) = if let Some(gltf) = gltf.as_ref().filter(|gltf| gltf.has_skin()) {
-        let globals = gltf.globals(&gltf.locals(), |_| None);
+        let globals = gltf.hierarchy.globals(&gltf.hierarchy.locals(), |_| None);
         (BodyKind::Ragdoll, Bounds::around(gltf.worn().flat_map(|piece| piece.vertices(&globals))))
     } else if let Some(gltf) = &gltf {
-        let model = Model::of_scene(gltf).checked().map_err(|fault| fault.in_file(path.display()))?;
-        (BodyKind::Mesh, Bounds::around(model.mesh.corners().flatten()))
+        (BodyKind::Mesh, gltf.model().checked().map_err(|fault| fault.in_file(path.display()))?.bounds())
     } else if has_extension(path, MESHES) {
-        (BodyKind::Mesh, Bounds::around(read_mesh(path)?.mesh.corners().flatten()))
+        (BodyKind::Mesh, read_mesh(path)?.bounds())
     } else if has_extension(path, TRUCKS) || has_extension(path, JBEAM) {
         read_vehicle(path, None)?;
         (BodyKind::Vehicle, Bounds::around([Vector::zeros()]))
     } else if has_extension(path, FOREIGN) {
-        let format = path.extension().unwrap_or_default().display();
-        let cause =
-            format!("Sinew opens JSON rigs, and OBJ, STL, PLY, glTF, truck and JBeam files, not .{format} files");
-        return Err(Fault::new("", cause).in_file(path.display()));
+        return Err(foreign(path));
     } else {
         return Ok(None);
     };

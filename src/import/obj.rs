@@ -2,7 +2,14 @@
 //!
 //! The OBJ crates renumber vertices and report errors without a line, and users need both.
 
-use super::model::{Model, check_corners, coordinate, lines};
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use super::files::{companion, meanings};
+use super::model::{Group, Model, Object, in_order};
+use super::mtl;
+use super::polygons::{check_corners, coordinate, lines};
+use crate::appearance::Uv;
 use crate::error::{Checked, Fault};
 use crate::geometry::Vector;
 
@@ -12,108 +19,187 @@ const MOST_GROUPS: usize = 64;
 #[derive(Default)]
 struct Reader {
     model: Model,
+    /// The sRGB and opacity of each vertex, up to the last that has any.
+    colors: Vec<[f64; 4]>,
+    uvs: Vec<Uv>,
     bad_uvs: usize,
-    uvs: Vec<[f32; 2]>,
-    /// Of each face: its vertices; and its texture coordinates, which may not exist.
+    /// Of each face: its vertices; its texture coordinates, which may not exist; and its material.
     polygons: Vec<Vec<u32>>,
     polygon_uvs: Vec<Vec<Option<u32>>>,
+    polygon_materials: Vec<Option<u32>>,
+    /// What follows each `mtllib`.
+    libraries: Vec<String>,
+    /// The number of each material that is used, by name, and of the one that faces now get.
+    materials: HashMap<String, u32>,
+    material: Option<u32>,
     /// The places among the model's groups of the object, and of the groups, that faces now join.
     object: Option<usize>,
     groups: Vec<usize>,
+    /// A face may name a vertex that is listed after it, so this is checked at the end.
+    highest: Option<Use>,
 }
 
-pub fn parse(text: &str) -> Checked<Model> {
+#[derive(Clone, Copy)]
+struct Use {
+    vertex: u32,
+    line: usize,
+}
+
+/// `folder` is what its materials are relative to.
+pub fn parse(text: &str, folder: &Path) -> Checked<Model> {
     let (mut reader, mut statement) = (Reader::default(), String::new());
-    // A face may name a vertex that is listed after it. This is the highest so far, and its line.
-    let mut highest = (0, 0);
+    // What comes before any `o` is an object too.
+    reader.model.objects.push(Object::new("", []));
     for (line, number) in lines(text).chain([("", 0)]) {
-        let line = line.split('#').next().unwrap_or_default().trim_end();
-        statement.extend([line.trim_end_matches('\\'), " "]);
-        if !line.ends_with('\\') {
-            let known = reader.polygons.len();
-            reader.read(&statement).map_err(|cause| Fault::new(format!("line {number}"), cause))?;
-            highest = reader.polygons[known..]
-                .iter()
-                .flatten()
-                .fold(highest, |highest, &corner| highest.max((corner, number)));
+        statement.extend([without_comment(line).trim_end_matches('\\'), " "]);
+        if !without_comment(line).ends_with('\\') {
+            reader.read(&statement, number).map_err(|cause| Fault::new(format!("line {number}"), cause))?;
             statement.clear();
         }
     }
-    let Reader { mut model, uvs, polygons, polygon_uvs, bad_uvs, .. } = reader;
-    let bad_uvs = bad_uvs + polygon_uvs.iter().flatten().flatten().filter(|&&uv| uv as usize >= uvs.len()).count();
-    model
-        .warnings
-        .extend((bad_uvs > 0).then(|| format!("{bad_uvs} UVs are missing or are not numbers, and count as 0")));
-    let count = model.mesh.vertices.len();
-    if polygons.is_empty() {
-        return Err(Fault::new("", "has no faces (`f` lines); export it as a polygon mesh"));
-    }
-    if highest.0 as usize >= count {
-        let cause = format!("the face uses vertex {}, but the file has {count}; it may be cut off", highest.0 + 1);
-        return Err(Fault::new(format!("line {}", highest.1), cause));
-    }
-    let uv = |index: Option<u32>| index.and_then(|index| uvs.get(index as usize).copied()).unwrap_or_default();
-    let sources = model.add_polygons(&polygons).into_iter().filter(|_| !uvs.is_empty());
-    model.uvs = sources.map(|(polygon, places)| places.map(|place| uv(polygon_uvs[polygon][place]))).collect();
-    if !model.colors.is_empty() {
-        model.colors.resize(count, [1.0; 3]);
-    }
-    Ok(model)
+    reader.finish(folder)
+}
+
+/// The files of its materials and of their pictures.
+pub fn companions(text: &str, folder: &Path) -> Vec<PathBuf> {
+    let statements = lines(text).filter_map(|(line, _)| without_comment(line).trim_start().strip_prefix("mtllib"));
+    let libraries = statements.flat_map(|rest| library_names(rest.trim(), folder));
+    libraries
+        .flat_map(|name| meanings(folder, name))
+        .flat_map(|path| [mtl::companions(&path), vec![path]].concat())
+        .collect()
+}
+
+/// The name of a material or of a file may hold a `#`.
+fn without_comment(line: &str) -> &str {
+    let has_name = ["mtllib", "usemtl"].iter().any(|keyword| line.trim_start().starts_with(keyword));
+    if has_name { mtl::without_comment(line) } else { line.split('#').next().unwrap_or_default().trim_end() }
+}
+
+/// The format lists several with spaces between, and most programs write one, whose name may have spaces.
+fn library_names<'a>(words: &'a str, folder: &Path) -> Vec<&'a str> {
+    let whole = words.trim_matches('"');
+    let are_several = words.split_whitespace().all(|word| word.to_ascii_lowercase().ends_with(".mtl"));
+    if are_several && !companion(folder, whole).is_file() { words.split_whitespace().collect() } else { vec![whole] }
 }
 
 impl Reader {
-    fn read(&mut self, statement: &str) -> Result<(), String> {
+    fn read(&mut self, statement: &str, line: usize) -> Result<(), String> {
         let mut words = statement.split_whitespace();
-        match words.next() {
-            Some("v") => {
+        let keyword = words.next().unwrap_or_default();
+        let rest = || statement.trim_start()[keyword.len()..].trim();
+        match keyword {
+            "v" => {
                 let vertex =
                     Vector::new(coordinate(words.next())?, coordinate(words.next())?, coordinate(words.next())?);
-                if let Ok(color) =
-                    <[f64; 3]>::try_from(words.filter_map(|word| word.parse().ok()).collect::<Vec<f64>>())
-                {
-                    self.model.colors.resize(self.model.mesh.vertices.len(), [1.0; 3]);
-                    self.model.colors.push(color);
+                if let [red, green, blue] = words.filter_map(|word| word.parse().ok()).collect::<Vec<f64>>()[..] {
+                    self.colors.resize(self.model.mesh.vertices.len(), [1.0; 4]);
+                    self.colors.push([red, green, blue, 1.0]);
                 }
                 self.model.mesh.vertices.push(vertex);
             }
-            Some("vt") => {
+            "vt" => {
                 let [u, v] = [words.next(), words.next()].map(|word| coordinate(word.or(Some("0"))));
                 self.bad_uvs += usize::from(u.is_err() || v.is_err());
                 self.uvs.push([u.unwrap_or(0.0) as f32, 1.0 - v.unwrap_or(0.0) as f32]);
             }
-            Some("f") => self.face(words)?,
-            Some("o") => {
-                (self.object, self.groups) = (Some(self.start_group(&words.collect::<Vec<_>>().join(" "))), Vec::new())
+            "f" => {
+                let corners = self.corners(words.clone(), line)?;
+                check_corners(corners.len())?;
+                self.polygons.push(corners);
+                self.polygon_uvs.push(words.map(|word| index(word.split('/').nth(1), self.uvs.len())).collect());
+                self.polygon_materials.push(self.material);
             }
-            Some("g") if words.clone().nth(MOST_GROUPS).is_some() => {
+            "l" => {
+                let corners = self.corners(words, line)?;
+                self.model.lines.extend(corners.windows(2).map(|ends| [ends[0], ends[1]]));
+            }
+            "o" => {
+                let name = words.collect::<Vec<_>>().join(" ");
+                self.model.objects.extend((!name.is_empty()).then(|| Object::new(&name, [])));
+                self.object = Some(self.start_group(&name));
+                self.groups.clear();
+            }
+            "g" if words.clone().nth(MOST_GROUPS).is_some() => {
                 return Err(format!("a `g` line names more than {MOST_GROUPS} groups"));
             }
-            Some("g") => self.groups = words.map(|name| self.start_group(name)).collect(),
+            "g" => self.groups = words.map(|name| self.start_group(name)).collect(),
+            "mtllib" => self.libraries.push(rest().to_owned()),
+            // Blender writes the last of these for faces that have none.
+            "usemtl" if ["", "(null)"].contains(&rest()) => self.material = None,
+            "usemtl" => {
+                let next = self.materials.len() as u32;
+                self.material = Some(*self.materials.entry(rest().to_owned()).or_insert(next));
+            }
             _ => {}
         }
         Ok(())
     }
 
     fn start_group(&mut self, name: &str) -> usize {
-        self.model.groups.push((name.to_owned(), Vec::new()));
+        self.model.groups.push(Group { name: name.to_owned(), vertices: Vec::new() });
         self.model.groups.len() - 1
     }
 
-    fn face<'a>(&mut self, words: impl Iterator<Item = &'a str>) -> Result<(), String> {
+    /// The vertices of a face or a line, which join the present object and groups.
+    fn corners<'a>(&mut self, words: impl Iterator<Item = &'a str>, line: usize) -> Result<Vec<u32>, String> {
         let corner = |word: &str| {
-            let mut parts = word.split('/');
-            let vertex = index(parts.next(), self.model.mesh.vertices.len());
-            Ok((
-                vertex.ok_or_else(|| format!("`{word}` is not a vertex; they count from 1"))?,
-                index(parts.next(), self.uvs.len()),
-            ))
+            index(word.split('/').next(), self.model.mesh.vertices.len())
+                .ok_or_else(|| format!("`{word}` is not a vertex; they count from 1"))
         };
-        let (corners, uvs): (Vec<u32>, Vec<_>) = words.map(corner).collect::<Result<_, String>>()?;
-        check_corners(corners.len())?;
-        self.groups.iter().chain(&self.object).for_each(|&group| self.model.groups[group].1.extend(&corners));
-        self.polygons.push(corners);
-        self.polygon_uvs.push(uvs);
-        Ok(())
+        let corners: Vec<u32> = words.map(corner).collect::<Result<_, String>>()?;
+        for &group in self.groups.iter().chain(&self.object) {
+            self.model.groups[group].vertices.extend(&corners);
+        }
+        self.model.objects.last_mut().into_iter().for_each(|object| object.vertices.extend(&corners));
+        let uses = corners.iter().map(|&vertex| Use { vertex, line });
+        self.highest = self.highest.into_iter().chain(uses).max_by_key(|used| used.vertex);
+        Ok(corners)
+    }
+
+    fn finish(self, folder: &Path) -> Checked<Model> {
+        let Self { mut model, mut colors, uvs, polygons, polygon_uvs, polygon_materials, .. } = self;
+        let count = model.mesh.vertices.len();
+        let highest =
+            self.highest.ok_or_else(|| Fault::new("", "has no faces (`f` lines); export it as a polygon mesh"))?;
+        if highest.vertex as usize >= count {
+            let cause =
+                format!("the face uses vertex {}, but the file has {count}; it may be cut off", highest.vertex + 1);
+            return Err(Fault::new(format!("line {}", highest.line), cause));
+        }
+        let missing_uvs = polygon_uvs.iter().flatten().flatten().filter(|&&uv| uv as usize >= uvs.len()).count();
+        if let bad @ 1.. = self.bad_uvs + missing_uvs {
+            model.warnings.push(format!("{bad} UVs are missing or are not numbers, and count as 0"));
+        }
+        model.objects.retain(|object| !object.vertices.is_empty());
+        for object in &mut model.objects {
+            object.vertices = in_order(std::mem::take(&mut object.vertices));
+        }
+
+        let triangulation = model.set_polygons(&polygons);
+        if model.mesh.triangles.is_empty() {
+            return Ok(model);
+        }
+        if !uvs.is_empty() {
+            let uv = |index: Option<u32>| uvs.get(index? as usize).copied();
+            let corners = triangulation.of_corners(|face, place| uv(polygon_uvs[face][place]).unwrap_or_default());
+            model.appearance.uv_sets.push(corners);
+        }
+        if !colors.is_empty() {
+            // Some scanners write bytes.
+            let are_bytes = colors.as_flattened().iter().any(|&part| part >= 2.0);
+            colors.iter_mut().filter(|_| are_bytes).flat_map(|color| &mut color[..3]).for_each(|part| *part /= 255.0);
+            colors.resize(count, [1.0; 4]);
+            model.color_vertices(&colors);
+        }
+        if !self.materials.is_empty() {
+            let files = self.libraries.iter().flat_map(|words| library_names(words, folder));
+            let paths: Vec<PathBuf> = files.map(|name| companion(folder, name)).collect();
+            let (library, places) = mtl::read(&paths, &self.materials, &mut model.warnings);
+            model.appearance.materials = triangulation.of_polygons(|face| places[polygon_materials[face]? as usize]);
+            model.appearance.library = library.into();
+        }
+        Ok(model)
     }
 }
 

@@ -1,6 +1,7 @@
 //! STL files, as text or binary. Each triangle has vertices of its own.
 
-use super::model::{Model, coordinate, lines};
+use super::model::{Group, Model, Object};
+use super::polygons::{coordinate, lines};
 use crate::error::{Checked, Fault};
 use crate::geometry::Vector;
 use crate::rig::encoding;
@@ -9,13 +10,13 @@ use crate::rig::encoding;
 const HEADER: usize = 84;
 const TRIANGLE: usize = 50;
 
-pub fn parse(bytes: Vec<u8>) -> Checked<Model> {
+pub fn parse(bytes: &[u8]) -> Checked<Model> {
     let count =
         bytes.get(HEADER - 4..).and_then(|rest| rest.first_chunk()).map(|&count| u32::from_le_bytes(count) as usize);
     // A binary file's header may start with "solid" too, but a count has a zero byte, and only UTF-16 text has.
     let is_binary = |&count: &usize| {
         bytes.len() as u64 == HEADER as u64 + TRIANGLE as u64 * count as u64
-            || bytes.contains(&0) && !encoding::is_wide(&bytes)
+            || bytes.contains(&0) && !encoding::has_mark(bytes)
     };
     let mut model = match count.filter(is_binary) {
         Some(count) => binary(&bytes[HEADER..], count)?,
@@ -23,6 +24,7 @@ pub fn parse(bytes: Vec<u8>) -> Checked<Model> {
     };
     model.mesh.triangles =
         (0..model.mesh.vertices.len() as u32 / 3).map(|index| [0, 1, 2].map(|corner| 3 * index + corner)).collect();
+    model.objects.push(Object::welded(&model.mesh));
     Ok(model)
 }
 
@@ -43,10 +45,14 @@ fn text(text: &str) -> Checked<Model> {
     for (line, number) in lines(text) {
         let (mut words, here) = (line.split_whitespace(), |cause| Fault::new(format!("line {number}"), cause));
         match words.next().unwrap_or_default().to_ascii_lowercase().as_str() {
-            "solid" => model.groups.push((words.collect::<Vec<_>>().join(" "), Vec::new())),
+            "solid" => model.groups.push(Group { name: words.collect::<Vec<_>>().join(" "), vertices: Vec::new() }),
             "vertex" => {
                 let mut next = || coordinate(words.next()).map_err(here);
-                model.groups.last_mut().into_iter().for_each(|group| group.1.push(model.mesh.vertices.len() as u32));
+                model
+                    .groups
+                    .last_mut()
+                    .into_iter()
+                    .for_each(|group| group.vertices.push(model.mesh.vertices.len() as u32));
                 model.mesh.vertices.push(Vector::new(next()?, next()?, next()?));
                 (ended, corners) = (false, corners + 1);
             }

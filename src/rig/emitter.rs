@@ -148,7 +148,7 @@ impl Emitter {
         Ok(())
     }
 
-    fn most_alive(&self) -> f64 {
+    pub(crate) fn most_alive(&self) -> f64 {
         self.rate * self.lifetime.ends()[1] + self.bursts.iter().map(|burst| f64::from(burst.count)).sum::<f64>()
     }
 }

@@ -67,9 +67,6 @@ pub const DEFAULT_FRICTION: f64 = 0.5;
 /// The Earth's, in m/s². Defaults that depend on a body's weight are worked out for it.
 pub const GRAVITY: f64 = 9.81;
 
-/// A rig's colours are sRGB, which to this power is about linear.
-pub const GAMMA: f64 = 2.2;
-
 pub type Triple = [f64; 3];
 
 /// A scene for Sinew. Units are SI, angles are in degrees, and Y is up.

@@ -3,6 +3,7 @@
 use super::encoding;
 use super::locate::locate;
 use super::tidy::Slip;
+use super::token::Tokens;
 use crate::error::{Checked, Fault};
 
 /// How many characters of a long line are shown before a place, and from it on.
@@ -15,12 +16,18 @@ pub struct Text(pub(super) String);
 
 impl Text {
     pub fn new(text: &str) -> Self {
-        Self(encoding::plain(text.to_owned()))
+        Self(encoding::plain(text))
     }
 
     /// From a file's bytes.
-    pub fn decode(bytes: Vec<u8>) -> Checked<Self> {
+    pub fn decode(bytes: &[u8]) -> Checked<Self> {
         encoding::decode(bytes).map(Self)
+    }
+
+    /// Whether it starts as an object, and has a key that a rig would.
+    pub fn looks_like_a_rig(&self) -> bool {
+        let has_key = ["bodies", "colliders", "emitters", "include"].iter().any(|key| self.0.contains(key));
+        has_key && self.0[Tokens::new(&self.0, 0).take().start..].starts_with('{')
     }
 
     /// Gives a fault at a JSON path its line. Any other is left as it is.

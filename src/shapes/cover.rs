@@ -1,22 +1,25 @@
 //! A file's own mesh, riding on a body's nodes.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
+use crate::appearance::Appearance;
 use crate::geometry::Vector;
+use crate::import::Object;
 
 /// This is part of the snapshot format.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Cover {
     pub seats: Seats,
-    /// As the file has them, and as in its [`Model`](crate::import::Model).
+    /// As the file has them.
     pub triangles: Vec<[u32; 3]>,
-    pub uvs: Vec<[[f32; 2]; 3]>,
-    pub texture: Option<Vec<u8>>,
+    pub appearance: Arc<Appearance>,
     /// The file's unit in m, and whether its Z is up.
     pub unit: f64,
     pub z_up: bool,
-    /// For a file whose faces share no vertices, which other programs weld: the first at each place. Otherwise empty.
-    pub distinct: Vec<u32>,
+    /// As in its [`Model`](crate::import::Model).
+    pub objects: Arc<[Object]>,
 }
 
 /// Where each of the file's vertices sits.
@@ -60,6 +63,12 @@ impl Cover {
         }
     }
 
+    /// A point of the world, in the file's own units and axes.
+    pub fn in_file_space(&self, point: Vector) -> Vector {
+        let turned = if self.z_up { Vector::new(point.x, -point.z, point.y) } else { point };
+        turned / self.unit
+    }
+
     /// Whether it could be of a body that has this many nodes.
     pub fn fits(&self, nodes: usize) -> bool {
         let below = |indices: &[u32], count: usize| indices.iter().all(|&index| (index as usize) < count);
@@ -71,9 +80,9 @@ impl Cover {
             ),
         };
         seated
-            && below(&self.distinct, vertices)
+            && self.objects.iter().all(|object| below(&object.vertices, vertices))
             && below(self.triangles.as_flattened(), vertices)
-            && [0, self.triangles.len()].contains(&self.uvs.len())
+            && self.appearance.fits(self.triangles.len())
     }
 
     /// Follows a sheet whose `moved` faces, as they were, are leaving node `old` for `new`.

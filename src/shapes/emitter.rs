@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::Collider;
+use super::{Collider, openings};
 use crate::error::{Checked, Fault};
 use crate::geometry::{Dice, Mesh, Pose, Shape, Vector, area_normal, axes_toward};
 use crate::rig::{self, Origin};
@@ -55,10 +55,10 @@ impl Emitter {
                 let corner = mesh.bounds().low.add_scalar(0.5 * spacing);
                 let grain = |place: [i32; 3]| corner + Vector::from(place.map(f64::from)) * spacing;
                 let grains: Vec<Vector> = mesh.grid_inside(corner, spacing).into_keys().map(grain).collect();
-                if mesh.open_edges() > 0 || grains.is_empty() {
+                if mesh.open_edges() > 0 && openings::volume_if_solid(&mesh).is_none() || grains.is_empty() {
                     return Err(Fault::new(
                         "from",
-                        "is \"volume\", and the mesh has holes or no inside; close it, or use \"surface\"",
+                        "is \"volume\", and the mesh has large holes or no inside; close it, or use \"surface\"",
                     ));
                 }
                 Source::Grains(grains, Vector::repeat(spacing))

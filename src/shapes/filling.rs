@@ -1,4 +1,4 @@
-//! Fills a closed mesh with a coarse lattice, whose outer nodes are drawn to its surface.
+//! Fills a mesh with a coarse lattice, whose outer nodes are drawn to its surface.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -55,11 +55,12 @@ struct Lattice {
     overlap: f64,
 }
 
-/// The solid, and where each of these `vertices` sits in it. Both they and the mesh are in m, and scaled.
-pub fn fill(body: &Body, mesh: &Mesh, vertices: &[Vector]) -> Checked<(Assembly, Seats)> {
+/// The solid, and where each of these `vertices` sits in it. Both they and the mesh are in m, and scaled. `volume` is in m³, and
+/// counts twice where closed pieces overlap.
+pub fn fill(body: &Body, mesh: &Mesh, volume: f64, vertices: &[Vector]) -> Checked<(Assembly, Seats)> {
     let ([across], bounds) = (resolution(body)?, mesh.bounds());
     let counts = (bounds.size() / bounds.size().max() * f64::from(across - 1)).map(|count| count.round().max(1.0));
-    Size::of_lattice(counts.add_scalar(1.0).into()).checked("resolution")?;
+    Size::of_lattice(counts.add_scalar(1.0).into()).checked("resolution")?.affordable("resolution")?;
     let cell_size = bounds.size().component_div(&counts);
     let in_cells = |vertex: &Vector| (vertex - bounds.low).component_div(&cell_size);
     let surface = Mesh { vertices: mesh.vertices.iter().map(in_cells).collect(), triangles: mesh.triangles.clone() };
@@ -77,7 +78,7 @@ pub fn fill(body: &Body, mesh: &Mesh, vertices: &[Vector]) -> Checked<(Assembly,
     let mut lattice = lattice.ok_or_else(thin)?;
     lattice.draw_to(&surface);
 
-    let volume = (mesh.volume() - lattice.overlap * cell_size.product()).max(FULL_ENOUGH * cell_size.product());
+    let volume = (volume - lattice.overlap * cell_size.product()).max(FULL_ENOUGH * cell_size.product());
     let (material, mut assembly) = (Material::new(body, volume), Assembly::new(body, 0.0));
     assembly.volume = Some(volume);
     lattice.nodes.iter().for_each(|node| _ = assembly.node(bounds.low + node.component_mul(&cell_size), 0.0));

@@ -1,73 +1,168 @@
-//! A soft body from a mesh file: a sheet on its vertices, or a solid that it rides on.
+//! A soft body from a mesh file: a solid that it rides on, a sheet on its vertices, or ropes along its lines.
 
-use std::collections::HashSet;
 use std::path::Path;
+use std::sync::Arc;
 
 use super::assembly::Assembly;
 use super::cover::{Cover, Seats};
-use super::{filling, sheet};
+use super::{filling, openings, rope, sheet};
 use crate::error::{Checked, Fault};
-use crate::geometry::{Repaired, Vector};
+use crate::geometry::{Mesh, Repaired, Vector, Winding, nearest_of};
 use crate::import::{self, Model};
 use crate::rig::{Body, Up};
 
-/// The body's file, scaled and with Y up, as it is and repaired. `folder` is what it is relative to.
-pub fn read(body: &Body, folder: &Path, warnings: &mut Vec<String>) -> Checked<(Model, Repaired)> {
-    let file = body.file.as_ref().ok_or_else(|| Fault::new("", "a mesh needs a `file`: OBJ, STL, PLY or glTF"))?;
+/// A mesh that states no `units` gets a warning unless its longest side is in this range, in m.
+const PLAUSIBLE: std::ops::Range<f64> = 0.005..10.0;
+
+/// A body, and how a file's vertices belong to it.
+struct Made {
+    assembly: Assembly,
+    seats: Seats,
+    /// Of each vertex: whether it is part of what is simulated.
+    is_used: Vec<bool>,
+}
+
+/// The body's file, scaled and with Y up. `folder` is what it is relative to.
+fn read(body: &Body, folder: &Path, warnings: &mut Vec<String>) -> Checked<Model> {
+    let file = body.file.as_ref().ok_or_else(|| Fault::new("", "a mesh needs a `file`: OBJ, STL, PLY, OFF or glTF"))?;
     let mut model =
         import::read_mesh(&import::beside(folder, file)).map_err(|error| Fault::new("file", error.to_string()))?;
+    let doubt = doubt_of_size(body, model.bounds().size().max());
+    warnings.extend(model.warnings.iter().chain(&doubt).map(|warning| format!("{file}: {warning}")));
     let scale = body.scale() * body.units.map_or(1.0, |units| units.metres());
     for vertex in &mut model.mesh.vertices {
         *vertex =
             scale * if matches!(body.up, Some(Up::Z)) { Vector::new(vertex.x, vertex.z, -vertex.y) } else { *vertex };
     }
-    let repaired = model.mesh.repaired();
-    let repairs = repaired.report.iter().map(|(count, what)| format!("{count} {what}"));
-    warnings.extend(model.warnings.iter().cloned().chain(repairs).map(|warning| format!("{file}: {warning}")));
+    Ok(model)
+}
+
+/// `extent` is its longest side, in the file's own units.
+fn doubt_of_size(body: &Body, extent: f64) -> Option<String> {
+    let scaled = extent * body.scale();
+    if body.units.is_some() || PLAUSIBLE.contains(&extent) || PLAUSIBLE.contains(&scaled) {
+        return None;
+    }
+    Some(if scaled < PLAUSIBLE.start {
+        format!("it is only {:.2} mm across; raise its `scale`, or set `units` to \"m\" if that is right", scaled * 1e3)
+    } else {
+        format!(
+            "it is {scaled:.0} m across; set `units` to \"mm\", \"cm\", \"in\" or \"ft\", or to \"m\" if that is right"
+        )
+    })
+}
+
+fn repair(body: &Body, model: &Model, warnings: &mut Vec<String>) -> Checked<Repaired> {
+    let (file, repaired) = (body.file.as_deref().unwrap_or_default(), model.mesh.repaired());
+    warnings.extend(repaired.report.iter().map(|(count, what)| format!("{file}: {count} {what}")));
     if repaired.mesh.triangles.is_empty() {
         return Err(Fault::new("file", format!("{file}: it has no face with any area, once its seams are joined")));
     }
-    Ok((model, repaired))
+    Ok(repaired)
+}
+
+/// The faces of the body's file, scaled, with Y up and repaired. `folder` is what it is relative to.
+pub fn surface(body: &Body, folder: &Path, warnings: &mut Vec<String>) -> Checked<Mesh> {
+    let model = read(body, folder, warnings)?;
+    Ok(repair(body, &model, warnings)?.mesh)
 }
 
 pub fn generate(body: &Body, folder: &Path) -> Checked<Assembly> {
     let mut warnings = Vec::new();
-    let (model, Repaired { mesh, vertex_of, open_edges, .. }) = read(body, folder, &mut warnings)?;
-    let (as_solid, as_sheet) = (body.solid_key(), body.sheet_key());
-    if let Some(key) = as_solid.or(body.pressure.and(Some("pressure"))).filter(|_| open_edges > 0) {
-        let [x, y, z] = mesh.vertices[mesh.rim()[0][0] as usize].into();
-        let cause = format!(
-            "needs a closed mesh, and this has holes: {open_edges} edges are open, one at [{x:.3}, {y:.3}, {z:.3}] m. Close them, or remove the key to get a sheet"
-        );
-        return Err(Fault::new(key, cause));
-    }
-    let (mut assembly, seats) = if open_edges == 0 && as_sheet.is_none() {
-        filling::fill(body, &mesh, &model.mesh.vertices)?
-    } else {
-        let assumed = format!("{open_edges} edges are open, so it is simulated as a sheet and not as a solid");
-        warnings.extend(as_sheet.is_none().then_some(assumed));
-        (sheet::of_mesh(body, mesh)?, Seats::Nodes(vertex_of.iter().map(|node| node.unwrap_or(0)).collect()))
-    };
+    let model = read(body, folder, &mut warnings)?;
+    let Made { mut assembly, seats, is_used } =
+        if model.is_lines() { of_lines(body, &model)? } else { of_faces(body, &model, &mut warnings)? };
     assembly.warnings.splice(0..0, warnings);
 
-    let node_of = |vertex: usize| vertex_of[vertex].map(|_| seats.nearest_node(vertex));
-    for (name, vertices) in model.groups.into_iter().filter(|group| !group.0.is_empty()) {
-        assembly.sides.push((name, vertices.into_iter().filter_map(|vertex| node_of(vertex as usize)).collect()));
+    let node_of = |vertex: usize| is_used[vertex].then(|| seats.nearest_node(vertex));
+    for group in model.groups.into_iter().filter(|group| !group.name.is_empty()) {
+        assembly
+            .sides
+            .push((group.name, group.vertices.iter().filter_map(|&vertex| node_of(vertex as usize)).collect()));
     }
     assembly.paint =
-        model.colors.into_iter().enumerate().filter_map(|(vertex, color)| Some((node_of(vertex)?, color))).collect();
-    let (is_stl, mut seen) = (body.file.iter().any(|file| file.to_ascii_lowercase().ends_with(".stl")), HashSet::new());
-    let places = model.mesh.vertices.iter().map(|vertex| vertex.map(|part| (part + 0.0).to_bits())).zip(0..);
-    let distinct = places.filter(|&(place, _)| is_stl && seen.insert(place)).map(|(_, vertex)| vertex).collect();
-    let (unit, z_up) = (body.units.map_or(1.0, |units| units.metres()), matches!(body.up, Some(Up::Z)));
+        model.paint.into_iter().enumerate().filter_map(|(vertex, color)| Some((node_of(vertex)?, color))).collect();
     assembly.cover = Some(Cover {
-        unit,
-        z_up,
-        distinct,
         seats,
         triangles: model.mesh.triangles,
-        uvs: model.uvs,
-        texture: model.texture,
+        appearance: Arc::new(model.appearance),
+        unit: body.units.map_or(1.0, |units| units.metres()),
+        z_up: matches!(body.up, Some(Up::Z)),
+        objects: model.objects.into(),
     });
     Ok(assembly)
+}
+
+fn of_faces(body: &Body, model: &Model, warnings: &mut Vec<String>) -> Checked<Made> {
+    let Repaired { mesh, vertex_of, open_edges, .. } = repair(body, model, warnings)?;
+    let (assembly, seats) = match volume(body, &mesh, open_edges, warnings)? {
+        Some(volume) => filling::fill(body, &mesh, volume, &model.mesh.vertices)?,
+        None => {
+            let seats = on_nodes(&model.mesh.vertices, &vertex_of, &mesh.vertices);
+            (sheet::of_mesh(body, mesh)?, seats)
+        }
+    };
+    Ok(Made { assembly, seats, is_used: vertex_of.iter().map(Option::is_some).collect() })
+}
+
+/// In m³, if it is to be a solid; `None` for a sheet.
+fn volume(body: &Body, mesh: &Mesh, open_edges: usize, warnings: &mut Vec<String>) -> Checked<Option<f64>> {
+    if open_edges == 0 {
+        return Ok(body.sheet_key().is_none().then(|| mesh.volume()));
+    }
+    let refuse = |key: &str, need: &str| {
+        let [x, y, z] = mesh.vertices[mesh.rim()[0][0] as usize].into();
+        let holes = format!("{open_edges} edges are open, one at [{x:.3}, {y:.3}, {z:.3}] m");
+        Fault::new(key, format!("needs {need}: {holes}. Close them, or remove the key to get a sheet"))
+    };
+    if body.pressure.is_some() {
+        return Err(refuse("pressure", "a closed mesh, and this has holes"));
+    }
+    if body.sheet_key().is_some() {
+        return Ok(None);
+    }
+    if let Some(key) = body.solid_key() {
+        let volume = Some(Winding::of(mesh).volume()).filter(|&volume| volume > 0.0);
+        return volume.map(Some).ok_or_else(|| refuse(key, "a mesh with an inside, and this has none"));
+    }
+    // Only a sheet can be worn or torn to any purpose.
+    let volume = if body.worn.is_some() || body.tears { None } else { openings::volume_if_solid(mesh) };
+    warnings.push(match volume {
+        Some(_) => format!(
+            "{open_edges} edges are open, and it is filled as a solid with holes; `solid: false` makes it a sheet"
+        ),
+        None => {
+            format!("{open_edges} edges are open, so it is simulated as a sheet and not as a solid; `solid` decides")
+        }
+    });
+    Ok(volume)
+}
+
+fn of_lines(body: &Body, model: &Model) -> Checked<Made> {
+    if let Some(key) = body.solid_key().or(body.sheet_key()) {
+        return Err(Fault::new(key, "needs a mesh that has faces, and this has only lines, which become ropes"));
+    }
+    let same = model.mesh.first_of_each();
+    let mut lines: Vec<[u32; 2]> = model.lines.iter().map(|line| line.map(|end| same[end as usize])).collect();
+    let mut seen = std::collections::HashSet::new();
+    lines.retain(|&[a, b]| a != b && seen.insert([a.min(b), a.max(b)]));
+    if lines.is_empty() {
+        return Err(Fault::new("file", "it has no faces, and no line of any length"));
+    }
+    let used = import::in_order(lines.as_flattened().to_vec());
+    let node_of = |vertex: &u32| used.binary_search(vertex).ok().map(|node| node as u32);
+    let points: Vec<Vector> = used.iter().map(|&vertex| model.mesh.vertices[vertex as usize]).collect();
+    let lines: Vec<[u32; 2]> = lines.iter().map(|line| line.map(|end| node_of(&end).unwrap_or(0))).collect();
+    let nodes: Vec<Option<u32>> = same.iter().map(node_of).collect();
+    Ok(Made {
+        assembly: rope::along(body, &points, &lines),
+        seats: on_nodes(&model.mesh.vertices, &nodes, &points),
+        is_used: nodes.iter().map(Option::is_some).collect(),
+    })
+}
+
+/// Seats each vertex on its own node, or if it has none on the nearest of those that are at these `points`.
+fn on_nodes(vertices: &[Vector], nodes: &[Option<u32>], points: &[Vector]) -> Seats {
+    let nearest = std::cell::LazyCell::new(|| nearest_of(points));
+    Seats::Nodes(vertices.iter().zip(nodes).map(|(&vertex, node)| node.unwrap_or_else(|| nearest(vertex))).collect())
 }

@@ -21,6 +21,7 @@ mod lattice;
 mod material;
 mod mesh;
 mod names;
+mod openings;
 mod pins;
 mod rope;
 mod sheet;
@@ -43,7 +44,7 @@ pub use character::{Costume, Fitting, Wardrobe};
 pub use collider::Collider;
 use controls::Control;
 pub use controls::{BRAKE, THROTTLE};
-pub use cover::Cover;
+pub use cover::{Cover, Seats};
 pub use cue::Cue;
 use emitter::Emitter;
 pub use garment::Garment;
@@ -58,6 +59,9 @@ use crate::rig::{self, Document, NodeRef};
 
 /// A link that is shorter than this has no length, in m.
 const SHORT_LINK: f64 = 1e-6;
+
+/// What a particle takes, in a list that has just doubled.
+const PARTICLE_BYTES: f64 = 150.0;
 
 /// The index of a body, and of a node in it.
 pub type Address = (u32, u32);
@@ -96,15 +100,23 @@ impl Scene {
         let mut foresee =
             |bodies: &[rig::Body]| try_each("bodies", bodies, |body| foreseen.and(body).map(|size| foreseen = size));
         foresee(&rig.bodies).and_then(|_| try_each("script", &rig.script, |cue| foresee(&cue.bodies)))?;
+        foreseen.affordable("")?;
         try_each("bodies", &rig.bodies, |body| {
             let name = body.name.clone().unwrap_or(format!("body{}", scene.bodies.len()));
             let body = Body::expand(body, name, folder, &mut wardrobe)?;
             made = (made + Size::of(&body.assembly)).checked("")?;
+            // The size of what is from a file is known only now.
+            if body.assembly.cover.is_some() || body.assembly.costume.is_some() {
+                made.affordable("")?;
+            }
             scene.list_body(body.into())
         })?;
         try_each("colliders", &rig.colliders, |collider| {
             scene.add_collider(Collider::expand(collider, folder)?.into())
         })?;
+        let particles: f64 = rig.emitters.iter().map(rig::Emitter::most_alive).sum();
+        crate::memory::check(particles * PARTICLE_BYTES)
+            .map_err(|cause| Fault::new("emitters", format!("a world of {particles:.0} particles {cause}")))?;
         scene.emitters = try_each("emitters", &rig.emitters, |emitter| Emitter::expand(emitter, folder))?;
         let garments = try_each("bodies", &Vec::from_iter(0..scene.bodies.len()), |&body| scene.garment(body))?;
         scene.garments = garments.into_iter().flatten().collect();

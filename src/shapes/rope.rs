@@ -1,4 +1,4 @@
-//! Lines of nodes: a rope along +X, and hair that grows from a surface.
+//! Lines of nodes: a rope along +X, ropes along a mesh's lines, and hair that grows from a surface.
 
 use std::f64::consts::TAU;
 use std::path::Path;
@@ -12,6 +12,9 @@ use crate::rig::{Body, GRAVITY};
 /// In kg/m. A strand of hair stands for a wisp of about a hundred.
 const ROPE: f64 = 0.1;
 const WISP: f64 = 1e-3;
+
+/// In m.
+const ROPE_RADIUS: f64 = 0.01;
 
 /// By default, hair and curled rope droop over this length, in m.
 const BENDING_LENGTH: f64 = 0.05;
@@ -104,11 +107,26 @@ impl<'a> Strand<'a> {
 }
 
 pub fn generate(body: &Body) -> Checked<Assembly> {
-    let mut rope = Assembly::new(body, 0.01);
+    let mut rope = Assembly::new(body, ROPE_RADIUS);
     Strand::new(body, 1.0, ROPE, 1, false)?.grow(Pose::identity(), true, &mut rope);
     rope.name(0, "start");
     rope.name(rope.nodes.len() as u32 - 1, "end");
     Ok(rope)
+}
+
+/// A link for each line, between nodes at these points, which are in m and scaled.
+pub fn along(body: &Body, points: &[Vector], lines: &[[u32; 2]]) -> Assembly {
+    let (mut ropes, mut masses) = (Assembly::new(body, ROPE_RADIUS), vec![0.0; points.len()]);
+    for line in lines {
+        let [a, b] = line.map(|end| end as usize);
+        let mass = ROPE * (points[b] - points[a]).norm() / body.scale();
+        masses[a] += 0.5 * mass;
+        masses[b] += 0.5 * mass;
+    }
+    let mean_mass = body.mass.unwrap_or(masses.iter().sum()) / points.len() as f64;
+    points.iter().zip(masses).for_each(|(&point, mass)| _ = ropes.node(point, mass));
+    lines.iter().for_each(|&[a, b]| ropes.link(a, b, Spring::stated(mean_mass, body)));
+    ropes
 }
 
 /// Each strand's first two nodes are pinned, so that it leaves the surface upright. `folder` is
@@ -116,12 +134,7 @@ pub fn generate(body: &Body) -> Checked<Assembly> {
 pub fn generate_hair(body: &Body, folder: &Path) -> Checked<Assembly> {
     let (count, mut hair) = (body.count.unwrap_or(STRANDS), Assembly::new(body, 0.002));
     let strand = Strand::new(body, 0.3, WISP, count, true)?;
-    let scalp = body
-        .file
-        .is_some()
-        .then(|| super::mesh::read(body, folder, &mut hair.warnings))
-        .transpose()?
-        .map(|read| read.1.mesh);
+    let scalp = body.file.is_some().then(|| super::mesh::surface(body, folder, &mut hair.warnings)).transpose()?;
     let areas: Vec<f64> = scalp.iter().flat_map(|scalp| scalp.running_areas()).collect();
     for index in 0..count {
         let mut dice = Dice::new(body.seed.unwrap_or(0), index.into());

@@ -2,7 +2,7 @@
 
 use super::assembly::Assembly;
 use super::fabric::Fabric;
-use super::size::resolution;
+use super::size::{Size, resolution};
 use crate::error::Checked;
 use crate::geometry::{Mesh, Vector, area_normal};
 use crate::rig::Body;
@@ -16,6 +16,7 @@ const SLIVER: f64 = 0.02;
 /// Each of the mesh's vertices becomes a node. It is in m, and scaled.
 pub fn of_mesh(body: &Body, mesh: Mesh) -> Checked<Assembly> {
     let (area, count) = (mesh.area(), mesh.vertices.len());
+    Size::of_sheet(count as f64).checked("")?.affordable("")?;
     let (fabric, mut sheet) = (Fabric::of(body, area, (area / count as f64).sqrt())?, Assembly::new(body, 0.0));
     let mut shares = vec![0.0; count];
     for (triangle, area) in mesh.triangles.iter().zip(mesh.areas()) {

@@ -2,11 +2,17 @@
 
 use super::Assembly;
 use crate::error::{Checked, Fault};
+use crate::memory;
 use crate::rig::{Body, BodyKind, OneOrMany};
 
 /// In a world.
 const MOST_NODES: f64 = 5e6;
 const MOST_LINKS: f64 = 2e7;
+
+/// The most that making a world takes for each, in bytes. Measured on cloth, rope, hair, lattices and ragdolls.
+const NODE_BYTES: f64 = 700.0;
+const LINK_BYTES: f64 = 200.0;
+const BODY_BYTES: f64 = 8000.0;
 
 /// Of hair that states no `count`.
 pub const STRANDS: u32 = 200;
@@ -16,6 +22,7 @@ pub const STRANDS: u32 = 200;
 pub struct Size {
     nodes: f64,
     links: f64,
+    bodies: f64,
 }
 
 /// The nodes along each axis that the body asks for.
@@ -33,21 +40,26 @@ pub fn resolution<const AXES: usize>(body: &Body) -> Checked<[u32; AXES]> {
 }
 
 impl Size {
-    const HUMAN: Self = Self { nodes: 32.0, links: 53.0 };
+    const HUMAN: Self = Self { nodes: 32.0, links: 53.0, bodies: 0.0 };
 
     pub fn of(assembly: &Assembly) -> Self {
-        Self { nodes: assembly.nodes.len() as f64, links: assembly.links.len() as f64 }
+        Self { nodes: assembly.nodes.len() as f64, links: assembly.links.len() as f64, bodies: 1.0 }
+    }
+
+    /// Of a sheet of triangles with this many nodes.
+    pub fn of_sheet(nodes: f64) -> Self {
+        Self { nodes, links: 3.0 * nodes, bodies: 0.0 }
     }
 
     /// Of a braced lattice with this many nodes along each axis.
     pub fn of_lattice(counts: [f64; 3]) -> Self {
         let ([x, y, z], nodes) = (counts, counts.iter().product::<f64>());
-        Self { nodes, links: 9.0 * nodes - 5.0 * (x * y + y * z + z * x) + 2.0 * (x + y + z) }
+        Self { nodes, links: 9.0 * nodes - 5.0 * (x * y + y * z + z * x) + 2.0 * (x + y + z), bodies: 0.0 }
     }
 
     /// Without what a file or a skeleton brings, which is known only once it is made.
     fn foreseen(body: &Body) -> Checked<Self> {
-        let each = |nodes: f64, links: f64| Self { nodes, links: nodes * links };
+        let each = |nodes: f64, links: f64| Self { nodes, links: nodes * links, bodies: 0.0 };
         let along = || resolution(body).map(|[count]| f64::from(count));
         let strand = if body.curl.is_some() { 3.0 } else { 1.0 };
         let generated = match body.kind {
@@ -55,13 +67,15 @@ impl Size {
             BodyKind::Hair => each(along()? * f64::from(body.count.unwrap_or(STRANDS)), strand),
             BodyKind::Cloth => each(resolution::<2>(body)?.map(f64::from).iter().product(), 4.0),
             BodyKind::Box => Self::of_lattice(resolution(body)?.map(f64::from)),
-            BodyKind::Ball if body.sheet_key().is_some() => each(10.0 * (along()? - 1.0).powi(2) + 2.0, 3.0),
+            BodyKind::Ball if body.sheet_key().is_some() => Self::of_sheet(10.0 * (along()? - 1.0).powi(2) + 2.0),
             BodyKind::Ball => Self::of_lattice([along()?; 3]),
             BodyKind::Ragdoll if body.file.is_none() => Self::HUMAN,
             BodyKind::Nodes | BodyKind::Ragdoll | BodyKind::Mesh | BodyKind::Vehicle => Self::default(),
         };
         let rays: f64 = body.wheels.iter().filter_map(|wheel| wheel.tyre).map(|tyre| f64::from(tyre.rays)).sum();
-        Ok(generated + each(2.0 * rays, 4.0) + Self { nodes: body.nodes.len() as f64, links: body.links.len() as f64 })
+        Ok(generated
+            + each(2.0 * rays, 4.0)
+            + Self { nodes: body.nodes.len() as f64, links: body.links.len() as f64, bodies: 1.0 })
     }
 
     /// Returns it, unless a world cannot be this large. `key` is what to blame.
@@ -78,13 +92,26 @@ impl Size {
         Ok(self)
     }
 
+    /// Returns it, unless the memory that is available is too little to make this much more. `key` is what to blame.
+    pub fn affordable(self, key: &str) -> Checked<Self> {
+        let bytes = self.nodes * NODE_BYTES + self.links * LINK_BYTES + self.bodies * BODY_BYTES;
+        let refuse = |cause| {
+            let advice = if key.is_empty() { "" } else { "; lower it" };
+            Fault::new(key, format!("a world of {:.0} nodes and {:.0} links {cause}{advice}", self.nodes, self.links))
+        };
+        memory::check(bytes).map(|()| self).map_err(refuse)
+    }
+
     /// With one more body, if there is room for it.
     pub fn and(self, body: &Body) -> Checked<Self> {
-        (self + Self::foreseen(body)?).checked(if body.resolution.is_some() { "resolution" } else { "" })
+        let (key, own) = (if body.resolution.is_some() { "resolution" } else { "" }, Self::foreseen(body)?);
+        let total = (self + own).checked(key)?;
+        own.affordable(key).map(|_| total)
     }
 
     pub fn times(self, count: u32) -> Self {
-        Self { nodes: self.nodes * f64::from(count), links: self.links * f64::from(count) }
+        let count = f64::from(count);
+        Self { nodes: self.nodes * count, links: self.links * count, bodies: self.bodies * count }
     }
 }
 
@@ -92,6 +119,6 @@ impl std::ops::Add for Size {
     type Output = Self;
 
     fn add(self, other: Self) -> Self {
-        Self { nodes: self.nodes + other.nodes, links: self.links + other.links }
+        Self { nodes: self.nodes + other.nodes, links: self.links + other.links, bodies: self.bodies + other.bodies }
     }
 }

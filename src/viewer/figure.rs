@@ -1,10 +1,8 @@
 //! How a body is drawn: faces as a skin, and nodes and links as balls and limbs.
 
-use std::sync::Arc;
-
 use kiss3d::prelude::*;
-use kiss3d::resource::{Texture, TextureManager};
 
+use super::finish::{Finish, Textures};
 use super::surface::{Shell, Skin};
 use crate::{Link, Node};
 
@@ -13,9 +11,6 @@ const WIRE: f32 = 0.004;
 
 /// From this many balls and limbs on, a figure is drawn more simply.
 const MANY: usize = 200;
-
-/// Any adapter takes a texture of this many pixels a side.
-const LARGEST_TEXTURE: u32 = 2048;
 
 /// A node, by its index in the whole world, and the radius that it is drawn at.
 type Ball = (usize, f32);
@@ -103,24 +98,22 @@ impl Figure {
         figure
     }
 
-    /// A file's own surface, whose vertices are in `positions` from `first` on.
-    pub fn of_skin(
-        part: &crate::Skin,
-        first: usize,
+    /// A part of a file's own surface, whose `faces` are of `positions`.
+    pub fn of_patch(
+        faces: &[[u32; 3]],
+        finish: &Finish,
         positions: &[Vec3],
         color: Color,
+        textures: &mut Textures,
         scene: &mut SceneNode3d,
     ) -> Self {
-        let faces: Vec<[u32; 3]> = part.triangles.iter().map(|face| face.map(|vertex| first as u32 + vertex)).collect();
-        let skin = Skin::new(&faces, &part.uvs, positions);
+        let skin = Skin::new(faces, &finish.uvs, positions);
         let uvs = skin.uvs();
         let mut figure =
             Self { skin, balls: Vec::new(), limbs: Vec::new(), shell: Shell { uvs, ..Shell::default() }, node: None };
         figure.shape(positions);
         let mut node = figure.shell.add_to(scene, color);
-        if let Some(texture) = part.texture.and_then(texture) {
-            node.set_texture(texture);
-        }
+        finish.apply(&mut node, color, textures);
         Self { node: Some(node), ..figure }
     }
 
@@ -146,18 +139,6 @@ impl Figure {
             self.shell.add_limb(limb.map(|(node, radius)| (positions[node], radius)), sides);
         }
     }
-}
-
-/// `None` if the picture cannot be decoded, so that the part is drawn in its plain colour.
-fn texture(file: &[u8]) -> Option<Arc<Texture>> {
-    let name = format!("{:08x}-{}", crc32fast::hash(file), file.len());
-    TextureManager::get_global_manager(|textures| {
-        textures.get(&name).or_else(|| {
-            let picture = image::load_from_memory(file).ok()?;
-            let side = picture.width().max(picture.height()).min(LARGEST_TEXTURE);
-            Some(textures.add_image_with_color_space(picture.thumbnail(side, side), &name, true))
-        })
-    })
 }
 
 /// Whether there are faces, and each of their edges is shared.

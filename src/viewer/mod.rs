@@ -10,6 +10,7 @@ mod device;
 mod driver;
 mod figure;
 mod film;
+mod finish;
 mod framing;
 mod hand;
 mod look;

@@ -3,14 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
-use crate::paths::{folder_of, has_extension};
 use crate::{Result, Rig, World};
 
 /// Files are looked at this often, and are read once they have stayed the same from one look to the next.
 const PERIOD: Duration = Duration::from_millis(150);
-
-/// A file with the first of these endings may draw on those beside it that have the second.
-const COMPANIONS: [(&str, &str); 2] = [("jbeam", "jbeam"), ("gltf", "bin")];
 
 /// Each file, with its time and length if it is there.
 type Stamps = Vec<(PathBuf, Option<(SystemTime, u64)>)>;
@@ -26,18 +22,8 @@ pub struct Source<'a> {
 }
 
 fn stamps(files: &[PathBuf]) -> Stamps {
-    let mut all = files.to_vec();
-    for (file, (_, other)) in files
-        .iter()
-        .filter_map(|file| Some((file, COMPANIONS.into_iter().find(|kind| has_extension(file, &[kind.0]))?)))
-    {
-        let beside = std::fs::read_dir(folder_of(file)).into_iter().flatten().flatten();
-        all.extend(beside.map(|entry| entry.path()).filter(|path| has_extension(path, &[other])));
-    }
-    all.sort();
-    all.dedup();
     let stamp = |path: &Path| path.metadata().and_then(|found| Ok((found.modified()?, found.len()))).ok();
-    all.into_iter().map(|path| (path.clone(), stamp(&path))).collect()
+    files.iter().map(|path| (path.clone(), stamp(path))).collect()
 }
 
 impl<'a> Source<'a> {

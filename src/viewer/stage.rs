@@ -4,11 +4,11 @@ use kiss3d::prelude::*;
 use nalgebra::{Isometry3, Point3};
 
 use super::figure::{Figure, Parts};
+use super::finish::{Finish, Textures};
 use super::framing::{Bounds, FIELD_OF_VIEW, Space, points};
 use super::scenery::{self, Prop};
 use super::spray::Spray;
-use super::surface::linear;
-use crate::rig::GAMMA;
+use super::surface::{linear, opaque};
 use crate::world::Make;
 use crate::{Body, Collider, ColliderId, Node, World};
 
@@ -30,6 +30,7 @@ pub struct Stage {
     /// The first of each body's nodes among those, and their count.
     firsts: Vec<(usize, usize)>,
     figures: Vec<Figure>,
+    textures: Textures,
     /// What holds the figures, and what they were made for.
     cast: (SceneNode3d, Option<Make>),
     props: Vec<Prop>,
@@ -55,9 +56,22 @@ impl Stage {
         let set = (scene.add_group(), Vec::new());
         let (cast, spray) = ((scene.add_group(), None), Spray::new(&mut scene));
         let water = world.water_level().map(|_| scenery::add_water(&mut scene));
-        let (positions, followed, firsts, figures, props) = Default::default();
-        let mut stage =
-            Self { scene, camera, space, positions, followed, firsts, figures, cast, props, set, water, spray };
+        let (positions, followed, firsts, figures, textures, props) = Default::default();
+        let mut stage = Self {
+            scene,
+            camera,
+            space,
+            positions,
+            followed,
+            firsts,
+            figures,
+            textures,
+            cast,
+            props,
+            set,
+            water,
+            spray,
+        };
         stage.pose(world, points(world), world.colliders().map(Collider::pose), 0.0);
         stage
     }
@@ -107,7 +121,8 @@ impl Stage {
         self.firsts = world.bodies().map(span).collect();
         self.cast.0.remove();
         self.cast = (self.scene.add_group(), Some(world.make()));
-        self.figures = figures(world, &self.positions, &self.firsts, self.space.scale, &mut self.cast.0);
+        self.figures =
+            figures(world, &self.positions, &self.firsts, self.space.scale, &mut self.textures, &mut self.cast.0);
     }
 
     pub fn show_figures(&mut self, shown: bool) {
@@ -143,6 +158,7 @@ fn figures(
     positions: &[Vec3],
     firsts: &[(usize, usize)],
     scale: f64,
+    textures: &mut Textures,
     scene: &mut SceneNode3d,
 ) -> Vec<Figure> {
     let mut counted = firsts.last().map_or(0, |(first, count)| first + count);
@@ -168,14 +184,16 @@ fn figures(
             figures.push(Figure::new(&parts, positions, index, scale, linear(body.color().unwrap_or(color)), scene));
         }
         for skin in skins {
-            let own = skin.color.map(|own| own.map(|part| part.powf(GAMMA.recip())));
-            figures.push(Figure::of_skin(
-                &skin,
-                counted,
-                positions,
-                linear(body.color().or(own).unwrap_or(color)),
-                scene,
-            ));
+            for patch in
+                skin.appearance.patches(skin.triangles.len()).iter().filter(|patch| !patch.triangles.is_empty())
+            {
+                let finish = Finish::new(skin.appearance, patch);
+                let own = finish.color().or(skin.color).map(opaque);
+                let color = body.color().map(linear).or(own).unwrap_or(linear(color));
+                let face = |&triangle: &usize| skin.triangles[triangle].map(|vertex| counted as u32 + vertex);
+                let faces = Vec::from_iter(patch.triangles.iter().map(face));
+                figures.push(Figure::of_patch(&faces, &finish, positions, color, textures, scene));
+            }
             counted += skin.vertices.len();
         }
     }

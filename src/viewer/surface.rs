@@ -5,14 +5,19 @@ use std::f32::consts::{PI, TAU};
 
 use kiss3d::prelude::*;
 
-use crate::rig::GAMMA;
+use crate::appearance::srgb;
 
 /// Triangles that meet at a sharper angle than this as they start are shaded apart: cos 50°.
 const CREASE: f32 = 0.64;
 
 /// From the sRGB that people write to the linear light that is rendered.
 pub fn linear(color: [f64; 3]) -> Color {
-    let [red, green, blue] = color.map(|part| part.powf(GAMMA) as f32);
+    opaque(color.map(srgb::to_linear))
+}
+
+/// From linear light.
+pub fn opaque(color: [f64; 3]) -> Color {
+    let [red, green, blue] = color.map(|part| part as f32);
     Color::new(red, green, blue, 1.0)
 }
 
@@ -91,6 +96,8 @@ impl Shell {
 pub struct Skin {
     /// The node that each vertex follows. A node on a crease or a seam has several.
     nodes: Vec<usize>,
+    /// The vertex whose normal each has, so that a seam does not show as a crease.
+    leaders: Vec<u32>,
     uvs: Vec<Vec2>,
     triangles: Vec<[u32; 3]>,
 }
@@ -98,7 +105,7 @@ pub struct Skin {
 impl Skin {
     /// `uvs` are those of each face's corners, or empty.
     pub fn new(faces: &[[u32; 3]], uvs: &[[[f32; 2]; 3]], positions: &[Vec3]) -> Self {
-        let mut skin = Self { nodes: Vec::new(), uvs: Vec::new(), triangles: Vec::new() };
+        let mut skin = Self { nodes: Vec::new(), leaders: Vec::new(), uvs: Vec::new(), triangles: Vec::new() };
         // For each node, its vertices and the normal of the face that each was made for.
         let mut vertices = HashMap::<u32, Vec<(u32, Vec3)>>::new();
         for (index, face) in faces.iter().enumerate() {
@@ -106,14 +113,16 @@ impl Skin {
             let triangle = [0, 1, 2].map(|corner| {
                 let (own, uv) =
                     (vertices.entry(face[corner]).or_default(), uvs.get(index).map(|uvs| Vec2::from(uvs[corner])));
-                let smooth = own.iter().find(|&&(vertex, other)| {
-                    other.dot(normal) > CREASE && skin.uvs.get(vertex as usize) == uv.as_ref()
-                });
-                smooth.map(|&(vertex, _)| vertex).unwrap_or_else(|| {
-                    own.push((skin.nodes.len() as u32, normal));
+                let smooth = || own.iter().filter(|(_, other)| other.dot(normal) > CREASE).map(|&(vertex, _)| vertex);
+                let same = smooth().find(|&vertex| skin.uvs.get(vertex as usize) == uv.as_ref());
+                let leader = smooth().next().map(|vertex| skin.leaders[vertex as usize]);
+                same.unwrap_or_else(|| {
+                    let vertex = skin.nodes.len() as u32;
+                    own.push((vertex, normal));
                     skin.nodes.push(face[corner] as usize);
+                    skin.leaders.push(leader.unwrap_or(vertex));
                     skin.uvs.extend(uv);
-                    skin.nodes.len() as u32 - 1
+                    vertex
                 })
             });
             skin.triangles.push(triangle);
@@ -133,9 +142,11 @@ impl Skin {
         shell.normals.resize(count, Vec3::ZERO);
         for triangle in &self.triangles {
             let normal = area_normal(triangle.map(|vertex| shell.points[vertex as usize]));
-            triangle.iter().for_each(|&vertex| shell.normals[vertex as usize] += normal);
+            triangle.iter().for_each(|&vertex| shell.normals[self.leaders[vertex as usize] as usize] += normal);
         }
-        shell.normals.iter_mut().for_each(|normal| *normal = normal.normalize_or(Vec3::Y));
+        for (vertex, &leader) in self.leaders.iter().enumerate() {
+            shell.normals[vertex] = shell.normals[leader as usize].normalize_or(Vec3::Y);
+        }
 
         // kiss3d lights a back face as if it were the front, so the back gets its own vertices.
         shell.points.extend_from_within(..);

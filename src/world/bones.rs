@@ -5,9 +5,11 @@ use std::borrow::Cow;
 use nalgebra::{Affine3, Matrix4, Point3};
 
 use super::Body;
-use crate::geometry::Pose;
+use crate::appearance::{Appearance, BASE_COLOR, Material};
+use crate::geometry::{Pose, Vector};
+use crate::import::Object;
 use crate::import::gltf::Piece;
-use crate::shapes::Costume;
+use crate::shapes::{self, Costume};
 
 /// A bone, as it is now.
 #[derive(Clone, Copy, Debug)]
@@ -33,10 +35,28 @@ pub struct Skin<'a> {
     pub triangles: &'a [[u32; 3]],
     /// Of each triangle's corners, from the texture's top left; or empty.
     pub uvs: Cow<'a, [[[f32; 2]; 3]]>,
-    /// Linear red, green and blue, each from 0 to 1, if it has a colour of its own.
+    /// Linear red, green and blue, each from 0 to 1, if all of it has one colour of its own.
     pub color: Option<[f64; 3]>,
-    /// The file of the picture that multiplies the colour.
+    /// The file of the picture that multiplies the colour, if all of it has the same one.
     pub texture: Option<&'a [u8]>,
+    /// All its materials, of which the fields above give only what every triangle shares.
+    pub(crate) appearance: &'a Appearance,
+}
+
+impl<'a> Skin<'a> {
+    fn new(vertices: Vec<Vector>, triangles: &'a [[u32; 3]], appearance: &'a Appearance) -> Self {
+        let picture =
+            |material: &Material| Some(appearance.library.textures[material.texture(BASE_COLOR)?.texture].picture);
+        let texture = appearance.shared(picture).map(|picture| appearance.library.pictures[picture].bytes());
+        Self {
+            vertices: vertices.into_iter().map(Point3::from).collect(),
+            triangles,
+            uvs: appearance.base_uvs(),
+            color: appearance.shared(|material| Some(material.color())).or(texture.map(|_| [1.0; 3])),
+            texture,
+            appearance,
+        }
+    }
 }
 
 impl<'a> Body<'a> {
@@ -51,50 +71,63 @@ impl<'a> Body<'a> {
                 .collect();
         };
         let gltf = &*costume.gltf;
-        let joints: Vec<usize> = gltf.order.iter().copied().filter(|&node| gltf.nodes[node].is_joint).collect();
+        let joints: Vec<usize> =
+            gltf.hierarchy.order.iter().copied().filter(|&node| gltf.hierarchy.nodes[node].is_joint).collect();
         let bone = |&node: &usize| Bone {
-            name: &gltf.nodes[node].name,
-            parent: gltf.lineage(node).skip(1).find_map(|above| joints.iter().position(|&joint| joint == above)),
+            name: &gltf.hierarchy.nodes[node].name,
+            parent: gltf
+                .hierarchy
+                .lineage(node)
+                .skip(1)
+                .find_map(|above| joints.iter().position(|&joint| joint == above)),
             transform: Affine3::from_matrix_unchecked(globals[node]),
         };
         joints.iter().map(bone).collect()
     }
 
-    /// The surface of the file that it was made from. A body that has no file has none.
+    /// The surface of the file that it was made from. A body that has no file, or whose file has no faces, has none.
     pub fn skins(self) -> Vec<Skin<'a>> {
         if let Some(cover) = &self.part().assembly.cover {
-            let nodes: Vec<_> = self.nodes().map(|node| node.position().coords).collect();
-            let (vertices, texture) =
-                (cover.vertices(&nodes).into_iter().map(Point3::from).collect(), cover.texture.as_deref());
-            return vec![Skin {
-                vertices,
-                triangles: &cover.triangles,
-                uvs: Cow::Borrowed(&cover.uvs),
-                color: texture.map(|_| [1.0; 3]),
-                texture,
-            }];
+            let skin = || Skin::new(cover.vertices(&self.positions()), &cover.triangles, &cover.appearance);
+            return Vec::from_iter((!cover.triangles.is_empty()).then(skin));
         }
         let Some((costume, globals)) = self.dressed() else { return Vec::new() };
-        let skin = |piece: &'a Piece| Skin {
-            vertices: piece.vertices(&globals).into_iter().map(Point3::from).collect(),
-            triangles: &piece.mesh.triangles,
-            uvs: Cow::Borrowed(&piece.uvs),
-            color: Some(piece.color),
-            texture: piece.texture.clone().map(|bytes| &costume.gltf.package.bin[bytes]),
+        let skin = |piece: &'a Piece| {
+            let skin = Skin::new(piece.vertices(&globals), &piece.mesh.triangles, &piece.appearance);
+            Skin { color: skin.color.or(Some([1.0; 3])), ..skin }
         };
         costume.gltf.worn().map(skin).collect()
     }
 
-    /// If it is from a mesh: its vertices as another program would have them from that file, in its units and axes.
-    pub(crate) fn vertices_as_imported(self) -> Option<Vec<Point3<f64>>> {
-        let (cover, all) = (self.part().assembly.cover.as_ref()?, self.skins().pop()?.vertices);
-        let kept = if cover.distinct.is_empty() {
-            all
-        } else {
-            cover.distinct.iter().map(|&vertex| all[vertex as usize]).collect()
-        };
-        let turned = |point: Point3<f64>| if cover.z_up { Point3::new(point.x, -point.z, point.y) } else { point };
-        Some(kept.into_iter().map(|point| turned(point) / cover.unit).collect())
+    /// Whether it has any [`Body::skins`].
+    pub(crate) fn has_skin(self) -> bool {
+        let shapes::Assembly { cover, costume, .. } = &self.part().assembly;
+        cover.as_ref().is_some_and(|cover| !cover.triangles.is_empty())
+            || costume.as_ref().is_some_and(|costume| costume.gltf.worn().next().is_some())
+    }
+
+    pub(crate) fn is_from_a_file(self) -> bool {
+        self.part().assembly.cover.is_some() || self.part().assembly.costume.is_some()
+    }
+
+    /// Its file's vertices, in that one's units and axes; or else its nodes.
+    pub(crate) fn vertices_in_file_space(self) -> Vec<Vector> {
+        if let Some((costume, globals)) = self.dressed() {
+            return costume.gltf.carried().flat_map(|piece| piece.vertices(&globals)).collect();
+        }
+        let Some(cover) = &self.part().assembly.cover else { return self.positions() };
+        cover.vertices(&self.positions()).into_iter().map(|vertex| cover.in_file_space(vertex)).collect()
+    }
+
+    /// What Blender makes of those. Empty if it takes them as they are.
+    pub(crate) fn objects(self) -> Vec<Object> {
+        let shapes::Assembly { cover, costume, .. } = &self.part().assembly;
+        let of_character = || Some(&costume.as_ref()?.gltf).map(|gltf| gltf.objects(gltf.carried()));
+        cover.as_ref().map(|cover| cover.objects.to_vec()).or_else(of_character).unwrap_or_default()
+    }
+
+    fn positions(self) -> Vec<Vector> {
+        self.nodes().map(|node| node.position().coords).collect()
     }
 
     /// If it is a character: that, and where each of its nodes is.

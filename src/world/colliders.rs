@@ -97,6 +97,10 @@ impl<'a> Collider<'a> {
         self.part().pose
     }
 
+    pub(crate) fn form(self) -> &'a geometry::Shape {
+        &self.part().shape
+    }
+
     /// Its form.
     pub fn shape(self) -> Shape<'a> {
         match self.part().shape {

@@ -142,7 +142,7 @@ impl Mesh {
         if let Some(costume) = &body.assembly.costume {
             let globals = costume.globals(|bone| body.skeleton.bones[bone].pose(|node| self.nodes[node as usize]));
             costume.gltf.worn().for_each(|piece| self.positions.extend(piece.vertices(&globals).iter().map(narrow)));
-        } else if let Some(cover) = &body.assembly.cover {
+        } else if let Some(cover) = body.assembly.cover.as_ref().filter(|cover| !cover.triangles.is_empty()) {
             self.positions.extend(cover.vertices(&self.nodes).iter().map(narrow));
         } else {
             self.positions.extend(self.nodes.iter().map(narrow));

@@ -17,7 +17,7 @@ pub struct NodeId(BodyId, u32, Life);
 
 /// Stands for a collider, as a [`BodyId`] does for a body.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct ColliderId(pub(super) u32);
+pub struct ColliderId(pub(crate) u32);
 
 /// Stands for a link, broken or whole, until it or a node at either end is removed. One that a rip made lasts until a reset.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]

@@ -78,13 +78,13 @@ impl Gathering {
     fn make_room(&mut self, part: &Document, folder: &Path, count: u32) -> Checked {
         let size =
             part.all_bodies().try_fold(Size::default(), Size::and).map_err(|fault| Fault::new("file", fault.cause))?;
-        size.times(count).checked("count")?;
+        size.times(count).checked("count")?.affordable("count")?;
         // The size of what is from a file is known only once it is made. Any fault is found again with the whole.
         if count > 1
             && part.all_bodies().any(|body| body.file.is_some())
             && let Ok(scene) = Scene::expand(part, folder)
         {
-            scene.size().times(count).checked("count")?;
+            scene.size().times(count).checked("count")?.affordable("count")?;
         }
         let parts = part.all_bodies().count() + part.all_colliders().count() + part.links.len() + part.emitters.len();
         self.parts += (parts + part.script.len()).max(1) as f64 * f64::from(count);

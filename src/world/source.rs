@@ -1,5 +1,6 @@
 //! A rig as the public API holds it: the description, and where it came from.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -7,6 +8,7 @@ use super::include::Gathering;
 use super::{BodyDef, ColliderDef, LinkDef};
 use crate::error::{Error, Fault, Result, suggestion};
 use crate::import;
+use crate::paths::has_extension;
 use crate::rig::{Air, BodyKind, Document, Solver, Text, Water};
 use crate::shapes::{self, Scene, Wardrobe};
 
@@ -133,9 +135,23 @@ impl Rig {
             Some(document) => {
                 Self { drops: document.bodies[0].kind != BodyKind::Vehicle, document, label, ..Self::default() }
             }
-            None => Self::read(Text::decode(import::read_file(path)?).map_err(|fault| fault.in_file(&label))?, &label)?,
+            None => Self::read_file(path)?,
         };
         Ok(Self { folder: path.parent().map(Into::into).unwrap_or_default(), ..rig })
+    }
+
+    /// A rig may have any name. So it is only when it cannot be read that a name says what else the file is.
+    fn read_file(path: &Path) -> Result<Self> {
+        let label = path.display().to_string();
+        let may_be_foreign = path.extension().is_some() && !has_extension(path, &["json", "json5", "jsonc"]);
+        match Text::decode(&import::read_file(path)?) {
+            Ok(text) if may_be_foreign && !text.looks_like_a_rig() => {
+                Self::read(text, &label).map_err(|_| import::foreign(path))
+            }
+            Ok(text) => Self::read(text, &label),
+            Err(_) if may_be_foreign => Err(import::foreign(path)),
+            Err(fault) => Err(fault.in_file(label)),
+        }
     }
 
     /// Parses a rig. Any files that it names are relative to the current directory.
@@ -200,7 +216,8 @@ impl Rig {
         }
     }
 
-    /// The rigs, meshes, characters and vehicles that it names, and that those rigs name.
+    /// The rigs, meshes, characters and vehicles that it names, and that those rigs name; and the files that each of those draws on,
+    /// such as buffers, materials, textures and parts. One that is named is listed even if it is missing.
     pub fn files(&self) -> Vec<PathBuf> {
         let mut gathering = Gathering::default();
         // One that cannot be gathered still names those that were met on the way.
@@ -211,7 +228,12 @@ impl Rig {
             let colliders = rig.document.all_colliders().chain(shapes).map(|collider| &collider.file);
             bodies.chain(colliders).flatten().map(|file| import::beside(&rig.folder, file))
         });
-        named.chain(gathering.files.iter().cloned()).collect()
+        let mut seen = HashSet::new();
+        let mut files: Vec<PathBuf> = named.chain(gathering.files.iter().cloned()).collect();
+        files.retain(|file| seen.insert(file.clone()));
+        let companions: Vec<PathBuf> = files.iter().flat_map(|file| import::companions(file)).collect();
+        files.extend(companions.into_iter().filter(|file| seen.insert(file.clone())));
+        files
     }
 
     /// The rig as JSON.

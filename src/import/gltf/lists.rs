@@ -2,6 +2,14 @@
 
 use serde_json::{Value, json};
 
+/// Types of number.
+pub const FLOAT: u32 = 5126;
+pub const UNSIGNED_INT: u32 = 5125;
+
+/// What a view's numbers are for.
+pub const VERTICES: u32 = 34962;
+pub const INDICES: u32 = 34963;
+
 /// A glTF's JSON, whose top level is lists.
 pub trait Lists {
     fn json(&mut self) -> &mut Value;
@@ -22,13 +30,9 @@ pub trait Lists {
     }
 }
 
-/// Of a picture's file, from how it starts.
-pub fn media_type(picture: &[u8]) -> Option<&'static str> {
-    let kinds: [(&[u8], &str); 4] = [
-        (b"\x89PNG", "image/png"),
-        (b"\xff\xd8\xff", "image/jpeg"),
-        (b"RIFF", "image/webp"),
-        (b"\xabKTX", "image/ktx2"),
-    ];
-    kinds.into_iter().find(|kind| picture.starts_with(kind.0)).map(|kind| kind.1)
+/// Any object in it may have lists too.
+impl Lists for Value {
+    fn json(&mut self) -> &mut Value {
+        self
+    }
 }

@@ -4,95 +4,125 @@
 //! must be written out again whole. So this keeps the file's own JSON, and checks what it reads.
 
 mod accessor;
+mod blender;
 mod budget;
 mod clip;
-mod lists;
+#[cfg_attr(not(feature = "codecs"), path = "no_compression.rs")]
+mod compression;
+mod container;
+mod extensions;
+mod hierarchy;
+pub mod lists;
+mod materials;
 mod package;
 mod piece;
+mod scene;
 mod schema;
 
 use std::path::Path;
+use std::sync::Arc;
 
 pub use clip::Clip;
-pub use lists::{Lists, media_type};
-use nalgebra::Matrix4;
+use container::Container;
+pub use container::companions;
+use hierarchy::Hierarchy;
 pub use package::Package;
 pub use piece::Piece;
 
-use super::read_file;
+use super::files::read_file;
+use super::model::{Group, Model, Object};
 use crate::error::{Checked, Fault, Result, suggestion, try_each};
-use crate::geometry::Placement;
 
 #[derive(Debug)]
 pub struct Gltf {
     pub package: Package,
-    pub nodes: Vec<Node>,
-    /// Every node, after its parent.
-    pub order: Vec<usize>,
-    /// Of the scene that it shows.
-    pub pieces: Vec<Piece>,
+    pub hierarchy: Hierarchy,
+    /// Of the scene that it shows: those that have triangles, and those that have only lines or points.
+    pieces: Vec<Piece>,
+    bare_pieces: Vec<Piece>,
+    /// Of each node.
+    homes: Vec<blender::Home>,
     pub clips: Vec<Clip>,
     /// What was left out.
     pub warnings: Vec<String>,
-}
-
-#[derive(Debug)]
-pub struct Node {
-    /// Empty if it has none.
-    pub name: String,
-    pub parent: Option<usize>,
-    pub local: Placement,
-    /// Whether a skin lists it.
-    pub is_joint: bool,
 }
 
 impl Gltf {
     /// Reads a `.gltf` with the files that it names, or a `.glb`.
     pub fn open(path: &Path) -> Result<Self> {
         let bytes = read_file(path)?;
-        Self::parse(&bytes, path.parent()).map_err(|fault| fault.in_file(path.display()))
+        let read =
+            |file: Container| extensions::check_required(&file.json).and_then(|()| Self::read(file, path.parent()));
+        Container::read(&bytes).and_then(read).map_err(|fault| fault.in_file(path.display()))
     }
 
-    /// With no `folder`, it reads no other file.
-    pub fn parse(bytes: &[u8], folder: Option<&Path>) -> Checked<Self> {
+    /// Reads one that [`Package::to_glb`] wrote, and no other file.
+    pub fn from_glb(bytes: &[u8]) -> Checked<Self> {
+        Self::read(Container::read(bytes)?, None)
+    }
+
+    fn read(file: Container, folder: Option<&Path>) -> Checked<Self> {
         let mut warnings = Vec::new();
-        let package = Package::gather(bytes, folder, &mut warnings)?;
+        let package = Package::gather(file, folder, &mut warnings)?;
         let root = schema::read(&package.json)?;
-        let (nodes, order) = hierarchy(&root)?;
-        budget::check(&root, &nodes, &order)?;
+        let hierarchy = Hierarchy::read(&root)?;
+        budget::check(&root, &hierarchy)?;
         let reader = accessor::Reader { root: &root, bin: &package.bin };
-        let pieces = piece::read_all(reader, &nodes, &order, &mut warnings)?;
-        let clips = try_each("animations", &root.animations, |animation| Clip::read(animation, reader))?;
-        Ok(Self { package, nodes, order, pieces, clips, warnings })
-    }
-
-    /// Of each node, relative to its parent, when no animation plays.
-    pub fn locals(&self) -> Vec<Placement> {
-        self.nodes.iter().map(|node| node.local).collect()
-    }
-
-    /// Where each node is, given its place in its parent, unless it is `fixed` somewhere.
-    pub fn globals(&self, locals: &[Placement], fixed: impl Fn(usize) -> Option<Matrix4<f64>>) -> Vec<Matrix4<f64>> {
-        let mut globals = vec![Matrix4::identity(); self.nodes.len()];
-        for &node in &self.order {
-            let parent = self.nodes[node].parent.map_or(Matrix4::identity(), |parent| globals[parent]);
-            globals[node] = fixed(node).unwrap_or_else(|| parent * locals[node].matrix());
+        let library = Arc::new(materials::read(&package.json, reader));
+        let (bare_pieces, pieces): (Vec<Piece>, Vec<Piece>) =
+            scene::pieces(reader, &hierarchy, &library)?.into_iter().partition(|piece| piece.mesh.triangles.is_empty());
+        if !pieces.is_empty() && !bare_pieces.is_empty() {
+            warnings.push(format!("{} parts of its meshes have no triangles, and are left out", bare_pieces.len()));
         }
-        globals
-    }
-
-    /// The node itself, its parent, and so on up.
-    pub fn lineage(&self, node: usize) -> impl Iterator<Item = usize> {
-        std::iter::successors(Some(node), |&node| self.nodes[node].parent)
+        let clips = try_each("animations", &root.animations, |animation| Clip::read(animation, reader))?;
+        Ok(Self { homes: blender::homes(&root, &hierarchy), package, hierarchy, pieces, bare_pieces, clips, warnings })
     }
 
     pub fn has_skin(&self) -> bool {
         self.pieces.iter().any(Piece::is_skinned)
     }
 
-    /// The pieces that its joints move.
+    fn is_worn(&self, piece: &Piece) -> bool {
+        self.hierarchy.lineage(piece.anchors[0].0).any(|node| self.hierarchy.nodes[node].is_joint)
+    }
+
+    /// The pieces with triangles that its joints move.
     pub fn worn(&self) -> impl Iterator<Item = &Piece> {
-        self.pieces.iter().filter(|piece| self.lineage(piece.anchors[0].0).any(|node| self.nodes[node].is_joint))
+        self.pieces.iter().filter(|piece| self.is_worn(piece))
+    }
+
+    /// Those, and then the ones without.
+    pub fn carried(&self) -> impl Iterator<Item = &Piece> {
+        self.worn().chain(self.bare_pieces.iter().filter(|piece| self.is_worn(piece)))
+    }
+
+    /// What Blender makes of these pieces, whose vertices are numbered one after another.
+    pub fn objects<'a>(&self, pieces: impl Iterator<Item = &'a Piece>) -> Vec<Object> {
+        blender::objects(pieces, &self.homes, &self.hierarchy)
+    }
+
+    /// Every mesh of the scene, where its node puts it.
+    pub fn model(&self) -> Model {
+        let globals = self.hierarchy.globals(&self.hierarchy.locals(), |_| None);
+        let all = || self.pieces.iter().chain(&self.bare_pieces);
+        let mut model = Model { objects: self.objects(all()), warnings: self.warnings.clone(), ..Model::default() };
+        let is_painted = all().any(|piece| !piece.paint.is_empty());
+        for piece in all() {
+            let (first, triangles) = (model.mesh.vertices.len() as u32, &piece.mesh.triangles);
+            model.appearance.append(model.mesh.triangles.len(), &piece.appearance, triangles.len());
+            model.mesh.vertices.extend(piece.vertices(&globals));
+            model.mesh.triangles.extend(triangles.iter().map(|triangle| triangle.map(|corner| first + corner)));
+            if self.pieces.is_empty() {
+                model.lines.extend(piece.lines.iter().map(|line| line.map(|end| first + end)));
+            }
+            if is_painted {
+                model.paint.extend(&piece.paint);
+                model.paint.resize(model.mesh.vertices.len(), [1.0; 3]);
+            }
+            let name = self.hierarchy.nodes[piece.place.node].name.clone();
+            model.groups.push(Group { name, vertices: (first..model.mesh.vertices.len() as u32).collect() });
+        }
+        model
     }
 
     /// By name, or else by index.
@@ -111,43 +141,4 @@ impl Gltf {
             Fault::new("", format!("the character has no animation named `{name}`{advice}"))
         })
     }
-}
-
-/// The nodes, and an order in which each comes after its parent.
-fn hierarchy(root: &schema::Root) -> Checked<(Vec<Node>, Vec<usize>)> {
-    let mut nodes = try_each("nodes", &root.nodes, |node| {
-        Ok(Node { name: node.name.clone(), parent: None, local: node.placement()?, is_joint: false })
-    })?;
-    let broken = |index: usize, cause: &str| {
-        let name = &root.nodes[index].name;
-        Fault::new(
-            format!("nodes[{index}]"),
-            format!("the hierarchy is broken: node `{name}` {cause}; export it again"),
-        )
-    };
-    for (index, node) in root.nodes.iter().enumerate() {
-        for &child in &node.children {
-            let missing = || broken(index, &format!("has a child, {child}, that does not exist"));
-            if nodes.get_mut(child).ok_or_else(missing)?.parent.replace(index).is_some() {
-                return Err(broken(child, "has two parents"));
-            }
-        }
-    }
-    let (mut order, mut waiting) =
-        (Vec::new(), (0..nodes.len()).rev().filter(|&node| nodes[node].parent.is_none()).collect::<Vec<_>>());
-    let mut reached = vec![false; nodes.len()];
-    while let Some(node) = waiting.pop() {
-        order.push(node);
-        reached[node] = true;
-        waiting.extend(root.nodes[node].children.iter().rev());
-    }
-    if let Some(lost) = reached.iter().position(|reached| !reached) {
-        return Err(broken(lost, "is in, or under, a loop of parents"));
-    }
-    try_each("skins", &root.skins, |skin| {
-        try_each("joints", &skin.joints, |&joint| {
-            schema::item(&root.nodes, joint, "node").map(|_| nodes[joint].is_joint = true)
-        })
-    })?;
-    Ok((nodes, order))
 }

@@ -1,22 +1,18 @@
-//! A glTF file with all its buffers and images gathered into one, as in a `.glb`.
+//! A glTF file with all its buffers and images gathered into one, as in a `.glb`, and nothing compressed.
 
 use std::path::Path;
 
-use base64::Engine;
 use serde_json::{Value, json};
 
-use super::lists::{Lists, media_type};
-use super::schema::{self, Files};
+use super::compression;
+use super::container::{Container, fetch};
+use super::extensions::{self, DRACO, MESHOPT};
+use super::lists::Lists;
+use super::schema::{self, Draco, Files, Meshopt};
+use crate::appearance::Picture;
 use crate::error::{Checked, Fault, try_each};
-use crate::import::files::{LARGEST_FILE, MIB, beside, read_file};
-use crate::rig::encoding;
-
-const MAGIC: &[u8; 4] = b"glTF";
-const JSON_CHUNK: &[u8; 4] = b"JSON";
-const BIN_CHUNK: &[u8; 4] = b"BIN\0";
-
-/// Extensions that keep a mesh's numbers somewhere else.
-const COMPRESSIONS: [&str; 3] = ["KHR_draco_mesh_compression", "EXT_meshopt_compression", "KHR_meshopt_compression"];
+use crate::import::files::{LARGEST_FILE, MIB, Shelf};
+use crate::memory;
 
 #[derive(Clone, Debug)]
 pub struct Package {
@@ -25,166 +21,154 @@ pub struct Package {
     pub bin: Vec<u8>,
 }
 
+/// Where one of the file's buffers is in the package's.
+struct Span {
+    /// `None` for one that only stands for what meshopt's views will unpack to.
+    start: Option<usize>,
+    length: usize,
+}
+
 impl Package {
     /// `folder` is what its other files are relative to.
-    pub(super) fn gather(bytes: &[u8], folder: Option<&Path>, warnings: &mut Vec<String>) -> Checked<Self> {
-        let (text, mut own) = if bytes.starts_with(MAGIC) { chunks(bytes)? } else { (bytes, None) };
-        let mut json: Value = serde_json::from_str(&encoding::decode(text)?)
-            .map_err(|error| Fault::new("", format!("this is not glTF, or it is cut off: {error}")))?;
-        check_objects(&json)?;
-        make_whole(&mut json);
-        let version = json["asset"]["version"].as_str().unwrap_or("missing");
-        if !version.starts_with("2.") {
-            return Err(Fault::new("asset.version", format!("is {version}; export it as glTF 2.0")));
-        }
+    pub(super) fn gather(file: Container, folder: Option<&Path>, warnings: &mut Vec<String>) -> Checked<Self> {
+        let Container { json, bin: mut own } = file;
         let files: Files = schema::read(&json)?;
-        if let Some(name) = files.extensions_required.iter().find(|name| COMPRESSIONS.contains(&name.as_str())) {
-            return Err(Fault::new("extensionsRequired", format!("it needs {name}; export it without compression")));
-        }
-
         let stated = files.buffers.iter().fold(0_u64, |sum, buffer| sum.saturating_add(buffer.byte_length as u64));
         if stated > LARGEST_FILE {
             return Err(Fault::new("buffers", format!("come to more than {} MiB", LARGEST_FILE / MIB)));
         }
+        // Each is held as it is read, and again in the package.
+        memory::check(2.0 * stated as f64).map_err(|cause| Fault::new("buffers", cause))?;
 
-        let (mut package, mut shelf) = (Self { json, bin: Vec::new() }, Shelf { folder, room: LARGEST_FILE });
-        let starts = try_each("buffers", &files.buffers, |buffer| {
-            let fetched = buffer.uri.as_deref().map(|uri| shelf.fetch(uri)).transpose()?;
-            let data = fetched.as_deref().or_else(|| own.take()).unwrap_or_default();
-            let cut = || format!("has {} of its {} bytes; the file is cut off", data.len(), buffer.byte_length);
-            Ok(package.append(data.get(..buffer.byte_length).ok_or_else(|| Fault::new("", cut()))?))
+        let (mut package, mut shelf) = (Self { json, bin: Vec::new() }, Shelf::new());
+        let buffers = try_each("buffers", &files.buffers, |buffer| {
+            let length = buffer.byte_length;
+            let is_stand_in = MESHOPT.iter().any(|&name| buffer.extensions[name]["fallback"] == true);
+            let fetched = match &buffer.uri {
+                None if is_stand_in => return Ok(Span { start: None, length }),
+                Some(uri) => match fetch(uri, folder, &mut shelf) {
+                    Err(_) if is_stand_in => None,
+                    fetched => Some(fetched?),
+                },
+                None => None,
+            };
+            let Some(data) = fetched.as_deref().or_else(|| own.take()) else { return Ok(Span { start: None, length }) };
+            let cut = || format!("has {} of its {length} bytes; the file is cut off", data.len());
+            Ok(Span { start: Some(package.append(data.get(..length).ok_or_else(|| Fault::new("", cut()))?)?), length })
         })?;
-        let offsets = try_each("bufferViews", &files.buffer_views, |view| {
-            let room = schema::item(&files.buffers, view.buffer, "buffer")?.byte_length;
-            let fits = view.byte_offset.saturating_add(view.byte_length) <= room;
-            fits.then(|| starts[view.buffer] + view.byte_offset)
-                .ok_or_else(|| Fault::new("", "runs past the end of its buffer"))
+        try_each("bufferViews", &Vec::from_iter(files.buffer_views.iter().enumerate()), |&(index, view)| {
+            package.place_view(index, view, &buffers)
         })?;
-        for (view, offset) in package.list("bufferViews").iter_mut().zip(offsets) {
-            (view["buffer"], view["byteOffset"]) = (0.into(), offset.into());
-        }
-        for (index, uri) in
-            files.images.iter().enumerate().filter_map(|(index, image)| Some((index, image.uri.as_ref()?)))
-        {
-            if let Err(fault) = shelf.fetch(uri).and_then(|bytes| package.embed_image(index, &bytes)) {
+        package.unpack_meshes()?;
+        extensions::unlist(&mut package.json, &[DRACO, MESHOPT[0], MESHOPT[1]]);
+
+        for (index, image) in files.images.iter().enumerate() {
+            let Some(uri) = &image.uri else { continue };
+            if let Err(fault) = fetch(uri, folder, &mut shelf).and_then(|bytes| package.embed_image(index, &bytes)) {
                 warnings.push(format!("image {index} is left out: {}", fault.cause));
             }
         }
         Ok(package)
     }
 
-    fn embed_image(&mut self, index: usize, bytes: &[u8]) -> Checked {
-        let kind = media_type(bytes).ok_or_else(|| Fault::new("", "it is not a picture"))?;
-        let view = self.add_view(bytes);
+    /// Points a view at its bytes in the one buffer, and unpacks them if they are only there in meshopt's form.
+    fn place_view(&mut self, index: usize, view: &schema::View, buffers: &[Span]) -> Checked {
+        let start_of = |buffer: usize, offset: usize, length: usize| {
+            let span = schema::item(buffers, buffer, "buffer")?;
+            if offset.saturating_add(length) > span.length {
+                return Err(Fault::new("", "runs past the end of its buffer"));
+            }
+            Ok(span.start.map(|start| start + offset))
+        };
+        let no_data =
+            |buffer: usize| Fault::new("", format!("is in buffer {buffer}, which has no data; the file is cut off"));
+        let packed = MESHOPT.iter().find_map(|name| extensions::take(&mut self.list("bufferViews")[index], name));
+        let start = match (start_of(view.buffer, view.byte_offset, view.byte_length)?, packed) {
+            (Some(start), _) => start,
+            (None, None) => return Err(no_data(view.buffer)),
+            (None, Some(packed)) => {
+                let packed: Meshopt = schema::read(&packed)?;
+                let start = start_of(packed.buffer, packed.byte_offset, packed.byte_length)?;
+                let start = start.ok_or_else(|| no_data(packed.buffer))?;
+                if packed.count.checked_mul(packed.byte_stride) != Some(view.byte_length) {
+                    return Err(Fault::new("byteLength", "is not what its meshopt data unpacks to"));
+                }
+                self.append(&compression::meshopt(&packed, &self.bin[start..][..packed.byte_length])?)?
+            }
+        };
+        let view = &mut self.list("bufferViews")[index];
+        view["buffer"] = 0.into();
+        view["byteOffset"] = start.into();
+        Ok(())
+    }
+
+    /// Those primitives that are only there in Draco's form.
+    fn unpack_meshes(&mut self) -> Checked {
+        let Some(mut meshes) = self.json.get_mut("meshes").map(Value::take) else { return Ok(()) };
+        for (index, mesh) in meshes.as_array_mut().into_iter().flatten().enumerate() {
+            let primitives = mesh.get_mut("primitives").and_then(Value::as_array_mut);
+            for (place, primitive) in primitives.into_iter().flatten().enumerate() {
+                self.unpack(primitive).map_err(|fault| fault.under(&format!("meshes[{index}].primitives[{place}]")))?;
+            }
+        }
+        self.json["meshes"] = meshes;
+        Ok(())
+    }
+
+    fn unpack(&mut self, primitive: &mut Value) -> Checked {
+        let Some(draco) = extensions::take(primitive, DRACO) else { return Ok(()) };
+        let positions = primitive["attributes"]["POSITION"].as_u64();
+        if positions.is_none_or(|accessor| self.json["accessors"][accessor as usize].get("bufferView").is_some()) {
+            return Ok(());
+        }
+        let draco: Draco = schema::read(&draco)?;
+        let view: schema::View =
+            schema::read(schema::item(self.list("bufferViews"), draco.buffer_view, "buffer view")?)?;
+        let packed = self.bin[view.byte_offset..][..view.byte_length].to_vec();
+        compression::draco(self, primitive, &draco, &packed)
+    }
+
+    fn embed_image(&mut self, index: usize, file: &[u8]) -> Checked {
+        let picture =
+            Picture::new(file).map_or_else(|| Picture::portable(file), Ok).map_err(|cause| Fault::new("", cause))?;
+        let view = self.add_view(picture.bytes())?;
         let image = &mut self.list("images")[index];
-        (image["bufferView"], image["mimeType"]) = (view.into(), kind.into());
+        image["bufferView"] = view.into();
+        image["mimeType"] = picture.format().map(|format| format.media_type).into();
         image.as_object_mut().map(|image| image.remove("uri"));
         Ok(())
     }
 
     /// Returns where the bytes start.
-    fn append(&mut self, bytes: &[u8]) -> usize {
-        self.bin.resize(self.bin.len().next_multiple_of(4), 0);
+    fn append(&mut self, bytes: &[u8]) -> Checked<usize> {
+        let start = self.bin.len().next_multiple_of(4);
+        if (start + bytes.len()) as u64 > 2 * LARGEST_FILE {
+            return Err(Fault::new(
+                "",
+                format!("unpacked, the file comes to more than {} MiB", 2 * LARGEST_FILE / MIB),
+            ));
+        }
+        self.bin.resize(start, 0);
         self.bin.extend(bytes);
-        self.bin.len() - bytes.len()
+        Ok(start)
     }
 
     /// Adds a buffer view of these bytes, and returns its index.
-    fn add_view(&mut self, bytes: &[u8]) -> usize {
-        let view = json!({ "buffer": 0, "byteOffset": self.append(bytes), "byteLength": bytes.len() });
-        self.add("bufferViews", view)
+    pub(super) fn add_view(&mut self, bytes: &[u8]) -> Checked<usize> {
+        let view = json!({ "buffer": 0, "byteOffset": self.append(bytes)?, "byteLength": bytes.len() });
+        Ok(self.add("bufferViews", view))
     }
 
     /// `None` if it would pass the format's limit of 4 GiB.
     pub fn to_glb(&self) -> Option<Vec<u8>> {
         let mut json = self.json.clone();
         json["buffers"] = json!([{ "byteLength": self.bin.len() }]);
-        let mut glb = [&MAGIC[..], &2_u32.to_le_bytes(), &[0; 4]].concat();
-        for (kind, data, padding) in [(JSON_CHUNK, json.to_string().as_bytes(), b' '), (BIN_CHUNK, &self.bin, 0)] {
-            glb.extend((data.len().next_multiple_of(4) as u32).to_le_bytes().iter().chain(kind).chain(data));
-            glb.resize(glb.len().next_multiple_of(4), padding);
-        }
-        let length = u32::try_from(glb.len()).ok()?;
-        glb[8..12].copy_from_slice(&length.to_le_bytes());
-        Some(glb)
+        Container { json, bin: Some(&self.bin) }.to_glb()
     }
 }
 
 impl Lists for Package {
     fn json(&mut self) -> &mut Value {
         &mut self.json
-    }
-}
-
-/// Serde would take a list as the values of an object's keys in order, and these are edited as objects.
-fn check_objects(json: &Value) -> Checked {
-    let lists = ["nodes", "images", "bufferViews"].into_iter().filter_map(|key| json[key].as_array());
-    if lists.flatten().chain([json]).all(Value::is_object) {
-        return Ok(());
-    }
-    Err(Fault::new("", "not valid glTF: it, and each of its nodes, images and buffer views, must be an object"))
-}
-
-/// The format lets a count or an index be written as `3.0` or `1e2`, which serde would refuse.
-fn make_whole(json: &mut Value) {
-    match json {
-        Value::Array(items) => items.iter_mut().for_each(make_whole),
-        Value::Object(keys) => keys.values_mut().for_each(make_whole),
-        _ => {
-            let is_whole = |number: &f64| f64::from(*number as u32).to_bits() == number.to_bits();
-            if let Some(number) = json.as_f64().filter(is_whole) {
-                *json = (number as u32).into();
-            }
-        }
-    }
-}
-
-/// A `.glb` file's JSON, and its buffer if it has one.
-fn chunks(bytes: &[u8]) -> Checked<(&[u8], Option<&[u8]>)> {
-    let cut_off = || Fault::new("", "the file is cut off or damaged; export it again");
-    let word = |bytes: &[u8], at: usize| Some(u32::from_le_bytes(*bytes.get(at..)?.first_chunk()?) as usize);
-    if let Some(version) = word(bytes, 4).filter(|&version| version != 2) {
-        return Err(Fault::new("", format!("it is binary glTF version {version}; export it as glTF 2.0")));
-    }
-    let mut rest = word(bytes, 8).and_then(|length| bytes.get(12..length)).ok_or_else(cut_off)?;
-    let (mut json, mut bin) = (None, None);
-    while let Some(length) = word(rest, 0) {
-        let (data, after) = rest.get(8..).and_then(|rest| rest.split_at_checked(length)).ok_or_else(cut_off)?;
-        json = json.or((rest[4..8] == *JSON_CHUNK).then_some(data));
-        bin = bin.or((rest[4..8] == *BIN_CHUNK).then_some(data));
-        rest = after;
-    }
-    Ok((json.ok_or_else(cut_off)?, bin))
-}
-
-/// The files that a glTF file may name.
-struct Shelf<'a> {
-    folder: Option<&'a Path>,
-    /// How many more bytes may be read from them.
-    room: u64,
-}
-
-impl Shelf<'_> {
-    /// What a URI holds, or the file that it names.
-    fn fetch(&mut self, uri: &str) -> Checked<Vec<u8>> {
-        let refuse = |cause: String| Fault::new("uri", cause);
-        if let Some(data) = uri.strip_prefix("data:") {
-            let (_, text) = data.split_once(";base64,").ok_or_else(|| refuse("its data is not in base64".into()))?;
-            let decoded = base64::engine::general_purpose::STANDARD_NO_PAD.decode(text.trim_end_matches('='));
-            return decoded.map_err(|error| refuse(format!("its base64 is damaged: {error}")));
-        }
-        let name = percent_encoding::percent_decode_str(uri).decode_utf8_lossy().replace('\\', "/");
-        let folder = self.folder.filter(|_| !name.contains(':') && !name.starts_with('/'));
-        let path = beside(folder.ok_or_else(|| refuse(format!("`{uri}` is not a path relative to the file")))?, &name);
-        let metadata = path.metadata().ok().filter(|metadata| metadata.is_file());
-        let size = metadata.ok_or_else(|| refuse(format!("there is no file {}", path.display())))?.len();
-        self.room = self.room.checked_sub(size).ok_or_else(|| {
-            refuse(format!(
-                "with {}, the files that it names come to more than {} MiB",
-                path.display(),
-                LARGEST_FILE / MIB
-            ))
-        })?;
-        read_file(&path).map_err(|error| refuse(error.to_string()))
     }
 }

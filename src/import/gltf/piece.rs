@@ -1,36 +1,87 @@
 //! A primitive of a mesh, and how its vertices follow the nodes.
 
-use std::ops::Range;
+use std::sync::Arc;
 
 use nalgebra::Matrix4;
 
-use super::Node;
 use super::accessor::Reader;
-use super::schema::{Primitive, item};
-use crate::error::{Checked, Fault, try_each};
+use super::schema::{LARGEST, Primitive, item};
+use crate::appearance::{Appearance, Library, Rgba, srgb};
+use crate::error::{Checked, Fault};
 use crate::geometry::{Mesh, Vector};
+use crate::import::model::in_order;
 
-#[derive(Debug, Default)]
+/// glTF's numbers for what a primitive's indices make.
+const LINES: u32 = 1;
+const LINE_LOOP: u32 = 2;
+const LINE_STRIP: u32 = 3;
+const TRIANGLES: u32 = 4;
+const TRIANGLE_STRIP: u32 = 5;
+const TRIANGLE_FAN: u32 = 6;
+
+#[derive(Clone, Debug, Default)]
 pub struct Piece {
-    /// Its node's.
-    pub name: String,
-    /// As the file has it, before any node moves it.
+    pub place: Place,
+    /// As the file has it, with its morph targets at their weights, before any node moves it.
     pub mesh: Mesh,
+    pub lines: Vec<[u32; 2]>,
+    /// The vertices that its indices name, in order.
+    pub used: Vec<u32>,
     /// Each node that it follows, with the matrix that takes a vertex into that node's space.
     pub anchors: Vec<(usize, Matrix4<f64>)>,
     /// Of each vertex: places among the anchors, with weights that add up to 1. Empty if it has no skin.
     weights: Vec<Vec<(u32, f64)>>,
-    /// Linear red, green and blue.
-    pub color: [f64; 3],
+    pub appearance: Appearance,
     /// Of each vertex, in sRGB; or empty.
-    pub colors: Vec<[f64; 3]>,
-    /// Of each triangle's corners, or empty.
-    pub uvs: Vec<[[f32; 2]; 3]>,
-    /// Where the picture that colours it is in the package's buffer.
-    pub texture: Option<Range<usize>>,
+    pub paint: Vec<[f64; 3]>,
+}
+
+/// Which of the scene's pieces one is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Place {
+    pub node: usize,
+    pub instance: usize,
+    pub primitive: usize,
+}
+
+/// What a node brings to each primitive of its mesh.
+#[derive(Clone, Copy)]
+pub struct Setting<'a> {
+    pub library: &'a Arc<Library>,
+    pub morph_weights: &'a [f64],
+    /// How many its skin has, if it has one.
+    pub joints: Option<usize>,
 }
 
 impl Piece {
+    /// It has no place or anchors yet.
+    pub(super) fn read(reader: Reader, primitive: &Primitive, setting: Setting) -> Checked<Self> {
+        let Some(&positions) = primitive.attributes.get("POSITION") else { return Ok(Self::default()) };
+        let vertices = morphed(reader, positions, primitive.morphs(setting.morph_weights))?;
+        let count = vertices.len();
+        let corners = corners(reader, primitive, count)?;
+        let mode = primitive.mode.unwrap_or(TRIANGLES);
+        let triangles = triangles(mode, &corners);
+        let colors = colors(reader, primitive, count)?;
+        let material =
+            primitive.material.map(|index| item(&setting.library.materials, index, "material").map(|_| index as u32));
+        let appearance = Appearance {
+            library: setting.library.clone(),
+            materials: material.transpose()?.map_or_else(Vec::new, |index| vec![Some(index); triangles.len()]),
+            uv_sets: uv_sets(reader, primitive, count)?.iter().map(|uvs| of_corners(&triangles, uvs)).collect(),
+            colors: if colors.is_empty() { Vec::new() } else { of_corners(&triangles, &colors) },
+        };
+        Ok(Self {
+            mesh: Mesh { vertices, triangles },
+            lines: lines(mode, &corners),
+            used: in_order(corners),
+            weights: setting.joints.map_or(Ok(Vec::new()), |joints| weights(reader, primitive, count, joints))?,
+            appearance,
+            paint: colors.into_iter().map(srgb::from_rgba).collect(),
+            ..Self::default()
+        })
+    }
+
     pub fn is_skinned(&self) -> bool {
         !self.weights.is_empty()
     }
@@ -48,96 +99,54 @@ impl Piece {
         };
         self.mesh.vertices.iter().enumerate().map(moved).collect()
     }
-}
 
-/// The pieces of the scene that the file shows. `order` has each node after its parent.
-pub fn read_all(reader: Reader, nodes: &[Node], order: &[usize], warnings: &mut Vec<String>) -> Checked<Vec<Piece>> {
-    let root = reader.root;
-    let mut shown = vec![root.scenes.is_empty(); nodes.len()];
-    if !root.scenes.is_empty() {
-        let scene = item(&root.scenes, root.scene.unwrap_or(0), "scene").map_err(|fault| fault.under("scene"))?;
-        try_each("scene.nodes", &scene.nodes, |&node| item(nodes, node, "node").map(|_| shown[node] = true))?;
-    }
-    let mut pieces = Vec::new();
-    for &index in order {
-        shown[index] |= nodes[index].parent.is_some_and(|parent| shown[parent]);
-        let Some(mesh) = root.nodes[index].mesh.filter(|_| shown[index]) else { continue };
-        let here = |fault: Fault| fault.under(&format!("nodes[{index}]"));
-        let (primitives, anchors) =
-            (&item(&root.meshes, mesh, "mesh").map_err(here)?.primitives, anchors(reader, index).map_err(here)?);
-        let skinned = root.nodes[index].skin.is_some();
-        for piece in try_each(&format!("meshes[{mesh}].primitives"), primitives, |primitive| {
-            read(reader, primitive, skinned.then_some(anchors.len()))
-        })? {
-            let piece = Piece { name: nodes[index].name.clone(), ..piece };
-            if piece.mesh.triangles.is_empty() {
-                warnings.push(format!("a part of mesh {mesh} has no triangles, and is left out"));
-            } else if skinned && piece.is_skinned() {
-                pieces.push(Piece { anchors: anchors.clone(), ..piece });
-            } else {
-                pieces.push(Piece { anchors: vec![(index, Matrix4::identity())], ..piece });
-            }
+    /// Winds its triangles the other way if these transforms mirror it, so that they still face outward.
+    pub(super) fn face_outward(&mut self, globals: &[Matrix4<f64>]) {
+        let (node, into) = self.anchors[self.weights(0)[0].0 as usize];
+        if (globals[node] * into).determinant() < 0.0 {
+            self.mesh.triangles.iter_mut().for_each(|corners| corners.swap(1, 2));
+            self.appearance.uv_sets.iter_mut().flatten().for_each(|corners| corners.swap(1, 2));
+            self.appearance.colors.iter_mut().for_each(|corners| corners.swap(1, 2));
         }
     }
-    Ok(pieces)
 }
 
-/// Those of a node's skin, if it has one.
-fn anchors(reader: Reader, node: usize) -> Checked<Vec<(usize, Matrix4<f64>)>> {
-    let Some(skin) = reader.root.nodes[node].skin else { return Ok(Vec::new()) };
-    let skin = item(&reader.root.skins, skin, "skin")?;
-    let matrices = match skin.inverse_bind_matrices {
-        Some(accessor) => {
-            reader.read::<16>(accessor)?.iter().map(|matrix| Matrix4::from_column_slice(matrix)).collect()
+fn of_corners<T: Copy>(triangles: &[[u32; 3]], of_vertices: &[T]) -> Vec<[T; 3]> {
+    triangles.iter().map(|triangle| triangle.map(|corner| of_vertices[corner as usize])).collect()
+}
+
+/// Both `positions` and each of the `morphs` are accessors.
+fn morphed(reader: Reader, positions: usize, morphs: impl Iterator<Item = (usize, f64)>) -> Checked<Vec<Vector>> {
+    let mut vertices: Vec<Vector> = reader.read::<3>(positions)?.into_iter().map(Vector::from).collect();
+    for (target, weight) in morphs {
+        let moves = reader.read::<3>(target)?;
+        if moves.len() != vertices.len() || weight.abs() > LARGEST {
+            return Err(Fault::new(
+                "targets",
+                "one does not have an item for each vertex, or has a weight beyond ±1e9",
+            ));
         }
-        None => vec![Matrix4::identity(); skin.joints.len()],
-    };
-    if matrices.len() < skin.joints.len() {
-        return Err(Fault::new("skin", "has fewer inverse bind matrices than joints"));
+        vertices.iter_mut().zip(moves).for_each(|(vertex, own)| *vertex += Vector::from(own) * weight);
     }
-    Ok(skin.joints.iter().copied().zip(matrices).collect())
+    Ok(vertices)
 }
 
-/// `joints` is how many its skin has, if it has one.
-fn read(reader: Reader, primitive: &Primitive, joints: Option<usize>) -> Checked<Piece> {
-    let Some(&positions) = primitive.attributes.get("POSITION") else { return Ok(Piece::default()) };
-    let vertices: Vec<Vector> = reader.read::<3>(positions)?.into_iter().map(Vector::from).collect();
-    let count = vertices.len();
-    let mut piece = Piece {
-        mesh: Mesh { triangles: triangles(reader, primitive, count)?, vertices },
-        weights: joints.map_or(Ok(Vec::new()), |joints| weights(reader, primitive, count, joints))?,
-        color: [1.0; 3],
-        ..Piece::default()
+/// Of each vertex, in each set.
+fn uv_sets(reader: Reader, primitive: &Primitive, count: usize) -> Checked<Vec<Vec<[f32; 2]>>> {
+    let set = |index: usize| attribute::<2>(reader, primitive, &format!("TEXCOORD_{index}"), count);
+    // Programs leave all manner of things in the later sets, which are seldom used.
+    let later = (1..).map_while(|index| set(index).ok().flatten());
+    let sets = set(0)?.map_or_else(Vec::new, |first| [first].into_iter().chain(later).collect());
+    Ok(sets.iter().map(|uvs| uvs.iter().map(|uv| uv.map(|part| part as f32)).collect()).collect())
+}
+
+/// Of each vertex, or empty.
+fn colors(reader: Reader, primitive: &Primitive, count: usize) -> Checked<Vec<Rgba>> {
+    let colors = match attribute::<3>(reader, primitive, "COLOR_0", count) {
+        Ok(opaque) => opaque.into_iter().flatten().map(|[red, green, blue]| [red, green, blue, 1.0]).collect(),
+        Err(_) => attribute::<4>(reader, primitive, "COLOR_0", count)?.unwrap_or_default(),
     };
-    let material = primitive.material.map(|index| item(&reader.root.materials, index, "material")).transpose()?;
-    let finish = material.and_then(|material| material.pbr_metallic_roughness.as_ref());
-    if let Some([red, green, blue, _]) = finish.and_then(|finish| finish.base_color_factor) {
-        piece.color = [red, green, blue].map(|part| part.clamp(0.0, 1.0));
-    }
-    let texture = finish.and_then(|finish| finish.base_color_texture.as_ref());
-    let uvs =
-        attribute::<2>(reader, primitive, &format!("TEXCOORD_{}", texture.map_or(0, |used| used.tex_coord)), count)?;
-    let uv = |corner: u32| uvs.as_ref().map_or([0.0; 2], |uvs| uvs[corner as usize].map(|part| part as f32));
-    piece.uvs = piece.mesh.triangles.iter().filter(|_| uvs.is_some()).map(|triangle| triangle.map(uv)).collect();
-    let opaque = || {
-        attribute::<4>(reader, primitive, "COLOR_0", count).map(|colors| {
-            colors.map(|colors| colors.into_iter().map(|[red, green, blue, _]| [red, green, blue]).collect())
-        })
-    };
-    let colors = attribute::<3>(reader, primitive, "COLOR_0", count).or_else(|_| opaque())?;
-    piece.colors = colors
-        .into_iter()
-        .flatten()
-        .map(|color| color.map(|part| libm::pow(part.max(0.0), crate::rig::GAMMA.recip())))
-        .collect();
-    if let Some(used) = texture
-        && let Some(image) = item(&reader.root.textures, used.index, "texture")?.source
-        && let Some(view) = item(&reader.root.images, image, "image")?.buffer_view
-    {
-        let view = item(&reader.root.buffer_views, view, "buffer view")?;
-        piece.texture = Some(view.byte_offset..view.byte_offset + view.byte_length);
-    }
-    Ok(piece)
+    Ok(colors.into_iter().map(|color| color.map(|part| part.clamp(0.0, 1.0) as f32)).collect())
 }
 
 fn attribute<const WIDTH: usize>(
@@ -154,21 +163,37 @@ fn attribute<const WIDTH: usize>(
     Ok(Some(items))
 }
 
-fn triangles(reader: Reader, primitive: &Primitive, count: usize) -> Checked<Vec<[u32; 3]>> {
+fn corners(reader: Reader, primitive: &Primitive, count: usize) -> Checked<Vec<u32>> {
     let corners: Vec<u32> = match primitive.indices {
         Some(accessor) => reader.read::<1>(accessor)?.into_iter().map(|[index]| index as u32).collect(),
         None => (0..count as u32).collect(),
     };
-    if let Some(corner) = corners.iter().find(|&&corner| corner as usize >= count) {
-        return Err(Fault::new("indices", format!("refers to vertex {corner}, but there are {count}")));
+    match corners.iter().find(|&&corner| corner as usize >= count) {
+        Some(corner) => Err(Fault::new("indices", format!("refers to vertex {corner}, but there are {count}"))),
+        None => Ok(corners),
     }
+}
+
+fn triangles(mode: u32, corners: &[u32]) -> Vec<[u32; 3]> {
     let runs = corners.windows(3);
-    Ok(match primitive.mode.unwrap_or(4) {
-        4 => corners.as_chunks().0.to_vec(),
-        5 => runs.enumerate().map(|(place, run)| [run[0], run[1 + place % 2], run[2 - place % 2]]).collect(),
-        6 => runs.map(|run| [corners[0], run[1], run[2]]).collect(),
+    match mode {
+        TRIANGLES => corners.as_chunks().0.to_vec(),
+        TRIANGLE_STRIP => {
+            runs.enumerate().map(|(place, run)| [run[0], run[1 + place % 2], run[2 - place % 2]]).collect()
+        }
+        TRIANGLE_FAN => runs.map(|run| [corners[0], run[1], run[2]]).collect(),
         _ => Vec::new(),
-    })
+    }
+}
+
+fn lines(mode: u32, corners: &[u32]) -> Vec<[u32; 2]> {
+    let strip = corners.windows(2).map(|ends| [ends[0], ends[1]]);
+    match (mode, corners) {
+        (LINES, _) => corners.as_chunks().0.to_vec(),
+        (LINE_LOOP, &[first, .., last]) => strip.chain([[last, first]]).collect(),
+        (LINE_STRIP, _) => strip.collect(),
+        _ => Vec::new(),
+    }
 }
 
 fn weights(reader: Reader, primitive: &Primitive, count: usize, joint_count: usize) -> Checked<Vec<Vec<(u32, f64)>>> {

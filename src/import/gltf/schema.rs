@@ -1,6 +1,6 @@
 //! The parts of glTF's JSON that are read.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use nalgebra::{Matrix4, Quaternion};
 use serde::Deserialize;
@@ -13,9 +13,12 @@ use crate::geometry::{Placement, Turn};
 /// The largest magnitude of any number that is used.
 pub const LARGEST: f64 = 1e9;
 
+pub const INSTANCING: [&str; 3] = ["TRANSLATION", "ROTATION", "SCALE"];
+
 macro_rules! objects {
     ($($name:ident { $($(#[$rule:meta])* $field:ident: $type:ty),* })*) => {$(
         #[derive(Deserialize)]
+        #[cfg_attr(not(feature = "codecs"), allow(dead_code))]
         #[serde(rename_all = "camelCase", expecting = "an object")]
         pub struct $name {
             $($(#[$rule])* pub $field: $type),*
@@ -25,14 +28,23 @@ macro_rules! objects {
 
 objects! {
     Files {
-        #[serde(default)] extensions_required: Vec<String>,
         #[serde(default)] buffers: Vec<Buffer>,
         #[serde(default)] buffer_views: Vec<View>,
         #[serde(default)] images: Vec<Image>
     }
-    Buffer { uri: Option<String>, byte_length: usize }
+    Buffer { uri: Option<String>, byte_length: usize, #[serde(default)] extensions: Value }
     View { buffer: usize, #[serde(default)] byte_offset: usize, byte_length: usize, byte_stride: Option<usize> }
     Image { uri: Option<String>, buffer_view: Option<usize> }
+    Draco { buffer_view: usize, attributes: BTreeMap<String, u32> }
+    Meshopt {
+        buffer: usize,
+        #[serde(default)] byte_offset: usize,
+        byte_length: usize,
+        byte_stride: usize,
+        count: usize,
+        mode: String,
+        filter: Option<String>
+    }
 
     Root {
         scene: Option<usize>,
@@ -43,8 +55,6 @@ objects! {
         #[serde(default)] animations: Vec<Animation>,
         #[serde(default)] accessors: Vec<Accessor>,
         #[serde(default)] buffer_views: Vec<View>,
-        #[serde(default)] materials: Vec<Material>,
-        #[serde(default)] textures: Vec<Texture>,
         #[serde(default)] images: Vec<Image>
     }
     Scene { #[serde(default)] nodes: Vec<usize> }
@@ -56,15 +66,19 @@ objects! {
         rotation: Option<[f64; 4]>,
         scale: Option<[f64; 3]>,
         mesh: Option<usize>,
-        skin: Option<usize>
+        skin: Option<usize>,
+        weights: Option<Vec<f64>>,
+        #[serde(default)] extensions: Value
     }
-    Mesh { primitives: Vec<Primitive> }
-    Primitive { attributes: HashMap<String, usize>, indices: Option<usize>, material: Option<usize>, mode: Option<u32> }
-    Skin { joints: Vec<usize>, inverse_bind_matrices: Option<usize> }
-    Material { pbr_metallic_roughness: Option<Finish> }
-    Finish { base_color_factor: Option<[f64; 4]>, base_color_texture: Option<TextureUse> }
-    TextureUse { index: usize, #[serde(default)] tex_coord: usize }
-    Texture { source: Option<usize> }
+    Mesh { name: Option<String>, primitives: Vec<Primitive>, weights: Option<Vec<f64>> }
+    Primitive {
+        attributes: BTreeMap<String, usize>,
+        #[serde(default)] targets: Vec<BTreeMap<String, usize>>,
+        indices: Option<usize>,
+        material: Option<usize>,
+        mode: Option<u32>
+    }
+    Skin { joints: Vec<usize>, skeleton: Option<usize>, inverse_bind_matrices: Option<usize> }
 
     Animation { #[serde(default)] name: String, channels: Vec<Channel>, samplers: Vec<Sampler> }
     Channel { sampler: usize, target: Target }
@@ -104,7 +118,29 @@ pub fn item<'a, T>(list: &'a [T], index: usize, noun: &str) -> Checked<&'a T> {
     list.get(index).ok_or_else(|| Fault::new("", format!("refers to {noun} {index}, but the file has {}", list.len())))
 }
 
+impl Primitive {
+    /// The accessor of the moves of each morph target that has a weight, with that.
+    pub fn morphs(&self, weights: &[f64]) -> impl Iterator<Item = (usize, f64)> {
+        let weighted = self.targets.iter().zip(weights).filter(|&(_, &weight)| weight != 0.0);
+        weighted.filter_map(|(target, &weight)| Some((*target.get("POSITION")?, weight)))
+    }
+}
+
 impl Node {
+    /// When no animation plays.
+    pub fn morph_weights<'a>(&'a self, mesh: &'a Mesh) -> &'a [f64] {
+        self.weights.as_deref().or(mesh.weights.as_deref()).unwrap_or_default()
+    }
+
+    pub fn is_hidden(&self) -> bool {
+        self.extensions["KHR_node_visibility"]["visible"] == false
+    }
+
+    /// The accessor of one of its instances' [`INSTANCING`].
+    pub fn instancing(&self, attribute: &str) -> Option<usize> {
+        self.extensions["EXT_mesh_gpu_instancing"]["attributes"][attribute].as_u64().map(|index| index as usize)
+    }
+
     pub fn placement(&self) -> Checked<Placement> {
         let (translation, scale) = (self.translation.unwrap_or_default(), self.scale.unwrap_or([1.0; 3]));
         let rotation = self.rotation.unwrap_or([0.0, 0.0, 0.0, 1.0]);

@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::syntax::{self, Item};
 use crate::error::{Checked, Fault};
@@ -27,6 +27,16 @@ struct Others {
     by_part: HashMap<String, usize>,
 }
 
+/// The other JBeam files in this one's folder, in order.
+pub fn siblings(path: &Path) -> Vec<PathBuf> {
+    let all = std::fs::read_dir(folder_of(path)).into_iter().flatten().flatten().map(|entry| entry.path());
+    let is_sibling =
+        |other: &PathBuf| has_extension(other, JBEAM) && other.is_file() && other.file_name() != path.file_name();
+    let mut siblings: Vec<PathBuf> = all.filter(is_sibling).collect();
+    siblings.sort();
+    siblings
+}
+
 impl<'a> Library<'a> {
     pub fn new(path: &'a Path, file: &'a str, own: Item) -> Self {
         Self { path, own: (file, own), others: OnceCell::new() }
@@ -46,11 +56,7 @@ impl<'a> Library<'a> {
     }
 
     fn read_others(&self, asking: Line, notes: &mut Notes) -> Checked<Others> {
-        let paths = std::fs::read_dir(folder_of(self.path)).into_iter().flatten().flatten().map(|entry| entry.path());
-        let mut paths: Vec<_> = paths
-            .filter(|path| has_extension(path, JBEAM) && path.is_file() && path.file_name() != self.path.file_name())
-            .collect();
-        paths.sort();
+        let paths = siblings(self.path);
         let sizes = paths.iter().filter_map(|path| Some(path.metadata().ok()?.len()));
         if sizes.fold(0, u64::saturating_add) > LARGEST_VEHICLE {
             let cause = format!(

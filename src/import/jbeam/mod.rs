@@ -11,6 +11,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use library::Library;
+pub use library::siblings;
 use parts::Part;
 use table::{Reader, Row};
 

@@ -69,11 +69,16 @@ impl<'a> Anatomy<'a> {
     pub fn new(gltf: &'a Gltf, globals: &[Matrix4<f64>]) -> Checked<Self> {
         let flesh = Flesh::of(gltf, globals);
         let mut areas: Vec<f64> = flesh.patches.iter().map(Patch::area).collect();
-        for &node in gltf.order.iter().rev() {
-            gltf.nodes[node].parent.into_iter().for_each(|parent| areas[parent] += areas[node]);
+        for &node in gltf.hierarchy.order.iter().rev() {
+            gltf.hierarchy.nodes[node].parent.into_iter().for_each(|parent| areas[parent] += areas[node]);
         }
-        let joints =
-            gltf.order.iter().copied().filter(|&node| gltf.nodes[node].is_joint && areas[node] > 0.0).collect();
+        let joints = gltf
+            .hierarchy
+            .order
+            .iter()
+            .copied()
+            .filter(|&node| gltf.hierarchy.nodes[node].is_joint && areas[node] > 0.0)
+            .collect();
         let places = globals.iter().map(|global| global.column(3).xyz()).collect();
         let mut anatomy = Self { gltf, flesh, places, areas, joints, root: 0, mirrored: false };
         let root = anatomy.fleshed().max_by(|&a, &b| anatomy.areas[a].total_cmp(&anatomy.areas[b]));
@@ -97,7 +102,7 @@ impl<'a> Anatomy<'a> {
 
     /// Whether a node is the other, or is carried by it.
     pub fn is_under(&self, node: usize, above: usize) -> bool {
-        self.gltf.lineage(node).any(|other| other == above)
+        self.gltf.hierarchy.lineage(node).any(|other| other == above)
     }
 
     /// All the flesh that a joint moves.
@@ -137,14 +142,15 @@ impl<'a> Anatomy<'a> {
 
     /// The place among the `chosen` of the nearest that is, or carries, a node.
     fn carrier(&self, node: usize, chosen: &[usize]) -> Option<usize> {
-        self.gltf.lineage(node).find_map(|above| chosen.iter().position(|&other| other == above))
+        self.gltf.hierarchy.lineage(node).find_map(|above| chosen.iter().position(|&other| other == above))
     }
 
     pub fn capsules(&self, humanoid: Option<&Humanoid>) -> Vec<Capsule> {
         let roles = humanoid.map_or(&[][..], |humanoid| &humanoid.roles);
         let chosen = self.choose(roles);
-        let parent_of =
-            |node: usize| self.gltf.nodes[node].parent.and_then(|above| self.carrier(above, &chosen)).unwrap_or(0);
+        let parent_of = |node: usize| {
+            self.gltf.hierarchy.nodes[node].parent.and_then(|above| self.carrier(above, &chosen)).unwrap_or(0)
+        };
         let mut patches = vec![Patch::default(); chosen.len()];
         self.joints
             .iter()

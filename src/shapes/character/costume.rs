@@ -40,7 +40,7 @@ impl Costume {
     /// `None` if the fitting is not of this character on this many bones.
     pub fn new(gltf: Arc<Gltf>, fitting: Fitting, bones: usize) -> Option<Self> {
         let Fitting { mounts, locals } = &fitting;
-        let fits = locals.len() == gltf.nodes.len()
+        let fits = locals.len() == gltf.hierarchy.nodes.len()
             && mounts.iter().enumerate().all(|(index, mount)| {
                 // A bone's own mount follows those of all the bones before it.
                 let in_order = mount.bone == 0 || mount.bone == index && mounts[index - 1].bone == index - 1;
@@ -56,14 +56,14 @@ impl Costume {
     /// The file's name for each bone.
     pub fn aliases(&self) -> impl Iterator<Item = (String, usize)> {
         self.own_mounts()
-            .map(|mount| (self.gltf.nodes[mount.node].name.clone(), mount.bone))
+            .map(|mount| (self.gltf.hierarchy.nodes[mount.node].name.clone(), mount.bone))
             .filter(|alias| !alias.0.is_empty())
     }
 
     /// Where each of the character's nodes is, given each bone's start and its turn from rest.
     pub fn globals(&self, pose_of: impl Fn(usize) -> Pose) -> Vec<Matrix4<f64>> {
         let mounted = |node: usize| self.fitting.mounts.iter().find(|mount| mount.node == node);
-        self.gltf.globals(&self.fitting.locals, |node| {
+        self.gltf.hierarchy.globals(&self.fitting.locals, |node| {
             mounted(node).map(|mount| pose_of(mount.bone).to_homogeneous() * mount.offset)
         })
     }
@@ -73,7 +73,7 @@ impl Costume {
         let count = (clip.duration * POSES.0).ceil().min(POSES.1);
         let pose = |index: u32| {
             let time = clip.duration * f64::from(index) / count.max(1.0);
-            let globals = self.gltf.globals(&clip.pose(time, time, self.gltf.locals()), |_| None);
+            let globals = self.gltf.hierarchy.globals(&clip.pose(time, time, self.gltf.hierarchy.locals()), |_| None);
             let turn = |mount: &Mount| {
                 Placement::of(&globals[mount.node]).rotation * Placement::of(&mount.offset).rotation.inverse()
             };

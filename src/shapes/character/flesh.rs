@@ -22,11 +22,12 @@ pub struct Flesh {
 impl Flesh {
     /// When the nodes have these transforms.
     pub fn of(gltf: &Gltf, globals: &[Matrix4<f64>]) -> Self {
-        let (mut patches, mut whole) = (vec![Patch::default(); gltf.nodes.len()], Mesh::default());
+        let (mut patches, mut whole) = (vec![Patch::default(); gltf.hierarchy.nodes.len()], Mesh::default());
         for piece in gltf.worn() {
             let mesh = Mesh { vertices: piece.vertices(globals), triangles: piece.mesh.triangles.clone() };
-            let joint_of =
-                |&(node, _): &(usize, _)| gltf.lineage(node).find(|&node| gltf.nodes[node].is_joint).unwrap_or(node);
+            let joint_of = |&(node, _): &(usize, _)| {
+                gltf.hierarchy.lineage(node).find(|&node| gltf.hierarchy.nodes[node].is_joint).unwrap_or(node)
+            };
             let joints: Vec<usize> = piece.anchors.iter().map(joint_of).collect();
             for ((triangle, corners), area) in mesh.triangles.iter().zip(mesh.corners()).zip(mesh.areas()) {
                 let middle = corners.iter().sum::<Vector>() / 3.0;

@@ -55,13 +55,14 @@ fn words(name: &str) -> Vec<String> {
 
 impl Anatomy<'_> {
     fn is_named(&self, node: usize, any: &[&str]) -> bool {
-        words(&self.gltf.nodes[node].name).iter().any(|word| any.contains(&word.as_str()))
+        words(&self.gltf.hierarchy.nodes[node].name).iter().any(|word| any.contains(&word.as_str()))
     }
 
     /// The joints under one, or with `None` all, that move some flesh and are not helpers. Parents come first.
     fn candidates(&self, above: Option<usize>) -> impl Iterator<Item = usize> {
-        let under =
-            move |node: usize| above.is_none_or(|above| self.gltf.lineage(node).skip(1).any(|other| other == above));
+        let under = move |node: usize| {
+            above.is_none_or(|above| self.gltf.hierarchy.lineage(node).skip(1).any(|other| other == above))
+        };
         self.joints.iter().copied().filter(move |&node| under(node) && !self.is_named(node, &HELPERS))
     }
 

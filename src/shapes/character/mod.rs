@@ -59,7 +59,7 @@ impl<'a> Figure<'a> {
         if let Some(duration) = clip.map(|clip| clip.duration).filter(|duration| time > duration + INSTANT) {
             return Err(Fault::new("clip_time", format!("is {time} s, and the clip lasts {duration:.3} s")));
         }
-        let globals = gltf.globals(&gltf.locals(), |_| None);
+        let globals = gltf.hierarchy.globals(&gltf.hierarchy.locals(), |_| None);
         let fit =
             |height: f64| height / Bounds::around(gltf.worn().flat_map(|piece| piece.vertices(&globals))).size().y;
         Ok(Self {
@@ -71,11 +71,19 @@ impl<'a> Figure<'a> {
 
     /// Of each node, this many s after it starts.
     fn locals(&self, after: f64) -> Vec<Placement> {
-        self.start.map_or_else(|| self.gltf.locals(), |(clip, time)| clip.pose(time + after, time, self.gltf.locals()))
+        self.start.map_or_else(
+            || self.gltf.hierarchy.locals(),
+            |(clip, time)| clip.pose(time + after, time, self.gltf.hierarchy.locals()),
+        )
     }
 
     fn globals(&self, locals: &[Placement]) -> Vec<Matrix4<f64>> {
-        self.gltf.globals(locals, |_| None).iter().map(|global| Matrix4::new_scaling(self.scale) * global).collect()
+        self.gltf
+            .hierarchy
+            .globals(locals, |_| None)
+            .iter()
+            .map(|global| Matrix4::new_scaling(self.scale) * global)
+            .collect()
     }
 
     /// Gives the nodes the velocities that the clip has.
@@ -100,7 +108,7 @@ fn inverse(matrix: &Matrix4<f64>) -> Matrix4<f64> {
 pub fn generate(body: &Body, path: &Path, wardrobe: &mut Wardrobe) -> Checked<Assembly> {
     let gltf = wardrobe.open(path)?;
     let (figure, mut assembly) = (Figure::new(&gltf, body)?, Assembly::new(body, 0.0));
-    let (mut modelled, started) = (figure.globals(&gltf.locals()), figure.globals(&figure.locals(0.0)));
+    let (mut modelled, started) = (figure.globals(&gltf.hierarchy.locals()), figure.globals(&figure.locals(0.0)));
     let mut anatomy = Anatomy::new(&gltf, &modelled).map_err(|fault| fault.under("file"))?;
     // A clip may scale the whole character, as those that Sinew writes do.
     let growth = libm::cbrt((started[anatomy.root] * inverse(&modelled[anatomy.root])).determinant().abs());
@@ -159,7 +167,7 @@ fn flesh_out(segments: &mut [Segment], capsules: &[Capsule], anatomy: &Anatomy, 
             (segment.name, segment.node_names) = role.part.names(role.side.0);
             segment.joint = role.part.joint(role.side.1, torque_scale);
         } else {
-            let own = Some(anatomy.gltf.nodes[capsule.node].name.clone()).filter(|name| !name.is_empty());
+            let own = Some(anatomy.gltf.hierarchy.nodes[capsule.node].name.clone()).filter(|name| !name.is_empty());
             segment.name = unique(own.unwrap_or_else(|| format!("joint{}", capsule.node)), &mut taken);
             segment.node_names = Segment::plain_names(&segment.name);
         }
@@ -168,8 +176,11 @@ fn flesh_out(segments: &mut [Segment], capsules: &[Capsule], anatomy: &Anatomy, 
 
 /// `poses` are the bones' and `globals` the nodes', as the character starts.
 fn mounts(gltf: &Gltf, capsules: &[Capsule], poses: &[Pose], globals: &[Matrix4<f64>]) -> Vec<Mount> {
-    let is_top = |&node: &usize| gltf.lineage(node).filter(|&above| gltf.nodes[above].is_joint).eq([node]);
-    let tops = (0..gltf.nodes.len()).filter(is_top).filter(|&node| capsules.iter().all(|capsule| capsule.node != node));
+    let is_top =
+        |&node: &usize| gltf.hierarchy.lineage(node).filter(|&above| gltf.hierarchy.nodes[above].is_joint).eq([node]);
+    let tops = (0..gltf.hierarchy.nodes.len())
+        .filter(is_top)
+        .filter(|&node| capsules.iter().all(|capsule| capsule.node != node));
     let nodes = capsules.iter().map(|capsule| capsule.node).zip(0..).chain(tops.map(|node| (node, 0)));
     nodes
         .map(|(node, bone)| Mount { node, bone, offset: poses[bone].inverse().to_homogeneous() * globals[node] })

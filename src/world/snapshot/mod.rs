@@ -7,9 +7,12 @@
 //! Those two types and all that they hold are the format: changing any of it takes a new version, and a migration from
 //! this one.
 
+mod version_1;
+
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::state::IN_MEMORY;
@@ -21,12 +24,12 @@ use crate::rig::Document;
 use crate::shapes::{Body, Costume, Cover, Fitting, Roster, Scene, Wardrobe};
 
 const MAGIC: &[u8; 8] = b"SINEWSNP";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 const LABEL: &str = "snapshot";
 
 /// What a world is made of. Bodies are counted as [`Scene::all_bodies`] gives them.
 #[derive(Serialize, Deserialize)]
-struct Setup {
+struct Setup<C = Cover> {
     /// Spelled out.
     rig: String,
     fingerprint: u32,
@@ -35,7 +38,7 @@ struct Setup {
     originals: (Vec<u32>, String),
     characters: Vec<Character>,
     /// Of each body.
-    covers: Vec<Option<Cover>>,
+    covers: Vec<Option<C>>,
 }
 
 /// A `.glb` file, and each body that wears it.
@@ -128,17 +131,22 @@ impl World {
             return Err(damaged());
         }
         let version = u32::from_le_bytes(*version);
-        if version != VERSION {
-            return Err(refuse(format!(
-                "it is version {version}, and this Sinew reads version {VERSION}; update Sinew"
-            )));
-        }
-        let (setup, state): (Setup, _) = postcard::take_from_bytes(payload).map_err(|_| damaged())?;
+        let (setup, state) = match version {
+            1 => Setup::<version_1::Cover>::take_from(payload)?,
+            VERSION => Setup::<Cover>::take_from(payload)?,
+            _ => {
+                let cause =
+                    format!("it is version {version}, and this Sinew reads up to version {VERSION}; update Sinew");
+                return Err(refuse(cause));
+            }
+        };
         let head = &bytes[..bytes.len() - checksum.len() - state.len()];
         let (state, fingerprint) = (postcard::from_bytes(state).map_err(|_| damaged())?, setup.fingerprint);
         let mut world = Self::of(setup.into_scene()?, fingerprint, vectors);
         world.recall(state).ok_or_else(misfit)?;
-        world.mould.head.get_or_init(|| (head.to_vec(), crc32fast::hash(head)));
+        if version == VERSION {
+            world.mould.head.get_or_init(|| (head.to_vec(), crc32fast::hash(head)));
+        }
         Ok(world)
     }
 }
@@ -148,6 +156,16 @@ fn checksum_after(earlier: u32, bytes: &[u8]) -> [u8; 4] {
     let mut hasher = crc32fast::Hasher::new_with_initial(earlier);
     hasher.update(bytes);
     hasher.finalize().to_le_bytes()
+}
+
+impl<C: DeserializeOwned + Into<Cover>> Setup<C> {
+    /// In its present form, with the bytes that follow it.
+    fn take_from(bytes: &[u8]) -> Result<(Setup, &[u8])> {
+        let (Self { rig, fingerprint, roster, originals, characters, covers }, rest) =
+            postcard::take_from_bytes(bytes).map_err(|_| damaged())?;
+        let covers = covers.into_iter().map(|cover| cover.map(Into::into)).collect();
+        Ok((Setup { rig, fingerprint, roster, originals, characters, covers }, rest))
+    }
 }
 
 impl Setup {
@@ -214,7 +232,7 @@ fn characters(scene: &Scene) -> Vec<Character> {
 fn dress(scene: &mut Scene, characters: Vec<Character>, covers: Vec<Option<Cover>>) -> Option<()> {
     let mut bodies: Vec<&mut Body> = scene.all_bodies_mut().collect();
     for (glb, wearers) in characters {
-        let gltf = Arc::new(Gltf::parse(&glb, None).ok()?);
+        let gltf = Arc::new(Gltf::from_glb(&glb).ok()?);
         for (body, fitting) in wearers {
             let body = bodies.get_mut(body)?;
             body.dress(Costume::new(gltf.clone(), fitting, body.skeleton.bones.len())?);

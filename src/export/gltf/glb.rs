@@ -6,12 +6,9 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::pending::PendingFile;
-use super::spool::Spool;
-use crate::import::gltf::Lists;
-
-pub const FLOAT: u32 = 5126;
-pub const UNSIGNED_INT: u32 = 5125;
+use crate::export::pending::PendingFile;
+use crate::export::spool::Spool;
+use crate::import::gltf::lists::{FLOAT, INDICES, Lists, UNSIGNED_INT, VERTICES};
 
 /// What stands in the JSON for a run of items starts so. In a string, its quotes would be escaped.
 const RUN: &str = r#"{"run of items":"#;
@@ -63,6 +60,47 @@ impl Glb {
         Ok(self.add("accessors", json!({ "bufferView": view, "componentType": FLOAT, "count": count, "type": kind })))
     }
 
+    /// The same, for what each of `count` vertices has.
+    pub fn attribute(&mut self, kind: &str, count: usize, numbers: impl Iterator<Item = f32>) -> io::Result<usize> {
+        let view = self.list("bufferViews").len();
+        let accessor = self.floats(kind, count, |buffer| buffer.add_floats(numbers))?;
+        self.list("bufferViews")[view]["target"] = VERTICES.into();
+        Ok(accessor)
+    }
+
+    /// The same, for a primitive's indices.
+    pub fn indices(&mut self, indices: &[u32]) -> io::Result<usize> {
+        let view = self.view(|buffer| indices.iter().try_for_each(|index| buffer.add(&index.to_le_bytes())))?;
+        self.list("bufferViews")[view]["target"] = INDICES.into();
+        let accessor =
+            json!({ "bufferView": view, "componentType": UNSIGNED_INT, "count": indices.len(), "type": "SCALAR" });
+        Ok(self.add("accessors", accessor))
+    }
+
+    /// The same, for the times of one or more keys, in s.
+    pub fn times(&mut self, times: &[f32]) -> io::Result<usize> {
+        let accessor = self.floats("SCALAR", times.len(), |buffer| buffer.add_floats(times.iter().copied()))?;
+        self.set_range(accessor, [&times[..1], &times[times.len() - 1..]]);
+        Ok(accessor)
+    }
+
+    /// Adds a node at the top of the scene that is shown, and returns its index.
+    pub fn add_root(&mut self, node: Value) -> usize {
+        let shown = self.json["scene"].as_u64().unwrap_or(0) as usize;
+        if self.list("scenes").len() <= shown {
+            // With no scene, a file shows every node that has no parent.
+            let nodes = self.list("nodes");
+            let children = |node: &Value| node["children"].as_array().cloned().unwrap_or_default();
+            let below = Vec::from_iter(nodes.iter().flat_map(children));
+            let roots = Vec::from_iter((0..nodes.len()).filter(|&node| !below.contains(&node.into())));
+            self.json["scene"] = self.add("scenes", json!({ "nodes": roots })).into();
+            return self.add_root(node);
+        }
+        let index = self.add("nodes", node);
+        self.list("scenes")[shown].add("nodes", index.into());
+        index
+    }
+
     /// Puts one or more items on disk, and returns what to put in a list in their place.
     pub fn run_of(&mut self, items: impl Iterator<Item = Value>) -> io::Result<Value> {
         let start = self.text.length;
@@ -84,6 +122,13 @@ impl Glb {
 
     pub fn finish(mut self) -> io::Result<()> {
         self.align()?;
+        // A buffer may not be empty, and nor may a list.
+        if self.buffer.length == 0 {
+            self.buffer.add(&[0; 4])?;
+        }
+        if let Value::Object(lists) = &mut self.json {
+            lists.retain(|_, list| list.as_array().is_none_or(|list| !list.is_empty()));
+        }
         self.json["buffers"] = json!([{ "byteLength": self.buffer.length }]);
         let json = self.json.to_string();
         let mut pieces = json.splitn(self.runs.len() + 1, RUN);
@@ -111,6 +156,38 @@ impl Glb {
     }
 }
 
+pub struct Animation {
+    name: String,
+    channels: Vec<Value>,
+    samplers: Vec<Value>,
+}
+
+impl Animation {
+    pub fn named_after(path: &Path) -> Self {
+        let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        Self { name, channels: Vec::new(), samplers: Vec::new() }
+    }
+
+    /// Has a sampler drive one property of a node.
+    pub fn add(&mut self, node: usize, property: &str, sampler: Value) {
+        self.add_shared(node..node + 1, property, sampler);
+    }
+
+    pub fn add_shared(&mut self, nodes: Range<usize>, property: &str, sampler: Value) {
+        let channel = |node| json!({ "sampler": self.samplers.len(), "target": { "node": node, "path": property } });
+        self.channels.extend(nodes.map(channel));
+        self.samplers.push(sampler);
+    }
+
+    /// It goes first, where players look for it.
+    pub fn finish(self, glb: &mut Glb) {
+        if !self.channels.is_empty() {
+            glb.list("animations")
+                .insert(0, json!({ "name": self.name, "channels": self.channels, "samplers": self.samplers }));
+        }
+    }
+}
+
 /// The times of an animation's keys.
 pub struct Clock {
     times: Spool,
@@ -124,15 +201,15 @@ impl Clock {
         Ok(Self { times: Spool::beside(path)?, span: None, count: 0 })
     }
 
-    /// Adds a key at the world's time, in s.
-    pub fn tick(&mut self, time: f64) -> io::Result<()> {
+    /// Adds a key at the world's time, in s, and returns the time since the first.
+    pub fn tick(&mut self, time: f64) -> io::Result<f32> {
         let epoch = self.span.map_or(time, |span| span.0);
         let since = (time - epoch) as f32;
         if self.span.replace((epoch, since)).is_some_and(|(_, last)| since <= last) {
             return Err(io::Error::other("its frames must be of one world, and go forward in time"));
         }
         self.count += 1;
-        self.times.add_floats([since])
+        self.times.add_floats([since]).map(|()| since)
     }
 
     /// Adds the times as an accessor, and returns its index.

@@ -6,11 +6,13 @@ use std::path::Path;
 use nalgebra::{Matrix4, Vector4};
 use serde_json::{Value, json};
 
-use super::glb::{Clock, FLOAT, Glb};
-use super::spool::Spool;
-use super::{Frame, Writer, another_world};
+use super::glb::{Animation, Clock, Glb};
+use super::scenery::Scenery;
+use crate::export::Writer;
+use crate::export::frame::{Frame, another_world};
+use crate::export::spool::Spool;
 use crate::geometry::Placement;
-use crate::import::gltf::Lists;
+use crate::import::gltf::lists::{FLOAT, Lists};
 use crate::shapes::Costume;
 
 /// Each part of a placement: its name, its type, and where its numbers are among all ten.
@@ -19,8 +21,9 @@ const PARTS: [(&str, &str, std::ops::Range<usize>); 3] =
 
 pub struct CharacterFile {
     glb: Glb,
-    name: String,
+    animation: Animation,
     clock: Clock,
+    scenery: Scenery,
     /// Of the nodes that a bone carries, and of those that keep a place which the file does not give them.
     carried: Vec<Track>,
     posed: Vec<(usize, [f32; 10])>,
@@ -62,7 +65,7 @@ impl CharacterFile {
         glb.json = gltf.package.json.clone();
         glb.buffer.add(&gltf.package.bin)?;
         drop_idle_strides(&mut glb.json);
-        for (node, (own, &start)) in gltf.nodes.iter().zip(&fitting.locals).enumerate() {
+        for (node, (own, &start)) in gltf.hierarchy.nodes.iter().zip(&fitting.locals).enumerate() {
             if fitting.mounts.iter().any(|mount| mount.node == node) {
                 carried.push(Track { node, last_rotation: Vector4::zeros() });
             } else if own.is_joint || own.local.matrix() != start.matrix() {
@@ -78,17 +81,18 @@ impl CharacterFile {
                     (json!(translation), json!(rotation.coords), json!(scale));
             }
         }
-        let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        Ok(Self { glb, name, clock: Clock::beside(path)?, carried, posed, rows: Spool::beside(path)? })
+        let (animation, scenery) = (Animation::named_after(path), Scenery::default());
+        Ok(Self { glb, animation, clock: Clock::beside(path)?, scenery, carried, posed, rows: Spool::beside(path)? })
     }
 }
 
 impl Writer for CharacterFile {
     fn record(&mut self, frame: Frame) -> io::Result<()> {
         let (costume, globals) = frame.bodies().next().and_then(|body| body.dressed()).ok_or_else(another_world)?;
-        self.clock.tick(frame.world.time())?;
+        let time = self.clock.tick(frame.world.time())?;
+        self.scenery.record(&mut self.glb, frame, time)?;
         for Track { node, last_rotation } in &mut self.carried {
-            let parent = costume.gltf.nodes.get(*node).ok_or_else(another_world)?.parent;
+            let parent = costume.gltf.hierarchy.nodes.get(*node).ok_or_else(another_world)?.parent;
             let from_parent = parent.and_then(|parent| globals[parent].try_inverse()).unwrap_or(Matrix4::identity());
             let local = Placement::of(&(from_parent * globals[*node]));
             // Some players blend quaternions the long way round if their signs differ.
@@ -99,13 +103,11 @@ impl Writer for CharacterFile {
     }
 
     fn finish(self: Box<Self>) -> io::Result<()> {
-        let Self { mut glb, name, mut clock, carried, posed, mut rows } = *self;
-        let (times, once) = (clock.write(&mut glb)?, glb.floats("SCALAR", 1, |buffer| buffer.add_floats([0.0]))?);
-        glb.set_range(once, [&[0.0]; 2]);
-        let (mut channels, mut samplers, mut row) = (Vec::new(), Vec::new(), vec![0; 40 * carried.len()]);
+        let Self { mut glb, mut animation, mut clock, scenery, carried, posed, mut rows } = *self;
+        let (times, once) = (clock.write(&mut glb)?, glb.times(&[0.0])?);
+        let mut row = vec![0; 40 * carried.len()];
         let mut animate = |node: usize, path: &str, input: usize, output: usize| {
-            channels.push(json!({ "sampler": samplers.len(), "target": { "node": node, "path": path } }));
-            samplers.push(json!({ "input": input, "output": output }));
+            animation.add(node, path, json!({ "input": input, "output": output }));
         };
         for (path, kind, part) in PARTS {
             for (index, track) in carried.iter().enumerate() {
@@ -131,8 +133,8 @@ impl Writer for CharacterFile {
                 );
             }
         }
-        // First, where players look for it.
-        glb.list("animations").insert(0, json!({ "name": name, "channels": channels, "samplers": samplers }));
+        scenery.finish(&mut glb, &mut animation)?;
+        animation.finish(&mut glb);
         glb.finish()
     }
 }
