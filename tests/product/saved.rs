@@ -16,8 +16,6 @@ fn every_way(text: &str) -> Vec<(&'static str, Vec<u8>)> {
         ("CR", text.replace('\n', "\r").into()),
         ("UTF-16LE", wide(&marked, u16::to_le_bytes)),
         ("UTF-16BE", wide(&marked, u16::to_be_bytes)),
-        ("unmarked UTF-16LE", wide(&windows, u16::to_le_bytes)),
-        ("unmarked UTF-16BE", wide(text, u16::to_be_bytes)),
         ("Windows-1252", windows.chars().map(|letter| if letter == '€' { 0x80 } else { letter as u8 }).collect()),
     ]
 }
@@ -74,9 +72,12 @@ fn binary_data_is_not_taken_for_utf_16() {
 #[test]
 fn what_cannot_be_decoded_says_so() {
     let desk = Desk::new();
-    for (file, words) in
-        [(&b"\xff\xfe{\0}"[..], "UTF-16"), (b"\xff\xfe\0\0{\0\0\0", "UTF-32"), (b"\0\0\0\x01", "not text")]
-    {
+    for (file, words) in [
+        (&b"\xff\xfe{\0}"[..], "UTF-16"),
+        (b"{\0}\0", "UTF-16 with no mark"),
+        (b"\xff\xfe\0\0{\0\0\0", "UTF-32"),
+        (b"\0\0\0\x01", "not text"),
+    ] {
         desk.write("rig.json", file);
         desk.run("check rig.json").assert_fails(1, &["rig.json", words]);
     }
