@@ -192,8 +192,9 @@ fn pins_are_found_by_colour_group_and_region() {
 fn a_mesh_that_cannot_be_what_is_asked_says_the_way_out() {
     let desk = Desk::new();
     desk.write("open.obj", CUBE.replace("f 4 1 5 8", ""));
+    desk.write("flat.obj", "v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\nf 1 2 3 4");
     for (keys, words) in [
-        (json!({ "solid": true }), ["4 edges are open", "remove the key"]),
+        (json!({ "solid": true, "file": "flat.obj" }), ["4 edges are open", "remove the key"]),
         (json!({ "pressure": 10 }), ["pressure", "Close them"]),
         (json!({ "material": "tweed" }), ["tweed", "denim"]),
     ] {
