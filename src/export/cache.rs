@@ -252,7 +252,14 @@ impl Writer for CacheFiles {
                 name.display()
             )
         };
-        Vec::from_iter(self.tracks.get(1).map(of_objects))
+        let of_animation = |track: &Track| {
+            let name = &track.object.name;
+            format!(
+                "the file's own animation moves `{name}`, and will move its cache too; export the file without animations"
+            )
+        };
+        let animated = self.tracks.iter().find(|track| track.object.is_animated);
+        self.tracks.get(1).map(of_objects).into_iter().chain(animated.map(of_animation)).collect()
     }
 
     fn finish(self: Box<Self>) -> io::Result<()> {

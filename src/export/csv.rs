@@ -4,6 +4,8 @@ use std::borrow::Cow;
 use std::io::{self, Write};
 use std::path::Path;
 
+use csv::StringRecord;
+
 use super::Writer;
 use super::frame::Frame;
 use super::pending::PendingFile;
@@ -22,11 +24,13 @@ pub enum Table {
 pub struct CsvFile {
     table: Table,
     writer: csv::Writer<PendingFile>,
+    /// The last frame that it has from the run that it continues.
+    last_kept: Option<u64>,
 }
 
 impl CsvFile {
     pub fn create(path: &Path, table: Table, frame: Frame, seam: Option<Seam>) -> io::Result<Self> {
-        let mut own = Self { table, writer: csv::Writer::from_writer(PendingFile::create(path)?) };
+        let mut own = Self { table, writer: csv::Writer::from_writer(PendingFile::create(path)?), last_kept: None };
         own.writer.write_record(table.columns())?;
         if let Some(seam) = seam.filter(|_| seam::has_content(path)) {
             own.keep_earlier_rows(path, frame, seam)?;
@@ -41,7 +45,7 @@ impl CsvFile {
         if !reader.headers().is_ok_and(|header| header.iter().eq(self.table.columns())) {
             return Err(foreign());
         }
-        let (mut frames, mut at_seam) = (Vec::new(), csv::Writer::from_writer(Vec::new()));
+        let (mut frames, mut at_seam) = (Vec::new(), Vec::new());
         for row in reader.records() {
             let row = row.map_err(|_| foreign())?;
             let number: u64 = row[0].parse().map_err(|_| foreign())?;
@@ -50,27 +54,29 @@ impl CsvFile {
                 Some(&last) if last == number => {}
                 _ => frames.push(number),
             }
-            if seam.keeps(number) {
+            if number <= seam.frame {
                 self.writer.write_record(&row)?;
+                self.last_kept = Some(number);
             }
             if number == seam.frame {
-                at_seam.write_record(&row)?;
+                at_seam.push(self.table.state_in(&row));
             }
         }
-        let mut present = csv::Writer::from_writer(Vec::new());
-        self.table.write_rows(frame, &mut present)?;
-        [&mut at_seam, &mut present].into_iter().try_for_each(csv::Writer::flush)?;
-        if frames.contains(&seam.frame) && at_seam.get_ref() != present.get_ref() {
+        let present = self.table.state_of(frame)?;
+        if !at_seam.is_empty() && at_seam != present {
             return Err(seam.mismatch());
         }
         // A frame that has nothing to list has no rows, and particles come and go.
-        let may_lack_frames = present.get_ref().is_empty() || self.table == Table::Particles && !seam.is_written();
+        let may_lack_frames = present.is_empty() || self.table == Table::Particles && !seam.is_written();
         if may_lack_frames { Ok(()) } else { seam.check_is_reached(&frames) }
     }
 }
 
 impl Writer for CsvFile {
     fn record(&mut self, frame: Frame) -> io::Result<()> {
+        if self.last_kept == Some(frame.world.frame()) {
+            return Ok(());
+        }
         self.table.write_rows(frame, &mut self.writer)
     }
 
@@ -90,6 +96,21 @@ impl Table {
             }
         };
         header.split(',')
+    }
+
+    /// The cells of a row that a snapshot gives too. It has no record of the solver's work.
+    fn state_in(self, row: &StringRecord) -> StringRecord {
+        let of_state = self.columns().zip(row).filter(|(column, _)| !["strain_rms", "substeps"].contains(column));
+        of_state.map(|(_, cell)| cell).collect()
+    }
+
+    /// The same of each row of a frame.
+    fn state_of(self, frame: Frame) -> io::Result<Vec<StringRecord>> {
+        let mut writer = csv::Writer::from_writer(Vec::new());
+        self.write_rows(frame, &mut writer)?;
+        writer.flush()?;
+        let mut reader = csv::ReaderBuilder::new().has_headers(false).from_reader(&writer.get_ref()[..]);
+        reader.records().map(|row| Ok(self.state_in(&row?))).collect()
     }
 
     fn write_rows(self, frame: Frame, writer: &mut csv::Writer<impl Write>) -> io::Result<()> {

@@ -17,11 +17,6 @@ impl Seam {
         self.frame.is_multiple_of(self.every)
     }
 
-    /// Whether a frame of the earlier run stays.
-    pub fn keeps(self, frame: u64) -> bool {
-        frame < self.frame || frame == self.frame && !self.is_written()
-    }
-
     /// Refuses files that have these frames, in ascending order, unless they lead up to it.
     pub fn check_is_reached(self, frames: &[u64]) -> io::Result<()> {
         let earlier = &frames[..frames.partition_point(|&frame| frame <= self.frame)];

@@ -38,7 +38,8 @@ impl Sequence {
         found.iter().try_for_each(|&frame| own.batch.check_may_replace(&own.name(frame)))?;
         if let Some(seam) = seam {
             seam.check_is_reached(&found)?;
-            own.kept = found.into_iter().filter(|&frame| seam.keeps(frame)).collect();
+            let stays = |&frame: &u64| frame < seam.frame || frame == seam.frame && !seam.is_written();
+            own.kept = found.into_iter().filter(stays).collect();
         }
         Ok(own)
     }

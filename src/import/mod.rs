@@ -38,7 +38,7 @@ const JBEAM: &[&str] = &["jbeam"];
 const FOREIGN: &[&str] = &["3ds", "3mf", "abc", "blend", "dae", "fbx", "max", "usd", "usdc", "usdz", "zip"];
 
 /// About the memory that reading and repairing a mesh takes, in bytes for each of its file.
-const MEMORY_PER_BYTE: f64 = 12.0;
+const MEMORY_PER_BYTE: f64 = 14.0;
 
 pub fn read_mesh(path: &Path) -> Result<Model> {
     let in_file = |fault: Fault| fault.in_file(path.display());
@@ -56,7 +56,11 @@ pub fn read_mesh(path: &Path) -> Result<Model> {
         Some("ply") => ply::parse(&read_file(path)?, folder),
         _ => Err(Fault::new("", "Sinew reads OBJ, STL, PLY, OFF and glTF meshes; export it as one of those")),
     };
-    model.and_then(Model::checked).map_err(in_file)
+    let mut model = model.and_then(Model::checked).map_err(in_file)?;
+    for object in model.objects.iter_mut().filter(|object| object.name.is_empty()) {
+        object.name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+    }
+    Ok(model)
 }
 
 /// The other files that a mesh, a character or a vehicle draws on, or would if they were there.

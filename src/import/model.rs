@@ -40,12 +40,19 @@ pub struct Object {
     pub vertices: Vec<u32>,
     /// From the file's space to the object's own.
     pub to_local: Matrix4<f64>,
+    /// Whether an animation of the file moves that space, and so would move a cache that plays in it.
+    pub is_animated: bool,
 }
 
 impl Object {
     /// One that keeps the file's coordinates.
     pub fn new(name: &str, vertices: impl IntoIterator<Item = u32>) -> Self {
-        Self { name: name.to_owned(), vertices: vertices.into_iter().collect(), to_local: Matrix4::identity() }
+        Self {
+            name: name.to_owned(),
+            vertices: vertices.into_iter().collect(),
+            to_local: Matrix4::identity(),
+            is_animated: false,
+        }
     }
 
     /// Of a file whose faces share no vertices. Blender welds those that are the same in single precision.

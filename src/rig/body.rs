@@ -18,7 +18,7 @@ pub struct Body {
     pub name: Option<String>,
     #[serde(rename = "type", skip_serializing_if = "is_default")]
     pub kind: BodyKind,
-    /// For a mesh, or what hair grows on: an OBJ, STL, PLY or glTF file. For a ragdoll: a skinned glTF
+    /// For a mesh, or what hair grows on: an OBJ, STL, PLY, OFF or glTF file. For a ragdoll: a skinned glTF
     /// character. For a vehicle: a Rigs of Rods or JBeam file. Relative to the rig.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub file: Option<String>,
@@ -85,7 +85,7 @@ pub struct Body {
     /// For a solid: whether it keeps its volume. True by default, unless it has a `stiffness`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub incompressible: Option<bool>,
-    /// For a closed mesh or a ball: whether it is filled. True by default, unless it has a key for a sheet.
+    /// For a mesh or a ball: whether it is filled. By default it is, unless it has a key for a sheet or is as open as a garment.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub solid: Option<bool>,
     /// For a sheet: gives the next four keys a fabric's typical values.

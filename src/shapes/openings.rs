@@ -15,9 +15,9 @@ struct Allowance {
     downward: f64,
 }
 
-/// A shirt's neck is about 0.1, a skirt's waist 0.3, the cut under a bust 0.4, an open box 1 and a dome 2. A scan's base may face
-/// sideways, since many have Z up.
-const HEMMED: Allowance = Allowance { upward: 0.05, sideways: 0.1, downward: 0.7 };
+/// A shirt's neck is about 0.2, a skirt's waist 0.3, the cut through a figurine's base 0.9, an open box 1 and a dome 1.9. A scan's
+/// base may face sideways, since many have Z up.
+const HEMMED: Allowance = Allowance { upward: 0.05, sideways: 0.1, downward: 1.4 };
 const RAGGED: Allowance = Allowance { upward: 0.25, sideways: 1.5, downward: 1.5 };
 
 /// In the same measure: one that is smaller is a missing face or two, of which a solid may have any number.
@@ -26,11 +26,13 @@ const PINHOLE: f64 = 0.01;
 /// A rim is ragged if it turns by more than this at each vertex, on average, in radians; and in all, by twice what a circle does.
 const ZIGZAG: f64 = TAU / 12.0;
 
-/// A hem that is longer than this, over the root of the mesh's area, is a sheet's outline, however that is folded. A disc's is 3.5.
-const OUTLINE: f64 = 2.5;
+/// A hem that is longer than this, over the root of the mesh's area, is a sheet's outline, however that is folded. No flat
+/// sheet has less than a disc's 3.5, and this leaves room for it to have stretched.
+const OUTLINE: f64 = 3.2;
 
-/// A point is well inside where the winding number is over this.
+/// A point is well inside where the winding number is over this, and well outside where it is under the next.
 const WELL_INSIDE: f64 = 0.75;
+const WELL_OUTSIDE: f64 = 0.25;
 
 /// About this many points of the surface are tried for an inside behind them, at this share of the mesh's size.
 const PROBES: f64 = 200.0;
@@ -96,6 +98,10 @@ impl Rim {
             return 0.0;
         }
         let allowance = if self.is_ragged() { RAGGED } else { HEMMED };
+        // Nothing opens at its middle, so it is one side of a gap, such as a cut through a hollow base leaves.
+        if within.abs() < WELL_OUTSIDE {
+            return size / allowance.downward;
+        }
         let rise = -within.signum() * self.vector_area.normalize().y;
         size / match rise {
             0.5.. => allowance.upward,

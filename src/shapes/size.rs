@@ -9,10 +9,11 @@ use crate::rig::{Body, BodyKind, OneOrMany};
 const MOST_NODES: f64 = 5e6;
 const MOST_LINKS: f64 = 2e7;
 
-/// The most that making a world takes for each, in bytes. Measured on cloth, rope, hair, lattices and ragdolls.
-const NODE_BYTES: f64 = 700.0;
+/// About the most that making a world takes for each, in bytes. Measured on cloth, rope, hair, lattices and ragdolls.
+const NODE_BYTES: f64 = 900.0;
 const LINK_BYTES: f64 = 200.0;
-const BODY_BYTES: f64 = 8000.0;
+const BODY_BYTES: f64 = 10_000.0;
+const SKELETON_BYTES: f64 = 40_000.0;
 
 /// Of hair that states no `count`.
 pub const STRANDS: u32 = 200;
@@ -22,7 +23,8 @@ pub const STRANDS: u32 = 200;
 pub struct Size {
     nodes: f64,
     links: f64,
-    bodies: f64,
+    /// The memory that it takes apart from those, in bytes.
+    overhead: f64,
 }
 
 /// The nodes along each axis that the body asks for.
@@ -40,26 +42,26 @@ pub fn resolution<const AXES: usize>(body: &Body) -> Checked<[u32; AXES]> {
 }
 
 impl Size {
-    const HUMAN: Self = Self { nodes: 32.0, links: 53.0, bodies: 0.0 };
+    const HUMAN: Self = Self { nodes: 32.0, links: 53.0, overhead: SKELETON_BYTES };
 
     pub fn of(assembly: &Assembly) -> Self {
-        Self { nodes: assembly.nodes.len() as f64, links: assembly.links.len() as f64, bodies: 1.0 }
+        Self { nodes: assembly.nodes.len() as f64, links: assembly.links.len() as f64, overhead: BODY_BYTES }
     }
 
     /// Of a sheet of triangles with this many nodes.
     pub fn of_sheet(nodes: f64) -> Self {
-        Self { nodes, links: 3.0 * nodes, bodies: 0.0 }
+        Self { nodes, links: 3.0 * nodes, overhead: 0.0 }
     }
 
     /// Of a braced lattice with this many nodes along each axis.
     pub fn of_lattice(counts: [f64; 3]) -> Self {
         let ([x, y, z], nodes) = (counts, counts.iter().product::<f64>());
-        Self { nodes, links: 9.0 * nodes - 5.0 * (x * y + y * z + z * x) + 2.0 * (x + y + z), bodies: 0.0 }
+        Self { nodes, links: 9.0 * nodes - 5.0 * (x * y + y * z + z * x) + 2.0 * (x + y + z), overhead: 0.0 }
     }
 
     /// Without what a file or a skeleton brings, which is known only once it is made.
     fn foreseen(body: &Body) -> Checked<Self> {
-        let each = |nodes: f64, links: f64| Self { nodes, links: nodes * links, bodies: 0.0 };
+        let each = |nodes: f64, links: f64| Self { nodes, links: nodes * links, overhead: 0.0 };
         let along = || resolution(body).map(|[count]| f64::from(count));
         let strand = if body.curl.is_some() { 3.0 } else { 1.0 };
         let generated = match body.kind {
@@ -75,7 +77,7 @@ impl Size {
         let rays: f64 = body.wheels.iter().filter_map(|wheel| wheel.tyre).map(|tyre| f64::from(tyre.rays)).sum();
         Ok(generated
             + each(2.0 * rays, 4.0)
-            + Self { nodes: body.nodes.len() as f64, links: body.links.len() as f64, bodies: 1.0 })
+            + Self { nodes: body.nodes.len() as f64, links: body.links.len() as f64, overhead: BODY_BYTES })
     }
 
     /// Returns it, unless a world cannot be this large. `key` is what to blame.
@@ -94,7 +96,7 @@ impl Size {
 
     /// Returns it, unless the memory that is available is too little to make this much more. `key` is what to blame.
     pub fn affordable(self, key: &str) -> Checked<Self> {
-        let bytes = self.nodes * NODE_BYTES + self.links * LINK_BYTES + self.bodies * BODY_BYTES;
+        let bytes = self.nodes * NODE_BYTES + self.links * LINK_BYTES + self.overhead;
         let refuse = |cause| {
             let advice = if key.is_empty() { "" } else { "; lower it" };
             Fault::new(key, format!("a world of {:.0} nodes and {:.0} links {cause}{advice}", self.nodes, self.links))
@@ -111,7 +113,7 @@ impl Size {
 
     pub fn times(self, count: u32) -> Self {
         let count = f64::from(count);
-        Self { nodes: self.nodes * count, links: self.links * count, bodies: self.bodies * count }
+        Self { nodes: self.nodes * count, links: self.links * count, overhead: self.overhead * count }
     }
 }
 
@@ -119,6 +121,10 @@ impl std::ops::Add for Size {
     type Output = Self;
 
     fn add(self, other: Self) -> Self {
-        Self { nodes: self.nodes + other.nodes, links: self.links + other.links, bodies: self.bodies + other.bodies }
+        Self {
+            nodes: self.nodes + other.nodes,
+            links: self.links + other.links,
+            overhead: self.overhead + other.overhead,
+        }
     }
 }

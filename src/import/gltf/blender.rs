@@ -1,6 +1,8 @@
 //! The objects that Blender makes of a glTF file: one for each node or instance, with the vertices that each of its primitives
 //! uses, in its own space and with Z up. `tests/readers` checks this against Blender itself.
 
+use std::collections::HashSet;
+
 use nalgebra::Matrix4;
 
 use super::hierarchy::Hierarchy;
@@ -22,18 +24,25 @@ pub struct Home {
     name: String,
     /// If the mesh has a skin: the node that becomes its armature, whose space it takes. `None` is the scene's own.
     armature: Option<usize>,
+    is_animated: bool,
 }
 
 pub fn homes(root: &Root, hierarchy: &Hierarchy) -> Vec<Home> {
     let armatures: Vec<Option<usize>> = root.skins.iter().map(|skin| armature(skin, hierarchy)).collect();
-    let home = |node: &super::schema::Node| {
+    let targets = root.animations.iter().flat_map(|animation| &animation.channels).map(|channel| &channel.target);
+    let animated: HashSet<usize> =
+        targets.filter(|target| target.path != "weights").filter_map(|target| target.node).collect();
+    let home = |(index, node): (usize, &super::schema::Node)| {
         let of_mesh = node
             .mesh
             .map(|mesh| root.meshes.get(mesh).and_then(|own| own.name.clone()).unwrap_or(format!("Mesh_{mesh}")));
         let name = if node.name.is_empty() { of_mesh.unwrap_or_default() } else { node.name.clone() };
-        Home { name, armature: node.skin.and_then(|skin| *armatures.get(skin)?) }
+        let armature = node.skin.and_then(|skin| *armatures.get(skin)?);
+        let space = if node.skin.is_some() { armature } else { Some(index) };
+        let mut above = space.filter(|_| node.mesh.is_some()).into_iter().flat_map(|space| hierarchy.lineage(space));
+        Home { name, armature, is_animated: above.any(|node| animated.contains(&node)) }
     };
-    root.nodes.iter().map(home).collect()
+    root.nodes.iter().enumerate().map(home).collect()
 }
 
 /// The deepest node that is above all its joints, and above every joint of another skin that it hangs from.
@@ -69,6 +78,7 @@ pub fn objects<'a>(pieces: impl Iterator<Item = &'a Piece>, homes: &[Home], hier
             vertices: parts.iter().flat_map(|(piece, first)| piece.used.iter().map(move |own| first + own)).collect(),
             // A node of no size shows nothing, wherever its vertices are.
             to_local: TO_Z_UP * space.try_inverse().unwrap_or_else(Matrix4::identity),
+            is_animated: home.is_animated,
         }
     };
     let owner = |piece: &Piece| (piece.place.node, piece.place.instance);
