@@ -1,6 +1,7 @@
 //! Exports, read back here. `tests/readers` has other programs read them.
 
 use approx::{assert_abs_diff_eq, assert_relative_eq};
+use gltf::animation::util::ReadOutputs;
 use serde_json::json;
 
 use crate::Desk;
@@ -47,7 +48,7 @@ fn a_glb_plays_every_frame_by_morph_targets_and_warns_past_64() {
     let targets: Vec<Vec<f32>> =
         reader.read_morph_targets().map(|target| target.0.unwrap().flatten().collect()).collect();
     let keys = channel.reader(buffer);
-    let Some(gltf::animation::util::ReadOutputs::MorphTargetWeights(weights)) = keys.read_outputs() else { panic!() };
+    let Some(ReadOutputs::MorphTargetWeights(weights)) = keys.read_outputs() else { panic!() };
     let weights: Vec<f32> = weights.into_f32().collect();
     let blend = |weights: &[f32]| -> Vec<f32> {
         (0..base.len())
@@ -113,6 +114,43 @@ fn a_cloth_is_exported_with_uvs_which_a_rip_and_a_snapshot_keep() {
         let (vertex, uv) = (&vertices[corner[0] as usize - 1], &uvs[corner[1] as usize - 1]);
         assert_abs_diff_eq!(uv[..], [vertex[0] + 0.5, 0.5 - vertex[2]][..], epsilon = 1e-6);
     }
+}
+
+#[test]
+fn colliders_and_particles_are_written_when_they_are_asked_for() {
+    let desk = Desk::new();
+    let ball = json!({ "name": "ball", "type": "sphere", "radius": 0.5, "center": [0, -9, 0], "motion": { "keyframes": [{ "time": 1, "offset": [2, 0, 0] }] } });
+    let pill = json!({ "type": "capsule", "radius": 0.5, "from": [9, 0, 0], "to": [9, 0, 2] });
+    let spray = json!({ "bursts": [{ "time": 0, "count": 7 }], "lifetime": 5, "speed": 0, "drag": 0 });
+    desk.write("rig.json", json!({ "colliders": [ball, pill], "emitters": [spray] }).to_string());
+    desk.succeed(
+        "run rig.json --frames 60 --every 30 --with colliders,particles --out x.obj --out x.glb --out x.particles.csv",
+    );
+
+    let rows = table(&desk, "x.particles.csv");
+    assert_eq!(rows.len(), 14);
+    assert_abs_diff_eq!(rows[13][4].parse::<f64>().unwrap(), -0.5 * G, epsilon = 1e-3);
+    assert_eq!(desk.read("x_00060.obj").lines().filter(|line| line.starts_with("p ")).count(), 7);
+    // As a solid of unit density, the frame weighs what two balls and a cylinder do, and is not inside out.
+    let solid = desk.json("check x_00060.obj --set bodies.0.density=1 --set bodies.0.resolution=40");
+    assert_relative_eq!(solid["mass"].as_f64().unwrap(), std::f64::consts::PI * (2.0 / 6.0 + 0.5), max_relative = 0.01);
+    assert!(!solid["warnings"].to_string().contains("turned") && !solid["warnings"].to_string().contains("open"));
+
+    let file = gltf::Gltf::open(desk.path("x.glb")).unwrap();
+    let names = Vec::from_iter(file.nodes().map(|node| node.name().unwrap()));
+    assert!(
+        names.len() == 4 && names[0] == "ball" && names[2..] == ["particles_00030", "particles_00060"],
+        "{names:?}"
+    );
+    let keys =
+        |channel: gltf::animation::Channel| match channel.reader(|_| file.blob.as_deref()).read_outputs().unwrap() {
+            ReadOutputs::Translations(keys) | ReadOutputs::Scales(keys) => {
+                Some(Vec::from_iter(keys.map(|[x, _, _]| x)))
+            }
+            _ => None,
+        };
+    let keys = Vec::from_iter(file.animations().next().unwrap().channels().filter_map(keys));
+    assert_eq!(keys, [vec![0.0, 1.0, 2.0], vec![0.0, 1.0, 0.0], vec![0.0, 1.0]]);
 }
 
 #[test]

@@ -4,6 +4,7 @@ use std::process::Command;
 
 use image::RgbImage;
 
+use crate::shapes::{Cube, data_url, png};
 use crate::{Desk, Ran};
 
 /// The mean place of the clearly red pixels, and their share of the picture.
@@ -103,4 +104,24 @@ fn tension_is_red_and_compression_is_not() {
         let ([hung, legend], [stood, _]) = (red(-1, view), red(1, view));
         assert!(hung > 1e-3 && stood < 2e-4 && legend > 1e-3, "{view}: {hung}, {stood}, {legend}");
     }
+}
+
+#[test]
+#[ignore = "needs a graphics adapter"]
+fn a_files_own_colours_are_drawn_where_it_has_them() {
+    let desk = Desk::new();
+    desk.write("two.gltf", crate::appearances::two_textures().text());
+    desk.write("painted.ply", crate::appearances::PAINTED_PLY);
+    let mut cube = Cube::new().with_picture(&data_url(&png(&[[0, 0, 255], [0, 0, 255], [255, 0, 0], [255, 0, 0]])));
+    desk.write("halves.gltf", cube.text());
+    let turned = serde_json::json!({ "KHR_texture_transform": { "scale": [-1, 1], "offset": [1, 0] } });
+    cube.json["materials"][0]["pbrMetallicRoughness"]["baseColorTexture"]["extensions"] = turned;
+    desk.write("turned.gltf", cube.text());
+    let red = |file: &str| red_patch(&render(&desk, &format!("{file} --frames 0 --camera 0,0")));
+    for (file, is_left) in [("two.gltf", true), ("halves.gltf", false), ("turned.gltf", true)] {
+        let ([x, _], share) = red(file);
+        assert!(share > 0.01 && (x - 640.0).abs() > 30.0 && (x < 640.0) == is_left, "{file}: {x}, {share}");
+    }
+    let plain = render(&desk, "painted.ply --frames 0 --set bodies.0.color=[1,1,1]");
+    assert!(red_patch(&plain).1 > 0.01);
 }

@@ -3,6 +3,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod appearances;
 mod bad_input;
 mod characters;
 mod command;
@@ -15,11 +16,14 @@ mod fuzz;
 #[cfg(feature = "viewer")]
 mod graphics;
 mod jbeam;
+mod keeping;
 mod limits;
 mod meshes;
 mod mutate;
+mod ordinary;
 mod placing;
 mod saved;
+mod shapes;
 mod snapshots;
 mod trucks;
 mod typed;

@@ -62,6 +62,46 @@ fn every_mesh_agrees_with_an_independent_reader_and_simulates() {
 
 #[test]
 #[ignore = "needs the corpus"]
+fn compressed_files_give_what_their_plain_ones_do() {
+    let open = |file: &str| World::new(&Rig::open(corpus().join(file)).unwrap()).unwrap();
+    for (compressed, plain) in [
+        ("compressed/BoxMeshopt.glb", "mesh/BoxInterleaved.glb"),
+        ("compressed/RiggedFigure.gltf", "skinned/RiggedFigure.gltf"),
+    ] {
+        let [own, other] = [compressed, plain].map(|file| skin_of(&open(file)));
+        // Compression rounds and reorders the vertices.
+        let is_among = |all: &[Point3<f64>], vertex: &Point3<f64>| all.iter().any(|near| (near - vertex).norm() < 3e-3);
+        assert!(own.iter().all(|vertex| is_among(&other, vertex)), "{compressed}");
+        assert!(other.iter().all(|vertex| is_among(&own, vertex)), "{compressed}");
+    }
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn garments_are_sheets_and_a_bunny_with_no_base_is_not() {
+    let desk = Desk::new();
+    for file in ["dress_panels", "shirt", "shirt_coarse", "skirt16x64", "square2K"] {
+        let world = World::new(&Rig::open(corpus().join(format!("garment/{file}.obj"))).unwrap()).unwrap();
+        assert_eq!(world.nodes().count(), skin_of(&world).len(), "{file}");
+    }
+    let path = corpus().join("mesh/bunny3K.obj");
+    let whole = World::new(&Rig::open(&path).unwrap()).unwrap();
+    let skin = &whole.bodies().next().unwrap().skins()[0];
+    let heights = || skin.vertices.iter().map(|vertex| vertex.y);
+    let (low, high) = (heights().fold(f64::MAX, f64::min), heights().fold(f64::MIN, f64::max));
+    let is_kept = |triangle: &&[u32; 3]| {
+        triangle.iter().any(|&corner| skin.vertices[corner as usize].y > low + 0.03 * (high - low))
+    };
+    let vertices = skin.vertices.iter().map(|vertex| format!("v {} {} {}\n", vertex.x, vertex.y, vertex.z));
+    let faces = skin.triangles.iter().filter(is_kept).map(|[a, b, c]| format!("f {} {} {}\n", a + 1, b + 1, c + 1));
+    desk.write("cut.obj", String::from_iter(vertices.chain(faces)));
+    let cut = World::new(&Rig::open(desk.path("cut.obj")).unwrap()).unwrap();
+    assert!(cut.warnings().iter().any(|warning| warning.contains("with holes")), "{:?}", cut.warnings());
+    assert_relative_eq!(common::mass(&cut), common::mass(&whole), max_relative = 0.03);
+}
+
+#[test]
+#[ignore = "needs the corpus"]
 fn spot_lands_wobbles_and_keeps_its_shape() {
     let mut world = World::new(&Rig::open(corpus().join("mesh/spot.obj")).unwrap()).unwrap();
     let landmarks = |world: &World| -> Vec<Point3<f64>> { skin_of(world).into_iter().step_by(50).collect() };
