@@ -1,12 +1,10 @@
 """Has other people's programs read what Sinew exports, and compares that with its CSV files; and checks its schema.
 
-Usage: check.py SINEW [--blender] [FILE]..., where each FILE is also exported as a .glb.
- `run`, beside this, installs the readers and calls it.
+Usage: check.py SINEW [FILE]..., where each FILE is also exported as a .glb.
+`run`, beside this, installs the readers and calls it.
 """
 
-import csv
 import json
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -16,7 +14,7 @@ import jsonschema
 import meshio
 import numpy as np
 import trimesh
-from numpy.typing import NDArray
+from desk import Desk
 
 AWKWARD_NAME = "=1+1 <a href='x'>&\"\n../é\x01"
 
@@ -32,29 +30,6 @@ f 3/1 5/2 4/3 1/1\nf 3/1 1/2 2/3\nf 1/1 4/2 2/3\nf 4/1 5/2 2/3\nf 5/1 3/2 2/3
 """
 
 
-class Desk:
-    """A scratch folder in which Sinew is run."""
-
-    def __init__(self, sinew: Path, folder: Path) -> None:
-        self.sinew, self.folder = sinew, folder
-
-    def call(self, *command: str | Path) -> str:
-        done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, check=False)
-        assert done.returncode == 0, done.stdout + done.stderr
-        return done.stdout
-
-    def run(self, arguments: str) -> None:
-        self.call(self.sinew, "run", *arguments.split())
-
-    def write_rig(self, *bodies: dict[str, object]) -> None:
-        (self.folder / "rig.json").write_text(json.dumps({"colliders": [{"type": "plane"}], "bodies": bodies}))
-
-    def columns(self, name: str, frame: int, keys: list[str]) -> NDArray[np.float64]:
-        with (self.folder / name).open(newline="") as file:
-            rows = [row for row in csv.DictReader(file) if int(row["frame"]) == frame]
-        return np.array([[float(row[key]) for key in keys] for row in rows])
-
-
 def check_glb(desk: Desk) -> None:
     (desk.folder / "pyramid.obj").write_text(PYRAMID)
     desk.write_rig(
@@ -64,7 +39,8 @@ def check_glb(desk: Desk) -> None:
         {"nodes": [{"position": [6, 1, 0]}]},
     )
     runs = ["rig.json --seconds 1", "rig.json --frames 0", "showcase --seconds 2 --every 2", "buggy --seconds 2"]
-    for arguments in runs + [f"{path} --seconds 1" for path in sys.argv[2:] if not path.startswith("--")]:
+    runs += [f"{model} --frames 20 --every 5 --with colliders,particles" for model in ("fountain", "washing", "twirl")]
+    for arguments in runs + [f"{path} --seconds 1 --with colliders" for path in sys.argv[2:]]:
         desk.run(f"{arguments} --out x.glb")
         issues = json.loads(desk.call("node", "-e", VALIDATE, "x.glb"))
         assert issues["numErrors"] == 0, (arguments, [issue for issue in issues["messages"] if issue["severity"] == 0][:5])
@@ -72,7 +48,9 @@ def check_glb(desk: Desk) -> None:
 
 def check_obj(desk: Desk) -> None:
     desk.run("tear --frames 60 --every 30 --body sheet --out x.obj --out x.csv")
-    whole, torn = (trimesh.load(desk.folder / f"x_{frame:05}.obj", process=False, maintain_order=True) for frame in (0, 60))
+    whole, torn = (
+        trimesh.load_mesh(desk.folder / f"x_{frame:05}.obj", process=False, maintain_order=True) for frame in (0, 60)
+    )
     np.testing.assert_allclose(torn.vertices, desk.columns("x.csv", 60, ["x", "y", "z"]), atol=1e-12)
     assert len(torn.vertices) > len(whole.vertices) and len(torn.faces) == len(whole.faces)
     assert abs(torn.area / whole.area - 1) < 0.1, "a face spans the rip"
@@ -94,28 +72,12 @@ def check_vtk(desk: Desk) -> None:
     np.testing.assert_allclose(grid.cell_data_dict["strain"]["line"], length / rest - 1, atol=1e-12)
     np.testing.assert_allclose(grid.point_data["force"].sum(axis=0), 0, atol=1e-9)
     assert (len(grid.cells_dict["triangle"]), len(grid.cells_dict["vertex"])) == (32, 1)
+    desk.run("fountain --frames 20 --every 20 --with colliders,particles --out y.vtu --out y.particles.csv")
+    sprayed = meshio.read(desk.folder / "y_00020.vtu")
+    drops = sprayed.point_data["body"] >= sprayed.field_data["emitter 0"]
+    np.testing.assert_array_equal(sprayed.points[drops], desk.columns("y.particles.csv", 20, ["x", "y", "z"]))
+    assert len(sprayed.cells_dict["triangle"]) > 0
     assert grid.field_data["body " + AWKWARD_NAME.replace("\x01", "\ufffd")] == 0
-
-
-def check_blender(desk: Desk) -> None:
-    (desk.folder / "pyramid.obj").write_text(PYRAMID)
-    play_in_blender(desk, "pyramid.obj")
-    trimesh.load(desk.folder / "pyramid.obj").export(desk.folder / "pyramid.stl")
-    play_in_blender(desk, "pyramid.stl")
-
-
-def play_in_blender(desk: Desk, file: str) -> None:
-    body = {"type": "mesh", "file": file, "units": "cm", "up": "z", "solid": False, "velocity": [1, 2, 0.5]}
-    desk.write_rig(body)
-    desk.run("rig.json --frames 30 --out x.pc2 --out x.mdd --out x.csv")
-    script = Path(__file__).with_name("in_blender.py").resolve()
-    desk.call("blender", "--background", "--factory-startup", "--python-exit-code", "1", "--python", script)
-    played = json.loads((desk.folder / "played.json").read_text())
-    for cache in ("PC2", "MDD"):
-        np.testing.assert_allclose(played[cache][0], played["own"], atol=1e-4)
-        for frame in (1, 15, 30):
-            x, y, z = desk.columns("x.csv", frame, ["x", "y", "z"]).T
-            np.testing.assert_allclose(played[cache][frame], 100 * np.array([x, -z, y]).T, atol=1e-3)
 
 
 def check_schema(desk: Desk) -> None:
@@ -132,7 +94,7 @@ def check_schema(desk: Desk) -> None:
 
 
 def main() -> None:
-    for check in [check_schema, check_glb, check_obj, check_vtk] + [check_blender] * ("--blender" in sys.argv):
+    for check in [check_schema, check_glb, check_obj, check_vtk]:
         with tempfile.TemporaryDirectory() as folder:
             check(Desk(Path(sys.argv[1]).resolve(), Path(folder)))
         print(f"{check.__name__}: ok")
