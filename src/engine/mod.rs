@@ -1,42 +1,35 @@
 //! The simulation itself. It knows nodes by index, and nothing of names, files or JSON.
 
-mod beams;
-mod bends;
-mod cells;
-mod collide;
-mod crowd;
-mod fluid;
-mod forces;
-mod island;
-mod lanes;
-mod leashes;
-mod limits;
-mod links;
+mod collision;
+mod component;
+mod constraints;
+mod medium;
 pub mod particles;
 mod parts;
-mod simulation;
-mod skeleton;
-mod slides;
+mod simd;
+mod solver;
+mod step_control;
 mod substep;
-mod wheels;
 
-pub use beams::{History, Mishap};
-pub use collide::{Body, Collider, Hull, Kin, Outline, Touch};
-pub use fluid::{Gusts, Medium, Water, Wetted};
-pub use island::{Arrival, Blueprint, Habits, Island, Memory, Shortfall, Source};
-pub use lanes::{MAX_WIDTH, Vectors};
-pub use leashes::Leash;
-pub use links::Strain;
+pub use collision::{Body, Collider, CollisionMesh, Kin, Outline, Touch};
+pub use component::{Arrival, Blueprint, Component, ComponentState, Source, WarmStart};
+pub use constraints::aero::Wetted;
+pub use constraints::beam::{BeamEvent, History};
+pub use constraints::distance::Strain;
+pub use constraints::joint::MUSCLE_LAG;
+pub use constraints::skin::SkinConstraint;
+pub use medium::{Gusts, Medium, Water};
 pub use parts::{Acts, Beam, Bend, Bone, Cell, Filter, Joint, Limit, Link, Node, Party, Shock, Slide, Surface, Wheel};
-pub use simulation::{Simulation, Tangle};
-pub use skeleton::MUSCLE_LAG;
-use substep::{Movers, Round, Substep};
+pub use simd::{MAX_WIDTH, Vectors};
+pub use solver::{InitialOverlap, Simulation};
+pub use step_control::Shortfall;
+use substep::{Round, SolverState, Substep};
 
 use crate::geometry::Vector;
 
 /// The means for a step. They change how fast it is, and never its result.
 #[derive(Clone, Copy, Debug)]
-pub struct Crew {
+pub struct Executor {
     pub vectors: Vectors,
     /// Above one, the step must run inside a rayon pool.
     pub threads: usize,
@@ -66,9 +59,9 @@ impl Settings {
     }
 }
 
-/// Everything outside an island that its step depends on.
+/// Everything outside a component that its step depends on.
 #[derive(Clone, Copy)]
-pub struct Surroundings<'a> {
+pub struct StepContext<'a> {
     pub settings: &'a Settings,
     /// In m/s².
     pub gravity: Vector,
@@ -76,5 +69,5 @@ pub struct Surroundings<'a> {
     /// The world's, at the start of the frame, in s.
     pub time: f64,
     pub colliders: &'a [Collider],
-    pub crew: Crew,
+    pub executor: Executor,
 }

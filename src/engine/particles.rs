@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::collide::Collider;
-use super::lanes::Triple;
 use super::{Filter, Surface, Vector};
+use crate::engine::collision::Collider;
+use crate::engine::simd::Triple;
 use crate::geometry::Ray;
 
 /// A particle is left this far off what it hits, in m.
@@ -37,13 +37,13 @@ pub struct Flow {
 
 /// What a time under steady gravity and linear drag does, exactly.
 #[derive(Clone, Copy)]
-struct Flight {
+struct Trajectory {
     /// How far a unit of velocity takes a particle, in s, and how far a unit of acceleration does, in s².
     by_velocity: f64,
     by_acceleration: f64,
 }
 
-impl Flight {
+impl Trajectory {
     fn new(time: f64, drag: f64) -> Self {
         if drag * time < 1e-5 {
             return Self { by_velocity: time, by_acceleration: 0.5 * time * time };
@@ -59,11 +59,11 @@ pub fn advance(particles: &mut Vec<Particle>, flow: Flow, seconds: f64, collider
     /// They are moved and collided this many at a time, which stay in cache.
     const RUN: usize = 256;
     particles.retain(|particle| particle.age + seconds < particle.lifetime);
-    let (whole, pull) = (Flight::new(seconds, flow.drag), flow.gravity + flow.wind * flow.drag);
+    let (whole, pull) = (Trajectory::new(seconds, flow.drag), flow.gravity + flow.wind * flow.drag);
     for run in particles.chunks_mut(RUN) {
         let mut starts = [Vector::zeros(); RUN];
         for (particle, start) in run.iter_mut().zip(&mut starts) {
-            let flight = if particle.age < 0.0 { Flight::new(seconds + particle.age, flow.drag) } else { whole };
+            let flight = if particle.age < 0.0 { Trajectory::new(seconds + particle.age, flow.drag) } else { whole };
             *start = particle.position;
             particle.position += particle.velocity * flight.by_velocity + pull * flight.by_acceleration;
             particle.velocity += (pull - particle.velocity * flow.drag) * flight.by_velocity;

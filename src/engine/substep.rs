@@ -6,7 +6,7 @@
 //! a closing one. So between frames, positions and velocities belong to the same instant.
 
 use super::Vector;
-use super::lanes::{Kernel, Lanes, Quad};
+use crate::engine::simd::{Kernel, Lanes, Quad};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Substep {
@@ -69,7 +69,7 @@ pub enum Round {
     Relaxing,
 }
 
-/// The observer for whom a frame is solved: it starts with one of the island's nodes, and falls
+/// The observer for whom a frame is solved: it starts with one of the component's nodes, and falls
 /// freely. Free nodes then need no gravity, and their numbers stay small enough for `f32`.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct FreeFall {
@@ -84,24 +84,24 @@ impl FreeFall {
         self.start_velocity + self.gravity * time
     }
 
-    pub fn shift(&self, time: f64) -> Vector {
+    pub fn displacement(&self, time: f64) -> Vector {
         self.velocity(0.5 * time) * time
     }
 }
 
 /// The nodes during a frame, relative to its [`FreeFall`].
 #[derive(Clone)]
-pub struct Movers {
+pub struct SolverState {
     /// Displacement since the start of the frame, in m. The fourth number is zero.
-    pub shift: Vec<Quad>,
+    pub displacement: Vec<Quad>,
     /// In m/s. The fourth number is the inverse mass, in 1/kg.
     pub velocity: Vec<Quad>,
 }
 
-impl Movers {
+impl SolverState {
     #[inline(always)]
-    pub fn shift_of(&self, node: usize) -> Vector {
-        widen(self.shift[node])
+    pub fn displacement_of(&self, node: usize) -> Vector {
+        widen(self.displacement[node])
     }
 
     #[inline(always)]
@@ -142,7 +142,7 @@ const NEGLIGIBLE_SPEED: f32 = 1.2e-4;
 
 /// Moves nodes at their velocities for `duration` seconds. They come in fours.
 pub struct Drift<'a> {
-    pub shift: &'a mut [Quad],
+    pub displacement: &'a mut [Quad],
     pub velocity: &'a mut [Quad],
     pub duration: f32,
 }
@@ -154,14 +154,14 @@ impl Kernel for Drift<'_> {
     fn run<L: Lanes>(self, cpu: L::Cpu) {
         let h = self.duration;
         let (times, units) = ([[h, h, h, 0.0]; 4], [[NEGLIGIBLE_SPEED, NEGLIGIBLE_SPEED, NEGLIGIBLE_SPEED, 0.0]; 4]);
-        let (shifts, _) = self.shift.as_flattened_mut().as_chunks_mut::<16>();
+        let (displacements, _) = self.displacement.as_flattened_mut().as_chunks_mut::<16>();
         let (velocities, _) = self.velocity.as_flattened_mut().as_chunks_mut::<16>();
-        for (shift, velocity) in shifts.iter_mut().zip(velocities) {
+        for (displacement, velocity) in displacements.iter_mut().zip(velocities) {
             for at in (0..16).step_by(L::WIDTH) {
                 let speed = L::load(cpu, &velocity[at..]).flushed(L::load(cpu, &units.as_flattened()[at..]));
                 speed.store(&mut velocity[at..]);
                 let step = speed * L::load(cpu, &times.as_flattened()[at..]);
-                (L::load(cpu, &shift[at..]) + step).store(&mut shift[at..]);
+                (L::load(cpu, &displacement[at..]) + step).store(&mut displacement[at..]);
             }
         }
     }

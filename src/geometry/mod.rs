@@ -2,12 +2,12 @@
 
 mod bounds;
 pub mod closest;
-mod dice;
 mod mesh;
 mod placement;
 mod ray;
 mod repair;
 mod ring;
+mod rng;
 mod rotation;
 mod sets;
 mod shape;
@@ -15,12 +15,12 @@ mod tree;
 mod winding;
 
 pub use bounds::{Bounds, RoughBounds};
-pub use dice::Dice;
 pub use mesh::{Mesh, Side, area_normal, sides};
 pub use placement::Placement;
 pub use ray::Ray;
 pub use repair::Repaired;
 pub use ring::ring_point;
+pub use rng::Rng;
 pub use rotation::{
     Turn, angle_about, angles, axes_toward, between, blend, orientation, rotation, turn_about, turn_between,
 };

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::{Collider, openings};
 use crate::error::{Checked, Fault};
-use crate::geometry::{Dice, Mesh, Pose, Shape, Vector, area_normal, axes_toward};
+use crate::geometry::{Mesh, Pose, Rng, Shape, Vector, area_normal, axes_toward};
 use crate::rig::{self, Origin};
 
 /// A mesh's inside is found at this many points along its longest side.
@@ -71,37 +71,37 @@ impl Emitter {
 
     /// Of the particle that has this many before it.
     pub fn birth(&self, serial: u64) -> Birth {
-        let (own, mut dice) = (&self.written, Dice::new(self.written.seed, 2 * serial));
+        let (own, mut rng) = (&self.written, Rng::new(self.written.seed, 2 * serial));
         let (point, outward) = match &self.source {
             Source::Sphere(radius) => {
-                let (way, depth) = (dice.direction(-1.0), libm::cbrt(dice.share()));
+                let (way, depth) = (rng.direction(-1.0), libm::cbrt(rng.share()));
                 (way * (radius * if own.from == Origin::Surface { 1.0 } else { depth }), way)
             }
             Source::Surface(mesh, areas) => {
-                let corners = mesh.triangles[dice.pick(areas)].map(|corner| mesh.vertices[corner as usize]);
-                (dice.in_triangle(corners), area_normal(corners))
+                let corners = mesh.triangles[rng.pick(areas)].map(|corner| mesh.vertices[corner as usize]);
+                (rng.in_triangle(corners), area_normal(corners))
             }
             Source::Grains(centers, size) => {
-                let center = centers[(dice.share() * centers.len() as f64) as usize];
-                (center + size.map(|side| side * (dice.share() - 0.5)), Vector::y())
+                let center = centers[(rng.share() * centers.len() as f64) as usize];
+                (center + size.map(|side| side * (rng.share() - 0.5)), Vector::y())
             }
         };
         let usual = if own.from == Origin::Surface { self.pose * outward } else { Vector::y() };
         let way = axes_toward(own.direction.map_or(usual, Vector::from), Vector::zeros())
-            * dice.direction(libm::cos(own.spread.to_radians()));
+            * rng.direction(libm::cos(own.spread.to_radians()));
         let position = self.pose.transform_point(&point.into()).coords;
-        Birth { position, velocity: way * dice.between(own.speed.ends()), lifetime: dice.between(own.lifetime.ends()) }
+        Birth { position, velocity: way * rng.between(own.speed.ends()), lifetime: rng.between(own.lifetime.ends()) }
     }
 
     /// A particle's size in m, its rotation in degrees and its colour, at an age in s and a share of its life.
     pub fn look(&self, serial: u64, age: f64, lived: f64) -> (f64, f64, [f64; 4]) {
-        let (own, mut dice) = (&self.written, Dice::new(self.written.seed, 2 * serial + 1));
+        let (own, mut rng) = (&self.written, Rng::new(self.written.seed, 2 * serial + 1));
         let over_life = |count: usize, value: &dyn Fn(usize) -> f64| {
             let place = lived.clamp(0.0, 1.0) * (count - 1) as f64;
             value(place as usize) * (1.0 - place.fract()) + value(place.ceil() as usize) * place.fract()
         };
-        let size = dice.between(own.size.ends()) * over_life(own.growth.len(), &|index| own.growth[index]);
-        let rotation = dice.between(own.rotation.ends()) + dice.between(own.spin.ends()) * age;
+        let size = rng.between(own.size.ends()) * over_life(own.growth.len(), &|index| own.growth[index]);
+        let rotation = rng.between(own.rotation.ends()) + rng.between(own.spin.ends()) * age;
         (size, rotation, [0, 1, 2, 3].map(|part| over_life(own.colors.len(), &|index| own.colors[index][part])))
     }
 }

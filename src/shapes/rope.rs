@@ -6,7 +6,7 @@ use std::path::Path;
 use super::assembly::{Assembly, Link, Spring};
 use super::size::{STRANDS, resolution};
 use crate::error::{Checked, Fault};
-use crate::geometry::{Dice, Pose, Vector, area_normal, axes_toward, cube, turn_about};
+use crate::geometry::{Pose, Rng, Vector, area_normal, axes_toward, cube, turn_about};
 use crate::rig::{Body, GRAVITY};
 
 /// In kg/m. A strand of hair stands for a wisp of about a hundred.
@@ -137,14 +137,14 @@ pub fn generate_hair(body: &Body, folder: &Path) -> Checked<Assembly> {
     let scalp = body.file.is_some().then(|| super::mesh::surface(body, folder, &mut hair.warnings)).transpose()?;
     let areas: Vec<f64> = scalp.iter().flat_map(|scalp| scalp.running_areas()).collect();
     for index in 0..count {
-        let mut dice = Dice::new(body.seed.unwrap_or(0), index.into());
+        let mut rng = Rng::new(body.seed.unwrap_or(0), index.into());
         let mut spot = || match &scalp {
             Some(scalp) => {
-                let corners = scalp.triangles[dice.pick(&areas)].map(|corner| scalp.vertices[corner as usize]);
-                (dice.in_triangle(corners), area_normal(corners))
+                let corners = scalp.triangles[rng.pick(&areas)].map(|corner| scalp.vertices[corner as usize]);
+                (rng.in_triangle(corners), area_normal(corners))
             }
             None => {
-                let normal = dice.direction(if body.region.is_some() { -1.0 } else { 0.0 }).yxz();
+                let normal = rng.direction(if body.region.is_some() { -1.0 } else { 0.0 }).yxz();
                 (normal * (body.radius.unwrap_or(0.1) * body.scale()), normal)
             }
         };
@@ -153,7 +153,7 @@ pub fn generate_hair(body: &Body, folder: &Path) -> Checked<Assembly> {
             spots.find(|(point, _)| body.region.is_none_or(|region| region.holds((point / body.scale()).into())));
         let (point, normal) =
             found.ok_or_else(|| Fault::new("region", "holds too little of the surface to grow hair from"))?;
-        let axes = axes_toward(normal, Vector::y()) * turn_about(Vector::x() * (360.0 * dice.share()));
+        let axes = axes_toward(normal, Vector::y()) * turn_about(Vector::x() * (360.0 * rng.share()));
         let first = strand.grow(Pose::from_parts(point.into(), axes), false, &mut hair) as usize;
         hair.nodes[first..first + 2].iter_mut().for_each(|node| node.pinned = true);
     }

@@ -3,19 +3,21 @@
 use std::sync::Arc;
 
 use super::plan::{Berth, Plan};
-use crate::engine::{self, Acts, Blueprint, Crew, Filter, Gusts, Hull, Island, Kin, Medium, Outline, Simulation};
+use crate::engine::{
+    self, Acts, Blueprint, CollisionMesh, Component, Executor, Filter, Gusts, Kin, Medium, Outline, Simulation,
+};
 use crate::engine::{Surface, Water};
 use crate::geometry::Vector;
 use crate::rig::{self, DEFAULT_FRICTION, LinkKind, OneOrMany};
 use crate::shapes::{self, Scene, Skeleton};
 
-pub fn simulation(scene: &Scene, plan: &Plan, crew: Crew) -> Simulation {
+pub fn simulation(scene: &Scene, plan: &Plan, executor: Executor) -> Simulation {
     let colliders = (0..scene.colliders.len()).map(|index| collider(scene, index)).collect();
-    Simulation::new((0..plan.members.len()).map(|index| island(scene, plan, index, crew)), colliders)
+    Simulation::new((0..plan.members.len()).map(|index| component(scene, plan, index, executor)), colliders)
 }
 
 /// With its nodes where they start.
-pub fn island(scene: &Scene, plan: &Plan, index: usize, crew: Crew) -> Island {
+pub fn component(scene: &Scene, plan: &Plan, index: usize, executor: Executor) -> Component {
     let mut blueprint = Blueprint::default();
     for &member in &plan.members[index] {
         let (body, berth) = (&scene.bodies[member], plan.berths[member]);
@@ -25,7 +27,7 @@ pub fn island(scene: &Scene, plan: &Plan, index: usize, crew: Crew) -> Island {
             body,
             member as u32,
             filter(&scene.body_groups[member]),
-            hull(scene, plan, member),
+            collision_mesh(scene, plan, member),
         );
         add_softness(&mut blueprint, berth, body, plan.has_fluid);
         add_running_gear(&mut blueprint, berth, &body.assembly);
@@ -36,14 +38,14 @@ pub fn island(scene: &Scene, plan: &Plan, index: usize, crew: Crew) -> Island {
         blueprint.link_groups.push(plan.members[index].len() as u32);
         blueprint.group_count = plan.members[index].len() + 1;
     }
-    Island::new(blueprint, index, crew)
+    Component::new(blueprint, index, executor)
 }
 
 /// `None` if nothing but a plane can touch the body.
-pub fn hull(scene: &Scene, plan: &Plan, index: usize) -> Option<Arc<Hull>> {
+pub fn collision_mesh(scene: &Scene, plan: &Plan, index: usize) -> Option<Arc<CollisionMesh>> {
     let body = &scene.bodies[index];
     let touches = body.settings.self_collision == Some(true) || filter(&scene.body_groups[index]).admits(plan.company);
-    touches.then(|| Hull::new(&outline(body, &body.skeleton.bone_of_each(body.assembly.nodes.len()))).into())
+    touches.then(|| CollisionMesh::new(&outline(body, &body.skeleton.bone_of_each(body.assembly.nodes.len()))).into())
 }
 
 /// With this mean wind, in m/s, if the rig has air.
@@ -96,7 +98,7 @@ fn add_body(
     body: &shapes::Body,
     id: u32,
     filter: Filter,
-    hull: Option<Arc<Hull>>,
+    mesh: Option<Arc<CollisionMesh>>,
 ) {
     let (first, group, settings) = (berth.first_node as u32, blueprint.group_count as u32, &body.settings);
     let (nodes, surface) = (body.assembly.nodes.iter(), surface(settings.friction, settings.restitution));
@@ -116,7 +118,7 @@ fn add_body(
     let self_collision = settings.self_collision == Some(true);
     blueprint.bodies.push(engine::Body {
         self_collision,
-        hull,
+        mesh,
         ..engine::Body::new(id, first as usize..blueprint.nodes.len(), surface, filter)
     });
     blueprint.links.reserve(body.assembly.links.len());

@@ -100,7 +100,7 @@ impl World {
         let id = self.scene.link_id((None, self.scene.ties.len() - 1));
         let tie = self.link(id)?;
         if tie.stiffness.is_none() && tie.strain().abs() > self.solver.tolerance {
-            self.simulation.islands[self.plan.berths[ends[0].0 as usize].island].arrive(Arrival::New);
+            self.simulation.components[self.plan.berths[ends[0].0 as usize].component].arrive(Arrival::New);
         }
         Ok(id)
     }

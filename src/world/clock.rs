@@ -117,18 +117,18 @@ impl World {
     ) -> Result<&Drawing> {
         let (due, left) = self.steps_due(elapsed)?;
         self.clock.banked = left;
-        self.orders.schedule(f64::from(due) + left);
-        self.ledger.open_call();
-        let standing = self.orders.forces.clone();
+        self.commands.schedule(f64::from(due) + left);
+        self.event_buffer.open_call();
+        let standing = self.commands.forces.clone();
         let stepped = (1..=due).try_for_each(|step| {
-            self.orders.forces.clone_from(&standing);
+            self.commands.forces.clone_from(&standing);
             self.carry_reactions();
-            self.ledger.between_steps = true;
+            self.event_buffer.between_steps = true;
             let ordered = before_step(self);
-            self.ledger.between_steps = false;
+            self.event_buffer.between_steps = false;
             ordered.and_then(|()| self.take_step(self.coming_span(), step == due))
         });
-        self.orders.forces.clear();
+        self.commands.forces.clear();
         stepped.map(|()| self.draw(due))
     }
 

@@ -2,7 +2,7 @@
 
 use super::World;
 use super::plan::Berth;
-use crate::engine::Leash;
+use crate::engine::SkinConstraint;
 use crate::geometry::{Pose, Vector};
 use crate::shapes::{Garment, Scene};
 
@@ -10,45 +10,57 @@ impl World {
     /// Puts a body that has just been added, if it is worn, where its wearer has gone since that started.
     pub(super) fn put_on(&mut self, body: usize) {
         let Some(garment) = self.scene.garments.iter().find(|garment| garment.body == body) else { return };
-        let (berth, seconds, crew) = (self.plan.berths[body], self.clock.last_seconds, self.crew(1));
+        let (berth, seconds, executor) = (self.plan.berths[body], self.clock.last_seconds, self.executor(1));
         let wearer = self.plan.berths[garment.wearer];
-        let island = &self.simulation.islands[wearer.island];
-        let before = |node| island.position(node) - island.velocity(node) * seconds;
-        let moves = Vec::from_iter(bone_moves(&self.scene, garment, wearer, [&|node| island.position(node), &before]));
+        let component = &self.simulation.components[wearer.component];
+        let before = |node| component.position(node) - component.velocity(node) * seconds;
+        let moves =
+            Vec::from_iter(bone_moves(&self.scene, garment, wearer, [&|node| component.position(node), &before]));
         let motions = garment.binds.iter().map(|bind| {
             let [now, before] = [0, 1].map(|when| bind.skinned(|bone| moves[bone][when]).0);
             [now, (now - before) / seconds]
         });
-        self.simulation.islands[berth.island].put(berth.first_node, motions, crew);
+        self.simulation.components[berth.component].put(berth.first_node, motions, executor);
     }
 
-    /// Sets where each garment's pins and leashes go in the coming frame of `seconds`. Its wearer's pins must be set.
+    /// Sets where each garment's pins and skin constraints go in the coming frame of `seconds`. Its wearer's pins must be set.
     pub(super) fn follow_wearers(&mut self, seconds: f64) {
         let Self { scene, plan, simulation, moves, .. } = self;
-        scene.garments.iter().for_each(|garment| simulation.islands[plan.berths[garment.body].island].drop_leashes());
+        scene
+            .garments
+            .iter()
+            .for_each(|garment| simulation.components[plan.berths[garment.body].component].clear_skin_constraints());
         for garment in &scene.garments {
             let (body, [berth, wearer]) =
                 (&scene.bodies[garment.body], [garment.body, garment.wearer].map(|body| plan.berths[body]));
-            let (Some(worn), island) = (&body.settings.worn, &simulation.islands[wearer.island]) else { continue };
-            let (now, next) = (|node| island.position(node), |node| island.heading_for(node, seconds));
+            let (Some(worn), component) = (&body.settings.worn, &simulation.components[wearer.component]) else {
+                continue;
+            };
+            let (now, next) = (|node| component.position(node), |node| component.heading_for(node, seconds));
             moves.clear();
             moves.extend(bone_moves(scene, garment, wearer, [&now, &next]));
-            let island = &mut simulation.islands[berth.island];
+            let component = &mut simulation.components[berth.component];
             for ((bind, node), place) in garment.binds.iter().zip(&body.assembly.nodes).zip(berth.first_node..) {
                 let [(start, _), (end, normal)] = [0, 1].map(|when| bind.skinned(|bone| moves[bone][when]));
                 if node.pinned {
-                    island.move_pin(place, end);
+                    component.move_pin(place, end);
                 } else {
                     let (distance, backstop) =
                         (worn.distance.unwrap_or(f64::INFINITY), worn.backstop.unwrap_or(bind.gap));
-                    island.add_leash(Leash { node: place as u32, places: [start, end], normal, distance, backstop });
+                    component.add_skin_constraint(SkinConstraint {
+                        node: place as u32,
+                        places: [start, end],
+                        normal,
+                        distance,
+                        backstop,
+                    });
                 }
             }
         }
     }
 }
 
-/// How each of a wearer's bones has moved since the start, at two times. `places` gives a node of its island at each.
+/// How each of a wearer's bones has moved since the start, at two times. `places` gives a node of its component at each.
 fn bone_moves<'a>(
     scene: &'a Scene,
     garment: &'a Garment,

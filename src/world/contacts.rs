@@ -50,22 +50,26 @@ impl World {
     /// # Ok::<(), sinew::Error>(())
     /// ```
     pub fn contacts(&self) -> impl Iterator<Item = Contact<'_>> {
-        self.simulation.islands.iter().flat_map(|island| island.touches()).map(|touch| self.contact(touch))
+        self.simulation.components.iter().flat_map(|component| component.touches()).map(|touch| self.contact(touch))
     }
 
     /// The contacts that began in the last [`World::step`], or in any step of the last [`World::advance`], as each was in
     /// its first step. So a game sees each impact once, at any frame rate. Those of what has since been removed are left out.
     pub fn new_contacts(&self) -> impl Iterator<Item = Contact<'_>> {
         let place = |serials: &[u32], serial| serials.binary_search(&serial).ok().map(|index| index as u32);
-        let meetings = self.ledger.read(&self.ledger.meetings).iter();
+        let meetings = self.event_buffer.read(&self.event_buffer.meetings).iter();
         meetings.filter_map(move |touch| Some(self.contact(&renumbered(touch, &self.scene.roster, place)?)))
     }
 
-    /// Enters those of the last step in the ledger.
+    /// Enters those of the last step in the event buffer.
     pub(super) fn note_meetings(&mut self) {
         let serial = |serials: &[u32], index| Some(serials[index as usize]);
-        let began = self.simulation.islands.iter().flat_map(|island| island.touches()).filter(|touch| touch.began);
-        self.ledger.meetings.items.extend(began.filter_map(|touch| renumbered(touch, &self.scene.roster, serial)));
+        let began =
+            self.simulation.components.iter().flat_map(|component| component.touches()).filter(|touch| touch.began);
+        self.event_buffer
+            .meetings
+            .items
+            .extend(began.filter_map(|touch| renumbered(touch, &self.scene.roster, serial)));
     }
 
     fn contact(&self, touch: &Touch) -> Contact<'_> {

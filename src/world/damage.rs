@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::clock::Span;
 use super::plan::{LinkAddress, Plan};
 use super::{LinkId, NodeId, World, build};
-use crate::engine::{Mishap, Source};
+use crate::engine::{BeamEvent, Source};
 use crate::shapes::{Link, Scene};
 
 /// Something that gave way during a step. Times are the world's, in s, and forces are in N.
@@ -69,40 +69,43 @@ impl World {
     /// What yielded, broke and tore in the last [`World::step`], or in all the steps of the last [`World::advance`], in
     /// order of time. What was [cut](World::cut) is not among them.
     pub fn events(&self) -> &[Event] {
-        self.ledger.read(&self.ledger.events)
+        self.event_buffer.read(&self.event_buffer.events)
     }
 
     pub(super) fn take_damage(&mut self, span: Span) {
-        let told = self.ledger.events.items.len();
-        for &(island, weakest) in &self.plan.clone().fragile {
-            let first = self.ledger.events.items.len();
-            for Mishap { link, broke, time, tension } in self.simulation.islands[island].take_mishaps() {
-                let (link, time) = (self.scene.link_id(self.plan.locate(island, link)), span.start + time);
-                self.ledger.events.items.push(if broke {
+        let told = self.event_buffer.events.items.len();
+        for &(component, weakest) in &self.plan.clone().fragile {
+            let first = self.event_buffer.events.items.len();
+            for BeamEvent { link, broke, time, tension } in self.simulation.components[component].take_beam_events() {
+                let (link, time) = (self.scene.link_id(self.plan.locate(component, link)), span.start + time);
+                self.event_buffer.events.items.push(if broke {
                     Event::Broke { link, time, tension }
                 } else {
                     Event::Yielded { link, time, tension }
                 });
             }
-            let overloaded = if weakest.is_finite() { self.overloaded(island, weakest.into()) } else { Vec::new() };
-            let snapped = self.ledger.events.items[first..].iter().any(|event| matches!(event, Event::Broke { .. }));
-            if snapped || !overloaded.is_empty() || self.simulation.islands[island].overloaded_slides().next().is_some()
+            let overloaded = if weakest.is_finite() { self.overloaded(component, weakest.into()) } else { Vec::new() };
+            let snapped =
+                self.event_buffer.events.items[first..].iter().any(|event| matches!(event, Event::Broke { .. }));
+            if snapped
+                || !overloaded.is_empty()
+                || self.simulation.components[component].overloaded_slides().next().is_some()
             {
-                self.give_way(island, &overloaded, first, false);
+                self.give_way(component, &overloaded, first, false);
             }
         }
-        self.ledger.events.items[told..].sort_by(|a, b| a.time().total_cmp(&b.time()));
+        self.event_buffer.events.items[told..].sort_by(|a, b| a.time().total_cmp(&b.time()));
     }
 
     /// The links that bore more than their strength in the last frame, as [`World::give_way`] takes them.
     /// None has less strength than `weakest`, in N.
-    fn overloaded(&self, island: usize, weakest: f64) -> Vec<(usize, f64)> {
-        let strength = |link: usize| match self.plan.locate(island, link) {
+    fn overloaded(&self, component: usize, weakest: f64) -> Vec<(usize, f64)> {
+        let strength = |link: usize| match self.plan.locate(component, link) {
             (Some(body), own) => f64::from(self.scene.bodies[body].assembly.links[own].strength),
             (None, tie) => f64::from(self.scene.ties[tie].strength),
         };
         let mut overloaded = Vec::new();
-        self.simulation.islands[island].visit_tensions(|link, tension| {
+        self.simulation.components[component].visit_tensions(|link, tension| {
             overloaded.extend((tension.abs() > weakest && tension.abs() > strength(link)).then_some((link, tension)));
         });
         let load = |&(link, tension): &(usize, f64)| tension.abs() / strength(link);
@@ -110,13 +113,13 @@ impl World {
         overloaded
     }
 
-    /// `overloaded` has links that are not beams by their place in the island, the worst first, each
-    /// with its tension. The island's events start at `first`. If they are `cut`, all give way, and any sheet parts.
-    pub(super) fn give_way(&mut self, island: usize, overloaded: &[(usize, f64)], first: usize, cut: bool) {
+    /// `overloaded` has links that are not beams by their place in the component, the worst first, each
+    /// with its tension. The component's events start at `first`. If they are `cut`, all give way, and any sheet parts.
+    pub(super) fn give_way(&mut self, component: usize, overloaded: &[(usize, f64)], first: usize, cut: bool) {
         let time = self.time();
-        let (scene, old, events) = (Arc::make_mut(&mut self.scene), &*self.plan, &mut self.ledger.events.items);
+        let (scene, old, events) = (Arc::make_mut(&mut self.scene), &*self.plan, &mut self.event_buffer.events.items);
         self.mould = Arc::default();
-        let members = &old.members[island];
+        let members = &old.members[component];
         // For each member, the node that each of its nodes was, or was split from.
         let mut sources: Vec<Vec<usize>> = members
             .iter()
@@ -127,7 +130,7 @@ impl World {
         // What gives way unloads its neighbours, so they get another frame.
         let (mut relieved, mut torn) = (HashSet::new(), false);
         for &(link, tension) in overloaded {
-            let address @ (body, own) = old.locate(island, link);
+            let address @ (body, own) = old.locate(component, link);
             let link = scene.link_id(address);
             if let Some(index) = body {
                 let body = scene.body_mut(index);
@@ -155,7 +158,7 @@ impl World {
             events.push(Event::Broke { link, time, tension });
         }
         let snapped = snap(scene, events, first);
-        let derailed: Vec<usize> = self.simulation.islands[island].overloaded_slides().collect();
+        let derailed: Vec<usize> = self.simulation.components[component].overloaded_slides().collect();
         for &slide in derailed.iter().rev() {
             let body = members[members.partition_point(|&body| old.berths[body].first_slide <= slide) - 1];
             let slide = scene.body_mut(body).assembly.slides.remove(slide - old.berths[body].first_slide);
@@ -169,14 +172,14 @@ impl World {
             (0..scene.bodies[body].assembly.links.len())
                 .map(move |link| (link < count).then_some(old.berths[body].first_link + link))
         });
-        let links = own_links.chain(old.ties[island].iter().map(|&tie| Some(old.tie_links[tie])));
+        let links = own_links.chain(old.ties[component].iter().map(|&tie| Some(old.tie_links[tie])));
         let links: Vec<Source> = links.map(|link| Some((0, link?))).collect();
         let nodes: Vec<Source> = sources.into_iter().flatten().map(|node| Some((0, node))).collect();
         members.iter().for_each(|&body| scene.rebind(body));
         self.plan = Arc::new(Plan::new(scene));
-        let mut rebuilt = build::island(&self.scene, &self.plan, island, self.crew(1));
-        rebuilt.inherit(&[&self.simulation.islands[island]], &nodes, &links, self.crew(1));
-        *self.simulation.islands[island] = rebuilt;
+        let mut rebuilt = build::component(&self.scene, &self.plan, component, self.executor(1));
+        rebuilt.inherit(&[&self.simulation.components[component]], &nodes, &links, self.executor(1));
+        *self.simulation.components[component] = rebuilt;
     }
 }
 

@@ -32,7 +32,7 @@ impl World {
             let movement = moved * movement(motion, Vector::zeros(), time - since);
             for &pin in pins {
                 let target = movement * Point3::from(body.assembly.nodes[pin].position);
-                self.simulation.islands[berth.island].move_pin(berth.first_node + pin, target.coords);
+                self.simulation.components[berth.component].move_pin(berth.first_node + pin, target.coords);
             }
         }
     }

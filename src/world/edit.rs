@@ -15,11 +15,11 @@ impl World {
             return Ok(());
         }
         own.check_pins_are_free()?;
-        let (mut scene, (island, place), velocity) = ((*self.scene).clone(), own.place(), own.velocity());
+        let (mut scene, (component, place), velocity) = ((*self.scene).clone(), own.place(), own.velocity());
         let part = &mut scene.body_mut(body as usize).assembly.nodes[index as usize];
         (part.pinned, part.velocity) = (pinned, Vector3::zeros());
-        self.simulation.islands[island].add_velocity(place, -velocity * f64::from(pinned));
-        self.orders.pins.retain(|order| order.0 != node);
+        self.simulation.components[component].add_velocity(place, -velocity * f64::from(pinned));
+        self.commands.pins.retain(|order| order.0 != node);
         self.adopt(scene, &[]);
         Ok(())
     }
@@ -34,10 +34,10 @@ impl World {
         }
         places.sort_unstable();
         places.dedup();
-        let told = self.ledger.events.items.len();
+        let told = self.event_buffer.events.items.len();
         for own in places.chunk_by(|a, b| a.0 == b.0) {
             self.give_way(own[0].0, &Vec::from_iter(own.iter().map(|&(_, link)| (link, 0.0))), told, true);
-            self.ledger.events.items.truncate(told);
+            self.event_buffer.events.items.truncate(told);
         }
         Ok(())
     }
@@ -45,15 +45,16 @@ impl World {
     /// Pulls a node toward `target`, in m, until [`World::drop_grab`], another grab of it or a reset. The pull is
     /// at most about three times the weight of all that the node is linked to. Any number of nodes may be held at once.
     pub fn grab(&mut self, node: NodeId, target: impl Into<Point3<f64>>) -> Result<()> {
-        let (target, (island, node)) = (checked_vector("the target", target.into().coords)?, self.node(node)?.place());
-        self.simulation.islands[island].grab(node, target);
+        let (target, (component, node)) =
+            (checked_vector("the target", target.into().coords)?, self.node(node)?.place());
+        self.simulation.components[component].grab(node, target);
         Ok(())
     }
 
     /// Ends any [`World::grab`] of a node.
     pub fn drop_grab(&mut self, node: NodeId) -> Result<()> {
-        let (island, node) = self.node(node)?.place();
-        self.simulation.islands[island].drop_grab(node);
+        let (component, node) = self.node(node)?.place();
+        self.simulation.components[component].drop_grab(node);
         Ok(())
     }
 

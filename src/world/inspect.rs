@@ -23,7 +23,7 @@ pub struct Node<'a> {
     address: Address,
 }
 
-/// How the last step went. An island is a body, or several that are linked together.
+/// How the last step went. A component is a body, or several that are linked together.
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
 pub struct Stats {
@@ -31,7 +31,7 @@ pub struct Stats {
     pub strain_rms: f64,
     /// The largest magnitude of strain in a rigid link.
     pub strain_max: f64,
-    /// The islands that were stepped, and not asleep.
+    /// The components that were stepped, and not asleep.
     pub awake_islands: usize,
     /// Their substeps, added up.
     pub substeps: u64,
@@ -69,21 +69,21 @@ impl World {
     /// The kinetic, gravitational and elastic energy of the unpinned nodes, in J. Height is
     /// measured from the origin.
     pub fn energy(&self) -> f64 {
-        self.simulation.islands.iter().fold(0.0, |sum, island| sum + island.energy(self.gravity))
+        self.simulation.components.iter().fold(0.0, |sum, component| sum + component.energy(self.gravity))
     }
 
     /// How the last step went.
     pub fn stats(&self) -> Stats {
         let (mut stats, mut all) = (Stats::default(), Strain::default());
-        for island in &self.simulation.islands {
-            for strain in island.strains() {
+        for component in &self.simulation.components {
+            for strain in component.strains() {
                 all.links += strain.links;
                 all.sum_of_squares += strain.sum_of_squares;
                 stats.strain_max = stats.strain_max.max(strain.peak);
             }
-            stats.awake_islands += usize::from(island.report.substeps > 0);
-            stats.substeps += u64::from(island.report.substeps);
-            stats.redone_substeps += u64::from(island.report.substeps_tried - island.report.substeps);
+            stats.awake_islands += usize::from(component.report.substeps > 0);
+            stats.substeps += u64::from(component.report.substeps);
+            stats.redone_substeps += u64::from(component.report.substeps_tried - component.report.substeps);
         }
         Stats { strain_rms: all.rms(), broken_links: self.plan.broken_links, ..stats }
     }
@@ -182,10 +182,10 @@ impl<'a> Node<'a> {
         self.world.scene.node(self.address)
     }
 
-    /// Its island, and its place in that.
+    /// Its component, and its place in that.
     pub(super) fn place(self) -> (usize, usize) {
         let berth = self.world.plan.berths[self.address.0 as usize];
-        (berth.island, berth.first_node + self.address.1 as usize)
+        (berth.component, berth.first_node + self.address.1 as usize)
     }
 
     /// What to keep, to refer to it after the world has changed.
@@ -210,14 +210,14 @@ impl<'a> Node<'a> {
 
     /// In m.
     pub fn position(self) -> Point3<f64> {
-        let (island, node) = self.place();
-        self.world.simulation.islands[island].position(node).into()
+        let (component, node) = self.place();
+        self.world.simulation.components[component].position(node).into()
     }
 
     /// In m/s, at the same instant as the position.
     pub fn velocity(self) -> Vector3<f64> {
-        let (island, node) = self.place();
-        self.world.simulation.islands[island].velocity(node)
+        let (component, node) = self.place();
+        self.world.simulation.components[component].velocity(node)
     }
 
     /// In kg.

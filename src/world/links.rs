@@ -64,7 +64,7 @@ impl Link<'_> {
     }
 }
 
-/// What an island knows of each of its links: its tension in N, and its history if any has one.
+/// What a component knows of each of its links: its tension in N, and its history if any has one.
 type Records = (Vec<f64>, Vec<History>);
 
 impl World {
@@ -86,8 +86,8 @@ impl World {
         Ok(self.loaded(address, &self.records(self.plan.place_of(&self.scene, address).0)))
     }
 
-    fn records(&self, island: usize) -> Records {
-        (self.simulation.islands[island].tensions(), self.simulation.islands[island].histories())
+    fn records(&self, component: usize) -> Records {
+        (self.simulation.components[component].tensions(), self.simulation.components[component].histories())
     }
 
     fn loaded(&self, address @ (body, own): LinkAddress, (tensions, histories): &Records) -> Link<'_> {
@@ -122,7 +122,7 @@ impl<'a> Body<'a> {
     /// Its own links, in order. A rope's run from its start to its end.
     pub fn links(self) -> impl ExactSizeIterator<Item = Link<'a>> {
         let (world, index) = (self.world, self.index as usize);
-        let records = world.records(world.plan.berths[index].island);
+        let records = world.records(world.plan.berths[index].component);
         (0..self.part().assembly.links.len()).map(move |own| world.loaded((Some(index), own), &records))
     }
 }

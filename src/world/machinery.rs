@@ -27,8 +27,8 @@ impl Lever {
 
 /// An actuator, and where it is in the engine.
 #[derive(Debug)]
-struct Ram {
-    island: usize,
+struct Actuator {
+    component: usize,
     link: usize,
     control: usize,
     reverse: Option<usize>,
@@ -49,16 +49,16 @@ struct Pedals {
 
 #[derive(Debug, Default)]
 pub struct Machinery {
-    rams: Vec<Ram>,
+    actuators: Vec<Actuator>,
     pedals: Vec<Pedals>,
 }
 
-impl Ram {
-    fn new<N>(link: &Link<N>, body: Option<u32>, (island, place): (usize, usize), scene: &Scene) -> Option<Self> {
+impl Actuator {
+    fn new<N>(link: &Link<N>, body: Option<u32>, (component, place): (usize, usize), scene: &Scene) -> Option<Self> {
         let actuator = link.actuator().filter(|_| !link.broken)?;
         let usual = (actuator.lengths[1] - actuator.lengths[0]).abs();
         Some(Self {
-            island,
+            component,
             link: place,
             control: scene.control(body, &actuator.control),
             reverse: actuator.reverse.as_ref().map(|name| scene.control(body, name)),
@@ -84,15 +84,21 @@ impl Machinery {
         }
         for ((body, berth), index) in scene.bodies.iter().zip(&plan.berths).zip(0..) {
             let links = body.census().actuators.iter().map(|&own| (&body.assembly.links[own], berth.first_link + own));
-            all.rams
-                .extend(links.filter_map(|(link, place)| Ram::new(link, Some(index), (berth.island, place), scene)));
+            all.actuators.extend(
+                links.filter_map(|(link, place)| Actuator::new(link, Some(index), (berth.component, place), scene)),
+            );
             if !body.assembly.wheels.is_empty() {
                 let [throttle, brake] = [THROTTLE, BRAKE].map(|name| scene.control(Some(index), name));
                 all.pedals.push(Pedals { body: index as usize, throttle, brake });
             }
         }
         for (tie, &place) in scene.ties.iter().zip(&plan.tie_links) {
-            all.rams.extend(Ram::new(tie, None, (plan.berths[tie.ends[0].0 as usize].island, place), scene));
+            all.actuators.extend(Actuator::new(
+                tie,
+                None,
+                (plan.berths[tie.ends[0].0 as usize].component, place),
+                scene,
+            ));
         }
         all
     }
@@ -129,21 +135,22 @@ impl World {
         for (control, lever) in scene.controls.iter().zip(levers.iter_mut()) {
             let value = lever.held.or(control.schedule.as_ref().map(|schedule| schedule.at(time))).unwrap_or(0.0);
             if let Some(body) = control.body.filter(|_| value != lever.value) {
-                simulation.islands[plan.berths[body as usize].island].wake();
+                simulation.components[plan.berths[body as usize].component].wake();
             }
             lever.value = value;
         }
-        for ram in &plan.machinery.rams {
-            let setting =
-                (levers[ram.control].value - ram.reverse.map_or(0.0, |other| levers[other].value)).clamp(-1.0, 1.0);
-            simulation.islands[ram.island].extend(ram.link, |extension| ram.moved(extension, setting, seconds));
+        for actuator in &plan.machinery.actuators {
+            let setting = (levers[actuator.control].value - actuator.reverse.map_or(0.0, |other| levers[other].value))
+                .clamp(-1.0, 1.0);
+            simulation.components[actuator.component]
+                .extend(actuator.link, |extension| actuator.moved(extension, setting, seconds));
         }
         for &Pedals { body, throttle, brake } in &plan.machinery.pedals {
             let berth = plan.berths[body];
             for (wheel, place) in scene.bodies[body].assembly.wheels.iter().zip(berth.first_wheel..) {
                 let torques =
                     [wheel.drive * levers[throttle].value, wheel.friction + wheel.brake * levers[brake].value.max(0.0)];
-                simulation.islands[berth.island].set_torques(place, torques);
+                simulation.components[berth.component].set_torques(place, torques);
             }
         }
     }

@@ -9,20 +9,20 @@ mod cast;
 mod clock;
 mod clothing;
 mod colliders;
+mod commands;
 mod contacts;
 mod damage;
 mod defs;
 mod drawing;
 mod drive;
 mod edit;
+mod event_buffer;
 mod ids;
 mod include;
 mod inspect;
-mod ledger;
 mod links;
 mod machinery;
 mod muscles;
-mod orders;
 mod particles;
 mod plan;
 mod queries;
@@ -48,18 +48,18 @@ pub use bones::{Bone, Skin};
 pub(crate) use bookmark::{Bookmark, Make};
 use clock::Clock;
 pub use colliders::{Collider, Shape};
+use commands::CommandBuffer;
 pub use contacts::{Contact, Thing};
 pub use damage::Event;
 pub use defs::{BodyDef, ColliderDef, LinkDef, NodeDef};
 pub use drawing::{Drawing, Mesh};
+use event_buffer::EventBuffer;
 pub use ids::{BodyId, ColliderId, LinkId, NodeId, Target};
 pub use inspect::{Body, Node, Stats};
-use ledger::Ledger;
 pub use links::{Beam, Link};
 use machinery::Lever;
 use muscles::Actor;
 pub use muscles::Muscles;
-use orders::Orders;
 pub use particles::Particle;
 use particles::Spray;
 use plan::Plan;
@@ -69,7 +69,7 @@ use snapshot::Mould;
 pub use source::Rig;
 use teleport::Origin;
 
-use crate::engine::{Crew, MAX_WIDTH, Medium, Simulation, Vectors};
+use crate::engine::{Executor, MAX_WIDTH, Medium, Simulation, Vectors};
 use crate::error::Result;
 use crate::geometry::{Pose, Vector};
 use crate::rig::Solver;
@@ -120,7 +120,7 @@ pub struct World {
     /// In m/s².
     gravity: Vector,
     medium: Medium,
-    orders: Orders,
+    commands: CommandBuffer,
     /// Both by serial number.
     actors: BTreeMap<u32, Actor>,
     origins: BTreeMap<u32, Origin>,
@@ -131,10 +131,10 @@ pub struct World {
     cues_started: usize,
 
     // What it has to tell.
-    ledger: Ledger,
+    event_buffer: EventBuffer,
     drawing: Drawing,
     warnings: Vec<String>,
-    /// The serial number of the first body of each island that has had its warning of a shortfall.
+    /// The serial number of the first body of each component that has had its warning of a shortfall.
     warned: BTreeSet<u32>,
 
     /// Working space: the move of each of a wearer's bones, at the start of a frame and at the end.
@@ -160,18 +160,18 @@ impl World {
         let mut world = Self {
             mould: Arc::default(),
             fingerprint,
-            simulation: build::simulation(&scene, &plan, Crew { vectors, threads: 1 }),
+            simulation: build::simulation(&scene, &plan, Executor { vectors, threads: 1 }),
             clock: Clock::new(setting.solver.rate),
             solver: setting.solver,
             gravity: setting.gravity.into(),
             medium: build::medium(setting, setting.air.unwrap_or_default().wind.into()),
-            orders: Orders::default(),
+            commands: CommandBuffer::default(),
             actors: BTreeMap::new(),
             origins: BTreeMap::new(),
             sprays: vec![Spray::default(); scene.emitters.len()],
             levers: vec![Lever::default(); scene.controls.len()],
             cues_started: 0,
-            ledger: Ledger::default(),
+            event_buffer: EventBuffer::default(),
             drawing: Drawing::default(),
             warnings: scene.warnings(),
             warned: BTreeSet::new(),
@@ -197,8 +197,8 @@ impl World {
         }
     }
 
-    fn crew(&self, threads: usize) -> Crew {
-        Crew { vectors: self.vectors, threads }
+    fn executor(&self, threads: usize) -> Executor {
+        Executor { vectors: self.vectors, threads }
     }
 }
 

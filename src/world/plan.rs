@@ -1,4 +1,4 @@
-//! How a scene is spread over islands: bodies that are tied together share one.
+//! How a scene is spread over components: bodies that are tied together share one.
 
 use super::build::filter;
 use super::machinery::Machinery;
@@ -9,7 +9,7 @@ use crate::shapes::{Address, Census, Scene};
 /// Where a body's parts are in the engine.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Berth {
-    pub island: usize,
+    pub component: usize,
     pub first_node: usize,
     pub first_link: usize,
     pub first_bone: usize,
@@ -24,16 +24,16 @@ pub type LinkAddress = (Option<usize>, usize);
 pub struct Plan {
     /// Of each body.
     pub berths: Vec<Berth>,
-    /// Of each island: the body that each of its groups is; and its ties, which are one more group.
+    /// Of each component: the body that each of its groups is; and its ties, which are one more group.
     pub members: Vec<Vec<usize>>,
     pub ties: Vec<Vec<usize>>,
-    /// Of each tie: its place among its island's links.
+    /// Of each tie: its place among its component's links.
     pub tie_links: Vec<usize>,
     /// Each body that has a motion, with its pins.
     pub driven_pins: Vec<(usize, Vec<usize>)>,
-    /// Each island in which something can give way, with the least strength of a link of it that is no beam, in N.
+    /// Each component in which something can give way, with the least strength of a link of it that is no beam, in N.
     pub fragile: Vec<(usize, f32)>,
-    /// Admits all that a body might touch, but for planes. A body that it does not admit needs no hull.
+    /// Admits all that a body might touch, but for planes. A body that it does not admit needs no collision mesh.
     pub company: Filter,
     pub has_fluid: bool,
     pub machinery: Machinery,
@@ -47,17 +47,18 @@ impl Plan {
         let mut tied = DisjointSets::default();
         tied.reset(scene.bodies.len());
         scene.ties.iter().for_each(|tie| _ = tied.join(tie.ends[0].0, tie.ends[1].0));
-        // For each island, where its next body goes.
+        // For each component, where its next body goes.
         let mut next = Vec::<Berth>::new();
         for (index, body) in scene.bodies.iter().enumerate() {
-            let island = plan.berths.get(tied.first(index as u32) as usize).map_or(next.len(), |leader| leader.island);
-            if island == next.len() {
-                next.push(Berth { island, ..Berth::default() });
+            let component =
+                plan.berths.get(tied.first(index as u32) as usize).map_or(next.len(), |leader| leader.component);
+            if component == next.len() {
+                next.push(Berth { component, ..Berth::default() });
                 plan.members.push(Vec::new());
             }
-            let (berth, nodes) = (&mut next[island], &body.assembly.nodes);
+            let (berth, nodes) = (&mut next[component], &body.assembly.nodes);
             plan.berths.push(*berth);
-            plan.members[island].push(index);
+            plan.members[component].push(index);
             berth.first_node += nodes.len();
             berth.first_link += body.assembly.links.len();
             berth.first_bone += body.jointed_bones();
@@ -68,18 +69,18 @@ impl Plan {
         }
         plan.ties.resize(next.len(), Vec::new());
         for (index, tie) in scene.ties.iter().enumerate() {
-            let island = plan.berths[tie.ends[0].0 as usize].island;
-            plan.tie_links.push(next[island].first_link + plan.ties[island].len());
-            plan.ties[island].push(index);
+            let component = plan.berths[tie.ends[0].0 as usize].component;
+            plan.tie_links.push(next[component].first_link + plan.ties[component].len());
+            plan.ties[component].push(index);
         }
-        for (island, (members, ties)) in plan.members.iter().zip(&plan.ties).enumerate() {
+        for (component, (members, ties)) in plan.members.iter().zip(&plan.ties).enumerate() {
             let bodies = || members.iter().map(|&body| &scene.bodies[body]);
             let of_ties = Census::of(ties.iter().map(|&tie| &scene.ties[tie]), None);
             let all = || bodies().map(|body| body.census()).chain([&of_ties]);
             let weakest = all().map(|census| census.weakest).fold(f32::INFINITY, f32::min);
             let slides = bodies().any(|body| !body.assembly.slides.is_empty());
             if weakest.is_finite() || slides || all().any(|census| census.has_beams) {
-                plan.fragile.push((island, weakest));
+                plan.fragile.push((component, weakest));
             }
             plan.broken_links += all().map(|census| census.broken).sum::<usize>();
         }
@@ -87,22 +88,22 @@ impl Plan {
         plan
     }
 
-    /// A link's island, and its place in that.
+    /// A link's component, and its place in that.
     pub fn place_of(&self, scene: &Scene, link @ (body, own): LinkAddress) -> (usize, usize) {
         let berth = self.berths[scene.body_at_end(link)];
-        (berth.island, body.map_or_else(|| self.tie_links[own], |_| berth.first_link + own))
+        (berth.component, body.map_or_else(|| self.tie_links[own], |_| berth.first_link + own))
     }
 
-    /// Finds a node from its place in its island.
-    pub fn locate_node(&self, island: usize, node: usize) -> Address {
-        let members = &self.members[island];
+    /// Finds a node from its place in its component.
+    pub fn locate_node(&self, component: usize, node: usize) -> Address {
+        let members = &self.members[component];
         let body = members[members.partition_point(|&body| self.berths[body].first_node <= node) - 1];
         (body as u32, (node - self.berths[body].first_node) as u32)
     }
 
-    /// Finds a link from its place in its island.
-    pub fn locate(&self, island: usize, link: usize) -> LinkAddress {
-        let (members, ties) = (&self.members[island], &self.ties[island]);
+    /// Finds a link from its place in its component.
+    pub fn locate(&self, component: usize, link: usize) -> LinkAddress {
+        let (members, ties) = (&self.members[component], &self.ties[component]);
         if let Some(tie) = ties.first().and_then(|&first| link.checked_sub(self.tie_links[first])) {
             return (None, ties[tie]);
         }

@@ -2,8 +2,8 @@
 
 use nalgebra::{Point3, Vector3};
 
-use super::ledger::Push;
-use super::orders::entry;
+use super::commands::entry;
+use super::event_buffer::Push;
 use super::{ColliderId, Target, World};
 use crate::engine::Party;
 use crate::error::{Error, Result};
@@ -59,7 +59,7 @@ impl World {
     /// ```
     pub fn collider_reaction(&self, collider: ColliderId) -> Result<Reaction> {
         let index = self.scene.collider_index(collider)?;
-        let push = self.ledger.total(&self.ledger.colliders, collider, self.last_on_collider(index));
+        let push = self.event_buffer.total(&self.event_buffer.colliders, collider, self.last_on_collider(index));
         Ok(Reaction::of(push, self.simulation.colliders[index].pose.translation.vector))
     }
 
@@ -69,12 +69,12 @@ impl World {
     pub fn pin_reaction(&self, pins: impl Into<Target>) -> Result<Reaction> {
         let (body, range) = self.scene.nodes_of(pins.into())?;
         let (berth, first) = (self.plan.berths[body], self.body_at(body as u32).node(range.start as u32));
-        let all = self.simulation.islands[berth.island].pin_impulses(self.clock.last_seconds);
+        let all = self.simulation.components[berth.component].pin_impulses(self.clock.last_seconds);
         let own = all.into_iter().filter_map(|(place, last)| {
             let node =
                 first.body().node(place.checked_sub(berth.first_node).filter(|node| range.contains(node))? as u32);
             let position = node.position().coords;
-            Some((position, self.ledger.total(&self.ledger.pins, node.id(), Push::at(position, last))))
+            Some((position, self.event_buffer.total(&self.event_buffer.pins, node.id(), Push::at(position, last))))
         });
         let own: Vec<(Vector, Push)> = own.collect();
         if own.is_empty() {
@@ -85,29 +85,29 @@ impl World {
         Ok(Reaction::of(own.iter().map(|pin| pin.1).fold(Push::default(), Push::and), point))
     }
 
-    /// Enters the last step in the ledger, before another is taken.
+    /// Enters the last step in the event buffer, before another is taken.
     pub(super) fn carry_reactions(&mut self) {
-        if !self.ledger.stepped {
+        if !self.event_buffer.stepped {
             return;
         }
         for (index, &serial) in self.scene.roster.colliders.iter().enumerate() {
             let last = self.last_on_collider(index);
-            let sum = entry(&mut self.ledger.colliders, ColliderId(serial));
+            let sum = entry(&mut self.event_buffer.colliders, ColliderId(serial));
             *sum = sum.and(last);
         }
-        for (index, island) in self.simulation.islands.iter().enumerate() {
-            for (place, impulse) in island.pin_impulses(self.clock.last_seconds) {
+        for (index, component) in self.simulation.components.iter().enumerate() {
+            for (place, impulse) in component.pin_impulses(self.clock.last_seconds) {
                 let address @ (body, node) = self.plan.locate_node(index, place);
                 let last = Push::at(self.body_at(body).node(node).position().coords, impulse);
-                let sum = entry(&mut self.ledger.pins, self.scene.node_id(address));
+                let sum = entry(&mut self.event_buffer.pins, self.scene.node_id(address));
                 *sum = sum.and(last);
             }
         }
-        self.ledger.stepped = false;
+        self.event_buffer.stepped = false;
     }
 
     fn last_on_collider(&self, index: usize) -> Push {
-        let touches = self.simulation.islands.iter().flat_map(|island| island.touches());
+        let touches = self.simulation.components.iter().flat_map(|component| component.touches());
         let seconds = self.clock.last_seconds;
         let pushes = touches.filter(|touch| touch.other == Party::Collider(index as u32)).map(|touch| Push {
             impulse: -touch.force * seconds,

@@ -1,10 +1,10 @@
-//! Carries a running world over to a changed scene. Islands that are as they were are kept.
+//! Carries a running world over to a changed scene. Components that are as they were are kept.
 
 use std::sync::Arc;
 
 use super::plan::Plan;
 use super::{Mould, World, build};
-use crate::engine::{Crew, Island, Party, Source};
+use crate::engine::{Component, Executor, Party, Source};
 use crate::shapes::Scene;
 
 /// A scene and its plan, before the change and after.
@@ -24,7 +24,7 @@ impl World {
     /// The `restarted` bodies go back to where the scene has them. No other may have gained nodes or links.
     pub(super) fn adopt(&mut self, mut scene: Scene, restarted: &[usize]) {
         scene.list_controls();
-        let (plan, crew) = (Plan::new(&scene), self.crew(1));
+        let (plan, executor) = (Plan::new(&scene), self.executor(1));
         let (was, roster) = (&self.scene.roster, &scene.roster);
         let renumber = |party| match party {
             Party::Body(index) => {
@@ -35,7 +35,7 @@ impl World {
             }
         };
         let change = Change { old: (&self.scene, &self.plan), new: (&scene, &plan), restarted };
-        self.simulation.rearrange(renumber, |islands| change.islands(islands, crew));
+        self.simulation.rearrange(renumber, |components| change.components(components, executor));
 
         let (colliders, mut serials) = (&mut self.simulation.colliders, was.colliders.iter());
         colliders.retain(|_| serials.next().is_some_and(|serial| roster.colliders.binary_search(serial).is_ok()));
@@ -49,9 +49,9 @@ impl World {
         self.actors.retain(|serial, _| stays(serial));
         self.origins.retain(|serial, _| stays(serial));
         self.warned.retain(stays);
-        self.orders.pins.retain(|order| scene.node_address(order.0).is_ok());
-        self.orders.colliders.retain(|order| stays(&order.0.0));
-        self.orders.lengths.retain(|order| scene.link_address(order.0).is_ok());
+        self.commands.pins.retain(|order| scene.node_address(order.0).is_ok());
+        self.commands.colliders.retain(|order| stays(&order.0.0));
+        self.commands.lengths.retain(|order| scene.link_address(order.0).is_ok());
         (self.scene, self.plan, self.mould) = (scene.into(), plan.into(), Mould::default().into());
     }
 }
@@ -67,65 +67,64 @@ impl Change<'_> {
         place_in(&self.old.0.roster.ties, &self.new.0.roster.ties, tie).filter(|_| goes_on)
     }
 
-    /// The old island that a new one is in every way.
-    fn twin(&self, island: usize) -> Option<usize> {
+    /// The old component that a new one is in every way.
+    fn twin(&self, component: usize) -> Option<usize> {
         let ((old_scene, old), (scene, new)) = (self.old, self.new);
-        let twin = old.berths[self.body_before(new.members[island][0])?].island;
+        let twin = old.berths[self.body_before(new.members[component][0])?].component;
         let unchanged = |&body: &usize| {
             self.body_before(body).filter(|&was| Arc::ptr_eq(&old_scene.bodies[was], &scene.bodies[body]))
         };
-        let same = new.members[island].iter().map(unchanged).eq(old.members[twin].iter().copied().map(Some))
-            && new.ties[island].iter().map(|&tie| self.tie_before(tie)).eq(old.ties[twin].iter().copied().map(Some));
+        let same = new.members[component].iter().map(unchanged).eq(old.members[twin].iter().copied().map(Some))
+            && new.ties[component].iter().map(|&tie| self.tie_before(tie)).eq(old.ties[twin].iter().copied().map(Some));
         (same && old.has_fluid == new.has_fluid).then_some(twin)
     }
 
     #[allow(clippy::vec_box)]
-    fn islands(&self, old: Vec<Box<Island>>, crew: Crew) -> Vec<Box<Island>> {
+    fn components(&self, old: Vec<Box<Component>>, executor: Executor) -> Vec<Box<Component>> {
         let ((scene, plan), twins) =
             (self.new, Vec::from_iter((0..self.new.1.members.len()).map(|own| self.twin(own))));
         let rebuilt = twins.iter().enumerate().filter(|(_, twin)| twin.is_none());
         let mut rebuilt =
-            Vec::from_iter(rebuilt.map(|(island, _)| Box::new(self.rebuilt(island, &old, crew)))).into_iter();
+            Vec::from_iter(rebuilt.map(|(component, _)| Box::new(self.rebuilt(component, &old, executor)))).into_iter();
         let mut old = Vec::from_iter(old.into_iter().map(Some));
-        let mut islands = Vec::from_iter(
+        let mut components = Vec::from_iter(
             twins.iter().filter_map(|twin| twin.map_or_else(|| rebuilt.next(), |twin| old[twin].take())),
         );
-        // A body that had nothing to touch was built without a hull.
+        // A body that had nothing to touch was built without a collision mesh.
         if plan.company != self.old.1.company {
-            for (island, members) in islands.iter_mut().zip(&plan.members) {
-                members
-                    .iter()
-                    .enumerate()
-                    .for_each(|(own, &body)| island.fit_hull(own, || build::hull(scene, plan, body)));
+            for (component, members) in components.iter_mut().zip(&plan.members) {
+                members.iter().enumerate().for_each(|(own, &body)| {
+                    component.fit_collision_mesh(own, || build::collision_mesh(scene, plan, body))
+                });
             }
         }
-        islands
+        components
     }
 
-    fn rebuilt(&self, island: usize, old: &[Box<Island>], crew: Crew) -> Island {
+    fn rebuilt(&self, component: usize, old: &[Box<Component>], executor: Executor) -> Component {
         let ((old_scene, old_plan), (scene, plan)) = (self.old, self.new);
         let berth_before = |body: usize| self.body_before(body).map(|was| old_plan.berths[was]);
         let mut homes =
-            Vec::from_iter(plan.members[island].iter().filter_map(|&body| Some(berth_before(body)?.island)));
+            Vec::from_iter(plan.members[component].iter().filter_map(|&body| Some(berth_before(body)?.component)));
         homes.sort_unstable();
         homes.dedup();
-        let source = |island: usize, place: usize| Some((homes.binary_search(&island).ok()?, place));
+        let source = |component: usize, place: usize| Some((homes.binary_search(&component).ok()?, place));
         let (mut nodes, mut links) = (Vec::<Source>::new(), Vec::<Source>::new());
-        for &body in &plan.members[island] {
+        for &body in &plan.members[component] {
             let (assembly, was) = (&scene.bodies[body].assembly, berth_before(body));
             nodes.extend(
-                (0..assembly.nodes.len()).map(|node| was.and_then(|was| source(was.island, was.first_node + node))),
+                (0..assembly.nodes.len()).map(|node| was.and_then(|was| source(was.component, was.first_node + node))),
             );
             links.extend(
-                (0..assembly.links.len()).map(|link| was.and_then(|was| source(was.island, was.first_link + link))),
+                (0..assembly.links.len()).map(|link| was.and_then(|was| source(was.component, was.first_link + link))),
             );
         }
-        links.extend(plan.ties[island].iter().map(|&tie| {
-            let (island, place) = old_plan.place_of(old_scene, (None, self.tie_before(tie)?));
-            source(island, place)
+        links.extend(plan.ties[component].iter().map(|&tie| {
+            let (component, place) = old_plan.place_of(old_scene, (None, self.tie_before(tie)?));
+            source(component, place)
         }));
-        let mut built = build::island(scene, plan, island, crew);
-        built.inherit(&Vec::from_iter(homes.iter().map(|&home| &*old[home])), &nodes, &links, crew);
+        let mut built = build::component(scene, plan, component, executor);
+        built.inherit(&Vec::from_iter(homes.iter().map(|&home| &*old[home])), &nodes, &links, executor);
         built
     }
 }

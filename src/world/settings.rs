@@ -37,7 +37,7 @@ impl World {
     pub fn set_gravity(&mut self, gravity: impl Into<Vector3<f64>>) -> Result<()> {
         let gravity = checked_vector("the gravity", gravity.into())?;
         if std::mem::replace(&mut self.gravity, gravity) != gravity {
-            self.simulation.islands.iter_mut().for_each(|island| island.disturb());
+            self.simulation.components.iter_mut().for_each(|component| component.disturb());
         }
         Ok(())
     }
@@ -51,7 +51,7 @@ impl World {
             self.adopt(scene, &[]);
         }
         if wind != self.medium.wind {
-            self.simulation.islands.iter_mut().for_each(|island| island.heed_wind());
+            self.simulation.components.iter_mut().for_each(|component| component.heed_wind());
         }
         self.medium = build::medium(&self.scene.setting, wind);
         Ok(())
@@ -64,7 +64,7 @@ impl World {
             self.clock.epoch = (self.frame(), self.time());
         }
         if solver != self.solver {
-            self.simulation.islands.iter_mut().for_each(|island| island.wake());
+            self.simulation.components.iter_mut().for_each(|component| component.wake());
         }
         self.solver = solver;
         Ok(())
@@ -90,7 +90,7 @@ impl World {
     pub fn limit_vector_width(&mut self, lanes: usize) -> usize {
         let state = self.state();
         (self.vectors, self.mould) = (Vectors::detect(lanes), Mould::default().into());
-        self.simulation = build::simulation(&self.scene, &self.plan, self.crew(1));
+        self.simulation = build::simulation(&self.scene, &self.plan, self.executor(1));
         self.recall(state).expect("both simulations are of the same scene");
         self.vectors.width()
     }

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::arguments::{checked_vector, is_a_pose};
-use super::ledger::News;
-use super::{Actor, Clock, Ledger, Lever, Orders, Origin, Spray, World, build};
-use crate::engine::{Habits, Memory, Party, Tangle};
+use super::event_buffer::News;
+use super::{Actor, Clock, CommandBuffer, EventBuffer, Lever, Origin, Spray, World, build};
+use crate::engine::{ComponentState, InitialOverlap, Party, WarmStart};
 use crate::geometry::{Pose, Vector};
 use crate::rig::Solver;
 
@@ -26,8 +26,8 @@ pub struct State {
     gravity: Vector,
     wind: Vector,
     colliders: Vec<Pose>,
-    islands: Vec<Memory>,
-    orders: Orders,
+    components: Vec<ComponentState>,
+    commands: CommandBuffer,
     actors: BTreeMap<u32, Actor>,
     origins: BTreeMap<u32, Origin>,
     sprays: Vec<Spray>,
@@ -37,16 +37,16 @@ pub struct State {
     learnt: (u32, Vec<u8>),
 }
 
-/// Of each island; the tangles; and what the last step had to tell.
-type Learnt = (Vec<Habits>, Vec<Tangle>, News);
+/// Of each component; the overlaps; and what the last step had to tell.
+type Learnt = (Vec<WarmStart>, Vec<InitialOverlap>, News);
 
 impl World {
     pub(super) fn state(&self) -> State {
         let simulation = &self.simulation;
         let learnt: Learnt = (
-            simulation.islands.iter().map(|island| island.habits()).collect(),
-            simulation.tangles().into(),
-            self.ledger.news(),
+            simulation.components.iter().map(|component| component.warm_start()).collect(),
+            simulation.overlaps().into(),
+            self.event_buffer.news(),
         );
         State {
             clock: self.clock,
@@ -54,8 +54,8 @@ impl World {
             gravity: self.gravity,
             wind: self.medium.wind,
             colliders: simulation.colliders.iter().map(|collider| collider.pose).collect(),
-            islands: simulation.islands.iter().map(|island| island.memory()).collect(),
-            orders: self.orders.clone(),
+            components: simulation.components.iter().map(|component| component.state()).collect(),
+            commands: self.commands.clone(),
             actors: self.actors.clone(),
             origins: self.origins.clone(),
             sprays: self.sprays.clone(),
@@ -69,14 +69,14 @@ impl World {
     pub(super) fn recall(&mut self, state: State) -> Option<()> {
         let solver = serde_json::from_str::<Solver>(&state.solver).ok().filter(|solver| solver.validate().is_ok())?;
         self.fits(&state).then_some(())?;
-        let (crew, simulation) = (self.crew(1), &mut self.simulation);
+        let (executor, simulation) = (self.executor(1), &mut self.simulation);
         simulation.colliders.iter_mut().zip(state.colliders).for_each(|(collider, pose)| collider.place(pose));
         simulation
-            .islands
+            .components
             .iter_mut()
-            .zip(state.islands)
-            .try_for_each(|(island, memory)| island.recall(memory, crew))?;
-        let (habits, tangles, news): Learnt = match state.learnt {
+            .zip(state.components)
+            .try_for_each(|(component, memory)| component.recall(memory, executor))?;
+        let (warm_start, overlaps, news): Learnt = match state.learnt {
             (SOLVER_REVISION, bytes) => postcard::from_bytes(&bytes).ok()?,
             _ => Learnt::default(),
         };
@@ -84,14 +84,18 @@ impl World {
             Party::Body(index) => (index as usize) < self.scene.bodies.len(),
             Party::Collider(index) => (index as usize) < self.scene.colliders.len(),
         };
-        simulation.islands.iter_mut().zip(habits).try_for_each(|(island, habits)| island.adopt(habits, exists))?;
-        simulation.resume(tangles)?;
+        simulation
+            .components
+            .iter_mut()
+            .zip(warm_start)
+            .try_for_each(|(component, warm_start)| component.adopt(warm_start, exists))?;
+        simulation.resume(overlaps)?;
 
         (self.clock, self.solver, self.gravity) = (state.clock, solver, state.gravity);
-        (self.orders, self.actors, self.origins) = (state.orders, state.actors, state.origins);
+        (self.commands, self.actors, self.origins) = (state.commands, state.actors, state.origins);
         (self.sprays, self.levers, self.cues_started) = (state.sprays, state.levers, state.cues_started);
         self.medium = build::medium(&self.scene.setting, state.wind);
-        self.ledger = Ledger::after(news);
+        self.event_buffer = EventBuffer::after(news);
         self.drawing.forget_all();
         Some(())
     }
@@ -101,7 +105,7 @@ impl World {
         let acts = |(serial, actor): (&u32, &Actor)| {
             scene.roster.bodies.binary_search(serial).is_ok_and(|body| actor.fits(&scene.bodies[body].skeleton))
         };
-        let counts = [state.islands.len(), state.colliders.len(), state.sprays.len(), state.levers.len()];
+        let counts = [state.components.len(), state.colliders.len(), state.sprays.len(), state.levers.len()];
         counts == [self.plan.members.len(), scene.colliders.len(), scene.emitters.len(), scene.controls.len()]
             && state.clock.is_valid()
             && state.cues_started <= scene.script.len()
@@ -110,6 +114,6 @@ impl World {
             && state.colliders.iter().all(is_a_pose)
             && state.origins.values().all(|origin| origin.since.is_finite() && is_a_pose(&origin.moved))
             && state.levers.iter().all(Lever::is_valid)
-            && state.orders.are_valid()
+            && state.commands.are_valid()
     }
 }

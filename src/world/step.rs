@@ -29,19 +29,19 @@ impl World {
         Ok(())
     }
 
-    /// A step that has all the orders to itself.
+    /// A step that has all the commands to itself.
     fn step_alone(&mut self, span: Span) -> Result<()> {
-        self.orders.hurry();
-        self.ledger.open_call();
+        self.commands.hurry();
+        self.event_buffer.open_call();
         let stepped = self.take_step(span, false);
-        self.orders.forces.clear();
+        self.commands.forces.clear();
         stepped
     }
 
     /// If it is to be `drawn`, its start is remembered.
     pub(super) fn take_step(&mut self, span: Span, drawn: bool) -> Result<()> {
         let fresh = self.cues_started;
-        self.ledger.open_step();
+        self.event_buffer.open_step();
         self.start_cues(span);
         if drawn {
             self.remember_for_drawing();
@@ -53,9 +53,9 @@ impl World {
         self.work_machinery(span);
         self.follow_wearers(span.seconds);
         self.simulate(span)?;
-        (self.clock.frame, self.clock.last_seconds, self.ledger.stepped) = (self.frame() + 1, span.seconds, true);
-        self.orders.age();
-        (0..self.simulation.islands.len()).for_each(|island| self.warn_of_shortfall(island));
+        (self.clock.frame, self.clock.last_seconds, self.event_buffer.stepped) = (self.frame() + 1, span.seconds, true);
+        self.commands.age();
+        (0..self.simulation.components.len()).for_each(|component| self.warn_of_shortfall(component));
         self.note_meetings();
         self.take_damage(span);
         self.spray(span);
@@ -65,8 +65,8 @@ impl World {
     fn simulate(&mut self, span: Span) -> Result<()> {
         let settings = build::settings(self.solver, span.seconds);
         let pool = self.pool.as_deref().filter(|_| self.simulation.is_worth_sharing());
-        let crew = self.crew(pool.map_or(1, rayon::ThreadPool::current_num_threads));
-        let mut step = || self.simulation.step(&settings, (self.gravity, &self.medium, span.start), crew);
+        let executor = self.executor(pool.map_or(1, rayon::ThreadPool::current_num_threads));
+        let mut step = || self.simulation.step(&settings, (self.gravity, &self.medium, span.start), executor);
         let stepped = match pool {
             Some(pool) => pool.install(step),
             None => step(),
@@ -78,12 +78,12 @@ impl World {
     }
 
     fn warn_of_shortfall(&mut self, index: usize) {
-        let island = &self.simulation.islands[index];
-        let Some(shortfall) = island.report.shortfall else { return };
+        let component = &self.simulation.components[index];
+        let Some(shortfall) = component.report.shortfall else { return };
         if !self.warned.insert(self.scene.roster.bodies[self.plan.members[index][0]]) {
             return;
         }
-        let (group, error) = island.worst_group();
+        let (group, error) = component.worst_group();
         let who = match self.plan.members[index].get(group) {
             Some(&body) => format!("body `{}`", self.scene.bodies[body].name),
             None => "the links between bodies".to_owned(),
@@ -93,7 +93,7 @@ impl World {
             None => ("max_substeps", "raise `max_substeps`"),
         };
         let percent = if error < 1e-5 { format!("{:.1e}", 100.0 * error) } else { format!("{:.3}", 100.0 * error) };
-        let substeps = island.report.substeps;
+        let substeps = component.report.substeps;
         let what = match shortfall {
             Shortfall::Stretched => {
                 format!("stretched by {percent}% at {substeps} `{key}`, which is past the tolerance; {advice}")

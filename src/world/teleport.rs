@@ -39,12 +39,12 @@ impl World {
     pub fn teleport_by(&mut self, body: BodyId, movement: impl Into<Isometry3<f64>>) -> Result<()> {
         let (movement, bodies) = (checked_pose(movement.into())?, self.bound_to(body)?);
         checked_vector("the body's new position", (movement * self.body(body)?.center_of_mass()).coords)?;
-        self.simulation.teleport(&bodies, movement, self.crew(1));
+        self.simulation.teleport(&bodies, movement, self.executor(1));
         for serial in bodies.into_iter().map(|body| self.scene.roster.bodies[body as usize]) {
             let origin = self.origins.entry(serial).or_default();
             origin.moved = movement * origin.moved;
             self.actors.entry(serial).and_modify(|actor| actor.teleport(movement));
-            for (_, trip) in self.orders.pins.iter_mut().filter(|order| order.0.body().0 == serial) {
+            for (_, trip) in self.commands.pins.iter_mut().filter(|order| order.0.body().0 == serial) {
                 trip.goal = movement.transform_point(&trip.goal.into()).coords;
             }
             self.drawing.forget(serial);
@@ -58,7 +58,7 @@ impl World {
         self.simulation.place_collider(index, checked_pose(movement * self.simulation.colliders[index].pose)?);
         let origin = self.origins.entry(collider.0).or_default();
         origin.moved = movement * origin.moved;
-        let trips = self.orders.colliders.iter_mut().filter(|order| order.0 == collider);
+        let trips = self.commands.colliders.iter_mut().filter(|order| order.0 == collider);
         trips.for_each(|(_, trip)| trip.goal = movement * trip.goal);
         self.drawing.forget(collider.0);
         Ok(())
@@ -72,9 +72,9 @@ impl World {
         let mut scene = (*self.scene).clone();
         bodies.iter().for_each(|&body| scene.mend_body(body));
         let is_reset = |id: BodyId| scene.body_index(id).is_ok_and(|body| bodies.contains(&body));
-        self.orders.pins.retain(|order| !is_reset(order.0.body()));
+        self.commands.pins.retain(|order| !is_reset(order.0.body()));
         let end_of = |link| scene.body_at_end(link);
-        self.orders
+        self.commands
             .lengths
             .retain(|order| scene.link_address(order.0).is_ok_and(|link| !bodies.contains(&end_of(link))));
         self.simulation.wake_partners(|party| matches!(party, Party::Body(id) if bodies.contains(&(id as usize))));

@@ -11,7 +11,7 @@ use crate::shapes::Body;
 const FLESH: f64 = 985.0;
 const SHEET: f64 = 900.0;
 
-/// `rods` are its links that no face covers, and `first_node` is its place in its island.
+/// `rods` are its links that no face covers, and `first_node` is its place in its component.
 pub fn of(body: &Body, mut rods: Vec<([u32; 2], f64)>, first_node: usize) -> Wetted {
     let (nodes, mut surface) = (&body.assembly.nodes, body.assembly.surface());
     surface.orient();

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::clock::Span;
 use super::plan::Berth;
 use super::{Origin, World};
-use crate::engine::{Island, MUSCLE_LAG};
+use crate::engine::{Component, MUSCLE_LAG};
 use crate::geometry::{Pose, Turn, Vector};
 use crate::shapes::{self, Intent, Skeleton};
 
@@ -46,7 +46,7 @@ struct Figure<'a> {
     skeleton: &'a Skeleton,
     /// Of each bone: its start, and its turn from rest.
     poses: &'a [Pose],
-    island: &'a Island,
+    component: &'a Component,
     first_node: usize,
     /// Its teleports since it started.
     moved: Pose,
@@ -56,13 +56,13 @@ impl Figure<'_> {
     /// The position and the velocity of one of a bone's ends, in m and m/s.
     fn end(&self, bone: usize, end: usize) -> (Vector, Vector) {
         let node = self.first_node + self.skeleton.bones[bone].nodes[end] as usize;
-        (self.island.position(node), self.island.velocity(node))
+        (self.component.position(node), self.component.velocity(node))
     }
 
     /// The mass, position and velocity of each node.
     fn nodes(&self) -> impl Iterator<Item = (f64, Vector, Vector)> {
         let nodes = self.body.assembly.nodes.iter().zip(self.first_node..);
-        nodes.map(|(node, place)| (node.mass, self.island.position(place), self.island.velocity(place)))
+        nodes.map(|(node, place)| (node.mass, self.component.position(place), self.component.velocity(place)))
     }
 
     /// Its mass, and the position and the velocity of the centre of that.
@@ -101,7 +101,7 @@ impl Actor {
     fn act(
         &mut self,
         (body, berth): (&shapes::Body, Berth),
-        island: &mut Island,
+        component: &mut Component,
         origin: Origin,
         span: Span,
         gravity: Vector,
@@ -111,8 +111,9 @@ impl Actor {
         let (skeleton, first_node) = (&body.skeleton, berth.first_node);
         let (time, kinematic) = (0.5 * (start + end), body.is_kinematic());
         poses.clear();
-        poses.extend(skeleton.bones.iter().map(|bone| bone.pose(|node| island.position(first_node + node as usize))));
-        let figure = Figure { body, skeleton, poses, island, first_node, moved };
+        poses
+            .extend(skeleton.bones.iter().map(|bone| bone.pose(|node| component.position(first_node + node as usize))));
+        let figure = Figure { body, skeleton, poses, component, first_node, moved };
 
         // A muscle's damping makes it lag, so it is aimed that far ahead.
         next_aims.clear();
@@ -127,7 +128,7 @@ impl Actor {
             goal.iter().for_each(|&goal| reach::aim(figure, bone, goal, next_aims));
         }
         if kinematic {
-            return puppet::pose(body, &intent.routine, next_aims, (island, first_node), (end, moved), poses);
+            return puppet::pose(body, &intent.routine, next_aims, (component, first_node), (end, moved), poses);
         }
         if intent.reflexes {
             reflex.act(figure, time, gravity, next_aims);
@@ -136,17 +137,17 @@ impl Actor {
 
         for (bone, aim) in next_aims.iter().enumerate() {
             if let Some(range) = skeleton.range(bone) {
-                island.aim_muscle(berth.first_bone + bone, range.along_joint(range.clamp(aim.turn)), aim.tone);
+                component.aim_muscle(berth.first_bone + bone, range.along_joint(range.clamp(aim.turn)), aim.tone);
             }
         }
         if next_aims.iter().zip(&*aims).any(|(new, old)| new != old && new.tone + old.tone > 0.0) || aims.is_empty() {
-            island.wake();
+            component.wake();
         }
         std::mem::swap(aims, next_aims);
         for (node, place) in body.assembly.nodes.iter().zip(first_node..) {
-            support
-                .iter()
-                .for_each(|support| island.add_force(place, support.acceleration(island.position(place)) * node.mass));
+            support.iter().for_each(|support| {
+                component.add_force(place, support.acceleration(component.position(place)) * node.mass)
+            });
         }
     }
 }
@@ -158,7 +159,7 @@ impl World {
             let (berth, origin) = (self.plan.berths[body], self.origins.get(serial).copied().unwrap_or_default());
             actor.act(
                 (&self.scene.bodies[body], berth),
-                &mut self.simulation.islands[berth.island],
+                &mut self.simulation.components[berth.component],
                 origin,
                 span,
                 self.gravity,

@@ -1,7 +1,7 @@
 //! Moves a kinematic skeleton, whose nodes are all pins, exactly through its poses.
 
 use super::Aim;
-use crate::engine::Island;
+use crate::engine::Component;
 use crate::geometry::{Pose, blend};
 use crate::shapes::{self, Routine};
 
@@ -14,7 +14,7 @@ pub fn pose(
     body: &shapes::Body,
     routine: &Routine,
     aims: &[Aim],
-    (island, first_node): (&mut Island, usize),
+    (component, first_node): (&mut Component, usize),
     (time, moved): (f64, Pose),
     poses: &mut Vec<Pose>,
 ) {
@@ -33,6 +33,6 @@ pub fn pose(
     }
     poses.iter_mut().enumerate().for_each(|(bone, pose)| *pose = moved * *pose * home(bone).inverse());
     for (node, (own, &bone)) in nodes.iter().zip(&skeleton.carriers).enumerate() {
-        island.move_pin(first_node + node, poses[bone].transform_point(&own.position.into()).coords);
+        component.move_pin(first_node + node, poses[bone].transform_point(&own.position.into()).coords);
     }
 }

@@ -1,0 +1,52 @@
+//! A body, as contact knows it.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::contact::CachedContact;
+use super::mesh::CollisionMesh;
+use crate::engine::{Filter, Party, Surface};
+
+#[derive(Clone, Debug)]
+pub struct Body {
+    /// Its place among all the world's.
+    pub id: u32,
+    /// Among its component's.
+    pub nodes: Range<usize>,
+    pub surface: Surface,
+    pub filter: Filter,
+    pub self_collision: bool,
+    /// `None` if nothing but a plane could ever touch it.
+    pub mesh: Option<Arc<CollisionMesh>>,
+    /// What it started inside, and passes through until it is out.
+    pub ignored: Vec<Party>,
+    /// In order of key: after the last frame, and after the one being tried.
+    pub cached_contacts: Vec<CachedContact>,
+    pub next_cached_contacts: Vec<CachedContact>,
+}
+
+impl Body {
+    /// One that touches nothing yet.
+    pub fn new(id: u32, nodes: Range<usize>, surface: Surface, filter: Filter) -> Self {
+        let (ignored, cached_contacts, next_cached_contacts) = Default::default();
+        Self {
+            id,
+            nodes,
+            surface,
+            filter,
+            self_collision: false,
+            mesh: None,
+            ignored,
+            cached_contacts,
+            next_cached_contacts,
+        }
+    }
+
+    /// Whether it may touch something with this filter. Of two bodies, the first is to be asked.
+    pub fn admits(&self, other: Party, filter: Filter) -> bool {
+        if other == Party::Body(self.id) {
+            return self.self_collision;
+        }
+        self.filter.admits(filter) && !self.ignored.contains(&other)
+    }
+}

@@ -1,0 +1,262 @@
+//! Obstacles, which go where they are told to.
+
+use std::sync::Arc;
+
+use nalgebra::{Point3, UnitQuaternion};
+
+use super::mesh::{CollisionMesh, EDGE, FACE};
+use super::outline::Outline;
+use super::solid::Solid;
+use super::swept_bvh::{Path, Posed, SweptBvh};
+use crate::engine::simd::Triple;
+use crate::engine::{Filter, Surface, Vector};
+use crate::geometry::{Bounds, Mesh, Pose, Ray, Shape, area_normal};
+
+/// To links and faces, a box's edges are rounded to this radius, in m.
+const BOX_ROUNDING: f64 = 2e-3;
+
+/// A round collider that can come between a body's nodes by less than this, in m, and less than
+/// this share of its radius, is left to the nodes alone.
+const BLUNT: (f64, f64) = (1e-3, 5e-3);
+
+/// A collider that gives way is expected to stray from its path by up to the length of that, and this many m.
+const STRAYING: f64 = 5e-3;
+
+#[derive(Clone, Debug)]
+pub struct Collider {
+    pub shape: Shape,
+    pub surface: Surface,
+    pub filter: Filter,
+    /// In kg, if it gives way within a frame.
+    pub mass: Option<f64>,
+    /// At the start of the coming frame, and at its end.
+    pub pose: Pose,
+    pub target: Pose,
+    /// During the frame, in m/s and rad/s.
+    pub velocity: Vector,
+    pub spin: Vector,
+    /// Of its fastest point, in m/s.
+    speed: f64,
+    /// A plane has none.
+    mesh: Option<Arc<CollisionMesh>>,
+    bvh: Arc<SweptBvh>,
+    /// What the sweep was fitted to.
+    planned: Option<[Pose; 2]>,
+}
+
+impl Collider {
+    pub fn new(shape: Shape, pose: Pose, surface: Surface, filter: Filter, mass: Option<f64>) -> Self {
+        let mesh = outline(&shape).map(|outline| Arc::new(CollisionMesh::new(&outline)));
+        let (velocity, spin, bvh) = Default::default();
+        let mut collider = Self {
+            shape,
+            surface,
+            filter,
+            mass,
+            pose,
+            target: pose,
+            velocity,
+            spin,
+            speed: 0.0,
+            mesh,
+            bvh,
+            planned: None,
+        };
+        collider.plan(1.0);
+        collider
+    }
+
+    /// Readies it for a frame of `seconds`.
+    pub fn plan(&mut self, seconds: f64) {
+        if self.planned.replace([self.pose, self.target]) == Some([self.pose; 2]) && !self.moves() {
+            return;
+        }
+        let turn = self.turn();
+        let angle = if self.turns() { 2.0 * libm::atan2(turn.imag().norm(), turn.w) } else { 0.0 };
+        self.velocity = (self.target.translation.vector - self.pose.translation.vector) / seconds;
+        self.spin = turn.imag().try_normalize(0.0).unwrap_or_default() * (angle / seconds);
+        if let Some(mesh) = &self.mesh {
+            let bvh = Arc::make_mut(&mut self.bvh);
+            // Points go round arcs, and their paths are the chords.
+            let reach = mesh.rest.iter().map(Vector::norm_squared).fold(0.0, f64::max).sqrt();
+            let straying = self.mass.map_or(0.0, |_| self.velocity.norm() * seconds + STRAYING);
+            bvh.set(mesh, 0.0..seconds, 0.2 * reach * angle * angle + straying, |point| {
+                let [start, end] = [self.pose, self.target].map(|pose| (pose * Point3::from(mesh.rest[point])).coords);
+                Path { start, velocity: (end - start) / seconds }
+            });
+            self.speed = bvh.speed();
+        }
+    }
+
+    /// Puts it in a pose at once, at rest.
+    pub fn place(&mut self, pose: Pose) {
+        (self.pose, self.target) = (pose, pose);
+        self.plan(1.0);
+    }
+
+    /// Has it travel at this velocity throughout a frame of `seconds`.
+    pub fn deflect(&mut self, velocity: Vector, seconds: f64) {
+        self.target.translation.vector += (velocity - std::mem::replace(&mut self.velocity, velocity)) * seconds;
+    }
+
+    pub fn moves(&self) -> bool {
+        self.pose != self.target
+    }
+
+    fn turns(&self) -> bool {
+        self.pose.rotation != self.target.rotation
+    }
+
+    /// From the pose to the target, the short way round.
+    fn turn(&self) -> UnitQuaternion<f64> {
+        let turn = self.target.rotation * self.pose.rotation.inverse();
+        UnitQuaternion::new_unchecked(turn.into_inner() * turn.w.signum())
+    }
+
+    /// `progress` is from 0 to 1 through the frame.
+    pub fn pose_at(&self, progress: f64) -> Pose {
+        let mut pose = self.pose;
+        pose.translation.vector += (self.target.translation.vector - self.pose.translation.vector) * progress;
+        if self.turns() {
+            pose.rotation = UnitQuaternion::identity().nlerp(&self.turn(), progress) * pose.rotation;
+        }
+        pose
+    }
+
+    /// Where a point of its collision mesh is, in m.
+    pub fn point_at(&self, point: u32, progress: f64) -> Vector {
+        let rest = self.mesh.as_ref().map_or(Vector::zeros(), |mesh| mesh.rest[point as usize]);
+        (self.pose_at(progress) * Point3::from(rest)).coords
+    }
+
+    pub fn posed(&self) -> Option<Posed<'_>> {
+        self.mesh.as_deref().map(|mesh| Posed { mesh, bvh: &self.bvh })
+    }
+
+    /// In this pose, measured from `origin`. A mesh is not solid.
+    pub(in crate::engine) fn solid(&self, pose: &Pose, origin: Vector) -> Option<Solid> {
+        let center = pose.translation.vector - origin;
+        Some(match self.shape {
+            Shape::Plane { normal } => {
+                let normal = pose.rotation * normal;
+                Solid::Plane { normal: normal.cast(), offset: normal.dot(&center) as f32 }
+            }
+            Shape::Sphere { radius } => Solid::Sphere { center: center.cast(), radius: radius as f32 },
+            Shape::Capsule { tip, radius } => Solid::Capsule {
+                center: center.cast(),
+                axis: (pose.rotation * tip).try_normalize(0.0).unwrap_or_default().cast(),
+                half_length: tip.norm() as f32,
+                radius: radius as f32,
+            },
+            Shape::Box { size } => Solid::Box([0, 1, 2].map(|index| {
+                let axis = pose.rotation * Vector::ith(index, 1.0);
+                (axis.cast(), [-0.5, 0.5].map(|side| (axis.dot(&center) + side * size[index]) as f32))
+            })),
+            Shape::Mesh(_) => return None,
+        })
+    }
+
+    pub fn is_solid(&self) -> bool {
+        !matches!(self.shape, Shape::Mesh(_))
+    }
+
+    /// The signed distance of a point from a solid collider in this pose, in m, and the outward normal.
+    pub fn distance(&self, pose: &Pose, point: Vector) -> Option<(f64, Vector)> {
+        let (distance, normal) = self.solid(pose, point)?.distance::<f32>((), Triple::zero(()));
+        Some((distance.into(), normal.widened()))
+    }
+
+    /// Whether it may come into the box during the frame.
+    pub fn may_enter(&self, bounds: &Bounds) -> bool {
+        let Some(posed) = self.posed() else {
+            let within = |(distance, normal): (f64, Vector)| distance <= 0.5 * normal.abs().dot(&bounds.size()) + 1e-3;
+            return [self.pose, self.target].iter().filter_map(|pose| self.distance(pose, bounds.center())).any(within);
+        };
+        let mut enters = false;
+        posed.tree().leaves(&|part| part.overlaps(bounds), &mut |_| enters = true);
+        enters
+    }
+
+    /// Whether a node at this speed, in m/s, could get so far in within `seconds` that it would be
+    /// put out on another side.
+    pub fn can_be_pierced(&self, speed: f64, seconds: f64) -> bool {
+        let depth = match self.shape {
+            Shape::Plane { .. } => f64::INFINITY,
+            Shape::Sphere { radius } | Shape::Capsule { radius, .. } => radius,
+            Shape::Box { size } => 0.5 * size.min(),
+            Shape::Mesh(_) => return true,
+        };
+        (speed + self.speed) * seconds > depth
+    }
+
+    /// Whether it could come between the nodes of a collision mesh that is within these bounds.
+    pub fn can_come_between(&self, mesh: &CollisionMesh, bounds: &Bounds) -> bool {
+        match (&self.shape, self.posed()) {
+            (Shape::Sphere { radius } | Shape::Capsule { radius, .. }, _) => {
+                // The height of the cap that a triangle cuts off.
+                mesh.longest_edge * mesh.longest_edge / (6.0 * radius) > BLUNT.0.min(BLUNT.1 * radius)
+            }
+            (Shape::Box { .. }, Some(posed)) if mesh.longest_edge > 0.0 => {
+                posed.mesh.features[EDGE].iter().any(|edge| posed.bounds_of(edge).overlaps(&(*bounds).into()))
+            }
+            _ => false,
+        }
+    }
+
+    /// What its surface's velocity has that its collision mesh's points' does not, as [`Terms::rolling`](super::contact::Terms).
+    pub fn rolling(&self) -> Vector {
+        self.spin * self.mesh.as_ref().map_or(0.0, |mesh| mesh.radius)
+    }
+
+    /// Where a ray of unit direction first meets it within `reach`, in m, and the normal there. Zero from inside.
+    pub fn cast_within(&self, ray: Ray, reach: f64) -> Option<(f64, Vector)> {
+        let origin = self.pose.inverse_transform_point(&ray.origin.into()).coords;
+        let local = Ray { origin, direction: self.pose.inverse_transform_vector(&ray.direction) };
+        let distance = match self.shape {
+            Shape::Plane { normal } if origin.dot(&normal) < 0.0 => 0.0,
+            Shape::Plane { normal } => local.to_plane(Vector::zeros(), normal)?,
+            Shape::Sphere { radius } => local.to_ball(Vector::zeros(), radius)?,
+            Shape::Capsule { tip, radius } => local.to_capsule([-tip, tip], radius)?,
+            Shape::Box { size } => local.to_box(&Bounds { low: size * -0.5, high: size * 0.5 })?,
+            Shape::Mesh(_) => {
+                let mut nearest: Option<(f64, Vector)> = None;
+                self.faces_where(&|bounds| ray.to_box(bounds).is_some_and(|distance| distance <= reach), |corners| {
+                    let hit = ray.to_triangle(corners).filter(|&hit| hit <= nearest.map_or(reach, |nearest| nearest.0));
+                    nearest = hit.map(|distance| (distance, area_normal(corners).normalize())).or(nearest);
+                });
+                return nearest.map(|(distance, normal)| (distance, normal * -normal.dot(&ray.direction).signum()));
+            }
+        };
+        (distance <= reach).then_some(())?;
+        Some((distance, self.distance(&self.pose, ray.at(distance))?.1))
+    }
+
+    /// Visits the triangles in the wanted boxes, as they are in its pose.
+    pub fn faces_where(&self, wanted: &impl Fn(&Bounds) -> bool, mut visit: impl FnMut([Vector; 3])) {
+        let Some(posed) = self.posed() else { return };
+        let place = |point: u32| (self.pose * Point3::from(posed.mesh.rest[point as usize])).coords;
+        // The last sweep ended at the pose, so its boxes hold it.
+        posed.tree().leaves(wanted, &mut |leaf| {
+            posed.mesh.in_leaf(leaf, FACE).for_each(|(_, face)| visit(face.points.map(place)));
+        });
+    }
+}
+
+fn outline(shape: &Shape) -> Option<Outline> {
+    let mut outline = Outline { rigid: true, ..Outline::default() };
+    match *shape {
+        Shape::Plane { .. } => return None,
+        Shape::Sphere { radius } => (outline.positions, outline.radii) = (vec![Vector::zeros()], vec![radius]),
+        Shape::Capsule { tip, radius } => {
+            (outline.positions, outline.links) = (vec![-tip, tip], vec![([0, 1], Some(radius as f32))]);
+        }
+        Shape::Box { size } => {
+            outline.face_radius = BOX_ROUNDING.min(0.25 * size.min());
+            let core = Mesh::cuboid(size.add_scalar(-2.0 * outline.face_radius));
+            (outline.positions, outline.faces) = (core.vertices, core.triangles);
+        }
+        Shape::Mesh(ref mesh) => (outline.positions, outline.faces) = (mesh.vertices.clone(), mesh.triangles.clone()),
+    }
+    outline.radii.resize(outline.positions.len(), 0.0);
+    Some(outline)
+}

@@ -1,0 +1,317 @@
+//! Nodes against solid colliders, with friction and restitution.
+//!
+//! This comes last in a substep, so a node never ends one inside a collider, and a node that
+//! friction holds does not move at all. Position and velocity are corrected separately, so that
+//! being lifted out of a collider gives a node no speed.
+
+use nalgebra::Vector3;
+
+use super::collider::Collider;
+use super::solid::Solid;
+use super::{SLOWEST_BOUNCE, TOUCHING};
+use crate::engine::simd::{Column, Kernel, Lanes, MAX_WIDTH, Quad, Triple};
+use crate::engine::substep::FreeFall;
+use crate::engine::{Substep, Vector};
+
+/// Two surfaces form a wedge if the squared sine of the angle between them is above this: 1.8°.
+const NARROWEST_WEDGE: f32 = 1e-3;
+
+/// What contact needs to know of a block of consecutive nodes.
+#[derive(Clone, Copy, Default)]
+#[repr(align(64))]
+pub struct Block {
+    /// At the start of the frame, from the origin, in m.
+    pub start: [Column; 3],
+    /// In m.
+    pub radius: Column,
+    pub root_friction: Column,
+    pub restitution: Column,
+}
+
+/// A block of nodes and one collider.
+#[derive(Clone, Copy, Default)]
+#[repr(align(64))]
+pub struct Account {
+    /// One if the node may touch it, and otherwise zero.
+    pub admitted: Column,
+    /// The velocity that it has given the node in this frame, in m/s.
+    pub given: [Column; 3],
+    /// Where it last touched the node, from its own origin, in m.
+    pub arm: [Column; 3],
+}
+
+/// A collider at the end of one substep, as the falling observer sees it.
+#[derive(Clone, Copy)]
+pub struct Obstacle {
+    pub solid: Solid,
+    moves: bool,
+    /// Its centre in m, the velocity of that during the drift in m/s, and any spin in rad/s.
+    center: Vector3<f32>,
+    velocity: Vector3<f32>,
+    spin: Option<Vector3<f32>>,
+    /// What the observer's velocity gained in the kick, in m/s.
+    fall: Vector3<f32>,
+    gravity: Vector3<f32>,
+    root_friction: f32,
+    restitution: f32,
+    /// In 1/kg; zero unless it gives way.
+    inverse_mass: f32,
+}
+
+impl Obstacle {
+    /// `time` is when the substep ends, in s from the start of a frame of `seconds`.
+    pub fn new(
+        collider: &Collider,
+        origin: Vector,
+        observer: &FreeFall,
+        substep: Substep,
+        [time, seconds]: [f64; 2],
+    ) -> Option<Self> {
+        let (pose, origin) = (collider.pose_at(time / seconds), origin + observer.displacement(time));
+        Some(Self {
+            solid: collider.solid(&pose, origin)?,
+            moves: collider.moves(),
+            center: (pose.translation.vector - origin).cast(),
+            velocity: (collider.velocity - observer.velocity(time - 0.5 * f64::from(substep.duration))).cast(),
+            spin: (collider.spin != Vector::zeros()).then(|| collider.spin.cast()),
+            fall: observer.gravity.cast() * substep.kick_time(),
+            gravity: observer.gravity.cast(),
+            root_friction: collider.surface.friction.sqrt() as f32,
+            restitution: collider.surface.restitution as f32,
+            inverse_mass: collider.mass.map_or(0.0, |mass| mass.recip() as f32),
+        })
+    }
+
+    /// Over a drift of `h` seconds, of the point that ends it at `arm` from the centre.
+    #[inline(always)]
+    fn velocity_at<L: Lanes>(&self, cpu: L::Cpu, arm: Triple<L>, h: L) -> Triple<L> {
+        let velocity = Triple::splat(cpu, self.velocity);
+        let Some(spin) = self.spin else { return velocity };
+        let spin = Triple::splat(cpu, spin);
+        velocity + spin.cross(arm - spin.cross(arm) * (h * L::splat(cpu, 0.5)))
+    }
+}
+
+/// Corrects a run of nodes that have just drifted. Returns the greatest depth that it found, in
+/// m, in a collider that is still and in one that moves.
+pub struct Collide<'a> {
+    pub obstacles: &'a [Obstacle],
+    pub substep: Substep,
+    pub displacement: &'a mut [Quad],
+    pub velocity: &'a mut [Quad],
+    /// The velocities before the kick. Only needed to bounce and to close a frame.
+    pub earlier: Option<&'a [Quad]>,
+    pub blocks: &'a [Block],
+    /// For each block, one for each obstacle.
+    pub accounts: &'a mut [Account],
+    /// How many of the nodes are not padding.
+    pub count: usize,
+}
+
+#[inline(always)]
+fn read<L: Lanes>(cpu: L::Cpu, quads: &[Quad], first: usize) -> (Triple<L>, L) {
+    let quads = &quads[first..][..L::WIDTH];
+    Triple::split(L::gather(
+        cpu,
+        #[inline(always)]
+        |lane| quads[lane],
+    ))
+}
+
+#[inline(always)]
+fn write<L: Lanes>(quads: &mut [Quad], first: usize, components: [L; 4]) {
+    let quads = &mut quads[first..][..L::WIDTH];
+    L::scatter(
+        components,
+        #[inline(always)]
+        |lane, quad| quads[lane] = quad,
+    );
+}
+
+impl Kernel for Collide<'_> {
+    type Output = [f32; 2];
+
+    #[inline(always)]
+    fn run<L: Lanes>(self, cpu: L::Cpu) -> [f32; 2] {
+        let Self { obstacles, substep, .. } = self;
+        let zero = L::splat(cpu, 0.0);
+        let mut deepest = [zero; 2];
+        for first in (0..self.count).step_by(L::WIDTH) {
+            let (block, lane) = (&self.blocks[first / MAX_WIDTH], first % MAX_WIDTH);
+            let (start, radius) = (Triple::<L>::load(cpu, &block.start, lane), L::load(cpu, &block.radius[lane..]));
+            let (displacement, _) = read::<L>(cpu, self.displacement, first);
+            let mut missed = 0;
+            while missed < obstacles.len() && !obstacles[missed].solid.may_touch(cpu, start + displacement, radius) {
+                missed += 1;
+            }
+            if missed == obstacles.len() {
+                continue;
+            }
+            let (velocity, inverse_mass) = read::<L>(cpu, self.velocity, first);
+            #[allow(clippy::manual_map, reason = "a closure might not be inlined, and so not be vectorised")]
+            let earlier = if let Some(earlier) = self.earlier { Some(read::<L>(cpu, earlier, first).0) } else { None };
+            let mut nodes =
+                Nodes { cpu, substep, block, lane, start, radius, displacement, velocity, earlier, inverse_mass };
+            let accounts = &mut self.accounts[first / MAX_WIDTH * obstacles.len()..][..obstacles.len()];
+            for (index, obstacle) in obstacles.iter().enumerate().skip(missed) {
+                if index > missed && !obstacle.solid.may_touch(cpu, start + nodes.displacement, radius) {
+                    continue;
+                }
+                let (earlier_accounts, [account, ..]) = accounts.split_at_mut(index) else { continue };
+                let hit = nodes.collide(obstacle, account);
+                deepest[usize::from(obstacle.moves)] = hit.depth.larger(deepest[usize::from(obstacle.moves)]);
+                for (other, others_account) in obstacles.iter().zip(earlier_accounts) {
+                    if !obstacle.moves && !other.moves && other.solid.may_touch(cpu, start + nodes.displacement, radius)
+                    {
+                        nodes.wedge(hit, account, other, others_account);
+                    }
+                }
+            }
+            write(self.velocity, first, nodes.velocity.join(inverse_mass));
+            write(self.displacement, first, nodes.displacement.join(zero));
+        }
+        [deepest[0].peak(), deepest[1].peak()]
+    }
+}
+
+/// The nodes in the lanes.
+struct Nodes<'a, L: Lanes> {
+    cpu: L::Cpu,
+    substep: Substep,
+    block: &'a Block,
+    /// Where in the block they start.
+    lane: usize,
+    start: Triple<L>,
+    radius: L,
+    displacement: Triple<L>,
+    velocity: Triple<L>,
+    earlier: Option<Triple<L>>,
+    inverse_mass: L,
+}
+
+#[derive(Clone, Copy)]
+struct Hit<L> {
+    /// In m; zero where there was none.
+    depth: L,
+    normal: Triple<L>,
+}
+
+impl<L: Lanes> Nodes<'_, L> {
+    #[inline(always)]
+    fn is_admitted(&self, account: &Account) -> L::Mask {
+        L::splat(self.cpu, 0.0).less(self.inverse_mass * L::load(self.cpu, &account.admitted[self.lane..]))
+    }
+
+    #[inline(always)]
+    fn give(&mut self, change: Triple<L>, account: &mut Account) {
+        self.velocity = self.velocity + change;
+        let given =
+            Triple::load(self.cpu, &account.given, self.lane) + change * L::splat(self.cpu, self.substep.counted);
+        given.store(&mut account.given, self.lane);
+    }
+
+    #[inline(always)]
+    fn collide(&mut self, obstacle: &Obstacle, account: &mut Account) -> Hit<L> {
+        let Self { cpu, substep, block, lane, .. } = *self;
+        let (zero, h, point) = (L::splat(cpu, 0.0), L::splat(cpu, substep.duration), self.start + self.displacement);
+        let (distance, normal) = obstacle.solid.distance(cpu, point);
+        let depth = self.radius - distance;
+        let mut hit = L::both(zero.less(depth), self.is_admitted(account));
+
+        let arm = point - normal * distance - Triple::splat(cpu, obstacle.center);
+        let surface_velocity = obstacle.velocity_at(cpu, arm, h);
+        let relative = self.velocity - surface_velocity;
+        let approach = -relative.dot(normal);
+        let (mut stop, mut lift) = (approach.larger(zero), depth);
+        if let Some(earlier) = self.earlier {
+            let earlier_approach = (surface_velocity + Triple::splat(cpu, obstacle.fall) - earlier).dot(normal);
+            let impact = Impact { approach, earlier_approach, gap: approach * h - depth };
+            if substep.closes {
+                let (touching, support) = impact.support(cpu, h);
+                (hit, stop) = (L::both(hit, touching), support);
+            } else {
+                let restitution = L::load(cpu, &block.restitution[lane..]).larger(L::splat(cpu, obstacle.restitution));
+                let pull = -Triple::splat(cpu, obstacle.gravity).dot(normal);
+                let (speed, height) = impact.bounce(cpu, substep, pull, restitution);
+                (stop, lift) = (stop + speed, lift + height);
+                if obstacle.inverse_mass > 0.0 {
+                    // Its recoil makes up its share of an impact. A steady load it bears whole.
+                    let recoil = L::splat(cpu, obstacle.inverse_mass);
+                    let sudden = approach.smaller(earlier_approach).larger(zero) + speed;
+                    stop = stop - sudden * recoil / (recoil + self.inverse_mass);
+                }
+            }
+        }
+        let (stop, lift) = (L::select(hit, stop, zero), L::select(hit, lift, zero));
+
+        // Coulomb's law: friction stops the sliding, if the normal impulse allows that much.
+        let slide = relative + normal * approach;
+        let cache = stop * L::load(cpu, &block.root_friction[lane..]) * L::splat(cpu, obstacle.root_friction);
+        let braking = slide * (cache / slide.norm().larger(L::splat(cpu, 1e-15))).smaller(L::splat(cpu, 1.0));
+
+        self.give(normal * stop - braking, account);
+        // The closing drift is only a look ahead, and the node stays where it slid from.
+        let arm = if substep.closes { arm - slide * h } else { arm };
+        Triple::select(hit, arm, Triple::load(cpu, &account.arm, lane)).store(&mut account.arm, lane);
+        self.displacement = self.displacement + (normal * lift - braking * h);
+        Hit { depth: L::select(hit, depth, zero), normal }
+    }
+
+    /// Nodes that a hit pushed into an obstacle that faces it slide out along the first surface.
+    /// Pushed from one to the other in turn, they would take hundreds of substeps in a narrow V.
+    #[inline(always)]
+    fn wedge(&mut self, hit: Hit<L>, account: &mut Account, other: &Obstacle, others_account: &mut Account) {
+        let (cpu, zero) = (self.cpu, L::splat(self.cpu, 0.0));
+        let (distance, normal) = other.solid.distance(cpu, self.start + self.displacement);
+        let (depth, cosine) = (self.radius - distance, normal.dot(hit.normal));
+        let way_out = normal - hit.normal * cosine;
+        let leverage = way_out.dot(way_out);
+        let facing = L::both(cosine.less(zero), L::splat(cpu, NARROWEST_WEDGE).less(leverage));
+        let wedged = L::both(L::both(facing, self.is_admitted(others_account)), zero.less(depth.smaller(hit.depth)));
+        let approach = (Triple::splat(cpu, other.velocity) - self.velocity).dot(normal).larger(zero);
+        let stop = L::select(wedged, approach / leverage, zero);
+        self.give(normal * stop, others_account);
+        let arm = self.start + self.displacement - normal * distance - Triple::splat(cpu, other.center);
+        Triple::select(wedged, arm, Triple::load(cpu, &others_account.arm, self.lane))
+            .store(&mut others_account.arm, self.lane);
+        self.give(hit.normal * -(stop * cosine), account);
+        self.displacement = self.displacement + way_out * L::select(wedged, depth / leverage, zero);
+    }
+}
+
+/// A node's motion along the normal in the substep that takes it into a collider.
+struct Impact<L> {
+    /// Speed toward the surface during the drift, in m/s.
+    approach: L,
+    /// The same before the kick.
+    earlier_approach: L,
+    /// Distance from the surface before the drift, in m.
+    gap: L,
+}
+
+impl<L: Lanes> Impact<L> {
+    /// The closing kick looks past the end of the frame, so it must not make an impact happen
+    /// early. Returns which nodes are already on the surface, and the speed it takes from them.
+    #[inline(always)]
+    fn support(&self, cpu: L::Cpu, h: L) -> (L::Mask, L) {
+        let zero = L::splat(cpu, 0.0);
+        let gained = (self.approach - self.earlier_approach.larger(zero)).larger(zero);
+        (self.gap.less(gained * h * L::splat(cpu, 0.05) + L::splat(cpu, TOUCHING as f32)), gained)
+    }
+
+    /// Follows the parabola through the bounce. `pull` is gravity toward the surface, in m/s².
+    /// Returns the speed away from the surface at mid-drift, and the height at the end of it.
+    #[inline(always)]
+    fn bounce(&self, cpu: L::Cpu, substep: Substep, pull: L, restitution: L) -> (L, L) {
+        let (zero, half, h) = (L::splat(cpu, 0.0), L::splat(cpu, 0.5), L::splat(cpu, substep.duration));
+        // A push from the links in this very kick is a load to bear, not an impact.
+        let approach = self.approach.smaller(self.earlier_approach + pull * L::splat(cpu, substep.kick_time()));
+        let time_left = h - (self.gap / self.approach).larger(zero).smaller(h);
+        let impact_speed = approach + pull * (half * h - time_left);
+        let rebound = impact_speed * restitution;
+        let height = (rebound - half * pull * time_left) * time_left;
+        let fast = (L::splat(cpu, SLOWEST_BOUNCE as f32) + pull.abs() * h).less(impact_speed);
+        let bounces = L::both(fast, L::both(zero.less(restitution), (-L::splat(cpu, TOUCHING as f32)).less(height)));
+        (L::select(bounces, rebound + pull * (half * h - time_left), zero), L::select(bounces, height, zero))
+    }
+}

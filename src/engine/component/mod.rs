@@ -1,0 +1,260 @@
+//! Nodes that are joined to each other, and so are stepped together.
+
+mod access;
+mod energy;
+mod frame;
+mod reactions;
+mod sleep;
+mod state;
+mod swept_bounds;
+mod system;
+
+pub use energy::{Budget, Energy};
+pub use frame::Outcome;
+use serde::{Deserialize, Serialize};
+use sleep::SleepTimer;
+pub use state::{ComponentState, Source, WarmStart};
+pub use system::{Blueprint, System};
+
+use super::step_control::{Shortfall, StepBounds};
+use super::{Body, Executor, Settings, StepContext, Vector};
+use crate::engine::collision::{Carrier, Collider, ContactSolver, Tally};
+use crate::engine::constraints::angle::Angle;
+use crate::engine::constraints::forces::Grab;
+use crate::engine::constraints::wheel::WheelMotor;
+
+/// How a component's frame went.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Report {
+    /// In the attempt that stood; zero while asleep.
+    pub substeps: u32,
+    /// In all attempts.
+    pub substeps_tried: u32,
+    pub shortfall: Option<Shortfall>,
+}
+
+/// A frame that is in `system.next`, and has yet to be made the present.
+#[derive(Clone, Copy)]
+pub struct Prepared {
+    pub report: Report,
+    /// Of the island that it was made in; `None` if it missed a collider, and must be made again.
+    pub island_size: Option<usize>,
+    /// Whether it went beyond the component's swept box, which has been widened to hold it.
+    pub overran: bool,
+}
+
+/// What a component needs before its next frame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Arrival {
+    Settled,
+    /// It may have been put inside something.
+    Moved,
+    /// It may also break its own constraints.
+    New,
+}
+
+/// Outside the engine, a node is known by its place in the [`Blueprint`].
+#[derive(Clone)]
+pub struct Component {
+    pub(super) system: System,
+    /// Its place among all components, and that of the first in the island that it is stepped with.
+    pub(super) home: u32,
+    pub(super) leader: u32,
+    /// As they are, and as they will be after the prepared frame.
+    pub(super) warm_start: WarmStart,
+    pub(super) next_warm_start: WarmStart,
+    pub(super) prepared: Option<Prepared>,
+    /// Whether it is asleep, and its swept box is that of a sleeper.
+    pub(super) dormant: bool,
+    pub(super) arrival: Arrival,
+    pub report: Report,
+    /// Of the last frame that it did not sleep through, which its impulses are of, in s.
+    seconds: f64,
+    /// Working space, for its own contacts and for those of an island that it leads.
+    pub(super) tallies: Vec<Tally>,
+    pub(super) contact_solver: Option<Box<ContactSolver>>,
+    /// If it leads an island that colliders give way to: all the world's, as the prepared frame leaves them.
+    pub(super) colliders: Vec<Collider>,
+}
+
+impl Component {
+    pub fn new(blueprint: Blueprint, home: usize, executor: Executor) -> Self {
+        let warm_start = WarmStart { excused: vec![0.0; blueprint.group_count], ..WarmStart::default() };
+        let mut system = System::new(blueprint, executor.vectors.width());
+        system.measure(executor);
+        let (home, next_warm_start) = (home as u32, warm_start.clone());
+        let (report, tallies) = Default::default();
+        Self {
+            system,
+            home,
+            leader: home,
+            warm_start,
+            next_warm_start,
+            prepared: None,
+            dormant: false,
+            arrival: Arrival::New,
+            report,
+            seconds: 1.0,
+            tallies,
+            contact_solver: None,
+            colliders: Vec::new(),
+        }
+    }
+
+    pub(super) fn bounds(&self, context: &StepContext) -> StepBounds {
+        let System { links, beams, slides, drag, grabs, limits, skeleton, bends, cells, gases, exposure, .. } =
+            &self.system;
+        let usual = Settings { seconds: context.settings.seconds / context.settings.share, ..*context.settings };
+        let seconds = usual.seconds;
+        let burden = |grab: &Grab| self.system.mass * self.system.state.inverse_mass_of(grab.node as usize);
+        let shown = [
+            links.rates.substeps_to_show(seconds),
+            beams.substeps_to_show(seconds),
+            drag.substeps_to_show(seconds),
+            skeleton.substeps_to_show(&usual),
+            bends.substeps_to_show(seconds),
+            exposure.substeps_to_show(seconds, context.medium, context.gravity),
+            grabs.iter().map(|grab| Grab::substeps(burden(grab))).fold(0.0, f64::max),
+        ];
+        // Constraints that are projected one at a time.
+        let loners = limits.len() + beams.rigid_count() + slides.len();
+        StepBounds {
+            accurate: gases.iter().map(|gas| gas.substeps_to_show(seconds)).chain(shown).fold(0.0, f64::max),
+            stable: links.rates.substeps_to_follow(context.settings.seconds),
+            peak_strain: cells.errors().fold(links.peak_strain, f64::max),
+            size: Some(links.count()).filter(|_| (links.has_rigid() || loners > 0) && skeleton.is_empty()),
+            order_matters: links.order_matters() || loners > 1,
+            in_conflict: self.warm_start.excused.iter().any(|&error| error > 0.0),
+        }
+    }
+
+    /// Makes the prepared frame of `seconds` the present or, if there is none, sleeps through the frame.
+    pub(super) fn commit(&mut self, seconds: f64) {
+        let system = &mut self.system;
+        if let Some(Prepared { report, .. }) = self.prepared.take() {
+            std::mem::swap(&mut system.now, &mut system.next);
+            std::mem::swap(&mut self.warm_start, &mut self.next_warm_start);
+            system
+                .bodies
+                .iter_mut()
+                .for_each(|body| std::mem::swap(&mut body.cached_contacts, &mut body.next_cached_contacts));
+            system.limits.iter_mut().for_each(Angle::commit);
+            system.skeleton.commit();
+            system.beams.commit();
+            system.cells.commit();
+            system.links.stop_winding(true);
+            system.wheels.iter_mut().for_each(WheelMotor::commit);
+            system.forces.clear();
+            (self.report, self.seconds, self.dormant) = (report, seconds, false);
+        } else if !self.dormant {
+            // Its swept box becomes a sleeper's only when it is swept with no velocity.
+            self.dormant = system.now.velocities.iter().all(|velocity| *velocity == Vector::zeros());
+            system.now.velocities.fill(Vector::zeros());
+            self.warm_start.touches.iter_mut().for_each(|touch| touch.began = false);
+            self.report = Report::default();
+        }
+    }
+
+    /// Forgets the prepared frame, and what it was told to do in it.
+    pub(super) fn abandon(&mut self, executor: Executor) {
+        self.system.forces.clear();
+        self.system.hold_pins();
+        self.system.links.stop_winding(false);
+        self.colliders.clear();
+        if self.prepared.take().is_some() {
+            self.system.measure(executor);
+            self.system.links.restore_impulses(|_| 0.0);
+        }
+    }
+
+    /// If the prepared frame is not finite, a body that was lost in it.
+    pub(super) fn lost_body(&self) -> Option<u32> {
+        let System { next, bodies, frame, .. } = &self.system;
+        self.prepared.filter(|_| !frame.outcome.is_finite())?;
+        let is_lost = |node| !(next.positions[self.place(node)] + next.velocities[self.place(node)]).norm().is_finite();
+        bodies.iter().find(|body| body.nodes.clone().any(is_lost)).or(bodies.first()).map(|body| body.id)
+    }
+
+    /// A rough measure of the coming frame: substeps of a link or node.
+    pub(super) fn expected_work(&self) -> usize {
+        let substeps = self.report.substeps as usize;
+        if substeps == 0 {
+            0
+        } else {
+            (substeps + 2)
+                * (self.system.count
+                    + self.system.links.count()
+                    + 2 * self.system.bends.count()
+                    + 10 * self.system.cells.count()
+                    + 30 * self.system.limits.len()
+                    + 4 * self.system.skeleton.groups().len()
+                    + 50)
+        }
+    }
+
+    /// Wakes it if a collider that moves is within reach.
+    pub(super) fn heed_colliders(&mut self, context: &StepContext) {
+        let mut moving = context.colliders.iter().filter(|collider| collider.moves()).peekable();
+        if self.is_calm() && moving.peek().is_some() {
+            let System { swept, bodies, now, .. } = &self.system;
+            let bounds = if bodies[0].mesh.is_some() { swept.bounds } else { self.system.bounds(now).padded(1e-3) };
+            if moving.any(|collider| collider.may_enter(&bounds)) {
+                self.wake();
+            }
+        }
+    }
+
+    pub(super) fn is_calm(&self) -> bool {
+        self.warm_start.rest.is_calm()
+    }
+
+    pub fn wake(&mut self) {
+        if self.is_calm() {
+            (self.warm_start.rest, self.dormant) = (SleepTimer::default(), false);
+        }
+    }
+
+    /// Wakes it after a change from outside, whose effect on its energy is not known.
+    pub fn disturb(&mut self) {
+        self.warm_start.budget = None;
+        self.wake();
+    }
+
+    /// After the wind has changed.
+    pub fn heed_wind(&mut self) {
+        if self.system.feels_wind() {
+            self.disturb();
+        }
+    }
+
+    pub fn arrive(&mut self, arrival: Arrival) {
+        self.arrival = self.arrival.max(arrival);
+        self.disturb();
+    }
+
+    pub(super) fn place(&self, node: usize) -> usize {
+        self.system.number[node] as usize
+    }
+}
+
+impl Carrier for Box<Component> {
+    fn bodies(&self) -> &[Body] {
+        &self.system.bodies
+    }
+
+    fn bodies_mut(&mut self) -> &mut [Body] {
+        &mut self.system.bodies
+    }
+
+    #[inline(always)]
+    fn node(&self, node: usize) -> (Vector, Vector, f64) {
+        let (position, velocity) = self.system.mid_substep(self.place(node));
+        (position, velocity, self.system.state.inverse_mass_of(self.place(node)))
+    }
+
+    #[inline]
+    fn add_velocity(&mut self, node: usize, change: Vector) {
+        let (node, state) = (self.place(node), &mut self.system.state);
+        state.set_velocity(node, state.velocity_of(node) + change);
+    }
+}

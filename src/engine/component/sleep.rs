@@ -1,0 +1,43 @@
+//! Decides when a component has come to rest.
+
+use serde::{Deserialize, Serialize};
+
+/// A component sleeps after being calm for this long, in s.
+const DELAY: f64 = 1.0;
+
+/// Calm is below this share of its top speed since it woke, so that a stiff structure whose
+/// every motion is slow is not frozen halfway through settling.
+const CALM_SHARE: f64 = 2e-3;
+
+/// Calm is never faster than the second of these speeds, and needs no less than the first, in m/s.
+const CALM_SPEEDS: (f64, f64) = (1e-5, 1e-3);
+
+/// Where bodies rest on each other, friction can keep up a tremor for long, so calm may be this fast.
+const CROWDED_CALM_SPEED: f64 = 1e-2;
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct SleepTimer {
+    /// In m/s.
+    top_speed: f64,
+    /// In s.
+    calm_time: f64,
+}
+
+impl SleepTimer {
+    /// Whether it may sleep, if all that are near it may.
+    pub fn is_calm(self) -> bool {
+        self.calm_time >= DELAY
+    }
+
+    /// After a frame of `seconds` that ended with the fastest node at `speed`, which is `None` if
+    /// it must stay awake. A component that no pin or collider `cached_contacts` is drifting, however slowly.
+    pub fn after(self, speed: Option<f64>, held: bool, crowded: bool, seconds: f64) -> Self {
+        let top_speed = self.top_speed.max(speed.unwrap_or(0.0));
+        let fastest = if crowded { CROWDED_CALM_SPEED } else { CALM_SPEEDS.1 };
+        let calm = if held { (CALM_SHARE * top_speed).clamp(CALM_SPEEDS.0, fastest) } else { 0.0 };
+        Self {
+            top_speed,
+            calm_time: if speed.is_some_and(|speed| speed <= calm) { self.calm_time + seconds } else { 0.0 },
+        }
+    }
+}

@@ -1,0 +1,202 @@
+//! Everything about a component that changes, in the blueprint's order, for snapshots.
+
+use serde::{Deserialize, Serialize};
+
+use super::energy::Budget;
+use super::sleep::SleepTimer;
+use super::{Arrival, Component, System};
+use crate::engine::collision::CachedContact;
+use crate::engine::step_control::StepController;
+use crate::engine::{Executor, History, Party, Touch, Vector};
+use crate::geometry::Pose;
+
+/// What a node or a link goes on from: one of several components, and a place in that.
+pub type Source = Option<(usize, usize)>;
+
+/// The physical state.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ComponentState {
+    positions: Vec<Vector>,
+    velocities: Vec<Vector>,
+    arrival: Arrival,
+    grabs: Vec<(usize, Vector)>,
+    /// Of the last frame that was stepped: its length in s, and each link's impulse in N·s.
+    seconds: f64,
+    impulses: Vec<f64>,
+    /// Of each link; empty if none is a beam or has been winched.
+    histories: Vec<History>,
+}
+
+/// What the solver has learnt of a component. It can go on without, though not to the same bits.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct WarmStart {
+    pub(in crate::engine) controller: StepController,
+    /// For each group, the error that no number of substeps removes, or zero.
+    pub(in crate::engine) excused: Vec<f64>,
+    /// `None` until a frame has started it.
+    pub(in crate::engine) budget: Option<Budget>,
+    pub(in crate::engine) rest: SleepTimer,
+    pub(in crate::engine) touches: Vec<Touch>,
+    /// Of each body; and the limits' and joints' torques, the brakes' slips and the cells' impulses. They are kept
+    /// here only in a snapshot.
+    pub(super) cached_contacts: Vec<Vec<CachedContact>>,
+    pub(super) torques: Vec<f32>,
+}
+
+impl Component {
+    pub fn state(&self) -> ComponentState {
+        let system = &self.system;
+        let in_order = |values: &[Vector]| system.number.iter().map(|&place| values[place as usize]).collect();
+        let node_at = |place: u32| system.number.iter().position(|&own| own == place);
+        ComponentState {
+            positions: in_order(&system.now.positions),
+            velocities: in_order(&system.now.velocities),
+            arrival: self.arrival,
+            grabs: system.grabs.iter().filter_map(|grab| Some((node_at(grab.node)?, grab.target))).collect(),
+            seconds: self.seconds,
+            impulses: self.impulses(),
+            histories: self.histories(),
+        }
+    }
+
+    pub fn warm_start(&self) -> WarmStart {
+        let System { bodies, limits, skeleton, wheels, cells, .. } = &self.system;
+        let cached_contacts = bodies.iter().map(|body| body.cached_contacts.clone()).collect();
+        let torques = limits.iter().map(|limit| limit.torque).chain(skeleton.torques().iter().copied());
+        let torques = torques.chain(wheels.iter().map(|wheel| wheel.slip)).chain(cells.impulses()).collect();
+        WarmStart { cached_contacts, torques, ..self.warm_start.clone() }
+    }
+
+    /// Returns `None` if the warm start is not of a component like this one. Recall its memory first.
+    pub fn adopt(&mut self, mut warm_start: WarmStart, exists: impl Fn(Party) -> bool) -> Option<()> {
+        let fits = warm_start.controller.is_valid()
+            && warm_start.excused.len() == self.warm_start.excused.len()
+            && warm_start.touches.iter().all(|touch| exists(Party::Body(touch.body)) && exists(touch.other));
+        fits.then_some(())?;
+        self.system
+            .bodies
+            .iter_mut()
+            .zip(warm_start.cached_contacts.drain(..))
+            .for_each(|(body, cached_contacts)| body.cached_contacts = cached_contacts);
+        let System { limits, skeleton, wheels, cells, .. } = &mut self.system;
+        let torques = limits.iter_mut().map(|limit| &mut limit.torque).chain(skeleton.torques_mut());
+        let torques = torques.chain(wheels.iter_mut().map(|wheel| &mut wheel.slip)).chain(cells.impulses_mut());
+        torques.zip(warm_start.torques.drain(..)).for_each(|(torque, saved)| *torque = saved);
+        self.warm_start = warm_start;
+        Some(())
+    }
+
+    /// Takes over from the components that its bodies were in. A node or a link that has no source stays as it was built.
+    pub fn inherit(&mut self, old: &[&Self], nodes: &[Source], links: &[Source], executor: Executor) {
+        let (mut theirs, mut own) = (Vec::from_iter(old.iter().map(|component| component.state())), self.state());
+        for (node, (from, was)) in nodes.iter().enumerate().filter_map(|(node, &source)| Some((node, source?))) {
+            (own.positions[node], own.velocities[node]) = (theirs[from].positions[was], theirs[from].velocities[was]);
+            // A rip makes two nodes of one, and the hand keeps the first.
+            if let Some(grab) = theirs[from].grabs.iter().position(|grab| grab.0 == was) {
+                own.grabs.push((node, theirs[from].grabs.remove(grab).1));
+            }
+        }
+        own.seconds = theirs.iter().map(|state| state.seconds).reduce(f64::min).unwrap_or(own.seconds);
+        own.histories.resize(links.len(), History::default());
+        for (link, (from, was)) in links.iter().enumerate().filter_map(|(link, &source)| Some((link, source?))) {
+            own.impulses[link] = theirs[from].impulses[was] * (own.seconds / theirs[from].seconds);
+            own.histories[link] = theirs[from].histories.get(was).copied().unwrap_or_default();
+        }
+        if nodes.iter().all(Option::is_some) {
+            own.arrival = old.iter().map(|component| component.arrival).max().unwrap_or(Arrival::New);
+        }
+        self.recall(own, executor).expect("the state is its own");
+
+        // The energy that the change frees is not known, and contact's features may be numbered anew.
+        let is_own = |id: u32| self.system.bodies.iter().any(|body| body.id == id);
+        let mut touches =
+            Vec::from_iter(old.iter().flat_map(|old| old.touches()).copied().filter(|own| is_own(own.body)));
+        touches.sort_by_key(|touch| (touch.body, touch.other));
+        let controller =
+            old.iter().map(|component| component.warm_start.controller).reduce(StepController::and).unwrap_or_default();
+        let mut warm_start = WarmStart { controller, touches, ..self.warm_start.clone() };
+        if let [old] = old
+            && old.system.bodies.iter().map(|body| body.id).eq(self.system.bodies.iter().map(|body| body.id))
+        {
+            warm_start.torques = old.warm_start().torques;
+            warm_start.excused.iter_mut().zip(&old.warm_start.excused).for_each(|(excused, old)| *excused = *old);
+            self.system
+                .bodies
+                .iter_mut()
+                .zip(&old.system.bodies)
+                .for_each(|(own, old)| own.ignored.clone_from(&old.ignored));
+            self.report = old.report;
+        }
+        self.adopt(warm_start, |_| true).expect("the warm start is its own");
+    }
+
+    /// Moves some of its bodies at once, and turns their motion with them.
+    pub(in crate::engine) fn teleport(&mut self, moves: impl Fn(u32) -> bool, movement: Pose, executor: Executor) {
+        let (mut state, moved) = (self.state(), |point: Vector| movement.transform_point(&point.into()).coords);
+        for body in self.system.bodies.iter_mut().filter(|body| moves(body.id)) {
+            for node in body.nodes.clone() {
+                state.positions[node] = moved(state.positions[node]);
+                state.velocities[node] = movement * state.velocities[node];
+            }
+            state.grabs.iter_mut().filter(|grab| body.nodes.contains(&grab.0)).for_each(|grab| grab.1 = moved(grab.1));
+            body.cached_contacts.iter_mut().for_each(|hold| hold.1.turn(movement.rotation));
+        }
+        self.recall(state, executor).expect("the state is its own");
+        self.arrive(Arrival::Moved);
+    }
+
+    /// Puts the nodes from `first` on at these positions, with these velocities.
+    pub fn put(&mut self, first: usize, motions: impl IntoIterator<Item = [Vector; 2]>, executor: Executor) {
+        let mut state = self.state();
+        for (node, [position, velocity]) in (first..).zip(motions) {
+            (state.positions[node], state.velocities[node]) = (position, velocity);
+        }
+        self.recall(state, executor).expect("the state is its own");
+    }
+
+    /// As [`Simulation::rearrange`](crate::engine::Simulation::rearrange).
+    pub(in crate::engine) fn renumber(&mut self, renumber: impl Fn(Party) -> Option<Party>) {
+        let body = |id: u32| if let Some(Party::Body(id)) = renumber(Party::Body(id)) { Some(id) } else { None };
+        for own in &mut self.system.bodies {
+            own.id = body(own.id).unwrap_or(u32::MAX);
+            own.cached_contacts.retain_mut(|(key, _)| renumber(key.other).map(|other| key.other = other).is_some());
+        }
+        self.warm_start.touches.retain_mut(|touch| {
+            body(touch.body).zip(renumber(touch.other)).map(|both| (touch.body, touch.other) = both).is_some()
+        });
+    }
+
+    /// Returns `None`, having changed nothing, if the memory is not of a component like this one.
+    pub fn recall(&mut self, state: ComponentState, executor: Executor) -> Option<()> {
+        let (count, links) = (self.system.count, self.system.links.count());
+        let vectors = state.positions.iter().chain(&state.velocities).chain(state.grabs.iter().map(|grab| &grab.1));
+        let of_links =
+            state.histories.iter().flat_map(|own| [own.set, own.extension]).chain(state.impulses.iter().copied());
+        let fits = [state.positions.len(), state.velocities.len()] == [count; 2]
+            && state.grabs.iter().all(|grab| grab.0 < count)
+            && (1e-9..=1e9).contains(&state.seconds)
+            && state.impulses.len() == links
+            && [0, links].contains(&state.histories.len())
+            && vectors.map(Vector::sum).chain(of_links).sum::<f64>().is_finite();
+        fits.then_some(())?;
+
+        let system = &mut self.system;
+        for (node, &place) in system.number.iter().enumerate() {
+            system.now.positions[place as usize] = state.positions[node];
+            system.now.velocities[place as usize] = state.velocities[node];
+        }
+        system.hold_pins();
+        for (link, history) in state.histories.iter().enumerate() {
+            if history.extension != 0.0 && !system.beams.has(link) {
+                system.links.restore_extension(link, history.extension);
+            }
+        }
+        system.measure(executor);
+        system.links.restore_impulses(|link| state.impulses[link]);
+        system.beams.recall(|link| (state.impulses[link], state.histories.get(link).copied().unwrap_or_default()));
+        system.grabs.clear();
+        state.grabs.into_iter().for_each(|(node, target)| self.grab(node, target));
+        (self.seconds, self.arrival) = (state.seconds, state.arrival);
+        Some(())
+    }
+}

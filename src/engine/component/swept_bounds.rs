@@ -1,0 +1,79 @@
+//! The space that a component expects to use in a frame, and the colliders that are in it.
+
+use super::system::{Motion, System};
+use crate::engine::{Filter, Party, StepContext, Vector};
+use crate::geometry::Bounds;
+
+/// The space is widened by this share of how far its nodes are going, and by this many m.
+const SLACK: (f64, f64) = (0.25, 2e-3);
+
+/// What a node might gain within a frame, when judging whether it could pierce a collider, in m/s.
+const SUDDEN_SPEED: f64 = 3.0;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct SweptBounds {
+    pub bounds: Bounds,
+    /// Of all its bodies that have collision meshes.
+    pub filter: Filter,
+    /// A bound on that of any node, in m/s.
+    speed: f64,
+    /// Whether it needs pairs, even with no other component near.
+    pub needs_contacts: bool,
+}
+
+impl System {
+    /// The box that holds it now, thickness included.
+    pub fn bounds(&self, motion: &Motion) -> Bounds {
+        let radii = self.bodies.iter().filter_map(|body| body.mesh.as_ref()).map(|mesh| mesh.radius);
+        Bounds::around(motion.positions[..self.count].iter().copied())
+            .padded(radii.fold(self.nearby.node_radius, f64::max))
+    }
+
+    /// Sets `swept` for the coming frame. Without a collision mesh, there is nothing to gain by a tight one.
+    pub fn sweep_bounds(&mut self, context: &StepContext) {
+        let filters = self.bodies.iter().filter(|body| body.mesh.is_some()).map(|body| body.filter);
+        let Some(filter) = filters.reduce(Filter::union) else {
+            return self.swept = SweptBounds { bounds: Bounds::EVERYTHING, ..SweptBounds::default() };
+        };
+        let seconds = context.settings.seconds;
+        let pins = self.pins.iter().map(|pin| (pin.target - self.now.positions[pin.node as usize]) / seconds);
+        let velocities = Bounds::around(self.now.velocities[..self.count].iter().copied())
+            .union(Bounds::around(pins.chain([Vector::zeros()])));
+        let (now, speed) = (self.bounds(&self.now), velocities.reach().norm());
+        let swept = Bounds { low: now.low + velocities.low * seconds, high: now.high + velocities.high * seconds };
+        let slack = (SLACK.0 * speed + context.gravity.norm() * seconds) * seconds + SLACK.1;
+        self.swept = SweptBounds { bounds: swept.padded(slack), filter, speed, needs_contacts: false };
+    }
+
+    /// Widens the swept box to hold the frame that was tried. Returns whether it had to.
+    pub fn widen_bounds(&mut self) -> bool {
+        if self.swept.bounds == Bounds::EVERYTHING {
+            return false;
+        }
+        let expected = self.swept.bounds;
+        self.swept.bounds = expected.union(self.bounds(&self.next));
+        self.swept.bounds != expected
+    }
+
+    /// Finds the colliders in the swept box, and whether pairs are needed. Returns whether either changed.
+    pub fn find_colliders(&mut self, context: &StepContext) -> bool {
+        let Self { swept, bodies, nearby, .. } = self;
+        let before = (nearby.colliders.len(), swept.needs_contacts);
+        let meshes = || bodies.iter().filter_map(|body| Some((body, body.mesh.as_deref()?)));
+        swept.needs_contacts = meshes().enumerate().any(|(index, (body, _))| index > 0 || body.self_collision);
+        nearby.colliders.clear();
+        for (collider, index) in context.colliders.iter().zip(0..) {
+            if collider.posed().is_some() && !collider.may_enter(&swept.bounds) {
+                continue;
+            }
+            nearby.colliders.extend(collider.is_solid().then_some(index));
+            let fast = collider.can_be_pierced(swept.speed + SUDDEN_SPEED, context.settings.seconds);
+            swept.needs_contacts |= meshes().any(|(body, mesh)| {
+                body.admits(Party::Collider(index), collider.filter)
+                    && (fast || collider.can_come_between(mesh, &swept.bounds))
+            });
+        }
+        nearby.colliders.sort_unstable_by_key(|&index| (context.colliders[index as usize].posed().is_none(), index));
+        before != (nearby.colliders.len(), swept.needs_contacts)
+    }
+}

@@ -1,0 +1,198 @@
+//! Springy beams, side by side in vector lanes.
+//!
+//! The kernel knows only Hooke's law and a damper. A beam that is outside the range where that is
+//! its whole law is handed to its [`Member`].
+
+use super::member::{Member, Moment};
+use crate::engine::simd::{Column, Kernel, Lanes, MAX_WIDTH, Places, Quad, Triple, set_lane};
+use crate::engine::{Node, SolverState, Substep, Vector};
+
+/// Lanes that hold no beam have no stiffness. Lengths are in m, and forces in N.
+#[derive(Clone, Default)]
+#[repr(C, align(64))]
+pub struct Block {
+    /// At the start of the frame.
+    edge: [Column; 3],
+    length: Column,
+    /// That length less the present rest length.
+    stretch: Column,
+    /// How much longer it had grown by the last kick.
+    grown: Column,
+    stiffness: Column,
+    damping: Column,
+    /// See [`Member::plain_range`].
+    plain: [Column; 2],
+    strength: Column,
+    /// In the frame being tried: the impulse in N·s, and the least and the most tension.
+    pub impulse: Column,
+    extremes: [Column; 2],
+    /// On each first end in this kick, in N·s.
+    pulls: [Quad; MAX_WIDTH],
+    /// Of each end, in 1/kg; negative for the second.
+    mobilities: [Column; 2],
+    ends: [Places; 2],
+    /// At the start of the frame.
+    rest_lengths: [f64; MAX_WIDTH],
+    /// Whether its members may have changed since it was loaded.
+    pub stale: bool,
+}
+
+impl Block {
+    /// `number` gives each node's final place.
+    pub fn new(members: &[Member], nodes: &[Node], number: &[u32]) -> Self {
+        let mut block = Self { stale: true, ..Self::default() };
+        for (lane, member) in members.iter().enumerate() {
+            for (end, (node, sign)) in member.link.ends.into_iter().zip([1.0, -1.0]).enumerate() {
+                block.ends[end].set(lane, number[node as usize]);
+                block.mobilities[end][lane] = sign * nodes[node as usize].inverse_mass() as f32;
+            }
+        }
+        block
+    }
+
+    /// Takes its members' laws, with their stiffness times `softening`.
+    pub fn load(&mut self, members: &[Member], softening: f64) {
+        for (lane, member) in members.iter().enumerate() {
+            self.stiffness[lane] = (member.link.stiffness * softening) as f32;
+            self.damping[lane] = (member.link.damping * softening.sqrt()) as f32;
+            (self.strength[lane], self.rest_lengths[lane]) = (member.law.strength as f32, member.rest_length());
+            [self.plain[0][lane], self.plain[1][lane]] = member.plain_range(softening).map(|bound| bound as f32);
+        }
+        self.stale = false;
+    }
+
+    /// Starts a try at a frame from these positions.
+    pub fn open(&mut self, positions: &[Vector]) {
+        for lane in 0..MAX_WIDTH {
+            let edge = positions[self.ends[1].node(lane) as usize] - positions[self.ends[0].node(lane) as usize];
+            let length = edge.norm();
+            set_lane(&mut self.edge, lane, edge);
+            (self.length[lane], self.stretch[lane]) = (length as f32, (length - self.rest_lengths[lane]) as f32);
+        }
+        (self.impulse, self.extremes) = Default::default();
+    }
+
+    /// The tension of the largest magnitude in the frame being tried.
+    pub fn peak(&self, lane: usize) -> f32 {
+        let [least, most] = [self.extremes[0][lane], self.extremes[1][lane]];
+        if most < -least { least } else { most }
+    }
+
+    /// At the last kick, in J.
+    pub fn energy(&self, members: &[Member], softening: f64) -> f64 {
+        let stretch = |lane: usize| f64::from(self.stretch[lane] + self.grown[lane]);
+        if self.stale {
+            let whole = members.iter().enumerate().filter(|(_, member)| member.attempt.broke.is_none());
+            return softening * whole.map(|(lane, member)| member.energy(stretch(lane))).sum::<f64>();
+        }
+        0.5 * (0..MAX_WIDTH).map(|lane| f64::from(self.stiffness[lane]) * stretch(lane) * stretch(lane)).sum::<f64>()
+    }
+
+    /// Mends the tension of each of these lanes that is not plain.
+    #[inline(never)]
+    fn refer(
+        &mut self,
+        pass: &mut Pass,
+        first: usize,
+        lanes: std::ops::Range<usize>,
+        rates: &Column,
+        tensions: &mut Column,
+    ) {
+        for lane in lanes {
+            let stretch = self.stretch[lane] + self.grown[lane];
+            if stretch < self.plain[0][lane]
+                || self.plain[1][lane] < stretch
+                || self.strength[lane] < tensions[lane].abs()
+            {
+                let member = &mut pass.members[first + lane];
+                let before = member.attempt.flowed + member.attempt.extended;
+                tensions[lane] = member.respond(stretch.into(), rates[lane].into(), pass.softening, pass.moment) as f32;
+                let change = member.attempt.flowed + member.attempt.extended - before;
+                if member.attempt.broke.is_some() {
+                    // No stretch is plain from now on, so its member has every say.
+                    self.plain[0][lane] = f32::INFINITY;
+                } else if change != 0.0 {
+                    self.stretch[lane] -= change as f32;
+                    self.plain[1][lane] = member.plain_range(pass.softening)[1] as f32;
+                }
+                self.stale = true;
+            }
+        }
+    }
+}
+
+/// What a kick is given, besides the blocks and the nodes.
+pub struct Pass<'a> {
+    pub members: &'a mut [Member],
+    pub substep: Substep,
+    pub moment: Moment,
+    pub softening: f64,
+}
+
+/// Applies the beams as forces.
+pub struct Push<'a> {
+    pub blocks: &'a mut [Block],
+    pub state: &'a mut SolverState,
+    /// The velocities as the frame opens, before any force.
+    pub earlier: &'a [Quad],
+    pub pass: Pass<'a>,
+}
+
+impl Kernel for Push<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<L: Lanes>(self, cpu: L::Cpu) {
+        let Self { blocks, state: SolverState { displacement, velocity }, earlier, mut pass } = self;
+        let (substep, tiny) = (pass.substep, L::splat(cpu, 1e-12));
+        let (time, frequency) = (L::splat(cpu, substep.kick_time()), L::splat(cpu, substep.duration.recip()));
+        let (displacement, velocity, [mut rates, mut tensions]) =
+            (&displacement[..], &mut velocity[..], [Column::default(); 2]);
+        for (index, block) in blocks.iter_mut().enumerate() {
+            for lane in (0..MAX_WIDTH).step_by(L::WIDTH) {
+                let (start, moved) = (
+                    Triple::<L>::load(cpu, &block.edge, lane),
+                    block.ends[1].less(cpu, &block.ends[0], displacement, lane),
+                );
+                let edge = start + moved;
+                let length = edge.norm() + tiny;
+                let heading = edge * (L::splat(cpu, 1.0) / length);
+                // The change in length, in a form that does not cancel.
+                let grown = moved.dot(start + edge) / (length + L::load(cpu, &block.length[lane..]));
+                // Taken from positions, a rate sees neither spin nor the other forces of this kick.
+                let rate = if substep.opens() {
+                    block.ends[1].less::<L>(cpu, &block.ends[0], earlier, lane).dot(heading)
+                } else {
+                    (grown - L::load(cpu, &block.grown[lane..])) * frequency
+                };
+                grown.store(&mut block.grown[lane..]);
+                let stretch = L::load(cpu, &block.stretch[lane..]) + grown;
+                let mut tension =
+                    stretch * L::load(cpu, &block.stiffness[lane..]) + rate * L::load(cpu, &block.damping[lane..]);
+
+                let outside = (L::load(cpu, &block.plain[0][lane..]) - stretch)
+                    .larger(stretch - L::load(cpu, &block.plain[1][lane..]));
+                if L::any(
+                    L::splat(cpu, 0.0).less(outside.larger(tension.abs() - L::load(cpu, &block.strength[lane..]))),
+                ) {
+                    rate.store(&mut rates[lane..]);
+                    tension.store(&mut tensions[lane..]);
+                    block.refer(&mut pass, index * MAX_WIDTH, lane..lane + L::WIDTH, &rates, &mut tensions);
+                    tension = L::load(cpu, &tensions[lane..]);
+                }
+
+                let impulse = tension * time;
+                (L::load(cpu, &block.impulse[lane..]) + impulse * L::splat(cpu, substep.counted))
+                    .store(&mut block.impulse[lane..]);
+                tension.smaller(L::load(cpu, &block.extremes[0][lane..])).store(&mut block.extremes[0][lane..]);
+                tension.larger(L::load(cpu, &block.extremes[1][lane..])).store(&mut block.extremes[1][lane..]);
+                (heading * impulse).unzip(cpu, &mut block.pulls[lane..]);
+            }
+        }
+        // In a loop of its own, this does not hold up the next block's square roots.
+        for block in &*blocks {
+            block.ends[0].add(velocity, &block.pulls, &block.mobilities[0]);
+            block.ends[1].add(velocity, &block.pulls, &block.mobilities[1]);
+        }
+    }
+}

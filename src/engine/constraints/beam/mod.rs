@@ -1,0 +1,304 @@
+//! Links that yield, break within a substep, meet stops or change their length.
+//!
+//! Springy ones are plain forces, damping included, so a structure at rest carries its load exactly
+//! as statics says. Rigid ones are projected one at a time.
+
+mod bar;
+mod block;
+mod member;
+mod stability;
+
+use bar::Bar;
+use block::{Block, Pass, Push};
+use member::{Attempt, Member};
+pub use member::{BeamEvent, History, Moment};
+
+use crate::engine::constraints::distance::{SpringRates, Sweep};
+use crate::engine::simd::{MAX_WIDTH, Quad};
+use crate::engine::{Beam, Link, Node, Round, SolverState, Strain, Substep, Vector, Vectors};
+
+/// The share of the energy lost in yielding that a component must be seen to lose. Without any, a
+/// mode that is unstable could hide its gain in bent beams.
+const COUNTED_LOSS: f64 = 0.5;
+
+/// Being eased into place is no load, so its impulses count as spread over this long, in s.
+const AN_AGE: f64 = 1e100;
+
+/// A beam is known by its place among the component's links.
+#[derive(Clone, Default)]
+pub struct Beams {
+    /// The springy ones, in the order of the blocks' lanes, and then those of the bars.
+    members: Vec<Member>,
+    /// Each one's place among the links and among the members, in order.
+    slots: Vec<(usize, usize)>,
+    blocks: Vec<Block>,
+    /// Each with its group.
+    bars: Vec<(Bar, u32)>,
+    /// Of each member: its impulse over the last frame in N·s, and its peak tension ever in N.
+    impulses: Vec<f32>,
+    peaks: Vec<f32>,
+    /// In s.
+    longest_substep: f64,
+    /// The angular frequency of the fastest of them alone, in 1/s. Damping is only of first order, so its
+    /// rate counts four times.
+    rate: f64,
+    /// Multiplies their stiffness, if the substep is too long for all of it.
+    softening: f64,
+    /// Of the last frame, until they are taken.
+    pub events: Vec<BeamEvent>,
+}
+
+impl Beams {
+    /// Each beam comes with its place among the links, which have these groups. `number` gives each node's final place.
+    pub fn new(beams: &[(usize, Beam)], links: &[Link], groups: &[u32], nodes: &[Node], number: &[u32]) -> Self {
+        let mut order: Vec<usize> = (0..beams.len()).collect();
+        order.sort_by_key(|&beam| (links[beams[beam].0].is_rigid(), beams[beam].1.shock.is_some()));
+        let member = |&beam: &usize| {
+            let (index, law) = beams[beam];
+            Member {
+                index,
+                link: links[index],
+                law,
+                set: 0.0,
+                extension: 0.0,
+                advance: 0.0,
+                attempt: Attempt::default(),
+            }
+        };
+        let mut members: Vec<Member> = order.iter().map(member).collect();
+        let mut slots: Vec<(usize, usize)> = members.iter().map(|member| member.index).zip(0..).collect();
+        slots.sort_unstable();
+        let (springy, rigid) = members.split_at(members.partition_point(|member| !member.link.is_rigid()));
+        let rate = |member: &Member| {
+            let mobility: f64 = member.link.ends.iter().map(|&end| nodes[end as usize].inverse_mass()).sum();
+            let [stiffness, damping] = member.hardest();
+            (stiffness * mobility).sqrt().max(4.0 * damping * mobility)
+        };
+        let bar = |member: &Member| {
+            (Bar::new(member.link.ends.map(|end| number[end as usize] as usize)), groups[member.index])
+        };
+        let beams = Self {
+            blocks: springy.chunks(MAX_WIDTH).map(|members| Block::new(members, nodes, number)).collect(),
+            bars: rigid.iter().map(bar).collect(),
+            longest_substep: if springy.is_empty() {
+                f64::INFINITY
+            } else {
+                stability::longest_substep(springy, nodes)
+            },
+            rate: springy.iter().map(rate).fold(0.0, f64::max),
+            impulses: vec![0.0; slots.len()],
+            peaks: vec![0.0; slots.len()],
+            events: Vec::with_capacity(2 * slots.len()),
+            softening: 1.0,
+            slots,
+            members: Vec::new(),
+        };
+        members.iter_mut().for_each(|member| member.link.ends = member.link.ends.map(|end| number[end as usize]));
+        Self { members, ..beams }
+    }
+
+    pub fn count(&self) -> usize {
+        self.members.len()
+    }
+
+    pub fn rigid_count(&self) -> usize {
+        self.bars.len()
+    }
+
+    fn springy_count(&self) -> usize {
+        self.members.len() - self.bars.len()
+    }
+
+    /// The fewest substeps in a frame of `seconds` at which they are not softened.
+    pub fn substeps_to_follow(&self, seconds: f64) -> f64 {
+        seconds / self.longest_substep
+    }
+
+    /// The fewest at which they are also accurate.
+    pub fn substeps_to_show(&self, seconds: f64) -> f64 {
+        self.substeps_to_follow(seconds).max(SpringRates::substeps_to_watch(self.rate, seconds))
+    }
+
+    /// Whether an actuator is to move in the coming frame.
+    pub fn are_driven(&self) -> bool {
+        self.changeable().any(|member| member.advance != 0.0)
+    }
+
+    /// Those that may have left the linear part of their law.
+    fn changeable(&self) -> impl Iterator<Item = &Member> {
+        let (springy, rigid) = self.members.split_at(self.springy_count());
+        let stale = self.blocks.iter().zip(springy.chunks(MAX_WIDTH)).filter(|(block, _)| block.stale);
+        stale.flat_map(|(_, members)| members).chain(rigid)
+    }
+
+    /// Starts a try at a frame from these positions, in substeps of `duration` seconds.
+    pub fn open(&mut self, positions: &[Vector], duration: f64) {
+        let softening = (self.longest_substep / duration).min(1.0).powi(2);
+        let changed = std::mem::replace(&mut self.softening, softening) != softening;
+        let count = self.springy_count();
+        let (springy, rigid) = self.members.split_at_mut(count);
+        for (block, members) in self.blocks.iter_mut().zip(springy.chunks_mut(MAX_WIDTH)) {
+            if block.stale || changed {
+                members.iter_mut().for_each(|member| member.attempt = Attempt::default());
+                block.load(members, softening);
+            }
+            block.open(positions);
+        }
+        for ((bar, _), member) in self.bars.iter_mut().zip(rigid) {
+            (*bar, member.attempt) = (Bar::new(bar.ends), Attempt::default());
+        }
+    }
+
+    /// Applies the springy ones. In an opening kick, `earlier` has the velocities that no force has yet changed.
+    pub fn push(
+        &mut self,
+        vectors: Vectors,
+        state: &mut SolverState,
+        earlier: &[Quad],
+        substep: Substep,
+        moment: Moment,
+    ) {
+        if !self.blocks.is_empty() {
+            let pass = Pass { members: &mut self.members, substep, moment, softening: self.softening };
+            vectors.run(MAX_WIDTH, Push { blocks: &mut self.blocks, state, earlier, pass });
+        }
+    }
+
+    /// One pass over the rigid ones, which raises each group's error to their strain.
+    pub fn project(
+        &mut self,
+        positions: &[Vector],
+        state: &mut SolverState,
+        (substep, moment): (Substep, Moment),
+        (round, sweep): (Round, Sweep),
+        errors: &mut [f64],
+    ) {
+        let count = self.springy_count();
+        let rigid = &mut self.members[count..];
+        for ((bar, group), member) in self.bars.iter_mut().zip(rigid.iter_mut()) {
+            if round != Round::Later {
+                bar.begin(member, positions, state, moment);
+            }
+            errors[*group as usize] = errors[*group as usize].max(bar.strain);
+        }
+        let time = if round == Round::Relaxing { AN_AGE } else { substep.kick_time().into() };
+        let back = (0..rigid.len()).rev().skip(1).filter(|_| sweep == Sweep::Symmetric);
+        for index in (0..rigid.len()).chain(back) {
+            self.bars[index].0.project(&mut rigid[index], positions, state, substep, (moment, time));
+        }
+    }
+
+    /// After a try, in J: their elastic energy, and the work that they may have added to the component's.
+    pub fn outcome(&self) -> [f64; 2] {
+        let blocks = self.blocks.iter().zip(self.members[..self.springy_count()].chunks(MAX_WIDTH));
+        [
+            blocks.map(|(block, members)| block.energy(members, self.softening)).sum(),
+            self.changeable().map(|member| member.attempt.work - COUNTED_LOSS * member.attempt.loss).sum(),
+        ]
+    }
+
+    /// Makes the last try the present.
+    pub fn commit(&mut self) {
+        let Self { members, blocks, bars, impulses, peaks, events, .. } = self;
+        let count = members.len() - bars.len();
+        let mut settle = |slot: usize, impulse: f32, peak: f32, changed: bool| {
+            let mut note = |peak: f32| peaks[slot] = if peak.abs() > peaks[slot].abs() { peak } else { peaks[slot] };
+            impulses[slot] = impulse;
+            note(peak);
+            if changed {
+                let member = &mut members[slot];
+                let Attempt { flowed, yielded, broke, .. } = std::mem::take(&mut member.attempt);
+                (member.set, member.extension) =
+                    (member.set + flowed, member.extension + std::mem::take(&mut member.advance));
+                note(broke.map_or(0.0, |broke| broke.tension as f32));
+                events.extend(yielded.into_iter().chain(broke));
+            }
+        };
+        for (slot, (block, lane)) in (0..count).map(|slot| (&blocks[slot / MAX_WIDTH], slot % MAX_WIDTH)).enumerate() {
+            settle(slot, block.impulse[lane], block.peak(lane), block.stale);
+        }
+        bars.iter().zip(count..).for_each(|((bar, _), slot)| settle(slot, bar.impulse as f32, bar.peak as f32, true));
+    }
+
+    fn stretches<'a>(members: &'a [Member], positions: &'a [Vector]) -> impl Iterator<Item = (&'a Member, f64)> {
+        members.iter().map(|member| {
+            let [a, b] = member.link.ends.map(|end| positions[end as usize]);
+            (member, (b - a).norm() - member.rest_length())
+        })
+    }
+
+    /// At these positions, in J.
+    pub fn energy(&self, positions: &[Vector]) -> f64 {
+        Self::stretches(&self.members, positions).map(|(member, stretch)| member.energy(stretch)).sum()
+    }
+
+    /// Of the rigid ones, at these positions.
+    pub fn strain(&self, positions: &[Vector]) -> Strain {
+        Self::stretches(&self.members[self.springy_count()..], positions).fold(
+            Strain::default(),
+            |all, (member, stretch)| {
+                let strain = if member.is_slack(stretch) {
+                    0.0
+                } else {
+                    stretch / member.rest_length().max(Link::SHORTEST_GAUGE)
+                };
+                Strain {
+                    links: all.links + 1,
+                    sum_of_squares: all.sum_of_squares + strain * strain,
+                    peak: all.peak.max(strain.abs()),
+                }
+            },
+        )
+    }
+
+    /// Visits each one with its impulse over the last frame, in N·s, and its history.
+    pub fn visit(&self, mut visit: impl FnMut(usize, f64, History)) {
+        for ((&Member { index, set, extension, .. }, &impulse), &peak) in
+            self.members.iter().zip(&self.impulses).zip(&self.peaks)
+        {
+            visit(index, impulse.into(), History { set, extension, peak });
+        }
+    }
+
+    /// Visits each one's ends, by their final places, with its impulse over the last frame in N·s.
+    pub fn visit_pulls(&self, mut visit: impl FnMut([usize; 2], f64)) {
+        for (member, &impulse) in self.members.iter().zip(&self.impulses) {
+            visit(member.link.ends.map(|end| end as usize), impulse.into());
+        }
+    }
+
+    fn slot_of(&self, link: usize) -> Option<usize> {
+        Some(self.slots[self.slots.binary_search_by_key(&link, |slot| slot.0).ok()?].1)
+    }
+
+    pub fn has(&self, link: usize) -> bool {
+        self.slot_of(link).is_some()
+    }
+
+    /// What yielding has added to a link's rest length, in m.
+    pub fn set_of(&self, link: usize) -> f64 {
+        self.slot_of(link).map_or(0.0, |slot| self.members[slot].set)
+    }
+
+    /// The inverse of [`Beams::visit`].
+    pub fn recall(&mut self, recalled: impl Fn(usize) -> (f64, History)) {
+        for ((member, own_impulse), own_peak) in self.members.iter_mut().zip(&mut self.impulses).zip(&mut self.peaks) {
+            let (impulse, History { set, extension, peak }) = recalled(member.index);
+            (member.set, member.extension, *own_impulse, *own_peak) = (set, extension, impulse as f32, peak);
+        }
+        self.blocks.iter_mut().for_each(|block| block.stale = true);
+    }
+
+    /// Takes a beam's extension, in m, to what `choose` makes of it, during the coming
+    /// frame. Returns whether it is to move.
+    pub fn extend(&mut self, link: usize, choose: impl FnOnce(f64) -> f64) -> bool {
+        let (Some(slot), count) = (self.slot_of(link), self.springy_count()) else { return false };
+        let member = &mut self.members[slot];
+        let advance =
+            Some(choose(member.extension) - member.extension).filter(|advance| advance.abs() > 1e-12).unwrap_or(0.0);
+        if std::mem::replace(&mut member.advance, advance) != advance && slot < count {
+            self.blocks[slot / MAX_WIDTH].stale = true;
+        }
+        advance != 0.0
+    }
+}

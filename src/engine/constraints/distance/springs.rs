@@ -1,0 +1,108 @@
+//! Springs and dampers as plain forces.
+//!
+//! When the substep is short enough to follow a spring, this beats projecting it: Verlet's
+//! method then keeps its energy, and a structure at rest has exactly its stated stiffness.
+
+use super::batch::{Batch, DAMPING, IMPULSE, REST_LENGTH, SIGN, STIFFNESS, Span, Start, one_sided, stretch};
+use super::graph::{NodeLanes, Scratch, StrandKernel, StrandNodes};
+use super::table::Row;
+use crate::engine::Substep;
+use crate::engine::simd::Lanes;
+
+/// Hooke's law, at the positions where the substep starts.
+#[derive(Clone, Copy)]
+pub struct Elasticity(pub Substep);
+
+/// Viscous damping along each link. It runs before every other force, while a body at rest still
+/// has no velocity, so that dampers carry none of a static load.
+#[derive(Clone, Copy)]
+pub struct Damping(pub Substep);
+
+/// One spring at the start of a substep.
+struct Spring<'a, L: Lanes> {
+    ends: [NodeLanes<L>; 2],
+    span: Span<L>,
+    /// In m.
+    length: L,
+    law: Row<'a, L>,
+}
+
+impl<L: Lanes> Spring<'_, L> {
+    /// In N, as if it could both pull and push.
+    #[inline(always)]
+    fn elastic_tension(&self, cpu: L::Cpu) -> L {
+        let excess = L::select(self.span.present, self.span.excess, L::splat(cpu, 0.0));
+        stretch(cpu, excess, self.length, self.law.get(cpu, REST_LENGTH)) * self.law.get(cpu, STIFFNESS)
+    }
+}
+
+/// A force along each spring.
+trait Force: Copy + Sync {
+    fn substep(self) -> Substep;
+    /// In N·s; positive pulls.
+    fn impulse<L: Lanes>(self, cpu: L::Cpu, spring: &Spring<L>, inverse_length: L) -> L;
+}
+
+impl Force for Elasticity {
+    #[inline(always)]
+    fn substep(self) -> Substep {
+        self.0
+    }
+
+    #[inline(always)]
+    fn impulse<L: Lanes>(self, cpu: L::Cpu, spring: &Spring<L>, _: L) -> L {
+        one_sided(cpu, spring.elastic_tension(cpu), spring.law.get(cpu, SIGN)) * L::splat(cpu, self.0.kick_time())
+    }
+}
+
+impl Force for Damping {
+    #[inline(always)]
+    fn substep(self) -> Substep {
+        self.0
+    }
+
+    #[inline(always)]
+    fn impulse<L: Lanes>(self, cpu: L::Cpu, spring: &Spring<L>, inverse_length: L) -> L {
+        let (zero, time) = (L::splat(cpu, 0.0), L::splat(cpu, self.0.kick_time()));
+        let [a, b] = spring.ends;
+        let velocity = b.velocity - a.velocity;
+        // Against the edge of the same instant as the velocity, a spin reads as no stretching.
+        let edge = spring.span.edge - velocity * L::splat(cpu, self.0.velocity_age());
+        let rate = velocity.dot(edge) * inverse_length;
+        // However strong, a damper can only stop the stretching, not reverse it.
+        let reduced_mass = L::splat(cpu, 1.0) / (a.inverse_mass + b.inverse_mass);
+        let impulse = rate * (spring.law.get(cpu, DAMPING) * time).smaller(reduced_mass);
+
+        let sign = spring.law.get(cpu, SIGN);
+        if !L::any(zero.less(sign.abs())) {
+            return impulse;
+        }
+        // A slack rope has no damping, and a taut one cannot be damped into pushing.
+        let elastic = spring.elastic_tension(cpu) * time;
+        let limited = L::select(((elastic + impulse) * sign).less(zero), -elastic, impulse);
+        L::select((spring.span.excess * sign).less(zero), zero, limited)
+    }
+}
+
+impl<F: Force> StrandKernel for F {
+    #[inline(always)]
+    fn run<L: Lanes>(self, cpu: L::Cpu, batch: &mut Batch, nodes: StrandNodes, _: &mut Scratch) -> L {
+        let (mut states, mut laws) = (batch.state.rows::<L>(), batch.law.rows::<L>());
+        let mut a = nodes.get::<L>(cpu, 0);
+        for row in 1..batch.rows {
+            let (mut b, mut state) = (nodes.get::<L>(cpu, row * L::WIDTH), states.at(row));
+            let span = Start::read(cpu, &state).moved_by(cpu, b.displacement - a.displacement);
+            let spring = Spring { ends: [a, b], span, length: span.edge.norm(), law: laws.at(row) };
+            let inverse_length = L::splat(cpu, 1.0) / spring.length.larger(L::splat(cpu, 1e-12));
+            let impulse = self.impulse(cpu, &spring, inverse_length);
+            state.add(cpu, IMPULSE, impulse * L::splat(cpu, self.substep().counted));
+
+            let pull = span.edge * (impulse * inverse_length);
+            nodes.set_velocity((row - 1) * L::WIDTH, a.velocity + pull * a.inverse_mass, a.inverse_mass);
+            b.velocity = b.velocity - pull * b.inverse_mass;
+            a = b;
+        }
+        nodes.set_velocity((batch.rows - 1) * L::WIDTH, a.velocity, a.inverse_mass);
+        L::splat(cpu, 0.0)
+    }
+}

@@ -1,0 +1,240 @@
+//! The bones of a component, and the joints between them.
+//!
+//! All the joints are solved at once, side by side in vector lanes, from the same velocities.
+//! Each takes the nodes that it shares with others to be lighter than they are, so that together
+//! they do not overshoot.
+
+mod bones;
+mod joints;
+
+use bones::{Attitude, Record, Triangles, gather, mobility};
+pub use joints::MUSCLE_LAG;
+use joints::{Bearing, Joints, Pass};
+
+use crate::engine::simd::{Kernel, Lanes, MAX_WIDTH, Quad};
+use crate::engine::{Bone, Joint, Node, Settings, SolverState, Substep, Vector, Vectors};
+use crate::geometry::Turn;
+
+/// A node in `n` joints is taken to be lighter by `n` times this. At 1, they could never overshoot.
+const MASS_SPLITTING: f64 = 0.7;
+
+/// A pin is taken to give way this much as readily as if it were free, so that no joint is singular.
+const PIN_MOBILITY: f64 = 1e-3;
+
+/// A joint may be this many times the tolerance past its limits, in radians. They are soft in life too.
+const RESTING_LEEWAY: f64 = 2.7;
+const MOVING_LEEWAY: f64 = 6.5;
+
+/// A joint whose range is less than the first angle either way, in radians, gets less leeway,
+/// down to that of the second.
+const NARROW: (f64, f64) = (0.55, 0.175);
+
+/// An RMS speed that counts as moving, in m/s.
+const MOVING: f64 = 0.2;
+
+/// With fewer substeps a second than this over the root of the tolerance, a limp body rings as it settles.
+const SETTLING_RATE: f64 = 48.0;
+const MOST_SETTLING_RATE: f64 = 480.0;
+
+#[derive(Clone, Default)]
+pub struct Skeleton {
+    triangles: Vec<Triangles>,
+    joints: Vec<Joints>,
+    /// Of each block, between frames.
+    bearings: Vec<Bearing>,
+    /// Of each bone.
+    groups: Vec<u32>,
+    strictness: Vec<f64>,
+    toned: bool,
+    /// Working space, for each lane: its bone, and the angular impulses on it, from its own joint and in all.
+    records: Vec<Record>,
+    impulses: Vec<[Quad; 2]>,
+}
+
+impl Skeleton {
+    /// Each bone comes with its group. `nodes` is in the order that the bones use, and `number`
+    /// gives each one's final place.
+    pub fn new(bones: &[(Bone, u32)], nodes: &[Node], number: &[u32]) -> Self {
+        let (blocks, bone) = (bones.len().div_ceil(MAX_WIDTH), |index: usize| &bones[index.min(bones.len() - 1)].0);
+        let jointed = || (0..bones.len()).filter_map(|index| Some((index, bone(index).joint.as_ref()?)));
+        let mut uses = vec![0.0; if bones.is_empty() { 0 } else { nodes.len() }];
+        for (child, joint) in jointed() {
+            let corners = bone(child).nodes.into_iter().chain(bone(joint.parent as usize).nodes);
+            corners.for_each(|node| uses[node as usize] += MASS_SPLITTING);
+        }
+        let mobility_of = |index: usize| {
+            let corners = bone(index).nodes.map(|node| (&nodes[node as usize], uses[node as usize]));
+            let eased = |(node, uses): (&Node, f64)| if node.pinned { PIN_MOBILITY } else { uses.max(1.0) } / node.mass;
+            mobility(corners.map(|(node, _)| node.position), corners.map(eased))
+        };
+
+        let (mut triangles, mut joints) = (vec![Triangles::default(); blocks], vec![Joints::idle(); blocks]);
+        for index in 0..blocks * MAX_WIDTH {
+            for (column, node) in triangles[index / MAX_WIDTH].nodes.iter_mut().zip(bone(index).nodes) {
+                column[index % MAX_WIDTH] = number[node as usize];
+            }
+        }
+        for (child, joint) in jointed() {
+            joints[child / MAX_WIDTH].set(child % MAX_WIDTH, joint, [joint.parent as usize, child].map(mobility_of));
+        }
+        Self {
+            triangles,
+            joints,
+            bearings: vec![Bearing::default(); blocks],
+            groups: bones.iter().map(|&(_, group)| group).collect(),
+            strictness: bones.iter().map(|(bone, _)| bone.joint.map_or(1.0, strictness)).collect(),
+            toned: false,
+            records: vec![Record::default(); blocks * MAX_WIDTH],
+            impulses: vec![Default::default(); blocks * MAX_WIDTH],
+        }
+    }
+
+    /// The group of each bone.
+    pub fn groups(&self) -> &[u32] {
+        &self.groups
+    }
+
+    /// Sets the muscle that turns a bone: its target along the joint's axes, and its tone from 0 to 1.
+    pub fn aim(&mut self, bone: usize, target: Turn, tone: f64) {
+        self.joints[bone / MAX_WIDTH].aim(bone % MAX_WIDTH, target, tone);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.groups.is_empty()
+    }
+
+    /// The fewest substeps in a frame that let it settle, and give its muscles their stiffness.
+    pub fn substeps_to_show(&self, settings: &Settings) -> f64 {
+        let settling = (SETTLING_RATE / settings.tolerance.sqrt()).min(MOST_SETTLING_RATE);
+        // Rounding must not make a whole number into the next.
+        (settings.seconds - 1e-12)
+            * self.joints.iter().map(|joints| joints.muscle_rate().max(settling)).fold(0.0, f64::max)
+    }
+
+    /// Starts a try at a frame, with the nodes at these positions.
+    pub fn open(&mut self, positions: &[Vector]) {
+        self.triangles.iter_mut().for_each(|triangles| triangles.measure(positions));
+        self.joints.iter_mut().zip(&self.bearings).for_each(|(joints, bearing)| joints.open(bearing));
+        self.toned = self.joints.iter().any(|joints| joints.muscle_rate() > 0.0);
+    }
+
+    /// Changes velocities so that the drift ends within the limits. If the joints are to `resist`,
+    /// their damping, friction and muscles act too.
+    pub fn project(&mut self, vectors: Vectors, state: &mut SolverState, substep: Substep, resists: bool) {
+        if !self.is_empty() {
+            let pass = Pass { substep, resists, toned: self.toned };
+            vectors.run(self.groups.len().next_power_of_two(), Articulate { skeleton: self, state, pass });
+        }
+    }
+
+    /// Raises each group's error to that of its joints at the last kick. `speed` is the component's RMS, in m/s.
+    pub fn add_errors(&self, errors: &mut [f64], speed: f64) {
+        let leeway = RESTING_LEEWAY + (MOVING_LEEWAY - RESTING_LEEWAY) * (speed / MOVING).min(1.0);
+        let overshoots = self.joints.iter().flat_map(|joints| &joints.overshoot);
+        for ((&group, strictness), &overshoot) in self.groups.iter().zip(&self.strictness).zip(overshoots) {
+            errors[group as usize] = errors[group as usize].max(f64::from(overshoot) * strictness / leeway);
+        }
+    }
+
+    /// Done by the muscles in the frame being tried, in J.
+    pub fn work(&self) -> f64 {
+        if self.toned { self.joints.iter().map(Joints::work).sum() } else { 0.0 }
+    }
+
+    /// Makes the frame that was tried the present.
+    pub fn commit(&mut self) {
+        self.bearings.iter_mut().zip(&self.joints).for_each(|(bearing, joints)| *bearing = joints.bearing);
+    }
+
+    /// What the joints carry from frame to frame.
+    pub fn torques(&self) -> &[f32] {
+        bytemuck::cast_slice(&self.bearings)
+    }
+
+    pub fn torques_mut(&mut self) -> &mut [f32] {
+        bytemuck::cast_slice_mut(&mut self.bearings)
+    }
+}
+
+/// What a joint's leeway is divided by.
+fn strictness(joint: Joint) -> f64 {
+    let narrowness = NARROW.0 / joint.cone.map_or(joint.twist, |[y, z]| y.max(z)).clamp(NARROW.1, NARROW.0);
+    narrowness * narrowness.sqrt()
+}
+
+struct Articulate<'a> {
+    skeleton: &'a mut Skeleton,
+    state: &'a mut SolverState,
+    pass: Pass,
+}
+
+impl Kernel for Articulate<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<L: Lanes>(self, cpu: L::Cpu) {
+        let (Skeleton { triangles, joints, records, impulses, groups, .. }, state) = (self.skeleton, self.state);
+        let rows = (0..groups.len()).step_by(L::WIDTH).map(|first| (first, first / MAX_WIDTH, first % MAX_WIDTH));
+        for (first, block, lane) in rows.clone() {
+            triangles[block].attitude::<L>(cpu, lane, state).write(&mut records[first..]);
+        }
+        for (first, block, lane) in rows.clone() {
+            let (own, parents) = (&records[first..][..L::WIDTH], &joints[block].parents[lane..][..L::WIDTH]);
+            let parent = Attitude::<L>::read(
+                cpu,
+                #[inline(always)]
+                |lane| &records[parents[lane] as usize],
+            );
+            let child = Attitude::read(
+                cpu,
+                #[inline(always)]
+                |lane| &own[lane],
+            );
+            let impulse = joints[block].solve(cpu, lane, [parent, child], self.pass).join(L::splat(cpu, 0.0));
+            let own = &mut impulses[first..][..L::WIDTH];
+            L::scatter(
+                impulse,
+                #[inline(always)]
+                |lane, quad| own[lane] = [quad; 2],
+            );
+        }
+        for bone in 0..groups.len() {
+            let (impulse, parent) = (impulses[bone][0], joints[bone / MAX_WIDTH].parents[bone % MAX_WIDTH]);
+            add_scaled(&mut impulses[parent as usize][1], impulse, -1.0);
+        }
+        for (first, block, lane) in rows {
+            let (own, impulses) = (&records[first..][..L::WIDTH], &impulses[first..][..L::WIDTH]);
+            let (impulse, _) = gather::<L>(
+                cpu,
+                #[inline(always)]
+                |lane| impulses[lane][1],
+            );
+            let shares = Attitude::read(
+                cpu,
+                #[inline(always)]
+                |lane| &own[lane],
+            )
+            .share_out(cpu, impulse);
+            let mut pushes = [[Quad::default(); 3]; MAX_WIDTH];
+            for (corner, share) in shares.into_iter().enumerate() {
+                L::scatter(
+                    share.join(L::splat(cpu, 0.0)),
+                    #[inline(always)]
+                    |lane, quad| pushes[lane][corner] = quad,
+                );
+            }
+            // A bone at a time, so that a shared node's pushes add up in the same order at any width.
+            for (offset, pushes) in pushes[..L::WIDTH.min(groups.len() - first)].iter().enumerate() {
+                for (nodes, &push) in triangles[block].nodes.iter().zip(pushes) {
+                    let velocity = &mut state.velocity[nodes[lane + offset] as usize];
+                    add_scaled(velocity, push, velocity[3]);
+                }
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn add_scaled(sum: &mut Quad, quad: Quad, factor: f32) {
+    *sum = [sum[0] + quad[0] * factor, sum[1] + quad[1] * factor, sum[2] + quad[2] * factor, sum[3] + quad[3] * factor];
+}

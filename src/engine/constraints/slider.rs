@@ -1,0 +1,79 @@
+//! Keeps a node on a rail of other nodes, along which it is free.
+
+use crate::engine::{Link, Slide, SolverState, Substep, Vector};
+use crate::geometry::closest;
+
+#[derive(Clone)]
+pub struct Slider {
+    slide: Slide,
+    pub group: u32,
+    /// The most force that it has borne in the frame last tried, in N.
+    peak: f64,
+}
+
+/// The nearest point of a rail.
+struct Seat {
+    /// The segment's nodes, and how far along it is, from 0 to 1.
+    ends: [usize; 2],
+    along: f64,
+    /// From there to the node, less the play, in m.
+    gap: Vector,
+}
+
+impl Slider {
+    /// `number` gives each node's final place.
+    pub fn new(mut slide: Slide, group: u32, number: &[u32]) -> Self {
+        slide.rail.iter_mut().chain([&mut slide.node]).for_each(|node| *node = number[*node as usize]);
+        Self { slide, group, peak: 0.0 }
+    }
+
+    pub fn open(&mut self) {
+        self.peak = 0.0;
+    }
+
+    pub fn is_overloaded(&self) -> bool {
+        self.peak > self.slide.strength
+    }
+
+    fn seat(&self, at: impl Fn(usize) -> Vector) -> Seat {
+        let point = at(self.slide.node as usize);
+        let seats = self.slide.rail.windows(2).map(|pair| {
+            let ends = [pair[0] as usize, pair[1] as usize];
+            let (from, to) = (at(ends[0]), at(ends[1]));
+            let along = closest::on_segment(point, [from, to]);
+            Seat { ends, along, gap: point - from.lerp(&to, along) }
+        });
+        let seat =
+            seats.min_by(|a, b| a.gap.norm_squared().total_cmp(&b.gap.norm_squared())).expect("a rail has a segment");
+        Seat { gap: seat.gap - seat.gap.cap_magnitude(self.slide.play), ..seat }
+    }
+
+    /// At these positions, in J.
+    pub fn energy(&self, positions: &[Vector]) -> f64 {
+        let stiffness = if self.slide.stiffness.is_finite() { self.slide.stiffness } else { 0.0 };
+        0.5 * stiffness * self.seat(|node| positions[node]).gap.norm_squared()
+    }
+
+    /// Changes velocities by the force that it will have after the drift, which is stable at any
+    /// stiffness. A spring acts only if `springs`. Returns a rigid one's gap over its segment's length.
+    pub fn project(&mut self, positions: &[Vector], state: &mut SolverState, substep: Substep, springs: bool) -> f64 {
+        let (rigid, node) = (self.slide.stiffness.is_infinite(), self.slide.node as usize);
+        let (h, time) = (f64::from(substep.duration), f64::from(substep.kick_time()));
+        let before = |node: usize| positions[node] + state.displacement_of(node);
+        let Seat { ends: [a, b], along, gap } = self.seat(|node| before(node) + state.velocity_of(node) * h);
+        let shares = [(node, -1.0), (a, 1.0 - along), (b, along)];
+        let mobility: f64 = shares.iter().map(|&(node, share)| share * share * state.inverse_mass_of(node)).sum();
+        if mobility == 0.0 || !(rigid || springs) {
+            return 0.0;
+        }
+        let error = if rigid {
+            self.seat(before).gap.norm() / (before(b) - before(a)).norm().max(Link::SHORTEST_GAUGE)
+        } else {
+            0.0
+        };
+        let impulse = gap / (mobility * h + 1.0 / (self.slide.stiffness * time));
+        shares.into_iter().for_each(|(node, share)| state.push(node, impulse * share));
+        self.peak = self.peak.max(impulse.norm() / time);
+        error
+    }
+}

@@ -1,0 +1,125 @@
+//! One node for each of a block of things, and reading and writing those nodes in lanes.
+//!
+//! Checking each node's index would double a kernel's time. So a [`Places`] keeps one bound on all
+//! of its nodes, and each method checks the array against that.
+#![allow(unsafe_code)]
+
+use super::{Column, Lanes, MAX_WIDTH, Quad, Triple};
+use crate::geometry::Vector;
+
+/// At first, every lane has node 0. Methods take the lanes from `first` on.
+#[derive(Clone, Copy, Default)]
+pub struct Places {
+    /// In half quads: the largest unit that an x86 address can scale by.
+    offsets: [u32; MAX_WIDTH],
+    /// No lane's node is above this one.
+    highest: u32,
+}
+
+impl Places {
+    pub fn all(node: u32) -> Self {
+        let mut places = Self::default();
+        (0..MAX_WIDTH).for_each(|lane| places.set(lane, node));
+        places
+    }
+
+    pub fn set(&mut self, lane: usize, node: u32) {
+        self.offsets[lane] = node.checked_mul(2).expect("a component has under 2³¹ nodes");
+        self.highest = self.highest.max(node);
+    }
+
+    #[inline(always)]
+    pub fn node(&self, lane: usize) -> u32 {
+        self.offsets[lane] / 2
+    }
+
+    /// The byte at which each lane's quad starts, in an array of `length` that is checked to hold them.
+    #[inline(always)]
+    fn bytes(&self, length: usize, first: usize, count: usize) -> impl Fn(usize) -> usize {
+        assert!((self.highest as usize) < length);
+        let offsets = &self.offsets[first..first + count];
+        #[inline(always)]
+        move |lane| offsets[lane] as usize * (size_of::<Quad>() / 2)
+    }
+
+    #[inline(always)]
+    fn quads<'a, L: Lanes>(&self, quads: &'a [Quad], first: usize) -> impl Fn(usize) -> &'a Quad {
+        let bytes = self.bytes(quads.len(), first, L::WIDTH);
+        // SAFETY: `bytes` gives only the starts of quads in the array.
+        #[inline(always)]
+        move |lane| unsafe { &*quads.as_ptr().byte_add(bytes(lane)) }
+    }
+
+    /// Each node's vector, and its fourth number.
+    #[inline(always)]
+    pub fn read<L: Lanes>(&self, cpu: L::Cpu, quads: &[Quad], first: usize) -> (Triple<L>, L) {
+        let quad = self.quads::<L>(quads, first);
+        Triple::split(L::gather(
+            cpu,
+            #[inline(always)]
+            |lane| *quad(lane),
+        ))
+    }
+
+    #[inline(always)]
+    pub fn write<L: Lanes>(&self, quads: &mut [Quad], first: usize, components: [L; 4]) {
+        let bytes = self.bytes(quads.len(), first, L::WIDTH);
+        L::scatter(
+            components,
+            // SAFETY: as for reading.
+            #[inline(always)]
+            |lane, quad| unsafe { quads.as_mut_ptr().byte_add(bytes(lane)).write(quad) },
+        );
+    }
+
+    /// Adds a multiple of each lane's quad to its node's. This is done in turn, so lanes may share a node.
+    #[inline(always)]
+    pub fn add(&self, quads: &mut [Quad], terms: &[Quad; MAX_WIDTH], factors: &Column) {
+        let bytes = self.bytes(quads.len(), 0, MAX_WIDTH);
+        for (lane, (&[x, y, z, w], &factor)) in terms.iter().zip(factors).enumerate() {
+            // SAFETY: as for reading.
+            let sum = unsafe { &mut *quads.as_mut_ptr().byte_add(bytes(lane)) };
+            *sum = [sum[0] + x * factor, sum[1] + y * factor, sum[2] + z * factor, sum[3] + w * factor];
+        }
+    }
+
+    /// Each node's vector, less that of the same lane's node in `from`.
+    #[inline(always)]
+    pub fn less<L: Lanes>(&self, cpu: L::Cpu, from: &Self, quads: &[Quad], first: usize) -> Triple<L> {
+        let (from, to) = (from.quads::<L>(quads, first), self.quads::<L>(quads, first));
+        let differences = L::gather_less(
+            cpu,
+            #[inline(always)]
+            |lane| [to(lane), from(lane)],
+        );
+        Triple::split(differences).0
+    }
+
+    /// The same of wide positions, which are narrowed only once they are subtracted.
+    #[inline(always)]
+    pub fn edges<L: Lanes>(&self, cpu: L::Cpu, from: &Self, positions: &[Vector], first: usize) -> Triple<L> {
+        let edges = L::gather(
+            cpu,
+            #[inline(always)]
+            |lane| {
+                let [[x, y, z]] = positions[self.node(first + lane) as usize].data.0;
+                let [[a, b, c]] = positions[from.node(first + lane) as usize].data.0;
+                [(x - a) as f32, (y - b) as f32, (z - c) as f32, 0.0]
+            },
+        );
+        Triple::split(edges).0
+    }
+}
+
+impl<L: Lanes> Triple<L> {
+    /// Writes each lane's vector to one of the first `L::WIDTH` quads, with a zero after it.
+    #[inline(always)]
+    pub fn unzip(self, cpu: L::Cpu, quads: &mut [Quad]) {
+        let quads = &mut quads[..L::WIDTH];
+        L::scatter(
+            self.join(L::splat(cpu, 0.0)),
+            #[inline(always)]
+            |lane, quad| quads[lane] = quad,
+        );
+    }
+}

@@ -1,0 +1,282 @@
+//! Components that may touch in the coming frame, and so take it together, in the same substeps.
+//! Most islands are of one.
+
+use rayon::prelude::*;
+
+use crate::engine::collision::{ContactSolver, Tally};
+use crate::engine::component::{Budget, Energy, Outcome, Prepared, Report};
+use crate::engine::constraints::distance::Method;
+use crate::engine::step_control::{ErrorEstimate, Repeatable, StepBounds, StepController};
+use crate::engine::{Collider, Component, Executor, Party, Settings, Shortfall, StepContext, Substep, Vector};
+
+/// With pairs, a frame takes at least this many substeps, which times a bounce to within 2 ms.
+const CONTACT_SUBSTEPS: f64 = 8.0;
+
+/// Multiplies the tolerance near a collider that gives way. Links that are stiffened while they are strained would throw it
+/// back with more energy than it brought, and no budget watches it.
+const STRICTNESS: f64 = 0.1;
+
+/// Fewer than this are done before another thread could start on them.
+const COMPONENTS_FOR_A_THREAD: usize = 32;
+
+struct Island<'a> {
+    components: &'a mut [Box<Component>],
+    context: &'a StepContext<'a>,
+    /// `None` if nodes against solid colliders are all the contact that there can be.
+    contact_solver: Option<&'a mut ContactSolver>,
+    /// Whether a collider that gives way is within reach.
+    gives: bool,
+    budget: Budget,
+    /// In kg.
+    mass: f64,
+    /// In all attempts so far.
+    substeps_tried: u32,
+    /// Of the last attempt.
+    outcome: Outcome,
+}
+
+/// Works out the components' coming frame, without yet making it the present. Does nothing if they
+/// are all calm, or if it was worked out for this same island.
+pub fn prepare(components: &mut [Box<Component>], context: &StepContext) {
+    if components.iter().all(|component| component.is_calm()) {
+        return;
+    }
+    let (size, mut changed) = (components.len(), false);
+    for component in components.iter_mut() {
+        changed |= component.system.find_colliders(context)
+            || component.prepared.is_none_or(|prepared| prepared.island_size != Some(size));
+    }
+    if !changed {
+        return;
+    }
+    let needs_contacts = size > 1 || components[0].system.swept.needs_contacts;
+    let mut contact_solver = needs_contacts.then(|| components[0].contact_solver.take().unwrap_or_default());
+    Island::new(components, contact_solver.as_deref_mut(), context).run();
+    if contact_solver.is_some() {
+        components[0].contact_solver = contact_solver;
+    }
+}
+
+/// Visits the components, on several threads if there are many.
+pub fn each(components: &mut [Box<Component>], executor: Executor, visit: impl Fn(&mut Component) + Sync) {
+    if executor.threads > 1 && components.len() >= 2 * COMPONENTS_FOR_A_THREAD {
+        components.par_iter_mut().with_min_len(COMPONENTS_FOR_A_THREAD).for_each(|component| visit(component));
+    } else {
+        components.iter_mut().for_each(|component| visit(component));
+    }
+}
+
+impl<'a> Island<'a> {
+    fn new(
+        components: &'a mut [Box<Component>],
+        contact_solver: Option<&'a mut ContactSolver>,
+        context: &'a StepContext,
+    ) -> Self {
+        let (mut budget, mut mass) = (Budget::default(), 0.0);
+        for Component { system, warm_start, next_warm_start, prepared, .. } in
+            components.iter_mut().map(|component| &mut **component)
+        {
+            if prepared.is_some() {
+                system.measure(context.executor);
+            }
+            next_warm_start.excused.clone_from(&warm_start.excused);
+            let energy = || Energy::of(&system.now, &system.masses, context.gravity, system.elastic_energy());
+            budget = budget.and(warm_start.budget.unwrap_or_else(|| Budget::new(energy())));
+            mass += system.mass;
+        }
+        components.iter_mut().for_each(|component| component.colliders.clear());
+        let mut giving = context.colliders.iter().filter(|collider| collider.mass.is_some());
+        let gives = giving
+            .any(|collider| components.iter().any(|component| collider.may_enter(&component.system.swept.bounds)));
+        Self {
+            components,
+            context,
+            contact_solver,
+            gives,
+            budget,
+            mass,
+            substeps_tried: 0,
+            outcome: Outcome::default(),
+        }
+    }
+
+    fn run(mut self) {
+        let settings = self.context.settings;
+        let least = StepBounds {
+            accurate: if self.contact_solver.is_some() { CONTACT_SUBSTEPS } else { 0.0 },
+            ..StepBounds::default()
+        };
+        let bounds =
+            self.components.iter().map(|component| component.bounds(self.context)).fold(least, StepBounds::and);
+        let mut controller = self
+            .components
+            .iter()
+            .map(|component| component.warm_start.controller)
+            .reduce(StepController::and)
+            .unwrap_or_default();
+        let tolerance = settings.tolerance * if self.gives { STRICTNESS } else { 1.0 };
+        let (substeps, shortfall) = controller.run(&mut self, bounds, &Settings { tolerance, ..*settings });
+        self.keep_within_budget();
+        self.budget.settle(self.outcome.energy, (!self.outcome.driven).then_some(self.outcome.work), settings.seconds);
+        self.note_touches();
+        self.note_rest();
+
+        let size = self.components.len();
+        for component in self.components {
+            let share = if self.mass > 0.0 { component.system.mass / self.mass } else { 0.0 };
+            component.next_warm_start.budget = Some(self.budget.part(component.system.frame.outcome.energy, share));
+            component.next_warm_start.controller = controller;
+            let softened = f64::from(substeps) < component.system.substeps_to_follow(settings.seconds);
+            let stretched = shortfall.filter(|_| component.worst_group().1 > settings.tolerance);
+            let shortfall = softened.then_some(Shortfall::Softened).or(stretched);
+            let report = Report { substeps, substeps_tried: self.substeps_tried, shortfall };
+            component.prepared =
+                Some(Prepared { report, island_size: Some(size), overran: component.system.widen_bounds() });
+        }
+    }
+
+    /// Has each collider that has a mass move as if it had set out with all that the island gives it in the frame. That is the
+    /// backward Euler method, so its owner can integrate it to the same place. For the `time_left`, in s, the last frame's force is
+    /// expected, so that one at rest stays still.
+    fn push_back(&self, colliders: &mut [Collider], time_left: f64) {
+        let seconds = self.context.settings.seconds;
+        for ((collider, planned), index) in colliders.iter_mut().zip(self.context.colliders).zip(0..) {
+            let (Some(mass), party) = (collider.mass, Party::Collider(index)) else { continue };
+            let on_nodes = self
+                .components
+                .iter()
+                .map(|component| component.system.nearby.impulse_of(index, &component.system.masses));
+            let tallies =
+                self.contact_solver.iter().flat_map(|contact_solver| contact_solver.tallies()).map(|(_, tally)| tally);
+            let given: Vector = on_nodes.chain(tallies.filter(|own| own.other == party).map(|own| own.impulse)).sum();
+            let touches =
+                self.components.iter().flat_map(|component| component.touches()).filter(|touch| touch.other == party);
+            let expected = touches
+                .map(|touch| touch.force)
+                .sum::<Vector>()
+                .cap_magnitude(mass * planned.velocity.norm() / seconds);
+            collider.deflect(planned.velocity - (given + expected * time_left) / mass, seconds);
+        }
+    }
+
+    /// Ends an attempt, and measures it.
+    fn conclude(&mut self) -> ErrorEstimate {
+        let (settings, mut peak_strain, mut overlap) = (self.context.settings, 0.0_f64, 0.0);
+        self.outcome = Outcome::default();
+        if let Some(contact_solver) = &mut self.contact_solver {
+            contact_solver.close(self.components);
+            contact_solver.tallies().for_each(|(component, tally)| self.components[component].tallies.push(tally));
+            let summary = contact_solver.summary;
+            self.outcome =
+                Outcome { work: summary.work, held: summary.touched, driven: summary.driven, ..self.outcome };
+            overlap = summary.excess;
+        }
+        for system in self.components.iter_mut().map(|component| &mut component.system) {
+            system.close(self.context);
+            if f64::from(settings.most_substeps()) < system.substeps_to_follow(settings.seconds) {
+                // Springs that are too stiff to follow do not hold the energy that their stretch suggests.
+                system.frame.outcome.energy.elastic = 0.0;
+            }
+            self.outcome = self.outcome.and(system.frame.outcome);
+            peak_strain = peak_strain.max(system.links.peak_strain);
+        }
+        let load = self.outcome.load;
+        let gain =
+            if self.outcome.is_finite() { self.overdraft().unwrap_or(f64::from(load) - 1.0) } else { f64::INFINITY };
+        ErrorEstimate { gain, load, peak_strain, overlap }
+    }
+
+    /// In J. It is not known when a moving pin or collider has done work.
+    fn overdraft(&self) -> Option<f64> {
+        let Outcome { energy, work, driven, .. } = self.outcome;
+        (!driven).then(|| self.budget.overdraft(energy, work, self.mass, self.context))
+    }
+
+    /// The last resort, when even the safest method gained energy: slows the nodes relative to
+    /// their centre of mass, or to the ground if something holds them.
+    fn keep_within_budget(&mut self) {
+        let Some(overdraft) = self.overdraft().filter(|&overdraft| overdraft > 0.0) else { return };
+        let momentum: Vector =
+            self.components.iter().map(|component| component.system.momentum(&component.system.next)).sum();
+        let common = if self.outcome.held { Vector::zeros() } else { momentum / self.mass };
+        let available = self.outcome.energy.kinetic - 0.5 * self.mass * common.norm_squared();
+        if available > 0.0 {
+            let taken = overdraft.min(available);
+            let factor = (1.0 - taken / available).sqrt();
+            for system in self.components.iter_mut().map(|component| &mut component.system) {
+                for velocity in &mut system.next.velocities[..system.count] {
+                    *velocity = common + (*velocity - common) * factor;
+                }
+                let energy = &mut system.frame.outcome.energy;
+                *energy = Energy::of(&system.next, &system.masses, self.context.gravity, energy.elastic);
+            }
+            self.outcome.energy.kinetic -= taken;
+        }
+    }
+
+    fn note_touches(&mut self) {
+        for Component { system, warm_start, next_warm_start, tallies, .. } in
+            self.components.iter_mut().map(|component| &mut **component)
+        {
+            system.nearby.tally(&system.masses, &system.bodies, self.context.colliders, tallies);
+            Tally::total(tallies, self.context.settings.seconds, &warm_start.touches, &mut next_warm_start.touches);
+        }
+    }
+
+    /// The whole island is only as calm as its fastest node.
+    fn note_rest(&mut self) {
+        let settings = self.context.settings;
+        let may_rest = settings.sleep
+            && !self.outcome.driven
+            && !self.components.iter().any(|component| component.system.is_pushed());
+        let velocities = self.components.iter().flat_map(|component| &component.system.next.velocities);
+        let speed = may_rest.then(|| velocities.map(Vector::norm_squared).fold(0.0, f64::max).sqrt());
+        let crowded = self.components.len() > 1;
+        for component in self.components.iter_mut() {
+            component.next_warm_start.rest =
+                component.warm_start.rest.after(speed, self.outcome.held, crowded, settings.seconds);
+        }
+    }
+}
+
+impl Repeatable for Island<'_> {
+    fn attempt(&mut self, substeps: u32, method: Method) -> ErrorEstimate {
+        let (context, seconds) = (self.context, self.context.settings.seconds);
+        for component in self.components.iter_mut() {
+            if self.substeps_tried > 0 {
+                component.system.measure(context.executor);
+            }
+            component.system.open(method, seconds / f64::from(substeps), context);
+            component.tallies.clear();
+        }
+        self.substeps_tried += substeps;
+        let longest =
+            self.components.iter().map(|component| component.warm_start.controller.last_duration).fold(0.0, f64::max);
+        if let Some(contact_solver) = &mut self.contact_solver {
+            contact_solver.open(self.components, seconds / f64::from(substeps));
+        }
+        let mut own = std::mem::take(&mut self.components[0].colliders);
+        own.clear();
+        own.extend_from_slice(if self.gives { context.colliders } else { &[] });
+        self.push_back(&mut own, seconds);
+        for index in 0..=substeps {
+            let context = &StepContext { colliders: if self.gives { &own } else { context.colliders }, ..*context };
+            let time = seconds * f64::from(index) / f64::from(substeps);
+            let substep = Substep::new(seconds, substeps, index, longest);
+            each(self.components, context.executor, |component| component.system.kick(substep, time, context));
+            if let Some(contact_solver) = &mut self.contact_solver {
+                contact_solver.solve(self.components, substep, time, context);
+            }
+            each(self.components, context.executor, |component| _ = component.system.drift(substep, time, context));
+            self.push_back(&mut own, (seconds - time - 0.5 * f64::from(substep.duration)).max(0.0));
+        }
+        self.components[0].colliders = own;
+        self.conclude()
+    }
+
+    fn errors(&mut self) -> impl Iterator<Item = (f64, &mut f64)> {
+        let components = self.components.iter_mut().map(|component| &mut **component);
+        components
+            .flat_map(|component| component.system.errors.iter().copied().zip(&mut component.next_warm_start.excused))
+    }
+}

@@ -1,0 +1,127 @@
+//! All the components and colliders, and the step that takes them through a frame.
+
+mod broad_phase;
+mod depenetration;
+mod island;
+mod rearrange;
+
+use broad_phase::BroadPhase;
+pub use depenetration::InitialOverlap;
+use rayon::prelude::*;
+
+use super::{Collider, Component, Executor, Medium, Settings, StepContext, Vector};
+
+/// Below this many substeps of a link or node, about 0.3 ms, waking threads costs what they save.
+const WORK_WORTH_SHARING: usize = 150_000;
+
+#[derive(Clone)]
+pub struct Simulation {
+    /// Boxed, because a step sorts them into islands and back.
+    #[allow(clippy::vec_box)]
+    pub components: Vec<Box<Component>>,
+    pub colliders: Vec<Collider>,
+    overlaps: Vec<InitialOverlap>,
+    broad_phase: BroadPhase,
+}
+
+impl Simulation {
+    pub fn new(components: impl Iterator<Item = Component>, colliders: Vec<Collider>) -> Self {
+        Self {
+            components: components.map(Box::new).collect(),
+            colliders,
+            overlaps: Vec::new(),
+            broad_phase: BroadPhase::default(),
+        }
+    }
+
+    /// Whether the coming step is long enough to gain from threads.
+    pub fn is_worth_sharing(&self) -> bool {
+        let works = self.components.iter().map(|component| component.expected_work());
+        let (total, largest) = works.fold((0, 0), |(total, largest), work| (total + work, work.max(largest)));
+        let divisible = || self.components.iter().any(|component| component.system.links.shares_work());
+        total - largest >= WORK_WORTH_SHARING / 2 || total >= WORK_WORTH_SHARING && divisible()
+    }
+
+    /// Takes a frame, in this gravity and medium and from this time. If no finite result is found, moves nothing and returns a body that was lost.
+    pub fn step(
+        &mut self,
+        settings: &Settings,
+        (gravity, medium, time): (Vector, &Medium, f64),
+        executor: Executor,
+    ) -> Result<(), u32> {
+        self.colliders.iter_mut().for_each(|collider| collider.plan(settings.seconds));
+        let context = &StepContext { settings, gravity, medium, time, colliders: &self.colliders, executor };
+        depenetration::begin(&mut self.overlaps, &mut self.components, context);
+        depenetration::ease(&mut self.overlaps, &mut self.components, context);
+
+        let moving = self.colliders.iter().any(Collider::moves);
+        if !moving && self.components.iter().all(|component| component.dormant) {
+            return Ok(());
+        }
+        island::each(&mut self.components, executor, |component| {
+            if !component.dormant {
+                component.system.sweep_bounds(context);
+            }
+            component.heed_colliders(context);
+        });
+        self.broad_phase.start(&self.components, &self.colliders);
+        let mut again = true;
+        while again {
+            prepare_islands(&mut self.components, &mut self.broad_phase, context);
+            if let Some(body) = self.components.iter().find_map(|component| component.lost_body()) {
+                self.components.iter_mut().for_each(|component| component.abandon(executor));
+                self.colliders.iter_mut().for_each(|collider| collider.place(collider.pose));
+                return Err(body);
+            }
+            // A component that went further than it expected may have met something unforeseen.
+            again = false;
+            for (index, component) in self.components.iter_mut().enumerate() {
+                let Some(prepared) = component.prepared.as_mut().filter(|prepared| prepared.overran) else { continue };
+                prepared.overran = false;
+                again |= self.broad_phase.widen(index, component.system.swept.bounds);
+                if component.system.find_colliders(context) {
+                    (prepared.island_size, again) = (None, true);
+                }
+            }
+        }
+        for component in &mut self.components {
+            component.commit(settings.seconds);
+            for (collider, deflected) in self.colliders.iter_mut().zip(component.colliders.drain(..)) {
+                if deflected.velocity != collider.velocity {
+                    collider.target = deflected.target;
+                }
+            }
+        }
+        self.colliders.iter_mut().for_each(|collider| collider.pose = collider.target);
+        Ok(())
+    }
+
+    /// What has yet to be eased out.
+    pub fn overlaps(&self) -> &[InitialOverlap] {
+        &self.overlaps
+    }
+
+    /// Takes up the overlaps of a snapshot. Returns `None` if they are not of this simulation.
+    pub fn resume(&mut self, overlaps: Vec<InitialOverlap>) -> Option<()> {
+        overlaps.iter().try_for_each(|overlap| overlap.restore(&mut self.components, self.colliders.len()))?;
+        self.overlaps = overlaps;
+        Some(())
+    }
+}
+
+fn prepare_islands(components: &mut [Box<Component>], broad_phase: &mut BroadPhase, context: &StepContext) {
+    components.iter_mut().for_each(|component| component.leader = broad_phase.leader(component.home));
+    let gathers = !components.is_sorted_by_key(|component| component.leader);
+    if gathers {
+        components.sort_unstable_by_key(|component| (component.leader, component.home));
+    }
+    let prepare = |island: &mut [Box<Component>]| island::prepare(island, context);
+    if context.executor.threads > 1 {
+        components.par_chunk_by_mut(|a, b| a.leader == b.leader).for_each(prepare);
+    } else {
+        components.chunk_by_mut(|a, b| a.leader == b.leader).for_each(prepare);
+    }
+    if gathers {
+        components.sort_unstable_by_key(|component| component.home);
+    }
+}

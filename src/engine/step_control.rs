@@ -1,0 +1,333 @@
+//! Error control: chooses the substeps and the method for each frame, and redoes a bad one.
+
+use serde::{Deserialize, Serialize};
+
+use crate::engine::Settings;
+use crate::engine::constraints::distance::{Method, Sweep};
+
+/// The methods, from the fastest to the one that cannot explode: the sweep, and the give.
+const CAUTION: [(Sweep, f32); 4] =
+    [(Sweep::Forward, 1e-4), (Sweep::Symmetric, 1e-4), (Sweep::Symmetric, 0.02), (Sweep::Symmetric, 0.5)];
+const SYMMETRIC: u8 = 1;
+const SAFEST: u8 = CAUTION.len() as u8 - 1;
+
+/// Frames for which a more cautious method is kept, once it was needed.
+const CAUTIOUS_FRAMES: u32 = 30;
+
+/// The share of the tolerance that is aimed for. Strain goes as 1/substeps², and so does load.
+const AIM: f64 = 0.7;
+
+/// The load that is aimed for. A strand's zigzag mode grows past 1 / (1 + 2 × lead).
+const LOAD_AIM: f64 = 0.42;
+
+/// One link strained past this may be about to turn a cell inside out, whatever the RMS says.
+const CRUSHED: f64 = 0.5;
+
+/// Below the first load, corrections follow SHAKE and keep all energy. By the second they have
+/// their full lead, and damp the shaking that tension would otherwise feed.
+const LEAD_LOADS: (f32, f32) = (0.01, 0.03);
+const FULL_LEAD: f32 = 0.5;
+
+/// Frames for which substeps must have been to spare before any are dropped. Dropping them as a
+/// ringing body unloads and adding them as it loads would pump it like a swing, so each time that
+/// dropped ones are needed again, the wait grows by a factor, up to the longest.
+const SHORTEST_WAIT: f64 = 4.0;
+const WAIT_GROWTH: f64 = 3.0;
+const LONGEST_WAIT: f64 = 90.0;
+
+/// At one substep, a braced body at rest sags by millimetres, and a short pendulum is loaded
+/// enough to be damped. So a small body takes this many even if its tolerance does not ask...
+const CHEAP_SUBSTEPS: f64 = 12.0;
+/// ...as long as they come to no more than this many substeps of a link.
+const CHEAP_WORK: f64 = 4000.0;
+
+/// Overlap in contact asks for no more substeps than this. Beyond it, something is being crushed.
+const MOST_CONTACT_SUBSTEPS: f64 = 96.0;
+
+/// A change in substeps by less than this factor is not worth the shake that it gives a loaded body.
+const NOTICEABLE: f64 = 1.1;
+
+/// The factor by which a redone frame's substeps grow: if it was unstable, and if it was inexact
+/// at least (the first time, and after that) and at most.
+const UNSTABLE_GROWTH: f64 = 1.6;
+const LEAST_GROWTH: (f64, f64) = (1.25, 2.0);
+const MOST_GROWTH: f64 = 3.0;
+
+/// Why a frame is less exact than was asked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shortfall {
+    /// Rigid links or limits need more substeps than are allowed.
+    Stretched,
+    /// Springs do.
+    Softened,
+    /// More substeps would not help: the constraints contradict each other.
+    Conflict,
+}
+
+/// How a try at a frame went.
+#[derive(Clone, Copy, Debug)]
+pub struct ErrorEstimate {
+    /// Positive if it gained energy that it should not have, and infinite if it is not finite.
+    pub gain: f64,
+    /// In any one rigid link.
+    pub peak_strain: f64,
+    /// See [`Outcome::load`](super::component::Outcome::load).
+    pub load: f32,
+    /// The worst overlap in contact, as a multiple of what is allowed.
+    pub overlap: f64,
+}
+
+impl ErrorEstimate {
+    fn overloaded(self) -> bool {
+        self.load > 1.0 || self.gain.is_infinite()
+    }
+}
+
+/// A frame that can be tried again and again from the same start.
+pub trait Repeatable {
+    fn attempt(&mut self, substeps: u32, method: Method) -> ErrorEstimate;
+
+    /// For each group, its error after the last attempt, and the error that it is excused because
+    /// no number of substeps removes it.
+    fn errors(&mut self) -> impl Iterator<Item = (f64, &mut f64)>;
+
+    /// The worst group's error, as a multiple of what it is allowed.
+    fn excess(&mut self, tolerance: f64) -> f64 {
+        self.errors().map(|(error, excused)| (error - *excused) / tolerance).fold(0.0, f64::max)
+    }
+}
+
+/// What is known of a frame before it is tried.
+#[derive(Clone, Copy, Default)]
+pub struct StepBounds {
+    /// The fewest substeps at which springs, drag and contact are accurate, in a frame of the usual length.
+    pub accurate: f64,
+    /// The fewest at which springs can be plain forces.
+    pub stable: f64,
+    /// In any one rigid link, at the start.
+    pub peak_strain: f64,
+    /// How many links there are in the smallest component that has any, and no skeleton.
+    pub size: Option<usize>,
+    /// Whether a symmetric sweep differs from a forward one.
+    pub order_matters: bool,
+    /// Whether any error is excused.
+    pub in_conflict: bool,
+}
+
+impl StepBounds {
+    /// Of both components together.
+    pub fn and(self, other: Self) -> Self {
+        Self {
+            accurate: self.accurate.max(other.accurate),
+            stable: self.stable.max(other.stable),
+            peak_strain: self.peak_strain.max(other.peak_strain),
+            size: self.size.into_iter().chain(other.size).min(),
+            order_matters: self.order_matters || other.order_matters,
+            in_conflict: self.in_conflict || other.in_conflict,
+        }
+    }
+
+    /// The fewest substeps to take, whatever the strain.
+    fn fewest(self, settings: &Settings) -> f64 {
+        settings.share * self.accurate.max(self.size.map_or(1.0, |size| (CHEAP_WORK / size as f64).min(CHEAP_SUBSTEPS)))
+    }
+}
+
+/// What error control carries from one frame to the next.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct StepController {
+    /// The substeps to try first, in a frame of the usual length. The fraction lets small changes add up.
+    substeps: f64,
+    /// Of a substep in the last frame, in s.
+    pub last_duration: f64,
+    /// An index into the methods.
+    caution: u8,
+    /// Frames until a less cautious method is tried.
+    cautious_frames: u32,
+    /// Frames in a row for which fewer substeps would have done.
+    idle_frames: u32,
+    /// Frames to wait beyond the shortest.
+    extra_wait: f64,
+    /// Whether the last planned change was to fewer substeps.
+    dropped: bool,
+    /// The peak load of recent frames.
+    load: f32,
+}
+
+impl StepController {
+    /// For both components together: the more careful of each.
+    pub fn and(self, other: Self) -> Self {
+        let (caution, cautious_frames) =
+            (self.caution, self.cautious_frames).max((other.caution, other.cautious_frames));
+        let (last_duration, load) = (self.last_duration.max(other.last_duration), self.load.max(other.load));
+        Self {
+            last_duration,
+            caution,
+            cautious_frames,
+            load,
+            ..if other.substeps > self.substeps { other } else { self }
+        }
+    }
+
+    pub fn is_valid(&self) -> bool {
+        self.caution <= SAFEST
+    }
+
+    /// Attempts the frame until it is good, or as good as it may be. The last attempt stands.
+    /// Returns its substeps.
+    pub fn run(
+        &mut self,
+        frame: &mut impl Repeatable,
+        bounds: StepBounds,
+        settings: &Settings,
+    ) -> (u32, Option<Shortfall>) {
+        // Another length of substep would shake a loaded body, so a shorter frame takes fewer.
+        let (last_caution, usual) = (self.caution, self.substeps);
+        self.substeps *= settings.share;
+        let planned = self.substeps.max(bounds.fewest(settings)).ceil();
+        self.grow_bolder(bounds);
+        let (mut substeps, estimate) = self.search(frame, bounds, settings);
+        self.load = estimate.load.max(0.8 * self.load);
+        let excess = frame.excess(settings.tolerance);
+        let mut shortfall = (excess > 1.0).then_some(Shortfall::Stretched);
+        let newly_stuck = f64::from(substeps) > self.substeps || self.caution != last_caution;
+        if shortfall.is_some()
+            && newly_stuck
+            && let Some(few) = self.find_conflict(frame, substeps, bounds, settings)
+        {
+            (substeps, shortfall) = (few, Some(Shortfall::Conflict));
+        } else {
+            // An excuse shrinks with the error, and ends with the conflict.
+            for (error, excused) in frame.errors() {
+                *excused = if error < settings.tolerance { 0.0 } else { excused.min(error) };
+            }
+            self.plan_next(substeps, estimate.load, excess.max(overlap_to_mend(estimate, substeps)));
+        }
+        let says_nothing = settings.share < 1.0 && f64::from(substeps) <= planned;
+        self.substeps = if says_nothing { usual } else { self.substeps / settings.share };
+        self.last_duration = settings.seconds / f64::from(substeps);
+        (substeps, shortfall)
+    }
+
+    /// Each bad attempt is followed by one with a symmetric sweep, more substeps or more give.
+    fn search(&mut self, frame: &mut impl Repeatable, bounds: StepBounds, settings: &Settings) -> (u32, ErrorEstimate) {
+        let (adaptive, most) = (settings.fixed_substeps.is_none(), settings.most_substeps());
+        let planned = (self.substeps.max(bounds.fewest(settings)).ceil() as u32).clamp(1, most);
+        let mut substeps = settings.fixed_substeps.unwrap_or(planned);
+        let (mut last_gain, mut least_growth) = (f64::INFINITY, LEAST_GROWTH.0);
+        loop {
+            let estimate = frame.attempt(substeps, self.method(substeps, bounds, settings));
+            let excess = frame.excess(settings.tolerance).max(overlap_to_mend(estimate, substeps));
+            let crushed = !bounds.in_conflict && estimate.peak_strain > CRUSHED.max(10.0 * settings.tolerance);
+            let inexact = adaptive && (excess > 1.0 || crushed) && (substeps < most || estimate.overloaded());
+            let shortened = adaptive && f64::from(substeps) * self.last_duration > NOTICEABLE * settings.seconds;
+            if !inexact && !is_unstable(estimate, last_gain, shortened, bounds) {
+                return (substeps, estimate);
+            }
+
+            // An unlucky order gains energy at a light load, and gains more with more substeps.
+            let order_suspected = !estimate.overloaded() && (!inexact || estimate.gain > last_gain);
+            if order_suspected && bounds.order_matters && self.caution < SYMMETRIC {
+                self.take_care(SYMMETRIC);
+            } else if substeps < most {
+                let growth =
+                    if excess > 1.0 { (excess / AIM).sqrt().clamp(least_growth, MOST_GROWTH) } else { UNSTABLE_GROWTH };
+                substeps = ((f64::from(substeps) * growth).ceil() as u32).min(most);
+                least_growth = LEAST_GROWTH.1;
+                last_gain = if estimate.overloaded() || estimate.gain <= 0.0 { f64::INFINITY } else { estimate.gain };
+            } else if self.caution < SAFEST {
+                self.take_care((self.caution + 1).max(SYMMETRIC + u8::from(!bounds.order_matters)));
+            } else {
+                return (substeps, estimate);
+            }
+            // A guess at the next attempt's load, so that it has some lead if it needs it.
+            self.load = self.load.max(0.25 * estimate.load.min(1.0));
+        }
+    }
+
+    fn method(&self, substeps: u32, bounds: StepBounds, settings: &Settings) -> Method {
+        let (sweep, regularisation) = CAUTION[usize::from(self.caution)];
+        let loaded = ((self.load - LEAD_LOADS.0) / (LEAD_LOADS.1 - LEAD_LOADS.0)).clamp(0.0, 1.0);
+        Method {
+            sweep,
+            lead: if self.caution > SYMMETRIC { 1.0 } else { FULL_LEAD * loaded },
+            regularisation,
+            // Give strains a link by twice itself times the load, so this keeps within the tolerance.
+            anchored_regularisation: settings.tolerance.min(0.05) as f32,
+            project_springs: f64::from(substeps) < bounds.stable || self.caution == SAFEST,
+        }
+    }
+
+    fn take_care(&mut self, caution: u8) {
+        (self.caution, self.cautious_frames) = (caution, CAUTIOUS_FRAMES);
+    }
+
+    fn grow_bolder(&mut self, bounds: StepBounds) {
+        self.cautious_frames = self.cautious_frames.saturating_sub(1);
+        if self.cautious_frames == 0 && self.caution > 0 && !bounds.in_conflict {
+            self.take_care(self.caution - 1);
+        }
+    }
+
+    /// Stretch from load falls as 1/substeps², and stretch from a conflict does not fall. If far
+    /// fewer substeps do as well, excuses the error and returns them. If not, the frame stands.
+    fn find_conflict(
+        &mut self,
+        frame: &mut impl Repeatable,
+        substeps: u32,
+        bounds: StepBounds,
+        settings: &Settings,
+    ) -> Option<u32> {
+        let few = (substeps / 8).max((bounds.accurate * settings.share).ceil() as u32);
+        if settings.fixed_substeps.is_some() || few == 0 || few > substeps / 4 {
+            return None;
+        }
+        let error = frame.errors().map(|(error, _)| error).fold(0.0, f64::max);
+        let estimate = frame.attempt(few, self.method(few, bounds, settings));
+        let change = frame.errors().map(|(error, _)| error).fold(0.0, f64::max) - error;
+        if estimate.gain.is_infinite() || change.abs() > 0.02 * (error - settings.tolerance) {
+            frame.attempt(substeps, self.method(substeps, bounds, settings));
+            return None;
+        }
+        frame.errors().for_each(|(error, excused)| *excused = error);
+        self.substeps = few.into();
+        Some(few)
+    }
+
+    fn plan_next(&mut self, substeps: u32, load: f32, excess: f64) {
+        let taken = f64::from(substeps);
+        let load = if self.caution > SYMMETRIC { 0.0 } else { f64::from(load) };
+        let wanted = taken * (excess / AIM).max(load / LOAD_AIM).sqrt();
+        let (short, spare, plenty) = (wanted > NOTICEABLE * taken, wanted < 0.85 * (taken - 1.0), wanted < 0.4 * taken);
+        self.idle_frames = if spare { self.idle_frames.saturating_add(1) } else { 0 };
+        self.extra_wait *= 0.995;
+        if self.dropped && short {
+            self.dropped = false;
+            self.extra_wait = (WAIT_GROWTH * (SHORTEST_WAIT + self.extra_wait)).min(LONGEST_WAIT);
+        }
+        // An impact that was redone can take hundreds of substeps, and is soon over.
+        let after_impact = wanted < 0.1 * taken && taken > 4.0 * CHEAP_SUBSTEPS;
+        self.substeps = if short {
+            wanted.min(1.3 * taken)
+        } else if f64::from(self.idle_frames) > SHORTEST_WAIT + self.extra_wait || after_impact {
+            self.dropped = true;
+            wanted.max(self.substeps.clamp(taken - 1.0, taken) * if plenty { 0.7 } else { 0.93 })
+        } else {
+            taken
+        };
+    }
+}
+
+/// Whether a gain in energy is worth redoing the frame for. Substeps that were `shortened` stiffen
+/// links that are already strained, which frees energy. That gain, a conflict's, and one that more
+/// substeps did not shrink from `last_gain`, are taken away instead.
+fn is_unstable(estimate: ErrorEstimate, last_gain: f64, shortened: bool, bounds: StepBounds) -> bool {
+    let expected = bounds.in_conflict || shortened && bounds.peak_strain > 1e-3 || estimate.gain > 0.8 * last_gain;
+    estimate.gain > 0.0 && (estimate.overloaded() || !expected)
+}
+
+/// The overlap, but no more than would ask for the most substeps that contact may have.
+fn overlap_to_mend(estimate: ErrorEstimate, substeps: u32) -> f64 {
+    let room = MOST_CONTACT_SUBSTEPS / f64::from(substeps);
+    estimate.overlap.min(AIM * room * room)
+}
