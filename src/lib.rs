@@ -75,6 +75,8 @@ pub use error::{Error, Result};
 pub use export::{Recorder, write_whole};
 /// The version of nalgebra whose points and vectors this crate takes and gives.
 pub use nalgebra;
+/// The version of rayon whose thread pool a world can be lent.
+pub use rayon;
 pub use rig::{LinkKind, Material, Solver};
 pub use world::{
     Beam, Body, BodyDef, BodyId, Bone, Collider, ColliderDef, ColliderId, Contact, Drawing, Event, Hit, Link, LinkDef,

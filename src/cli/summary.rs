@@ -87,9 +87,11 @@ pub struct Tally {
     frames: u64,
     time: Duration,
     worst_time: Duration,
-    island_steps: u64,
+    component_steps: u64,
     substeps: u64,
     redone_substeps: u64,
+    /// In J.
+    governed_energy: f64,
     strain_rms: f64,
     strain_max: f64,
     log: Log,
@@ -102,8 +104,9 @@ impl Tally {
         self.frames += 1;
         self.time += time;
         self.worst_time = self.worst_time.max(time);
-        self.island_steps += stats.awake_islands as u64;
+        self.component_steps += stats.awake_islands as u64;
         self.substeps += stats.substeps;
+        self.governed_energy += stats.governed_energy;
         self.redone_substeps += stats.redone_substeps;
         self.strain_rms += stats.strain_rms;
         self.strain_max = self.strain_max.max(stats.strain_max);
@@ -123,6 +126,7 @@ pub struct Summary {
     strain_max: f64,
     energy_start: f64,
     energy_end: f64,
+    energy_governed: f64,
     broken_links: usize,
     yielded_links: usize,
     state_hash: String,
@@ -132,19 +136,20 @@ pub struct Summary {
 
 impl Summary {
     pub fn of(world: &World, tally: &Tally, energy_start: f64) -> Self {
-        let (frames, island_steps) = (tally.frames.max(1) as f64, tally.island_steps.max(1) as f64);
+        let (frames, component_steps) = (tally.frames.max(1) as f64, tally.component_steps.max(1) as f64);
         let damage = Damage::of(world, &tally.log);
         Self {
             description: Description::of(world),
             frames: tally.frames,
             step_ms: 1e3 * tally.time.as_secs_f64() / frames,
             step_ms_max: 1e3 * tally.worst_time.as_secs_f64(),
-            substeps_mean: tally.substeps as f64 / island_steps,
-            substeps_redone_mean: tally.redone_substeps as f64 / island_steps,
+            substeps_mean: tally.substeps as f64 / component_steps,
+            substeps_redone_mean: tally.redone_substeps as f64 / component_steps,
             strain_rms_mean: tally.strain_rms / frames,
             strain_max: tally.strain_max,
             energy_start,
             energy_end: world.energy(),
+            energy_governed: tally.governed_energy,
             broken_links: world.stats().broken_links,
             yielded_links: damage.yielded_count(),
             state_hash: format!("{:016x}", world.state_hash()),
@@ -171,9 +176,10 @@ impl Display for Summary {
         )?;
         writeln!(
             f,
-            "energy    {} J at the start, {} J at the end",
+            "energy    {} J at the start, {} J at the end, {} J taken by the governor",
             Rounded(self.energy_start),
-            Rounded(self.energy_end)
+            Rounded(self.energy_end),
+            Rounded(self.energy_governed)
         )?;
         write!(f, "state     {}\n{}", self.state_hash, self.damage)
     }

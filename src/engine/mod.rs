@@ -2,8 +2,10 @@
 
 mod collision;
 mod component;
-mod constraints;
+pub mod constraints;
+mod energy;
 mod medium;
+mod nodes;
 pub mod particles;
 mod parts;
 mod simd;
@@ -13,17 +15,13 @@ mod substep;
 
 pub use collision::{Body, Collider, CollisionMesh, Kin, Outline, Touch};
 pub use component::{Arrival, Blueprint, Component, ComponentState, Source, WarmStart};
-pub use constraints::aero::Wetted;
-pub use constraints::beam::{BeamEvent, History};
-pub use constraints::distance::Strain;
-pub use constraints::joint::MUSCLE_LAG;
-pub use constraints::skin::SkinConstraint;
 pub use medium::{Gusts, Medium, Water};
-pub use parts::{Acts, Beam, Bend, Bone, Cell, Filter, Joint, Limit, Link, Node, Party, Shock, Slide, Surface, Wheel};
+use nodes::SolverState;
+pub use parts::{Acts, Filter, Link, Node, Party, Surface};
 pub use simd::{MAX_WIDTH, Vectors};
 pub use solver::{InitialOverlap, Simulation};
 pub use step_control::Shortfall;
-use substep::{Round, SolverState, Substep};
+use substep::{Method, Round, Substep, Sweep};
 
 use crate::geometry::Vector;
 

@@ -2,8 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::engine::Settings;
-use crate::engine::constraints::distance::{Method, Sweep};
+use super::{Method, Settings, Sweep};
 
 /// The methods, from the fastest to the one that cannot explode: the sweep, and the give.
 const CAUTION: [(Sweep, f32); 4] =
@@ -71,7 +70,7 @@ pub struct ErrorEstimate {
     pub gain: f64,
     /// In any one rigid link.
     pub peak_strain: f64,
-    /// See [`Outcome::load`](super::component::Outcome::load).
+    /// See [`Outcome::load`](super::constraints::Outcome::load).
     pub load: f32,
     /// The worst overlap in contact, as a multiple of what is allowed.
     pub overlap: f64,

@@ -1,11 +1,10 @@
-//! One substep of Verlet's method, and the nodes as it sees them.
+//! One substep of Verlet's method, in its velocity form (Swope et al. 1982).
 //!
 //! A substep is a kick, which changes velocities, and then a drift, which moves the nodes.
 //! Velocities therefore belong to the middle of a drift. A frame of `n` substeps has `n + 1`
 //! kicks: it opens with half of one, and its final velocity is the mean of those before and after
 //! a closing one. So between frames, positions and velocities belong to the same instant.
 
-use super::Vector;
 use crate::engine::simd::{Kernel, Lanes, Quad};
 
 #[derive(Clone, Copy, Debug)]
@@ -69,72 +68,27 @@ pub enum Round {
     Relaxing,
 }
 
-/// The observer for whom a frame is solved: it starts with one of the component's nodes, and falls
-/// freely. Free nodes then need no gravity, and their numbers stay small enough for `f32`.
+/// How a pass of projection is made.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct FreeFall {
-    /// At the start of the frame, in m/s.
-    pub start_velocity: Vector,
-    /// In m/s².
-    pub gravity: Vector,
+pub struct Method {
+    pub sweep: Sweep,
+    /// How far through the substep the direction of a correction is taken: 0 is its start, as in SHAKE, and 1 its end.
+    pub lead: f32,
+    /// Added to the diagonal of a strand's equations, as a share of it.
+    pub regularisation: f32,
+    /// More of that, for strands between two pins.
+    pub anchored_regularisation: f32,
+    /// Whether springs are projected too, because the substep is too long to follow them.
+    pub project_springs: bool,
 }
 
-impl FreeFall {
-    pub fn velocity(&self, time: f64) -> Vector {
-        self.start_velocity + self.gravity * time
-    }
-
-    pub fn displacement(&self, time: f64) -> Vector {
-        self.velocity(0.5 * time) * time
-    }
-}
-
-/// The nodes during a frame, relative to its [`FreeFall`].
-#[derive(Clone)]
-pub struct SolverState {
-    /// Displacement since the start of the frame, in m. The fourth number is zero.
-    pub displacement: Vec<Quad>,
-    /// In m/s. The fourth number is the inverse mass, in 1/kg.
-    pub velocity: Vec<Quad>,
-}
-
-impl SolverState {
-    #[inline(always)]
-    pub fn displacement_of(&self, node: usize) -> Vector {
-        widen(self.displacement[node])
-    }
-
-    #[inline(always)]
-    pub fn velocity_of(&self, node: usize) -> Vector {
-        widen(self.velocity[node])
-    }
-
-    #[inline(always)]
-    pub fn inverse_mass_of(&self, node: usize) -> f64 {
-        self.velocity[node][3].into()
-    }
-
-    #[inline(always)]
-    pub fn set_velocity(&mut self, node: usize, velocity: Vector) {
-        self.velocity[node] = narrow(velocity, self.velocity[node][3]);
-    }
-
-    /// The impulse is in N·s.
-    #[inline(always)]
-    pub fn push(&mut self, node: usize, impulse: Vector) {
-        self.set_velocity(node, self.velocity_of(node) + impulse * self.inverse_mass_of(node));
-    }
-}
-
-#[inline(always)]
-pub fn widen([x, y, z, _]: Quad) -> Vector {
-    Vector::new(x.into(), y.into(), z.into())
-}
-
-#[inline(always)]
-pub fn narrow(vector: Vector, fourth: f32) -> Quad {
-    let [[x, y, z]] = vector.data.0;
-    [x as f32, y as f32, z as f32, fourth]
+/// The order in which a sweep visits the colours.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Sweep {
+    #[default]
+    Forward,
+    /// Forward and then back. Unlike a single sweep, it cannot pump energy in any order of links.
+    Symmetric,
 }
 
 /// Speeds far below this are dropped, in m/s.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::plan::{Berth, Plan};
+use crate::engine::constraints::{angle, beam, bending, joint, slider, wheel};
 use crate::engine::{
     self, Acts, Blueprint, CollisionMesh, Component, Executor, Filter, Gusts, Kin, Medium, Outline, Simulation,
 };
@@ -60,14 +61,14 @@ pub fn medium(rig: &rig::Document, wind: Vector) -> Medium {
 fn add_softness(blueprint: &mut Blueprint, berth: Berth, body: &shapes::Body, has_fluid: bool) {
     let (assembly, first, group) = (&body.assembly, berth.first_node as u32, blueprint.group_count as u32 - 1);
     for bend in &assembly.bends {
-        let own = engine::Bend::new(&bend.nodes, |node| assembly.nodes[node as usize].position, bend.stiffness);
-        blueprint.bends.push(engine::Bend { nodes: own.nodes.map(|node| first + node), ..own });
+        let own = bending::Bend::new(&bend.nodes, |node| assembly.nodes[node as usize].position, bend.stiffness);
+        blueprint.constraints.bends.push(bending::Bend { nodes: own.nodes.map(|node| first + node), ..own });
     }
-    blueprint.cells.extend(assembly.cells.iter().map(|cell| (cell.map(|node| first + node), group)));
+    blueprint.constraints.cells.extend(assembly.cells.iter().map(|cell| (cell.map(|node| first + node), group)));
     let faces = || assembly.faces.iter().map(|face| face.map(|node| first + node)).collect();
-    blueprint.gases.extend(body.settings.pressure.map(|pressure| (faces(), pressure)));
+    blueprint.constraints.pressure.extend(body.settings.pressure.map(|pressure| (faces(), pressure)));
     if has_fluid {
-        blueprint.wetted.push(super::wetted::of(body, outline(body, &[]).bare_links(), berth.first_node));
+        blueprint.constraints.aero.push(super::wetted::of(body, outline(body, &[]).bare_links(), berth.first_node));
     }
 }
 
@@ -79,7 +80,7 @@ fn add_running_gear(blueprint: &mut Blueprint, berth: Berth, assembly: &shapes::
         let radius =
             wheel.nodes.iter().map(|&node| at(wheel.axle[1]).normalize().cross(&at(node)).norm()).fold(0.0, f64::max);
         let rig::Wheel { axle, arm, nodes: ring, top_speed, .. } = wheel.map(place);
-        blueprint.wheels.push(engine::Wheel {
+        blueprint.constraints.wheels.push(wheel::Wheel {
             axle,
             arm,
             ring,
@@ -88,7 +89,7 @@ fn add_running_gear(blueprint: &mut Blueprint, berth: Berth, assembly: &shapes::
     }
     for rig::Slide { node, rail, stiffness, play, strength } in assembly.slides.iter().map(|slide| slide.map(place)) {
         let [stiffness, strength] = [stiffness, strength].map(|value| value.unwrap_or(f64::INFINITY));
-        blueprint.slides.push((engine::Slide { node, rail, stiffness, strength, play }, group));
+        blueprint.constraints.sliders.push((slider::Slide { node, rail, stiffness, strength, play }, group));
     }
 }
 
@@ -128,8 +129,11 @@ fn add_body(
     }
     blueprint.link_groups.resize(blueprint.links.len(), group);
     let limits = body.assembly.limits.iter().filter_map(limit);
-    blueprint.limits.extend(limits.map(|limit| (limit.renumbered(|node| first + node), group)));
-    blueprint.bones.extend((0..body.jointed_bones()).map(|index| (bone(&body.skeleton, index, berth), group)));
+    blueprint.constraints.angles.extend(limits.map(|limit| (limit.renumbered(|node| first + node), group)));
+    blueprint
+        .constraints
+        .joints
+        .extend((0..body.jointed_bones()).map(|index| (bone(&body.skeleton, index, berth), group)));
     blueprint.group_count += 1;
 }
 
@@ -166,7 +170,7 @@ pub fn collider(scene: &Scene, index: usize) -> engine::Collider {
 /// `beams` is as for [`shapes::Link::is_beam`].
 fn add_link<N>(blueprint: &mut Blueprint, link: &shapes::Link<N>, ends: [u32; 2], beams: Option<bool>, lone: bool) {
     let (rest_length, spring, is_beam) = (link.rest_length, link.spring, link.is_beam(beams));
-    blueprint.beams.extend(is_beam.then(|| (blueprint.links.len(), beam(link))));
+    blueprint.constraints.beams.extend(is_beam.then(|| (blueprint.links.len(), beam(link))));
     let (stiffness, damping) = (spring.stiffness, spring.damping);
     blueprint.links.push(engine::Link {
         ends,
@@ -179,14 +183,14 @@ fn add_link<N>(blueprint: &mut Blueprint, link: &shapes::Link<N>, ends: [u32; 2]
     });
 }
 
-fn beam<N>(link: &shapes::Link<N>) -> engine::Beam {
+fn beam<N>(link: &shapes::Link<N>) -> beam::Beam {
     /// A stop's stiffness over its spring's, and the share of its length that a beam can be crushed to.
     const USUAL_STOP: f64 = 20.0;
     const USUAL_CRUSH: f64 = 0.1;
     let (none, spring) = (shapes::Extras::default(), link.spring);
     let extras = link.extras.as_deref().filter(|_| !link.broken).unwrap_or(&none);
     let or_ever = |value: Option<f32>| value.map_or(f64::INFINITY, f64::from);
-    let shock = |shock: &rig::Shock| engine::Shock {
+    let shock = |shock: &rig::Shock| beam::Shock {
         travel: OneOrMany::pair(shock.travel.as_ref(), f64::INFINITY),
         stop_stiffness: OneOrMany::pair(
             shock.stop_stiffness.as_ref(),
@@ -195,7 +199,7 @@ fn beam<N>(link: &shapes::Link<N>) -> engine::Beam {
         stop_damping: OneOrMany::pair(shock.stop_damping.as_ref(), spring.damping),
         rebound_damping: shock.rebound_damping.unwrap_or(spring.damping),
     };
-    engine::Beam {
+    beam::Beam {
         yield_force: or_ever(extras.yield_force),
         yield_lengths: [
             extras.yield_min_length.map_or(USUAL_CRUSH * link.rest_length, f64::from),
@@ -216,7 +220,7 @@ pub fn acts(kind: LinkKind) -> Acts {
 }
 
 /// `None` for a joint, which goes with its bone.
-fn limit(limit: &rig::Limit<u32>) -> Option<engine::Limit> {
+fn limit(limit: &rig::Limit<u32>) -> Option<angle::Limit> {
     let (arms, axis) = match *limit {
         rig::Limit::Angle { nodes: [a, b, c], .. } => ([[b, a], [b, c]], None),
         rig::Limit::Hinge { nodes: [a, b, c], axis, .. } => ([[a, b], [b, c]], Some(axis)),
@@ -225,13 +229,13 @@ fn limit(limit: &rig::Limit<u32>) -> Option<engine::Limit> {
         rig::Limit::Joint(_) => return None,
     };
     let rig::Law { min, max, damping, friction } = limit.law();
-    Some(engine::Limit { arms, axis, min: min.to_radians(), max: max.to_radians(), damping, friction })
+    Some(angle::Limit { arms, axis, min: min.to_radians(), max: max.to_radians(), damping, friction })
 }
 
 /// `berth` is that of the skeleton's body.
-fn bone(skeleton: &Skeleton, index: usize, berth: Berth) -> engine::Bone {
+fn bone(skeleton: &Skeleton, index: usize, berth: Berth) -> joint::Bone {
     let bone = &skeleton.bones[index];
-    let joint = bone.parent.zip(skeleton.joints[index].as_ref()).map(|(parent, (range, written))| engine::Joint {
+    let joint = bone.parent.zip(skeleton.joints[index].as_ref()).map(|(parent, (range, written))| joint::Joint {
         parent: (berth.first_bone + parent) as u32,
         axes: [skeleton.bones[parent].rest().inverse() * range.axes[0], bone.rest().inverse() * range.axes[1]],
         cone: range.cone.map(|cone| cone.map(f64::to_radians)),
@@ -240,7 +244,7 @@ fn bone(skeleton: &Skeleton, index: usize, berth: Berth) -> engine::Bone {
         friction: written.friction.unwrap_or(0.0),
         strength: written.torque.unwrap_or(0.0),
     });
-    engine::Bone { nodes: bone.nodes.map(|node| berth.first_node as u32 + node), joint }
+    joint::Bone { nodes: bone.nodes.map(|node| berth.first_node as u32 + node), joint }
 }
 
 /// For a step of `seconds`.

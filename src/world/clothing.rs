@@ -2,7 +2,7 @@
 
 use super::World;
 use super::plan::Berth;
-use crate::engine::SkinConstraint;
+use crate::engine::constraints::skin::SkinConstraint;
 use crate::geometry::{Pose, Vector};
 use crate::shapes::{Garment, Scene};
 

@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::clock::Span;
 use super::plan::{LinkAddress, Plan};
 use super::{LinkId, NodeId, World, build};
-use crate::engine::{BeamEvent, Source};
+use crate::engine::Source;
+use crate::engine::constraints::beam::BeamEvent;
 use crate::shapes::{Link, Scene};
 
 /// Something that gave way during a step. Times are the world's, in s, and forces are in N.

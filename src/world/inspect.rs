@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use nalgebra::{Point3, Vector3};
 
 use super::{BodyId, NodeId, World, check};
-use crate::engine::Strain;
+use crate::engine::constraints::distance::Strain;
 use crate::error::Result;
 use crate::shapes::{self, Address};
 
@@ -37,6 +37,9 @@ pub struct Stats {
     pub substeps: u64,
     /// The further substeps of attempts that were not good enough, and were redone.
     pub redone_substeps: u64,
+    /// What the governor took out of the nodes' velocities because the solver had gained it, in J. If this is a noticeable share
+    /// of the energy, the motion is damped for no physical reason; a lower tolerance reduces it.
+    pub governed_energy: f64,
     /// The links that have broken, in it and before it.
     pub broken_links: usize,
 }
@@ -82,6 +85,7 @@ impl World {
                 stats.strain_max = stats.strain_max.max(strain.peak);
             }
             stats.awake_islands += usize::from(component.report.substeps > 0);
+            stats.governed_energy += component.report.governed_energy;
             stats.substeps += u64::from(component.report.substeps);
             stats.redone_substeps += u64::from(component.report.substeps_tried - component.report.substeps);
         }

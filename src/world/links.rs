@@ -2,7 +2,8 @@
 
 use super::plan::LinkAddress;
 use super::{Body, LinkId, Node, World, build};
-use crate::engine::{self, History};
+use crate::engine::constraints::beam::History;
+use crate::engine::{self};
 use crate::error::Result;
 use crate::rig::LinkKind;
 use crate::shapes;

@@ -63,9 +63,8 @@ impl World {
         Ok(Reaction::of(push, self.simulation.colliders[index].pose.translation.vector))
     }
 
-    /// The same for a pinned node, or for all a body's pins together. It is what links, bending and a solid's volume put
-    /// on them. It leaves out the pins' own weight, and what limits, joints, gas, air, water and contact do to the pins
-    /// themselves. Each call goes through all the body's links.
+    /// The same for a pinned node, or for all a body's pins together. It is all that acts on them: links, limits, joints,
+    /// gas, air, water, contact and added forces. It leaves out only their own weight and inertia. Each call goes through all the body's links.
     pub fn pin_reaction(&self, pins: impl Into<Target>) -> Result<Reaction> {
         let (body, range) = self.scene.nodes_of(pins.into())?;
         let (berth, first) = (self.plan.berths[body], self.body_at(body as u32).node(range.start as u32));

@@ -84,6 +84,19 @@ impl World {
         Ok(())
     }
 
+    /// Has steps run on a pool of the host's own, in place of [threads that it starts](Self::set_threads). The results are the same.
+    ///
+    /// ```
+    /// let pool = std::sync::Arc::new(sinew::rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap());
+    /// let mut world = sinew::World::new(&sinew::Rig::model("drape")?)?;
+    /// world.set_thread_pool(pool);
+    /// world.step()?;
+    /// # Ok::<(), sinew::Error>(())
+    /// ```
+    pub fn set_thread_pool(&mut self, pool: Arc<rayon::ThreadPool>) {
+        self.pool = (pool.current_num_threads() > 1).then_some(pool);
+    }
+
     /// Limits vector instructions to this many lanes, for measuring them; 1 is the scalar path.
     /// Returns the width now in use. The results are the same for any width.
     #[doc(hidden)]

@@ -12,7 +12,7 @@ use crate::geometry::{Pose, Vector};
 use crate::rig::Solver;
 
 /// Raise this whenever anything in [`Learnt`] changes its form or meaning.
-const SOLVER_REVISION: u32 = 1;
+const SOLVER_REVISION: u32 = 2;
 
 pub const IN_MEMORY: &str = "writing to memory does not fail";
 
@@ -78,6 +78,13 @@ impl World {
             .try_for_each(|(component, memory)| component.recall(memory, executor))?;
         let (warm_start, overlaps, news): Learnt = match state.learnt {
             (SOLVER_REVISION, bytes) => postcard::from_bytes(&bytes).ok()?,
+            // It had the numbers of all the kinds of constraint in one list.
+            (1, bytes) => {
+                let (old, overlaps, news): (Vec<WarmStart<Vec<f32>>>, _, _) = postcard::from_bytes(&bytes).ok()?;
+                let each = old.into_iter().zip(&simulation.components);
+                let split = each.map(|(old, component)| old.split(&["angles", "joints", "wheels", "cells"], component));
+                (split.collect(), overlaps, news)
+            }
             _ => Learnt::default(),
         };
         let exists = |party| match party {

@@ -2,7 +2,7 @@
 
 use std::f64::consts::PI;
 
-use crate::engine::Wetted;
+use crate::engine::constraints::aero::Wetted;
 use crate::geometry::cube;
 use crate::shapes::Body;
 

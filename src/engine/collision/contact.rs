@@ -296,7 +296,8 @@ impl Contact {
         let mass = (mobility > 0.0).then(|| 1.0 / mobility)?;
         for index in 0..4 {
             let (point, moment) = (self.points[index] as usize, change * (mass * gap.weights[index]));
-            points.all[point].push += moment * inverse_masses[index];
+            let is_pinned = points.all[point].inverse_mass == 0.0;
+            points.all[point].push += if is_pinned { moment } else { moment * inverse_masses[index] };
             points.ends[point] += moment * inverse_masses[index];
             if let Some(support) = supports[index] {
                 points.supports[support as usize].borne -= moment;

@@ -29,6 +29,7 @@ pub trait Carrier {
     fn bodies_mut(&mut self) -> &mut [Body];
     /// A node's position before the coming drift in m, velocity in m/s, and inverse mass in 1/kg.
     fn node(&self, node: usize) -> (Vector, Vector, f64);
+    /// Changes a free node's velocity by this many m/s, or loads a pin with this many N·s.
     fn add_velocity(&mut self, node: usize, change: Vector);
 }
 

@@ -6,8 +6,9 @@ use super::body::Body;
 use super::collider::Collider;
 use super::nodes::{Account, Block, Collide, Obstacle};
 use super::touch::Tally;
+use crate::engine::nodes::FreeFall;
 use crate::engine::simd::{Column, Lanes, MAX_WIDTH, Quad, Triple, in_lane};
-use crate::engine::substep::{Drift, FreeFall};
+use crate::engine::substep::Drift;
 use crate::engine::{Node, Party, SolverState, StepContext, Substep, Vector};
 
 /// Nodes drift and collide this many at a time, which stay in cache from one to the other.

@@ -9,8 +9,8 @@ use nalgebra::Vector3;
 use super::collider::Collider;
 use super::solid::Solid;
 use super::{SLOWEST_BOUNCE, TOUCHING};
+use crate::engine::nodes::FreeFall;
 use crate::engine::simd::{Column, Kernel, Lanes, MAX_WIDTH, Quad, Triple};
-use crate::engine::substep::FreeFall;
 use crate::engine::{Substep, Vector};
 
 /// Two surfaces form a wedge if the squared sine of the angle between them is above this: 1.8°.

@@ -12,7 +12,7 @@ pub struct Point {
     pub inverse_mass: f64,
     /// What the drift before added.
     pub last_step: Vector,
-    /// What contact has added to this drift.
+    /// What contact has added to this drift. Of a pin, it is what that has borne: an impulse times the substep, in kg·m.
     pub push: Vector,
     /// The latest round in which it was pushed hard.
     pub upset: u32,

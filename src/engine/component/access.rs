@@ -2,9 +2,12 @@
 
 use std::sync::Arc;
 
-use super::{Component, Energy};
-use crate::engine::constraints::forces::Grab;
-use crate::engine::{BeamEvent, CollisionMesh, History, SkinConstraint, Strain, Touch, Vector};
+use super::Component;
+use crate::engine::constraints::beam::{BeamEvent, History};
+use crate::engine::constraints::distance::Strain;
+use crate::engine::constraints::grab::Grab;
+use crate::engine::constraints::skin::SkinConstraint;
+use crate::engine::{CollisionMesh, Touch, Vector};
 use crate::geometry::Turn;
 
 impl Component {
@@ -15,23 +18,26 @@ impl Component {
 
     /// In m.
     pub fn position(&self, node: usize) -> Vector {
-        self.system.now.positions[self.place(node)]
+        self.system.nodes.now.positions[self.place(node)]
     }
 
     /// In m/s.
     pub fn velocity(&self, node: usize) -> Vector {
-        self.system.now.velocities[self.place(node)]
+        self.system.nodes.now.velocities[self.place(node)]
     }
 
     /// Kinetic, gravitational and elastic, in J.
     pub fn energy(&self, gravity: Vector) -> f64 {
-        Energy::of(&self.system.now, &self.system.masses, gravity, self.system.elastic_energy()).total()
-            + self.system.gas_energy(&self.system.now)
+        self.system.energy(gravity).total() + self.system.reserve_energy(&self.system.nodes.now.positions)
     }
 
     /// Of each group's rigid links, and then of the rigid beams.
     pub fn strains(&self) -> impl Iterator<Item = Strain> {
-        self.system.links.strains.iter().copied().chain([self.system.beams.strain(&self.system.now.positions)])
+        self.system.constraints.links.strains.iter().copied().chain([self
+            .system
+            .constraints
+            .beams
+            .strain(&self.system.nodes.now.positions)])
     }
 
     /// The group that is furthest from meeting its constraints, and its error.
@@ -45,15 +51,15 @@ impl Component {
     }
 
     pub(super) fn impulses(&self) -> Vec<f64> {
-        let mut impulses = vec![0.0; self.system.links.count()];
-        self.system.links.visit_impulses(|link, impulse| impulses[link] = impulse);
-        self.system.beams.visit(|link, impulse, _| impulses[link] = impulse);
+        let mut impulses = vec![0.0; self.system.constraints.links.count()];
+        self.system.constraints.links.visit_impulses(|link, impulse| impulses[link] = impulse);
+        self.system.constraints.beams.visit(|link, impulse, _| impulses[link] = impulse);
         impulses
     }
 
     /// Of each link; empty if none is a beam or has been winched.
     pub fn histories(&self) -> Vec<History> {
-        let (links, beams) = (&self.system.links, &self.system.beams);
+        let (links, beams) = (&self.system.constraints.links, &self.system.constraints.beams);
         let any = beams.count() > 0 || links.extensions().next().is_some();
         let mut histories = vec![History::default(); if any { links.count() } else { 0 }];
         beams.visit(|link, _, history| histories[link] = history);
@@ -63,22 +69,22 @@ impl Component {
 
     /// What has happened to its beams since they were last taken.
     pub fn take_beam_events(&mut self) -> impl Iterator<Item = BeamEvent> {
-        self.system.beams.events.drain(..)
+        self.system.constraints.beams.events.drain(..)
     }
 
     /// Those that bore more than their strength in the last frame.
     pub fn overloaded_slides(&self) -> impl Iterator<Item = usize> {
-        self.system.slides.iter().enumerate().filter(|(_, slide)| slide.is_overloaded()).map(|(index, _)| index)
+        self.system.constraints.sliders.overloaded()
     }
 
     /// What yielding has added to a link's rest length, in m.
     pub fn set_of(&self, link: usize) -> f64 {
-        self.system.beams.set_of(link)
+        self.system.constraints.beams.set_of(link)
     }
 
     /// Takes what is added to a link's rest length, in m, to what `choose` makes of it, during the coming frame.
     pub fn extend(&mut self, link: usize, choose: impl FnOnce(f64) -> f64) {
-        let (links, beams) = (&mut self.system.links, &mut self.system.beams);
+        let (links, beams) = (&mut self.system.constraints.links, &mut self.system.constraints.beams);
         if if beams.has(link) { beams.extend(link, choose) } else { links.extend(link, choose) } {
             self.wake();
         }
@@ -87,7 +93,7 @@ impl Component {
     /// Changes a node's velocity at once, by this many m/s.
     pub fn add_velocity(&mut self, node: usize, change: Vector) {
         let place = self.place(node);
-        self.system.now.velocities[place] += change;
+        self.system.nodes.now.velocities[place] += change;
         self.disturb();
     }
 
@@ -101,36 +107,36 @@ impl Component {
 
     /// Sets a wheel's drive and brake, in N·m.
     pub fn set_torques(&mut self, wheel: usize, torques: [f64; 2]) {
-        let wheel = &mut self.system.wheels[wheel];
+        let wheel = &mut self.system.constraints.wheels.0[wheel];
         [wheel.drive, wheel.brake] = torques;
     }
 
     /// Adds a force, in N, for the coming frame.
     pub fn add_force(&mut self, node: usize, force: Vector) {
         let node = self.place(node);
-        self.system.forces.resize(self.system.count, Vector::zeros());
-        self.system.forces[node] += force;
+        self.system.constraints.applied.add(node, force, self.system.nodes.count);
         self.wake();
     }
 
     /// Has a pin travel to `target` during the coming frame.
     pub fn move_pin(&mut self, node: usize, target: Vector) {
-        let node = self.system.number[node];
-        if let Ok(pin) = self.system.pins.binary_search_by_key(&node, |pin| pin.node)
-            && self.system.pins[pin].target != target
-        {
-            self.system.pins[pin].target = target;
+        let node = self.place(node);
+        if self.system.constraints.pins.aim(node, target) {
             self.wake();
         }
     }
 
     pub fn clear_skin_constraints(&mut self) {
-        self.system.skin.clear();
+        self.system.constraints.skin.0.clear();
     }
 
     /// Adds one for the coming frame.
     pub fn add_skin_constraint(&mut self, constraint: SkinConstraint) {
-        self.system.skin.push(SkinConstraint { node: self.system.number[constraint.node as usize], ..constraint });
+        self.system
+            .constraints
+            .skin
+            .0
+            .push(SkinConstraint { node: self.system.nodes.number[constraint.node as usize], ..constraint });
         if constraint.places[0] != constraint.places[1] {
             self.wake();
         }
@@ -138,30 +144,31 @@ impl Component {
 
     /// Where a pin will be after a frame of `seconds`, or where any other node is heading, in m.
     pub fn heading_for(&self, node: usize, seconds: f64) -> Vector {
-        let pin = self.system.pins.binary_search_by_key(&self.system.number[node], |pin| pin.node);
-        pin.map_or_else(|_| self.position(node) + self.velocity(node) * seconds, |pin| self.system.pins[pin].target)
+        let target = self.system.constraints.pins.target(self.place(node));
+        target.unwrap_or_else(|| self.position(node) + self.velocity(node) * seconds)
     }
 
     /// Visits each link that can move and is no beam with its [tension](Self::tensions).
     pub fn visit_tensions(&self, mut visit: impl FnMut(usize, f64)) {
         let rate = self.seconds.recip();
-        self.system.links.visit_impulses(|link, impulse| visit(link, impulse * rate));
+        self.system.constraints.links.visit_impulses(|link, impulse| visit(link, impulse * rate));
     }
 
     /// Sets the muscle that turns a bone: its target along the joint's axes, and its tone from 0 to 1.
     pub fn aim_muscle(&mut self, bone: usize, target: Turn, tone: f64) {
-        self.system.skeleton.aim(bone, target, tone);
+        self.system.constraints.joints.aim(bone, target, tone);
     }
 
     /// Pulls a node toward a point from now on.
     pub fn grab(&mut self, node: usize, target: Vector) {
         self.drop_grab(node);
-        self.system.grabs.push(Grab { node: self.system.number[node], target });
+        let node = self.place(node);
+        self.system.constraints.grabs.0.push(Grab { node, target });
         self.wake();
     }
 
     pub fn drop_grab(&mut self, node: usize) {
-        let node = self.system.number[node];
-        self.system.grabs.retain(|grab| grab.node != node);
+        let node = self.place(node);
+        self.system.constraints.grabs.0.retain(|grab| grab.node != node);
     }
 }

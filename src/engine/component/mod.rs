@@ -1,7 +1,6 @@
 //! Nodes that are joined to each other, and so are stepped together.
 
 mod access;
-mod energy;
 mod frame;
 mod reactions;
 mod sleep;
@@ -9,19 +8,15 @@ mod state;
 mod swept_bounds;
 mod system;
 
-pub use energy::{Budget, Energy};
-pub use frame::Outcome;
 use serde::{Deserialize, Serialize};
 use sleep::SleepTimer;
 pub use state::{ComponentState, Source, WarmStart};
 pub use system::{Blueprint, System};
 
+use super::constraints::{Constraint, Demands};
 use super::step_control::{Shortfall, StepBounds};
 use super::{Body, Executor, Settings, StepContext, Vector};
 use crate::engine::collision::{Carrier, Collider, ContactSolver, Tally};
-use crate::engine::constraints::angle::Angle;
-use crate::engine::constraints::forces::Grab;
-use crate::engine::constraints::wheel::WheelMotor;
 
 /// How a component's frame went.
 #[derive(Clone, Copy, Debug, Default)]
@@ -31,9 +26,11 @@ pub struct Report {
     /// In all attempts.
     pub substeps_tried: u32,
     pub shortfall: Option<Shortfall>,
+    /// Its share of the energy that the governor took from its island, in J.
+    pub governed_energy: f64,
 }
 
-/// A frame that is in `system.next`, and has yet to be made the present.
+/// A frame that is in `system.nodes.next`, and has yet to be made the present.
 #[derive(Clone, Copy)]
 pub struct Prepared {
     pub report: Report,
@@ -101,29 +98,19 @@ impl Component {
         }
     }
 
-    pub(super) fn bounds(&self, context: &StepContext) -> StepBounds {
-        let System { links, beams, slides, drag, grabs, limits, skeleton, bends, cells, gases, exposure, .. } =
-            &self.system;
-        let usual = Settings { seconds: context.settings.seconds / context.settings.share, ..*context.settings };
-        let seconds = usual.seconds;
-        let burden = |grab: &Grab| self.system.mass * self.system.state.inverse_mass_of(grab.node as usize);
-        let shown = [
-            links.rates.substeps_to_show(seconds),
-            beams.substeps_to_show(seconds),
-            drag.substeps_to_show(seconds),
-            skeleton.substeps_to_show(&usual),
-            bends.substeps_to_show(seconds),
-            exposure.substeps_to_show(seconds, context.medium, context.gravity),
-            grabs.iter().map(|grab| Grab::substeps(burden(grab))).fold(0.0, f64::max),
-        ];
-        // Constraints that are projected one at a time.
-        let loners = limits.len() + beams.rigid_count() + slides.len();
+    pub(super) fn step_bounds(&self, context: &StepContext) -> StepBounds {
+        let System { nodes, constraints, .. } = &self.system;
+        let settings = Settings { seconds: context.settings.seconds / context.settings.share, ..*context.settings };
+        let (usual, mut demands) = (StepContext { settings: &settings, ..*context }, Demands::default());
+        constraints.each(|kind| kind.demand(nodes, &usual, &mut demands));
+        let links = &constraints.links;
+        let is_rigid = links.has_rigid() || demands.sequential > 0;
         StepBounds {
-            accurate: gases.iter().map(|gas| gas.substeps_to_show(seconds)).chain(shown).fold(0.0, f64::max),
-            stable: links.rates.substeps_to_follow(context.settings.seconds),
-            peak_strain: cells.errors().fold(links.peak_strain, f64::max),
-            size: Some(links.count()).filter(|_| (links.has_rigid() || loners > 0) && skeleton.is_empty()),
-            order_matters: links.order_matters() || loners > 1,
+            accurate: demands.substeps(),
+            stable: links.stable_substeps(context.settings.seconds),
+            peak_strain: demands.peak_strain,
+            size: (is_rigid && constraints.joints.is_empty()).then(|| links.count()),
+            order_matters: links.order_matters() || demands.sequential > 1,
             in_conflict: self.warm_start.excused.iter().any(|&error| error > 0.0),
         }
     }
@@ -132,24 +119,18 @@ impl Component {
     pub(super) fn commit(&mut self, seconds: f64) {
         let system = &mut self.system;
         if let Some(Prepared { report, .. }) = self.prepared.take() {
-            std::mem::swap(&mut system.now, &mut system.next);
+            std::mem::swap(&mut system.nodes.now, &mut system.nodes.next);
             std::mem::swap(&mut self.warm_start, &mut self.next_warm_start);
             system
                 .bodies
                 .iter_mut()
                 .for_each(|body| std::mem::swap(&mut body.cached_contacts, &mut body.next_cached_contacts));
-            system.limits.iter_mut().for_each(Angle::commit);
-            system.skeleton.commit();
-            system.beams.commit();
-            system.cells.commit();
-            system.links.stop_winding(true);
-            system.wheels.iter_mut().for_each(WheelMotor::commit);
-            system.forces.clear();
+            system.constraints.each_mut(|kind| kind.commit(&system.nodes));
             (self.report, self.seconds, self.dormant) = (report, seconds, false);
         } else if !self.dormant {
             // Its swept box becomes a sleeper's only when it is swept with no velocity.
-            self.dormant = system.now.velocities.iter().all(|velocity| *velocity == Vector::zeros());
-            system.now.velocities.fill(Vector::zeros());
+            self.dormant = system.nodes.now.velocities.iter().all(|velocity| *velocity == Vector::zeros());
+            system.nodes.now.velocities.fill(Vector::zeros());
             self.warm_start.touches.iter_mut().for_each(|touch| touch.began = false);
             self.report = Report::default();
         }
@@ -157,38 +138,28 @@ impl Component {
 
     /// Forgets the prepared frame, and what it was told to do in it.
     pub(super) fn abandon(&mut self, executor: Executor) {
-        self.system.forces.clear();
-        self.system.hold_pins();
-        self.system.links.stop_winding(false);
+        self.system.constraints.each_mut(|kind| kind.abandon(&self.system.nodes));
         self.colliders.clear();
         if self.prepared.take().is_some() {
             self.system.measure(executor);
-            self.system.links.restore_impulses(|_| 0.0);
+            self.system.constraints.links.restore_impulses(|_| 0.0);
         }
     }
 
     /// If the prepared frame is not finite, a body that was lost in it.
     pub(super) fn lost_body(&self) -> Option<u32> {
-        let System { next, bodies, frame, .. } = &self.system;
-        self.prepared.filter(|_| !frame.outcome.is_finite())?;
+        let (next, bodies) = (&self.system.nodes.next, &self.system.bodies);
+        self.prepared.filter(|_| !self.system.outcome.is_finite())?;
         let is_lost = |node| !(next.positions[self.place(node)] + next.velocities[self.place(node)]).norm().is_finite();
         bodies.iter().find(|body| body.nodes.clone().any(is_lost)).or(bodies.first()).map(|body| body.id)
     }
 
     /// A rough measure of the coming frame: substeps of a link or node.
     pub(super) fn expected_work(&self) -> usize {
-        let substeps = self.report.substeps as usize;
-        if substeps == 0 {
-            0
-        } else {
-            (substeps + 2)
-                * (self.system.count
-                    + self.system.links.count()
-                    + 2 * self.system.bends.count()
-                    + 10 * self.system.cells.count()
-                    + 30 * self.system.limits.len()
-                    + 4 * self.system.skeleton.groups().len()
-                    + 50)
+        // Opening and closing a frame take about two substeps, and a substep of nothing about 50 links.
+        match self.report.substeps as usize {
+            0 => 0,
+            substeps => (substeps + 2) * (self.system.cost() + 50),
         }
     }
 
@@ -196,8 +167,9 @@ impl Component {
     pub(super) fn heed_colliders(&mut self, context: &StepContext) {
         let mut moving = context.colliders.iter().filter(|collider| collider.moves()).peekable();
         if self.is_calm() && moving.peek().is_some() {
-            let System { swept, bodies, now, .. } = &self.system;
-            let bounds = if bodies[0].mesh.is_some() { swept.bounds } else { self.system.bounds(now).padded(1e-3) };
+            let System { swept, bodies, nodes, .. } = &self.system;
+            let bounds =
+                if bodies[0].mesh.is_some() { swept.bounds } else { self.system.bounds(&nodes.now).padded(1e-3) };
             if moving.any(|collider| collider.may_enter(&bounds)) {
                 self.wake();
             }
@@ -233,7 +205,7 @@ impl Component {
     }
 
     pub(super) fn place(&self, node: usize) -> usize {
-        self.system.number[node] as usize
+        self.system.nodes.number[node] as usize
     }
 }
 
@@ -248,13 +220,16 @@ impl Carrier for Box<Component> {
 
     #[inline(always)]
     fn node(&self, node: usize) -> (Vector, Vector, f64) {
-        let (position, velocity) = self.system.mid_substep(self.place(node));
-        (position, velocity, self.system.state.inverse_mass_of(self.place(node)))
+        let (nodes, node) = (&self.system.nodes, self.place(node));
+        (nodes.position(node), nodes.velocity(node), nodes.state.inverse_mass_of(node))
     }
 
     #[inline]
     fn add_velocity(&mut self, node: usize, change: Vector) {
-        let (node, state) = (self.place(node), &mut self.system.state);
-        state.set_velocity(node, state.velocity_of(node) + change);
+        let (node, state) = (self.place(node), &mut self.system.nodes.state);
+        match state.inverse_mass_of(node) {
+            0.0 => state.load_pin(node, change),
+            _ => state.set_velocity(node, state.velocity_of(node) + change),
+        }
     }
 }

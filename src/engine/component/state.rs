@@ -1,13 +1,16 @@
 //! Everything about a component that changes, in the blueprint's order, for snapshots.
 
+use std::borrow::Cow;
+
 use serde::{Deserialize, Serialize};
 
-use super::energy::Budget;
 use super::sleep::SleepTimer;
-use super::{Arrival, Component, System};
+use super::{Arrival, Component};
 use crate::engine::collision::CachedContact;
+use crate::engine::constraints::beam::History;
+use crate::engine::energy::Budget;
 use crate::engine::step_control::StepController;
-use crate::engine::{Executor, History, Party, Touch, Vector};
+use crate::engine::{Executor, Party, Touch, Vector};
 use crate::geometry::Pose;
 
 /// What a node or a link goes on from: one of several components, and a place in that.
@@ -29,7 +32,7 @@ pub struct ComponentState {
 
 /// What the solver has learnt of a component. It can go on without, though not to the same bits.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct WarmStart {
+pub struct WarmStart<Kinds = ByKind> {
     pub(in crate::engine) controller: StepController,
     /// For each group, the error that no number of substeps removes, or zero.
     pub(in crate::engine) excused: Vec<f64>,
@@ -37,22 +40,41 @@ pub struct WarmStart {
     pub(in crate::engine) budget: Option<Budget>,
     pub(in crate::engine) rest: SleepTimer,
     pub(in crate::engine) touches: Vec<Touch>,
-    /// Of each body; and the limits' and joints' torques, the brakes' slips and the cells' impulses. They are kept
-    /// here only in a snapshot.
+    /// Of each body, and of each kind of constraint. They are kept here only in a snapshot.
     pub(super) cached_contacts: Vec<Vec<CachedContact>>,
-    pub(super) torques: Vec<f32>,
+    pub(super) kinds: Kinds,
+}
+
+/// What each kind of constraint carries from frame to frame, under its name.
+pub type ByKind = Vec<(Cow<'static, str>, Vec<f32>)>;
+
+impl WarmStart<Vec<f32>> {
+    /// From one list of the numbers of the kinds that have these names, which `component` has.
+    pub fn split(self, names: &[&'static str], component: &Component) -> WarmStart {
+        let Self { controller, excused, budget, rest, touches, cached_contacts, kinds } = self;
+        let (mut numbers, own) = (kinds.into_iter(), component.warm_start().kinds);
+        let count = |name: &str| own.iter().find(|kind| kind.0 == name).map_or(0, |kind| kind.1.len());
+        let kinds = names.iter().map(|&name| (name.into(), numbers.by_ref().take(count(name)).collect())).collect();
+        WarmStart { controller, excused, budget, rest, touches, cached_contacts, kinds }
+    }
 }
 
 impl Component {
     pub fn state(&self) -> ComponentState {
         let system = &self.system;
-        let in_order = |values: &[Vector]| system.number.iter().map(|&place| values[place as usize]).collect();
-        let node_at = |place: u32| system.number.iter().position(|&own| own == place);
+        let in_order = |values: &[Vector]| system.nodes.number.iter().map(|&place| values[place as usize]).collect();
+        let node_at = |place: usize| system.nodes.number.iter().position(|&own| own as usize == place);
         ComponentState {
-            positions: in_order(&system.now.positions),
-            velocities: in_order(&system.now.velocities),
+            positions: in_order(&system.nodes.now.positions),
+            velocities: in_order(&system.nodes.now.velocities),
             arrival: self.arrival,
-            grabs: system.grabs.iter().filter_map(|grab| Some((node_at(grab.node)?, grab.target))).collect(),
+            grabs: system
+                .constraints
+                .grabs
+                .0
+                .iter()
+                .filter_map(|grab| Some((node_at(grab.node)?, grab.target)))
+                .collect(),
             seconds: self.seconds,
             impulses: self.impulses(),
             histories: self.histories(),
@@ -60,14 +82,13 @@ impl Component {
     }
 
     pub fn warm_start(&self) -> WarmStart {
-        let System { bodies, limits, skeleton, wheels, cells, .. } = &self.system;
-        let cached_contacts = bodies.iter().map(|body| body.cached_contacts.clone()).collect();
-        let torques = limits.iter().map(|limit| limit.torque).chain(skeleton.torques().iter().copied());
-        let torques = torques.chain(wheels.iter().map(|wheel| wheel.slip)).chain(cells.impulses()).collect();
-        WarmStart { cached_contacts, torques, ..self.warm_start.clone() }
+        let cached_contacts = self.system.bodies.iter().map(|body| body.cached_contacts.clone()).collect();
+        let kinds = self.system.constraints.named().map(|(name, kind)| (name.into(), kind.warm_start()));
+        let kinds = kinds.filter(|(_, numbers)| !numbers.is_empty()).collect();
+        WarmStart { cached_contacts, kinds, ..self.warm_start.clone() }
     }
 
-    /// Returns `None` if the warm start is not of a component like this one. Recall its memory first.
+    /// Returns `None` if the warm start is not of a component like this one. Recall its state first.
     pub fn adopt(&mut self, mut warm_start: WarmStart, exists: impl Fn(Party) -> bool) -> Option<()> {
         let fits = warm_start.controller.is_valid()
             && warm_start.excused.len() == self.warm_start.excused.len()
@@ -78,10 +99,9 @@ impl Component {
             .iter_mut()
             .zip(warm_start.cached_contacts.drain(..))
             .for_each(|(body, cached_contacts)| body.cached_contacts = cached_contacts);
-        let System { limits, skeleton, wheels, cells, .. } = &mut self.system;
-        let torques = limits.iter_mut().map(|limit| &mut limit.torque).chain(skeleton.torques_mut());
-        let torques = torques.chain(wheels.iter_mut().map(|wheel| &mut wheel.slip)).chain(cells.impulses_mut());
-        torques.zip(warm_start.torques.drain(..)).for_each(|(torque, saved)| *torque = saved);
+        for (name, numbers) in warm_start.kinds.drain(..) {
+            self.system.constraints.find(&name)?.set_warm_start(&numbers);
+        }
         self.warm_start = warm_start;
         Some(())
     }
@@ -118,7 +138,7 @@ impl Component {
         if let [old] = old
             && old.system.bodies.iter().map(|body| body.id).eq(self.system.bodies.iter().map(|body| body.id))
         {
-            warm_start.torques = old.warm_start().torques;
+            warm_start.kinds = old.warm_start().kinds;
             warm_start.excused.iter_mut().zip(&old.warm_start.excused).for_each(|(excused, old)| *excused = *old);
             self.system
                 .bodies
@@ -166,9 +186,9 @@ impl Component {
         });
     }
 
-    /// Returns `None`, having changed nothing, if the memory is not of a component like this one.
+    /// Returns `None`, having changed nothing, if the state is not of a component like this one.
     pub fn recall(&mut self, state: ComponentState, executor: Executor) -> Option<()> {
-        let (count, links) = (self.system.count, self.system.links.count());
+        let (count, links) = (self.system.nodes.count, self.system.constraints.links.count());
         let vectors = state.positions.iter().chain(&state.velocities).chain(state.grabs.iter().map(|grab| &grab.1));
         let of_links =
             state.histories.iter().flat_map(|own| [own.set, own.extension]).chain(state.impulses.iter().copied());
@@ -181,20 +201,23 @@ impl Component {
         fits.then_some(())?;
 
         let system = &mut self.system;
-        for (node, &place) in system.number.iter().enumerate() {
-            system.now.positions[place as usize] = state.positions[node];
-            system.now.velocities[place as usize] = state.velocities[node];
+        for (node, &place) in system.nodes.number.iter().enumerate() {
+            system.nodes.now.positions[place as usize] = state.positions[node];
+            system.nodes.now.velocities[place as usize] = state.velocities[node];
         }
-        system.hold_pins();
+        system.constraints.pins.hold(&system.nodes);
         for (link, history) in state.histories.iter().enumerate() {
-            if history.extension != 0.0 && !system.beams.has(link) {
-                system.links.restore_extension(link, history.extension);
+            if history.extension != 0.0 && !system.constraints.beams.has(link) {
+                system.constraints.links.restore_extension(link, history.extension);
             }
         }
         system.measure(executor);
-        system.links.restore_impulses(|link| state.impulses[link]);
-        system.beams.recall(|link| (state.impulses[link], state.histories.get(link).copied().unwrap_or_default()));
-        system.grabs.clear();
+        system.constraints.links.restore_impulses(|link| state.impulses[link]);
+        system
+            .constraints
+            .beams
+            .recall(|link| (state.impulses[link], state.histories.get(link).copied().unwrap_or_default()));
+        system.constraints.grabs.0.clear();
         state.grabs.into_iter().for_each(|(node, target)| self.grab(node, target));
         (self.seconds, self.arrival) = (state.seconds, state.arrival);
         Some(())

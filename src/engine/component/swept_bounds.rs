@@ -1,6 +1,7 @@
 //! The space that a component expects to use in a frame, and the colliders that are in it.
 
-use super::system::{Motion, System};
+use super::system::System;
+use crate::engine::nodes::Motion;
 use crate::engine::{Filter, Party, StepContext, Vector};
 use crate::geometry::Bounds;
 
@@ -25,7 +26,7 @@ impl System {
     /// The box that holds it now, thickness included.
     pub fn bounds(&self, motion: &Motion) -> Bounds {
         let radii = self.bodies.iter().filter_map(|body| body.mesh.as_ref()).map(|mesh| mesh.radius);
-        Bounds::around(motion.positions[..self.count].iter().copied())
+        Bounds::around(motion.positions[..self.nodes.count].iter().copied())
             .padded(radii.fold(self.nearby.node_radius, f64::max))
     }
 
@@ -36,10 +37,10 @@ impl System {
             return self.swept = SweptBounds { bounds: Bounds::EVERYTHING, ..SweptBounds::default() };
         };
         let seconds = context.settings.seconds;
-        let pins = self.pins.iter().map(|pin| (pin.target - self.now.positions[pin.node as usize]) / seconds);
-        let velocities = Bounds::around(self.now.velocities[..self.count].iter().copied())
+        let pins = self.constraints.pins.velocities(&self.nodes, seconds);
+        let velocities = Bounds::around(self.nodes.now.velocities[..self.nodes.count].iter().copied())
             .union(Bounds::around(pins.chain([Vector::zeros()])));
-        let (now, speed) = (self.bounds(&self.now), velocities.reach().norm());
+        let (now, speed) = (self.bounds(&self.nodes.now), velocities.reach().norm());
         let swept = Bounds { low: now.low + velocities.low * seconds, high: now.high + velocities.high * seconds };
         let slack = (SLACK.0 * speed + context.gravity.norm() * seconds) * seconds + SLACK.1;
         self.swept = SweptBounds { bounds: swept.padded(slack), filter, speed, needs_contacts: false };
@@ -51,7 +52,7 @@ impl System {
             return false;
         }
         let expected = self.swept.bounds;
-        self.swept.bounds = expected.union(self.bounds(&self.next));
+        self.swept.bounds = expected.union(self.bounds(&self.nodes.next));
         self.swept.bounds != expected
     }
 

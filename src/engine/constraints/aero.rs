@@ -6,8 +6,9 @@
 
 use nalgebra::Matrix3;
 
-use crate::engine::{Medium, Water};
-use crate::engine::{Node, SolverState, Substep, Vector};
+use super::{Constraint, Demands, Kick, Site};
+use crate::engine::nodes::Nodes;
+use crate::engine::{Node, StepContext, Vector, Water};
 use crate::geometry::area_normal;
 
 /// Coefficients of drag: a flat plate's; a closed surface's, which give a sphere its 0.47; that of
@@ -48,16 +49,18 @@ pub struct Wetted {
 /// Nodes are known by their place in the component's arrays.
 #[derive(Clone, Default)]
 pub struct Exposure {
-    bodies: Vec<Part>,
+    bodies: Vec<WettedBody>,
     /// Of each node, in m², and when they were last worked out, in s from the start of the frame.
     tensors: Vec<Matrix3<f64>>,
     refreshed: f64,
     /// The most area that the water's surface can cut for each kg of a node, in m²/kg.
     lightness: f64,
+    /// Working space: where the nodes are before the coming drift, in m.
+    positions: Vec<Vector>,
 }
 
 #[derive(Clone)]
-struct Part {
+struct WettedBody {
     wetted: Wetted,
     /// Each node's place, and its radius in m.
     nodes: Vec<(usize, f64)>,
@@ -67,9 +70,9 @@ struct Part {
 
 impl Exposure {
     /// `nodes` is in the order that the bodies use, and `number` gives each one's final place.
-    pub fn new(bodies: Vec<Wetted>, nodes: &[Node], number: &[u32]) -> Self {
+    fn new(bodies: Vec<Wetted>, nodes: &[Node], number: &[u32]) -> Self {
         let mut lightness = 0.0_f64;
-        let part = |mut wetted: Wetted| {
+        let place = |mut wetted: Wetted| {
             let own = &nodes[wetted.nodes.clone()];
             let mut areas: Vec<f64> = own
                 .iter()
@@ -87,36 +90,22 @@ impl Exposure {
             let ends = wetted.rods.iter_mut().flat_map(|rod| &mut rod.0);
             wetted.faces.as_flattened_mut().iter_mut().chain(ends).for_each(|node| *node = number[*node as usize]);
             let nodes = wetted.nodes.clone().map(|node| (number[node] as usize, nodes[node].radius)).collect();
-            Part { wetted, nodes, size: libm::cbrt(volume).max(LEAST_DRAUGHT) }
+            WettedBody { wetted, nodes, size: libm::cbrt(volume).max(LEAST_DRAUGHT) }
         };
-        let bodies: Vec<Part> = bodies.into_iter().map(part).collect();
+        let bodies: Vec<WettedBody> = bodies.into_iter().map(place).collect();
         Self {
             tensors: vec![Matrix3::zeros(); if bodies.is_empty() { 0 } else { nodes.len() }],
+            positions: vec![Vector::zeros(); if bodies.is_empty() { 0 } else { nodes.len() }],
             bodies,
             refreshed: 0.0,
             lightness,
         }
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.bodies.is_empty()
-    }
-
-    /// Whether air has anything to act on.
-    pub fn catches_wind(&self) -> bool {
-        self.bodies.iter().any(|part| !part.wetted.faces.is_empty() || !part.wetted.rods.is_empty())
-    }
-
-    /// The fewest substeps in a frame of `seconds` that follow it. `gravity` is in m/s².
-    pub fn substeps_to_show(&self, seconds: f64, medium: &Medium, gravity: Vector) -> f64 {
-        let bobbing =
-            medium.water.map_or(0.0, |water| (water.density * gravity.y.abs() * self.lightness).sqrt() / RADIANS);
-        if self.is_empty() { 0.0 } else { (seconds - 1e-12) * bobbing.max(REFRESH_RATE) }
-    }
-
-    fn refresh(&mut self, positions: &[Vector]) {
+    fn refresh(&mut self) {
+        let positions = &self.positions;
         self.tensors.fill(Matrix3::zeros());
-        for Part { wetted, .. } in &self.bodies {
+        for WettedBody { wetted, .. } in &self.bodies {
             let coefficient = if wetted.closed { HULL } else { PLATE };
             for face in &wetted.faces {
                 let normal = area_normal(face.map(|node| positions[node as usize]));
@@ -134,59 +123,46 @@ impl Exposure {
         }
     }
 
-    /// Drags the nodes, which are at these positions, before any other force acts. `observer` is
-    /// the velocity that the nodes' are relative to, and `time` is in s from the start of the frame.
-    pub fn drag(
-        &mut self,
-        positions: &[Vector],
-        state: &mut SolverState,
-        [observer, wind, gravity]: [Vector; 3],
-        medium: &Medium,
-        (substep, time): (Substep, f64),
-    ) {
-        if substep.opens() || (time - self.refreshed) * REFRESH_RATE > 0.99 {
-            self.refresh(positions);
-            self.refreshed = time;
-        }
-        let (water, time) =
-            (medium.water.unwrap_or(Water { level: f64::NEG_INFINITY, density: 0.0 }), f64::from(substep.kick_time()));
-        for Part { nodes, size, .. } in &self.bodies {
+    /// Drags the nodes, before any other force acts.
+    fn drag(&self, kick: &mut Kick) {
+        let (positions, medium, observer) = (&self.positions, kick.context.medium, kick.earlier_observer_velocity());
+        let water = medium.water.unwrap_or(Water { level: f64::NEG_INFINITY, density: 0.0 });
+        let (state, time) = (&mut kick.nodes.state, f64::from(kick.substep.kick_time()));
+        for WettedBody { nodes, size, .. } in &self.bodies {
             let wetness = |&(node, radius): &(usize, f64)| water.wetness(positions[node].y, radius);
             let afloat = nodes.iter().any(|node| wetness(node) > 0.0) && nodes.iter().any(|node| wetness(node) < 1.0);
-            let waves = if afloat { WAVE_DAMPING * (gravity.y.abs() / size).sqrt() * time } else { 0.0 };
+            let waves = if afloat { WAVE_DAMPING * (kick.context.gravity.y.abs() / size).sqrt() * time } else { 0.0 };
             for own @ &(node, radius) in nodes {
                 let (wet, velocity) = (wetness(own), state.velocity_of(node) + observer);
-                let (flow, density) =
-                    if wet > 0.0 { (velocity, water.density * wet) } else { (velocity - wind, medium.air_density) };
-                let (tensor, ball) =
-                    (&self.tensors[node], if wet > 0.0 { BALL * std::f64::consts::PI * radius * radius } else { 0.0 });
-                let loss = 0.5 * density * flow.norm() * time * state.inverse_mass_of(node);
-                // However strong, drag can only stop the node.
-                let slowing =
-                    (tensor * flow + flow * ball) * loss.min(1.0 / (tensor.trace() + ball + f64::MIN_POSITIVE));
-                let bobbing = Vector::y() * ((velocity.y - slowing.y) * (wet * waves).min(1.0));
+                let flow = if wet > 0.0 { velocity } else { velocity - kick.wind };
+                let density = if wet > 0.0 { water.density * wet } else { medium.air_density };
+                let ball = if wet > 0.0 { BALL * std::f64::consts::PI * radius * radius } else { 0.0 };
+                let tensor = &self.tensors[node];
+                let resistance = tensor * flow + flow * ball;
+                let mass_per_area = 0.5 * density * flow.norm() * time;
+                let loss = mass_per_area * state.inverse_mass_of(node);
                 if loss > 0.0 {
+                    // However strong, drag can only stop the node.
+                    let slowing = resistance * loss.min(1.0 / (tensor.trace() + ball + f64::MIN_POSITIVE));
+                    let bobbing = Vector::y() * ((velocity.y - slowing.y) * (wet * waves).min(1.0));
                     state.set_velocity(node, state.velocity_of(node) - slowing - bobbing);
+                } else if mass_per_area > 0.0 {
+                    state.load_pin(node, resistance * -mass_per_area);
                 }
             }
         }
     }
 
     /// Gives the nodes their buoyancy. Returns a bound on the work that it does, in J, or `None` if all are dry.
-    pub fn buoy(
-        &self,
-        positions: &[Vector],
-        state: &mut SolverState,
-        [observer, gravity]: [Vector; 2],
-        water: Water,
-        substep: Substep,
-    ) -> Option<f64> {
-        let (weight, mut work) = (-gravity.y * water.density * f64::from(substep.kick_time()), None);
+    fn buoy(&self, kick: &mut Kick, water: Water) -> Option<f64> {
+        let (positions, observer) = (&self.positions, kick.earlier_observer_velocity());
+        let weight = -kick.context.gravity.y * water.density * f64::from(kick.substep.kick_time());
+        let (state, mut work) = (&mut kick.nodes.state, None);
         let mut push = |node: usize, impulse: Vector| {
             *work.get_or_insert(0.0) += impulse.dot(&(state.velocity_of(node) + observer)).abs();
             state.push(node, impulse);
         };
-        for Part { wetted, nodes, .. } in &self.bodies {
+        for WettedBody { wetted, nodes, .. } in &self.bodies {
             for (&(node, radius), &volume) in nodes.iter().zip(&wetted.volumes) {
                 let displaced = volume * water.wetness(positions[node].y, radius);
                 if displaced > 0.0 {
@@ -201,6 +177,46 @@ impl Exposure {
             }
         }
         work
+    }
+}
+
+impl Constraint for Exposure {
+    /// Empty if there is no air or water.
+    type Description = Vec<Wetted>;
+
+    fn build(bodies: Vec<Wetted>, site: &Site) -> Self {
+        Self::new(bodies, site.nodes, site.number)
+    }
+
+    fn is_empty(&self) -> bool {
+        self.bodies.is_empty()
+    }
+
+    fn cost(&self) -> usize {
+        4 * self.tensors.len()
+    }
+
+    fn feels_wind(&self) -> bool {
+        self.bodies.iter().any(|body| !body.wetted.faces.is_empty() || !body.wetted.rods.is_empty())
+    }
+
+    fn demand(&self, _: &Nodes, usual: &StepContext, demands: &mut Demands) {
+        let bobbing = |water: Water| (water.density * usual.gravity.y.abs() * self.lightness).sqrt() / RADIANS;
+        // Rounding must not make a whole number into the next.
+        demands.at_least((usual.settings.seconds - 1e-12) * usual.medium.water.map_or(0.0, bobbing).max(REFRESH_RATE));
+    }
+
+    fn apply_forces(&mut self, kick: &mut Kick) {
+        kick.nodes.read_positions(&mut self.positions);
+        if kick.substep.opens() || (kick.time - self.refreshed) * REFRESH_RATE > 0.99 {
+            self.refresh();
+            self.refreshed = kick.time;
+        }
+        self.drag(kick);
+        if let Some(work) = kick.context.medium.water.and_then(|water| self.buoy(kick, water)) {
+            kick.outcome.work += work;
+            kick.outcome.held = true;
+        }
     }
 }
 

@@ -8,23 +8,53 @@ use std::f64::consts::{PI, TAU};
 
 use nalgebra::Matrix3;
 
-use crate::engine::parts::Arm;
-use crate::engine::{Limit, Node, SolverState, Substep, Vector};
+use super::{Constraint, Demands, Kick, Site};
+use crate::engine::nodes::Nodes;
+use crate::engine::{Node, Round, SolverState, StepContext, Substep, Sweep, Vector};
 
 /// The share of an overshoot that one substep takes back. The speed that does so is not taken
 /// away again as it is by a rod, so a limit that took back all of it would bounce.
 pub const BAUMGARTE: f64 = 0.5;
 
+/// The direction from one node to another.
+pub type Arm = [u32; 2];
+
+/// Keeps the angle between two arms within a range.
+#[derive(Clone, Copy, Debug)]
+pub struct Limit {
+    pub arms: [Arm; 2],
+    /// With an axis, the angle is the right-handed turn about it from the first arm to the
+    /// second, from −π to π. Without, it is unsigned, from 0 to π.
+    pub axis: Option<Arm>,
+    /// In radians.
+    pub min: f64,
+    /// In radians.
+    pub max: f64,
+    /// Torque against the angle's rate of change, in N·m·s per radian.
+    pub damping: f64,
+    /// The torque that it takes to turn it at all, in N·m.
+    pub friction: f64,
+}
+
+impl Limit {
+    pub fn renumbered(self, number: impl Fn(u32) -> u32) -> Self {
+        Self { arms: self.arms.map(|arm| arm.map(&number)), axis: self.axis.map(|arm| arm.map(&number)), ..self }
+    }
+}
+
 #[derive(Clone)]
-pub struct Angle {
+pub struct Angles(Vec<Angle>);
+
+#[derive(Clone)]
+struct Angle {
     limit: Limit,
     /// The two arms and the axis. A missing axis has no length.
     arms: [Arm; 3],
     /// How an impulse across one arm changes the velocity across another, in 1/kg.
     mobility: Matrix3<f64>,
-    pub group: u32,
+    group: u32,
     /// What friction bears between frames, and in the one being tried, in N·m.
-    pub torque: f32,
+    torque: f32,
     next_torque: f32,
     /// At the last kick, in radians.
     last_angle: f64,
@@ -32,7 +62,7 @@ pub struct Angle {
 
 impl Angle {
     /// `nodes` is in the order that `limit` uses, and `number` gives each one's final place.
-    pub fn new(limit: Limit, group: u32, nodes: &[Node], number: &[u32]) -> Self {
+    fn new(limit: Limit, group: u32, nodes: &[Node], number: &[u32]) -> Self {
         let arms_of = |limit: Limit| [limit.arms[0], limit.arms[1], limit.axis.unwrap_or([limit.arms[0][0]; 2])];
         let arms = arms_of(limit);
         let shared = |a: u32, b: u32| if a == b { nodes[a as usize].inverse_mass() } else { 0.0 };
@@ -42,11 +72,6 @@ impl Angle {
         });
         let limit = limit.renumbered(|node| number[node as usize]);
         Self { limit, arms: arms_of(limit), mobility, group, torque: 0.0, next_torque: 0.0, last_angle: 0.0 }
-    }
-
-    /// Makes the frame that was tried the present.
-    pub fn commit(&mut self) {
-        self.torque = self.next_torque;
     }
 
     /// The rate after friction, which holds through a stiff spring so that the angle does not creep.
@@ -67,7 +92,7 @@ impl Angle {
     /// Changes velocities so that the drift ends within the range. If it is to `resist`, damping
     /// and friction act too.
     /// Returns how far out of range the substep starts, in radians.
-    pub fn project(&mut self, start: &[Vector], state: &mut SolverState, substep: Substep, resists: bool) -> f64 {
+    fn project(&mut self, start: &[Vector], state: &mut SolverState, substep: Substep, resists: bool) -> f64 {
         let arms = self.arms.map(|arm| {
             let [root, tip] = arm.map(|node| node as usize);
             (start[tip] - start[root]) + (state.displacement_of(tip) - state.displacement_of(root))
@@ -109,6 +134,52 @@ impl Angle {
             }
         }
         (min - angle).max(angle - max).max(0.0)
+    }
+}
+
+impl Constraint for Angles {
+    /// Each with its group.
+    type Description = Vec<(Limit, u32)>;
+
+    fn build(limits: Self::Description, site: &Site) -> Self {
+        Self(limits.into_iter().map(|(limit, group)| Angle::new(limit, group, site.nodes, site.number)).collect())
+    }
+
+    fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    fn cost(&self) -> usize {
+        30 * self.0.len()
+    }
+
+    fn demand(&self, _: &Nodes, _: &StepContext, demands: &mut Demands) {
+        demands.sequential += self.0.len();
+    }
+
+    fn project(&mut self, kick: &mut Kick, round: Round) {
+        let Nodes { now, state, .. } = kick.nodes;
+        for angle in &mut self.0 {
+            let error = &mut kick.errors[angle.group as usize];
+            *error = error.max(angle.project(&now.positions, state, kick.substep, round == Round::First));
+        }
+        if kick.method.sweep == Sweep::Symmetric {
+            for angle in self.0.iter_mut().rev().skip(1) {
+                angle.project(&now.positions, state, kick.substep, false);
+            }
+        }
+    }
+
+    fn commit(&mut self, _: &Nodes) {
+        self.0.iter_mut().for_each(|angle| angle.torque = angle.next_torque);
+    }
+
+    fn warm_start(&self) -> Vec<f32> {
+        self.0.iter().map(|angle| angle.torque).collect()
+    }
+
+    fn set_warm_start(&mut self, torques: &[f32]) {
+        self.0.iter_mut().zip(torques).for_each(|(angle, &torque)| angle.torque = torque);
     }
 }
 

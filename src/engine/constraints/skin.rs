@@ -1,6 +1,12 @@
 //! Keeps the nodes of clothing near their places on a body, and out of it.
 
-use crate::engine::{SolverState, Substep, Vector};
+use super::{Constraint, Outcome, Site};
+use crate::engine::nodes::{Nodes, narrow};
+use crate::engine::{SolverState, StepContext, Substep, Vector};
+
+/// Those of the coming frame.
+#[derive(Clone, Default)]
+pub struct SkinConstraints(pub Vec<SkinConstraint>);
 
 #[derive(Clone, Copy, Debug)]
 pub struct SkinConstraint {
@@ -16,14 +22,44 @@ pub struct SkinConstraint {
 
 impl SkinConstraint {
     /// Puts back a node that has drifted to this position, `progress` of the way through the frame.
-    pub fn hold(&self, position: Vector, progress: f64, state: &mut SolverState, substep: Substep) {
+    fn hold(&self, position: Vector, progress: f64, state: &mut SolverState, substep: Substep) {
         let strayed = position - self.places[0].lerp(&self.places[1], progress);
         let sunk = (-self.backstop - strayed.dot(&self.normal)).max(0.0);
         let change = (strayed + self.normal * sunk).cap_magnitude(self.distance) - strayed;
         if change != Vector::zeros() {
             let node = self.node as usize;
-            state.displacement[node] = crate::engine::substep::narrow(state.displacement_of(node) + change, 0.0);
+            state.displacement[node] = narrow(state.displacement_of(node) + change, 0.0);
             state.set_velocity(node, state.velocity_of(node) + change / f64::from(substep.duration));
+        }
+    }
+}
+
+impl Constraint for SkinConstraints {
+    type Description = ();
+
+    fn build((): (), _: &Site) -> Self {
+        Self::default()
+    }
+
+    fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    fn cost(&self) -> usize {
+        3 * self.0.len()
+    }
+
+    fn prepare(&mut self, _: &mut Nodes, _: f64, _: &StepContext, outcome: &mut Outcome) {
+        outcome.held = true;
+        outcome.driven |= self.0.iter().any(|own| own.places[0] != own.places[1]);
+    }
+
+    fn end_drift(&mut self, nodes: &mut Nodes, substep: Substep, time: f64, context: &StepContext) {
+        let fallen = nodes.observer.displacement(time);
+        for own in &self.0 {
+            let position =
+                nodes.now.positions[own.node as usize] + fallen + nodes.state.displacement_of(own.node as usize);
+            own.hold(position, time / context.settings.seconds, &mut nodes.state, substep);
         }
     }
 }

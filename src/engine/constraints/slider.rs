@@ -1,12 +1,29 @@
 //! Keeps a node on a rail of other nodes, along which it is free.
 
-use crate::engine::{Link, Slide, SolverState, Substep, Vector};
+use super::{Constraint, Demands, Kick, Outcome, Site};
+use crate::engine::nodes::Nodes;
+use crate::engine::{Link, Round, SolverState, StepContext, Substep, Vector};
 use crate::geometry::closest;
 
+/// A node that is kept on the line through others.
+#[derive(Clone, Debug)]
+pub struct Slide {
+    pub node: u32,
+    pub rail: Vec<u32>,
+    /// In N/m and in N; each may be infinite.
+    pub stiffness: f64,
+    pub strength: f64,
+    /// How far from the rail it is free, in m.
+    pub play: f64,
+}
+
 #[derive(Clone)]
-pub struct Slider {
+pub struct Sliders(Vec<Slider>);
+
+#[derive(Clone)]
+struct Slider {
     slide: Slide,
-    pub group: u32,
+    group: u32,
     /// The most force that it has borne in the frame last tried, in N.
     peak: f64,
 }
@@ -21,20 +38,6 @@ struct Seat {
 }
 
 impl Slider {
-    /// `number` gives each node's final place.
-    pub fn new(mut slide: Slide, group: u32, number: &[u32]) -> Self {
-        slide.rail.iter_mut().chain([&mut slide.node]).for_each(|node| *node = number[*node as usize]);
-        Self { slide, group, peak: 0.0 }
-    }
-
-    pub fn open(&mut self) {
-        self.peak = 0.0;
-    }
-
-    pub fn is_overloaded(&self) -> bool {
-        self.peak > self.slide.strength
-    }
-
     fn seat(&self, at: impl Fn(usize) -> Vector) -> Seat {
         let point = at(self.slide.node as usize);
         let seats = self.slide.rail.windows(2).map(|pair| {
@@ -49,14 +52,14 @@ impl Slider {
     }
 
     /// At these positions, in J.
-    pub fn energy(&self, positions: &[Vector]) -> f64 {
+    fn energy(&self, positions: &[Vector]) -> f64 {
         let stiffness = if self.slide.stiffness.is_finite() { self.slide.stiffness } else { 0.0 };
         0.5 * stiffness * self.seat(|node| positions[node]).gap.norm_squared()
     }
 
     /// Changes velocities by the force that it will have after the drift, which is stable at any
     /// stiffness. A spring acts only if `springs`. Returns a rigid one's gap over its segment's length.
-    pub fn project(&mut self, positions: &[Vector], state: &mut SolverState, substep: Substep, springs: bool) -> f64 {
+    fn project(&mut self, positions: &[Vector], state: &mut SolverState, substep: Substep, springs: bool) -> f64 {
         let (rigid, node) = (self.slide.stiffness.is_infinite(), self.slide.node as usize);
         let (h, time) = (f64::from(substep.duration), f64::from(substep.kick_time()));
         let before = |node: usize| positions[node] + state.displacement_of(node);
@@ -75,5 +78,53 @@ impl Slider {
         shares.into_iter().for_each(|(node, share)| state.push(node, impulse * share));
         self.peak = self.peak.max(impulse.norm() / time);
         error
+    }
+}
+
+impl Sliders {
+    /// Those that bore more than their strength in the last frame.
+    pub fn overloaded(&self) -> impl Iterator<Item = usize> {
+        (0..self.0.len()).filter(|&index| self.0[index].peak > self.0[index].slide.strength)
+    }
+}
+
+impl Constraint for Sliders {
+    /// Each with its group.
+    type Description = Vec<(Slide, u32)>;
+
+    fn build(slides: Self::Description, site: &Site) -> Self {
+        let place = |(mut slide, group): (Slide, u32)| {
+            slide.rail.iter_mut().chain([&mut slide.node]).for_each(|node| *node = site.number[*node as usize]);
+            Slider { slide, group, peak: 0.0 }
+        };
+        Self(slides.into_iter().map(place).collect())
+    }
+
+    fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    fn cost(&self) -> usize {
+        self.0.iter().map(|slider| 5 * slider.slide.rail.len()).sum()
+    }
+
+    fn demand(&self, _: &Nodes, _: &StepContext, demands: &mut Demands) {
+        demands.sequential += self.0.len();
+    }
+
+    fn prepare(&mut self, _: &mut Nodes, _: f64, _: &StepContext, _: &mut Outcome) {
+        self.0.iter_mut().for_each(|slider| slider.peak = 0.0);
+    }
+
+    fn project(&mut self, kick: &mut Kick, round: Round) {
+        let Nodes { now, state, .. } = kick.nodes;
+        for slider in &mut self.0 {
+            let error = &mut kick.errors[slider.group as usize];
+            *error = error.max(slider.project(&now.positions, state, kick.substep, round == Round::First));
+        }
+    }
+
+    fn elastic_energy(&self, positions: &[Vector]) -> f64 {
+        self.0.iter().map(|slider| slider.energy(positions)).sum()
     }
 }

@@ -3,13 +3,28 @@
 //! Both act along the gradient of one angle: the ring's turn about the axle, less the arm's. The
 //! axle's nodes take the rest of that gradient, so neither changes linear or angular momentum.
 
-use crate::engine::{Node, SolverState, Substep, Vector, Wheel};
+use super::{Constraint, Kick, Outcome, Site};
+use crate::engine::nodes::Nodes;
+use crate::engine::{Node, SolverState, StepContext, Substep, Vector};
 
 /// A brake that holds takes back this share of its slip in a substep.
 const BAUMGARTE: f64 = 0.2;
 
 /// An arm or a ring is taken to be no nearer to its axle than this, in m.
 const LEAST_RADIUS: f64 = 0.01;
+
+/// A ring of nodes that a torque turns about an axle, against an arm.
+#[derive(Clone, Debug)]
+pub struct Wheel {
+    pub axle: [u32; 2],
+    pub arm: u32,
+    pub ring: Vec<u32>,
+    /// Past which it is not driven, in radians a second.
+    pub top_speed: f64,
+}
+
+#[derive(Clone)]
+pub struct WheelMotors(pub Vec<WheelMotor>);
 
 #[derive(Clone)]
 pub struct WheelMotor {
@@ -23,7 +38,7 @@ pub struct WheelMotor {
     pub drive: f64,
     pub brake: f64,
     /// How far it has turned while the brake held, in radians: at the start of the frame, and by the last kick.
-    pub slip: f32,
+    slip: f32,
     tried_slip: f64,
     /// That slip, less the turn since the start of the frame.
     datum: f64,
@@ -31,19 +46,11 @@ pub struct WheelMotor {
 
 impl WheelMotor {
     /// `number` gives each node's final place.
-    pub fn new(wheel: &Wheel, nodes: &[Node], number: &[u32]) -> Self {
+    fn new(wheel: &Wheel, nodes: &[Node], number: &[u32]) -> Self {
         let all = wheel.axle.iter().chain([&wheel.arm]).chain(&wheel.ring);
         let nodes: Vec<_> = all.map(|&node| (number[node as usize] as usize, nodes[node as usize].mass)).collect();
         let (gradients, top_speed) = (vec![Vector::zeros(); nodes.len()], wheel.top_speed);
         Self { nodes, gradients, top_speed, drive: 0.0, brake: 0.0, slip: 0.0, tried_slip: 0.0, datum: 0.0 }
-    }
-
-    pub fn open(&mut self) {
-        (self.datum, self.tried_slip) = (self.slip.into(), 0.0);
-    }
-
-    pub fn commit(&mut self) {
-        self.slip = self.tried_slip as f32;
     }
 
     fn measure(&mut self, positions: &[Vector], state: &SolverState) {
@@ -70,7 +77,7 @@ impl WheelMotor {
     }
 
     /// Applies the torques, after the forces that a brake must hold. Returns the drive's work, in J.
-    pub fn turn(&mut self, positions: &[Vector], state: &mut SolverState, substep: Substep) -> f64 {
+    fn turn(&mut self, positions: &[Vector], state: &mut SolverState, substep: Substep) -> f64 {
         if self.drive == 0.0 && self.brake == 0.0 {
             return 0.0;
         }
@@ -99,5 +106,50 @@ impl WheelMotor {
             .zip(&self.gradients)
             .for_each(|(&(node, _), gradient)| state.push(node, gradient * (drive + brake)));
         (drive * (rate + brake * mobility)).max(0.0) * f64::from(substep.counted)
+    }
+}
+
+impl Constraint for WheelMotors {
+    type Description = Vec<Wheel>;
+
+    fn build(wheels: Vec<Wheel>, site: &Site) -> Self {
+        Self(wheels.iter().map(|wheel| WheelMotor::new(wheel, site.nodes, site.number)).collect())
+    }
+
+    fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    fn cost(&self) -> usize {
+        self.0.iter().map(|motor| 3 * motor.nodes.len()).sum()
+    }
+
+    fn is_powered(&self) -> bool {
+        self.0.iter().any(|motor| motor.drive != 0.0)
+    }
+
+    fn prepare(&mut self, _: &mut Nodes, _: f64, _: &StepContext, _: &mut Outcome) {
+        for motor in &mut self.0 {
+            motor.datum = motor.slip.into();
+            motor.tried_slip = 0.0;
+        }
+    }
+
+    fn apply_forces(&mut self, kick: &mut Kick) {
+        for motor in &mut self.0 {
+            kick.outcome.work += motor.turn(&kick.nodes.now.positions, &mut kick.nodes.state, kick.substep);
+        }
+    }
+
+    fn commit(&mut self, _: &Nodes) {
+        self.0.iter_mut().for_each(|motor| motor.slip = motor.tried_slip as f32);
+    }
+
+    fn warm_start(&self) -> Vec<f32> {
+        self.0.iter().map(|motor| motor.slip).collect()
+    }
+
+    fn set_warm_start(&mut self, slips: &[f32]) {
+        self.0.iter_mut().zip(slips).for_each(|(motor, &slip)| motor.slip = slip);
     }
 }

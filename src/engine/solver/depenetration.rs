@@ -124,23 +124,24 @@ pub fn ease(overlaps: &mut Vec<InitialOverlap>, components: &mut [Box<Component>
 /// a collider that is among its nodes, so that is eased out too, unless it is pinned itself and has a node to be put out.
 fn may_interpenetrate(component: &Component, body: &Body, collider: &Collider) -> bool {
     let is_closed = body.mesh.as_ref().is_some_and(|mesh| mesh.closed);
-    component.system.pins.is_empty()
+    !component.system.has_pins()
         || is_closed && (is_free(component, body) || deepest(component, body.nodes.clone(), collider).0 <= SHALLOW.1)
 }
 
 fn is_free(component: &Component, body: &Body) -> bool {
-    body.nodes.clone().all(|node| component.system.masses[component.place(node)] > 0.0)
+    body.nodes.clone().all(|node| component.system.nodes.masses[component.place(node)] > 0.0)
 }
 
 /// Moves a free component out whole, since node by node a soft one would be crushed and then spring.
 fn lift_out_of_planes(component: &mut Component, context: &StepContext) {
     let planes = context.colliders.iter().filter(|collider| matches!(collider.shape, Shape::Plane { .. }));
-    for plane in
-        planes.filter(|_| component.system.pins.is_empty() && component.system.links.count() > 0).collect::<Vec<_>>()
+    for plane in planes
+        .filter(|_| !component.system.has_pins() && component.system.constraints.links.count() > 0)
+        .collect::<Vec<_>>()
     {
         let admitted = component.system.bodies.iter().filter(|body| body.filter.admits(plane.filter));
         let (depth, normal) = deepest(component, admitted.flat_map(|body| body.nodes.clone()), plane);
-        component.system.now.positions[..component.system.count]
+        component.system.nodes.now.positions[..component.system.nodes.count]
             .iter_mut()
             .for_each(|position| *position += normal * depth);
     }
@@ -230,7 +231,7 @@ impl InitialOverlap {
             Other::Collider(index) => {
                 let (component, collider) = (&components[self.body.0], &context.colliders[index]);
                 // Loose nodes are each put out of a solid by their own pass.
-                (component.system.links.count() > 0 || !collider.is_solid()).then_some(())?;
+                (component.system.constraints.links.count() > 0 || !collider.is_solid()).then_some(())?;
                 (
                     collider.posed()?,
                     deepest(component, body(components, self.body).nodes.clone(), collider).0 > SHALLOW.1,
@@ -244,7 +245,7 @@ impl InitialOverlap {
     fn steered(&self, components: &[Box<Component>], address: Address) -> Range<usize> {
         let (component, body) = (&components[address.0], body(components, address));
         match self.other {
-            _ if component.system.pins.is_empty() => 0..component.system.count,
+            _ if !component.system.has_pins() => 0..component.system.nodes.count,
             Other::Collider(_) if is_free(component, body) => body.nodes.clone(),
             _ => 0..0,
         }
@@ -254,7 +255,7 @@ impl InitialOverlap {
     fn motions(&self, components: &[Box<Component>], context: &StepContext) -> [(Vector, f64); 2] {
         let motion = |address: Address| {
             let (component, nodes) = (&components[address.0], self.steered(components, address));
-            let mass_of = |node: usize| component.system.masses[component.place(node)];
+            let mass_of = |node: usize| component.system.nodes.masses[component.place(node)];
             let mass: f64 = nodes.clone().map(mass_of).sum();
             let momentum: Vector = nodes.map(|node| component.velocity(node) * mass_of(node)).sum();
             if mass > 0.0 { (momentum / mass, 1.0 / mass) } else { Default::default() }

@@ -4,10 +4,11 @@
 use rayon::prelude::*;
 
 use crate::engine::collision::{ContactSolver, Tally};
-use crate::engine::component::{Budget, Energy, Outcome, Prepared, Report};
-use crate::engine::constraints::distance::Method;
+use crate::engine::component::{Prepared, Report};
+use crate::engine::constraints::Outcome;
+use crate::engine::energy::{Budget, Energy};
 use crate::engine::step_control::{ErrorEstimate, Repeatable, StepBounds, StepController};
-use crate::engine::{Collider, Component, Executor, Party, Settings, Shortfall, StepContext, Substep, Vector};
+use crate::engine::{Collider, Component, Executor, Method, Party, Settings, Shortfall, StepContext, Substep, Vector};
 
 /// With pairs, a frame takes at least this many substeps, which times a bounce to within 2 ms.
 const CONTACT_SUBSTEPS: f64 = 8.0;
@@ -80,9 +81,9 @@ impl<'a> Island<'a> {
                 system.measure(context.executor);
             }
             next_warm_start.excused.clone_from(&warm_start.excused);
-            let energy = || Energy::of(&system.now, &system.masses, context.gravity, system.elastic_energy());
+            let energy = || system.energy(context.gravity);
             budget = budget.and(warm_start.budget.unwrap_or_else(|| Budget::new(energy())));
-            mass += system.mass;
+            mass += system.nodes.mass;
         }
         components.iter_mut().for_each(|component| component.colliders.clear());
         let mut giving = context.colliders.iter().filter(|collider| collider.mass.is_some());
@@ -107,7 +108,7 @@ impl<'a> Island<'a> {
             ..StepBounds::default()
         };
         let bounds =
-            self.components.iter().map(|component| component.bounds(self.context)).fold(least, StepBounds::and);
+            self.components.iter().map(|component| component.step_bounds(self.context)).fold(least, StepBounds::and);
         let mut controller = self
             .components
             .iter()
@@ -116,20 +117,25 @@ impl<'a> Island<'a> {
             .unwrap_or_default();
         let tolerance = settings.tolerance * if self.gives { STRICTNESS } else { 1.0 };
         let (substeps, shortfall) = controller.run(&mut self, bounds, &Settings { tolerance, ..*settings });
-        self.keep_within_budget();
+        let governed_energy = self.govern();
         self.budget.settle(self.outcome.energy, (!self.outcome.driven).then_some(self.outcome.work), settings.seconds);
         self.note_touches();
         self.note_rest();
 
         let size = self.components.len();
         for component in self.components {
-            let share = if self.mass > 0.0 { component.system.mass / self.mass } else { 0.0 };
-            component.next_warm_start.budget = Some(self.budget.part(component.system.frame.outcome.energy, share));
+            let share = if self.mass > 0.0 { component.system.nodes.mass / self.mass } else { 0.0 };
+            component.next_warm_start.budget = Some(self.budget.part(component.system.outcome.energy, share));
             component.next_warm_start.controller = controller;
-            let softened = f64::from(substeps) < component.system.substeps_to_follow(settings.seconds);
+            let softened = f64::from(substeps) < component.system.stable_substeps(settings.seconds);
             let stretched = shortfall.filter(|_| component.worst_group().1 > settings.tolerance);
             let shortfall = softened.then_some(Shortfall::Softened).or(stretched);
-            let report = Report { substeps, substeps_tried: self.substeps_tried, shortfall };
+            let report = Report {
+                substeps,
+                substeps_tried: self.substeps_tried,
+                shortfall,
+                governed_energy: governed_energy * share,
+            };
             component.prepared =
                 Some(Prepared { report, island_size: Some(size), overran: component.system.widen_bounds() });
         }
@@ -145,7 +151,7 @@ impl<'a> Island<'a> {
             let on_nodes = self
                 .components
                 .iter()
-                .map(|component| component.system.nearby.impulse_of(index, &component.system.masses));
+                .map(|component| component.system.nearby.impulse_of(index, &component.system.nodes.masses));
             let tallies =
                 self.contact_solver.iter().flat_map(|contact_solver| contact_solver.tallies()).map(|(_, tally)| tally);
             let given: Vector = on_nodes.chain(tallies.filter(|own| own.other == party).map(|own| own.impulse)).sum();
@@ -173,12 +179,12 @@ impl<'a> Island<'a> {
         }
         for system in self.components.iter_mut().map(|component| &mut component.system) {
             system.close(self.context);
-            if f64::from(settings.most_substeps()) < system.substeps_to_follow(settings.seconds) {
+            if f64::from(settings.most_substeps()) < system.stable_substeps(settings.seconds) {
                 // Springs that are too stiff to follow do not hold the energy that their stretch suggests.
-                system.frame.outcome.energy.elastic = 0.0;
+                system.outcome.energy.elastic = 0.0;
             }
-            self.outcome = self.outcome.and(system.frame.outcome);
-            peak_strain = peak_strain.max(system.links.peak_strain);
+            self.outcome = self.outcome.and(system.outcome);
+            peak_strain = peak_strain.max(system.constraints.links.peak_strain);
         }
         let load = self.outcome.load;
         let gain =
@@ -192,33 +198,34 @@ impl<'a> Island<'a> {
         (!driven).then(|| self.budget.overdraft(energy, work, self.mass, self.context))
     }
 
-    /// The last resort, when even the safest method gained energy: slows the nodes relative to
-    /// their centre of mass, or to the ground if something holds them.
-    fn keep_within_budget(&mut self) {
-        let Some(overdraft) = self.overdraft().filter(|&overdraft| overdraft > 0.0) else { return };
+    /// The governor, a last resort for when even the safest method gained energy: slows the nodes relative to
+    /// their centre of mass, or to the ground if something holds them. Returns what it took, in J.
+    fn govern(&mut self) -> f64 {
+        let Some(overdraft) = self.overdraft().filter(|&overdraft| overdraft > 0.0) else { return 0.0 };
         let momentum: Vector =
-            self.components.iter().map(|component| component.system.momentum(&component.system.next)).sum();
+            self.components.iter().map(|component| component.system.nodes.momentum(&component.system.nodes.next)).sum();
         let common = if self.outcome.held { Vector::zeros() } else { momentum / self.mass };
         let available = self.outcome.energy.kinetic - 0.5 * self.mass * common.norm_squared();
-        if available > 0.0 {
-            let taken = overdraft.min(available);
+        let taken = overdraft.min(available.max(0.0));
+        if taken > 0.0 {
             let factor = (1.0 - taken / available).sqrt();
             for system in self.components.iter_mut().map(|component| &mut component.system) {
-                for velocity in &mut system.next.velocities[..system.count] {
+                for velocity in &mut system.nodes.next.velocities[..system.nodes.count] {
                     *velocity = common + (*velocity - common) * factor;
                 }
-                let energy = &mut system.frame.outcome.energy;
-                *energy = Energy::of(&system.next, &system.masses, self.context.gravity, energy.elastic);
+                let energy = &mut system.outcome.energy;
+                *energy = Energy::of(&system.nodes.next, &system.nodes.masses, self.context.gravity, energy.elastic);
             }
             self.outcome.energy.kinetic -= taken;
         }
+        taken
     }
 
     fn note_touches(&mut self) {
         for Component { system, warm_start, next_warm_start, tallies, .. } in
             self.components.iter_mut().map(|component| &mut **component)
         {
-            system.nearby.tally(&system.masses, &system.bodies, self.context.colliders, tallies);
+            system.nearby.tally(&system.nodes.masses, &system.bodies, self.context.colliders, tallies);
             Tally::total(tallies, self.context.settings.seconds, &warm_start.touches, &mut next_warm_start.touches);
         }
     }
@@ -228,8 +235,8 @@ impl<'a> Island<'a> {
         let settings = self.context.settings;
         let may_rest = settings.sleep
             && !self.outcome.driven
-            && !self.components.iter().any(|component| component.system.is_pushed());
-        let velocities = self.components.iter().flat_map(|component| &component.system.next.velocities);
+            && !self.components.iter().any(|component| component.system.is_powered());
+        let velocities = self.components.iter().flat_map(|component| &component.system.nodes.next.velocities);
         let speed = may_rest.then(|| velocities.map(Vector::norm_squared).fold(0.0, f64::max).sqrt());
         let crowded = self.components.len() > 1;
         for component in self.components.iter_mut() {

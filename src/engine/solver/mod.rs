@@ -38,7 +38,7 @@ impl Simulation {
     pub fn is_worth_sharing(&self) -> bool {
         let works = self.components.iter().map(|component| component.expected_work());
         let (total, largest) = works.fold((0, 0), |(total, largest), work| (total + work, work.max(largest)));
-        let divisible = || self.components.iter().any(|component| component.system.links.shares_work());
+        let divisible = || self.components.iter().any(|component| component.system.constraints.links.shares_work());
         total - largest >= WORK_WORTH_SHARING / 2 || total >= WORK_WORTH_SHARING && divisible()
     }
 

@@ -59,7 +59,7 @@ impl Simulation {
         let collider = &mut self.colliders[index];
         collider.place(pose);
         for component in &mut self.components {
-            if collider.may_enter(&component.system.bounds(&component.system.now)) {
+            if collider.may_enter(&component.system.bounds(&component.system.nodes.now)) {
                 component.arrive(Arrival::Moved);
             }
         }

@@ -13,7 +13,8 @@ use serde::{Deserialize, Serialize};
 use super::clock::Span;
 use super::plan::Berth;
 use super::{Origin, World};
-use crate::engine::{Component, MUSCLE_LAG};
+use crate::engine::Component;
+use crate::engine::constraints::joint::MUSCLE_LAG;
 use crate::geometry::{Pose, Turn, Vector};
 use crate::shapes::{self, Intent, Skeleton};
 

@@ -143,7 +143,7 @@ impl Kernel for Push<'_> {
 
     #[inline(always)]
     fn run<L: Lanes>(self, cpu: L::Cpu) {
-        let Self { blocks, state: SolverState { displacement, velocity }, earlier, mut pass } = self;
+        let Self { blocks, state: SolverState { displacement, velocity, .. }, earlier, mut pass } = self;
         let (substep, tiny) = (pass.substep, L::splat(cpu, 1e-12));
         let (time, frequency) = (L::splat(cpu, substep.kick_time()), L::splat(cpu, substep.duration.recip()));
         let (displacement, velocity, [mut rates, mut tensions]) =

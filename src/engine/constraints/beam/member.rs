@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::engine::{Beam, Link};
+use super::Beam;
+use crate::engine::Link;
 
 /// What a beam, or a link that is winched, carries from frame to frame.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -13,9 +13,11 @@ use block::{Block, Pass, Push};
 use member::{Attempt, Member};
 pub use member::{BeamEvent, History, Moment};
 
-use crate::engine::constraints::distance::{SpringRates, Sweep};
-use crate::engine::simd::{MAX_WIDTH, Quad};
-use crate::engine::{Beam, Link, Node, Round, SolverState, Strain, Substep, Vector, Vectors};
+use super::distance::{SpringRates, Strain, add_pull};
+use super::{Constraint, Demands, Kick, Outcome, Site};
+use crate::engine::nodes::Nodes;
+use crate::engine::simd::MAX_WIDTH;
+use crate::engine::{Link, Round, StepContext, Sweep, Vector};
 
 /// The share of the energy lost in yielding that a component must be seen to lose. Without any, a
 /// mode that is unstable could hide its gain in bent beams.
@@ -23,6 +25,31 @@ const COUNTED_LOSS: f64 = 0.5;
 
 /// Being eased into place is no load, so its impulses count as spread over this long, in s.
 const AN_AGE: f64 = 1e100;
+
+/// What a link does beyond Hooke's law. Forces are in N and lengths in m; each may be infinite.
+#[derive(Clone, Copy, Debug)]
+pub struct Beam {
+    /// Past this, its rest length flows.
+    pub yield_force: f64,
+    /// The least and the most that that can flow to.
+    pub yield_lengths: [f64; 2],
+    /// Past either of these, it breaks.
+    pub strength: f64,
+    pub break_length: f64,
+    pub shock: Option<Shock>,
+}
+
+/// Pairs are for shortening and lengthening.
+#[derive(Clone, Copy, Debug)]
+pub struct Shock {
+    /// From the rest length to each stop, in m.
+    pub travel: [f64; 2],
+    /// Past each stop, in N/m and N·s/m.
+    pub stop_stiffness: [f64; 2],
+    pub stop_damping: [f64; 2],
+    /// While it lengthens between them, in N·s/m.
+    pub rebound_damping: f64,
+}
 
 /// A beam is known by its place among the component's links.
 #[derive(Clone, Default)]
@@ -49,8 +76,97 @@ pub struct Beams {
 }
 
 impl Beams {
-    /// Each beam comes with its place among the links, which have these groups. `number` gives each node's final place.
-    pub fn new(beams: &[(usize, Beam)], links: &[Link], groups: &[u32], nodes: &[Node], number: &[u32]) -> Self {
+    pub fn count(&self) -> usize {
+        self.members.len()
+    }
+
+    fn springy_count(&self) -> usize {
+        self.members.len() - self.bars.len()
+    }
+
+    /// Those that may have left the linear part of their law.
+    fn changeable(&self) -> impl Iterator<Item = &Member> {
+        let (springy, rigid) = self.members.split_at(self.springy_count());
+        let stale = self.blocks.iter().zip(springy.chunks(MAX_WIDTH)).filter(|(block, _)| block.stale);
+        stale.flat_map(|(_, members)| members).chain(rigid)
+    }
+
+    fn stretches<'a>(members: &'a [Member], positions: &'a [Vector]) -> impl Iterator<Item = (&'a Member, f64)> {
+        members.iter().map(|member| {
+            let [a, b] = member.link.ends.map(|end| positions[end as usize]);
+            (member, (b - a).norm() - member.rest_length())
+        })
+    }
+
+    /// Of the rigid ones, at these positions.
+    pub fn strain(&self, positions: &[Vector]) -> Strain {
+        Self::stretches(&self.members[self.springy_count()..], positions).fold(
+            Strain::default(),
+            |all, (member, stretch)| {
+                let strain = if member.is_slack(stretch) {
+                    0.0
+                } else {
+                    stretch / member.rest_length().max(Link::SHORTEST_GAUGE)
+                };
+                Strain {
+                    links: all.links + 1,
+                    sum_of_squares: all.sum_of_squares + strain * strain,
+                    peak: all.peak.max(strain.abs()),
+                }
+            },
+        )
+    }
+
+    /// Visits each one with its impulse over the last frame, in N·s, and its history.
+    pub fn visit(&self, mut visit: impl FnMut(usize, f64, History)) {
+        for ((&Member { index, set, extension, .. }, &impulse), &peak) in
+            self.members.iter().zip(&self.impulses).zip(&self.peaks)
+        {
+            visit(index, impulse.into(), History { set, extension, peak });
+        }
+    }
+
+    fn slot_of(&self, link: usize) -> Option<usize> {
+        Some(self.slots[self.slots.binary_search_by_key(&link, |slot| slot.0).ok()?].1)
+    }
+
+    pub fn has(&self, link: usize) -> bool {
+        self.slot_of(link).is_some()
+    }
+
+    /// What yielding has added to a link's rest length, in m.
+    pub fn set_of(&self, link: usize) -> f64 {
+        self.slot_of(link).map_or(0.0, |slot| self.members[slot].set)
+    }
+
+    /// The inverse of [`Beams::visit`].
+    pub fn recall(&mut self, recalled: impl Fn(usize) -> (f64, History)) {
+        for ((member, own_impulse), own_peak) in self.members.iter_mut().zip(&mut self.impulses).zip(&mut self.peaks) {
+            let (impulse, History { set, extension, peak }) = recalled(member.index);
+            (member.set, member.extension, *own_impulse, *own_peak) = (set, extension, impulse as f32, peak);
+        }
+        self.blocks.iter_mut().for_each(|block| block.stale = true);
+    }
+
+    /// Takes a beam's extension, in m, to what `choose` makes of it, during the coming
+    /// frame. Returns whether it is to move.
+    pub fn extend(&mut self, link: usize, choose: impl FnOnce(f64) -> f64) -> bool {
+        let (Some(slot), count) = (self.slot_of(link), self.springy_count()) else { return false };
+        let member = &mut self.members[slot];
+        let advance =
+            Some(choose(member.extension) - member.extension).filter(|advance| advance.abs() > 1e-12).unwrap_or(0.0);
+        if std::mem::replace(&mut member.advance, advance) != advance && slot < count {
+            self.blocks[slot / MAX_WIDTH].stale = true;
+        }
+        advance != 0.0
+    }
+}
+
+impl Constraint for Beams {
+    /// Each with its place among the links.
+    type Description = Vec<(usize, Beam)>;
+
+    fn build(beams: Self::Description, &Site { nodes, number, links, link_groups: groups, .. }: &Site) -> Self {
         let mut order: Vec<usize> = (0..beams.len()).collect();
         order.sort_by_key(|&beam| (links[beams[beam].0].is_rigid(), beams[beam].1.shock.is_some()));
         let member = |&beam: &usize| {
@@ -97,42 +213,29 @@ impl Beams {
         Self { members, ..beams }
     }
 
-    pub fn count(&self) -> usize {
-        self.members.len()
+    fn is_empty(&self) -> bool {
+        self.members.is_empty()
     }
 
-    pub fn rigid_count(&self) -> usize {
-        self.bars.len()
+    fn cost(&self) -> usize {
+        self.springy_count() + 8 * self.bars.len()
     }
 
-    fn springy_count(&self) -> usize {
-        self.members.len() - self.bars.len()
-    }
-
-    /// The fewest substeps in a frame of `seconds` at which they are not softened.
-    pub fn substeps_to_follow(&self, seconds: f64) -> f64 {
-        seconds / self.longest_substep
-    }
-
-    /// The fewest at which they are also accurate.
-    pub fn substeps_to_show(&self, seconds: f64) -> f64 {
-        self.substeps_to_follow(seconds).max(SpringRates::substeps_to_watch(self.rate, seconds))
-    }
-
-    /// Whether an actuator is to move in the coming frame.
-    pub fn are_driven(&self) -> bool {
+    fn is_powered(&self) -> bool {
         self.changeable().any(|member| member.advance != 0.0)
     }
 
-    /// Those that may have left the linear part of their law.
-    fn changeable(&self) -> impl Iterator<Item = &Member> {
-        let (springy, rigid) = self.members.split_at(self.springy_count());
-        let stale = self.blocks.iter().zip(springy.chunks(MAX_WIDTH)).filter(|(block, _)| block.stale);
-        stale.flat_map(|(_, members)| members).chain(rigid)
+    fn stable_substeps(&self, seconds: f64) -> f64 {
+        seconds / self.longest_substep
     }
 
-    /// Starts a try at a frame from these positions, in substeps of `duration` seconds.
-    pub fn open(&mut self, positions: &[Vector], duration: f64) {
+    fn demand(&self, _: &Nodes, usual: &StepContext, demands: &mut Demands) {
+        demands.at_least(self.stable_substeps(usual.settings.seconds));
+        demands.at_least(SpringRates::substeps_to_watch(self.rate, usual.settings.seconds));
+        demands.sequential += self.bars.len();
+    }
+
+    fn prepare(&mut self, nodes: &mut Nodes, duration: f64, _: &StepContext, _: &mut Outcome) {
         let softening = (self.longest_substep / duration).min(1.0).powi(2);
         let changed = std::mem::replace(&mut self.softening, softening) != softening;
         let count = self.springy_count();
@@ -142,37 +245,31 @@ impl Beams {
                 members.iter_mut().for_each(|member| member.attempt = Attempt::default());
                 block.load(members, softening);
             }
-            block.open(positions);
+            block.open(&nodes.now.positions);
         }
         for ((bar, _), member) in self.bars.iter_mut().zip(rigid) {
             (*bar, member.attempt) = (Bar::new(bar.ends), Attempt::default());
         }
     }
 
-    /// Applies the springy ones. In an opening kick, `earlier` has the velocities that no force has yet changed.
-    pub fn push(
-        &mut self,
-        vectors: Vectors,
-        state: &mut SolverState,
-        earlier: &[Quad],
-        substep: Substep,
-        moment: Moment,
-    ) {
+    /// The springy ones.
+    fn apply_forces(&mut self, kick: &mut Kick) {
         if !self.blocks.is_empty() {
-            let pass = Pass { members: &mut self.members, substep, moment, softening: self.softening };
-            vectors.run(MAX_WIDTH, Push { blocks: &mut self.blocks, state, earlier, pass });
+            let pass = Pass {
+                members: &mut self.members,
+                substep: kick.substep,
+                moment: moment_of(kick),
+                softening: self.softening,
+            };
+            let Nodes { state, earlier, .. } = kick.nodes;
+            kick.context.executor.vectors.run(MAX_WIDTH, Push { blocks: &mut self.blocks, state, earlier, pass });
         }
     }
 
-    /// One pass over the rigid ones, which raises each group's error to their strain.
-    pub fn project(
-        &mut self,
-        positions: &[Vector],
-        state: &mut SolverState,
-        (substep, moment): (Substep, Moment),
-        (round, sweep): (Round, Sweep),
-        errors: &mut [f64],
-    ) {
+    /// The rigid ones.
+    fn project(&mut self, kick: &mut Kick, round: Round) {
+        let (substep, moment, sweep) = (kick.substep, moment_of(kick), kick.method.sweep);
+        let (positions, state, errors) = (&kick.nodes.now.positions, &mut kick.nodes.state, &mut *kick.errors);
         let count = self.springy_count();
         let rigid = &mut self.members[count..];
         for ((bar, group), member) in self.bars.iter_mut().zip(rigid.iter_mut()) {
@@ -188,17 +285,14 @@ impl Beams {
         }
     }
 
-    /// After a try, in J: their elastic energy, and the work that they may have added to the component's.
-    pub fn outcome(&self) -> [f64; 2] {
+    fn conclude(&self, _: &Nodes, outcome: &mut Outcome, _: &mut [f64]) {
         let blocks = self.blocks.iter().zip(self.members[..self.springy_count()].chunks(MAX_WIDTH));
-        [
-            blocks.map(|(block, members)| block.energy(members, self.softening)).sum(),
-            self.changeable().map(|member| member.attempt.work - COUNTED_LOSS * member.attempt.loss).sum(),
-        ]
+        outcome.energy.elastic += blocks.map(|(block, members)| block.energy(members, self.softening)).sum::<f64>();
+        outcome.work +=
+            self.changeable().map(|member| member.attempt.work - COUNTED_LOSS * member.attempt.loss).sum::<f64>();
     }
 
-    /// Makes the last try the present.
-    pub fn commit(&mut self) {
+    fn commit(&mut self, _: &Nodes) {
         let Self { members, blocks, bars, impulses, peaks, events, .. } = self;
         let count = members.len() - bars.len();
         let mut settle = |slot: usize, impulse: f32, peak: f32, changed: bool| {
@@ -220,85 +314,18 @@ impl Beams {
         bars.iter().zip(count..).for_each(|((bar, _), slot)| settle(slot, bar.impulse as f32, bar.peak as f32, true));
     }
 
-    fn stretches<'a>(members: &'a [Member], positions: &'a [Vector]) -> impl Iterator<Item = (&'a Member, f64)> {
-        members.iter().map(|member| {
-            let [a, b] = member.link.ends.map(|end| positions[end as usize]);
-            (member, (b - a).norm() - member.rest_length())
-        })
-    }
-
-    /// At these positions, in J.
-    pub fn energy(&self, positions: &[Vector]) -> f64 {
+    fn elastic_energy(&self, positions: &[Vector]) -> f64 {
         Self::stretches(&self.members, positions).map(|(member, stretch)| member.energy(stretch)).sum()
     }
 
-    /// Of the rigid ones, at these positions.
-    pub fn strain(&self, positions: &[Vector]) -> Strain {
-        Self::stretches(&self.members[self.springy_count()..], positions).fold(
-            Strain::default(),
-            |all, (member, stretch)| {
-                let strain = if member.is_slack(stretch) {
-                    0.0
-                } else {
-                    stretch / member.rest_length().max(Link::SHORTEST_GAUGE)
-                };
-                Strain {
-                    links: all.links + 1,
-                    sum_of_squares: all.sum_of_squares + strain * strain,
-                    peak: all.peak.max(strain.abs()),
-                }
-            },
-        )
-    }
-
-    /// Visits each one with its impulse over the last frame, in N·s, and its history.
-    pub fn visit(&self, mut visit: impl FnMut(usize, f64, History)) {
-        for ((&Member { index, set, extension, .. }, &impulse), &peak) in
-            self.members.iter().zip(&self.impulses).zip(&self.peaks)
-        {
-            visit(index, impulse.into(), History { set, extension, peak });
+    /// Of the springy ones, since the rigid ones push.
+    fn add_reactions(&self, nodes: &Nodes, seconds: f64, impulses: &mut [Vector]) {
+        for (member, &impulse) in self.members[..self.springy_count()].iter().zip(&self.impulses) {
+            add_pull(member.link.ends.map(|end| end as usize), impulse.into(), nodes, seconds, impulses);
         }
     }
+}
 
-    /// Visits each one's ends, by their final places, with its impulse over the last frame in N·s.
-    pub fn visit_pulls(&self, mut visit: impl FnMut([usize; 2], f64)) {
-        for (member, &impulse) in self.members.iter().zip(&self.impulses) {
-            visit(member.link.ends.map(|end| end as usize), impulse.into());
-        }
-    }
-
-    fn slot_of(&self, link: usize) -> Option<usize> {
-        Some(self.slots[self.slots.binary_search_by_key(&link, |slot| slot.0).ok()?].1)
-    }
-
-    pub fn has(&self, link: usize) -> bool {
-        self.slot_of(link).is_some()
-    }
-
-    /// What yielding has added to a link's rest length, in m.
-    pub fn set_of(&self, link: usize) -> f64 {
-        self.slot_of(link).map_or(0.0, |slot| self.members[slot].set)
-    }
-
-    /// The inverse of [`Beams::visit`].
-    pub fn recall(&mut self, recalled: impl Fn(usize) -> (f64, History)) {
-        for ((member, own_impulse), own_peak) in self.members.iter_mut().zip(&mut self.impulses).zip(&mut self.peaks) {
-            let (impulse, History { set, extension, peak }) = recalled(member.index);
-            (member.set, member.extension, *own_impulse, *own_peak) = (set, extension, impulse as f32, peak);
-        }
-        self.blocks.iter_mut().for_each(|block| block.stale = true);
-    }
-
-    /// Takes a beam's extension, in m, to what `choose` makes of it, during the coming
-    /// frame. Returns whether it is to move.
-    pub fn extend(&mut self, link: usize, choose: impl FnOnce(f64) -> f64) -> bool {
-        let (Some(slot), count) = (self.slot_of(link), self.springy_count()) else { return false };
-        let member = &mut self.members[slot];
-        let advance =
-            Some(choose(member.extension) - member.extension).filter(|advance| advance.abs() > 1e-12).unwrap_or(0.0);
-        if std::mem::replace(&mut member.advance, advance) != advance && slot < count {
-            self.blocks[slot / MAX_WIDTH].stale = true;
-        }
-        advance != 0.0
-    }
+fn moment_of(kick: &Kick) -> Moment {
+    Moment { time: kick.time, seconds: kick.context.settings.seconds }
 }

@@ -11,18 +11,34 @@ mod stencils;
 use skyline::Skyline;
 use stencils::{Measure, Push, Stencil, Stencils};
 
-use crate::engine::simd::{MAX_WIDTH, Quad};
-use crate::engine::{Bend, Node, SolverState, Substep, Vector, Vectors};
+use super::{Constraint, Demands, Kick, Site};
+use crate::engine::nodes::Nodes;
+use crate::engine::simd::MAX_WIDTH;
+use crate::engine::{Executor, SolverState, StepContext, Substep, Vector};
 use crate::geometry::area_normal;
 
 /// Verlet's method is stable beside springs to this many radians of the fastest mode a substep.
 const STABLE_RADIANS: f64 = 1.2;
 
-/// Bends that would need more substeps a second than the first are solved together, in the second.
-const RATES: (f64, f64) = (2400.0, 480.0);
+/// Bends that would need more substeps a second than this are solved together, in as many as the next.
+const MOST_EXPLICIT_RATE: f64 = 2400.0;
+const IMPLICIT_RATE: f64 = 480.0;
 
 /// Their damping is their stiffness times this, in s, or as much as a substep can follow.
 const VISCOSITY: f64 = 4e-3;
+
+/// Resists the bending of two links at a node, or of two faces at an edge.
+#[derive(Clone, Copy, Debug)]
+pub struct Bend {
+    /// Of three, the last is repeated with no weight.
+    pub nodes: [u32; 4],
+    /// With these, in 1/m, their positions add up to its curvature.
+    pub weights: [f32; 4],
+    /// In N·m per radian.
+    pub stiffness: f32,
+    /// The length of its curvature at rest; negative for faces that fold away from their normals.
+    pub rest: f32,
+}
 
 #[derive(Clone, Default)]
 pub struct Bends {
@@ -34,12 +50,24 @@ pub struct Bends {
     /// `None` if they are too many to solve together.
     matrix: Option<Skyline>,
     /// In J, at the last measurement.
-    pub energy: f64,
+    energy: f64,
 }
 
 impl Bends {
-    /// `nodes` is in the order that the bends use, and `number` gives each one's final place.
-    pub fn new(bends: Vec<Bend>, nodes: &[Node], number: &[u32]) -> Self {
+    fn count(&self) -> usize {
+        self.lines.count + self.folds.count
+    }
+
+    /// Whether a substep of this length has them solved together.
+    fn are_implicit(&self, substep: Substep) -> bool {
+        self.rate * f64::from(substep.duration) > 1.001 * STABLE_RADIANS && self.matrix.is_some()
+    }
+}
+
+impl Constraint for Bends {
+    type Description = Vec<Bend>;
+
+    fn build(bends: Vec<Bend>, &Site { nodes, number, .. }: &Site) -> Self {
         let mut rows = vec![0.0; if bends.is_empty() { 0 } else { nodes.len() }];
         for bend in &bends {
             let spread = f64::from(bend.stiffness * bend.weights.iter().map(|weight| weight.abs()).sum::<f32>());
@@ -61,51 +89,33 @@ impl Bends {
         }
     }
 
-    pub fn count(&self) -> usize {
-        self.lines.count + self.folds.count
+    fn is_empty(&self) -> bool {
+        self.count() == 0
     }
 
-    /// The fewest substeps in a frame of `seconds` that show their stiffness.
-    pub fn substeps_to_show(&self, seconds: f64) -> f64 {
-        let rate = self.rate / STABLE_RADIANS;
-        seconds * if rate > RATES.0 && self.matrix.is_some() { RATES.1 } else { rate }
+    fn cost(&self) -> usize {
+        2 * self.count()
     }
 
-    /// The fewest at which they are not softened.
-    pub fn substeps_to_follow(&self, seconds: f64) -> f64 {
+    fn measure(&mut self, positions: &[Vector], _: f64, Executor { vectors, .. }: Executor) {
+        self.energy = vectors.run(MAX_WIDTH, Measure(&mut self.lines, positions))
+            + vectors.run(MAX_WIDTH, Measure(&mut self.folds, positions));
+    }
+
+    fn stable_substeps(&self, seconds: f64) -> f64 {
         if self.matrix.is_some() { 0.0 } else { seconds * self.rate / STABLE_RADIANS }
     }
 
-    /// Whether a substep of this length has them solved together.
-    pub fn are_implicit(&self, substep: Substep) -> bool {
-        self.rate * f64::from(substep.duration) > 1.001 * STABLE_RADIANS && self.matrix.is_some()
+    fn demand(&self, _: &Nodes, usual: &StepContext, demands: &mut Demands) {
+        let rate = self.rate / STABLE_RADIANS;
+        let is_implicit = rate > MOST_EXPLICIT_RATE && self.matrix.is_some();
+        demands.at_least(usual.settings.seconds * if is_implicit { IMPLICIT_RATE } else { rate });
     }
 
-    /// Measures them at these positions, which the next substeps then start from.
-    pub fn measure(&mut self, vectors: Vectors, positions: &[Vector]) {
-        if self.count() > 0 {
-            self.energy = vectors.run(MAX_WIDTH, Measure(&mut self.lines, positions))
-                + vectors.run(MAX_WIDTH, Measure(&mut self.folds, positions));
-        }
-    }
-
-    /// Visits each node of each with its elastic force at the last measurement, in N.
-    pub fn visit_forces(&self, mut visit: impl FnMut(usize, Vector)) {
-        let lines =
-            (0..self.lines.count).map(|index| (self.lines.get(index), self.lines.strain(index, Vector::zeros())));
-        let folds =
-            (0..self.folds.count).map(|index| (self.folds.get(index), self.folds.strain(index, Vector::zeros())));
-        for (Stencil { nodes, weights, stiffness }, strain) in lines.chain(folds) {
-            nodes
-                .into_iter()
-                .zip(weights)
-                .for_each(|(node, weight)| visit(node as usize, strain * (-stiffness * weight)));
-        }
-    }
-
-    /// Applies them as forces. In an opening kick, `earlier` has the velocities that no force has yet changed.
-    pub fn push(&mut self, vectors: Vectors, state: &mut SolverState, earlier: &[Quad], substep: Substep) {
-        if self.count() == 0 {
+    fn apply_forces(&mut self, kick: &mut Kick) {
+        let (Nodes { state, earlier, .. }, substep, vectors) =
+            (&mut *kick.nodes, kick.substep, kick.context.executor.vectors);
+        if self.are_implicit(substep) {
             return;
         }
         let radians = self.rate * f64::from(substep.duration);
@@ -115,14 +125,34 @@ impl Bends {
         vectors.run(MAX_WIDTH, Push { stencils: &mut self.folds, state, earlier, substep, time, viscosity });
     }
 
-    /// Solves them together, after the forces that they must bear.
-    pub fn solve(&mut self, state: &mut SolverState, substep: Substep) {
+    fn solve_implicitly(&mut self, kick: &mut Kick) {
+        let (state, substep) = (&mut kick.nodes.state, kick.substep);
+        if !self.are_implicit(substep) {
+            return;
+        }
         let Self { lines, folds, matrix: Some(matrix), .. } = self else { return };
         let all = (0..lines.count).map(|index| lines.get(index)).chain((0..folds.count).map(|index| folds.get(index)));
         matrix.prepare(all, f64::from(substep.duration).powi(2));
         load(matrix, lines, state, substep);
         load(matrix, folds, state, substep);
         matrix.solve(|node, change| state.set_velocity(node, state.velocity_of(node) + change));
+    }
+
+    fn elastic_energy(&self, _: &[Vector]) -> f64 {
+        self.energy
+    }
+
+    /// From their elastic force at the frame's end.
+    fn add_reactions(&self, _: &Nodes, seconds: f64, impulses: &mut [Vector]) {
+        let lines =
+            (0..self.lines.count).map(|index| (self.lines.get(index), self.lines.strain(index, Vector::zeros())));
+        let folds =
+            (0..self.folds.count).map(|index| (self.folds.get(index), self.folds.strain(index, Vector::zeros())));
+        for (Stencil { nodes, weights, stiffness }, strain) in lines.chain(folds) {
+            for (node, weight) in nodes.into_iter().zip(weights) {
+                impulses[node as usize] += strain * (-stiffness * weight) * seconds;
+            }
+        }
     }
 }
 

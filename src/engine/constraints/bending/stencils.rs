@@ -1,8 +1,9 @@
 //! Bends of three or four nodes, side by side in vector lanes.
 
+use super::Bend;
+use crate::engine::nodes::narrow;
 use crate::engine::simd::{Column, Kernel, Lanes, MAX_WIDTH, Places, Quad, Triple, in_lane};
-use crate::engine::substep::narrow;
-use crate::engine::{Bend, Node, SolverState, Substep, Vector};
+use crate::engine::{Node, SolverState, Substep, Vector};
 
 /// Lanes that hold no bend have no weights and no stiffness.
 #[derive(Clone)]
@@ -177,7 +178,8 @@ impl<const CORNERS: usize> Kernel for Push<'_, CORNERS> {
 
     #[inline(always)]
     fn run<L: Lanes>(self, cpu: L::Cpu) {
-        let Self { stencils, state: SolverState { displacement, velocity }, earlier, substep, time, viscosity } = self;
+        let Self { stencils, state: SolverState { displacement, velocity, .. }, earlier, substep, time, viscosity } =
+            self;
         let mut impulses = [Quad::default(); MAX_WIDTH];
         for block in &mut stencils.blocks {
             for lane in (0..MAX_WIDTH).step_by(L::WIDTH) {

@@ -14,22 +14,13 @@ use super::batch::Batch;
 use super::packing::Layout;
 use super::table::Table;
 use crate::engine::simd::{Kernel, Lanes, Quad, Triple};
-use crate::engine::{Executor, Link, SolverState};
+use crate::engine::{Executor, Link, SolverState, Sweep};
 
 /// A colour with fewer slots than this is done before a second thread could start on it.
 const SLOTS_WORTH_SHARING: usize = 8192;
 
 /// Working space for the elimination along a strand.
 pub type Scratch = Table<9>;
-
-/// The order in which a sweep visits the colours.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Sweep {
-    #[default]
-    Forward,
-    /// Forward and then back. Unlike a single sweep, it cannot pump energy in any order of links.
-    Symmetric,
-}
 
 /// A pass over the strands of a batch that changes their nodes' velocities.
 pub trait StrandKernel: Copy + Sync {

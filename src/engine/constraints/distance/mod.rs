@@ -1,5 +1,6 @@
 //! The links of a component: how they are arranged, solved and measured.
 
+mod arrangement;
 mod batch;
 mod graph;
 mod measure;
@@ -11,32 +12,19 @@ mod strands;
 mod table;
 mod winch;
 
+pub use arrangement::Strands;
 use batch::{APPLIED, Batch, EDGE, EXCESS, NO_LINK, SIGN};
 use graph::ColouredGraph;
-pub use graph::Sweep;
 use measure::Measure;
-use packing::Layout;
 use project::Projection;
 use springs::{Damping, Elasticity};
 pub use stiffness::SpringRates;
 use winch::Winch;
 
+use super::{Constraint, Demands, Kick, Outcome, Site};
+use crate::engine::nodes::Nodes;
 use crate::engine::simd::Triple;
-use crate::engine::{Executor, Link, Node, SolverState, Substep, Vector};
-
-/// How a pass of projection is made.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Method {
-    pub sweep: Sweep,
-    /// See [`Projection::lead`].
-    pub lead: f32,
-    /// See [`Projection::regularisation`].
-    pub regularisation: f32,
-    /// See [`Projection::anchored_regularisation`].
-    pub anchored_regularisation: f32,
-    /// Whether springs are projected too, because the substep is too long to follow them.
-    pub project_springs: bool,
-}
+use crate::engine::{Executor, Method, Round, StepContext, Sweep, Vector};
 
 /// The strain of some rigid links.
 #[derive(Clone, Copy, Debug, Default)]
@@ -60,51 +48,18 @@ pub struct Links {
     damped: bool,
     /// In order of link.
     winches: Vec<Winch>,
-    pub rates: SpringRates,
+    rates: SpringRates,
     /// The group of each link.
-    pub groups: Vec<u32>,
+    groups: Vec<u32>,
     /// Of each group, at the last measurement.
     pub strains: Vec<Strain>,
     /// The largest magnitude of strain in a rigid link, at the last measurement.
     pub peak_strain: f64,
     /// In J, at the last measurement.
-    pub elastic_energy: f64,
+    elastic_energy: f64,
 }
 
 impl Links {
-    /// Arranges the links, and returns a new number for each node that keeps neighbouring lanes
-    /// close in memory. Beams and links between two pins are left out. `width` is that of the vectors.
-    pub fn new(nodes: &[Node], links: &[Link], groups: Vec<u32>, group_count: usize, width: usize) -> (Self, Vec<u32>) {
-        let movable = |&link: &u32| links[link as usize].ends.iter().any(|&end| !nodes[end as usize].pinned);
-        let own = |link: &u32| !links[*link as usize].beam && movable(link);
-        let (rigid, springs): (Vec<u32>, Vec<u32>) =
-            (0..links.len() as u32).filter(own).partition(|&link| links[link as usize].is_rigid());
-        let mut strains = vec![Strain::default(); group_count];
-        for &link in &rigid {
-            strains[groups[link as usize] as usize].links += 1;
-        }
-        let spring_links = || springs.iter().map(|&link| &links[link as usize]);
-        let layouts = [&rigid, &springs].map(|chosen| -> Vec<Vec<Layout>> {
-            strands::coloured_strands(nodes, links, chosen)
-                .into_iter()
-                .map(|strands| packing::pack(strands, links))
-                .collect()
-        });
-        let number = number_nodes(nodes.len(), layouts.iter().flat_map(|colours| colours.iter().rev().flatten()));
-        let arranged = Self {
-            rigid: ColouredGraph::new(&layouts[0], links, &groups, &number, width),
-            springs: ColouredGraph::new(&layouts[1], links, &groups, &number, width),
-            damped: spring_links().any(|link| link.damping > 0.0),
-            winches: Vec::new(),
-            rates: SpringRates::new(nodes, spring_links()),
-            groups,
-            strains,
-            peak_strain: 0.0,
-            elastic_energy: 0.0,
-        };
-        (arranged, number)
-    }
-
     pub fn count(&self) -> usize {
         self.groups.len()
     }
@@ -128,60 +83,65 @@ impl Links {
         self.rigid.colour_count() > 1
     }
 
-    pub fn damp(&mut self, executor: Executor, state: &mut SolverState, substep: Substep) {
-        if self.damped {
-            self.springs.sweep(executor, Sweep::Forward, state, Damping(substep));
+    /// Visits each of its links with its impulse over the last frame, in N·s, in no set order.
+    pub fn visit_impulses(&self, mut visit: impl FnMut(usize, f64)) {
+        for (graph, elastic) in [(&self.rigid, false), (&self.springs, true)] {
+            for batch in graph.batches() {
+                for (slot, link) in occupied(batch) {
+                    visit(link, f64::from(batch.last_impulses[slot]) * impulse_unit(batch, slot, elastic));
+                }
+            }
         }
     }
 
-    /// Applies the springs' forces, or readies them to be projected.
-    pub fn spring(&mut self, executor: Executor, state: &mut SolverState, substep: Substep, method: Method) {
-        if method.project_springs {
-            self.springs.for_each(executor, |batch, _| batch.law.clear(APPLIED));
-        } else {
-            self.springs.sweep(executor, Sweep::Forward, state, Elasticity(substep));
+    /// The inverse of [`Links::visit_impulses`].
+    pub fn restore_impulses(&mut self, impulse: impl Fn(usize) -> f64) {
+        for (graph, elastic) in [(&mut self.rigid, false), (&mut self.springs, true)] {
+            for batch in graph.batches_mut() {
+                for slot in 0..batch.links.len() {
+                    let unit = impulse_unit(batch, slot, elastic);
+                    if batch.links[slot] != NO_LINK && unit > 0.0 {
+                        batch.last_impulses[slot] = (impulse(batch.links[slot] as usize) / unit) as f32;
+                    }
+                }
+            }
+        }
+    }
+}
+
+impl Constraint for Links {
+    /// The site has them.
+    type Description = ();
+
+    fn build((): (), site: &Site) -> Self {
+        let Site { nodes, number, links, link_groups, strands, width, .. } = *site;
+        let mut strains = vec![Strain::default(); site.group_count];
+        for &link in &strands.rigid.links {
+            strains[link_groups[link as usize] as usize].links += 1;
+        }
+        let springs = || strands.springs.links.iter().map(|&link| &links[link as usize]);
+        Self {
+            rigid: ColouredGraph::new(&strands.rigid.colours, links, link_groups, number, width),
+            springs: ColouredGraph::new(&strands.springs.colours, links, link_groups, number, width),
+            damped: springs().any(|link| link.damping > 0.0),
+            winches: Vec::new(),
+            rates: SpringRates::new(nodes, springs()),
+            groups: link_groups.to_vec(),
+            strains,
+            peak_strain: 0.0,
+            elastic_energy: 0.0,
         }
     }
 
-    /// One pass of projection. Returns the peak load, as [`Projection`] defines it.
-    pub fn project(&mut self, executor: Executor, state: &mut SolverState, substep: Substep, method: Method) -> f32 {
-        let Method { sweep, lead, regularisation, anchored_regularisation, project_springs } = method;
-        let mut load = 0.0;
-        if project_springs {
-            // Springs have compliance, and need give only where it is asked for to be safe.
-            let regularisation = regularisation * regularisation;
-            load = self.springs.sweep(
-                executor,
-                Sweep::Symmetric,
-                state,
-                Projection::<true> {
-                    substep,
-                    vectors: executor.vectors,
-                    lead,
-                    regularisation,
-                    anchored_regularisation,
-                },
-            );
-        }
-        self.rigid
-            .sweep(
-                executor,
-                sweep,
-                state,
-                Projection::<false> {
-                    substep,
-                    vectors: executor.vectors,
-                    lead,
-                    regularisation,
-                    anchored_regularisation,
-                },
-            )
-            .max(load)
+    fn is_empty(&self) -> bool {
+        self.groups.is_empty()
     }
 
-    /// Measures every link at these positions, which the next substeps then start from. They are those of
-    /// the start of the frame if `progress` is 0, and of its end if that is 1.
-    pub fn measure(&mut self, executor: Executor, positions: &[Vector], progress: f64) {
+    fn cost(&self) -> usize {
+        self.count()
+    }
+
+    fn measure(&mut self, positions: &[Vector], progress: f64, executor: Executor) {
         self.set_rest_lengths(progress);
         for (graph, elastic) in [(&mut self.rigid, false), (&mut self.springs, true)] {
             graph.for_each(executor, |batch, nodes| {
@@ -205,55 +165,87 @@ impl Links {
         self.peak_strain = self.strains.iter().map(|strain| strain.peak).fold(0.0, f64::max);
     }
 
-    /// Visits each of its links with its impulse over the last frame, in N·s, in no set order.
-    pub fn visit_impulses(&self, mut visit: impl FnMut(usize, f64)) {
-        for (graph, elastic) in [(&self.rigid, false), (&self.springs, true)] {
-            for batch in graph.batches() {
-                for (slot, link) in occupied(batch) {
-                    visit(link, f64::from(batch.last_impulses[slot]) * impulse_unit(batch, slot, elastic));
-                }
-            }
+    /// In fewer, springs are projected.
+    fn stable_substeps(&self, seconds: f64) -> f64 {
+        self.rates.substeps_to_follow(seconds)
+    }
+
+    fn demand(&self, _: &Nodes, usual: &StepContext, demands: &mut Demands) {
+        demands.at_least(self.rates.substeps_to_show(usual.settings.seconds));
+        demands.peak_strain = demands.peak_strain.max(self.peak_strain);
+    }
+
+    fn prepare(&mut self, _: &mut Nodes, _: f64, _: &StepContext, outcome: &mut Outcome) {
+        outcome.driven |= self.are_winding();
+    }
+
+    fn damp(&mut self, kick: &mut Kick) {
+        self.wind(kick.substep, kick.time, kick.context.settings.seconds);
+        if self.damped {
+            self.springs.sweep(kick.context.executor, Sweep::Forward, &mut kick.nodes.state, Damping(kick.substep));
         }
     }
 
-    /// The same, with the final places of each link's ends.
-    pub fn visit_pulls(&self, mut visit: impl FnMut([usize; 2], f64)) {
+    fn apply_forces(&mut self, kick: &mut Kick) {
+        if kick.method.project_springs {
+            self.springs.for_each(kick.context.executor, |batch, _| batch.law.clear(APPLIED));
+        } else {
+            self.springs.sweep(kick.context.executor, Sweep::Forward, &mut kick.nodes.state, Elasticity(kick.substep));
+        }
+    }
+
+    fn project(&mut self, kick: &mut Kick, _: Round) {
+        let Method { sweep, lead, regularisation, anchored_regularisation, project_springs } = kick.method;
+        let (executor, substep, state) = (kick.context.executor, kick.substep, &mut kick.nodes.state);
+        let vectors = executor.vectors;
+        if project_springs {
+            // Springs have compliance, and need regularising only where that is asked for to be safe.
+            let regularisation = regularisation * regularisation;
+            let kernel = Projection::<true> { substep, vectors, lead, regularisation, anchored_regularisation };
+            kick.outcome.load = kick.outcome.load.max(self.springs.sweep(executor, Sweep::Symmetric, state, kernel));
+        }
+        let kernel = Projection::<false> { substep, vectors, lead, regularisation, anchored_regularisation };
+        kick.outcome.load = kick.outcome.load.max(self.rigid.sweep(executor, sweep, state, kernel));
+    }
+
+    fn conclude(&self, _: &Nodes, outcome: &mut Outcome, errors: &mut [f64]) {
+        outcome.energy.elastic += self.elastic_energy;
+        errors.iter_mut().zip(&self.strains).for_each(|(error, strain)| *error = error.max(strain.rms()));
+    }
+
+    fn commit(&mut self, _: &Nodes) {
+        self.stop_winding(true);
+    }
+
+    fn abandon(&mut self, _: &Nodes) {
+        self.stop_winding(false);
+    }
+
+    fn elastic_energy(&self, _: &[Vector]) -> f64 {
+        self.elastic_energy
+    }
+
+    fn add_reactions(&self, nodes: &Nodes, seconds: f64, impulses: &mut [Vector]) {
         for (graph, elastic) in [(&self.rigid, false), (&self.springs, true)] {
-            for (batch, nodes) in graph.batches_with_nodes() {
+            for (batch, offsets) in graph.batches_with_nodes() {
                 for (slot, _) in occupied(batch) {
-                    let ends = [slot - batch.width, slot].map(|slot| nodes[slot].node());
-                    visit(ends, f64::from(batch.last_impulses[slot]) * impulse_unit(batch, slot, elastic));
-                }
-            }
-        }
-    }
-
-    /// The inverse of [`Links::visit_impulses`].
-    pub fn restore_impulses(&mut self, impulse: impl Fn(usize) -> f64) {
-        for (graph, elastic) in [(&mut self.rigid, false), (&mut self.springs, true)] {
-            for batch in graph.batches_mut() {
-                for slot in 0..batch.links.len() {
-                    let unit = impulse_unit(batch, slot, elastic);
-                    if batch.links[slot] != NO_LINK && unit > 0.0 {
-                        batch.last_impulses[slot] = (impulse(batch.links[slot] as usize) / unit) as f32;
-                    }
+                    let ends = [slot - batch.width, slot].map(|slot| offsets[slot].node());
+                    let impulse = f64::from(batch.last_impulses[slot]) * impulse_unit(batch, slot, elastic);
+                    add_pull(ends, impulse, nodes, seconds, impulses);
                 }
             }
         }
     }
 }
 
-/// Numbers the nodes in the order that the layouts first visit them.
-fn number_nodes<'a>(count: usize, layouts: impl Iterator<Item = &'a Layout>) -> Vec<u32> {
-    let mut number = vec![u32::MAX; count];
-    let mut next = 0;
-    for node in layouts.flat_map(|layout| &layout.slots).filter_map(|slot| slot.node).chain(0..count as u32) {
-        if number[node as usize] == u32::MAX {
-            number[node as usize] = next;
-            next += 1;
-        }
+/// If a link has a pin: adds to its ends' `impulses` its own in the last frame, of `seconds`, along its direction midway through that.
+pub fn add_pull([a, b]: [usize; 2], impulse: f64, nodes: &Nodes, seconds: f64, impulses: &mut [Vector]) {
+    if nodes.masses[a] == 0.0 || nodes.masses[b] == 0.0 {
+        let midway = |node: usize| nodes.now.positions[node] - nodes.now.velocities[node] * (0.5 * seconds);
+        let along = (midway(b) - midway(a)).try_normalize(0.0).unwrap_or_default();
+        impulses[a] += along * impulse;
+        impulses[b] -= along * impulse;
     }
-    number
 }
 
 fn add_squares(sum: f64, batch: &Batch) -> f64 {

@@ -10,10 +10,11 @@
 
 use nalgebra::{Matrix3, UnitQuaternion};
 
+use super::Joint;
 use super::bones::Attitude;
 use crate::engine::constraints::angle::BAUMGARTE;
 use crate::engine::simd::{Axes, Column, Lanes, MAX_WIDTH, Symmetric, Triple, set_lane};
-use crate::engine::{Joint, Substep, Vector};
+use crate::engine::{Substep, Vector};
 
 /// A muscle gives all its strength this far from its target, in radians...
 const MUSCLE_REACH: f32 = 0.12;

@@ -1,8 +1,7 @@
 //! The bones of a component, and the joints between them.
 //!
-//! All the joints are solved at once, side by side in vector lanes, from the same velocities.
-//! Each takes the nodes that it shares with others to be lighter than they are, so that together
-//! they do not overshoot.
+//! All the joints are solved at once, side by side in vector lanes, by Jacobi's method with mass splitting (Tonge, Benevolenski and
+//! Voroshilov 2012): a node that is in n joints counts as about 1/n of its mass in each, so that together they do not overshoot.
 
 mod bones;
 mod joints;
@@ -11,8 +10,10 @@ use bones::{Attitude, Record, Triangles, gather, mobility};
 pub use joints::MUSCLE_LAG;
 use joints::{Bearing, Joints, Pass};
 
+use super::{Constraint, Demands, Kick, Outcome, Site};
+use crate::engine::nodes::{Nodes, widen};
 use crate::engine::simd::{Kernel, Lanes, MAX_WIDTH, Quad};
-use crate::engine::{Bone, Joint, Node, Settings, SolverState, Substep, Vector, Vectors};
+use crate::engine::{Node, Round, SolverState, StepContext};
 use crate::geometry::Turn;
 
 /// A node in `n` joints is taken to be lighter by `n` times this. At 1, they could never overshoot.
@@ -36,6 +37,31 @@ const MOVING: f64 = 0.2;
 const SETTLING_RATE: f64 = 48.0;
 const MOST_SETTLING_RATE: f64 = 480.0;
 
+/// Three nodes that links keep rigid. Its X axis is from the first to the second, and its Y toward the third.
+#[derive(Clone, Copy, Debug)]
+pub struct Bone {
+    pub nodes: [u32; 3],
+    pub joint: Option<Joint>,
+}
+
+/// What turns, and stops, a bone relative to its parent.
+#[derive(Clone, Copy, Debug)]
+pub struct Joint {
+    pub parent: u32,
+    /// The joint's axes along the parent's, and along the child's. They agree in mid-range.
+    pub axes: [Turn; 2],
+    /// The most swing either way about the joint's Y and Z, in radians; `None` for a hinge.
+    pub cone: Option<[f64; 2]>,
+    /// The most turn either way about its X, in radians.
+    pub twist: f64,
+    /// In N·m·s per radian.
+    pub damping: f64,
+    /// In N·m.
+    pub friction: f64,
+    /// The most torque that its muscle gives, in N·m.
+    pub strength: f64,
+}
+
 #[derive(Clone, Default)]
 pub struct Skeleton {
     triangles: Vec<Triangles>,
@@ -52,9 +78,31 @@ pub struct Skeleton {
 }
 
 impl Skeleton {
-    /// Each bone comes with its group. `nodes` is in the order that the bones use, and `number`
-    /// gives each one's final place.
-    pub fn new(bones: &[(Bone, u32)], nodes: &[Node], number: &[u32]) -> Self {
+    /// The group of each bone.
+    pub fn groups(&self) -> &[u32] {
+        &self.groups
+    }
+
+    /// Sets the muscle that turns a bone: its target along the joint's axes, and its tone from 0 to 1.
+    pub fn aim(&mut self, bone: usize, target: Turn, tone: f64) {
+        self.joints[bone / MAX_WIDTH].aim(bone % MAX_WIDTH, target, tone);
+    }
+
+    /// Raises each group's error to that of its joints at the last kick. `speed` is the component's RMS, in m/s.
+    pub fn add_errors(&self, errors: &mut [f64], speed: f64) {
+        let leeway = RESTING_LEEWAY + (MOVING_LEEWAY - RESTING_LEEWAY) * (speed / MOVING).min(1.0);
+        let overshoots = self.joints.iter().flat_map(|joints| &joints.overshoot);
+        for ((&group, strictness), &overshoot) in self.groups.iter().zip(&self.strictness).zip(overshoots) {
+            errors[group as usize] = errors[group as usize].max(f64::from(overshoot) * strictness / leeway);
+        }
+    }
+}
+
+impl Constraint for Skeleton {
+    /// Each bone with its group.
+    type Description = Vec<(Bone, u32)>;
+
+    fn build(bones: Self::Description, &Site { nodes, number, .. }: &Site) -> Self {
         let (blocks, bone) = (bones.len().div_ceil(MAX_WIDTH), |index: usize| &bones[index.min(bones.len() - 1)].0);
         let jointed = || (0..bones.len()).filter_map(|index| Some((index, bone(index).joint.as_ref()?)));
         let mut uses = vec![0.0; if bones.is_empty() { 0 } else { nodes.len() }];
@@ -89,70 +137,52 @@ impl Skeleton {
         }
     }
 
-    /// The group of each bone.
-    pub fn groups(&self) -> &[u32] {
-        &self.groups
-    }
-
-    /// Sets the muscle that turns a bone: its target along the joint's axes, and its tone from 0 to 1.
-    pub fn aim(&mut self, bone: usize, target: Turn, tone: f64) {
-        self.joints[bone / MAX_WIDTH].aim(bone % MAX_WIDTH, target, tone);
-    }
-
-    pub fn is_empty(&self) -> bool {
+    fn is_empty(&self) -> bool {
         self.groups.is_empty()
     }
 
-    /// The fewest substeps in a frame that let it settle, and give its muscles their stiffness.
-    pub fn substeps_to_show(&self, settings: &Settings) -> f64 {
-        let settling = (SETTLING_RATE / settings.tolerance.sqrt()).min(MOST_SETTLING_RATE);
-        // Rounding must not make a whole number into the next.
-        (settings.seconds - 1e-12)
-            * self.joints.iter().map(|joints| joints.muscle_rate().max(settling)).fold(0.0, f64::max)
+    fn cost(&self) -> usize {
+        4 * self.groups.len()
     }
 
-    /// Starts a try at a frame, with the nodes at these positions.
-    pub fn open(&mut self, positions: &[Vector]) {
-        self.triangles.iter_mut().for_each(|triangles| triangles.measure(positions));
+    /// Enough to let it settle, and give its muscles their stiffness.
+    fn demand(&self, _: &Nodes, usual: &StepContext, demands: &mut Demands) {
+        let settling = (SETTLING_RATE / usual.settings.tolerance.sqrt()).min(MOST_SETTLING_RATE);
+        let rate = self.joints.iter().map(Joints::muscle_rate).fold(settling, f64::max);
+        // Rounding must not make a whole number into the next.
+        demands.at_least((usual.settings.seconds - 1e-12) * rate);
+    }
+
+    fn prepare(&mut self, nodes: &mut Nodes, _: f64, _: &StepContext, _: &mut Outcome) {
+        self.triangles.iter_mut().for_each(|triangles| triangles.measure(&nodes.now.positions));
         self.joints.iter_mut().zip(&self.bearings).for_each(|(joints, bearing)| joints.open(bearing));
         self.toned = self.joints.iter().any(|joints| joints.muscle_rate() > 0.0);
     }
 
-    /// Changes velocities so that the drift ends within the limits. If the joints are to `resist`,
-    /// their damping, friction and muscles act too.
-    pub fn project(&mut self, vectors: Vectors, state: &mut SolverState, substep: Substep, resists: bool) {
-        if !self.is_empty() {
-            let pass = Pass { substep, resists, toned: self.toned };
-            vectors.run(self.groups.len().next_power_of_two(), Articulate { skeleton: self, state, pass });
+    fn project(&mut self, kick: &mut Kick, round: Round) {
+        let pass = Pass { substep: kick.substep, resists: round == Round::First, toned: self.toned };
+        let (width, state) = (self.groups.len().next_power_of_two(), &mut kick.nodes.state);
+        kick.context.executor.vectors.run(width, Articulate { skeleton: self, state, pass });
+    }
+
+    fn conclude(&self, nodes: &Nodes, outcome: &mut Outcome, errors: &mut [f64]) {
+        if self.toned {
+            outcome.work += self.joints.iter().map(Joints::work).sum::<f64>();
         }
+        self.add_errors(errors, (2.0 * outcome.energy.kinetic / nodes.mass).sqrt());
     }
 
-    /// Raises each group's error to that of its joints at the last kick. `speed` is the component's RMS, in m/s.
-    pub fn add_errors(&self, errors: &mut [f64], speed: f64) {
-        let leeway = RESTING_LEEWAY + (MOVING_LEEWAY - RESTING_LEEWAY) * (speed / MOVING).min(1.0);
-        let overshoots = self.joints.iter().flat_map(|joints| &joints.overshoot);
-        for ((&group, strictness), &overshoot) in self.groups.iter().zip(&self.strictness).zip(overshoots) {
-            errors[group as usize] = errors[group as usize].max(f64::from(overshoot) * strictness / leeway);
-        }
-    }
-
-    /// Done by the muscles in the frame being tried, in J.
-    pub fn work(&self) -> f64 {
-        if self.toned { self.joints.iter().map(Joints::work).sum() } else { 0.0 }
-    }
-
-    /// Makes the frame that was tried the present.
-    pub fn commit(&mut self) {
+    fn commit(&mut self, _: &Nodes) {
         self.bearings.iter_mut().zip(&self.joints).for_each(|(bearing, joints)| *bearing = joints.bearing);
     }
 
-    /// What the joints carry from frame to frame.
-    pub fn torques(&self) -> &[f32] {
-        bytemuck::cast_slice(&self.bearings)
+    fn warm_start(&self) -> Vec<f32> {
+        bytemuck::cast_slice(&self.bearings).to_vec()
     }
 
-    pub fn torques_mut(&mut self) -> &mut [f32] {
-        bytemuck::cast_slice_mut(&mut self.bearings)
+    fn set_warm_start(&mut self, torques: &[f32]) {
+        let own: &mut [f32] = bytemuck::cast_slice_mut(&mut self.bearings);
+        own.iter_mut().zip(torques).for_each(|(own, &torque)| *own = torque);
     }
 }
 
@@ -226,8 +256,11 @@ impl Kernel for Articulate<'_> {
             // A bone at a time, so that a shared node's pushes add up in the same order at any width.
             for (offset, pushes) in pushes[..L::WIDTH.min(groups.len() - first)].iter().enumerate() {
                 for (nodes, &push) in triangles[block].nodes.iter().zip(pushes) {
-                    let velocity = &mut state.velocity[nodes[lane + offset] as usize];
-                    add_scaled(velocity, push, velocity[3]);
+                    let node = nodes[lane + offset] as usize;
+                    match state.velocity[node][3] {
+                        0.0 => state.load_pin(node, widen(push)),
+                        inverse_mass => add_scaled(&mut state.velocity[node], push, inverse_mass),
+                    }
                 }
             }
         }

@@ -10,8 +10,10 @@ use std::ops::{Add, Mul, Sub};
 
 use corner::{Corner, WATCHED};
 
+use super::{Constraint, Demands, Kick, Outcome, Site};
+use crate::engine::nodes::Nodes;
 use crate::engine::simd::{Column, Kernel, Lanes, MAX_WIDTH, Places, Triple};
-use crate::engine::{Cell, Node, SolverState, Substep, Vector, Vectors};
+use crate::engine::{Executor, Round, SolverState, StepContext, Substep, Vector};
 
 /// A corner that starts with less than this share of its cell's volume is meant to be flat.
 const FLAT: f64 = 0.2;
@@ -21,6 +23,9 @@ const LEEWAY: f64 = 1.8;
 
 /// Only this many of the latest blocks are searched for room.
 const OPEN_BLOCKS: usize = 256;
+
+/// The corners of a box that keeps its volume, with its first axis changing fastest.
+pub type Cell = [u32; 8];
 
 /// Cells that share no node. Its other lanes repeat a spare node, and have no volume to keep.
 #[derive(Clone, Default)]
@@ -88,14 +93,23 @@ impl Block {
 }
 
 impl Cells {
-    /// Each cell comes with its group. `nodes` is in the order that they use, and `number` gives each
-    /// one's final place, after the last of which there is a spare.
-    pub fn new(cells: &[(Cell, u32)], nodes: &[Node], number: &[u32], groups: usize) -> Self {
+    /// Of each group, at the last measurement, to compare with the tolerance.
+    fn errors(&self) -> impl Iterator<Item = f64> {
+        self.errors.iter().map(|&(count, squares)| (squares / count.max(1.0)).sqrt() / LEEWAY)
+    }
+}
+
+impl Constraint for Cells {
+    /// Each with its group.
+    type Description = Vec<(Cell, u32)>;
+
+    fn build(cells: Self::Description, site: &Site) -> Self {
+        let Site { nodes, number, group_count, .. } = *site;
         let empty = Block { nodes: [Places::all(nodes.len() as u32); 8], ..Block::default() };
         let mut blocks = Vec::new();
         // Each cell goes in the first block that has room and is after all those of its nodes.
         let mut free_from = vec![0; if cells.is_empty() { 0 } else { nodes.len() }];
-        for &(cell, group) in cells {
+        for &(cell, group) in &cells {
             let oldest = blocks.len().saturating_sub(OPEN_BLOCKS);
             let first = cell.iter().map(|&node| free_from[node as usize]).fold(oldest, usize::max);
             let has_room =
@@ -106,17 +120,19 @@ impl Cells {
             blocks[index].add(points, cell.map(|node| number[node as usize]), group);
             cell.iter().for_each(|&node| free_from[node as usize] = index + 1);
         }
-        let errors = vec![Default::default(); if cells.is_empty() { 0 } else { groups }];
+        let errors = vec![Default::default(); if cells.is_empty() { 0 } else { group_count }];
         Self { blocks, watched: Vec::new(), errors }
     }
 
-    /// Roughly.
-    pub fn count(&self) -> usize {
-        self.blocks.len() * MAX_WIDTH
+    fn is_empty(&self) -> bool {
+        self.blocks.is_empty()
     }
 
-    /// Measures them at these positions, which the next substeps then start from.
-    pub fn measure(&mut self, vectors: Vectors, positions: &[Vector]) {
+    fn cost(&self) -> usize {
+        10 * MAX_WIDTH * self.blocks.len()
+    }
+
+    fn measure(&mut self, positions: &[Vector], _: f64, Executor { vectors, .. }: Executor) {
         self.watched.clear();
         self.errors.fill((0.0, 0.0));
         for block in &mut self.blocks {
@@ -136,48 +152,50 @@ impl Cells {
         }
     }
 
-    /// Of each group, at the last measurement, to compare with the tolerance.
-    pub fn errors(&self) -> impl Iterator<Item = f64> {
-        self.errors.iter().map(|&(count, squares)| (squares / count.max(1.0)).sqrt() / LEEWAY)
+    fn demand(&self, _: &Nodes, _: &StepContext, demands: &mut Demands) {
+        demands.peak_strain = self.errors().fold(demands.peak_strain, f64::max);
     }
 
-    /// Starts a try at a frame.
-    pub fn open(&mut self) {
+    fn prepare(&mut self, _: &mut Nodes, _: f64, _: &StepContext, _: &mut Outcome) {
         self.blocks.iter_mut().for_each(|block| block.next_impulse = Column::default());
     }
 
-    /// Makes the last try the present.
-    pub fn commit(&mut self) {
+    fn project(&mut self, kick: &mut Kick, _: Round) {
+        let (state, substep, vectors) = (&mut kick.nodes.state, kick.substep, kick.context.executor.vectors);
+        for block in &mut self.blocks {
+            vectors.run(block.groups.len().next_power_of_two(), Projection { block, state, substep });
+        }
+        // Uncrushing a corner is work from outside.
+        kick.outcome.work += self.watched.iter().map(|corner| f64::from(corner.project(state, substep))).sum::<f64>();
+    }
+
+    fn conclude(&self, _: &Nodes, _: &mut Outcome, errors: &mut [f64]) {
+        errors.iter_mut().zip(self.errors()).for_each(|(error, own)| *error = error.max(own));
+    }
+
+    fn commit(&mut self, _: &Nodes) {
         self.blocks.iter_mut().for_each(|block| block.impulse = block.next_impulse);
     }
 
-    pub fn impulses(&self) -> impl Iterator<Item = f32> {
-        self.blocks.iter().flat_map(|block| block.impulse[..block.groups.len()].iter().copied())
-    }
-
-    pub fn impulses_mut(&mut self) -> impl Iterator<Item = &mut f32> {
-        self.blocks.iter_mut().flat_map(|block| &mut block.impulse[..block.groups.len()])
-    }
-
-    /// Visits each corner of each with its impulse over the last frame, in N·s.
-    pub fn visit_impulses(&self, mut visit: impl FnMut(usize, Vector)) {
+    fn add_reactions(&self, _: &Nodes, _: f64, impulses: &mut [Vector]) {
         for (block, lane) in self.blocks.iter().flat_map(|block| (0..block.groups.len()).map(move |lane| (block, lane)))
         {
             let edges = block.edges.each_ref().map(|edge| Triple::<f32>::load((), edge, lane));
             let faces = gradients(edges, 0.25 * block.inverse_volume[lane] * block.impulse[lane]).map(Triple::widened);
             for (corner, nodes) in block.nodes.iter().enumerate() {
                 let outward = |axis: usize| if corner >> axis & 1 == 1 { faces[axis] } else { -faces[axis] };
-                visit(nodes.node(lane) as usize, (0..3).map(outward).sum());
+                impulses[nodes.node(lane) as usize] += (0..3).map(outward).sum::<Vector>();
             }
         }
     }
 
-    /// Changes velocities so that the drift keeps the volumes. Returns the work done in uncrushing, in J.
-    pub fn project(&mut self, vectors: Vectors, state: &mut SolverState, substep: Substep) -> f64 {
-        for block in &mut self.blocks {
-            vectors.run(block.groups.len().next_power_of_two(), Projection { block, state, substep });
-        }
-        self.watched.iter().map(|corner| f64::from(corner.project(state, substep))).sum()
+    fn warm_start(&self) -> Vec<f32> {
+        self.blocks.iter().flat_map(|block| block.impulse[..block.groups.len()].iter().copied()).collect()
+    }
+
+    fn set_warm_start(&mut self, impulses: &[f32]) {
+        let own = self.blocks.iter_mut().flat_map(|block| &mut block.impulse[..block.groups.len()]);
+        own.zip(impulses).for_each(|(own, &impulse)| *own = impulse);
     }
 }
 

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::system::Motion;
+use super::nodes::Motion;
 use crate::engine::{StepContext, Vector};
 
 /// The share of the energy in play that a component may rise above its ceiling.

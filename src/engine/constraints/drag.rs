@@ -1,0 +1,71 @@
+//! Linear drag by the trapezium rule, in two halves around the other forces, so that it is of second order and takes no share
+//! of a static load.
+
+use super::{Constraint, Demands, Kick, Site};
+use crate::engine::nodes::Nodes;
+use crate::engine::{SolverState, StepContext, Vector};
+
+/// This many substeps in the time that a speed takes to fall to 1/e follow its decay closely.
+const SUBSTEPS_PER_DECAY: f64 = 4.0;
+
+#[derive(Clone)]
+pub struct Drag {
+    /// Of each node, in 1/s; empty if there is none.
+    rates: Vec<f32>,
+}
+
+impl Drag {
+    /// `observer` is the velocity that the nodes' are relative to, and `loss` gives the share that is lost at a rate.
+    fn slow(&self, state: &mut SolverState, observer: Vector, loss: impl Fn(f32) -> f32) {
+        let [observer] = observer.cast::<f32>().data.0;
+        for (velocity, &rate) in state.velocity.iter_mut().zip(&self.rates) {
+            let loss = loss(rate);
+            for (part, observer) in velocity.iter_mut().zip(observer) {
+                *part -= (*part + observer) * loss;
+            }
+        }
+    }
+}
+
+impl Constraint for Drag {
+    /// The nodes have their rates.
+    type Description = ();
+
+    fn build((): (), site: &Site) -> Self {
+        let mut rates = Vec::new();
+        for (node, &place) in site.nodes.iter().zip(site.number).filter(|(node, _)| !node.pinned && node.drag > 0.0) {
+            rates.resize(site.nodes.len(), 0.0);
+            rates[place as usize] = node.drag;
+        }
+        Self { rates }
+    }
+
+    fn is_empty(&self) -> bool {
+        self.rates.is_empty()
+    }
+
+    fn cost(&self) -> usize {
+        self.rates.len() / 2
+    }
+
+    fn feels_wind(&self) -> bool {
+        true
+    }
+
+    fn demand(&self, _: &Nodes, usual: &StepContext, demands: &mut Demands) {
+        let fastest = self.rates.iter().copied().fold(0.0, f32::max);
+        demands.at_least(SUBSTEPS_PER_DECAY * usual.settings.seconds * f64::from(fastest));
+    }
+
+    fn apply_forces(&mut self, kick: &mut Kick) {
+        let (h, observer) = (kick.substep.duration, kick.earlier_observer_velocity() - kick.wind);
+        self.slow(&mut kick.nodes.state, observer, |rate| (0.5 * rate * h).min(1.0));
+    }
+
+    fn end_kick(&mut self, kick: &mut Kick) {
+        if !kick.substep.opens() {
+            let (h, observer) = (kick.substep.duration, kick.nodes.observer_velocity() - kick.wind);
+            self.slow(&mut kick.nodes.state, observer, |rate| rate * h / (2.0 + rate * h));
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! Nodes that go where they are told to. To a falling observer it is they that accelerate, so this is where gravity acts.
+
+use super::{Constraint, Kick, Outcome, Site};
+use crate::engine::nodes::Nodes;
+use crate::engine::{StepContext, Vector};
+
+#[derive(Clone)]
+pub struct Pins {
+    /// In order of their places in the store, as its pin loads are.
+    pins: Vec<Pin>,
+    /// Their indices in the blueprint's order, which a rip does not change.
+    order: Vec<usize>,
+}
+
+#[derive(Clone, Copy)]
+struct Pin {
+    node: usize,
+    /// Where it will be at the end of the coming frame, in m.
+    target: Vector,
+    /// Its load in the last frame, in N·s.
+    load: [f32; 3],
+}
+
+impl Pins {
+    fn find(&self, node: usize) -> Option<usize> {
+        self.pins.binary_search_by_key(&node, |pin| pin.node).ok()
+    }
+
+    /// `None` if the node is free.
+    pub fn target(&self, node: usize) -> Option<Vector> {
+        self.find(node).map(|pin| self.pins[pin].target)
+    }
+
+    /// Has a pin travel to `target` during the coming frame. Returns whether that changes anything.
+    pub fn aim(&mut self, node: usize, target: Vector) -> bool {
+        self.find(node).is_some_and(|pin| std::mem::replace(&mut self.pins[pin].target, target) != target)
+    }
+
+    /// Has each stay where it is.
+    pub fn hold(&mut self, nodes: &Nodes) {
+        self.pins.iter_mut().for_each(|pin| pin.target = nodes.now.positions[pin.node]);
+    }
+
+    /// Of each in a coming frame of `seconds`, in m/s.
+    pub fn velocities(&self, nodes: &Nodes, seconds: f64) -> impl Iterator<Item = Vector> {
+        self.pins.iter().map(move |pin| pin.velocity(nodes, seconds))
+    }
+
+    /// Ends a frame with each exactly on its target.
+    pub fn arrive(&self, nodes: &mut Nodes, seconds: f64) {
+        for pin in &self.pins {
+            nodes.next.positions[pin.node] = pin.target;
+            nodes.next.velocities[pin.node] = pin.velocity(nodes, seconds);
+        }
+    }
+
+    fn carry(&self, nodes: &mut Nodes, seconds: f64) {
+        for pin in &self.pins {
+            let relative = pin.velocity(nodes, seconds) - nodes.observer_velocity();
+            nodes.state.set_velocity(pin.node, relative);
+        }
+    }
+}
+
+impl Pin {
+    fn velocity(&self, nodes: &Nodes, seconds: f64) -> Vector {
+        (self.target - nodes.now.positions[self.node]) / seconds
+    }
+}
+
+impl Constraint for Pins {
+    /// The nodes say which are pinned.
+    type Description = ();
+
+    fn build((): (), site: &Site) -> Self {
+        let pinned = || site.nodes.iter().zip(site.number).filter(|(node, _)| node.pinned);
+        let pins = pinned().map(|(node, &place)| Pin { node: place as usize, target: node.position, load: [0.0; 3] });
+        let mut own = Self { pins: pins.collect(), order: Vec::new() };
+        own.pins.sort_unstable_by_key(|pin| pin.node);
+        own.order = pinned().filter_map(|(_, &place)| own.find(place as usize)).collect();
+        own
+    }
+
+    fn is_empty(&self) -> bool {
+        self.pins.is_empty()
+    }
+
+    fn cost(&self) -> usize {
+        self.pins.len()
+    }
+
+    fn prepare(&mut self, nodes: &mut Nodes, _: f64, context: &StepContext, outcome: &mut Outcome) {
+        outcome.held = true;
+        outcome.driven |= self.pins.iter().any(|pin| pin.target != nodes.now.positions[pin.node]);
+        self.carry(nodes, context.settings.seconds);
+    }
+
+    fn apply_forces(&mut self, kick: &mut Kick) {
+        self.carry(kick.nodes, kick.context.settings.seconds);
+    }
+
+    fn commit(&mut self, nodes: &Nodes) {
+        self.pins.iter_mut().zip(&nodes.state.pin_loads).for_each(|(pin, load)| pin.load = load.impulse.cast().into());
+    }
+
+    fn abandon(&mut self, nodes: &Nodes) {
+        self.hold(nodes);
+    }
+
+    fn add_reactions(&self, _: &Nodes, _: f64, impulses: &mut [Vector]) {
+        self.pins.iter().for_each(|pin| impulses[pin.node] += Vector::from(pin.load.map(f64::from)));
+    }
+
+    fn warm_start(&self) -> Vec<f32> {
+        self.order.iter().flat_map(|&pin| self.pins[pin].load).collect()
+    }
+
+    fn set_warm_start(&mut self, numbers: &[f32]) {
+        // With a pin more or less, they would be another's.
+        if numbers.len() == 3 * self.pins.len() {
+            self.order.iter().zip(numbers.as_chunks().0).for_each(|(&pin, &load)| self.pins[pin].load = load);
+        }
+    }
+}
