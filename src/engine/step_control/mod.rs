@@ -1,12 +1,28 @@
-//! Error control: chooses the substeps and the method for each frame, and redoes a bad one.
+//! The step controller: chooses the substeps and the method for each frame, and redoes a bad one.
+//!
+//! Work goes into substeps rather than iterations (Macklin et al. 2019, "Small steps in physics simulation"). As in any adaptive
+//! integrator, an attempt is judged by an estimate of its error, and the next is sized from the error's order, which is 2.
+
+#[cfg(test)]
+mod tests;
 
 use serde::{Deserialize, Serialize};
 
 use super::{Method, Settings, Sweep};
 
-/// The methods, from the fastest to the one that cannot explode: the sweep, and the give.
-const CAUTION: [(Sweep, f32); 4] =
-    [(Sweep::Forward, 1e-4), (Sweep::Symmetric, 1e-4), (Sweep::Symmetric, 0.02), (Sweep::Symmetric, 0.5)];
+/// From the fastest method to the one that cannot explode.
+const CAUTION: [Caution; 4] = [
+    Caution { sweep: Sweep::Forward, regularisation: 1e-4 },
+    Caution { sweep: Sweep::Symmetric, regularisation: 1e-4 },
+    Caution { sweep: Sweep::Symmetric, regularisation: 0.02 },
+    Caution { sweep: Sweep::Symmetric, regularisation: 0.5 },
+];
+
+struct Caution {
+    sweep: Sweep,
+    regularisation: f32,
+}
+
 const SYMMETRIC: u8 = 1;
 const SAFEST: u8 = CAUTION.len() as u8 - 1;
 
@@ -21,11 +37,23 @@ const LOAD_AIM: f64 = 0.42;
 
 /// One link strained past this may be about to turn a cell inside out, whatever the RMS says.
 const CRUSHED: f64 = 0.5;
+/// At a loose tolerance, that takes at least this many times the tolerance.
+const CRUSHED_TOLERANCES: f64 = 10.0;
 
 /// Below the first load, corrections follow SHAKE and keep all energy. By the second they have
 /// their full lead, and damp the shaking that tension would otherwise feed.
-const LEAD_LOADS: (f32, f32) = (0.01, 0.03);
+const LIGHT_LOAD: f32 = 0.01;
+const HEAVY_LOAD: f32 = 0.03;
 const FULL_LEAD: f32 = 0.5;
+
+/// The share of the peak load that is still remembered a frame later.
+const LOAD_MEMORY: f32 = 0.8;
+
+/// A redone frame is expected to have this share of the failed attempt's load, as it would in twice the substeps.
+const REDONE_LOAD: f32 = 0.25;
+
+/// Regularisation strains a link by twice itself times the load. So that of strands between pins is the tolerance, up to this.
+const MOST_ANCHORED_REGULARISATION: f64 = 0.05;
 
 /// Frames for which substeps must have been to spare before any are dropped. Dropping them as a
 /// ringing body unloads and adding them as it loads would pump it like a swing, so each time that
@@ -33,6 +61,22 @@ const FULL_LEAD: f32 = 0.5;
 const SHORTEST_WAIT: f64 = 4.0;
 const WAIT_GROWTH: f64 = 3.0;
 const LONGEST_WAIT: f64 = 90.0;
+/// The share of the added wait that is left after a frame.
+const WAIT_MEMORY: f64 = 0.995;
+
+/// Substeps are to spare if this share of one fewer would do, and plentiful if the next share of them would.
+const SPARE: f64 = 0.85;
+const PLENTIFUL: f64 = 0.4;
+
+/// The most that planned substeps change from frame to frame: up, down, and down when they are plentiful.
+const RISE: f64 = 1.3;
+const FALL: f64 = 0.93;
+const QUICK_FALL: f64 = 0.7;
+
+/// An impact that was redone can take hundreds of substeps, and is soon over. So there is no wait if more than this many were
+/// taken, and under this share of them is wanted.
+const IMPACT_SUBSTEPS: f64 = 48.0;
+const AFTER_IMPACT: f64 = 0.1;
 
 /// At one substep, a braced body at rest sags by millimetres, and a short pendulum is loaded
 /// enough to be damped. So a small body takes this many even if its tolerance does not ask...
@@ -49,8 +93,21 @@ const NOTICEABLE: f64 = 1.1;
 /// The factor by which a redone frame's substeps grow: if it was unstable, and if it was inexact
 /// at least (the first time, and after that) and at most.
 const UNSTABLE_GROWTH: f64 = 1.6;
-const LEAST_GROWTH: (f64, f64) = (1.25, 2.0);
+const LEAST_FIRST_GROWTH: f64 = 1.25;
+const LEAST_LATER_GROWTH: f64 = 2.0;
 const MOST_GROWTH: f64 = 3.0;
+
+/// A conflict is tested for in this many times fewer substeps, or as near as accuracy allows but at least the next. It is one if
+/// the error past the tolerance then changes by under the last share.
+const PROBE_REDUCTION: u32 = 8;
+const LEAST_PROBE_REDUCTION: u32 = 4;
+const UNCHANGED: f64 = 0.02;
+
+/// Links that are strained by more than this free energy when their substeps are shortened.
+const STRAINED: f64 = 1e-3;
+
+/// More substeps are no cure for a gain in energy of which they leave this share.
+const STUBBORN_GAIN: f64 = 0.8;
 
 /// Why a frame is less exact than was asked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -186,7 +243,7 @@ impl StepController {
         let planned = self.substeps.max(bounds.fewest(settings)).ceil();
         self.grow_bolder(bounds);
         let (mut substeps, estimate) = self.search(frame, bounds, settings);
-        self.load = estimate.load.max(0.8 * self.load);
+        self.load = estimate.load.max(LOAD_MEMORY * self.load);
         let excess = frame.excess(settings.tolerance);
         let mut shortfall = (excess > 1.0).then_some(Shortfall::Stretched);
         let newly_stuck = f64::from(substeps) > self.substeps || self.caution != last_caution;
@@ -208,16 +265,17 @@ impl StepController {
         (substeps, shortfall)
     }
 
-    /// Each bad attempt is followed by one with a symmetric sweep, more substeps or more give.
+    /// Each bad attempt is followed by one with a symmetric sweep, more substeps or more regularisation.
     fn search(&mut self, frame: &mut impl Repeatable, bounds: StepBounds, settings: &Settings) -> (u32, ErrorEstimate) {
         let (adaptive, most) = (settings.fixed_substeps.is_none(), settings.most_substeps());
         let planned = (self.substeps.max(bounds.fewest(settings)).ceil() as u32).clamp(1, most);
         let mut substeps = settings.fixed_substeps.unwrap_or(planned);
-        let (mut last_gain, mut least_growth) = (f64::INFINITY, LEAST_GROWTH.0);
+        let (mut last_gain, mut least_growth) = (f64::INFINITY, LEAST_FIRST_GROWTH);
         loop {
             let estimate = frame.attempt(substeps, self.method(substeps, bounds, settings));
             let excess = frame.excess(settings.tolerance).max(overlap_to_mend(estimate, substeps));
-            let crushed = !bounds.in_conflict && estimate.peak_strain > CRUSHED.max(10.0 * settings.tolerance);
+            let crushed =
+                !bounds.in_conflict && estimate.peak_strain > CRUSHED.max(CRUSHED_TOLERANCES * settings.tolerance);
             let inexact = adaptive && (excess > 1.0 || crushed) && (substeps < most || estimate.overloaded());
             let shortened = adaptive && f64::from(substeps) * self.last_duration > NOTICEABLE * settings.seconds;
             if !inexact && !is_unstable(estimate, last_gain, shortened, bounds) {
@@ -232,7 +290,7 @@ impl StepController {
                 let growth =
                     if excess > 1.0 { (excess / AIM).sqrt().clamp(least_growth, MOST_GROWTH) } else { UNSTABLE_GROWTH };
                 substeps = ((f64::from(substeps) * growth).ceil() as u32).min(most);
-                least_growth = LEAST_GROWTH.1;
+                least_growth = LEAST_LATER_GROWTH;
                 last_gain = if estimate.overloaded() || estimate.gain <= 0.0 { f64::INFINITY } else { estimate.gain };
             } else if self.caution < SAFEST {
                 self.take_care((self.caution + 1).max(SYMMETRIC + u8::from(!bounds.order_matters)));
@@ -240,19 +298,18 @@ impl StepController {
                 return (substeps, estimate);
             }
             // A guess at the next attempt's load, so that it has some lead if it needs it.
-            self.load = self.load.max(0.25 * estimate.load.min(1.0));
+            self.load = self.load.max(REDONE_LOAD * estimate.load.min(1.0));
         }
     }
 
     fn method(&self, substeps: u32, bounds: StepBounds, settings: &Settings) -> Method {
-        let (sweep, regularisation) = CAUTION[usize::from(self.caution)];
-        let loaded = ((self.load - LEAD_LOADS.0) / (LEAD_LOADS.1 - LEAD_LOADS.0)).clamp(0.0, 1.0);
+        let Caution { sweep, regularisation } = CAUTION[usize::from(self.caution)];
+        let loaded = ((self.load - LIGHT_LOAD) / (HEAVY_LOAD - LIGHT_LOAD)).clamp(0.0, 1.0);
         Method {
             sweep,
             lead: if self.caution > SYMMETRIC { 1.0 } else { FULL_LEAD * loaded },
             regularisation,
-            // Give strains a link by twice itself times the load, so this keeps within the tolerance.
-            anchored_regularisation: settings.tolerance.min(0.05) as f32,
+            anchored_regularisation: settings.tolerance.min(MOST_ANCHORED_REGULARISATION) as f32,
             project_springs: f64::from(substeps) < bounds.stable || self.caution == SAFEST,
         }
     }
@@ -277,14 +334,14 @@ impl StepController {
         bounds: StepBounds,
         settings: &Settings,
     ) -> Option<u32> {
-        let few = (substeps / 8).max((bounds.accurate * settings.share).ceil() as u32);
-        if settings.fixed_substeps.is_some() || few == 0 || few > substeps / 4 {
+        let few = (substeps / PROBE_REDUCTION).max((bounds.accurate * settings.share).ceil() as u32);
+        if settings.fixed_substeps.is_some() || few == 0 || few > substeps / LEAST_PROBE_REDUCTION {
             return None;
         }
         let error = frame.errors().map(|(error, _)| error).fold(0.0, f64::max);
         let estimate = frame.attempt(few, self.method(few, bounds, settings));
         let change = frame.errors().map(|(error, _)| error).fold(0.0, f64::max) - error;
-        if estimate.gain.is_infinite() || change.abs() > 0.02 * (error - settings.tolerance) {
+        if estimate.gain.is_infinite() || change.abs() > UNCHANGED * (error - settings.tolerance) {
             frame.attempt(substeps, self.method(substeps, bounds, settings));
             return None;
         }
@@ -297,20 +354,21 @@ impl StepController {
         let taken = f64::from(substeps);
         let load = if self.caution > SYMMETRIC { 0.0 } else { f64::from(load) };
         let wanted = taken * (excess / AIM).max(load / LOAD_AIM).sqrt();
-        let (short, spare, plenty) = (wanted > NOTICEABLE * taken, wanted < 0.85 * (taken - 1.0), wanted < 0.4 * taken);
+        let short = wanted > NOTICEABLE * taken;
+        let spare = wanted < SPARE * (taken - 1.0);
         self.idle_frames = if spare { self.idle_frames.saturating_add(1) } else { 0 };
-        self.extra_wait *= 0.995;
+        self.extra_wait *= WAIT_MEMORY;
         if self.dropped && short {
             self.dropped = false;
             self.extra_wait = (WAIT_GROWTH * (SHORTEST_WAIT + self.extra_wait)).min(LONGEST_WAIT);
         }
-        // An impact that was redone can take hundreds of substeps, and is soon over.
-        let after_impact = wanted < 0.1 * taken && taken > 4.0 * CHEAP_SUBSTEPS;
+        let after_impact = wanted < AFTER_IMPACT * taken && taken > IMPACT_SUBSTEPS;
         self.substeps = if short {
-            wanted.min(1.3 * taken)
+            wanted.min(RISE * taken)
         } else if f64::from(self.idle_frames) > SHORTEST_WAIT + self.extra_wait || after_impact {
             self.dropped = true;
-            wanted.max(self.substeps.clamp(taken - 1.0, taken) * if plenty { 0.7 } else { 0.93 })
+            let fall = if wanted < PLENTIFUL * taken { QUICK_FALL } else { FALL };
+            wanted.max(self.substeps.clamp(taken - 1.0, taken) * fall)
         } else {
             taken
         };
@@ -321,7 +379,8 @@ impl StepController {
 /// links that are already strained, which frees energy. That gain, a conflict's, and one that more
 /// substeps did not shrink from `last_gain`, are taken away instead.
 fn is_unstable(estimate: ErrorEstimate, last_gain: f64, shortened: bool, bounds: StepBounds) -> bool {
-    let expected = bounds.in_conflict || shortened && bounds.peak_strain > 1e-3 || estimate.gain > 0.8 * last_gain;
+    let expected =
+        bounds.in_conflict || shortened && bounds.peak_strain > STRAINED || estimate.gain > STUBBORN_GAIN * last_gain;
     estimate.gain > 0.0 && (estimate.overloaded() || !expected)
 }
 
