@@ -76,20 +76,34 @@ pub fn energy(world: &World) -> f64 {
 }
 
 /// Steps for this long, and returns the highest energy above the start, as a share of the most
-/// kinetic and elastic energy that was in play.
+/// kinetic and elastic energy that was in play. The governor may hide next to none.
 #[track_caller]
-pub fn energy_gain(world: &mut World, seconds: f64, mut also: impl FnMut(&World)) -> f64 {
+pub fn energy_gain(world: &mut World, seconds: f64, also: impl FnMut(&World)) -> f64 {
+    let Audit { gain, governed } = audit_energy(world, seconds, also);
+    assert!(governed < 0.005, "the governor took {governed} of the energy in play");
+    gain
+}
+
+/// As shares of the energy in play.
+pub struct Audit {
+    pub gain: f64,
+    pub governed: f64,
+}
+
+#[track_caller]
+pub fn audit_energy(world: &mut World, seconds: f64, mut also: impl FnMut(&World)) -> Audit {
     let moving = |world: &World| kinetic_energy(world) + elastic_energy(world);
-    let start = energy(world);
+    let (start, mut governed) = (energy(world), 0.0);
     // A rig that never moves is judged against one frame's fall.
     let free_mass: f64 = world.nodes().filter(|node| !node.is_pinned()).map(Node::mass).sum();
     let (mut highest, mut in_play) = (start, moving(world).max(0.5 * free_mass * (G / world.solver().rate).powi(2)));
     watch(world, seconds, |world| {
         assert!(energy(world).is_finite());
+        governed += world.stats().governed_energy;
         (highest, in_play) = (highest.max(energy(world)), in_play.max(moving(world)));
         also(world);
     });
-    (highest - start) / in_play
+    Audit { gain: (highest - start) / in_play, governed: governed / in_play.max(f64::MIN_POSITIVE) }
 }
 
 pub fn momentum(world: &World) -> Vector3<f64> {
@@ -219,7 +233,11 @@ pub fn faces(world: &World) -> Vec<([NodeId; 3], [Point3<f64>; 3])> {
 pub fn pierces([p, q]: [Point3<f64>; 2], [a, b, c]: [Point3<f64>; 3]) -> bool {
     let volume = |[o, u, v, w]: [Point3<f64>; 4]| (u - o).cross(&(v - o)).dot(&(w - o));
     let sides = [[a, b], [b, c], [c, a]].map(|[u, v]| volume([p, q, u, v]));
-    volume([a, b, c, p]) * volume([a, b, c, q]) < 0.0
+    // An edge in the face's own plane is on either side of it only by rounding.
+    let rounding = 1e-6 * (b - a).cross(&(c - a)).norm();
+    let [from, to] = [p, q].map(|end| volume([a, b, c, end]));
+    from * to < 0.0
+        && from.abs().max(to.abs()) > rounding
         && (sides.iter().all(|&side| side > 0.0) || sides.iter().all(|&side| side < 0.0))
 }
 

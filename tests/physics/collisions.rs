@@ -189,13 +189,8 @@ fn two_sheets_fall_in_a_heap_without_crossing_and_come_to_rest() {
             with(sheet.clone(), json!({ "position": [0, 1.2, 0], "rotation": [10, 30, 0] })),
         ];
         let mut world = world(&json!({ "solver": { "sleep": false }, "colliders": ground(), "bodies": bodies }));
-        run(&mut world, 5.0);
-        assert!(
-            crossings(&world) == 0 && top_speed(&world) < 0.005,
-            "{lean}°: {} crossings, {} m/s",
-            crossings(&world),
-            top_speed(&world)
-        );
+        watch(&mut world, 5.0, |world| assert_eq!(crossings(world), 0, "{lean}°, frame {}", world.frame()));
+        assert!(top_speed(&world) < 0.005, "{lean}°: {} m/s", top_speed(&world));
         assert!(world.contacts().any(|contact| matches!(contact.other, Thing::Body(other) if other.name() == "body1")));
     }
 }

@@ -55,7 +55,7 @@ fn random_rigs_gain_no_energy_and_meet_their_tolerance_or_say_so() {
     for seed in 0..300 {
         let mut world = world(&random_rig(seed));
         let mut missed = false;
-        let gain = energy_gain(&mut world, 3.0, |world| {
+        let Audit { gain, .. } = audit_energy(&mut world, 3.0, |world| {
             missed |= rms_strain(world, Some("b")) > 1.001 * world.solver().tolerance
         });
         if gain > 0.02 || missed && world.warnings().is_empty() {

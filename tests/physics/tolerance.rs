@@ -79,7 +79,8 @@ fn too_few_substeps_stretch_and_warn_once_but_do_not_explode() {
             ] {
                 let mut world = world(&json!({ "solver": { key: substeps }, "bodies": [body] }));
                 let mut stretched = false;
-                let gain = energy_gain(&mut world, 3.0, |world| stretched |= world.stats().strain_rms > 0.01);
+                let Audit { gain, .. } =
+                    audit_energy(&mut world, 3.0, |world| stretched |= world.stats().strain_rms > 0.01);
                 assert!(gain < 0.02, "{key} {substeps}: gain {gain}");
                 assert_eq!(world.warnings().len(), usize::from(stretched), "{key} {substeps}: {:?}", world.warnings());
                 assert!(
