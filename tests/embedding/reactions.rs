@@ -206,3 +206,43 @@ fn a_fixed_update_that_acts_on_impacts_and_breaks_replays_from_any_snapshot() {
     }
     assert_eq!(told, [1, 1]);
 }
+
+/// The mean force on a body's pins over a second, once it has had this long to settle, in N.
+fn mean_pin_force(world: &mut World, body: &str, seconds: f64) -> Vector3<f64> {
+    let (body, mut impulse) = (world.find_body(body).unwrap(), Vector3::zeros());
+    run(world, seconds);
+    watch(world, 1.0, |world| impulse += world.pin_reaction(body).unwrap().impulse);
+    assert_resumes(world);
+    impulse
+}
+
+#[test]
+fn pins_bear_what_a_limit_a_rail_a_joint_or_contact_holds_up() {
+    let pin = |x: f64| json!({ "position": [x, 0, 0], "pinned": true });
+    let arm = json!({
+        "nodes": [pin(-1.0), pin(0.0), { "position": [1, 0, 0], "mass": 3 }], "links": [{ "nodes": [1, 2] }], "drag": 5,
+        "limits": [{ "type": "angle", "nodes": [0, 1, 2], "min": 170 }],
+    });
+    let bead = json!({ "nodes": [pin(-1.0), pin(1.0), { "mass": 3 }], "slides": [{ "node": 2, "rail": [0, 1] }] });
+    for body in [arm, bead] {
+        let mut world = world(&json!({ "bodies": [with(body, json!({ "name": "held" }))] }));
+        assert_abs_diff_eq!(mean_pin_force(&mut world, "held", 3.0), Vector3::y() * (-3.0 * G), epsilon = 0.3);
+    }
+
+    let shelf = json!({ "name": "shelf", "type": "cloth", "resolution": 2, "pins": ["back", "front"] });
+    let load = json!({ "type": "box", "size": 0.2, "mass": 3, "position": [0.1, 0.13, 0] });
+    let mut loaded = world(&json!({ "bodies": [shelf, load] }));
+    assert_abs_diff_eq!(mean_pin_force(&mut loaded, "shelf", 1.0), Vector3::y() * (-3.0 * G), epsilon = 0.3);
+
+    let mut hung = world(&json!({ "bodies": [{ "name": "doll", "type": "ragdoll", "pins": ["head"], "drag": 3 }] }));
+    let free: f64 = hung.nodes().filter(|node| !node.is_pinned()).map(|node| node.mass()).sum();
+    assert_abs_diff_eq!(mean_pin_force(&mut hung, "doll", 4.0), Vector3::y() * (-free * G), epsilon = 0.01 * free * G);
+}
+
+#[test]
+fn pins_bear_the_wind_on_a_plate() {
+    let plate = json!({ "name": "plate", "type": "cloth", "resolution": 2, "pins": ["back", "front"] });
+    let mut world = world(&json!({ "air": { "wind": [0, 10, 0] }, "bodies": [plate] }));
+    // ½ ρ v² C A, where a flat plate's C is 1.2.
+    assert_relative_eq!(mean_pin_force(&mut world, "plate", 0.1).y, 0.5 * 1.225 * 100.0 * 1.2, max_relative = 0.03);
+}
