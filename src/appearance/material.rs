@@ -8,6 +8,9 @@ use super::Uv;
 /// The JSON pointer to a material's main texture.
 pub const BASE_COLOR: &str = "/pbrMetallicRoughness/baseColorTexture";
 
+/// The same to its map of those two.
+pub const METALLIC_ROUGHNESS: &str = "/pbrMetallicRoughness/metallicRoughnessTexture";
+
 /// JSON that a snapshot holds as text.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Json(pub Value);

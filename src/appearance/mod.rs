@@ -11,7 +11,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-pub use material::{BASE_COLOR, Json, Material, Statement, TextureUse};
+pub use material::{BASE_COLOR, Json, METALLIC_ROUGHNESS, Material, Statement, TextureUse};
 pub use picture::{Channel, Picture};
 use serde::{Deserialize, Serialize};
 

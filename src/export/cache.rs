@@ -4,7 +4,7 @@
 //! their order and space. Of a file that becomes several objects, each has a cache of its own beside the whole mesh's.
 
 use std::collections::HashSet;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::{self, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
@@ -188,6 +188,12 @@ fn check_is_continued(kind: Cache, track: &Track, seam: Seam, vertices: &[Vector
 }
 
 impl CacheFiles {
+    /// Whether an object's cache beside `path` could have this name.
+    pub fn may_write(path: &Path, name: &OsStr) -> bool {
+        let [own, other] = [path, Path::new(name)].map(|path| path.file_stem().unwrap_or_default().to_string_lossy());
+        path.extension() == Path::new(name).extension() && other.starts_with(&format!("{own}_"))
+    }
+
     pub fn create(path: &Path, kind: Cache, frame: Frame, seam: Option<Seam>) -> io::Result<Self> {
         let body = choose(frame)?;
         refuse_tearing(body)?;

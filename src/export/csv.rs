@@ -46,13 +46,18 @@ impl CsvFile {
             return Err(foreign());
         }
         let (mut frames, mut at_seam) = (Vec::new(), Vec::new());
+        // Of the last frame that is kept.
+        let mut first_row = None;
         for row in reader.records() {
             let row = row.map_err(|_| foreign())?;
             let number: u64 = row[0].parse().map_err(|_| foreign())?;
             match frames.last() {
                 Some(&last) if last > number => return Err(foreign()),
                 Some(&last) if last == number => {}
-                _ => frames.push(number),
+                _ => {
+                    frames.push(number);
+                    first_row = if number <= seam.frame { Some(row.clone()) } else { first_row };
+                }
             }
             if number <= seam.frame {
                 self.writer.write_record(&row)?;
@@ -66,9 +71,17 @@ impl CsvFile {
         if !at_seam.is_empty() && at_seam != present {
             return Err(seam.mismatch());
         }
+        if first_row.zip(present.first()).is_some_and(|(own, other)| !self.table.are_of_one_thing(&own, other)) {
+            return Err(seam::refusal("it is of other bodies"));
+        }
         // A frame that has nothing to list has no rows, and particles come and go.
-        let may_lack_frames = present.is_empty() || self.table == Table::Particles && !seam.is_written();
-        if may_lack_frames { Ok(()) } else { seam.check_is_reached(&frames) }
+        let may_lack_frames = present.is_empty() || self.table == Table::Particles;
+        match frames.last() {
+            Some(&last) if may_lack_frames && last > seam.frame && at_seam.is_empty() => Err(seam.mismatch()),
+            Some(_) if may_lack_frames && seam.is_written() && at_seam != present => Err(seam.mismatch()),
+            _ if may_lack_frames => Ok(()),
+            _ => seam.check_is_reached(&frames),
+        }
     }
 }
 
@@ -96,6 +109,11 @@ impl Table {
             }
         };
         header.split(',')
+    }
+
+    fn are_of_one_thing(self, row: &StringRecord, other: &StringRecord) -> bool {
+        let mut cells = self.columns().zip(row.iter().zip(other));
+        cells.all(|(column, (own, other))| !["body", "node"].contains(&column) || own == other)
     }
 
     /// The cells of a row that a snapshot gives too. It has no record of the solver's work.

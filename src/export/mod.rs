@@ -136,13 +136,14 @@ impl Recorder {
         Self { is_continuing: true, ..self }
     }
 
-    /// Whether a file of this name, in its folder, is one of the sequence that it replaces.
+    /// Whether a file of this name, in its folder, is one of those that it names for itself.
     #[doc(hidden)]
     pub fn owns(&self, name: &OsStr) -> bool {
         match self.format {
             Format::Obj => ObjFiles::owns(&self.path, name),
             Format::Vtk => VtkFiles::owns(&self.path, name),
-            Format::Csv(_) | Format::Cache(_) | Format::Glb => false,
+            Format::Cache(_) => CacheFiles::may_write(&self.path, name),
+            Format::Csv(_) | Format::Glb => false,
         }
     }
 
@@ -190,7 +191,9 @@ impl Recorder {
         let own = self.writer.iter().flat_map(|writer| writer.warnings());
         let lacks = matches!(self.format, Format::Cache(_)) && (self.choice.colliders || self.choice.particles);
         let lacking = lacks.then(|| "a point cache holds no colliders or particles; .glb, .obj and .vtu do".to_owned());
-        own.chain(lacking).map(|warning| format!("{}: {warning}", self.path.display())).collect()
+        let idle =
+            (self.is_continuing && !self.has_frames).then(|| "no frame was due, so nothing was written".to_owned());
+        own.chain(lacking).chain(idle).map(|warning| format!("{}: {warning}", self.path.display())).collect()
     }
 
     /// Completes its files and gives them their names.

@@ -20,16 +20,24 @@ impl Seam {
     /// Refuses files that have these frames, in ascending order, unless they lead up to it.
     pub fn check_is_reached(self, frames: &[u64]) -> io::Result<()> {
         let earlier = &frames[..frames.partition_point(|&frame| frame <= self.frame)];
-        let (last, spacing) = match *earlier {
-            [] if frames.is_empty() => return Ok(()),
-            [] => {
-                return Err(refusal(&format!("it starts at frame {}, after the snapshot's {}", frames[0], self.frame)));
-            }
-            [last] => (last, self.every),
-            [.., before, last] => (last, last - before),
+        let [Some(last), before] = [1, 2].map(|back| earlier.len().checked_sub(back).map(|index| earlier[index]))
+        else {
+            let starts_late =
+                |first| refusal(&format!("it starts at frame {first}, after the snapshot's {}", self.frame));
+            return frames.first().map(starts_late).map_or(Ok(()), Err);
         };
-        if self.frame - last >= spacing {
+        if let Some(spacing) = before.map(|before| last - before).filter(|&spacing| spacing != self.every) {
+            return Err(refusal(&format!("it was written with --every {spacing}")));
+        }
+        if self.frame - last >= self.every {
             return Err(refusal(&format!("it stops at frame {last}, and the snapshot is of frame {}", self.frame)));
+        }
+        // Only a match at the snapshot's own frame shows that later ones are of this run, and so may be replaced.
+        if last != self.frame && earlier.len() < frames.len() {
+            return Err(refusal(&format!(
+                "it goes on past the snapshot's frame, {}, and does not have that",
+                self.frame
+            )));
         }
         Ok(())
     }

@@ -1,5 +1,6 @@
 use std::collections::BTreeMap;
 
+use super::crossing::Crossing;
 use super::{Bounds, Vector, Winding};
 
 /// Along the normal of a triangle that winds anticlockwise, and as long as twice its area.
@@ -93,32 +94,12 @@ impl Mesh {
             let inside = Winding::of(self).grid_inside(corner, Vector::repeat(spacing));
             return inside.into_iter().map(|place| (place, 1)).collect();
         }
-        // Rows are cast a hair off the grid, so that they miss the edges of an aligned mesh.
-        let offset = Vector::new(0.0, 3.1e-7, 7.3e-7);
-        let mut crossings = BTreeMap::<[i32; 2], Vec<(f64, i32)>>::new();
-        for corners in self.corners() {
-            let [a, b, c] = corners.map(|vertex| (vertex - corner) / spacing - offset);
-            let (low, high) = (a.inf(&b).inf(&c), a.sup(&b).sup(&c));
-            for y in low.y.ceil() as i32..=high.y.floor() as i32 {
-                for z in low.z.ceil() as i32..=high.z.floor() as i32 {
-                    let row = Vector::new(0.0, y.into(), z.into());
-                    let weights = Vector::from([(b, c), (c, a), (a, b)].map(|(p, q)| (p - row).cross(&(q - row)).x));
-                    if weights.min() > 0.0 || weights.max() < 0.0 {
-                        crossings.entry([y, z]).or_default().push((
-                            weights.dot(&Vector::new(a.x, b.x, c.x)) / weights.sum(),
-                            weights.x.signum() as i32,
-                        ));
-                    }
-                }
-            }
-        }
         let mut inside = BTreeMap::new();
-        for ([y, z], mut row) in crossings {
-            row.sort_by(|a, b| a.0.total_cmp(&b.0));
-            let (wound_alike, mut depth) = (row.iter().map(|crossing| crossing.1).sum::<i32>() == 0, 0);
+        for ([y, z], row) in Crossing::of_rows(self.corners(), corner, Vector::repeat(spacing)) {
+            let (wound_alike, mut depth) = (row.iter().map(|crossing| crossing.entry).sum::<i32>() == 0, 0);
             for span in row.windows(2) {
-                depth = if wound_alike { depth + span[0].1 } else { 1 - depth };
-                let within = (span[0].0.ceil() as i32..=span[1].0.floor() as i32).filter(|_| depth != 0);
+                depth = if wound_alike { depth + span[0].entry } else { 1 - depth };
+                let within = (span[0].x.ceil() as i32..=span[1].x.floor() as i32).filter(|_| depth != 0);
                 inside.extend(within.map(|x| ([x, y, z], depth.unsigned_abs())));
             }
         }

@@ -2,6 +2,7 @@
 
 mod bounds;
 pub mod closest;
+mod crossing;
 mod mesh;
 mod placement;
 mod ray;

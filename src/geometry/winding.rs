@@ -5,6 +5,7 @@
 
 use std::f64::consts::PI;
 
+use super::crossing::{Crossing, ROW_OFFSET};
 use super::{Bounds, Mesh, Tree, Vector, area_normal};
 
 /// Triangles that are this many times their own reach away count as one dipole (Barill et al. 2018, whose β it is).
@@ -12,10 +13,10 @@ const FAR: f64 = 2.0;
 
 const LEAF_SIZE: usize = 8;
 
-/// A grid is sampled in blocks of this many points a side. One that no triangle enters is all alike if the number in its
-/// middle is this near to a whole one.
-const BLOCK: i32 = 4;
-const NEARLY_WHOLE: f64 = 0.2;
+/// Along a row of a grid, the number is worked out at every so many points. Between those it is interpolated, unless its smooth part
+/// changes by more than this.
+const STRIDE: usize = 16;
+const GENTLE: f64 = 0.15;
 
 /// A volume is found from this many points along each side of its box.
 const VOLUME_SAMPLES: f64 = 64.0;
@@ -96,25 +97,24 @@ impl Winding {
         (of_far + of_near) / (4.0 * PI)
     }
 
-    fn may_enter(&self, region: Bounds) -> bool {
-        let mut enters = false;
-        self.tree.descend(&mut |part| self.clusters[part].bounds.overlaps(&region), &mut |_| enters = true);
-        enters
-    }
-
     /// The points inside, of the grid that starts at `corner` and has this spacing along each axis, by their places in the grid.
+    ///
+    /// Along a row, the number steps by 1 at each triangle, and is otherwise smooth. The steps are found exactly, and cheaply, so
+    /// only the smooth part has to be sampled.
     pub fn grid_inside(&self, corner: Vector, spacing: Vector) -> Vec<[i32; 3]> {
-        let point = |place: [i32; 3]| corner + Vector::from(place.map(f64::from)).component_mul(&spacing);
-        let counts = (self.clusters[0].bounds.high - corner).component_div(&spacing).map(|last| last as i32 + 1);
+        let counts =
+            (self.clusters[0].bounds.high - corner).component_div(&spacing).map(|last| (last as i32 + 1).max(1));
+        let crossings = Crossing::of_rows(self.leaves.iter().flatten().copied(), corner, spacing);
         let mut inside = Vec::new();
-        for block in places(counts.map(|count| (count + BLOCK - 1) / BLOCK).into()) {
-            let first = block.map(|index| index * BLOCK);
-            let size = std::array::from_fn(|axis| BLOCK.min(counts[axis] - first[axis]));
-            let own = || places(size).map(|place| std::array::from_fn(|axis| first[axis] + place[axis]));
-            let region = Bounds::around(own().map(point));
-            let middle = (!self.may_enter(region)).then(|| self.at(region.center()).abs());
-            let of_all = middle.filter(|middle| (middle - middle.round()).abs() < NEARLY_WHOLE);
-            inside.extend(own().filter(|&place| of_all.unwrap_or_else(|| self.at(point(place)).abs()) > 0.5));
+        for [y, z] in (0..counts.y).flat_map(|y| (0..counts.z).map(move |z| [y, z])) {
+            let row = crossings.get(&[y, z]).map_or(&[][..], Vec::as_slice);
+            let steps =
+                |x: usize| f64::from(row.iter().filter(|own| own.x < x as f64).map(|own| own.entry).sum::<i32>());
+            let point =
+                |x: usize| corner + (Vector::new(x as f64, y.into(), z.into()) + ROW_OFFSET).component_mul(&spacing);
+            let smooth = sample(counts.x as usize, |x| self.at(point(x)) - steps(x));
+            let within = (0..smooth.len()).filter(|&x| (steps(x) + smooth[x]).abs() > 0.5);
+            inside.extend(within.map(|x| [x as i32, y, z]));
         }
         inside
     }
@@ -130,9 +130,23 @@ impl Winding {
     }
 }
 
-/// Every place in a grid that has these counts along each axis.
-fn places([x, y, z]: [i32; 3]) -> impl Iterator<Item = [i32; 3]> {
-    (0..x).flat_map(move |i| (0..y).flat_map(move |j| (0..z).map(move |k| [i, j, k])))
+/// A function at each of `count` points, by bisection wherever it is not gentle.
+fn sample(count: usize, function: impl Fn(usize) -> f64) -> Vec<f64> {
+    let mut values = vec![function(0); count];
+    let mut spans =
+        Vec::from_iter((0..count - 1).step_by(STRIDE).map(|first| [first, (first + STRIDE).min(count - 1)]));
+    spans.iter().for_each(|&[_, last]| values[last] = function(last));
+    while let Some([first, last]) = spans.pop() {
+        let (start, change) = (values[first], values[last] - values[first]);
+        if change.abs() < GENTLE {
+            (first + 1..last).for_each(|x| values[x] = start + change * (x - first) as f64 / (last - first) as f64);
+        } else if last - first > 1 {
+            let middle = first.midpoint(last);
+            values[middle] = function(middle);
+            spans.extend([[first, middle], [middle, last]]);
+        }
+    }
+    values
 }
 
 #[cfg(test)]

@@ -60,9 +60,13 @@ pub fn parse(text: &str) -> Checked<Model> {
     }
     let (mut polygons, mut face_colors) = (Vec::new(), Vec::new());
     for _ in 0..face_count {
-        let row = next("last face")?;
+        let mut row = next("last face")?;
         let count = row.whole(0, "a count of corners")?;
         check_corners(count).map_err(|cause| row.fault(cause))?;
+        // Its corners may run on over several lines.
+        while row.words.len() <= count {
+            row.words.extend(next("last face")?.words);
+        }
         let corner = |place: usize| match row.whole(place, "a vertex")? {
             vertex if vertex < vertex_count => Ok(vertex as u32),
             vertex => Err(row.fault(format!("the face uses vertex {vertex}, but the file has {vertex_count}"))),

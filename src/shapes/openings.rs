@@ -58,10 +58,13 @@ pub fn volume_if_solid(mesh: &Mesh) -> Option<f64> {
         return None;
     }
     let winding = Winding::of(mesh);
-    let volume = is_mostly_backed(mesh, &winding).then(|| winding.volume()).filter(|&volume| volume > 0.0)?;
-    let side = libm::cbrt(volume * volume);
-    let used: f64 = rims.iter().map(|rim| rim.share_of_allowance(&winding, side)).sum();
-    (used < 1.0).then_some(volume)
+    let is_closed_enough = |volume: f64| {
+        let side = libm::cbrt(volume * volume);
+        volume > 0.0 && rims.iter().map(|rim| rim.share_of_allowance(&winding, side)).sum::<f64>() < 1.0
+    };
+    // Its own volume takes the longest to find, and is no more than its box's.
+    let may_be_solid = is_closed_enough(mesh.bounds().size().product()) && is_mostly_backed(mesh, &winding);
+    may_be_solid.then(|| winding.volume()).filter(|&volume| is_closed_enough(volume))
 }
 
 /// Whether most of its area has an inside behind it.

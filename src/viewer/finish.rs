@@ -8,7 +8,9 @@ use kiss3d::prelude::*;
 use kiss3d::resource::Texture;
 use kiss3d::scene::AlphaMode;
 
-use crate::appearance::{self, Appearance, BASE_COLOR, Library, Material, Patch, Picture, TextureUse, Uv, WHITE, srgb};
+use crate::appearance::{
+    self, Appearance, BASE_COLOR, Library, METALLIC_ROUGHNESS, Material, Patch, Picture, TextureUse, Uv, WHITE, srgb,
+};
 
 /// Any adapter takes a texture of this many pixels a side.
 const LARGEST_TEXTURE: u32 = 2048;
@@ -87,7 +89,9 @@ impl<'a> Finish<'a> {
             let [red, green, blue] = material.emission().map(|part| part as f32);
             node.set_emissive(Color::new(red, green, blue, 1.0));
         }
-        if material.texture("/pbrMetallicRoughness/metallicRoughnessTexture").is_none() {
+        // Nor do these factors mean anything without theirs.
+        let grain = map(METALLIC_ROUGHNESS, false).map(|texture| node.set_metallic_roughness_map(texture));
+        if grain.is_some() || material.texture(METALLIC_ROUGHNESS).is_none() {
             node.set_roughness(material.roughness() as f32)
                 .set_metallic(material.metalness().min(MOST_METALNESS) as f32);
         }

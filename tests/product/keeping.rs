@@ -169,6 +169,17 @@ fn what_cannot_be_continued_is_refused() {
         );
     }
     assert_refused(&desk, "run rig.json --resume six --out x.glb", "cannot be continued");
+    desk.succeed("run pendulum --frames 20 --every 4 --out longer.obj --out longer.csv");
+    desk.succeed("run pendulum --frames 6 --every 4 --out other.csv");
+    for outputs in [
+        "--every 4 --out longer.obj",
+        "--every 4 --out longer.csv",
+        "--every 4 --out other.csv",
+        "--every 2 --out x.vtu",
+    ] {
+        assert_refused(&desk, &format!("run rig.json --resume six {outputs}"), "cannot be continued");
+    }
+    assert_refused(&desk, "run rig.json --out y.pc2 --save y_left.pc2", "another output");
     desk.write("mine.csv", "name,age\n");
     assert_refused(&desk, "run rig.json --resume six --out mine.csv", "cannot be continued");
     desk.succeed("run rig.json --resume six --frames 1 --out rest.glb --out rest.pc2 --save state.csv");

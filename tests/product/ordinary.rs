@@ -58,7 +58,7 @@ fn a_mirrored_node_is_not_inside_out() {
 #[test]
 fn a_required_extension_that_is_not_known_is_refused_by_name() {
     let (desk, mut cube) = (Desk::new(), Cube::new());
-    cube.json["extensionsRequired"] = json!(["KHR_materials_unlit"]);
+    cube.json["extensionsRequired"] = json!(["KHR_materials_unlit", "KHR_technique_webgl"]);
     assert_relative_eq!(mass(&check("m.gltf", cube.text(), "")), 200.0, max_relative = 1e-9);
     cube.json["extensionsRequired"] = json!(["ACME_mesh_folding"]);
     desk.write("m.gltf", cube.text());
@@ -68,7 +68,7 @@ fn a_required_extension_that_is_not_known_is_refused_by_name() {
 #[test]
 fn off_strips_and_stray_faces_give_the_tetrahedron() {
     let vertices = "0 0 0\n1 0 0\n0 1 0\n0 0 1\n";
-    let off = format!("OFF\n# A note\n4 4 6\n{vertices}3 0 2 1\n3 0 1 3\n3 0 3 2\n3 1 2 3 255 0 0\n");
+    let off = format!("OFF\n# A note\n4 4 6\n{vertices}3 0 2 1\n3 0 1 3\n3\n0 3\n2\n3 1 2 3 255 0 0\n");
     let strips = format!(
         "ply\nformat ascii 1.0\nelement vertex 4\nproperty float x\nproperty float y\nproperty float z\n\
         element tristrips 1\nproperty list int int vertex_indices\nend_header\n{vertices}9 0 2 1 3 -1 1 3 0 2\n"

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::glb::Glb;
 use crate::appearance::{Library, Material, Picture, Texture};
+use crate::import::gltf::extensions;
 use crate::import::gltf::lists::Lists;
 
 #[derive(Default)]
@@ -30,6 +31,10 @@ impl Materials {
             textures.insert(used.texture, self.texture(glb, &library.textures[used.texture], library)?);
         }
         material.renumber_textures(&mut |used| *textures.get(&used.texture).filter(|_| used.mapping.set < uv_sets)?);
+        // This needs tangents, which are not written, or else a normal map to find them from.
+        if material.json.0.get("normalTexture").is_none() {
+            extensions::take(&mut material.json.0, "KHR_materials_anisotropy");
+        }
         material.extensions().iter().for_each(|name| declare(glb, "extensionsUsed", name));
         Ok(self.item(glb, "materials", material.json.0))
     }

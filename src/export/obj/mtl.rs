@@ -8,15 +8,17 @@ use std::io;
 use std::path::Path;
 
 use super::as_name;
-use crate::appearance::{Appearance, BASE_COLOR, Channel, Library, Material, Picture, Statement, Uv};
+use crate::appearance::{
+    Appearance, BASE_COLOR, Channel, Library, METALLIC_ROUGHNESS, Material, Picture, Statement, Uv,
+};
 use crate::export::batch::{Batch, checksum};
 use crate::export::frame::Surface;
 
 /// How each of a glTF material's textures is written. An MTL map is a whole picture, so a channel of one becomes a picture.
 const MAPS: [(&str, &str, Option<Channel>); 6] = [
     ("map_Kd", BASE_COLOR, None),
-    ("map_Pr", "/pbrMetallicRoughness/metallicRoughnessTexture", Some(Channel::ROUGHNESS)),
-    ("map_Pm", "/pbrMetallicRoughness/metallicRoughnessTexture", Some(Channel::METALNESS)),
+    ("map_Pr", METALLIC_ROUGHNESS, Some(Channel::ROUGHNESS)),
+    ("map_Pm", METALLIC_ROUGHNESS, Some(Channel::METALNESS)),
     ("map_Ka", "/occlusionTexture", Some(Channel::OCCLUSION)),
     ("map_Ke", "/emissiveTexture", None),
     ("map_Bump", "/normalTexture", None),

@@ -12,7 +12,7 @@ const READ: [&str; 6] =
     [DRACO, MESHOPT[0], MESHOPT[1], "EXT_mesh_gpu_instancing", "KHR_mesh_quantization", "KHR_node_visibility"];
 
 /// After its vendor's prefix, the name of one that leaves geometry alone starts with one of these.
-const HARMLESS: [&str; 9] = [
+const HARMLESS: [&str; 10] = [
     "animation_pointer",
     "audio",
     "interactivity",
@@ -20,6 +20,7 @@ const HARMLESS: [&str; 9] = [
     "materials_",
     "node_hoverability",
     "node_selectability",
+    "technique",
     "texture_",
     "xmp",
 ];

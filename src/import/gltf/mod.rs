@@ -10,7 +10,7 @@ mod clip;
 #[cfg_attr(not(feature = "codecs"), path = "no_compression.rs")]
 mod compression;
 mod container;
-mod extensions;
+pub mod extensions;
 mod hierarchy;
 pub mod lists;
 mod materials;
