@@ -1,4 +1,4 @@
-//! Sinew against itself: vectors, threads, sleep, size, memory and contact. Run with `cargo bench`.
+//! Sinew against itself: vectors, sleep, size, memory and contact. Run with `cargo bench`.
 //!
 //! Each figure is a ratio of two times from this run. The two are timed turn about, and the best
 //! of each is kept, so that a busy machine slows both or neither.
@@ -31,12 +31,6 @@ fn race(mut worlds: [World; 2], frames: u32) -> [f64; 2] {
 fn after(frames: u32, mut world: World) -> World {
     (0..frames).for_each(|_| world.step().unwrap());
     world
-}
-
-fn changed(world: &World, change: impl FnOnce(&mut World)) -> [World; 2] {
-    let mut other = world.clone();
-    change(&mut other);
-    [world.clone(), other]
 }
 
 fn report(what: &str, [first, second]: [f64; 2], unit: &str) {
@@ -117,19 +111,6 @@ fn main() {
         if worlds[1].limit_vector_width(lanes) == lanes {
             report(&format!("`curtain-64`, scalar and {lanes} lanes"), race(worlds, 5), "ms");
         }
-    }
-
-    let rope = json!({ "type": "rope", "pins": ["start"] });
-    for (name, world, frames) in [
-        ("`curtain-256`", after(20, Scene::curtain(256).world(json!({}))), 3),
-        ("1,000 ropes", after(20, apart(1000, &rope, false)), 10),
-        ("`chain`", after(20, Scene::chain().world(json!({}))), 60),
-    ] {
-        report(
-            &format!("{name}, one thread and two"),
-            race(changed(&world, |world| world.set_threads(2).unwrap()), frames),
-            "ms",
-        );
     }
 
     let resting = |sleep| {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::nodes::Motion;
+use super::nodes::Sums;
 use crate::engine::{StepContext, Vector};
 
 /// The share of the energy in play that a component may rise above its ceiling.
@@ -25,13 +25,8 @@ pub struct Energy {
 }
 
 impl Energy {
-    pub fn of(motion: &Motion, masses: &[f64], gravity: Vector, elastic: f64) -> Self {
-        let (mut squares, mut moment) = (Vector::zeros(), Vector::zeros());
-        for ((position, velocity), &mass) in motion.positions.iter().zip(&motion.velocities).zip(masses) {
-            squares += velocity.component_mul(velocity) * mass;
-            moment += position * mass;
-        }
-        Self { kinetic: 0.5 * squares.sum(), potential: -gravity.dot(&moment), elastic }
+    pub fn of(nodes: Sums, gravity: Vector, elastic: f64) -> Self {
+        Self { kinetic: nodes.kinetic_energy, potential: -gravity.dot(&nodes.moment), elastic }
     }
 
     pub fn total(self) -> f64 {

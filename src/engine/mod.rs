@@ -1,9 +1,11 @@
 //! The simulation itself. It knows nodes by index, and nothing of names, files or JSON.
 
 mod collision;
+mod colouring;
 mod component;
 pub mod constraints;
 mod energy;
+mod executor;
 mod medium;
 mod nodes;
 pub mod particles;
@@ -15,6 +17,8 @@ mod substep;
 
 pub use collision::{Body, Collider, CollisionMesh, Kin, Outline, Touch};
 pub use component::{Arrival, Blueprint, Component, ComponentState, Source, WarmStart};
+use executor::{Chunks, NODES_IN_A_RUN, runs, runs_mut};
+pub use executor::{Executor, SharedTime};
 pub use medium::{Gusts, Medium, Water};
 use nodes::SolverState;
 pub use parts::{Acts, Filter, Link, Node, Party, Surface};
@@ -24,14 +28,6 @@ pub use step_control::Shortfall;
 use substep::{Method, Round, Substep, Sweep};
 
 use crate::geometry::Vector;
-
-/// The means for a step. They change how fast it is, and never its result.
-#[derive(Clone, Copy, Debug)]
-pub struct Executor {
-    pub vectors: Vectors,
-    /// Above one, the step must run inside a rayon pool.
-    pub threads: usize,
-}
 
 /// How hard the solver works.
 #[derive(Clone, Copy, Debug)]
@@ -67,5 +63,5 @@ pub struct StepContext<'a> {
     /// The world's, at the start of the frame, in s.
     pub time: f64,
     pub colliders: &'a [Collider],
-    pub executor: Executor,
+    pub executor: Executor<'a>,
 }

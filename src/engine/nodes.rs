@@ -4,7 +4,8 @@
 //! in free fall sees it. Free nodes then need no gravity, and their numbers stay small.
 
 use super::simd::Quad;
-use super::{Node, Substep, Vector};
+use super::{Executor, NODES_IN_A_RUN, Node, Substep, Vector, runs, runs_mut};
+use crate::geometry::Bounds;
 
 /// Arrays are in the order that the distance constraints chose, and are padded with massless spares.
 #[derive(Clone)]
@@ -31,6 +32,42 @@ pub struct Nodes {
     /// How far the observer has moved before the coming drift, in m, and how fast it moves during it, in m/s.
     fallen: Vector,
     falling: Vector,
+    /// Of each run of `next`, as the last attempt left it.
+    run_sums: Vec<Sums>,
+}
+
+/// What some nodes add up to.
+#[derive(Clone, Copy, Default)]
+pub struct Sums {
+    /// In J.
+    pub kinetic_energy: f64,
+    /// Of mass × position, in kg·m.
+    pub moment: Vector,
+    /// Of the fastest, in m²/s².
+    pub top_speed_squared: f64,
+}
+
+impl Sums {
+    fn of(positions: &[Vector], velocities: &[Vector], masses: &[f64]) -> Self {
+        let (mut squares, mut moment, mut top_speed_squared) = (Vector::zeros(), Vector::zeros(), 0.0);
+        for ((position, velocity), &mass) in positions.iter().zip(velocities).zip(masses) {
+            let square = velocity.component_mul(velocity);
+            squares += square * mass;
+            moment += position * mass;
+            if square.sum() > top_speed_squared {
+                top_speed_squared = square.sum();
+            }
+        }
+        Self { kinetic_energy: 0.5 * squares.sum(), moment, top_speed_squared }
+    }
+
+    fn and(self, other: Self) -> Self {
+        Self {
+            kinetic_energy: self.kinetic_energy + other.kinetic_energy,
+            moment: self.moment + other.moment,
+            top_speed_squared: self.top_speed_squared.max(other.top_speed_squared),
+        }
+    }
 }
 
 /// Where the nodes are and how they move, at one instant between frames.
@@ -86,19 +123,30 @@ impl Nodes {
             observer: FreeFall::default(),
             fallen: Vector::zeros(),
             falling: Vector::zeros(),
+            run_sums: vec![Sums::default(); length.div_ceil(NODES_IN_A_RUN)],
         }
     }
 
     /// Starts an attempt at a frame.
-    pub fn open(&mut self, observer: FreeFall) {
+    pub fn open(&mut self, observer: FreeFall, executor: Executor) {
         self.observer = observer;
         self.fallen = Vector::zeros();
         self.falling = observer.start_velocity;
-        self.state.displacement.fill(Quad::default());
         self.state.pin_loads.iter_mut().for_each(|load| load.impulse = Vector::zeros());
-        for (relative, velocity) in self.state.velocity.iter_mut().zip(&self.now.velocities) {
-            *relative = narrow(velocity - observer.start_velocity, relative[3]);
-        }
+        let nodes =
+            (runs_mut(&mut self.state.displacement), runs_mut(&mut self.state.velocity), runs(&self.now.velocities));
+        executor.for_each(nodes, |(displacement, relative, velocities)| {
+            displacement.fill(Quad::default());
+            for (relative, velocity) in relative.iter_mut().zip(velocities) {
+                *relative = narrow(velocity - observer.start_velocity, relative[3]);
+            }
+        });
+    }
+
+    /// Makes `earlier` the present velocities.
+    pub fn keep_velocities(&mut self, executor: Executor) {
+        let both = (runs_mut(&mut self.earlier), runs(&self.state.velocity));
+        executor.for_each(both, |(earlier, present)| earlier.copy_from_slice(present));
     }
 
     /// Moves the observer on to the kick at `time`, in s from the start of the frame.
@@ -126,26 +174,66 @@ impl Nodes {
     }
 
     /// Fills a list with the [position](Self::position) of each.
-    pub fn read_positions(&self, positions: &mut [Vector]) {
-        positions.iter_mut().enumerate().for_each(|(node, position)| *position = self.position(node));
+    pub fn read_positions(&self, positions: &mut [Vector], executor: Executor) {
+        executor.for_each((0.., runs_mut(positions)), |(run, positions)| {
+            positions
+                .iter_mut()
+                .zip(run * NODES_IN_A_RUN..)
+                .for_each(|(position, node)| *position = self.position(node));
+        });
     }
 
     /// Before the closing kick of a frame of `seconds`.
-    pub fn store_positions(&mut self, seconds: f64) {
+    pub fn store_positions(&mut self, seconds: f64, executor: Executor) {
         let fall = self.observer.displacement(seconds);
-        let moves = self.now.positions.iter().zip(&self.state.displacement);
-        for (next, (now, &displacement)) in self.next.positions[..self.count].iter_mut().zip(moves) {
-            *next = now + (fall + widen(displacement));
-        }
+        let next = runs_mut(&mut self.next.positions[..self.count]);
+        executor.for_each(
+            (next, runs(&self.now.positions), runs(&self.state.displacement)),
+            |(next, now, displacement)| {
+                for (next, (now, &displacement)) in next.iter_mut().zip(now.iter().zip(displacement)) {
+                    *next = now + (fall + widen(displacement));
+                }
+            },
+        );
     }
 
     /// After it.
-    pub fn store_velocities(&mut self, seconds: f64) {
+    pub fn store_velocities(&mut self, seconds: f64, executor: Executor) {
         let fall = self.observer.velocity(seconds);
-        let across_kick = self.earlier.iter().zip(&self.state.velocity);
-        for (next, (&before, &after)) in self.next.velocities[..self.count].iter_mut().zip(across_kick) {
-            *next = fall + (widen(before) + widen(after)) * 0.5;
-        }
+        let next = runs_mut(&mut self.next.velocities[..self.count]);
+        executor.for_each((next, runs(&self.earlier), runs(&self.state.velocity)), |(next, before, after)| {
+            for (next, (&before, &after)) in next.iter_mut().zip(before.iter().zip(after)) {
+                *next = fall + (widen(before) + widen(after)) * 0.5;
+            }
+        });
+    }
+
+    /// Adds up `next`.
+    pub fn sum_next(&mut self, executor: Executor) {
+        let nodes =
+            (&mut self.run_sums[..], runs(&self.next.positions), runs(&self.next.velocities), runs(&self.masses));
+        executor.for_each(nodes, |(sums, positions, velocities, masses)| {
+            *sums = Sums::of(positions, velocities, masses);
+        });
+    }
+
+    /// As [`sum_next`](Self::sum_next) last found them.
+    pub fn next_sums(&self) -> Sums {
+        self.run_sums.iter().copied().fold(Sums::default(), Sums::and)
+    }
+
+    pub fn present_sums(&self) -> Sums {
+        let Motion { positions, velocities } = &self.now;
+        let nodes = positions.chunks(NODES_IN_A_RUN).zip(velocities.chunks(NODES_IN_A_RUN));
+        let each = nodes.zip(self.masses.chunks(NODES_IN_A_RUN));
+        each.map(|((positions, velocities), masses)| Sums::of(positions, velocities, masses))
+            .fold(Sums::default(), Sums::and)
+    }
+
+    /// The box around a vector of each.
+    pub fn bounds(&self, vectors: &[Vector], executor: Executor) -> Bounds {
+        let around = |run: &[Vector]| Bounds::around(run.iter().copied());
+        executor.reduce(runs(&vectors[..self.count]), Bounds::EMPTY, around, Bounds::union)
     }
 
     /// In kg·m/s.
@@ -203,6 +291,15 @@ impl SolverState {
             0.0 => self.load_pin(node, impulse),
             inverse_mass => self.set_velocity(node, self.velocity_of(node) + impulse * inverse_mass),
         }
+    }
+
+    /// Adds an impulse, in N·s, to the load of each pin, given its place and its velocity.
+    pub fn load_pins(&mut self, executor: Executor, impulse: impl Fn(usize, Vector) -> Vector + Sync) {
+        executor.for_each(runs_mut(&mut self.pin_loads), |loads| {
+            for load in loads {
+                load.impulse += impulse(load.node, widen(self.velocity[load.node])) * self.counted;
+            }
+        });
     }
 
     #[cold]

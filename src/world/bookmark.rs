@@ -57,7 +57,7 @@ impl World {
 
     pub(crate) fn return_to(&mut self, bookmark: &Bookmark) {
         (self.scene, self.plan, self.mould) = (bookmark.scene.clone(), bookmark.plan.clone(), Arc::default());
-        self.simulation = build::simulation(&self.scene, &self.plan, self.executor(1));
+        self.simulation = build::simulation(&self.scene, &self.plan, self.executor());
         self.recall(bookmark.state.clone()).expect("the state is of that scene");
     }
 }

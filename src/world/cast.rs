@@ -89,7 +89,7 @@ impl World {
         let index = self.scene.colliders.len() - 1;
         let serial = self.scene.roster.colliders[index];
         self.start_origin(serial);
-        self.simulation.place_collider(index, collider.pose);
+        self.simulation.place_collider(index, collider.pose, self.executor());
         collider.warnings.iter().for_each(|warning| self.warn(format!("collider {index}: {warning}")));
         Ok(ColliderId(serial))
     }

@@ -10,7 +10,7 @@ impl World {
     /// Puts a body that has just been added, if it is worn, where its wearer has gone since that started.
     pub(super) fn put_on(&mut self, body: usize) {
         let Some(garment) = self.scene.garments.iter().find(|garment| garment.body == body) else { return };
-        let (berth, seconds, executor) = (self.plan.berths[body], self.clock.last_seconds, self.executor(1));
+        let (berth, seconds, executor) = (self.plan.berths[body], self.clock.last_seconds, self.executor());
         let wearer = self.plan.berths[garment.wearer];
         let component = &self.simulation.components[wearer.component];
         let before = |node| component.position(node) - component.velocity(node) * seconds;

@@ -178,8 +178,8 @@ impl World {
         let nodes: Vec<Source> = sources.into_iter().flatten().map(|node| Some((0, node))).collect();
         members.iter().for_each(|&body| scene.rebind(body));
         self.plan = Arc::new(Plan::new(scene));
-        let mut rebuilt = build::component(&self.scene, &self.plan, component, self.executor(1));
-        rebuilt.inherit(&[&self.simulation.components[component]], &nodes, &links, self.executor(1));
+        let mut rebuilt = build::component(&self.scene, &self.plan, component, self.executor());
+        rebuilt.inherit(&[&self.simulation.components[component]], &nodes, &links, self.executor());
         *self.simulation.components[component] = rebuilt;
     }
 }

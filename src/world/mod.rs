@@ -65,6 +65,7 @@ use particles::Spray;
 use plan::Plan;
 pub use queries::Hit;
 pub use reactions::Reaction;
+use settings::Pool;
 use snapshot::Mould;
 pub use source::Rig;
 use teleport::Origin;
@@ -140,7 +141,7 @@ pub struct World {
     /// Working space: the move of each of a wearer's bones, at the start of a frame and at the end.
     moves: Vec<[Pose; 2]>,
     vectors: Vectors,
-    pool: Option<Arc<rayon::ThreadPool>>,
+    pool: Option<Arc<Pool>>,
 }
 
 impl World {
@@ -160,7 +161,7 @@ impl World {
         let mut world = Self {
             mould: Arc::default(),
             fingerprint,
-            simulation: build::simulation(&scene, &plan, Executor { vectors, threads: 1 }),
+            simulation: build::simulation(&scene, &plan, Executor::alone(vectors)),
             clock: Clock::new(setting.solver.rate),
             solver: setting.solver,
             gravity: setting.gravity.into(),
@@ -197,8 +198,8 @@ impl World {
         }
     }
 
-    fn executor(&self, threads: usize) -> Executor {
-        Executor { vectors: self.vectors, threads }
+    fn executor(&self) -> Executor<'static> {
+        Executor::alone(self.vectors)
     }
 }
 

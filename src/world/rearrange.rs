@@ -24,7 +24,7 @@ impl World {
     /// The `restarted` bodies go back to where the scene has them. No other may have gained nodes or links.
     pub(super) fn adopt(&mut self, mut scene: Scene, restarted: &[usize]) {
         scene.list_controls();
-        let (plan, executor) = (Plan::new(&scene), self.executor(1));
+        let (plan, executor) = (Plan::new(&scene), self.executor());
         let (was, roster) = (&self.scene.roster, &scene.roster);
         let renumber = |party| match party {
             Party::Body(index) => {

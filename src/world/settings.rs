@@ -6,11 +6,17 @@ use nalgebra::Vector3;
 
 use super::arguments::{check, checked_vector};
 use super::{Mould, World, build};
-use crate::engine::Vectors;
+use crate::engine::{SharedTime, Vectors};
 use crate::error::{Error, Result};
 use crate::rig::{Air, Solver};
 
 const MOST_THREADS: usize = 1024;
+
+/// The threads that a world and its clones step on.
+pub struct Pool {
+    pub threads: Arc<rayon::ThreadPool>,
+    pub shared_time: SharedTime,
+}
 
 impl World {
     /// In m/s².
@@ -76,11 +82,15 @@ impl World {
         if !(1..=MOST_THREADS).contains(&threads) {
             return Err(Error::Argument(format!("`threads` must be from 1 to {MOST_THREADS}, but is {threads}")));
         }
-        let pool = (threads > 1).then(|| rayon::ThreadPoolBuilder::new().num_threads(threads).build()).transpose();
-        self.pool =
-            pool.map_err(|error| Error::Argument(format!("cannot start {threads} threads: {error}")))?.map(Arc::new);
+        if threads == 1 {
+            self.pool = None;
+            return Ok(());
+        }
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+        let pool = pool.map_err(|error| Error::Argument(format!("cannot start {threads} threads: {error}")))?;
         // They start now, and not during a step.
-        self.pool.iter().for_each(|pool| _ = pool.broadcast(|_| ()));
+        pool.broadcast(|_| ());
+        self.set_thread_pool(pool.into());
         Ok(())
     }
 
@@ -94,7 +104,14 @@ impl World {
     /// # Ok::<(), sinew::Error>(())
     /// ```
     pub fn set_thread_pool(&mut self, pool: Arc<rayon::ThreadPool>) {
-        self.pool = (pool.current_num_threads() > 1).then_some(pool);
+        self.pool =
+            (pool.current_num_threads() > 1).then(|| Pool { threads: pool, shared_time: SharedTime::default() }.into());
+    }
+
+    /// How long steps have spent in loops that its threads share, for measuring what is left as serial.
+    #[doc(hidden)]
+    pub fn shared_time(&self) -> std::time::Duration {
+        self.pool.as_ref().map(|pool| pool.shared_time.total()).unwrap_or_default()
     }
 
     /// Limits vector instructions to this many lanes, for measuring them; 1 is the scalar path.
@@ -103,7 +120,7 @@ impl World {
     pub fn limit_vector_width(&mut self, lanes: usize) -> usize {
         let state = self.state();
         (self.vectors, self.mould) = (Vectors::detect(lanes), Mould::default().into());
-        self.simulation = build::simulation(&self.scene, &self.plan, self.executor(1));
+        self.simulation = build::simulation(&self.scene, &self.plan, self.executor());
         self.recall(state).expect("both simulations are of the same scene");
         self.vectors.width()
     }

@@ -69,7 +69,7 @@ impl World {
     pub(super) fn recall(&mut self, state: State) -> Option<()> {
         let solver = serde_json::from_str::<Solver>(&state.solver).ok().filter(|solver| solver.validate().is_ok())?;
         self.fits(&state).then_some(())?;
-        let (executor, simulation) = (self.executor(1), &mut self.simulation);
+        let (executor, simulation) = (self.executor(), &mut self.simulation);
         simulation.colliders.iter_mut().zip(state.colliders).for_each(|(collider, pose)| collider.place(pose));
         simulation
             .components

@@ -1,8 +1,8 @@
 //! Takes a frame, and says what fell short in it.
 
 use super::clock::Span;
-use super::{World, build, check};
-use crate::engine::Shortfall;
+use super::{Pool, World, build, check};
+use crate::engine::{Executor, Shortfall};
 use crate::error::{Error, Result};
 use crate::rig::range::Range;
 
@@ -65,11 +65,12 @@ impl World {
     fn simulate(&mut self, span: Span) -> Result<()> {
         let settings = build::settings(self.solver, span.seconds);
         let pool = self.pool.as_deref().filter(|_| self.simulation.is_worth_sharing());
-        let executor = self.executor(pool.map_or(1, rayon::ThreadPool::current_num_threads));
-        let mut step = || self.simulation.step(&settings, (self.gravity, &self.medium, span.start), executor);
+        let mut step = |executor| self.simulation.step(&settings, (self.gravity, &self.medium, span.start), executor);
         let stepped = match pool {
-            Some(pool) => pool.install(step),
-            None => step(),
+            Some(Pool { threads, shared_time }) => {
+                threads.install(|| step(Executor::in_pool(self.vectors, threads.current_num_threads(), shared_time)))
+            }
+            None => step(Executor::alone(self.vectors)),
         };
         stepped.map_err(|body| Error::Diverged {
             body: self.scene.bodies[body as usize].name.clone(),

@@ -39,7 +39,7 @@ impl World {
     pub fn teleport_by(&mut self, body: BodyId, movement: impl Into<Isometry3<f64>>) -> Result<()> {
         let (movement, bodies) = (checked_pose(movement.into())?, self.bound_to(body)?);
         checked_vector("the body's new position", (movement * self.body(body)?.center_of_mass()).coords)?;
-        self.simulation.teleport(&bodies, movement, self.executor(1));
+        self.simulation.teleport(&bodies, movement, self.executor());
         for serial in bodies.into_iter().map(|body| self.scene.roster.bodies[body as usize]) {
             let origin = self.origins.entry(serial).or_default();
             origin.moved = movement * origin.moved;
@@ -55,7 +55,11 @@ impl World {
     /// Moves a collider at once, as [`World::teleport_by`] does a body, so that it sweeps nothing along on the way.
     pub fn teleport_collider_by(&mut self, collider: ColliderId, movement: impl Into<Isometry3<f64>>) -> Result<()> {
         let (movement, index) = (checked_pose(movement.into())?, self.scene.collider_index(collider)?);
-        self.simulation.place_collider(index, checked_pose(movement * self.simulation.colliders[index].pose)?);
+        self.simulation.place_collider(
+            index,
+            checked_pose(movement * self.simulation.colliders[index].pose)?,
+            self.executor(),
+        );
         let origin = self.origins.entry(collider.0).or_default();
         origin.moved = movement * origin.moved;
         let trips = self.commands.colliders.iter_mut().filter(|order| order.0 == collider);

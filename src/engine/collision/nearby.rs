@@ -1,7 +1,5 @@
 //! The solid colliders that are near a component, and what they have done to its nodes in a frame.
 
-use rayon::prelude::*;
-
 use super::body::Body;
 use super::collider::Collider;
 use super::nodes::{Account, Block, Collide, Obstacle};
@@ -9,13 +7,9 @@ use super::touch::Tally;
 use crate::engine::nodes::FreeFall;
 use crate::engine::simd::{Column, Lanes, MAX_WIDTH, Quad, Triple, in_lane};
 use crate::engine::substep::Drift;
-use crate::engine::{Node, Party, SolverState, StepContext, Substep, Vector};
+use crate::engine::{Chunks, NODES_IN_A_RUN, Node, Party, SolverState, StepContext, Substep, Vector, runs, runs_mut};
 
-/// Nodes drift and collide this many at a time, which stay in cache from one to the other.
-const NODES_IN_A_RUN: usize = 512;
-
-/// Fewer nodes than this are moved before a second thread could start on them.
-const NODES_WORTH_SHARING: usize = 16_384;
+const BLOCKS_IN_A_RUN: usize = NODES_IN_A_RUN / MAX_WIDTH;
 
 /// Nodes are known by their place in the component's arrays.
 #[derive(Clone, Default)]
@@ -71,8 +65,9 @@ impl Nearby {
     }
 
     /// Starts a frame with the nodes at these positions, of which `anchor` is one.
-    pub fn open(&mut self, positions: &[Vector], anchor: Vector, bodies: &[Body], colliders: &[Collider]) {
-        self.accounts.clear();
+    pub fn open(&mut self, positions: &[Vector], anchor: Vector, bodies: &[Body], context: &StepContext) {
+        let colliders = context.colliders;
+        self.accounts.resize(self.blocks.len() * self.colliders.len(), Account::default());
         let mut near = self.colliders.iter().map(|&index| &colliders[index as usize]);
         self.bouncy = near.any(|collider| collider.surface.restitution > 0.0 || collider.mass.is_some())
             || bodies.iter().any(|body| body.surface.restitution > 0.0);
@@ -81,13 +76,16 @@ impl Nearby {
         }
         // On a coarse grid, the origin and with it the rounding of a resting node stay the same.
         self.origin = anchor.map(f64::round);
-        for (block, positions) in self.blocks.iter_mut().zip(positions.as_chunks::<MAX_WIDTH>().0) {
-            for (axis, column) in block.start.iter_mut().enumerate() {
-                *column = std::array::from_fn(|lane| (positions[lane][axis] - self.origin[axis]) as f32);
+        let blocks = Chunks(&mut self.blocks[..], BLOCKS_IN_A_RUN);
+        let accounts = Chunks(&mut self.accounts[..], BLOCKS_IN_A_RUN * self.colliders.len());
+        context.executor.for_each((blocks, runs(positions), accounts), |(blocks, positions, accounts)| {
+            for (block, positions) in blocks.iter_mut().zip(positions.as_chunks::<MAX_WIDTH>().0) {
+                for (axis, column) in block.start.iter_mut().enumerate() {
+                    *column = std::array::from_fn(|lane| (positions[lane][axis] - self.origin[axis]) as f32);
+                }
             }
-        }
-        let open = Account { admitted: [1.0; MAX_WIDTH], ..Account::default() };
-        self.accounts.resize(self.blocks.len() * self.colliders.len(), open);
+            accounts.fill(Account { admitted: [1.0; MAX_WIDTH], ..Account::default() });
+        });
         for (place, &index) in self.colliders.iter().enumerate() {
             let refuses = |body: &Body| !body.admits(Party::Collider(index), colliders[index as usize].filter);
             let owners = if bodies.iter().any(refuses) { &self.owners[..] } else { &[] };
@@ -117,33 +115,27 @@ impl Nearby {
             let later = self.obstacles[last].solid;
             self.obstacles[..last].iter_mut().for_each(|obstacle| obstacle.solid.stand_on(&later));
         }
-        let (obstacles, blocks) = (&self.obstacles, &self.blocks);
-        let run = |index: usize,
-                   (displacement, velocity): (&mut [Quad], &mut [Quad]),
-                   accounts: Option<&mut [Account]>| {
-            let first = index * NODES_IN_A_RUN;
-            let count = count.saturating_sub(first).min(NODES_IN_A_RUN);
-            executor.vectors.run(4 * count, Drift { displacement, velocity, duration: substep.duration });
-            let Some(accounts) = accounts else { return [0.0; 2] };
-            let (earlier, blocks) = (earlier.map(|earlier| &earlier[first..]), &blocks[first / MAX_WIDTH..]);
+        let (obstacles, duration) = (&self.obstacles, substep.duration);
+        let count_in = |run: usize| count.saturating_sub(run * NODES_IN_A_RUN).min(NODES_IN_A_RUN);
+        let nodes = (0.., runs_mut(&mut state.displacement), runs_mut(&mut state.velocity));
+        if obstacles.is_empty() {
+            executor.for_each(nodes, |(run, displacement, velocity)| {
+                executor.vectors.run(4 * count_in(run), Drift { displacement, velocity, duration });
+            });
+            return [0.0; 2];
+        }
+        // A run collides while it is still in the cache.
+        let drift_and_collide = |((run, displacement, velocity), accounts)| {
+            let (displacement, velocity): (&mut [Quad], &mut [Quad]) = (displacement, velocity);
+            let (count, blocks) = (count_in(run), &self.blocks[run * BLOCKS_IN_A_RUN..]);
+            let earlier = earlier.map(|earlier| &earlier[run * NODES_IN_A_RUN..]);
+            executor.vectors.run(4 * count, Drift { displacement, velocity, duration });
             executor
                 .vectors
                 .run(count, Collide { obstacles, substep, displacement, velocity, earlier, blocks, accounts, count })
         };
-        let deeper = |a: [f32; 2], b: [f32; 2]| [a[0].larger(b[0]), a[1].larger(b[1])];
-        let accounts_in_a_run = NODES_IN_A_RUN / MAX_WIDTH * obstacles.len().max(1);
-        if executor.threads == 1 || count < NODES_WORTH_SHARING {
-            let runs = state.displacement.chunks_mut(NODES_IN_A_RUN).zip(state.velocity.chunks_mut(NODES_IN_A_RUN));
-            let mut accounts = self.accounts.chunks_mut(accounts_in_a_run);
-            return runs.enumerate().map(|(index, nodes)| run(index, nodes, accounts.next())).fold([0.0; 2], deeper);
-        }
-        let runs = state.displacement.par_chunks_mut(NODES_IN_A_RUN).zip(state.velocity.par_chunks_mut(NODES_IN_A_RUN));
-        let runs = runs.enumerate().with_min_len(count / NODES_IN_A_RUN / executor.threads);
-        if obstacles.is_empty() {
-            return runs.map(|(index, nodes)| run(index, nodes, None)).reduce(|| [0.0; 2], deeper);
-        }
-        let runs = runs.zip(self.accounts.par_chunks_mut(accounts_in_a_run));
-        runs.map(|((index, nodes), accounts)| run(index, nodes, Some(accounts))).reduce(|| [0.0; 2], deeper)
+        let accounts = Chunks(&mut self.accounts[..], BLOCKS_IN_A_RUN * obstacles.len());
+        executor.reduce((nodes, accounts), [0.0; 2], drift_and_collide, |a, b| [a[0].larger(b[0]), a[1].larger(b[1])])
     }
 
     /// What a collider has given the nodes so far in this frame, in N·s. Their masses are in kg.

@@ -203,7 +203,7 @@ impl<L: Lanes> Nodes<'_, L> {
     }
 
     #[inline(always)]
-    fn give(&mut self, change: Triple<L>, account: &mut Account) {
+    fn add_velocity(&mut self, change: Triple<L>, account: &mut Account) {
         self.velocity = self.velocity + change;
         let given =
             Triple::load(self.cpu, &account.given, self.lane) + change * L::splat(self.cpu, self.substep.counted);
@@ -246,10 +246,10 @@ impl<L: Lanes> Nodes<'_, L> {
 
         // Coulomb's law: friction stops the sliding, if the normal impulse allows that much.
         let slide = relative + normal * approach;
-        let cache = stop * L::load(cpu, &block.root_friction[lane..]) * L::splat(cpu, obstacle.root_friction);
-        let braking = slide * (cache / slide.norm().larger(L::splat(cpu, 1e-15))).smaller(L::splat(cpu, 1.0));
+        let grip = stop * L::load(cpu, &block.root_friction[lane..]) * L::splat(cpu, obstacle.root_friction);
+        let braking = slide * (grip / slide.norm().larger(L::splat(cpu, 1e-15))).smaller(L::splat(cpu, 1.0));
 
-        self.give(normal * stop - braking, account);
+        self.add_velocity(normal * stop - braking, account);
         // The closing drift is only a look ahead, and the node stays where it slid from.
         let arm = if substep.closes { arm - slide * h } else { arm };
         Triple::select(hit, arm, Triple::load(cpu, &account.arm, lane)).store(&mut account.arm, lane);
@@ -270,11 +270,11 @@ impl<L: Lanes> Nodes<'_, L> {
         let wedged = L::both(L::both(facing, self.is_admitted(others_account)), zero.less(depth.smaller(hit.depth)));
         let approach = (Triple::splat(cpu, other.velocity) - self.velocity).dot(normal).larger(zero);
         let stop = L::select(wedged, approach / leverage, zero);
-        self.give(normal * stop, others_account);
+        self.add_velocity(normal * stop, others_account);
         let arm = self.start + self.displacement - normal * distance - Triple::splat(cpu, other.center);
         Triple::select(wedged, arm, Triple::load(cpu, &others_account.arm, self.lane))
             .store(&mut others_account.arm, self.lane);
-        self.give(hit.normal * -(stop * cosine), account);
+        self.add_velocity(hit.normal * -(stop * cosine), account);
         self.displacement = self.displacement + way_out * L::select(wedged, depth / leverage, zero);
     }
 }

@@ -35,10 +35,10 @@ impl System {
     pub fn kick(&mut self, substep: Substep, time: f64, context: &StepContext) {
         self.nodes.begin_kick(substep, time);
         if substep.closes {
-            self.nodes.store_positions(context.settings.seconds);
+            self.nodes.store_positions(context.settings.seconds, context.executor);
         }
         if substep.opens() || self.keeps_earlier(substep) {
-            self.nodes.earlier.copy_from_slice(&self.nodes.state.velocity);
+            self.nodes.keep_velocities(context.executor);
         }
         let (constraints, kick) = &mut self.parts_for_kick(substep, time, context);
         stage!(constraints, damp(kick));
@@ -66,10 +66,11 @@ impl System {
     /// Ends the attempt, and leaves the constraints measured at its end.
     pub fn close(&mut self, context: &StepContext) {
         let Self { nodes, constraints, outcome, errors, .. } = self;
-        nodes.store_velocities(context.settings.seconds);
+        nodes.store_velocities(context.settings.seconds, context.executor);
         constraints.pins.arrive(nodes, context.settings.seconds);
         stage!(constraints, measure(&nodes.next.positions, 1.0, context.executor));
-        outcome.energy = Energy::of(&nodes.next, &nodes.masses, context.gravity, 0.0);
+        nodes.sum_next(context.executor);
+        outcome.energy = Energy::of(nodes.next_sums(), context.gravity, 0.0);
         stage!(constraints, conclude(nodes, outcome, errors));
 
         let worst_bone = if outcome.held { WORST_BONE } else { 1.0 };
@@ -88,7 +89,7 @@ impl System {
         self.start(method, FreeFall::default(), substep.duration.into(), context);
         for round in 0..RELAXATION_ROUNDS {
             self.nodes.state.velocity.iter_mut().for_each(|velocity| velocity[..3].fill(0.0));
-            self.nodes.earlier.copy_from_slice(&self.nodes.state.velocity);
+            self.nodes.keep_velocities(context.executor);
             self.errors.fill(0.0);
             let (constraints, kick) = &mut self.parts_for_kick(substep, 0.0, context);
             stage!(constraints, project(kick, Round::Relaxing));
@@ -110,9 +111,9 @@ impl System {
     fn start(&mut self, method: Method, observer: FreeFall, duration: f64, context: &StepContext) {
         self.method = method;
         self.outcome = Outcome { driven: context.medium.is_windy() && self.feels_wind(), ..Outcome::default() };
-        self.nodes.open(observer);
+        self.nodes.open(observer, context.executor);
         let positions = &self.nodes.now.positions;
-        self.nearby.open(positions, positions[self.nodes.anchor], &self.bodies, context.colliders);
+        self.nearby.open(positions, positions[self.nodes.anchor], &self.bodies, context);
         self.bodies.iter_mut().for_each(|body| body.next_cached_contacts.clear());
         stage!(self.constraints, prepare(&mut self.nodes, duration, context, &mut self.outcome));
     }

@@ -159,7 +159,7 @@ impl Component {
         // Opening and closing a frame take about two substeps, and a substep of nothing about 50 links.
         match self.report.substeps as usize {
             0 => 0,
-            substeps => (substeps + 2) * (self.system.cost() + 50),
+            substeps => (substeps + 2) * (self.system.cost + 50),
         }
     }
 
@@ -168,8 +168,11 @@ impl Component {
         let mut moving = context.colliders.iter().filter(|collider| collider.moves()).peekable();
         if self.is_calm() && moving.peek().is_some() {
             let System { swept, bodies, nodes, .. } = &self.system;
-            let bounds =
-                if bodies[0].mesh.is_some() { swept.bounds } else { self.system.bounds(&nodes.now).padded(1e-3) };
+            let bounds = if bodies[0].mesh.is_some() {
+                swept.bounds
+            } else {
+                self.system.bounds(&nodes.now, context.executor).padded(1e-3)
+            };
             if moving.any(|collider| collider.may_enter(&bounds)) {
                 self.wake();
             }

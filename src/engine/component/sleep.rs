@@ -30,7 +30,7 @@ impl SleepTimer {
     }
 
     /// After a frame of `seconds` that ended with the fastest node at `speed`, which is `None` if
-    /// it must stay awake. A component that no pin or collider `cached_contacts` is drifting, however slowly.
+    /// it must stay awake. A component that no pin or collider holds is drifting, however slowly.
     pub fn after(self, speed: Option<f64>, held: bool, crowded: bool, seconds: f64) -> Self {
         let top_speed = self.top_speed.max(speed.unwrap_or(0.0));
         let fastest = if crowded { CROWDED_CALM_SPEED } else { CALM_SPEEDS.1 };

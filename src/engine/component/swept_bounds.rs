@@ -2,7 +2,7 @@
 
 use super::system::System;
 use crate::engine::nodes::Motion;
-use crate::engine::{Filter, Party, StepContext, Vector};
+use crate::engine::{Executor, Filter, Party, StepContext, Vector};
 use crate::geometry::Bounds;
 
 /// The space is widened by this share of how far its nodes are going, and by this many m.
@@ -24,10 +24,9 @@ pub struct SweptBounds {
 
 impl System {
     /// The box that holds it now, thickness included.
-    pub fn bounds(&self, motion: &Motion) -> Bounds {
+    pub fn bounds(&self, motion: &Motion, executor: Executor) -> Bounds {
         let radii = self.bodies.iter().filter_map(|body| body.mesh.as_ref()).map(|mesh| mesh.radius);
-        Bounds::around(motion.positions[..self.nodes.count].iter().copied())
-            .padded(radii.fold(self.nearby.node_radius, f64::max))
+        self.nodes.bounds(&motion.positions, executor).padded(radii.fold(self.nearby.node_radius, f64::max))
     }
 
     /// Sets `swept` for the coming frame. Without a collision mesh, there is nothing to gain by a tight one.
@@ -38,21 +37,23 @@ impl System {
         };
         let seconds = context.settings.seconds;
         let pins = self.constraints.pins.velocities(&self.nodes, seconds);
-        let velocities = Bounds::around(self.nodes.now.velocities[..self.nodes.count].iter().copied())
+        let velocities = self
+            .nodes
+            .bounds(&self.nodes.now.velocities, context.executor)
             .union(Bounds::around(pins.chain([Vector::zeros()])));
-        let (now, speed) = (self.bounds(&self.nodes.now), velocities.reach().norm());
+        let (now, speed) = (self.bounds(&self.nodes.now, context.executor), velocities.reach().norm());
         let swept = Bounds { low: now.low + velocities.low * seconds, high: now.high + velocities.high * seconds };
         let slack = (SLACK.0 * speed + context.gravity.norm() * seconds) * seconds + SLACK.1;
         self.swept = SweptBounds { bounds: swept.padded(slack), filter, speed, needs_contacts: false };
     }
 
     /// Widens the swept box to hold the frame that was tried. Returns whether it had to.
-    pub fn widen_bounds(&mut self) -> bool {
+    pub fn widen_bounds(&mut self, executor: Executor) -> bool {
         if self.swept.bounds == Bounds::EVERYTHING {
             return false;
         }
         let expected = self.swept.bounds;
-        self.swept.bounds = expected.union(self.bounds(&self.nodes.next));
+        self.swept.bounds = expected.union(self.bounds(&self.nodes.next, executor));
         self.swept.bounds != expected
     }
 

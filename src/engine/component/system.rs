@@ -25,6 +25,8 @@ pub struct Blueprint {
 pub struct System {
     pub nodes: Nodes,
     pub constraints: Constraints,
+    /// Of a substep, where a link's is 1.
+    pub cost: usize,
 
     pub bodies: Vec<Body>,
     pub swept: SweptBounds,
@@ -55,11 +57,14 @@ impl System {
         let constraints = Constraints::new(constraints, &site);
         // A large sheet's would otherwise add to the peak of memory.
         drop((strands, links));
-        let length = constraints.links.reach().max(nodes.len() + 1).next_multiple_of(MAX_WIDTH);
+        let (mut length, mut cost) = (nodes.len() + 1, nodes.len());
+        constraints.each(|kind| (length, cost) = (length.max(kind.reach()), cost + kind.cost()));
+        let length = length.next_multiple_of(MAX_WIDTH);
         Self {
             nearby: Nearby::new(&nodes, &bodies, &number, length),
             nodes: Nodes::new(&nodes, number, length),
             constraints,
+            cost,
             bodies,
             swept: SweptBounds::default(),
             method: Method::default(),
@@ -76,17 +81,12 @@ impl System {
     /// Now, if that is when it was last measured.
     pub fn energy(&self, gravity: Vector) -> Energy {
         let elastic = self.sum(|kind| kind.elastic_energy(&self.nodes.now.positions));
-        Energy::of(&self.nodes.now, &self.nodes.masses, gravity, elastic)
+        Energy::of(self.nodes.present_sums(), gravity, elastic)
     }
 
     /// At these positions, in J.
     pub fn reserve_energy(&self, positions: &[Vector]) -> f64 {
         self.sum(|kind| kind.reserve_energy(positions))
-    }
-
-    /// Of a substep, where a link's is 1.
-    pub fn cost(&self) -> usize {
-        self.nodes.count + self.sum(|kind| kind.cost())
     }
 
     /// The fewest substeps in a frame of `seconds` at which nothing acts softer than it should.

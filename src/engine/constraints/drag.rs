@@ -3,7 +3,7 @@
 
 use super::{Constraint, Demands, Kick, Site};
 use crate::engine::nodes::Nodes;
-use crate::engine::{SolverState, StepContext, Vector};
+use crate::engine::{StepContext, Vector, runs, runs_mut};
 
 /// This many substeps in the time that a speed takes to fall to 1/e follow its decay closely.
 const SUBSTEPS_PER_DECAY: f64 = 4.0;
@@ -12,18 +12,22 @@ const SUBSTEPS_PER_DECAY: f64 = 4.0;
 pub struct Drag {
     /// Of each node, in 1/s; empty if there is none.
     rates: Vec<f32>,
+    fastest: f32,
 }
 
 impl Drag {
     /// `observer` is the velocity that the nodes' are relative to, and `loss` gives the share that is lost at a rate.
-    fn slow(&self, state: &mut SolverState, observer: Vector, loss: impl Fn(f32) -> f32) {
+    fn slow(&self, kick: &mut Kick, observer: Vector, loss: impl Fn(f32) -> f32 + Sync) {
         let [observer] = observer.cast::<f32>().data.0;
-        for (velocity, &rate) in state.velocity.iter_mut().zip(&self.rates) {
-            let loss = loss(rate);
-            for (part, observer) in velocity.iter_mut().zip(observer) {
-                *part -= (*part + observer) * loss;
+        let nodes = (runs_mut(&mut kick.nodes.state.velocity), runs(&self.rates));
+        kick.context.executor.for_each(nodes, |(velocities, rates)| {
+            for (velocity, &rate) in velocities.iter_mut().zip(rates) {
+                let loss = loss(rate);
+                for (part, observer) in velocity.iter_mut().zip(observer) {
+                    *part -= (*part + observer) * loss;
+                }
             }
-        }
+        });
     }
 }
 
@@ -37,7 +41,7 @@ impl Constraint for Drag {
             rates.resize(site.nodes.len(), 0.0);
             rates[place as usize] = node.drag;
         }
-        Self { rates }
+        Self { fastest: rates.iter().copied().fold(0.0, f32::max), rates }
     }
 
     fn is_empty(&self) -> bool {
@@ -53,19 +57,18 @@ impl Constraint for Drag {
     }
 
     fn demand(&self, _: &Nodes, usual: &StepContext, demands: &mut Demands) {
-        let fastest = self.rates.iter().copied().fold(0.0, f32::max);
-        demands.at_least(SUBSTEPS_PER_DECAY * usual.settings.seconds * f64::from(fastest));
+        demands.at_least(SUBSTEPS_PER_DECAY * usual.settings.seconds * f64::from(self.fastest));
     }
 
     fn apply_forces(&mut self, kick: &mut Kick) {
         let (h, observer) = (kick.substep.duration, kick.earlier_observer_velocity() - kick.wind);
-        self.slow(&mut kick.nodes.state, observer, |rate| (0.5 * rate * h).min(1.0));
+        self.slow(kick, observer, |rate| (0.5 * rate * h).min(1.0));
     }
 
     fn end_kick(&mut self, kick: &mut Kick) {
         if !kick.substep.opens() {
             let (h, observer) = (kick.substep.duration, kick.nodes.observer_velocity() - kick.wind);
-            self.slow(&mut kick.nodes.state, observer, |rate| rate * h / (2.0 + rate * h));
+            self.slow(kick, observer, |rate| rate * h / (2.0 + rate * h));
         }
     }
 }

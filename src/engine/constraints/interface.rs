@@ -24,6 +24,11 @@ pub trait Constraint {
     /// Roughly what a substep of it takes, where a link takes 1.
     fn cost(&self) -> usize;
 
+    /// How many nodes it needs the store to have, if its padding uses spares.
+    fn reach(&self) -> usize {
+        0
+    }
+
     /// Whether it is to do work on the nodes in the coming frame, so that they may not sleep.
     fn is_powered(&self) -> bool {
         false
@@ -103,7 +108,7 @@ pub trait Constraint {
 pub struct Site<'a> {
     /// In the order that descriptions use.
     pub nodes: &'a [Node],
-    /// Each one's place in the store. A spare follows the last.
+    /// Each one's place in the store.
     pub number: &'a [u32],
     pub links: &'a [Link],
     /// The group of each link, and how many there are. The tolerance holds for each group on its own.

@@ -1,8 +1,8 @@
 //! Nodes that go where they are told to. To a falling observer it is they that accelerate, so this is where gravity acts.
 
 use super::{Constraint, Kick, Outcome, Site};
-use crate::engine::nodes::Nodes;
-use crate::engine::{StepContext, Vector};
+use crate::engine::nodes::{Nodes, narrow};
+use crate::engine::{NODES_IN_A_RUN, StepContext, Vector, runs_mut};
 
 #[derive(Clone)]
 pub struct Pins {
@@ -10,6 +10,8 @@ pub struct Pins {
     pins: Vec<Pin>,
     /// Their indices in the blueprint's order, which a rip does not change.
     order: Vec<usize>,
+    /// The first in each run of nodes, and in one more.
+    run_starts: Vec<usize>,
 }
 
 #[derive(Clone, Copy)]
@@ -54,11 +56,16 @@ impl Pins {
         }
     }
 
-    fn carry(&self, nodes: &mut Nodes, seconds: f64) {
-        for pin in &self.pins {
-            let relative = pin.velocity(nodes, seconds) - nodes.observer_velocity();
-            nodes.state.set_velocity(pin.node, relative);
-        }
+    /// Gives each its velocity as the observer now sees it.
+    fn carry(&self, nodes: &mut Nodes, context: &StepContext) {
+        let (observer, Nodes { state, now, .. }) = (nodes.observer_velocity(), nodes);
+        let pinned = &mut state.velocity[..=self.pins[self.pins.len() - 1].node];
+        context.executor.for_each((0.., runs_mut(pinned)), |(run, velocities)| {
+            for pin in &self.pins[self.run_starts[run]..self.run_starts[run + 1]] {
+                let velocity = (pin.target - now.positions[pin.node]) / context.settings.seconds;
+                velocities[pin.node % NODES_IN_A_RUN] = narrow(velocity - observer, 0.0);
+            }
+        });
     }
 }
 
@@ -75,10 +82,11 @@ impl Constraint for Pins {
     fn build((): (), site: &Site) -> Self {
         let pinned = || site.nodes.iter().zip(site.number).filter(|(node, _)| node.pinned);
         let pins = pinned().map(|(node, &place)| Pin { node: place as usize, target: node.position, load: [0.0; 3] });
-        let mut own = Self { pins: pins.collect(), order: Vec::new() };
+        let mut own = Self { pins: pins.collect(), order: Vec::new(), run_starts: Vec::new() };
         own.pins.sort_unstable_by_key(|pin| pin.node);
         own.order = pinned().filter_map(|(_, &place)| own.find(place as usize)).collect();
-        own
+        let first_in = |run: usize| own.pins.partition_point(|pin| pin.node < run * NODES_IN_A_RUN);
+        Self { run_starts: (0..=site.nodes.len().div_ceil(NODES_IN_A_RUN)).map(first_in).collect(), ..own }
     }
 
     fn is_empty(&self) -> bool {
@@ -92,11 +100,11 @@ impl Constraint for Pins {
     fn prepare(&mut self, nodes: &mut Nodes, _: f64, context: &StepContext, outcome: &mut Outcome) {
         outcome.held = true;
         outcome.driven |= self.pins.iter().any(|pin| pin.target != nodes.now.positions[pin.node]);
-        self.carry(nodes, context.settings.seconds);
+        self.carry(nodes, context);
     }
 
     fn apply_forces(&mut self, kick: &mut Kick) {
-        self.carry(kick.nodes, kick.context.settings.seconds);
+        self.carry(kick.nodes, kick.context);
     }
 
     fn commit(&mut self, nodes: &Nodes) {

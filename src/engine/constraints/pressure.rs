@@ -103,7 +103,7 @@ impl Constraint for Gases {
     }
 
     fn apply_forces(&mut self, kick: &mut Kick) {
-        kick.nodes.read_positions(&mut self.positions);
+        kick.nodes.read_positions(&mut self.positions, kick.context.executor);
         self.gases.iter().for_each(|gas| gas.push(&self.positions, &mut kick.nodes.state, kick.substep));
     }
 

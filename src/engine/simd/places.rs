@@ -1,10 +1,10 @@
-//! One node for each of a block of things, and reading and writing those nodes in lanes.
+//! One node for each of a block of things, and reading those nodes in lanes.
 //!
 //! Checking each node's index would double a kernel's time. So a [`Places`] keeps one bound on all
 //! of its nodes, and each method checks the array against that.
 #![allow(unsafe_code)]
 
-use super::{Column, Lanes, MAX_WIDTH, Quad, Triple};
+use super::{Lanes, MAX_WIDTH, Quad, Triple};
 use crate::geometry::Vector;
 
 /// At first, every lane has node 0. Methods take the lanes from `first` on.
@@ -17,9 +17,9 @@ pub struct Places {
 }
 
 impl Places {
-    pub fn all(node: u32) -> Self {
+    pub fn new(node: impl Fn(usize) -> u32) -> Self {
         let mut places = Self::default();
-        (0..MAX_WIDTH).for_each(|lane| places.set(lane, node));
+        (0..MAX_WIDTH).for_each(|lane| places.set(lane, node(lane)));
         places
     }
 
@@ -35,7 +35,7 @@ impl Places {
 
     /// The byte at which each lane's quad starts, in an array of `length` that is checked to hold them.
     #[inline(always)]
-    fn bytes(&self, length: usize, first: usize, count: usize) -> impl Fn(usize) -> usize {
+    pub fn bytes(&self, length: usize, first: usize, count: usize) -> impl Fn(usize) -> usize {
         assert!((self.highest as usize) < length);
         let offsets = &self.offsets[first..first + count];
         #[inline(always)]
@@ -59,28 +59,6 @@ impl Places {
             #[inline(always)]
             |lane| *quad(lane),
         ))
-    }
-
-    #[inline(always)]
-    pub fn write<L: Lanes>(&self, quads: &mut [Quad], first: usize, components: [L; 4]) {
-        let bytes = self.bytes(quads.len(), first, L::WIDTH);
-        L::scatter(
-            components,
-            // SAFETY: as for reading.
-            #[inline(always)]
-            |lane, quad| unsafe { quads.as_mut_ptr().byte_add(bytes(lane)).write(quad) },
-        );
-    }
-
-    /// Adds a multiple of each lane's quad to its node's. This is done in turn, so lanes may share a node.
-    #[inline(always)]
-    pub fn add(&self, quads: &mut [Quad], terms: &[Quad; MAX_WIDTH], factors: &Column) {
-        let bytes = self.bytes(quads.len(), 0, MAX_WIDTH);
-        for (lane, (&[x, y, z, w], &factor)) in terms.iter().zip(factors).enumerate() {
-            // SAFETY: as for reading.
-            let sum = unsafe { &mut *quads.as_mut_ptr().byte_add(bytes(lane)) };
-            *sum = [sum[0] + x * factor, sum[1] + y * factor, sum[2] + z * factor, sum[3] + w * factor];
-        }
     }
 
     /// Each node's vector, less that of the same lane's node in `from`.

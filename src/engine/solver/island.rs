@@ -1,14 +1,15 @@
 //! Components that may touch in the coming frame, and so take it together, in the same substeps.
 //! Most islands are of one.
 
-use rayon::prelude::*;
-
 use crate::engine::collision::{ContactSolver, Tally};
 use crate::engine::component::{Prepared, Report};
 use crate::engine::constraints::Outcome;
 use crate::engine::energy::{Budget, Energy};
 use crate::engine::step_control::{ErrorEstimate, Repeatable, StepBounds, StepController};
-use crate::engine::{Collider, Component, Executor, Method, Party, Settings, Shortfall, StepContext, Substep, Vector};
+use crate::engine::{
+    Chunks, Collider, Component, Executor, Method, NODES_IN_A_RUN, Party, Settings, Shortfall, StepContext, Substep,
+    Vector,
+};
 
 /// With pairs, a frame takes at least this many substeps, which times a bounce to within 2 ms.
 const CONTACT_SUBSTEPS: f64 = 8.0;
@@ -17,8 +18,8 @@ const CONTACT_SUBSTEPS: f64 = 8.0;
 /// back with more energy than it brought, and no budget watches it.
 const STRICTNESS: f64 = 0.1;
 
-/// Fewer than this are done before another thread could start on them.
-const COMPONENTS_FOR_A_THREAD: usize = 32;
+/// A thread takes this many components at a time, if there are many.
+const COMPONENTS_IN_A_RUN: usize = 4;
 
 struct Island<'a> {
     components: &'a mut [Box<Component>],
@@ -58,13 +59,16 @@ pub fn prepare(components: &mut [Box<Component>], context: &StepContext) {
     }
 }
 
-/// Visits the components, on several threads if there are many.
+/// Visits the components. A large one has the whole team for its own loops, and the rest are shared out.
 pub fn each(components: &mut [Box<Component>], executor: Executor, visit: impl Fn(&mut Component) + Sync) {
-    if executor.threads > 1 && components.len() >= 2 * COMPONENTS_FOR_A_THREAD {
-        components.par_iter_mut().with_min_len(COMPONENTS_FOR_A_THREAD).for_each(|component| visit(component));
-    } else {
-        components.iter_mut().for_each(|component| visit(component));
+    let is_large = |component: &Component| component.system.nodes.count >= 4 * NODES_IN_A_RUN;
+    if executor.team_size() == 1 {
+        return components.iter_mut().for_each(|component| visit(component));
     }
+    components.iter_mut().filter(|component| is_large(component)).for_each(|component| visit(component));
+    executor.for_each(Chunks(components, COMPONENTS_IN_A_RUN), |run| {
+        run.iter_mut().filter(|component| !is_large(component)).for_each(|component| visit(component));
+    });
 }
 
 impl<'a> Island<'a> {
@@ -136,8 +140,11 @@ impl<'a> Island<'a> {
                 shortfall,
                 governed_energy: governed_energy * share,
             };
-            component.prepared =
-                Some(Prepared { report, island_size: Some(size), overran: component.system.widen_bounds() });
+            component.prepared = Some(Prepared {
+                report,
+                island_size: Some(size),
+                overran: component.system.widen_bounds(self.context.executor),
+            });
         }
     }
 
@@ -177,8 +184,8 @@ impl<'a> Island<'a> {
                 Outcome { work: summary.work, held: summary.touched, driven: summary.driven, ..self.outcome };
             overlap = summary.excess;
         }
+        each(self.components, self.context.executor, |component| component.system.close(self.context));
         for system in self.components.iter_mut().map(|component| &mut component.system) {
-            system.close(self.context);
             if f64::from(settings.most_substeps()) < system.stable_substeps(settings.seconds) {
                 // Springs that are too stiff to follow do not hold the energy that their stretch suggests.
                 system.outcome.energy.elastic = 0.0;
@@ -213,8 +220,9 @@ impl<'a> Island<'a> {
                 for velocity in &mut system.nodes.next.velocities[..system.nodes.count] {
                     *velocity = common + (*velocity - common) * factor;
                 }
+                system.nodes.sum_next(self.context.executor);
                 let energy = &mut system.outcome.energy;
-                *energy = Energy::of(&system.nodes.next, &system.nodes.masses, self.context.gravity, energy.elastic);
+                *energy = Energy::of(system.nodes.next_sums(), self.context.gravity, energy.elastic);
             }
             self.outcome.energy.kinetic -= taken;
         }
@@ -236,8 +244,8 @@ impl<'a> Island<'a> {
         let may_rest = settings.sleep
             && !self.outcome.driven
             && !self.components.iter().any(|component| component.system.is_powered());
-        let velocities = self.components.iter().flat_map(|component| &component.system.nodes.next.velocities);
-        let speed = may_rest.then(|| velocities.map(Vector::norm_squared).fold(0.0, f64::max).sqrt());
+        let squares = self.components.iter().map(|component| component.system.nodes.next_sums().top_speed_squared);
+        let speed = may_rest.then(|| squares.fold(0.0, f64::max).sqrt());
         let crowded = self.components.len() > 1;
         for component in self.components.iter_mut() {
             component.next_warm_start.rest =
@@ -249,13 +257,14 @@ impl<'a> Island<'a> {
 impl Repeatable for Island<'_> {
     fn attempt(&mut self, substeps: u32, method: Method) -> ErrorEstimate {
         let (context, seconds) = (self.context, self.context.settings.seconds);
-        for component in self.components.iter_mut() {
-            if self.substeps_tried > 0 {
+        let is_retry = self.substeps_tried > 0;
+        each(self.components, context.executor, |component| {
+            if is_retry {
                 component.system.measure(context.executor);
             }
             component.system.open(method, seconds / f64::from(substeps), context);
             component.tallies.clear();
-        }
+        });
         self.substeps_tried += substeps;
         let longest =
             self.components.iter().map(|component| component.warm_start.controller.last_duration).fold(0.0, f64::max);

@@ -14,6 +14,9 @@ use super::{Collider, Component, Executor, Medium, Settings, StepContext, Vector
 /// Below this many substeps of a link or node, about 0.3 ms, waking threads costs what they save.
 const WORK_WORTH_SHARING: usize = 150_000;
 
+/// A team has a thread for each this much of a substep's work, in links or nodes: about 20 µs, in some ten loops.
+const COST_FOR_A_THREAD: usize = 5000;
+
 #[derive(Clone)]
 pub struct Simulation {
     /// Boxed, because a step sorts them into islands and back.
@@ -36,10 +39,7 @@ impl Simulation {
 
     /// Whether the coming step is long enough to gain from threads.
     pub fn is_worth_sharing(&self) -> bool {
-        let works = self.components.iter().map(|component| component.expected_work());
-        let (total, largest) = works.fold((0, 0), |(total, largest), work| (total + work, work.max(largest)));
-        let divisible = || self.components.iter().any(|component| component.system.constraints.links.shares_work());
-        total - largest >= WORK_WORTH_SHARING / 2 || total >= WORK_WORTH_SHARING && divisible()
+        work(&self.components) >= WORK_WORTH_SHARING
     }
 
     /// Takes a frame, in this gravity and medium and from this time. If no finite result is found, moves nothing and returns a body that was lost.
@@ -58,11 +58,14 @@ impl Simulation {
         if !moving && self.components.iter().all(|component| component.dormant) {
             return Ok(());
         }
-        island::each(&mut self.components, executor, |component| {
-            if !component.dormant {
-                component.system.sweep_bounds(context);
-            }
-            component.heed_colliders(context);
+        executor.with_team(cost(&self.components) / COST_FOR_A_THREAD, |executor| {
+            let context = &StepContext { executor, ..*context };
+            island::each(&mut self.components, executor, |component| {
+                if !component.dormant {
+                    component.system.sweep_bounds(context);
+                }
+                component.heed_colliders(context);
+            });
         });
         self.broad_phase.start(&self.components, &self.colliders);
         let mut again = true;
@@ -115,13 +118,39 @@ fn prepare_islands(components: &mut [Box<Component>], broad_phase: &mut BroadPha
     if gathers {
         components.sort_unstable_by_key(|component| (component.leader, component.home));
     }
-    let prepare = |island: &mut [Box<Component>]| island::prepare(island, context);
-    if context.executor.threads > 1 {
-        components.par_chunk_by_mut(|a, b| a.leader == b.leader).for_each(prepare);
+    let is_together = |a: &Box<Component>, b: &Box<Component>| a.leader == b.leader;
+    let executor = context.executor;
+    if executor.threads == 1 {
+        components.chunk_by_mut(is_together).for_each(|island| island::prepare(island, context));
     } else {
-        components.chunk_by_mut(|a, b| a.leader == b.leader).for_each(prepare);
+        // An island's team is its share of the threads, so that no helper waits on a leader while another island has yet to start.
+        let whole = work(components).max(1);
+        let team_size = |island: &[Box<Component>]| match (executor.threads * work(island) + whole / 2) / whole {
+            0 | 1 => 1,
+            share => share.min(cost(island) / COST_FOR_A_THREAD),
+        };
+        let (count, has_teams) = components
+            .chunk_by(is_together)
+            .fold((0, false), |(count, any), island| (count + 1, any || team_size(island) > 1));
+        let mut prepare_all = |executor: Executor| {
+            components.par_chunk_by_mut(is_together).for_each(|island| {
+                executor.with_team(team_size(island), |executor| {
+                    island::prepare(island, &StepContext { executor, ..*context })
+                });
+            });
+        };
+        if count > 1 && !has_teams { executor.as_shared(prepare_all) } else { prepare_all(executor) }
     }
     if gathers {
         components.sort_unstable_by_key(|component| component.home);
     }
+}
+
+/// Of a substep of those that are awake, where a link's is 1.
+fn cost(components: &[Box<Component>]) -> usize {
+    components.iter().filter(|component| !component.dormant).map(|component| component.system.cost).sum()
+}
+
+fn work(components: &[Box<Component>]) -> usize {
+    components.iter().map(|component| component.expected_work()).sum()
 }

@@ -54,12 +54,12 @@ impl Simulation {
     }
 
     /// Puts a collider in a pose at once. What it then overlaps is eased out.
-    pub fn place_collider(&mut self, index: usize, pose: Pose) {
+    pub fn place_collider(&mut self, index: usize, pose: Pose, executor: Executor) {
         self.wake_partners(|party| party == Party::Collider(index as u32));
         let collider = &mut self.colliders[index];
         collider.place(pose);
         for component in &mut self.components {
-            if collider.may_enter(&component.system.bounds(&component.system.nodes.now)) {
+            if collider.may_enter(&component.system.bounds(&component.system.nodes.now, executor)) {
                 component.arrive(Arrival::Moved);
             }
         }

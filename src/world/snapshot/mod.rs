@@ -112,7 +112,7 @@ impl World {
             .ok_or_else(damaged)?;
         let state = postcard::from_bytes(state).map_err(|_| damaged())?;
         let blank =
-            self.mould.simulation.get_or_init(|| build::simulation(&self.scene, &self.plan, self.executor(1))).clone();
+            self.mould.simulation.get_or_init(|| build::simulation(&self.scene, &self.plan, self.executor())).clone();
         let present = std::mem::replace(&mut self.simulation, blank);
         self.recall(state).ok_or_else(misfit).inspect_err(|_| self.simulation = present)
     }

@@ -4,6 +4,7 @@
 //! its whole law is handed to its [`Member`].
 
 use super::member::{Member, Moment};
+use crate::engine::colouring::BlockNodes;
 use crate::engine::simd::{Column, Kernel, Lanes, MAX_WIDTH, Places, Quad, Triple, set_lane};
 use crate::engine::{Node, SolverState, Substep, Vector};
 
@@ -143,11 +144,10 @@ impl Kernel for Push<'_> {
 
     #[inline(always)]
     fn run<L: Lanes>(self, cpu: L::Cpu) {
-        let Self { blocks, state: SolverState { displacement, velocity, .. }, earlier, mut pass } = self;
+        let Self { blocks, state, earlier, mut pass } = self;
         let (substep, tiny) = (pass.substep, L::splat(cpu, 1e-12));
         let (time, frequency) = (L::splat(cpu, substep.kick_time()), L::splat(cpu, substep.duration.recip()));
-        let (displacement, velocity, [mut rates, mut tensions]) =
-            (&displacement[..], &mut velocity[..], [Column::default(); 2]);
+        let (displacement, [mut rates, mut tensions]) = (&state.displacement[..], [Column::default(); 2]);
         for (index, block) in blocks.iter_mut().enumerate() {
             for lane in (0..MAX_WIDTH).step_by(L::WIDTH) {
                 let (start, moved) = (
@@ -191,8 +191,9 @@ impl Kernel for Push<'_> {
         }
         // In a loop of its own, this does not hold up the next block's square roots.
         for block in &*blocks {
-            block.ends[0].add(velocity, &block.pulls, &block.mobilities[0]);
-            block.ends[1].add(velocity, &block.pulls, &block.mobilities[1]);
+            let ends = BlockNodes::alone(&block.ends, state);
+            ends.add_velocity(0, &block.pulls, &block.mobilities[0]);
+            ends.add_velocity(1, &block.pulls, &block.mobilities[1]);
         }
     }
 }

@@ -9,11 +9,10 @@ mod skyline;
 mod stencils;
 
 use skyline::Skyline;
-use stencils::{Measure, Push, Stencil, Stencils};
+use stencils::{Lane, Pass, Stencil, Stencils};
 
 use super::{Constraint, Demands, Kick, Site};
 use crate::engine::nodes::Nodes;
-use crate::engine::simd::MAX_WIDTH;
 use crate::engine::{Executor, SolverState, StepContext, Substep, Vector};
 use crate::geometry::area_normal;
 
@@ -40,7 +39,7 @@ pub struct Bend {
     pub rest: f32,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Bends {
     /// Between two links, and between two faces.
     lines: Stencils<3>,
@@ -97,9 +96,12 @@ impl Constraint for Bends {
         2 * self.count()
     }
 
-    fn measure(&mut self, positions: &[Vector], _: f64, Executor { vectors, .. }: Executor) {
-        self.energy = vectors.run(MAX_WIDTH, Measure(&mut self.lines, positions))
-            + vectors.run(MAX_WIDTH, Measure(&mut self.folds, positions));
+    fn reach(&self) -> usize {
+        self.lines.reach().max(self.folds.reach())
+    }
+
+    fn measure(&mut self, positions: &[Vector], _: f64, executor: Executor) {
+        self.energy = self.lines.measure(positions, executor) + self.folds.measure(positions, executor);
     }
 
     fn stable_substeps(&self, seconds: f64) -> f64 {
@@ -113,16 +115,16 @@ impl Constraint for Bends {
     }
 
     fn apply_forces(&mut self, kick: &mut Kick) {
-        let (Nodes { state, earlier, .. }, substep, vectors) =
-            (&mut *kick.nodes, kick.substep, kick.context.executor.vectors);
+        let (Nodes { state, earlier, .. }, substep, executor) = (&mut *kick.nodes, kick.substep, kick.context.executor);
         if self.are_implicit(substep) {
             return;
         }
         let radians = self.rate * f64::from(substep.duration);
         let time = substep.kick_time() * (STABLE_RADIANS / radians).min(1.0).powi(2) as f32;
         let viscosity = VISCOSITY.min(0.3 / (radians * self.rate)) as f32;
-        vectors.run(MAX_WIDTH, Push { stencils: &mut self.lines, state, earlier, substep, time, viscosity });
-        vectors.run(MAX_WIDTH, Push { stencils: &mut self.folds, state, earlier, substep, time, viscosity });
+        let pass = Pass { earlier, substep, time, viscosity };
+        self.lines.push(state, pass, executor);
+        self.folds.push(state, pass, executor);
     }
 
     fn solve_implicitly(&mut self, kick: &mut Kick) {
@@ -131,10 +133,12 @@ impl Constraint for Bends {
             return;
         }
         let Self { lines, folds, matrix: Some(matrix), .. } = self else { return };
-        let all = (0..lines.count).map(|index| lines.get(index)).chain((0..folds.count).map(|index| folds.get(index)));
-        matrix.prepare(all, f64::from(substep.duration).powi(2));
-        load(matrix, lines, state, substep);
-        load(matrix, folds, state, substep);
+        matrix.prepare(f64::from(substep.duration).powi(2), |add| {
+            lines.visit(|bend| add(bend.stencil()));
+            folds.visit(|bend| add(bend.stencil()));
+        });
+        lines.visit(|bend| load(matrix, &bend, state, substep));
+        folds.visit(|bend| load(matrix, &bend, state, substep));
         matrix.solve(|node, change| state.set_velocity(node, state.velocity_of(node) + change));
     }
 
@@ -144,36 +148,28 @@ impl Constraint for Bends {
 
     /// From their elastic force at the frame's end.
     fn add_reactions(&self, _: &Nodes, seconds: f64, impulses: &mut [Vector]) {
-        let lines =
-            (0..self.lines.count).map(|index| (self.lines.get(index), self.lines.strain(index, Vector::zeros())));
-        let folds =
-            (0..self.folds.count).map(|index| (self.folds.get(index), self.folds.strain(index, Vector::zeros())));
-        for (Stencil { nodes, weights, stiffness }, strain) in lines.chain(folds) {
+        let mut add = |Stencil { nodes, weights, stiffness }, strain: Vector| {
             for (node, weight) in nodes.into_iter().zip(weights) {
                 impulses[node as usize] += strain * (-stiffness * weight) * seconds;
             }
-        }
+        };
+        self.lines.visit(|bend| add(bend.stencil(), bend.strain(Vector::zeros())));
+        self.folds.visit(|bend| add(bend.stencil(), bend.strain(Vector::zeros())));
     }
 }
 
-/// Gives the matrix each bend's impulse, as it would be after the drift if no velocity changed.
-fn load<const CORNERS: usize>(
-    matrix: &mut Skyline,
-    stencils: &Stencils<CORNERS>,
-    state: &SolverState,
-    substep: Substep,
-) {
+/// Gives the matrix a bend's impulse, as it would be after the drift if no velocity changed.
+#[inline(always)]
+fn load<const CORNERS: usize>(matrix: &mut Skyline, bend: &Lane<CORNERS>, state: &SolverState, substep: Substep) {
     let (h, time) = (f64::from(substep.duration), f64::from(substep.kick_time()));
-    for index in 0..stencils.count {
-        let Stencil { nodes, weights, stiffness } = stencils.get(index);
-        let (mut change, mut rate) = (Vector::zeros(), Vector::zeros());
-        for corner in 0..CORNERS {
-            change += state.displacement_of(nodes[corner] as usize) * weights[corner];
-            rate += state.velocity_of(nodes[corner] as usize) * weights[corner];
-        }
-        let impulse = (stencils.strain(index, change) * time + rate * (h * h)) * -stiffness;
-        (0..CORNERS).for_each(|corner| matrix.add(nodes[corner], impulse * weights[corner]));
+    let Stencil { nodes, weights, stiffness } = bend.stencil();
+    let (mut change, mut rate) = (Vector::zeros(), Vector::zeros());
+    for corner in 0..CORNERS {
+        change += state.displacement_of(nodes[corner] as usize) * weights[corner];
+        rate += state.velocity_of(nodes[corner] as usize) * weights[corner];
     }
+    let impulse = (bend.strain(change) * time + rate * (h * h)) * -stiffness;
+    (0..CORNERS).for_each(|corner| matrix.add(nodes[corner], impulse * weights[corner]));
 }
 
 impl Bend {

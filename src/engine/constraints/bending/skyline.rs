@@ -66,8 +66,8 @@ impl Skyline {
         row.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[row] - 1
     }
 
-    /// Readies it to be given impulses and solved.
-    pub fn prepare(&mut self, bends: impl Iterator<Item = Stencil>, squared_time: f64) {
+    /// Readies it to be given impulses and solved. `visit_bends` is called only if it has to be factored again.
+    pub fn prepare(&mut self, squared_time: f64, visit_bends: impl FnOnce(&mut dyn FnMut(Stencil))) {
         self.unknowns.fill(Vector::zeros());
         if std::mem::replace(&mut self.squared_time, squared_time) == squared_time {
             return;
@@ -75,7 +75,7 @@ impl Skyline {
         self.entries.clear();
         self.entries.resize(self.ends[self.ends.len() - 1], 0.0);
         self.ends.iter().zip(&self.nodes).for_each(|(end, &(_, mass))| self.entries[end - 1] = mass);
-        for bend in bends {
+        visit_bends(&mut |bend| {
             let corners = || {
                 bend.nodes
                     .iter()
@@ -89,7 +89,7 @@ impl Skyline {
                         squared_time * bend.stiffness * weight * other;
                 }
             }
-        }
+        });
         (0..self.ends.len()).for_each(|row| self.factor(row));
     }
 

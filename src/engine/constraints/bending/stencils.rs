@@ -1,9 +1,12 @@
 //! Bends of three or four nodes, side by side in vector lanes.
 
 use super::Bend;
+use crate::engine::colouring::{Colouring, RunNodes};
 use crate::engine::nodes::narrow;
 use crate::engine::simd::{Column, Kernel, Lanes, MAX_WIDTH, Places, Quad, Triple, in_lane};
-use crate::engine::{Node, SolverState, Substep, Vector};
+use crate::engine::{Executor, Node, SolverState, Substep, Vector};
+
+const BENDS_IN_A_RUN: usize = 1024;
 
 /// Lanes that hold no bend have no weights and no stiffness.
 #[derive(Clone)]
@@ -22,82 +25,149 @@ struct Block<const CORNERS: usize> {
     side: [Column; 3],
     /// How far the curvature had changed by the last kick.
     change: [Column; 3],
-    nodes: [Places; CORNERS],
 }
 
-#[derive(Clone, Default)]
-pub struct Stencils<const CORNERS: usize> {
+#[derive(Clone)]
+struct Run<const CORNERS: usize> {
     blocks: Vec<Block<CORNERS>>,
+    count: usize,
+    /// In J, at the last measurement.
+    energy: f64,
+}
+
+#[derive(Clone)]
+pub struct Stencils<const CORNERS: usize> {
+    runs: Colouring<Run<CORNERS>, CORNERS>,
     /// Whether any is bent at rest.
     curved: bool,
     pub count: usize,
 }
 
 /// One bend, for the implicit solve. Of three nodes, the first is repeated with no weight.
+#[derive(Clone, Copy)]
 pub struct Stencil {
     pub nodes: [u32; 4],
     pub weights: [f64; 4],
     pub stiffness: f64,
 }
 
+/// Where one bend is kept.
+pub struct Lane<'a, const CORNERS: usize> {
+    block: &'a Block<CORNERS>,
+    nodes: &'a [Places; CORNERS],
+    lane: usize,
+    curved: bool,
+}
+
+/// How bends act as forces in one kick.
+#[derive(Clone, Copy)]
+pub struct Pass<'a> {
+    /// The velocities as the frame opens, before any force.
+    pub earlier: &'a [Quad],
+    pub substep: Substep,
+    /// For how long they act, and their damping over their stiffness, in s.
+    pub time: f32,
+    pub viscosity: f32,
+}
+
 impl<const CORNERS: usize> Stencils<CORNERS> {
     /// Takes those of the bends that have its number of corners. `number` gives each node's final place.
     pub fn new(bends: &[Bend], nodes: &[Node], number: &[u32]) -> Self {
-        let own = || bends.iter().filter(|bend| bend.corners() == CORNERS);
-        let (count, zero) = (own().count(), [0.0; MAX_WIDTH]);
-        let empty = Block {
-            nodes: [Places::default(); CORNERS],
-            weights: [zero; CORNERS],
-            mobilities: [zero; CORNERS],
-            stiffness: zero,
-            rest: zero,
-            curvature: [zero; 3],
-            side: [zero; 3],
-            change: [zero; 3],
+        let places = |bend: &Bend| std::array::from_fn(|corner| number[bend.nodes[corner] as usize]);
+        let mut own: Vec<&Bend> = bends.iter().filter(|bend| bend.corners() == CORNERS).collect();
+        // Then a run's nodes are close in memory, and few other runs have any of them.
+        own.sort_by_cached_key(|bend| places(bend).into_iter().min());
+        let run = |bends: &[&Bend]| {
+            let blocks = bends.chunks(MAX_WIDTH).map(|bends| Block::new(bends, nodes)).collect();
+            let lanes = bends.chunks(MAX_WIDTH).map(|bends| bends.iter().copied().map(places).collect()).collect();
+            (Run { blocks, count: bends.len(), energy: 0.0 }, lanes)
         };
-        let mut blocks = vec![empty; count.div_ceil(MAX_WIDTH)];
-        for (index, bend) in own().enumerate() {
-            let (block, lane) = (&mut blocks[index / MAX_WIDTH], index % MAX_WIDTH);
-            for corner in 0..CORNERS {
-                let node = bend.nodes[corner] as usize;
-                block.nodes[corner].set(lane, number[node]);
-                block.mobilities[corner][lane] = bend.weights[corner] * nodes[node].inverse_mass() as f32;
-                block.weights[corner][lane] = bend.weights[corner];
-            }
-            (block.stiffness[lane], block.rest[lane]) = (bend.stiffness, bend.rest);
+        Self {
+            runs: Colouring::new(own.chunks(BENDS_IN_A_RUN).map(run), nodes.len()),
+            curved: own.iter().any(|bend| bend.rest != 0.0),
+            count: own.len(),
         }
-        Self { blocks, curved: own().any(|bend| bend.rest != 0.0), count }
     }
 
+    pub fn reach(&self) -> usize {
+        self.runs.reach()
+    }
+
+    /// Visits each bend.
     #[inline(always)]
-    pub fn get(&self, index: usize) -> Stencil {
-        let (block, lane) = (&self.blocks[index / MAX_WIDTH], index % MAX_WIDTH);
-        let (mut nodes, mut weights) = ([block.nodes[0].node(lane); 4], [0.0; 4]);
+    pub fn visit(&self, mut visit: impl FnMut(Lane<CORNERS>)) {
+        for (run, nodes) in self.runs.runs() {
+            for index in 0..run.count {
+                let (block, lane) = (index / MAX_WIDTH, index % MAX_WIDTH);
+                visit(Lane { block: &run.blocks[block], nodes: &nodes[block], lane, curved: self.curved });
+            }
+        }
+    }
+
+    /// Measures them at these positions, and returns their energy in J.
+    pub fn measure(&mut self, positions: &[Vector], executor: Executor) -> f64 {
+        let curved = self.curved;
+        self.runs.for_each(executor, |run, nodes| {
+            run.energy = executor.vectors.run(MAX_WIDTH, Measure { blocks: &mut run.blocks, nodes, positions, curved });
+        });
+        self.runs.runs().map(|(run, _)| run.energy).sum()
+    }
+
+    /// Applies them as forces.
+    pub fn push(&mut self, state: &mut SolverState, pass: Pass, executor: Executor) {
+        let curved = self.curved;
+        self.runs.sweep(executor, state, |run, nodes| {
+            executor.vectors.run(MAX_WIDTH, Push { blocks: &mut run.blocks, nodes, pass, curved });
+        });
+    }
+}
+
+impl<const CORNERS: usize> Lane<'_, CORNERS> {
+    #[inline(always)]
+    pub fn stencil(&self) -> Stencil {
+        let Self { block, lane, .. } = *self;
+        let (mut nodes, mut weights) = ([self.nodes[0].node(lane); 4], [0.0; 4]);
         for corner in 1..CORNERS {
-            (nodes[corner], weights[corner]) = (block.nodes[corner].node(lane), block.weights[corner][lane].into());
+            (nodes[corner], weights[corner]) = (self.nodes[corner].node(lane), block.weights[corner][lane].into());
             weights[0] -= weights[corner];
         }
         Stencil { nodes, weights, stiffness: block.stiffness[lane].into() }
     }
 
-    /// The part of one's curvature that is away from rest, after this change since the frame began.
+    /// The part of its curvature that is away from rest, after this change since the frame began.
     #[inline(always)]
-    pub fn strain(&self, index: usize, change: Vector) -> Vector {
-        let (block, lane) = (&self.blocks[index / MAX_WIDTH], index % MAX_WIDTH);
+    pub fn strain(&self, change: Vector) -> Vector {
+        let Self { block, lane, curved, .. } = *self;
         let curvature = in_lane(&block.curvature, lane) + change;
-        let share =
-            if self.curved { block.strained::<f32>((), Triple::splat((), curvature.cast()), lane) } else { 1.0 };
+        let share = if curved { block.strained::<f32>((), Triple::splat((), curvature.cast()), lane) } else { 1.0 };
         curvature * f64::from(share)
     }
 }
 
 impl<const CORNERS: usize> Block<CORNERS> {
+    fn new(bends: &[&Bend], nodes: &[Node]) -> Self {
+        let column =
+            |part: &dyn Fn(&Bend) -> f32| std::array::from_fn(|lane| bends.get(lane).map_or(0.0, |bend| part(bend)));
+        let mobility = |bend: &Bend, corner: usize| {
+            bend.weights[corner] * nodes[bend.nodes[corner] as usize].inverse_mass() as f32
+        };
+        Self {
+            weights: std::array::from_fn(|corner| column(&|bend| bend.weights[corner])),
+            mobilities: std::array::from_fn(|corner| column(&|bend| mobility(bend, corner))),
+            stiffness: column(&|bend| bend.stiffness),
+            rest: column(&|bend| bend.rest),
+            curvature: Default::default(),
+            side: Default::default(),
+            change: Default::default(),
+        }
+    }
+
     /// The weighted sum of the nodes' vectors.
     #[inline(always)]
-    fn weigh<L: Lanes>(&self, cpu: L::Cpu, quads: &[Quad], lane: usize) -> Triple<L> {
+    fn weigh<L: Lanes>(&self, cpu: L::Cpu, nodes: &[Places; CORNERS], quads: &[Quad], lane: usize) -> Triple<L> {
         let mut sum = Triple::zero(cpu);
         for corner in 1..CORNERS {
-            let arm = self.nodes[corner].less(cpu, &self.nodes[0], quads, lane);
+            let arm = nodes[corner].less(cpu, &nodes[0], quads, lane);
             sum = sum + arm * L::load(cpu, &self.weights[corner][lane..]);
         }
         sum
@@ -105,12 +175,18 @@ impl<const CORNERS: usize> Block<CORNERS> {
 
     /// The same of wide positions. A sum that all but cancels is narrowed only once it has.
     #[inline(always)]
-    fn measure<L: Lanes>(&self, cpu: L::Cpu, positions: &[Vector], first: usize) -> Triple<L> {
+    fn measure<L: Lanes>(
+        &self,
+        cpu: L::Cpu,
+        nodes: &[Places; CORNERS],
+        positions: &[Vector],
+        first: usize,
+    ) -> Triple<L> {
         let sums = L::gather(
             cpu,
             #[inline(always)]
             |lane| {
-                let at = |corner: usize| positions[self.nodes[corner].node(first + lane) as usize];
+                let at = |corner: usize| positions[nodes[corner].node(first + lane) as usize];
                 let mut sum = Vector::zeros();
                 for corner in 1..CORNERS {
                     sum += (at(corner) - at(0)) * f64::from(self.weights[corner][first + lane]);
@@ -130,24 +206,29 @@ impl<const CORNERS: usize> Block<CORNERS> {
     }
 }
 
-/// Measures the bends at these positions, and returns their energy in J.
-pub struct Measure<'a, const CORNERS: usize>(pub &'a mut Stencils<CORNERS>, pub &'a [Vector]);
+/// Returns their energy, in J.
+struct Measure<'a, const CORNERS: usize> {
+    blocks: &'a mut [Block<CORNERS>],
+    nodes: &'a [[Places; CORNERS]],
+    positions: &'a [Vector],
+    curved: bool,
+}
 
 impl<const CORNERS: usize> Kernel for Measure<'_, CORNERS> {
     type Output = f64;
 
     #[inline(always)]
     fn run<L: Lanes>(self, cpu: L::Cpu) -> f64 {
-        let (Self(stencils, positions), tiny) = (self, L::splat(cpu, 1e-30));
+        let (Self { blocks, nodes, positions, curved }, tiny) = (self, L::splat(cpu, 1e-30));
         let (mut sums, mut energies) = ([0.0; MAX_WIDTH], [0.0; MAX_WIDTH]);
-        for block in &mut stencils.blocks {
+        for (block, nodes) in blocks.iter_mut().zip(nodes) {
             for lane in (0..MAX_WIDTH).step_by(L::WIDTH) {
-                let curvature = block.measure::<L>(cpu, positions, lane);
+                let curvature = block.measure::<L>(cpu, nodes, positions, lane);
                 curvature.store(&mut block.curvature, lane);
-                if CORNERS == 4 && stencils.curved {
-                    let edge = block.nodes[1].edges::<L>(cpu, &block.nodes[0], positions, lane);
-                    let first = edge.cross(block.nodes[2].edges(cpu, &block.nodes[0], positions, lane));
-                    let second = block.nodes[CORNERS - 1].edges(cpu, &block.nodes[0], positions, lane).cross(edge);
+                if CORNERS == 4 && curved {
+                    let edge = nodes[1].edges::<L>(cpu, &nodes[0], positions, lane);
+                    let first = edge.cross(nodes[2].edges(cpu, &nodes[0], positions, lane));
+                    let second = nodes[CORNERS - 1].edges(cpu, &nodes[0], positions, lane).cross(edge);
                     let side = first * (second.norm() + tiny) + second * (first.norm() + tiny);
                     let sense = L::load(cpu, &block.rest[lane..]) / (side.norm() + tiny);
                     (side * sense).store(&mut block.side, lane);
@@ -161,16 +242,11 @@ impl<const CORNERS: usize> Kernel for Measure<'_, CORNERS> {
     }
 }
 
-/// Applies the bends as forces.
-pub struct Push<'a, const CORNERS: usize> {
-    pub stencils: &'a mut Stencils<CORNERS>,
-    pub state: &'a mut SolverState,
-    /// The velocities as the frame opens, before any force.
-    pub earlier: &'a [Quad],
-    pub substep: Substep,
-    /// For how long they act, and their damping over their stiffness, in s.
-    pub time: f32,
-    pub viscosity: f32,
+struct Push<'a, const CORNERS: usize> {
+    blocks: &'a mut [Block<CORNERS>],
+    nodes: RunNodes<'a, CORNERS>,
+    pass: Pass<'a>,
+    curved: bool,
 }
 
 impl<const CORNERS: usize> Kernel for Push<'_, CORNERS> {
@@ -178,15 +254,15 @@ impl<const CORNERS: usize> Kernel for Push<'_, CORNERS> {
 
     #[inline(always)]
     fn run<L: Lanes>(self, cpu: L::Cpu) {
-        let Self { stencils, state: SolverState { displacement, velocity, .. }, earlier, substep, time, viscosity } =
-            self;
+        let Self { blocks, nodes, pass: Pass { earlier, substep, time, viscosity }, curved } = self;
+        let displacement = nodes.displacement();
         let mut impulses = [Quad::default(); MAX_WIDTH];
-        for block in &mut stencils.blocks {
+        for (block, nodes) in blocks.iter_mut().zip(nodes.blocks()) {
             for lane in (0..MAX_WIDTH).step_by(L::WIDTH) {
                 let (change, rate) = if substep.opens() {
-                    (Triple::zero(cpu), block.weigh(cpu, earlier, lane))
+                    (Triple::zero(cpu), block.weigh(cpu, nodes.places(), earlier, lane))
                 } else {
-                    let change = block.weigh(cpu, displacement, lane);
+                    let change = block.weigh(cpu, nodes.places(), displacement, lane);
                     (
                         change,
                         (change - Triple::load(cpu, &block.change, lane)) * L::splat(cpu, substep.duration.recip()),
@@ -196,13 +272,13 @@ impl<const CORNERS: usize> Kernel for Push<'_, CORNERS> {
                 let curvature = Triple::load(cpu, &block.curvature, lane) + change;
                 // Only a change in the angle is damped, and not a turn of the whole.
                 let growth = rate.dot(curvature) / (curvature.dot(curvature) + L::splat(cpu, 1e-20));
-                let strained = if stencils.curved { block.strained(cpu, curvature, lane) } else { L::splat(cpu, 1.0) };
+                let strained = if curved { block.strained(cpu, curvature, lane) } else { L::splat(cpu, 1.0) };
                 let stiffness = L::load(cpu, &block.stiffness[lane..]) * L::splat(cpu, -time);
                 (curvature * (stiffness * (strained + growth * L::splat(cpu, viscosity))))
                     .unzip(cpu, &mut impulses[lane..]);
             }
-            for (nodes, mobilities) in block.nodes.iter().zip(&block.mobilities) {
-                nodes.add(velocity, &impulses, mobilities);
+            for (corner, mobilities) in block.mobilities.iter().enumerate() {
+                nodes.add_velocity(corner, &impulses, mobilities);
             }
         }
     }

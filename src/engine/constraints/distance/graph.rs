@@ -8,16 +8,12 @@
 
 use std::marker::PhantomData;
 
-use rayon::prelude::*;
-
 use super::batch::Batch;
 use super::packing::Layout;
 use super::table::Table;
+use crate::engine::colouring::{Shared, assert_disjoint};
 use crate::engine::simd::{Kernel, Lanes, Quad, Triple};
 use crate::engine::{Executor, Link, SolverState, Sweep};
-
-/// A colour with fewer slots than this is done before a second thread could start on it.
-const SLOTS_WORTH_SHARING: usize = 8192;
 
 /// Working space for the elimination along a strand.
 pub type Scratch = Table<9>;
@@ -61,7 +57,16 @@ pub struct ColouredGraph {
     /// One more than the highest node index.
     reach: usize,
     /// One for each thread.
-    scratch: Vec<Scratch>,
+    spaces: Vec<Space>,
+}
+
+/// What one thread has to itself during a sweep.
+#[derive(Clone)]
+#[repr(align(128))]
+struct Space {
+    scratch: Scratch,
+    /// Of what the kernel has returned.
+    peak: f32,
 }
 
 impl ColouredGraph {
@@ -85,25 +90,14 @@ impl ColouredGraph {
         };
         let colours: Vec<Vec<WiredBatch>> = colours.iter().map(wire).collect();
         let reach = number.len() + colours.iter().map(Vec::len).max().unwrap_or(0);
-        let mut owner = vec![(usize::MAX, 0); reach];
-        for (colour, batches) in colours.iter().enumerate() {
-            for (index, wired) in batches.iter().enumerate() {
-                for offset in &wired.nodes {
-                    let (last_colour, last_index) = std::mem::replace(&mut owner[offset.node()], (colour, index));
-                    assert!(last_colour != colour || last_index == index, "two batches of a colour share a node");
-                }
-            }
-        }
-        Self { colours, reach, scratch: Vec::new() }
+        let nodes = colours.iter().map(|colour| colour.iter().map(|wired| wired.nodes.iter().map(|at| at.node())));
+        assert_disjoint(nodes, reach);
+        Self { colours, reach, spaces: Vec::new() }
     }
 
     /// How many nodes, spares included, the arrays given to [`ColouredGraph::sweep`] must have.
     pub fn reach(&self) -> usize {
         self.reach
-    }
-
-    pub fn shares_work(&self) -> bool {
-        self.colours.iter().any(|colour| worth_sharing(colour))
     }
 
     pub fn colour_count(&self) -> usize {
@@ -137,12 +131,7 @@ impl ColouredGraph {
     /// Visits each batch with the node in each of its slots, in no set order.
     pub fn for_each(&mut self, executor: Executor, visit: impl Fn(&mut Batch, &[Offset]) + Sync) {
         for colour in &mut self.colours {
-            let visit = |wired: &mut WiredBatch| visit(&mut wired.batch, &wired.nodes);
-            if executor.threads > 1 && worth_sharing(colour) {
-                colour.par_iter_mut().for_each(visit);
-            } else {
-                colour.iter_mut().for_each(visit);
-            }
+            executor.for_each(&mut colour[..], |wired| visit(&mut wired.batch, &wired.nodes));
         }
     }
 
@@ -157,54 +146,27 @@ impl ColouredGraph {
         if self.colours.is_empty() {
             return 0.0;
         }
-        assert!(state.displacement.len() >= self.reach && state.velocity.len() >= self.reach);
-        let threads = if executor.threads > 1 && self.shares_work() { executor.threads } else { 1 };
-        if self.scratch.len() < threads {
+        if self.spaces.len() < executor.team_size() {
             // Along a lone strand, there are ten numbers for each slot and for one more.
             let slots = self.batches().map(|batch| batch.links.len()).max().unwrap_or(0);
-            self.scratch.resize(threads, Scratch::zeros(slots + slots / 8 + 2, 1));
+            let scratch = Scratch::zeros(slots + slots / 8 + 2, 1);
+            self.spaces.resize(executor.team_size(), Space { scratch, peak: 0.0 });
         }
-        let shared = Shared {
-            displacement: state.displacement.as_ptr(),
-            velocity: state.velocity.as_mut_ptr(),
-            borrow: PhantomData,
-        };
-        let run = |(batches, scratch): (&mut [WiredBatch], &mut Scratch)| {
-            let peaks = batches
-                .iter_mut()
-                .map(|wired| executor.vectors.run(wired.batch.width, BatchPass { kernel, wired, shared, scratch }));
-            peaks.fold(0.0, Lanes::larger)
-        };
+        let shared = Shared::new(state, self.reach);
         let forward = 0..self.colours.len();
         let back = forward.clone().rev().skip(1).filter(|_| sweep == Sweep::Symmetric);
-        let peaks = forward.chain(back).map(|colour| {
-            let colour = &mut self.colours[colour];
-            if executor.threads > 1 && worth_sharing(colour) {
-                let share = colour.len().div_ceil(executor.threads);
-                colour.par_chunks_mut(share).zip(&mut self.scratch).map(run).reduce(|| 0.0, Lanes::larger)
-            } else {
-                run((colour, &mut self.scratch[0]))
-            }
-        });
-        peaks.fold(0.0, Lanes::larger)
+        for colour in forward.chain(back) {
+            executor.for_each_with(
+                &mut self.colours[colour][..],
+                &mut self.spaces,
+                |wired, Space { scratch, peak }| {
+                    *peak = peak.larger(executor.vectors.run(wired.batch.width, BatchPass { kernel, wired, shared, scratch }));
+                },
+            );
+        }
+        self.spaces.iter_mut().map(|space| std::mem::take(&mut space.peak)).fold(0.0, Lanes::larger)
     }
 }
-
-fn worth_sharing(colour: &[WiredBatch]) -> bool {
-    colour.iter().map(|wired| wired.nodes.len()).sum::<usize>() >= SLOTS_WORTH_SHARING
-}
-
-/// The nodes of a component, while a sweep has them to itself.
-#[derive(Clone, Copy)]
-struct Shared<'a> {
-    displacement: *const Quad,
-    velocity: *mut Quad,
-    borrow: PhantomData<&'a mut SolverState>,
-}
-
-// SAFETY: a thread reaches the velocities only through the `StrandNodes` of its own batch, and
-// batches that run together share no node. Nothing writes the displacements.
-unsafe impl Sync for Shared<'_> {}
 
 struct BatchPass<'a, K> {
     kernel: K,
@@ -256,7 +218,7 @@ impl StrandNodes<'_> {
             cpu,
             // SAFETY: offsets are of nodes below `reach`, and `sweep` checked the array's length.
             #[inline(always)]
-            |lane| unsafe { shared.displacement.byte_add(offsets[lane].bytes()).read() },
+            |lane| unsafe { shared.displacement.as_ptr().byte_add(offsets[lane].bytes()).read() },
         ));
         let (velocity, inverse_mass) = Triple::split(L::gather(
             cpu,

@@ -64,16 +64,6 @@ impl Links {
         self.groups.len()
     }
 
-    /// How many nodes, spares included, the passes need.
-    pub fn reach(&self) -> usize {
-        self.rigid.reach().max(self.springs.reach())
-    }
-
-    /// Whether any of its passes is long enough to spread over threads.
-    pub fn shares_work(&self) -> bool {
-        self.rigid.shares_work() || self.springs.shares_work()
-    }
-
     pub fn has_rigid(&self) -> bool {
         self.rigid.colour_count() > 0
     }
@@ -139,6 +129,10 @@ impl Constraint for Links {
 
     fn cost(&self) -> usize {
         self.count()
+    }
+
+    fn reach(&self) -> usize {
+        self.rigid.reach().max(self.springs.reach())
     }
 
     fn measure(&mut self, positions: &[Vector], progress: f64, executor: Executor) {

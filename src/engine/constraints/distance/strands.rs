@@ -3,6 +3,7 @@
 //! A path is a rope, a warp thread, a lattice row or a diagonal, but nothing here knows which:
 //! hand-written rigs and imported meshes are treated like generated bodies.
 
+use crate::engine::colouring::Palette;
 use crate::engine::{Link, Node, Vector};
 
 /// Cosine of the sharpest turn that a strand takes where it has a choice: 50°.
@@ -120,22 +121,10 @@ fn heading(strand: &Strand, nodes: &[Node]) -> (i8, [i8; 3]) {
     (-steps.iter().map(|step| step.abs()).sum::<i8>(), steps.max(steps.map(|step| -step)))
 }
 
-/// Gives each strand in turn the first colour that none of its nodes has.
 fn colour(strands: Vec<Strand>, node_count: usize) -> Vec<Vec<Strand>> {
-    const IN_MASK: usize = u64::BITS as usize;
-    let mut taken = vec![0_u64; node_count];
-    // Only hubs get past the mask. There, a count of the colours used is enough.
-    let mut next_beyond_mask = vec![IN_MASK; node_count];
-    let mut colours: Vec<Vec<Strand>> = Vec::new();
+    let (mut colours, mut palette) = (Vec::<Vec<Strand>>::new(), Palette::new(node_count));
     for strand in strands {
-        let nodes = || strand.nodes.iter().map(|&node| node as usize);
-        let mut colour = nodes().fold(0, |mask, node| mask | taken[node]).trailing_ones() as usize;
-        if colour < IN_MASK {
-            nodes().for_each(|node| taken[node] |= 1 << colour);
-        } else {
-            colour = nodes().map(|node| next_beyond_mask[node]).fold(colour, usize::max);
-            nodes().for_each(|node| next_beyond_mask[node] = colour + 1);
-        }
+        let colour = palette.colour(strand.nodes.iter().map(|&node| node as usize));
         colours.resize_with(colours.len().max(colour + 1), Vec::new);
         colours[colour].push(strand);
     }

@@ -11,9 +11,10 @@ use std::ops::{Add, Mul, Sub};
 use corner::{Corner, WATCHED};
 
 use super::{Constraint, Demands, Kick, Outcome, Site};
+use crate::engine::colouring::{BlockNodes, Colouring};
 use crate::engine::nodes::Nodes;
-use crate::engine::simd::{Column, Kernel, Lanes, MAX_WIDTH, Places, Triple};
-use crate::engine::{Executor, Round, SolverState, StepContext, Substep, Vector};
+use crate::engine::simd::{Column, Kernel, Lanes, MAX_WIDTH, Places, Quad, Triple};
+use crate::engine::{Executor, Round, StepContext, Substep, Vector};
 
 /// A corner that starts with less than this share of its cell's volume is meant to be flat.
 const FLAT: f64 = 0.2;
@@ -24,6 +25,9 @@ const LEEWAY: f64 = 1.8;
 /// Only this many of the latest blocks are searched for room.
 const OPEN_BLOCKS: usize = 256;
 
+/// Fewer would fill their blocks badly, since each cell waits for those before it that share a node.
+const CELLS_IN_A_RUN: usize = 2048;
+
 /// The corners of a box that keeps its volume, with its first axis changing fastest.
 pub type Cell = [u32; 8];
 
@@ -31,7 +35,6 @@ pub type Cell = [u32; 8];
 #[derive(Clone, Default)]
 #[repr(align(64))]
 struct Block {
-    nodes: [Places; 8],
     /// Of each cell at rest, in 1/m³.
     inverse_volume: Column,
     /// The same of the box that each corner's edges span, or 0 if it is flat.
@@ -42,16 +45,37 @@ struct Block {
     /// Along the gradient of each cell's relative volume, in J·s: over the last frame, and in the one being tried.
     impulse: Column,
     next_impulse: Column,
-    /// Of each cell.
-    groups: Vec<u32>,
+    members: Vec<Member>,
 }
 
-#[derive(Clone, Default)]
-pub struct Cells {
+#[derive(Clone, Copy)]
+struct Member {
+    group: u32,
+    /// Its place in a warm start.
+    index: u32,
+}
+
+#[derive(Clone)]
+struct Run {
     blocks: Vec<Block>,
+    /// Both from the last measurement.
     watched: Vec<Corner>,
-    /// For each group, at the last measurement: its cells, and the sum of their squared relative errors.
-    errors: Vec<(f64, f64)>,
+    errors: Vec<GroupError>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct GroupError {
+    cells: f64,
+    /// Of their relative errors in volume.
+    sum_of_squares: f64,
+}
+
+#[derive(Clone)]
+pub struct Cells {
+    runs: Colouring<Run, 8>,
+    count: usize,
+    /// Of each group, at the last measurement, to compare with the tolerance.
+    errors: Vec<f64>,
 }
 
 /// The means of the four edges along each of a cell's axes.
@@ -79,71 +103,53 @@ fn gradients<L: Lanes>([a, b, c]: [Triple<L>; 3], factor: L) -> [Triple<L>; 3] {
 }
 
 impl Block {
-    fn add(&mut self, points: [Vector; 8], nodes: Cell, group: u32) {
-        let (lane, whole) = (self.groups.len(), spanned(mean_edges(points, 0.25)));
+    fn add(&mut self, points: [Vector; 8], member: Member) {
+        let (lane, whole) = (self.members.len(), spanned(mean_edges(points, 0.25)));
         for corner in 0..8 {
             let own = spanned([1, 2, 4].map(|axis| points[corner ^ axis] - points[corner]));
             let hand = if corner.count_ones().is_multiple_of(2) { 1.0 } else { -1.0 };
             self.corners[corner][lane] = if own * hand / whole > FLAT { own.recip() as f32 } else { 0.0 };
-            self.nodes[corner].set(lane, nodes[corner]);
         }
         self.inverse_volume[lane] = whole.recip() as f32;
-        self.groups.push(group);
+        self.members.push(member);
+    }
+
+    /// The narrowest vectors that hold it.
+    fn width(&self) -> usize {
+        self.members.len().next_power_of_two()
     }
 }
 
-impl Cells {
-    /// Of each group, at the last measurement, to compare with the tolerance.
-    fn errors(&self) -> impl Iterator<Item = f64> {
-        self.errors.iter().map(|&(count, squares)| (squares / count.max(1.0)).sqrt() / LEEWAY)
+/// Puts each of the `chosen` cells in the first block that has room and is after all those of its nodes. Solving the blocks in turn
+/// is then the Gauss–Seidel method in the cells' own order.
+fn schedule(chosen: &[usize], cells: &[(Cell, u32)], node_count: usize) -> Vec<Vec<usize>> {
+    let (mut blocks, mut free_from) =
+        (Vec::<Vec<usize>>::new(), vec![0; if chosen.is_empty() { 0 } else { node_count }]);
+    for &cell in chosen {
+        let (nodes, oldest) = (cells[cell].0, blocks.len().saturating_sub(OPEN_BLOCKS));
+        let first = nodes.iter().map(|&node| free_from[node as usize]).fold(oldest, usize::max);
+        let index = (first..blocks.len()).find(|&index| blocks[index].len() < MAX_WIDTH).unwrap_or(blocks.len());
+        blocks.resize_with(blocks.len().max(index + 1), Vec::new);
+        blocks[index].push(cell);
+        nodes.iter().for_each(|&node| free_from[node as usize] = index + 1);
     }
+    blocks
 }
 
-impl Constraint for Cells {
-    /// Each with its group.
-    type Description = Vec<(Cell, u32)>;
-
-    fn build(cells: Self::Description, site: &Site) -> Self {
-        let Site { nodes, number, group_count, .. } = *site;
-        let empty = Block { nodes: [Places::all(nodes.len() as u32); 8], ..Block::default() };
-        let mut blocks = Vec::new();
-        // Each cell goes in the first block that has room and is after all those of its nodes.
-        let mut free_from = vec![0; if cells.is_empty() { 0 } else { nodes.len() }];
-        for &(cell, group) in &cells {
-            let oldest = blocks.len().saturating_sub(OPEN_BLOCKS);
-            let first = cell.iter().map(|&node| free_from[node as usize]).fold(oldest, usize::max);
-            let has_room =
-                |&index: &usize| blocks.get(index).is_none_or(|block: &Block| block.groups.len() < MAX_WIDTH);
-            let index = (first..).find(has_room).unwrap_or(first);
-            blocks.resize(blocks.len().max(index + 1), empty.clone());
-            let points = cell.map(|node| nodes[node as usize].position);
-            blocks[index].add(points, cell.map(|node| number[node as usize]), group);
-            cell.iter().for_each(|&node| free_from[node as usize] = index + 1);
-        }
-        let errors = vec![Default::default(); if cells.is_empty() { 0 } else { group_count }];
-        Self { blocks, watched: Vec::new(), errors }
-    }
-
-    fn is_empty(&self) -> bool {
-        self.blocks.is_empty()
-    }
-
-    fn cost(&self) -> usize {
-        10 * MAX_WIDTH * self.blocks.len()
-    }
-
-    fn measure(&mut self, positions: &[Vector], _: f64, Executor { vectors, .. }: Executor) {
+impl Run {
+    fn measure(&mut self, nodes: &[[Places; 8]], positions: &[Vector], executor: Executor) {
         self.watched.clear();
-        self.errors.fill((0.0, 0.0));
-        for block in &mut self.blocks {
-            let least = vectors.run(block.groups.len().next_power_of_two(), Measure(block, positions));
-            for (lane, &group) in block.groups.iter().enumerate() {
-                let (count, squares) = &mut self.errors[group as usize];
-                (*count, *squares) = (*count + 1.0, *squares + f64::from(block.excess[lane]).powi(2));
+        self.errors.fill(GroupError::default());
+        for (block, places) in self.blocks.iter_mut().zip(nodes) {
+            let shares = executor.vectors.run(block.width(), Measure { block, places, positions });
+            for (lane, member) in block.members.iter().enumerate() {
+                let error = &mut self.errors[member.group as usize];
+                error.cells += 1.0;
+                error.sum_of_squares += f64::from(block.excess[lane]).powi(2);
                 for corner in
-                    (0..8).filter(|&corner| least[corner][lane] < WATCHED && block.corners[corner][lane] != 0.0)
+                    (0..8).filter(|&corner| shares[corner][lane] < WATCHED && block.corners[corner][lane] != 0.0)
                 {
-                    let nodes = [0, 1, 2, 4].map(|axis| block.nodes[corner ^ axis].node(lane));
+                    let nodes = [0, 1, 2, 4].map(|axis| places[corner ^ axis].node(lane));
                     let edge = |end: usize| positions[nodes[end] as usize] - positions[nodes[0] as usize];
                     let edges = [1, 2, 3].map(|end| Triple::splat((), edge(end).cast()));
                     self.watched.push(Corner { nodes, edges, volume: block.corners[corner][lane].recip() });
@@ -151,38 +157,110 @@ impl Constraint for Cells {
             }
         }
     }
+}
 
-    fn demand(&self, _: &Nodes, _: &StepContext, demands: &mut Demands) {
-        demands.peak_strain = self.errors().fold(demands.peak_strain, f64::max);
+impl Cells {
+    /// Each cell, by its block, the nodes of that, and its lane.
+    fn lanes(&self) -> impl Iterator<Item = (&Block, &[Places; 8], usize)> {
+        let blocks = self.runs.runs().flat_map(|(run, nodes)| run.blocks.iter().zip(nodes));
+        blocks.flat_map(|(block, nodes)| (0..block.members.len()).map(move |lane| (block, nodes, lane)))
+    }
+}
+
+impl Constraint for Cells {
+    /// Each with its group.
+    type Description = Vec<(Cell, u32)>;
+
+    fn build(cells: Self::Description, &Site { nodes, number, group_count, .. }: &Site) -> Self {
+        let places = |cell: usize| cells[cell].0.map(|node| number[node as usize]);
+        let mut order: Vec<usize> = (0..cells.len()).collect();
+        // Saved warm starts have the cells in the order of one run.
+        let mut indices = vec![0; cells.len()];
+        schedule(&order, &cells, nodes.len())
+            .into_iter()
+            .flatten()
+            .zip(0..)
+            .for_each(|(cell, index)| indices[cell] = index);
+        let block = |lanes: &Vec<usize>| {
+            let mut block = Block::default();
+            for &cell in lanes {
+                let (corners, group) = cells[cell];
+                block.add(corners.map(|node| nodes[node as usize].position), Member { group, index: indices[cell] });
+            }
+            block
+        };
+        let run = |chosen: &mut [usize]| {
+            chosen.sort_unstable();
+            let blocks = schedule(chosen, &cells, nodes.len());
+            let lanes = blocks.iter().map(|lanes| lanes.iter().copied().map(places).collect()).collect();
+            let errors = vec![GroupError::default(); group_count];
+            (Run { blocks: blocks.iter().map(block).collect(), watched: Vec::new(), errors }, lanes)
+        };
+        order.sort_by_cached_key(|&cell| places(cell).into_iter().min());
+        Self {
+            runs: Colouring::new(order.chunks_mut(CELLS_IN_A_RUN).map(run), nodes.len()),
+            count: cells.len(),
+            errors: vec![0.0; if cells.is_empty() { 0 } else { group_count }],
+        }
     }
 
-    fn prepare(&mut self, _: &mut Nodes, _: f64, _: &StepContext, _: &mut Outcome) {
-        self.blocks.iter_mut().for_each(|block| block.next_impulse = Column::default());
+    fn is_empty(&self) -> bool {
+        self.count == 0
+    }
+
+    fn cost(&self) -> usize {
+        10 * MAX_WIDTH * self.runs.runs().map(|(run, _)| run.blocks.len()).sum::<usize>()
+    }
+
+    fn reach(&self) -> usize {
+        self.runs.reach()
+    }
+
+    fn measure(&mut self, positions: &[Vector], _: f64, executor: Executor) {
+        self.runs.for_each(executor, |run, nodes| run.measure(nodes, positions, executor));
+        for (group, error) in self.errors.iter_mut().enumerate() {
+            let parts = || self.runs.runs().map(|(run, _)| run.errors[group]);
+            let cells: f64 = parts().map(|part| part.cells).sum();
+            let mean_square = parts().map(|part| part.sum_of_squares).sum::<f64>() / cells.max(1.0);
+            *error = mean_square.sqrt() / LEEWAY;
+        }
+    }
+
+    fn demand(&self, _: &Nodes, _: &StepContext, demands: &mut Demands) {
+        demands.peak_strain = self.errors.iter().copied().fold(demands.peak_strain, f64::max);
+    }
+
+    fn prepare(&mut self, _: &mut Nodes, _: f64, context: &StepContext, _: &mut Outcome) {
+        let clear = |block: &mut Block| block.next_impulse = Column::default();
+        self.runs.for_each(context.executor, |run, _| run.blocks.iter_mut().for_each(clear));
     }
 
     fn project(&mut self, kick: &mut Kick, _: Round) {
-        let (state, substep, vectors) = (&mut kick.nodes.state, kick.substep, kick.context.executor.vectors);
-        for block in &mut self.blocks {
-            vectors.run(block.groups.len().next_power_of_two(), Projection { block, state, substep });
-        }
+        let (state, substep, executor) = (&mut kick.nodes.state, kick.substep, kick.context.executor);
+        self.runs.sweep(executor, state, |run, nodes| {
+            for (block, own) in run.blocks.iter_mut().zip(nodes.blocks()) {
+                let displacement = nodes.displacement();
+                executor.vectors.run(block.width(), Projection { block, nodes: own, displacement, substep });
+            }
+        });
         // Uncrushing a corner is work from outside.
-        kick.outcome.work += self.watched.iter().map(|corner| f64::from(corner.project(state, substep))).sum::<f64>();
+        let watched = self.runs.runs().flat_map(|(run, _)| &run.watched);
+        kick.outcome.work += watched.map(|corner| f64::from(corner.project(state, substep))).sum::<f64>();
     }
 
     fn conclude(&self, _: &Nodes, _: &mut Outcome, errors: &mut [f64]) {
-        errors.iter_mut().zip(self.errors()).for_each(|(error, own)| *error = error.max(own));
+        errors.iter_mut().zip(&self.errors).for_each(|(error, &own)| *error = error.max(own));
     }
 
     fn commit(&mut self, _: &Nodes) {
-        self.blocks.iter_mut().for_each(|block| block.impulse = block.next_impulse);
+        self.runs.runs_mut().flat_map(|run| &mut run.blocks).for_each(|block| block.impulse = block.next_impulse);
     }
 
     fn add_reactions(&self, _: &Nodes, _: f64, impulses: &mut [Vector]) {
-        for (block, lane) in self.blocks.iter().flat_map(|block| (0..block.groups.len()).map(move |lane| (block, lane)))
-        {
+        for (block, places, lane) in self.lanes() {
             let edges = block.edges.each_ref().map(|edge| Triple::<f32>::load((), edge, lane));
             let faces = gradients(edges, 0.25 * block.inverse_volume[lane] * block.impulse[lane]).map(Triple::widened);
-            for (corner, nodes) in block.nodes.iter().enumerate() {
+            for (corner, nodes) in places.iter().enumerate() {
                 let outward = |axis: usize| if corner >> axis & 1 == 1 { faces[axis] } else { -faces[axis] };
                 impulses[nodes.node(lane) as usize] += (0..3).map(outward).sum::<Vector>();
             }
@@ -190,28 +268,37 @@ impl Constraint for Cells {
     }
 
     fn warm_start(&self) -> Vec<f32> {
-        self.blocks.iter().flat_map(|block| block.impulse[..block.groups.len()].iter().copied()).collect()
+        let mut impulses = vec![0.0; self.count];
+        self.lanes().for_each(|(block, _, lane)| impulses[block.members[lane].index as usize] = block.impulse[lane]);
+        impulses
     }
 
     fn set_warm_start(&mut self, impulses: &[f32]) {
-        let own = self.blocks.iter_mut().flat_map(|block| &mut block.impulse[..block.groups.len()]);
-        own.zip(impulses).for_each(|(own, &impulse)| *own = impulse);
+        for block in self.runs.runs_mut().flat_map(|run| &mut run.blocks) {
+            for (own, member) in block.impulse.iter_mut().zip(&block.members) {
+                *own = impulses.get(member.index as usize).copied().unwrap_or(*own);
+            }
+        }
     }
 }
 
 /// Measures a block at these positions. Returns each corner's share of its volume at rest.
-struct Measure<'a>(&'a mut Block, &'a [Vector]);
+struct Measure<'a> {
+    block: &'a mut Block,
+    places: &'a [Places; 8],
+    positions: &'a [Vector],
+}
 
 impl Kernel for Measure<'_> {
     type Output = [Column; 8];
 
     #[inline(always)]
     fn run<L: Lanes>(self, cpu: L::Cpu) -> [Column; 8] {
-        let (Self(block, positions), mut shares) = (self, [Column::default(); 8]);
-        for lane in (0..block.groups.len()).step_by(L::WIDTH) {
+        let (Self { block, places, positions }, mut shares) = (self, [Column::default(); 8]);
+        for lane in (0..block.members.len()).step_by(L::WIDTH) {
             let mut points = [Triple::<L>::zero(cpu); 8];
-            for (point, nodes) in points.iter_mut().zip(&block.nodes).skip(1) {
-                *point = nodes.edges(cpu, &block.nodes[0], positions, lane);
+            for (point, nodes) in points.iter_mut().zip(places).skip(1) {
+                *point = nodes.edges(cpu, &places[0], positions, lane);
             }
             let [x, y, z] = mean_edges(points, L::splat(cpu, 0.25));
             let share = x.dot(y.cross(z)) * L::load(cpu, &block.inverse_volume[lane..]);
@@ -231,7 +318,8 @@ impl Kernel for Measure<'_> {
 
 struct Projection<'a> {
     block: &'a mut Block,
-    state: &'a mut SolverState,
+    nodes: BlockNodes<'a, 8>,
+    displacement: &'a [Quad],
     substep: Substep,
 }
 
@@ -240,13 +328,14 @@ impl Kernel for Projection<'_> {
 
     #[inline(always)]
     fn run<L: Lanes>(self, cpu: L::Cpu) {
-        let (Self { block, state, substep }, zero, quarter) = (self, L::splat(cpu, 0.0), L::splat(cpu, 0.25));
-        for lane in (0..block.groups.len()).step_by(L::WIDTH) {
+        let (Self { block, nodes, displacement, substep }, zero, quarter) =
+            (self, L::splat(cpu, 0.0), L::splat(cpu, 0.25));
+        for lane in (0..block.members.len()).step_by(L::WIDTH) {
             let (mut displacements, mut velocities, mut weights) =
                 ([Triple::zero(cpu); 8], [Triple::zero(cpu); 8], [zero; 8]);
-            for (corner, nodes) in block.nodes.iter().enumerate() {
-                displacements[corner] = nodes.read(cpu, &state.displacement, lane).0;
-                (velocities[corner], weights[corner]) = nodes.read(cpu, &state.velocity, lane);
+            for (corner, places) in nodes.places().iter().enumerate() {
+                displacements[corner] = places.read(cpu, displacement, lane).0;
+                (velocities[corner], weights[corner]) = nodes.velocity(cpu, corner, lane);
             }
             let (mut edges, rates) = (mean_edges(displacements, quarter), mean_edges(velocities, quarter));
             for (edge, start) in edges.iter_mut().zip(&block.edges) {
@@ -271,7 +360,7 @@ impl Kernel for Projection<'_> {
             for (index, &gradient) in upper.iter().enumerate() {
                 for (corner, impulse) in [(4 + index, impulse), (3 - index, -impulse)] {
                     let velocity = velocities[corner] + gradient * (impulse * weights[corner]);
-                    block.nodes[corner].write(&mut state.velocity, lane, velocity.join(weights[corner]));
+                    nodes.set_velocity(corner, lane, velocity, weights[corner]);
                 }
             }
         }

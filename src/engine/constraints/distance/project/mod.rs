@@ -50,7 +50,7 @@ pub struct Projection<const ELASTIC: bool> {
     pub lead: f32,
     /// The share of the diagonal that is added to it, which softens the links.
     pub regularisation: f32,
-    /// More give, for strands between two pins. Drawn straight, they are singular: the tension
+    /// More of that, for strands between two pins. Drawn straight, they are singular: the tension
     /// that keeps a level rope from sagging has no limit.
     pub anchored_regularisation: f32,
 }

@@ -4,19 +4,17 @@
 //! density `ρ` that passes it at `v`, it feels `½ ρ |v| T v`. A face resists flow along its normal,
 //! which gives both drag and lift, and a link resists flow across itself.
 
+mod areas;
+
+use areas::Areas;
 use nalgebra::Matrix3;
 
 use super::{Constraint, Demands, Kick, Site};
-use crate::engine::nodes::Nodes;
-use crate::engine::{Node, StepContext, Vector, Water};
+use crate::engine::nodes::{Nodes, narrow, widen};
+use crate::engine::{NODES_IN_A_RUN, Node, StepContext, Vector, Water, runs_mut};
 use crate::geometry::area_normal;
 
-/// Coefficients of drag: a flat plate's; a closed surface's, which give a sphere its 0.47; that of
-/// friction along a face; and a cylinder's and a ball's.
-const PLATE: f64 = 1.2;
-const HULL: f64 = 0.35;
-const SKIN: f64 = 0.02;
-const CYLINDER: f64 = 1.2;
+/// A ball's coefficient of drag.
 const BALL: f64 = 0.47;
 
 /// The tensors follow the faces at least this many times a second.
@@ -47,11 +45,12 @@ pub struct Wetted {
 }
 
 /// Nodes are known by their place in the component's arrays.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Exposure {
     bodies: Vec<WettedBody>,
-    /// Of each node, in m², and when they were last worked out, in s from the start of the frame.
-    tensors: Vec<Matrix3<f64>>,
+    nodes: Vec<WettedNode>,
+    areas: Areas,
+    /// When those were last worked out, in s from the start of the frame.
     refreshed: f64,
     /// The most area that the water's surface can cut for each kg of a node, in m²/kg.
     lightness: f64,
@@ -62,10 +61,43 @@ pub struct Exposure {
 #[derive(Clone)]
 struct WettedBody {
     wetted: Wetted,
-    /// Each node's place, and its radius in m.
-    nodes: Vec<(usize, f64)>,
+    /// Each node's place.
+    places: Vec<u32>,
     /// The side of a cube of its volume, in m.
     size: f64,
+    /// The share of its bobbing that waves carry off in this kick.
+    waves: f64,
+}
+
+#[derive(Clone, Copy, Default)]
+struct WettedNode {
+    /// In m.
+    radius: f64,
+    body: u32,
+}
+
+/// The fluids in one kick.
+struct Flow {
+    /// In kg/m³.
+    air_density: f64,
+    water: Water,
+    /// Both in m/s: the wind, and what the nodes' velocities are relative to.
+    wind: Vector,
+    observer: Vector,
+    /// How long they act for, in s.
+    time: f64,
+}
+
+/// What a node feels of them. Its drag is `resistance × mass_per_area`, in N·s.
+struct Passage {
+    /// The share of it that is under water.
+    wet: f64,
+    /// In m³/s.
+    resistance: Vector,
+    /// Half the fluid that passes, in kg/m².
+    mass_per_area: f64,
+    /// A bound on the area that it turns to any flow, in m².
+    area: f64,
 }
 
 impl Exposure {
@@ -89,68 +121,80 @@ impl Exposure {
             lightness = own.iter().zip(areas).map(|(node, area)| area * node.inverse_mass()).fold(lightness, f64::max);
             let ends = wetted.rods.iter_mut().flat_map(|rod| &mut rod.0);
             wetted.faces.as_flattened_mut().iter_mut().chain(ends).for_each(|node| *node = number[*node as usize]);
-            let nodes = wetted.nodes.clone().map(|node| (number[node] as usize, nodes[node].radius)).collect();
-            WettedBody { wetted, nodes, size: libm::cbrt(volume).max(LEAST_DRAUGHT) }
+            let places = number[wetted.nodes.clone()].to_vec();
+            WettedBody { wetted, places, size: libm::cbrt(volume).max(LEAST_DRAUGHT), waves: 0.0 }
         };
         let bodies: Vec<WettedBody> = bodies.into_iter().map(place).collect();
+        let count = if bodies.is_empty() { 0 } else { nodes.len() };
+        let mut own = vec![WettedNode::default(); count];
+        for (WettedBody { wetted, .. }, body) in bodies.iter().zip(0..) {
+            wetted
+                .nodes
+                .clone()
+                .for_each(|node| own[number[node] as usize] = WettedNode { radius: nodes[node].radius, body });
+        }
         Self {
-            tensors: vec![Matrix3::zeros(); if bodies.is_empty() { 0 } else { nodes.len() }],
-            positions: vec![Vector::zeros(); if bodies.is_empty() { 0 } else { nodes.len() }],
+            areas: Areas::new(bodies.iter().map(|body| &body.wetted), count),
+            positions: vec![Vector::zeros(); count],
+            nodes: own,
             bodies,
             refreshed: 0.0,
             lightness,
         }
     }
 
-    fn refresh(&mut self) {
-        let positions = &self.positions;
-        self.tensors.fill(Matrix3::zeros());
-        for WettedBody { wetted, .. } in &self.bodies {
-            let coefficient = if wetted.closed { HULL } else { PLATE };
-            for face in &wetted.faces {
-                let normal = area_normal(face.map(|node| positions[node as usize]));
-                let twice_area = normal.norm() + f64::MIN_POSITIVE;
-                let tensor = normal * (normal * (coefficient / (6.0 * twice_area))).transpose()
-                    + Matrix3::identity() * (SKIN * twice_area / 6.0);
-                face.iter().for_each(|&node| self.tensors[node as usize] += tensor);
-            }
-            for &(ends, radius) in &wetted.rods {
-                let span = positions[ends[1] as usize] - positions[ends[0] as usize];
-                let length = span.norm() + f64::MIN_POSITIVE;
-                let tensor = (Matrix3::identity() * length - span * (span / length).transpose()) * (CYLINDER * radius);
-                ends.iter().for_each(|&node| self.tensors[node as usize] += tensor);
-            }
+    fn find_waves(&mut self, water: Water, gravity: f64, time: f64) {
+        let wetness = |&node: &u32| water.wetness(self.positions[node as usize].y, self.nodes[node as usize].radius);
+        for WettedBody { places, size, waves, .. } in &mut self.bodies {
+            let afloat = places.iter().any(|node| wetness(node) > 0.0) && places.iter().any(|node| wetness(node) < 1.0);
+            *waves = if afloat { WAVE_DAMPING * (gravity / *size).sqrt() * time } else { 0.0 };
+        }
+    }
+
+    /// `velocity` is the node's own in the world, in m/s.
+    #[inline(always)]
+    fn passage(&self, node: usize, velocity: Vector, flow: &Flow) -> Passage {
+        let (radius, tensor) = (self.nodes[node].radius, &self.areas.tensors[node]);
+        let wet = flow.water.wetness(self.positions[node].y, radius);
+        let relative = if wet > 0.0 { velocity } else { velocity - flow.wind };
+        let density = if wet > 0.0 { flow.water.density * wet } else { flow.air_density };
+        let ball = if wet > 0.0 { BALL * std::f64::consts::PI * radius * radius } else { 0.0 };
+        Passage {
+            wet,
+            resistance: tensor * relative + relative * ball,
+            mass_per_area: 0.5 * density * relative.norm() * flow.time,
+            area: tensor.trace() + ball + f64::MIN_POSITIVE,
         }
     }
 
     /// Drags the nodes, before any other force acts.
     fn drag(&self, kick: &mut Kick) {
-        let (positions, medium, observer) = (&self.positions, kick.context.medium, kick.earlier_observer_velocity());
-        let water = medium.water.unwrap_or(Water { level: f64::NEG_INFINITY, density: 0.0 });
-        let (state, time) = (&mut kick.nodes.state, f64::from(kick.substep.kick_time()));
-        for WettedBody { nodes, size, .. } in &self.bodies {
-            let wetness = |&(node, radius): &(usize, f64)| water.wetness(positions[node].y, radius);
-            let afloat = nodes.iter().any(|node| wetness(node) > 0.0) && nodes.iter().any(|node| wetness(node) < 1.0);
-            let waves = if afloat { WAVE_DAMPING * (kick.context.gravity.y.abs() / size).sqrt() * time } else { 0.0 };
-            for own @ &(node, radius) in nodes {
-                let (wet, velocity) = (wetness(own), state.velocity_of(node) + observer);
-                let flow = if wet > 0.0 { velocity } else { velocity - kick.wind };
-                let density = if wet > 0.0 { water.density * wet } else { medium.air_density };
-                let ball = if wet > 0.0 { BALL * std::f64::consts::PI * radius * radius } else { 0.0 };
-                let tensor = &self.tensors[node];
-                let resistance = tensor * flow + flow * ball;
-                let mass_per_area = 0.5 * density * flow.norm() * time;
-                let loss = mass_per_area * state.inverse_mass_of(node);
+        let flow = &Flow {
+            air_density: kick.context.medium.air_density,
+            water: kick.context.medium.water.unwrap_or(Water { level: f64::NEG_INFINITY, density: 0.0 }),
+            wind: kick.wind,
+            observer: kick.earlier_observer_velocity(),
+            time: kick.substep.kick_time().into(),
+        };
+        let state = &mut kick.nodes.state;
+        kick.context.executor.for_each((0.., runs_mut(&mut state.velocity[..self.nodes.len()])), |(run, quads)| {
+            for (quad, node) in quads.iter_mut().zip(run * NODES_IN_A_RUN..) {
+                let (velocity, inverse_mass) = (widen(*quad) + flow.observer, quad[3]);
+                let Passage { wet, resistance, mass_per_area, area } = self.passage(node, velocity, flow);
+                let loss = mass_per_area * f64::from(inverse_mass);
                 if loss > 0.0 {
                     // However strong, drag can only stop the node.
-                    let slowing = resistance * loss.min(1.0 / (tensor.trace() + ball + f64::MIN_POSITIVE));
-                    let bobbing = Vector::y() * ((velocity.y - slowing.y) * (wet * waves).min(1.0));
-                    state.set_velocity(node, state.velocity_of(node) - slowing - bobbing);
-                } else if mass_per_area > 0.0 {
-                    state.load_pin(node, resistance * -mass_per_area);
+                    let slowing = resistance * loss.min(1.0 / area);
+                    let waves = wet * self.bodies[self.nodes[node].body as usize].waves;
+                    let bobbing = Vector::y() * ((velocity.y - slowing.y) * waves.min(1.0));
+                    *quad = narrow(widen(*quad) - slowing - bobbing, inverse_mass);
                 }
             }
-        }
+        });
+        state.load_pins(kick.context.executor, |node, velocity| {
+            let passage = self.passage(node, velocity + flow.observer, flow);
+            passage.resistance * -passage.mass_per_area
+        });
     }
 
     /// Gives the nodes their buoyancy. Returns a bound on the work that it does, in J, or `None` if all are dry.
@@ -162,9 +206,9 @@ impl Exposure {
             *work.get_or_insert(0.0) += impulse.dot(&(state.velocity_of(node) + observer)).abs();
             state.push(node, impulse);
         };
-        for WettedBody { wetted, nodes, .. } in &self.bodies {
-            for (&(node, radius), &volume) in nodes.iter().zip(&wetted.volumes) {
-                let displaced = volume * water.wetness(positions[node].y, radius);
+        for WettedBody { wetted, places, .. } in &self.bodies {
+            for (node, &volume) in places.iter().map(|&node| node as usize).zip(&wetted.volumes) {
+                let displaced = volume * water.wetness(positions[node].y, self.nodes[node].radius);
                 if displaced > 0.0 {
                     push(node, Vector::y() * (weight * displaced));
                 }
@@ -193,11 +237,11 @@ impl Constraint for Exposure {
     }
 
     fn cost(&self) -> usize {
-        4 * self.tensors.len()
+        4 * self.nodes.len()
     }
 
     fn feels_wind(&self) -> bool {
-        self.bodies.iter().any(|body| !body.wetted.faces.is_empty() || !body.wetted.rods.is_empty())
+        !self.areas.is_bare()
     }
 
     fn demand(&self, _: &Nodes, usual: &StepContext, demands: &mut Demands) {
@@ -207,10 +251,13 @@ impl Constraint for Exposure {
     }
 
     fn apply_forces(&mut self, kick: &mut Kick) {
-        kick.nodes.read_positions(&mut self.positions);
+        kick.nodes.read_positions(&mut self.positions, kick.context.executor);
         if kick.substep.opens() || (kick.time - self.refreshed) * REFRESH_RATE > 0.99 {
-            self.refresh();
+            self.areas.refresh(&self.positions, kick.context.executor);
             self.refreshed = kick.time;
+        }
+        if let Some(water) = kick.context.medium.water {
+            self.find_waves(water, kick.context.gravity.y.abs(), kick.substep.kick_time().into());
         }
         self.drag(kick);
         if let Some(work) = kick.context.medium.water.and_then(|water| self.buoy(kick, water)) {
