@@ -40,8 +40,12 @@ impl Extras {
             shock: link.shock.as_deref().map(|shock| Shock { travel: pair(&shock.travel), ..shock.clone() }.into()),
             actuator: link.actuator.as_deref().map(|written| actuator(written).into()),
         };
-        (own.needs_a_beam() || own.name.is_some() || own.source.is_some() || !own.break_groups.is_empty())
-            .then(|| own.into())
+        (own.needs_a_beam()
+            || own.break_length.is_some()
+            || own.name.is_some()
+            || own.source.is_some()
+            || !own.break_groups.is_empty())
+        .then(|| own.into())
     }
 
     pub fn spelled_out(self, link: rig::Link) -> rig::Link {
@@ -73,8 +77,18 @@ impl Extras {
     }
 
     fn needs_a_beam(&self) -> bool {
-        self.yield_force.is_some() || self.break_length.is_some() || self.shock.is_some() || self.actuator.is_some()
+        self.yield_force.is_some() || self.shock.is_some() || self.actuator.is_some()
     }
+}
+
+/// How a link is simulated.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LinkModel {
+    /// Any strength that it has is judged by its mean force over a frame.
+    Plain,
+    /// A plain spring until it breaks, which it does within a substep.
+    Snaps,
+    Beam,
 }
 
 impl<N> Link<N> {
@@ -83,14 +97,18 @@ impl<N> Link<N> {
         self.extras.as_deref().is_some_and(Extras::needs_a_beam)
     }
 
-    fn is_a_spring_that_breaks(&self) -> bool {
-        self.spring.stiffness.is_finite() && self.strength.is_finite()
-    }
-
-    /// Whether it is simulated as a beam, in a body that is or is not of `beams`; `None` is for a link between bodies.
-    pub fn is_beam(&self, beams: Option<bool>) -> bool {
-        self.needs_a_beam()
-            || beams.map_or(self.is_a_spring_that_breaks(), |beams| beams && self.spring.stiffness.is_finite())
+    /// `body` has the settings of the one that it is in, and is `None` for a link between bodies.
+    pub fn model(&self, body: Option<&rig::Body>) -> LinkModel {
+        let has_break_length = self.extras.as_ref().is_some_and(|extras| extras.break_length.is_some());
+        let (beams, tears) = body.map_or((false, false), |body| (body.beams, body.tears));
+        let is_spring = self.spring.stiffness.is_finite();
+        if self.needs_a_beam() || if is_spring { beams } else { has_break_length } {
+            LinkModel::Beam
+        } else if is_spring && (has_break_length || self.strength.is_finite() && !tears) {
+            LinkModel::Snaps
+        } else {
+            LinkModel::Plain
+        }
     }
 
     pub fn name(&self) -> Option<&str> {
@@ -109,7 +127,6 @@ impl<N> Link<N> {
 impl Assembly {
     /// Whether its springs must be beams, though its body does not say so.
     pub fn calls_for_beams(&self) -> bool {
-        let snaps = |link: &Link| !link.broken && link.is_a_spring_that_breaks();
-        !self.wheels.is_empty() || self.links.iter().any(|link| link.needs_a_beam() || snaps(link))
+        !self.wheels.is_empty() || self.links.iter().any(Link::needs_a_beam)
     }
 }

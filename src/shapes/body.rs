@@ -89,7 +89,7 @@ impl Body {
     }
 
     pub fn census(&self) -> &Census {
-        self.census.get_or_init(|| Census::of(&self.assembly.links, Some(self.settings.beams)))
+        self.census.get_or_init(|| Census::of(&self.assembly.links, Some(&self.settings)))
     }
 
     pub fn groups(&self) -> Written<'_> {

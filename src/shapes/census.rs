@@ -1,24 +1,26 @@
 //! What a world needs to know of a body's links, so that it need not go through them again whenever another body changes.
 
-use super::Link;
+use super::{Link, LinkModel};
+use crate::rig;
 
 #[derive(Clone, Debug)]
 pub struct Census {
-    /// The least strength of a link that is no beam, in N; infinite if none can break.
+    /// The least strength of a plain link, in N; infinite if none can break.
     pub weakest: f32,
-    pub has_beams: bool,
+    /// Whether any is not plain, and so may fail within a frame.
+    pub may_fail: bool,
     pub broken: usize,
     /// The links that have one.
     pub actuators: Vec<usize>,
 }
 
 impl Census {
-    /// `beams` is as for [`Link::is_beam`].
-    pub fn of<'a, N: 'a>(links: impl IntoIterator<Item = &'a Link<N>>, beams: Option<bool>) -> Self {
-        let mut census = Self { weakest: f32::INFINITY, has_beams: false, broken: 0, actuators: Vec::new() };
+    /// `body` is as for [`Link::model`].
+    pub fn of<'a, N: 'a>(links: impl IntoIterator<Item = &'a Link<N>>, body: Option<&rig::Body>) -> Self {
+        let mut census = Self { weakest: f32::INFINITY, may_fail: false, broken: 0, actuators: Vec::new() };
         for (index, link) in links.into_iter().enumerate() {
-            if link.is_beam(beams) {
-                census.has_beams = true;
+            if link.model(body) != LinkModel::Plain {
+                census.may_fail = true;
             } else if !link.broken {
                 census.weakest = census.weakest.min(link.strength);
             }

@@ -36,7 +36,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub use assembly::{Assembly, Link, Node};
-pub use beam::Extras;
+pub use beam::{Extras, LinkModel};
 pub use body::Body;
 pub use cast::Roster;
 pub use census::Census;

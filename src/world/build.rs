@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::plan::{Berth, Plan};
+use crate::engine::constraints::failure::Strength;
 use crate::engine::constraints::{angle, beam, bending, joint, slider, wheel};
 use crate::engine::{
     self, Acts, Blueprint, CollisionMesh, Component, Executor, Filter, Gusts, Kin, Medium, Outline, Simulation,
@@ -10,7 +11,7 @@ use crate::engine::{
 use crate::engine::{Surface, Water};
 use crate::geometry::Vector;
 use crate::rig::{self, DEFAULT_FRICTION, LinkKind, OneOrMany};
-use crate::shapes::{self, Scene, Skeleton};
+use crate::shapes::{self, LinkModel, Scene, Skeleton};
 
 pub fn simulation(scene: &Scene, plan: &Plan, executor: Executor) -> Simulation {
     let colliders = (0..scene.colliders.len()).map(|index| collider(scene, index)).collect();
@@ -125,7 +126,7 @@ fn add_body(
     blueprint.links.reserve(body.assembly.links.len());
     for link in &body.assembly.links {
         let lone = link.ends.iter().any(|&end| bones.get(end as usize).is_some_and(Option::is_some));
-        add_link(blueprint, link, link.ends.map(|node| first + node), Some(settings.beams), lone);
+        add_link(blueprint, link, link.ends.map(|node| first + node), Some(settings), lone);
     }
     blueprint.link_groups.resize(blueprint.links.len(), group);
     let limits = body.assembly.limits.iter().filter_map(limit);
@@ -167,10 +168,23 @@ pub fn collider(scene: &Scene, index: usize) -> engine::Collider {
     engine::Collider::new(collider.shape.clone(), collider.pose, surface, filter(groups), collider.written.mass)
 }
 
-/// `beams` is as for [`shapes::Link::is_beam`].
-fn add_link<N>(blueprint: &mut Blueprint, link: &shapes::Link<N>, ends: [u32; 2], beams: Option<bool>, lone: bool) {
-    let (rest_length, spring, is_beam) = (link.rest_length, link.spring, link.is_beam(beams));
-    blueprint.constraints.beams.extend(is_beam.then(|| (blueprint.links.len(), beam(link))));
+/// `body` is as for [`shapes::Link::model`].
+fn add_link<N>(
+    blueprint: &mut Blueprint,
+    link: &shapes::Link<N>,
+    ends: [u32; 2],
+    body: Option<&rig::Body>,
+    lone: bool,
+) {
+    let (rest_length, spring, model, index) = (link.rest_length, link.spring, link.model(body), blueprint.links.len());
+    // Between two pins, only a beam is worked out at all.
+    let is_held = || ends.iter().all(|&end| blueprint.nodes[end as usize].pinned);
+    let is_beam = model == LinkModel::Beam || model == LinkModel::Snaps && is_held();
+    if is_beam {
+        blueprint.constraints.beams.push((index, beam(link)));
+    } else if model == LinkModel::Snaps {
+        blueprint.constraints.links.push((index, strength(link)));
+    }
     let (stiffness, damping) = (spring.stiffness, spring.damping);
     blueprint.links.push(engine::Link {
         ends,
@@ -181,6 +195,11 @@ fn add_link<N>(blueprint: &mut Blueprint, link: &shapes::Link<N>, ends: [u32; 2]
         lone,
         beam: is_beam,
     });
+}
+
+fn strength<N>(link: &shapes::Link<N>) -> Strength {
+    let length = link.extras.as_deref().filter(|_| !link.broken).and_then(|extras| extras.break_length);
+    Strength { force: link.strength.into(), length: length.map_or(f64::INFINITY, f64::from) }
 }
 
 fn beam<N>(link: &shapes::Link<N>) -> beam::Beam {
@@ -205,8 +224,7 @@ fn beam<N>(link: &shapes::Link<N>) -> beam::Beam {
             extras.yield_min_length.map_or(USUAL_CRUSH * link.rest_length, f64::from),
             or_ever(extras.yield_max_length),
         ],
-        strength: link.strength.into(),
-        break_length: or_ever(extras.break_length),
+        strength: strength(link),
         shock: extras.shock.as_deref().map(shock),
     }
 }

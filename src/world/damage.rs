@@ -9,8 +9,9 @@ use super::clock::Span;
 use super::plan::{LinkAddress, Plan};
 use super::{LinkId, NodeId, World, build};
 use crate::engine::Source;
-use crate::engine::constraints::beam::BeamEvent;
-use crate::shapes::{Link, Scene};
+use crate::engine::constraints::failure::Failure;
+use crate::rig;
+use crate::shapes::{Link, LinkModel, Scene};
 
 /// Something that gave way during a step. Times are the world's, in s, and forces are in N.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -77,14 +78,14 @@ impl World {
         let told = self.event_buffer.events.items.len();
         for &(component, weakest) in &self.plan.clone().fragile {
             let first = self.event_buffer.events.items.len();
-            for BeamEvent { link, broke, time, tension } in self.simulation.components[component].take_beam_events() {
+            self.simulation.components[component].take_failures(|Failure { link, broke, time, tension }| {
                 let (link, time) = (self.scene.link_id(self.plan.locate(component, link)), span.start + time);
                 self.event_buffer.events.items.push(if broke {
                     Event::Broke { link, time, tension }
                 } else {
                     Event::Yielded { link, time, tension }
                 });
-            }
+            });
             let overloaded = if weakest.is_finite() { self.overloaded(component, weakest.into()) } else { Vec::new() };
             let snapped =
                 self.event_buffer.events.items[first..].iter().any(|event| matches!(event, Event::Broke { .. }));
@@ -102,8 +103,10 @@ impl World {
     /// None has less strength than `weakest`, in N.
     fn overloaded(&self, component: usize, weakest: f64) -> Vec<(usize, f64)> {
         let strength = |link: usize| match self.plan.locate(component, link) {
-            (Some(body), own) => f64::from(self.scene.bodies[body].assembly.links[own].strength),
-            (None, tie) => f64::from(self.scene.ties[tie].strength),
+            (Some(body), own) => {
+                plain_strength(&self.scene.bodies[body].assembly.links[own], Some(&self.scene.bodies[body].settings))
+            }
+            (None, tie) => plain_strength(&self.scene.ties[tie], None),
         };
         let mut overloaded = Vec::new();
         self.simulation.components[component].visit_tensions(|link, tension| {
@@ -182,6 +185,11 @@ impl World {
         rebuilt.inherit(&[&self.simulation.components[component]], &nodes, &links, self.executor());
         *self.simulation.components[component] = rebuilt;
     }
+}
+
+/// In N; infinite for a link that the engine judges. `body` is as for [`Link::model`].
+fn plain_strength<N>(link: &Link<N>, body: Option<&rig::Body>) -> f64 {
+    if link.model(body) == LinkModel::Plain { link.strength.into() } else { f64::INFINITY }
 }
 
 /// Marks the links that broke in the events from `first` on, and then adds the rest of their groups.

@@ -6,7 +6,7 @@ use crate::engine::constraints::beam::History;
 use crate::engine::{self};
 use crate::error::Result;
 use crate::rig::LinkKind;
-use crate::shapes;
+use crate::shapes::{self, LinkModel};
 
 /// A link, as it is now.
 #[derive(Clone, Copy, Debug)]
@@ -40,11 +40,11 @@ pub struct Link<'a> {
     pub broken: bool,
     /// The mean over the last step, damping included, in N; positive when pulled.
     pub tension: f64,
-    /// `None` unless it is a beam.
+    /// `None` unless it is a beam, or a spring that can snap.
     pub beam: Option<Beam>,
 }
 
-/// What is known of a link that is a beam.
+/// What is known of a link that is a beam, or a spring that can snap.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Beam {
@@ -106,6 +106,8 @@ impl World {
         let History { set, extension, peak } = histories.get(place).copied().unwrap_or_default();
         link.rest_length = link.rest_length + set + extension;
         link.beam = link.beam.map(|beam| Beam { set, peak_tension: peak.into(), ..beam });
+        // A rigid link that has broken is left as a spring of no stiffness, but was never watched.
+        link.beam.take_if(|_| link.broken && peak == 0.0 && !link.body.is_some_and(|body| body.part().settings.beams));
         let elastic = link.stiffness.unwrap_or(0.0) * (link.length - link.rest_length);
         let tension = if self.frame() > 0 && (link.beam.is_some() || !link.ends.iter().all(|end| end.is_pinned())) {
             tensions[place]
@@ -132,7 +134,7 @@ impl<'a> Body<'a> {
 fn unloaded<'a, N>(id: LinkId, link: &'a shapes::Link<N>, body: Option<Body<'a>>, ends: [Node<'a>; 2]) -> Link<'a> {
     let extras = link.extras.as_deref();
     let yield_force = extras.and_then(|extras| extras.yield_force).map(f64::from);
-    let is_beam = link.is_beam(body.map(|body| body.part().settings.beams));
+    let is_beam = link.model(body.map(|body| &body.part().settings)) != LinkModel::Plain;
     Link {
         id,
         body,

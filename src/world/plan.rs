@@ -31,7 +31,7 @@ pub struct Plan {
     pub tie_links: Vec<usize>,
     /// Each body that has a motion, with its pins.
     pub driven_pins: Vec<(usize, Vec<usize>)>,
-    /// Each component in which something can give way, with the least strength of a link of it that is no beam, in N.
+    /// Each component in which something can give way, with the least strength of a plain link of it, in N.
     pub fragile: Vec<(usize, f32)>,
     /// Admits all that a body might touch, but for planes. A body that it does not admit needs no collision mesh.
     pub company: Filter,
@@ -79,7 +79,7 @@ impl Plan {
             let all = || bodies().map(|body| body.census()).chain([&of_ties]);
             let weakest = all().map(|census| census.weakest).fold(f32::INFINITY, f32::min);
             let slides = bodies().any(|body| !body.assembly.slides.is_empty());
-            if weakest.is_finite() || slides || all().any(|census| census.has_beams) {
+            if weakest.is_finite() || slides || all().any(|census| census.may_fail) {
                 plan.fragile.push((component, weakest));
             }
             plan.broken_links += all().map(|census| census.broken).sum::<usize>();

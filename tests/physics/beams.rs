@@ -300,3 +300,52 @@ fn too_few_substeps_soften_beams_with_a_warning_and_do_not_explode() {
     run(&mut world, 3.0);
     assert!(world.warnings()[0].contains("too stiff") && top_speed(&world) < 1.0, "{} m/s", top_speed(&world));
 }
+
+#[test]
+fn a_spring_that_could_break_moves_everything_as_one_that_could_not() {
+    let body = json!({ "type": "box", "resolution": 3, "youngs_modulus": 1e5, "position": [0, 1, 0], "rotation": [20, 0, 10] });
+    let (rig, _) = sinew::Rig::from_json(&json!({ "colliders": ground(), "bodies": [body] }).to_string())
+        .and_then(|rig| rig.spelled_out())
+        .unwrap();
+    // With two substeps, the springs are projected.
+    for substeps in ["null", "2"] {
+        let hash = |key: Option<&str>| {
+            let mut rig = rig.clone();
+            rig.set("solver.substeps", substeps).unwrap();
+            key.inspect(|key| rig.set(&format!("bodies.0.links.7.{key}"), "1e8").unwrap());
+            let mut world = World::new(&rig).unwrap();
+            run(&mut world, 1.0);
+            assert_eq!(
+                world.links().filter(|link| link.beam.is_some_and(|own| own.peak_tension != 0.0)).count(),
+                key.iter().len()
+            );
+            world.state_hash()
+        };
+        assert_eq!([hash(Some("strength")), hash(Some("break_length"))], [hash(None); 2]);
+    }
+}
+
+#[test]
+fn a_spring_that_snaps_takes_only_the_energy_that_it_could_hold() {
+    // It holds F² / 2k = 50 J at its strength, and as much at its `break_length`.
+    for link in [json!({ "stiffness": 1e4, "strength": 1000 }), json!({ "stiffness": 1e4, "break_length": 1.1 })] {
+        let mut world = world(&with(ram(10.0, 5.0, link), json!({ "solver": { "substeps": 100 } })));
+        let [Event::Broke { tension, time, .. }] = events(&mut world, 0.5)[..] else { panic!("it should break once") };
+        assert_relative_eq!(tension, 1000.0, max_relative = 0.01);
+        let frequency = 1000.0_f64.sqrt();
+        assert_relative_eq!(time, (0.1 * frequency / 5.0).asin() / frequency, max_relative = 0.01);
+        assert_relative_eq!(kinetic_energy(&world), 125.0 - 50.0, max_relative = 0.01);
+        assert_relative_eq!(first(&world).beam.unwrap().peak_tension, tension, max_relative = 1e-6);
+    }
+}
+
+#[test]
+fn a_spring_between_two_pins_snaps_as_they_part() {
+    let mut rig = ram(1.0, 0.0, json!({ "stiffness": 1e4, "strength": 1000 }));
+    rig["bodies"][0]["nodes"][1] = json!({ "position": [1, 0, 0], "pinned": true });
+    let mut world = world(&rig);
+    for (place, broken) in [(1.09, false), (1.11, true)] {
+        world.move_pin(world.find("b.1").unwrap(), [place, 0.0, 0.0]).and_then(|()| world.step()).unwrap();
+        assert_eq!(first(&world).broken, broken);
+    }
+}

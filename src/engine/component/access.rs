@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use super::Component;
-use crate::engine::constraints::beam::{BeamEvent, History};
+use crate::engine::constraints::beam::History;
 use crate::engine::constraints::distance::Strain;
+use crate::engine::constraints::failure::Failure;
 use crate::engine::constraints::grab::Grab;
 use crate::engine::constraints::skin::SkinConstraint;
 use crate::engine::{CollisionMesh, Touch, Vector};
@@ -57,19 +58,20 @@ impl Component {
         impulses
     }
 
-    /// Of each link; empty if none is a beam or has been winched.
+    /// Of each link; empty if none is a beam, can snap or has been winched.
     pub fn histories(&self) -> Vec<History> {
         let (links, beams) = (&self.system.constraints.links, &self.system.constraints.beams);
-        let any = beams.count() > 0 || links.extensions().next().is_some();
+        let any = beams.count() > 0 || links.extensions().next().is_some() || links.peaks().next().is_some();
         let mut histories = vec![History::default(); if any { links.count() } else { 0 }];
         beams.visit(|link, _, history| histories[link] = history);
         links.extensions().for_each(|(link, extension)| histories[link].extension = extension);
+        links.peaks().for_each(|(link, peak)| histories[link].peak = peak);
         histories
     }
 
-    /// What has happened to its beams since they were last taken.
-    pub fn take_beam_events(&mut self) -> impl Iterator<Item = BeamEvent> {
-        self.system.constraints.beams.events.drain(..)
+    /// Tells of the links that yielded or broke within the last frame. Ask once.
+    pub fn take_failures(&mut self, mut tell: impl FnMut(Failure)) {
+        self.system.constraints.each_mut(|kind| kind.take_failures(&mut tell));
     }
 
     /// Those that bore more than their strength in the last frame.

@@ -26,7 +26,7 @@ pub struct ComponentState {
     /// Of the last frame that was stepped: its length in s, and each link's impulse in N·s.
     seconds: f64,
     impulses: Vec<f64>,
-    /// Of each link; empty if none is a beam or has been winched.
+    /// Of each link; empty if none is a beam, can snap or has been winched.
     histories: Vec<History>,
 }
 
@@ -213,6 +213,7 @@ impl Component {
         }
         system.measure(executor);
         system.constraints.links.restore_impulses(|link| state.impulses[link]);
+        system.constraints.links.restore_peaks(|link| state.histories.get(link).map_or(0.0, |own| own.peak));
         system
             .constraints
             .beams

@@ -1,5 +1,6 @@
 //! What the engine asks of a kind of constraint or force.
 
+use super::failure::Failure;
 use crate::engine::energy::Energy;
 use crate::engine::nodes::Nodes;
 use crate::engine::{Executor, Link, Method, Node, Round, StepContext, Substep, Vector};
@@ -77,6 +78,9 @@ pub trait Constraint {
 
     /// Makes the last attempt the present.
     fn commit(&mut self, nodes: &Nodes) {}
+
+    /// Tells of the links that yielded or broke in the frame that was last committed. It is asked once.
+    fn take_failures(&mut self, tell: &mut dyn FnMut(Failure)) {}
 
     /// Forgets what it was told to do in a frame that has failed.
     fn abandon(&mut self, nodes: &Nodes) {}

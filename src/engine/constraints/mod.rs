@@ -10,6 +10,7 @@ pub mod beam;
 pub mod bending;
 pub mod distance;
 pub mod drag;
+pub mod failure;
 pub mod grab;
 mod interface;
 pub mod joint;

@@ -118,7 +118,6 @@ fn prepare_islands(components: &mut [Box<Component>], broad_phase: &mut BroadPha
     if gathers {
         components.sort_unstable_by_key(|component| (component.leader, component.home));
     }
-    let is_together = |a: &Box<Component>, b: &Box<Component>| a.leader == b.leader;
     let executor = context.executor;
     if executor.threads == 1 {
         components.chunk_by_mut(is_together).for_each(|island| island::prepare(island, context));
@@ -153,4 +152,9 @@ fn cost(components: &[Box<Component>]) -> usize {
 
 fn work(components: &[Box<Component>]) -> usize {
     components.iter().map(|component| component.expected_work()).sum()
+}
+
+#[allow(clippy::borrowed_box, reason = "it compares the items of a list of boxes")]
+fn is_together(a: &Box<Component>, b: &Box<Component>) -> bool {
+    a.leader == b.leader
 }

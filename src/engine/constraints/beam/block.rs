@@ -56,7 +56,7 @@ impl Block {
         for (lane, member) in members.iter().enumerate() {
             self.stiffness[lane] = (member.link.stiffness * softening) as f32;
             self.damping[lane] = (member.link.damping * softening.sqrt()) as f32;
-            (self.strength[lane], self.rest_lengths[lane]) = (member.law.strength as f32, member.rest_length());
+            (self.strength[lane], self.rest_lengths[lane]) = (member.law.strength.force as f32, member.rest_length());
             [self.plain[0][lane], self.plain[1][lane]] = member.plain_range(softening).map(|bound| bound as f32);
         }
         self.stale = false;

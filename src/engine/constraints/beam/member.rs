@@ -4,8 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use super::Beam;
 use crate::engine::Link;
+use crate::engine::constraints::failure::Failure;
 
-/// What a beam, or a link that is winched, carries from frame to frame.
+/// What a beam, or a link that is winched or can snap, carries from frame to frame.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct History {
     /// What yielding has added to its rest length, and what its actuator or a winch has, in m.
@@ -13,18 +14,6 @@ pub struct History {
     pub extension: f64,
     /// The tension of the largest magnitude that it has borne, in N.
     pub peak: f32,
-}
-
-/// A beam's first yielding, or its breaking.
-#[derive(Clone, Copy, Debug)]
-pub struct BeamEvent {
-    /// By its place in the component.
-    pub link: usize,
-    pub broke: bool,
-    /// From the start of the frame, in s.
-    pub time: f64,
-    /// In N.
-    pub tension: f64,
 }
 
 /// An instant of a frame.
@@ -50,8 +39,8 @@ pub struct Attempt {
     /// Done by the actuator, and lost in yielding, in J.
     pub work: f64,
     pub loss: f64,
-    pub yielded: Option<BeamEvent>,
-    pub broke: Option<BeamEvent>,
+    pub yielded: Option<Failure>,
+    pub broke: Option<Failure>,
 }
 
 #[derive(Clone)]
@@ -75,7 +64,7 @@ impl Member {
     /// The least and the most stretch, in m, between which it is a plain spring and damper.
     /// `softening` multiplies its stiffness.
     pub fn plain_range(&self, softening: f64) -> [f64; 2] {
-        let Beam { yield_force, break_length, shock, .. } = self.law;
+        let Beam { yield_force, strength, shock, .. } = self.law;
         let (elastic, sign) = (yield_force / (self.link.stiffness * softening), self.link.acts.sign());
         // A rope's or a strut's damper could reverse its force at any stretch.
         let lopsided = sign != 0.0 && self.link.damping > 0.0
@@ -84,7 +73,7 @@ impl Member {
             return [f64::INFINITY, f64::NEG_INFINITY];
         }
         let [shorter, longer] = shock.map_or([elastic; 2], |shock| shock.travel.map(|travel| travel.min(elastic)));
-        let breaks = break_length - self.rest_length() - self.attempt.flowed;
+        let breaks = strength.length - self.rest_length() - self.attempt.flowed;
         [if sign > 0.0 { 0.0 } else { -shorter }, breaks.min(if sign < 0.0 { 0.0 } else { longer })]
     }
 
@@ -129,7 +118,7 @@ impl Member {
         let flow = self.room_to_flow(wanted);
         if flow != 0.0 {
             (self.attempt.flowed, self.attempt.loss) = (self.attempt.flowed + flow, self.attempt.loss + flow * tension);
-            let first = BeamEvent { link: self.index, broke: false, time: moment.time, tension };
+            let first = Failure { link: self.index, broke: false, time: moment.time, tension };
             self.attempt.yielded = self.attempt.yielded.or((self.set == 0.0).then_some(first));
         }
         flow
@@ -137,8 +126,8 @@ impl Member {
 
     /// Breaks it, if this tension at this length is too much. Returns whether it is whole.
     pub fn bears(&mut self, tension: f64, length: f64, moment: Moment) -> bool {
-        if self.attempt.broke.is_none() && (tension.abs() > self.law.strength || length > self.law.break_length) {
-            self.attempt.broke = Some(BeamEvent { link: self.index, broke: true, time: moment.time, tension });
+        if self.attempt.broke.is_none() && !self.law.strength.bears(tension, || length) {
+            self.attempt.broke = Some(Failure { link: self.index, broke: true, time: moment.time, tension });
         }
         self.attempt.broke.is_none()
     }

@@ -11,9 +11,10 @@ mod stability;
 use bar::Bar;
 use block::{Block, Pass, Push};
 use member::{Attempt, Member};
-pub use member::{BeamEvent, History, Moment};
+pub use member::{History, Moment};
 
 use super::distance::{SpringRates, Strain, add_pull};
+use super::failure::{Failure, Strength, keep_peak};
 use super::{Constraint, Demands, Kick, Outcome, Site};
 use crate::engine::nodes::Nodes;
 use crate::engine::simd::MAX_WIDTH;
@@ -33,9 +34,7 @@ pub struct Beam {
     pub yield_force: f64,
     /// The least and the most that that can flow to.
     pub yield_lengths: [f64; 2],
-    /// Past either of these, it breaks.
-    pub strength: f64,
-    pub break_length: f64,
+    pub strength: Strength,
     pub shock: Option<Shock>,
 }
 
@@ -72,7 +71,7 @@ pub struct Beams {
     /// Multiplies their stiffness, if the substep is too long for all of it.
     softening: f64,
     /// Of the last frame, until they are taken.
-    pub events: Vec<BeamEvent>,
+    events: Vec<Failure>,
 }
 
 impl Beams {
@@ -296,7 +295,7 @@ impl Constraint for Beams {
         let Self { members, blocks, bars, impulses, peaks, events, .. } = self;
         let count = members.len() - bars.len();
         let mut settle = |slot: usize, impulse: f32, peak: f32, changed: bool| {
-            let mut note = |peak: f32| peaks[slot] = if peak.abs() > peaks[slot].abs() { peak } else { peaks[slot] };
+            let mut note = |tension: f32| keep_peak(&mut peaks[slot], tension);
             impulses[slot] = impulse;
             note(peak);
             if changed {
@@ -312,6 +311,10 @@ impl Constraint for Beams {
             settle(slot, block.impulse[lane], block.peak(lane), block.stale);
         }
         bars.iter().zip(count..).for_each(|((bar, _), slot)| settle(slot, bar.impulse as f32, bar.peak as f32, true));
+    }
+
+    fn take_failures(&mut self, tell: &mut dyn FnMut(Failure)) {
+        self.events.drain(..).for_each(tell);
     }
 
     fn elastic_energy(&self, positions: &[Vector]) -> f64 {

@@ -141,3 +141,9 @@ pub fn one_sided<L: Lanes>(cpu: L::Cpu, pull: L, sign: L) -> L {
     let zero = L::splat(cpu, 0.0);
     L::select((pull * sign).less(zero), zero, pull)
 }
+
+/// The slots that hold a link, each with that link, lane by lane.
+pub fn occupied(batch: &Batch) -> impl Iterator<Item = (usize, usize)> {
+    let slots = (0..batch.width).flat_map(|lane| (lane..batch.links.len()).step_by(batch.width));
+    slots.filter(|&slot| batch.links[slot] != NO_LINK).map(|slot| (slot, batch.links[slot] as usize))
+}

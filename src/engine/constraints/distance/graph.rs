@@ -8,7 +8,7 @@
 
 use std::marker::PhantomData;
 
-use super::batch::Batch;
+use super::batch::{Batch, occupied};
 use super::packing::Layout;
 use super::table::Table;
 use crate::engine::colouring::{Shared, assert_disjoint};
@@ -108,9 +108,20 @@ impl ColouredGraph {
         self.colours.iter().flatten().map(|wired| &wired.batch)
     }
 
-    /// Each with the node in each of its slots.
-    pub fn batches_with_nodes(&self) -> impl Iterator<Item = (&Batch, &[Offset])> {
-        self.colours.iter().flatten().map(|wired| (&wired.batch, &wired.nodes[..]))
+    /// Visits each link with its seat, its batch and its two nodes.
+    pub fn visit_seats(&self, mut visit: impl FnMut(usize, Seat, &Batch, [usize; 2])) {
+        for (colour, batches) in self.colours.iter().enumerate() {
+            for (index, WiredBatch { batch, nodes }) in batches.iter().enumerate() {
+                for (slot, link) in occupied(batch) {
+                    visit(
+                        link,
+                        [colour, index, slot],
+                        batch,
+                        [slot - batch.width, slot].map(|slot| nodes[slot].node()),
+                    );
+                }
+            }
+        }
     }
 
     pub fn find(&self, link: usize) -> Option<Seat> {
@@ -160,7 +171,8 @@ impl ColouredGraph {
                 &mut self.colours[colour][..],
                 &mut self.spaces,
                 |wired, Space { scratch, peak }| {
-                    *peak = peak.larger(executor.vectors.run(wired.batch.width, BatchPass { kernel, wired, shared, scratch }));
+                    *peak = peak
+                        .larger(executor.vectors.run(wired.batch.width, BatchPass { kernel, wired, shared, scratch }));
                 },
             );
         }

@@ -2,6 +2,7 @@
 
 mod arrangement;
 mod batch;
+mod fuse;
 mod graph;
 mod measure;
 mod packing;
@@ -13,7 +14,8 @@ mod table;
 mod winch;
 
 pub use arrangement::Strands;
-use batch::{APPLIED, Batch, EDGE, EXCESS, NO_LINK, SIGN};
+use batch::{APPLIED, Batch, EDGE, EXCESS, NO_LINK, SIGN, occupied};
+use fuse::Fuse;
 use graph::ColouredGraph;
 use measure::Measure;
 use project::Projection;
@@ -21,6 +23,7 @@ use springs::{Damping, Elasticity};
 pub use stiffness::SpringRates;
 use winch::Winch;
 
+use super::failure::{Failure, Strength};
 use super::{Constraint, Demands, Kick, Outcome, Site};
 use crate::engine::nodes::Nodes;
 use crate::engine::simd::Triple;
@@ -48,6 +51,7 @@ pub struct Links {
     damped: bool,
     /// In order of link.
     winches: Vec<Winch>,
+    fuses: Vec<Fuse>,
     rates: SpringRates,
     /// The group of each link.
     groups: Vec<u32>,
@@ -100,19 +104,21 @@ impl Links {
 }
 
 impl Constraint for Links {
-    /// The site has them.
-    type Description = ();
+    /// The site has the links. These are the springs that can snap, in order, each with its place among those.
+    type Description = Vec<(usize, Strength)>;
 
-    fn build((): (), site: &Site) -> Self {
+    fn build(strengths: Self::Description, site: &Site) -> Self {
         let Site { nodes, number, links, link_groups, strands, width, .. } = *site;
         let mut strains = vec![Strain::default(); site.group_count];
         for &link in &strands.rigid.links {
             strains[link_groups[link as usize] as usize].links += 1;
         }
         let springs = || strands.springs.links.iter().map(|&link| &links[link as usize]);
+        let spring_graph = ColouredGraph::new(&strands.springs.colours, links, link_groups, number, width);
         Self {
             rigid: ColouredGraph::new(&strands.rigid.colours, links, link_groups, number, width),
-            springs: ColouredGraph::new(&strands.springs.colours, links, link_groups, number, width),
+            fuses: fuse::fit(&spring_graph, &strengths),
+            springs: spring_graph,
             damped: springs().any(|link| link.damping > 0.0),
             winches: Vec::new(),
             rates: SpringRates::new(nodes, springs()),
@@ -137,6 +143,9 @@ impl Constraint for Links {
 
     fn measure(&mut self, positions: &[Vector], progress: f64, executor: Executor) {
         self.set_rest_lengths(progress);
+        if progress == 0.0 {
+            self.mend_fuses();
+        }
         for (graph, elastic) in [(&mut self.rigid, false), (&mut self.springs, true)] {
             graph.for_each(executor, |batch, nodes| {
                 batch.totals = executor.vectors.run(batch.width, Measure { batch, nodes, positions, elastic });
@@ -175,6 +184,7 @@ impl Constraint for Links {
 
     fn damp(&mut self, kick: &mut Kick) {
         self.wind(kick.substep, kick.time, kick.context.settings.seconds);
+        self.arm_fuses();
         if self.damped {
             self.springs.sweep(kick.context.executor, Sweep::Forward, &mut kick.nodes.state, Damping(kick.substep));
         }
@@ -185,21 +195,24 @@ impl Constraint for Links {
             self.springs.for_each(kick.context.executor, |batch, _| batch.law.clear(APPLIED));
         } else {
             self.springs.sweep(kick.context.executor, Sweep::Forward, &mut kick.nodes.state, Elasticity(kick.substep));
+            self.blow_fuses(kick);
         }
     }
 
     fn project(&mut self, kick: &mut Kick, _: Round) {
         let Method { sweep, lead, regularisation, anchored_regularisation, project_springs } = kick.method;
-        let (executor, substep, state) = (kick.context.executor, kick.substep, &mut kick.nodes.state);
+        let (executor, substep) = (kick.context.executor, kick.substep);
         let vectors = executor.vectors;
         if project_springs {
             // Springs have compliance, and need regularising only where that is asked for to be safe.
             let regularisation = regularisation * regularisation;
             let kernel = Projection::<true> { substep, vectors, lead, regularisation, anchored_regularisation };
-            kick.outcome.load = kick.outcome.load.max(self.springs.sweep(executor, Sweep::Symmetric, state, kernel));
+            kick.outcome.load =
+                kick.outcome.load.max(self.springs.sweep(executor, Sweep::Symmetric, &mut kick.nodes.state, kernel));
+            self.blow_fuses(kick);
         }
         let kernel = Projection::<false> { substep, vectors, lead, regularisation, anchored_regularisation };
-        kick.outcome.load = kick.outcome.load.max(self.rigid.sweep(executor, sweep, state, kernel));
+        kick.outcome.load = kick.outcome.load.max(self.rigid.sweep(executor, sweep, &mut kick.nodes.state, kernel));
     }
 
     fn conclude(&self, _: &Nodes, outcome: &mut Outcome, errors: &mut [f64]) {
@@ -209,6 +222,11 @@ impl Constraint for Links {
 
     fn commit(&mut self, _: &Nodes) {
         self.stop_winding(true);
+        self.commit_fuses();
+    }
+
+    fn take_failures(&mut self, tell: &mut dyn FnMut(Failure)) {
+        self.blown().for_each(tell);
     }
 
     fn abandon(&mut self, _: &Nodes) {
@@ -221,13 +239,10 @@ impl Constraint for Links {
 
     fn add_reactions(&self, nodes: &Nodes, seconds: f64, impulses: &mut [Vector]) {
         for (graph, elastic) in [(&self.rigid, false), (&self.springs, true)] {
-            for (batch, offsets) in graph.batches_with_nodes() {
-                for (slot, _) in occupied(batch) {
-                    let ends = [slot - batch.width, slot].map(|slot| offsets[slot].node());
-                    let impulse = f64::from(batch.last_impulses[slot]) * impulse_unit(batch, slot, elastic);
-                    add_pull(ends, impulse, nodes, seconds, impulses);
-                }
-            }
+            graph.visit_seats(|_, [.., slot], batch, ends| {
+                let impulse = f64::from(batch.last_impulses[slot]) * impulse_unit(batch, slot, elastic);
+                add_pull(ends, impulse, nodes, seconds, impulses);
+            });
         }
     }
 }
@@ -244,12 +259,6 @@ pub fn add_pull([a, b]: [usize; 2], impulse: f64, nodes: &Nodes, seconds: f64, i
 
 fn add_squares(sum: f64, batch: &Batch) -> f64 {
     batch.totals.squares[..batch.width].iter().fold(sum, |sum, &lane| sum + f64::from(lane))
-}
-
-/// The slots that hold a link, each with that link, lane by lane.
-fn occupied(batch: &Batch) -> impl Iterator<Item = (usize, usize)> {
-    let slots = (0..batch.width).flat_map(|lane| (lane..batch.links.len()).step_by(batch.width));
-    slots.filter(|&slot| batch.links[slot] != NO_LINK).map(|slot| (slot, batch.links[slot] as usize))
 }
 
 fn length_in(batch: &Batch, slot: usize) -> f32 {

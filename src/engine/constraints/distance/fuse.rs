@@ -1,0 +1,116 @@
+//! Springs that snap within a substep, at their peak force.
+//!
+//! A fuse only watches what the kernels have applied, so until it blows its spring moves as any other does. It then takes back
+//! that kick's impulse, and masks the spring's lane for the rest of the frame.
+
+use super::Links;
+use super::batch::{APPLIED, DAMPING, IMPULSE, STIFFNESS};
+use super::graph::{ColouredGraph, Seat};
+use crate::engine::constraints::Kick;
+use crate::engine::constraints::failure::{Failure, Strength, keep_peak};
+
+#[derive(Clone)]
+pub struct Fuse {
+    link: usize,
+    seat: Seat,
+    /// By their places in the store.
+    ends: [usize; 2],
+    strength: Strength,
+    /// The spring's own, in N/m and N·s/m.
+    stiffness: f32,
+    damping: f32,
+    /// Its impulse before this kick, in N·s.
+    earlier: f32,
+    /// The tension of the largest magnitude, in N: before the frame being tried, and with it.
+    peak: f32,
+    next_peak: f32,
+    blown: Option<Failure>,
+}
+
+/// `strengths` is in order of link.
+pub fn fit(springs: &ColouredGraph, strengths: &[(usize, Strength)]) -> Vec<Fuse> {
+    let mut fuses = Vec::new();
+    if !strengths.is_empty() {
+        springs.visit_seats(|link, seat @ [.., slot], batch, ends| {
+            let Ok(own) = strengths.binary_search_by_key(&link, |own| own.0) else { return };
+            let [stiffness, damping] = [STIFFNESS, DAMPING].map(|field| batch.law.get(slot, field));
+            let strength = strengths[own].1;
+            fuses.push(Fuse {
+                link,
+                seat,
+                ends,
+                strength,
+                stiffness,
+                damping,
+                earlier: 0.0,
+                peak: 0.0,
+                next_peak: 0.0,
+                blown: None,
+            });
+        });
+    }
+    fuses
+}
+
+impl Links {
+    /// Each spring that can snap, with the tension of the largest magnitude that it has borne, in N.
+    pub fn peaks(&self) -> impl Iterator<Item = (usize, f32)> {
+        self.fuses.iter().map(|fuse| (fuse.link, fuse.peak))
+    }
+
+    /// The inverse of [`Links::peaks`].
+    pub fn restore_peaks(&mut self, peak: impl Fn(usize) -> f32) {
+        self.fuses.iter_mut().for_each(|fuse| [fuse.peak, fuse.next_peak] = [peak(fuse.link); 2]);
+    }
+
+    /// Undoes an attempt.
+    pub(super) fn mend_fuses(&mut self) {
+        for fuse in &mut self.fuses {
+            fuse.next_peak = fuse.peak;
+            if fuse.blown.take().is_some() {
+                let (batch, slot) = self.springs.at(fuse.seat);
+                batch.law.set(slot, STIFFNESS, fuse.stiffness);
+                batch.law.set(slot, DAMPING, fuse.damping);
+            }
+        }
+    }
+
+    /// Before the springs act in a kick.
+    pub(super) fn arm_fuses(&mut self) {
+        for fuse in &mut self.fuses {
+            let (batch, slot) = self.springs.at(fuse.seat);
+            fuse.earlier = batch.state.get(slot, IMPULSE);
+        }
+    }
+
+    /// After they have.
+    pub(super) fn blow_fuses(&mut self, kick: &mut Kick) {
+        for fuse in self.fuses.iter_mut().filter(|fuse| fuse.blown.is_none()) {
+            let (batch, slot) = self.springs.at(fuse.seat);
+            let impulse = f64::from((batch.state.get(slot, IMPULSE) - fuse.earlier) / kick.substep.counted);
+            let tension = impulse / f64::from(kick.substep.kick_time());
+            let edge = || kick.nodes.position(fuse.ends[1]) - kick.nodes.position(fuse.ends[0]);
+            keep_peak(&mut fuse.next_peak, tension as f32);
+            if fuse.strength.bears(tension, || edge().norm()) {
+                continue;
+            }
+            fuse.blown = Some(Failure { link: fuse.link, broke: true, time: kick.time, tension });
+            [STIFFNESS, DAMPING, APPLIED].into_iter().for_each(|field| batch.law.set(slot, field, 0.0));
+            batch.state.set(slot, IMPULSE, fuse.earlier);
+            let (pull, state) = (edge().try_normalize(0.0).unwrap_or_default() * impulse, &mut kick.nodes.state);
+            for (node, taken_back) in fuse.ends.into_iter().zip([-pull, pull]) {
+                state.set_velocity(node, state.velocity_of(node) + taken_back * state.inverse_mass_of(node));
+            }
+        }
+    }
+
+    /// Makes the last attempt the present. A blown fuse stays so until its component is rebuilt without the spring.
+    pub(super) fn commit_fuses(&mut self) {
+        self.fuses.iter_mut().for_each(|fuse| fuse.peak = fuse.next_peak);
+    }
+
+    /// Those that blew in the last frame.
+    pub(super) fn blown(&self) -> impl Iterator<Item = Failure> {
+        self.fuses.iter().filter_map(|fuse| fuse.blown)
+    }
+}
