@@ -73,6 +73,7 @@ struct Manual;
 
 pub use error::{Error, Result};
 pub use export::{Recorder, write_whole};
+pub use import::Files;
 /// The version of nalgebra whose points and vectors this crate takes and gives.
 pub use nalgebra;
 /// The version of rayon whose thread pool a world can be lent.

@@ -3,6 +3,7 @@
 mod files;
 pub mod gltf;
 mod jbeam;
+mod location;
 mod model;
 mod mtl;
 mod notes;
@@ -14,11 +15,10 @@ mod stl;
 mod truck;
 mod vehicle;
 
-use std::path::{Path, PathBuf};
-
 use files::{LARGEST_FILE, read_text};
 pub use files::{beside, read_file};
 use gltf::Gltf;
+pub use location::{Files, Location};
 pub use model::{Model, Object, in_order};
 use vehicle::LARGEST_VEHICLE;
 pub use vehicle::VEHICLE_FRICTION;
@@ -40,73 +40,73 @@ const FOREIGN: &[&str] = &["3ds", "3mf", "abc", "blend", "dae", "fbx", "max", "u
 /// About the memory that reading and repairing a mesh takes, in bytes for each of its file.
 const MEMORY_PER_BYTE: f64 = 14.0;
 
-pub fn read_mesh(path: &Path) -> Result<Model> {
-    let in_file = |fault: Fault| fault.in_file(path.display());
-    if has_extension(path, GLTF) {
-        return Gltf::open(path)?.model().checked().map_err(in_file);
+pub fn read_mesh(location: &Location) -> Result<Model> {
+    let in_file = |fault: Fault| fault.in_file(location);
+    if has_extension(&location.path, GLTF) {
+        return Gltf::open(location)?.model().checked().map_err(in_file);
     }
-    if let Some(size) = path.metadata().ok().map(|metadata| metadata.len()).filter(|&size| size <= LARGEST_FILE) {
+    if let Some(size) = location.size().filter(|&size| size <= LARGEST_FILE) {
         memory::check(MEMORY_PER_BYTE * size as f64).map_err(|cause| in_file(Fault::new("", cause)))?;
     }
-    let folder = path.parent().unwrap_or(path);
-    let model = match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-        Some("obj") => obj::parse(&read_text(path, LARGEST_FILE)?, folder),
-        Some("off") => off::parse(&read_text(path, LARGEST_FILE)?),
-        Some("stl") => stl::parse(&read_file(path)?),
-        Some("ply") => ply::parse(&read_file(path)?, folder),
+    let folder = &location.folder();
+    let model = match location.path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+        Some("obj") => obj::parse(&read_text(location, LARGEST_FILE)?, folder),
+        Some("off") => off::parse(&read_text(location, LARGEST_FILE)?),
+        Some("stl") => stl::parse(&read_file(location)?),
+        Some("ply") => ply::parse(&read_file(location)?, folder),
         _ => Err(Fault::new("", "Sinew reads OBJ, STL, PLY, OFF and glTF meshes; export it as one of those")),
     };
     let mut model = model.and_then(Model::checked).map_err(in_file)?;
     for object in model.objects.iter_mut().filter(|object| object.name.is_empty()) {
-        object.name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        object.name = location.path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
     }
     Ok(model)
 }
 
 /// The other files that a mesh, a character or a vehicle draws on, or would if they were there.
-pub fn companions(path: &Path) -> Vec<PathBuf> {
-    let folder = path.parent().unwrap_or(path);
-    let found = match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+pub fn companions(location: &Location) -> Vec<Location> {
+    let folder = &location.folder();
+    let found = match location.path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
         // A pipe can be read only once.
-        _ if !path.is_file() => return Vec::new(),
-        Some("obj") => read_text(path, LARGEST_FILE).map(|text| obj::companions(&text, folder)),
-        Some("ply") => read_file(path).map(|bytes| ply::companions(&bytes, folder)),
-        Some("jbeam") => Ok(jbeam::siblings(path)),
-        _ if has_extension(path, GLTF) => read_file(path).map(|bytes| gltf::companions(&bytes, folder)),
+        _ if !location.is_file() => return Vec::new(),
+        Some("obj") => read_text(location, LARGEST_FILE).map(|text| obj::companions(&text, folder)),
+        Some("ply") => read_file(location).map(|bytes| ply::companions(&bytes, folder)),
+        Some("jbeam") => Ok(jbeam::siblings(location)),
+        _ if has_extension(&location.path, GLTF) => read_file(location).map(|bytes| gltf::companions(&bytes, folder)),
         _ => Ok(Vec::new()),
     };
     found.unwrap_or_default()
 }
 
 /// For a file that is of none of the formats that Sinew opens.
-pub fn foreign(path: &Path) -> Error {
-    let format = path.extension().unwrap_or_default().display();
+pub fn foreign(location: &Location) -> Error {
+    let format = location.path.extension().unwrap_or_default().display();
     let cause =
         format!("Sinew opens JSON rigs, and OBJ, STL, PLY, OFF, glTF, truck and JBeam files, not .{format} files");
-    Fault::new("", cause).in_file(path.display())
+    Fault::new("", cause).in_file(location)
 }
 
 /// A body of nodes that stands on y = 0, and what was skipped or assumed. `variant` is the section
 /// or part to load.
-pub fn read_vehicle(path: &Path, variant: Option<&str>) -> Result<(Body, Vec<String>)> {
-    let file = path.file_name().unwrap_or_default().to_string_lossy();
-    let vehicle = if has_extension(path, TRUCKS) {
-        truck::parse(&read_text(path, LARGEST_VEHICLE)?, &file, variant)
-    } else if has_extension(path, JBEAM) {
-        jbeam::parse(&read_text(path, LARGEST_VEHICLE)?, path, &file, variant)
+pub fn read_vehicle(location: &Location, variant: Option<&str>) -> Result<(Body, Vec<String>)> {
+    let file = location.path.file_name().unwrap_or_default().to_string_lossy();
+    let vehicle = if has_extension(&location.path, TRUCKS) {
+        truck::parse(&read_text(location, LARGEST_VEHICLE)?, &file, variant)
+    } else if has_extension(&location.path, JBEAM) {
+        jbeam::parse(&read_text(location, LARGEST_VEHICLE)?, location, &file, variant)
     } else {
         Err(Fault::new("", format!("a vehicle is a .jbeam, or one of Rigs of Rods' .{}", TRUCKS.join(", ."))))
     };
-    Ok(vehicle.map_err(|fault| fault.in_file(path.display()))?.finish())
+    Ok(vehicle.map_err(|fault| fault.in_file(location))?.finish())
 }
 
 /// A glTF file that has a skin.
-pub fn read_character(path: &Path) -> Result<Gltf> {
-    let refuse = |cause: &str| Err(Fault::new("", cause).in_file(path.display()));
-    if !has_extension(path, GLTF) {
+pub fn read_character(location: &Location) -> Result<Gltf> {
+    let refuse = |cause: &str| Err(Fault::new("", cause).in_file(location));
+    if !has_extension(&location.path, GLTF) {
         return refuse("a ragdoll is made from a glTF character; export it as .glb or .gltf");
     }
-    let gltf = Gltf::open(path)?;
+    let gltf = Gltf::open(location)?;
     if !gltf.has_skin() {
         return refuse(
             "it has no skin, so there is no skeleton to make a ragdoll of; export it with its armature and weights",
@@ -117,28 +117,28 @@ pub fn read_character(path: &Path) -> Result<Gltf> {
 
 /// If the file is not a rig: one, to be kept beside it, that stands a vehicle on the ground, and
 /// drops anything else there from half its height.
-pub fn rig_for(path: &Path) -> Result<Option<Document>> {
-    let gltf = has_extension(path, GLTF).then(|| Gltf::open(path)).transpose()?;
+pub fn rig_for(location: &Location) -> Result<Option<Document>> {
+    let gltf = has_extension(&location.path, GLTF).then(|| Gltf::open(location)).transpose()?;
     let (kind, bounds) = if let Some(gltf) = gltf.as_ref().filter(|gltf| gltf.has_skin()) {
         let globals = gltf.hierarchy.globals(&gltf.hierarchy.locals(), |_| None);
         (BodyKind::Ragdoll, Bounds::around(gltf.worn().flat_map(|piece| piece.vertices(&globals))))
     } else if let Some(gltf) = &gltf {
-        (BodyKind::Mesh, gltf.model().checked().map_err(|fault| fault.in_file(path.display()))?.bounds())
-    } else if has_extension(path, MESHES) {
-        (BodyKind::Mesh, read_mesh(path)?.bounds())
-    } else if has_extension(path, TRUCKS) || has_extension(path, JBEAM) {
-        read_vehicle(path, None)?;
+        (BodyKind::Mesh, gltf.model().checked().map_err(|fault| fault.in_file(location))?.bounds())
+    } else if has_extension(&location.path, MESHES) {
+        (BodyKind::Mesh, read_mesh(location)?.bounds())
+    } else if has_extension(&location.path, TRUCKS) || has_extension(&location.path, JBEAM) {
+        read_vehicle(location, None)?;
         (BodyKind::Vehicle, Bounds::around([Vector::zeros()]))
-    } else if has_extension(path, FOREIGN) {
-        return Err(foreign(path));
+    } else if has_extension(&location.path, FOREIGN) {
+        return Err(foreign(location));
     } else {
         return Ok(None);
     };
     let text = |name: &std::ffi::OsStr| name.to_string_lossy().into_owned();
     let body = Body {
-        name: path.file_stem().map(text),
+        name: location.path.file_stem().map(text),
         kind,
-        file: path.file_name().map(text),
+        file: location.path.file_name().map(text),
         position: [0.0, lift(bounds), 0.0],
         ..Body::default()
     };

@@ -2,13 +2,13 @@
 //! Where programs differ on what a statement means, this follows Blender.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
 use super::files::{LARGEST_FILE, Shelf, companion, meanings, read_text};
 use crate::appearance::{Channel, Json, Library, Material, Picture, Statement};
-use crate::paths::folder_of;
+use crate::import::Location;
 use crate::rig::encoding;
 
 /// Each option of a map, with the most words that it takes.
@@ -78,17 +78,21 @@ impl<'a> Line<'a> {
 }
 
 /// The pictures that the file names.
-pub fn companions(path: &Path) -> Vec<PathBuf> {
-    let text = path.is_file().then(|| read_text(path, LARGEST_FILE).ok()).flatten().unwrap_or_default();
-    statements(&text).filter(Line::is_map).flat_map(|map| meanings(folder_of(path), map.rest)).collect()
+pub fn companions(location: &Location) -> Vec<Location> {
+    let text = location.is_file().then(|| read_text(location, LARGEST_FILE).ok()).flatten().unwrap_or_default();
+    statements(&text).filter(Line::is_map).flat_map(|map| meanings(&location.folder(), map.rest)).collect()
 }
 
 /// Reads the materials that are `used`, which are numbered from 0. Also returns the place in the library of each of those.
-pub fn read(paths: &[PathBuf], used: &HashMap<String, u32>, warnings: &mut Vec<String>) -> (Library, Vec<Option<u32>>) {
+pub fn read(
+    paths: &[Location],
+    used: &HashMap<String, u32>,
+    warnings: &mut Vec<String>,
+) -> (Library, Vec<Option<u32>>) {
     let mut reader = Reader { library: Library::default(), shelf: Shelf::new(), pictures: HashMap::new(), warnings };
     let (mut places, mut all_read) = (vec![None; used.len()], true);
-    for path in paths {
-        let text = reader.shelf.read(path).and_then(|bytes| encoding::decode(&bytes).map_err(|fault| fault.cause));
+    for location in paths {
+        let text = reader.shelf.read(location).and_then(|bytes| encoding::decode(&bytes).map_err(|fault| fault.cause));
         let text = text.unwrap_or_else(|cause| {
             reader.warnings.push(format!("its materials are left out: {cause}"));
             all_read = false;
@@ -97,7 +101,7 @@ pub fn read(paths: &[PathBuf], used: &HashMap<String, u32>, warnings: &mut Vec<S
         let lines: Vec<Line> = statements(&text).collect();
         for block in lines.chunk_by(|_, next| next.keyword != "newmtl").filter(|block| block[0].keyword == "newmtl") {
             if let Some(&number) = used.get(block[0].rest) {
-                let material = reader.material(block[0].rest, &block[1..], folder_of(path));
+                let material = reader.material(block[0].rest, &block[1..], &location.folder());
                 places[number as usize] = Some(reader.library.materials.len() as u32);
                 reader.library.materials.push(material);
             }
@@ -162,7 +166,7 @@ impl<'a> Block<'a> {
 }
 
 impl Reader<'_> {
-    fn material(&mut self, name: &str, lines: &[Line], folder: &Path) -> Material {
+    fn material(&mut self, name: &str, lines: &[Line], folder: &Location) -> Material {
         let statement = |line: &Line| {
             let picture = if line.is_map() { Some(self.picture(companion(folder, line.rest))?) } else { None };
             Some(Statement { words: line.words.to_owned(), picture })
@@ -176,9 +180,9 @@ impl Reader<'_> {
         Material { json: Json(json), statements }
     }
 
-    fn picture(&mut self, path: PathBuf) -> Option<usize> {
-        let read = |path: &PathBuf| Some(self.library.add_picture(self.shelf.picture(path, self.warnings)?));
-        *self.pictures.entry(path).or_insert_with_key(read)
+    fn picture(&mut self, file: Location) -> Option<usize> {
+        let read = || Some(self.library.add_picture(self.shelf.picture(&file, self.warnings)?));
+        *self.pictures.entry(file.path.clone()).or_insert_with(read)
     }
 
     fn as_gltf(&mut self, block: &Block) -> Value {

@@ -3,7 +3,6 @@
 //! The OBJ crates renumber vertices and report errors without a line, and users need both.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
 
 use super::files::{companion, meanings};
 use super::model::{Group, Model, Object, in_order};
@@ -12,6 +11,7 @@ use super::polygons::{check_corners, coordinate, lines};
 use crate::appearance::Uv;
 use crate::error::{Checked, Fault};
 use crate::geometry::Vector;
+use crate::import::Location;
 
 /// That a face is in at once. Each gets a copy of its corners.
 const MOST_GROUPS: usize = 64;
@@ -46,7 +46,7 @@ struct Use {
 }
 
 /// `folder` is what its materials are relative to.
-pub fn parse(text: &str, folder: &Path) -> Checked<Model> {
+pub fn parse(text: &str, folder: &Location) -> Checked<Model> {
     let (mut reader, mut statement) = (Reader::default(), String::new());
     // What comes before any `o` is an object too.
     reader.model.objects.push(Object::new("", []));
@@ -61,12 +61,12 @@ pub fn parse(text: &str, folder: &Path) -> Checked<Model> {
 }
 
 /// The files of its materials and of their pictures.
-pub fn companions(text: &str, folder: &Path) -> Vec<PathBuf> {
+pub fn companions(text: &str, folder: &Location) -> Vec<Location> {
     let statements = lines(text).filter_map(|(line, _)| without_comment(line).trim_start().strip_prefix("mtllib"));
     let libraries = statements.flat_map(|rest| library_names(rest.trim(), folder));
     libraries
         .flat_map(|name| meanings(folder, name))
-        .flat_map(|path| [mtl::companions(&path), vec![path]].concat())
+        .flat_map(|location| [mtl::companions(&location), vec![location]].concat())
         .collect()
 }
 
@@ -77,7 +77,7 @@ fn without_comment(line: &str) -> &str {
 }
 
 /// The format lists several with spaces between, and most programs write one, whose name may have spaces.
-fn library_names<'a>(words: &'a str, folder: &Path) -> Vec<&'a str> {
+fn library_names<'a>(words: &'a str, folder: &Location) -> Vec<&'a str> {
     let whole = words.trim_matches('"');
     let are_several = words.split_whitespace().all(|word| word.to_ascii_lowercase().ends_with(".mtl"));
     if are_several && !companion(folder, whole).is_file() { words.split_whitespace().collect() } else { vec![whole] }
@@ -157,7 +157,7 @@ impl Reader {
         Ok(corners)
     }
 
-    fn finish(self, folder: &Path) -> Checked<Model> {
+    fn finish(self, folder: &Location) -> Checked<Model> {
         let Self { mut model, mut colors, uvs, polygons, polygon_uvs, polygon_materials, .. } = self;
         let count = model.mesh.vertices.len();
         let highest =
@@ -194,7 +194,7 @@ impl Reader {
         }
         if !self.materials.is_empty() {
             let files = self.libraries.iter().flat_map(|words| library_names(words, folder));
-            let paths: Vec<PathBuf> = files.map(|name| companion(folder, name)).collect();
+            let paths: Vec<Location> = files.map(|name| companion(folder, name)).collect();
             let (library, places) = mtl::read(&paths, &self.materials, &mut model.warnings);
             model.appearance.materials = triangulation.of_polygons(|face| places[polygon_materials[face]? as usize]);
             model.appearance.library = library.into();

@@ -1,6 +1,5 @@
 //! Expands one body: generates it, adds what the rig writes out, and places it.
 
-use std::path::Path;
 use std::sync::OnceLock;
 
 use super::assembly::{Assembly, Link, Node};
@@ -12,6 +11,7 @@ use super::{Census, cloth, lattice, mesh, pins, rope, sheet, vehicle, written};
 use crate::error::{Checked, Fault, try_each};
 use crate::geometry::{Vector, rotation};
 use crate::import;
+use crate::import::Location;
 use crate::rig::{self, BodyKind, Motion, NodeRef};
 
 /// A body in its place in the world.
@@ -31,7 +31,7 @@ pub struct Body {
 
 impl Body {
     /// `folder` is what the body's file is relative to.
-    pub fn expand(body: &rig::Body, name: String, folder: &Path, wardrobe: &mut Wardrobe) -> Checked<Self> {
+    pub fn expand(body: &rig::Body, name: String, folder: &Location, wardrobe: &mut Wardrobe) -> Checked<Self> {
         let mut assembly = match body.kind {
             BodyKind::Nodes => Assembly::new(body, 0.0),
             BodyKind::Rope => rope::generate(body)?,

@@ -1,12 +1,12 @@
 //! Expands a collider into a shape in its place, reading any mesh.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use super::groups::Written;
 use crate::error::{Checked, Fault};
 use crate::geometry::{Mesh, Pose, Shape, Vector, orientation};
 use crate::import;
+use crate::import::Location;
 use crate::rig::{self, ColliderKind, OneOrMany};
 
 #[derive(Clone, Debug)]
@@ -21,7 +21,7 @@ pub struct Collider {
 
 impl Collider {
     /// `folder` is what its file is relative to.
-    pub fn expand(collider: &rig::Collider, folder: &Path) -> Checked<Self> {
+    pub fn expand(collider: &rig::Collider, folder: &Location) -> Checked<Self> {
         let (mut written, mut warnings) = (collider.clone(), Vec::new());
         let vector = |triple: Option<rig::Triple>| Vector::from(triple.unwrap_or_default());
         let (mut origin, radius) = (vector(collider.center.or(collider.position)), collider.radius.unwrap_or_default());
@@ -60,7 +60,7 @@ impl Collider {
     }
 }
 
-fn read(collider: &rig::Collider, folder: &Path) -> Checked<Mesh> {
+fn read(collider: &rig::Collider, folder: &Location) -> Checked<Mesh> {
     match &collider.file {
         Some(file) => import::read_mesh(&import::beside(folder, file))
             .map(|model| model.mesh)

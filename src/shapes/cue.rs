@@ -1,10 +1,10 @@
 //! A cue of the script, with what it adds made ready.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use super::{Body, Collider, Wardrobe};
 use crate::error::{Checked, try_each};
+use crate::import::Location;
 use crate::rig;
 
 #[derive(Clone, Debug)]
@@ -19,7 +19,7 @@ pub struct Cue {
 
 impl Cue {
     /// `folder` is what its files are relative to.
-    pub fn expand(cue: &rig::Cue, index: usize, folder: &Path, wardrobe: &mut Wardrobe) -> Checked<Self> {
+    pub fn expand(cue: &rig::Cue, index: usize, folder: &Location, wardrobe: &mut Wardrobe) -> Checked<Self> {
         let body = |body: &rig::Body| Body::expand(body, body.name.clone().unwrap_or_default(), folder, wardrobe);
         Ok(Self {
             bodies: try_each("bodies", &cue.bodies, body)?.into_iter().map(Arc::new).collect(),

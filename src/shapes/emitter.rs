@@ -1,10 +1,9 @@
 //! Where an emitter's particles start, and how each looks through its life.
 
-use std::path::Path;
-
 use super::{Collider, openings};
 use crate::error::{Checked, Fault};
 use crate::geometry::{Mesh, Pose, Rng, Shape, Vector, area_normal, axes_toward};
+use crate::import::Location;
 use crate::rig::{self, Origin};
 
 /// A mesh's inside is found at this many points along its longest side.
@@ -39,7 +38,7 @@ pub struct Birth {
 
 impl Emitter {
     /// `folder` is what its shape's file is relative to.
-    pub fn expand(emitter: &rig::Emitter, folder: &Path) -> Checked<Self> {
+    pub fn expand(emitter: &rig::Emitter, folder: &Location) -> Checked<Self> {
         let (written, moved) = (emitter.clone(), Pose::from(emitter.position));
         let Some(shape) = &emitter.shape else {
             return Ok(Self { written, source: Source::Sphere(0.0), pose: moved, warnings: Vec::new() });

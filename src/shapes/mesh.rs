@@ -1,6 +1,5 @@
 //! A soft body from a mesh file: a solid that it rides on, a sheet on its vertices, or ropes along its lines.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use super::assembly::Assembly;
@@ -8,6 +7,7 @@ use super::cover::{Cover, Seats};
 use super::{filling, openings, rope, sheet};
 use crate::error::{Checked, Fault};
 use crate::geometry::{Mesh, Repaired, Vector, Winding, nearest_of};
+use crate::import::Location;
 use crate::import::{self, Model};
 use crate::rig::{Body, Up};
 
@@ -23,7 +23,7 @@ struct Made {
 }
 
 /// The body's file, scaled and with Y up. `folder` is what it is relative to.
-fn read(body: &Body, folder: &Path, warnings: &mut Vec<String>) -> Checked<Model> {
+fn read(body: &Body, folder: &Location, warnings: &mut Vec<String>) -> Checked<Model> {
     let file = body.file.as_ref().ok_or_else(|| Fault::new("", "a mesh needs a `file`: OBJ, STL, PLY, OFF or glTF"))?;
     let mut model =
         import::read_mesh(&import::beside(folder, file)).map_err(|error| Fault::new("file", error.to_string()))?;
@@ -62,12 +62,12 @@ fn repair(body: &Body, model: &Model, warnings: &mut Vec<String>) -> Checked<Rep
 }
 
 /// The faces of the body's file, scaled, with Y up and repaired. `folder` is what it is relative to.
-pub fn surface(body: &Body, folder: &Path, warnings: &mut Vec<String>) -> Checked<Mesh> {
+pub fn surface(body: &Body, folder: &Location, warnings: &mut Vec<String>) -> Checked<Mesh> {
     let model = read(body, folder, warnings)?;
     Ok(repair(body, &model, warnings)?.mesh)
 }
 
-pub fn generate(body: &Body, folder: &Path) -> Checked<Assembly> {
+pub fn generate(body: &Body, folder: &Location) -> Checked<Assembly> {
     let mut warnings = Vec::new();
     let model = read(body, folder, &mut warnings)?;
     let Made { mut assembly, seats, is_used } =

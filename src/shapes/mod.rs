@@ -32,7 +32,6 @@ mod vehicle;
 mod written;
 
 use std::collections::BTreeMap;
-use std::path::Path;
 use std::sync::Arc;
 
 pub use assembly::{Assembly, Link, Node};
@@ -40,7 +39,7 @@ pub use beam::{Extras, LinkModel};
 pub use body::Body;
 pub use cast::Roster;
 pub use census::Census;
-pub use character::{Costume, Fitting, Wardrobe};
+pub use character::{Costume, Fitting, Mount, Wardrobe};
 pub use collider::Collider;
 use controls::Control;
 pub use controls::{BRAKE, THROTTLE};
@@ -55,6 +54,7 @@ pub use skeleton::human::SIDES;
 pub use skeleton::{Intent, Routine, Skeleton};
 
 use crate::error::{Checked, Fault, try_each};
+use crate::import::Location;
 use crate::rig::{self, Document, NodeRef};
 
 /// A link that is shorter than this has no length, in m.
@@ -94,7 +94,7 @@ pub struct Scene {
 
 impl Scene {
     /// Of a rig that includes no other. `folder` is what its files are relative to.
-    pub fn expand(rig: &Document, folder: &Path) -> Checked<Self> {
+    pub fn expand(rig: &Document, folder: &Location) -> Checked<Self> {
         let (mut scene, mut wardrobe) = (Self { setting: rig.emptied(), ..Self::default() }, Wardrobe::default());
         let (mut foreseen, mut made) = (Size::default(), Size::default());
         let mut foresee =

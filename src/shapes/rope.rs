@@ -1,12 +1,12 @@
 //! Lines of nodes: a rope along +X, ropes along a mesh's lines, and hair that grows from a surface.
 
 use std::f64::consts::TAU;
-use std::path::Path;
 
 use super::assembly::{Assembly, Link, Spring};
 use super::size::{STRANDS, resolution};
 use crate::error::{Checked, Fault};
 use crate::geometry::{Pose, Rng, Vector, area_normal, axes_toward, cube, turn_about};
+use crate::import::Location;
 use crate::rig::{Body, GRAVITY};
 
 /// In kg/m. A strand of hair stands for a wisp of about a hundred.
@@ -131,7 +131,7 @@ pub fn along(body: &Body, points: &[Vector], lines: &[[u32; 2]]) -> Assembly {
 
 /// Each strand's first two nodes are pinned, so that it leaves the surface upright. `folder` is
 /// what the body's file is relative to.
-pub fn generate_hair(body: &Body, folder: &Path) -> Checked<Assembly> {
+pub fn generate_hair(body: &Body, folder: &Location) -> Checked<Assembly> {
     let (count, mut hair) = (body.count.unwrap_or(STRANDS), Assembly::new(body, 0.002));
     let strand = Strand::new(body, 0.3, WISP, count, true)?;
     let scalp = body.file.is_some().then(|| super::mesh::surface(body, folder, &mut hair.warnings)).transpose()?;

@@ -1,14 +1,13 @@
 //! A body from a truck or JBeam file.
 
-use std::path::Path;
-
 use super::assembly::Assembly;
 use super::written;
 use crate::error::{Checked, Fault};
+use crate::import::Location;
 use crate::{import, rig};
 
 /// `folder` is what the body's file is relative to.
-pub fn generate(body: &rig::Body, folder: &Path) -> Checked<Assembly> {
+pub fn generate(body: &rig::Body, folder: &Location) -> Checked<Assembly> {
     /// The reach of its faces, in m.
     const SKIN: f64 = 0.02;
     let file = body

@@ -1,6 +1,5 @@
 //! Adding bodies, colliders and links to a running world, and removing them.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use super::arguments::check;
@@ -29,7 +28,7 @@ impl World {
     pub fn add_body(&mut self, BodyDef(body): BodyDef) -> Result<BodyId> {
         check(body.validate().and_then(|()| self.scene.size().and(&body)))?;
         let name = body.name.clone().unwrap_or_default();
-        self.enter_body(check(shapes::Body::expand(&body, name, Path::new(""), &mut Wardrobe::default()))?.into())
+        self.enter_body(check(shapes::Body::expand(&body, name, &self.folder, &mut Wardrobe::default()))?.into())
     }
 
     /// Removes a body and the links that tie it to others. What it wears must be removed first.
@@ -41,7 +40,7 @@ impl World {
     /// Adds a collider. What it overlaps is eased out.
     pub fn add_collider(&mut self, ColliderDef(collider): ColliderDef) -> Result<ColliderId> {
         self.enter_collider(
-            check(collider.validate().and_then(|()| shapes::Collider::expand(&collider, Path::new(""))))?.into(),
+            check(collider.validate().and_then(|()| shapes::Collider::expand(&collider, &self.folder)))?.into(),
         )
     }
 

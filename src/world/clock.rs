@@ -24,7 +24,7 @@ pub struct Clock {
     pub last_seconds: f64,
     /// Time that has elapsed and is yet to be simulated, in steps.
     pub banked: f64,
-    time_scale: f64,
+    pub time_scale: f64,
 }
 
 /// One step: the world's time at each end, and its length, which is their difference but for rounding. All in s.

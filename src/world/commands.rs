@@ -23,7 +23,7 @@ pub struct CommandBuffer {
 pub struct Trip<T> {
     pub goal: T,
     /// Until it is to arrive; `None` until a call that takes steps has seen it.
-    steps: Option<f64>,
+    pub steps: Option<f64>,
 }
 
 impl<T> Trip<T> {

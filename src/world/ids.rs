@@ -13,7 +13,7 @@ pub struct BodyId(pub(crate) u32);
 
 /// Stands for a node, for as long as its [body](BodyId) is in the world. One that a rip made lasts until a reset.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct NodeId(BodyId, u32, Life);
+pub struct NodeId(pub(super) BodyId, pub(super) u32, pub(super) Life);
 
 /// Stands for a collider, as a [`BodyId`] does for a body.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -23,9 +23,9 @@ pub struct ColliderId(pub(crate) u32);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct LinkId {
     /// The serial number of its body, or its own if it is between bodies.
-    owner: u32,
-    index: u32,
-    life: Life,
+    pub(super) owner: u32,
+    pub(super) index: u32,
+    pub(super) life: Life,
 }
 
 /// For a part that a rip made, how often its body had been mended by then; otherwise zero. A later rip gives its index to another.

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use super::Rig;
 use crate::error::{Checked, Fault, Result, try_each};
 use crate::import;
+use crate::import::Location;
 use crate::rig::{Document, Include};
 use crate::shapes::{Scene, Size};
 
@@ -24,7 +25,7 @@ pub struct Gathering {
     within: Vec<PathBuf>,
     /// Each that was opened, and each that it was tried to open.
     pub rigs: Vec<Rig>,
-    pub files: Vec<PathBuf>,
+    pub files: Vec<Location>,
     parts: f64,
     bytes: f64,
 }
@@ -47,11 +48,11 @@ impl Gathering {
         added.map(|_| Cow::Owned(whole)).map_err(|fault| rig.refuse(fault))
     }
 
-    fn add(&mut self, include: &Include, name: &str, folder: &Path, whole: &mut Document) -> Checked {
+    fn add(&mut self, include: &Include, name: &str, folder: &Location, whole: &mut Document) -> Checked {
         let refuse = |cause: String| Fault::new("file", cause);
         let path = import::beside(folder, &include.file);
         let is_model = !path.is_file() && Rig::model_names().any(|name| name == include.file);
-        let identity = path.canonicalize().unwrap_or(path.clone());
+        let identity = path.identity();
         self.files.push(path.clone());
         if self.within.contains(&identity) {
             return Err(refuse(format!("{} includes itself", include.file)));
@@ -66,8 +67,8 @@ impl Gathering {
         let mut part = self.whole(&rig).map_err(|error| refuse(error.to_string()))?.into_owned();
         self.within.pop();
         for file in part.files_mut() {
-            let path = import::beside(&rig.folder, file);
-            *file = path.strip_prefix(folder).unwrap_or(&path).to_string_lossy().into_owned();
+            let path = import::beside(&rig.folder, file).path;
+            *file = path.strip_prefix(&folder.path).unwrap_or(&path).to_string_lossy().into_owned();
         }
         self.rigs.push(rig);
         self.make_room(&part, folder, include.count.unwrap_or(1))?;
@@ -75,7 +76,7 @@ impl Gathering {
         Ok(())
     }
 
-    fn make_room(&mut self, part: &Document, folder: &Path, count: u32) -> Checked {
+    fn make_room(&mut self, part: &Document, folder: &Location, count: u32) -> Checked {
         let size =
             part.all_bodies().try_fold(Size::default(), Size::and).map_err(|fault| Fault::new("file", fault.cause))?;
         size.times(count).checked("count")?.affordable("count")?;

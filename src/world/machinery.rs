@@ -14,9 +14,9 @@ use crate::shapes::{BRAKE, Link, Scene, THROTTLE};
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Lever {
     /// During the last step.
-    value: f64,
+    pub value: f64,
     /// What it has been set to, in place of the rig's schedule.
-    held: Option<f64>,
+    pub held: Option<f64>,
 }
 
 impl Lever {

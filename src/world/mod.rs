@@ -73,6 +73,7 @@ use teleport::Origin;
 use crate::engine::{Executor, MAX_WIDTH, Medium, Simulation, Vectors};
 use crate::error::Result;
 use crate::geometry::{Pose, Vector};
+use crate::import::Location;
 use crate::rig::Solver;
 use crate::shapes::Scene;
 
@@ -113,6 +114,8 @@ pub struct World {
     mould: Arc<Mould>,
     /// A checksum of the rig as it was written, by which a snapshot is matched to it.
     fingerprint: u32,
+    /// What the files of added bodies and colliders are relative to.
+    folder: Location,
 
     // Its state. Whatever is added here must be added to `state.rs`.
     simulation: Simulation,
@@ -148,6 +151,7 @@ impl World {
     /// Checks the rig, expands its bodies, reading any files, and sets them at frame 0.
     pub fn new(rig: &Rig) -> Result<Self> {
         let mut world = Self::of(rig.expand()?, snapshot::fingerprint(rig), Vectors::detect(MAX_WIDTH));
+        world.folder = rig.folder.at("");
         // One that is made in code is often filled later.
         if rig.was_read() && world.scene.bodies.len() + world.scene.emitters.len() + world.scene.script.len() == 0 {
             world.warnings.insert(0, "the rig has no bodies".to_owned());
@@ -161,6 +165,7 @@ impl World {
         let mut world = Self {
             mould: Arc::default(),
             fingerprint,
+            folder: Location::default(),
             simulation: build::simulation(&scene, &plan, Executor::alone(vectors)),
             clock: Clock::new(setting.solver.rate),
             solver: setting.solver,

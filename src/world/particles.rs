@@ -31,8 +31,8 @@ pub struct Particle {
 /// One emitter's particles. This is part of the snapshot format.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Spray {
-    particles: Vec<particles::Particle>,
-    born: u64,
+    pub particles: Vec<particles::Particle>,
+    pub born: u64,
 }
 
 #[cfg(feature = "viewer")]

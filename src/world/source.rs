@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::include::Gathering;
 use super::{BodyDef, ColliderDef, LinkDef};
 use crate::error::{Error, Fault, Result, suggestion};
-use crate::import;
+use crate::import::{self, Files, Location};
 use crate::paths::has_extension;
 use crate::rig::{Air, BodyKind, Document, Solver, Text, Water};
 use crate::shapes::{self, Scene, Wardrobe};
@@ -41,7 +41,7 @@ pub struct Rig {
     /// What messages call it.
     pub(super) label: String,
     /// What its files are relative to.
-    pub(super) folder: PathBuf,
+    pub(super) folder: Location,
     /// What it was read from, for showing the line of a fault.
     text: Option<Arc<Text>>,
     /// Whether it was made to drop a mesh or a character, from a height that has not been set since.
@@ -53,7 +53,7 @@ impl Default for Rig {
         Self {
             document: Document::default(),
             label: "rig".to_owned(),
-            folder: PathBuf::new(),
+            folder: Location::default(),
             text: None,
             drops: false,
         }
@@ -120,36 +120,51 @@ impl Rig {
     /// Reads a rig, or makes one that puts a mesh, a glTF character or a vehicle on the ground. If there
     /// is no such file, opens the built-in model of that name.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
-        let label = path.display().to_string();
-        let bare_word = path.extension().is_none() && path.components().count() == 1;
-        if bare_word && !path.is_file() {
-            return Self::model(&label).map_err(|_| unknown_model(&label, "file or built-in model"));
-        }
-        Self::open_file(path)
+        Self::open_at(&Location::new(path.as_ref(), None))
     }
 
-    pub(super) fn open_file(path: &Path) -> Result<Self> {
-        let label = path.display().to_string();
-        let rig = match import::rig_for(path)? {
+    /// As [`Rig::open`], but among these files and not on the disk.
+    pub fn open_in(files: &Files, path: impl AsRef<Path>) -> Result<Self> {
+        Self::open_at(&Location::new(path.as_ref(), Some(files.clone()))).map(|rig| rig.with_files(files))
+    }
+
+    /// Has it read whatever it names from these files, and nothing from the disk. So do the bodies and colliders that are added
+    /// to a world of it. [`Rig::files`] lists those that it needs, as far as those that it has can tell.
+    #[must_use]
+    pub fn with_files(self, files: &Files) -> Self {
+        Self { folder: Location::new(self.folder.path, Some(files.clone())), ..self }
+    }
+
+    fn open_at(file: &Location) -> Result<Self> {
+        let label = file.to_string();
+        let bare_word = file.path.extension().is_none() && file.path.components().count() == 1;
+        if bare_word && !file.is_file() {
+            return Self::model(&label).map_err(|_| unknown_model(&label, "file or built-in model"));
+        }
+        Self::open_file(file)
+    }
+
+    pub(super) fn open_file(file: &Location) -> Result<Self> {
+        let label = file.to_string();
+        let rig = match import::rig_for(file)? {
             Some(document) => {
                 Self { drops: document.bodies[0].kind != BodyKind::Vehicle, document, label, ..Self::default() }
             }
-            None => Self::read_file(path)?,
+            None => Self::read_file(file)?,
         };
-        Ok(Self { folder: path.parent().map(Into::into).unwrap_or_default(), ..rig })
+        Ok(Self { folder: file.folder(), ..rig })
     }
 
     /// A rig may have any name. So it is only when it cannot be read that a name says what else the file is.
-    fn read_file(path: &Path) -> Result<Self> {
-        let label = path.display().to_string();
-        let may_be_foreign = path.extension().is_some() && !has_extension(path, &["json", "json5", "jsonc"]);
-        match Text::decode(&import::read_file(path)?) {
+    fn read_file(file: &Location) -> Result<Self> {
+        let label = file.to_string();
+        let may_be_foreign = file.path.extension().is_some() && !has_extension(&file.path, &["json", "json5", "jsonc"]);
+        match Text::decode(&import::read_file(file)?) {
             Ok(text) if may_be_foreign && !text.looks_like_a_rig() => {
-                Self::read(text, &label).map_err(|_| import::foreign(path))
+                Self::read(text, &label).map_err(|_| import::foreign(file))
             }
             Ok(text) => Self::read(text, &label),
-            Err(_) if may_be_foreign => Err(import::foreign(path)),
+            Err(_) if may_be_foreign => Err(import::foreign(file)),
             Err(fault) => Err(fault.in_file(label)),
         }
     }
@@ -229,11 +244,11 @@ impl Rig {
             bodies.chain(colliders).flatten().map(|file| import::beside(&rig.folder, file))
         });
         let mut seen = HashSet::new();
-        let mut files: Vec<PathBuf> = named.chain(gathering.files.iter().cloned()).collect();
-        files.retain(|file| seen.insert(file.clone()));
-        let companions: Vec<PathBuf> = files.iter().flat_map(|file| import::companions(file)).collect();
-        files.extend(companions.into_iter().filter(|file| seen.insert(file.clone())));
-        files
+        let mut files: Vec<Location> = named.chain(gathering.files.iter().cloned()).collect();
+        files.retain(|file| seen.insert(file.path.clone()));
+        let companions: Vec<Location> = files.iter().flat_map(import::companions).collect();
+        files.extend(companions.into_iter().filter(|file| seen.insert(file.path.clone())));
+        files.into_iter().map(|file| file.path).collect()
     }
 
     /// The rig as JSON.

@@ -20,21 +20,21 @@ pub const IN_MEMORY: &str = "writing to memory does not fail";
 /// another revision goes on without it.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct State {
-    clock: Clock,
+    pub clock: Clock,
     /// As JSON, so that it can gain keys.
-    solver: String,
-    gravity: Vector,
-    wind: Vector,
-    colliders: Vec<Pose>,
-    components: Vec<ComponentState>,
-    commands: CommandBuffer,
-    actors: BTreeMap<u32, Actor>,
-    origins: BTreeMap<u32, Origin>,
-    sprays: Vec<Spray>,
-    levers: Vec<Lever>,
-    cues_started: usize,
+    pub solver: String,
+    pub gravity: Vector,
+    pub wind: Vector,
+    pub colliders: Vec<Pose>,
+    pub components: Vec<ComponentState>,
+    pub commands: CommandBuffer,
+    pub actors: BTreeMap<u32, Actor>,
+    pub origins: BTreeMap<u32, Origin>,
+    pub sprays: Vec<Spray>,
+    pub levers: Vec<Lever>,
+    pub cues_started: usize,
     /// The solver's revision, and its encoded [`Learnt`].
-    learnt: (u32, Vec<u8>),
+    pub learnt: (u32, Vec<u8>),
 }
 
 /// Of each component; the overlaps; and what the last step had to tell.

@@ -19,15 +19,15 @@ pub type Source = Option<(usize, usize)>;
 /// The physical state.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ComponentState {
-    positions: Vec<Vector>,
-    velocities: Vec<Vector>,
-    arrival: Arrival,
-    grabs: Vec<(usize, Vector)>,
+    pub positions: Vec<Vector>,
+    pub velocities: Vec<Vector>,
+    pub arrival: Arrival,
+    pub grabs: Vec<(usize, Vector)>,
     /// Of the last frame that was stepped: its length in s, and each link's impulse in N·s.
-    seconds: f64,
-    impulses: Vec<f64>,
+    pub seconds: f64,
+    pub impulses: Vec<f64>,
     /// Of each link; empty if none is a beam, can snap or has been winched.
-    histories: Vec<History>,
+    pub histories: Vec<History>,
 }
 
 /// What the solver has learnt of a component. It can go on without, though not to the same bits.

@@ -1,11 +1,10 @@
 //! A glTF file's JSON, as a `.gltf` or a `.glb` holds it, and the other files that it names.
 
-use std::path::{Path, PathBuf};
-
 use data_url::DataUrl;
 use serde_json::Value;
 
 use crate::error::{Checked, Fault};
+use crate::import::Location;
 use crate::import::files::{Shelf, beside, is_absolute, meanings};
 use crate::rig::encoding;
 
@@ -50,7 +49,7 @@ impl<'a> Container<'a> {
 }
 
 /// The files of its buffers and images.
-pub fn companions(bytes: &[u8], folder: &Path) -> Vec<PathBuf> {
+pub fn companions(bytes: &[u8], folder: &Location) -> Vec<Location> {
     let Ok(Container { json, .. }) = Container::read(bytes) else { return Vec::new() };
     let items = ["buffers", "images"].into_iter().filter_map(|key| json[key].as_array()).flatten();
     let uris = items.filter_map(|item| item["uri"].as_str()).filter(|uri| DataUrl::process(uri).is_err());
@@ -58,7 +57,7 @@ pub fn companions(bytes: &[u8], folder: &Path) -> Vec<PathBuf> {
 }
 
 /// What a URI holds, or the file that it names. With no `folder`, no file is read.
-pub fn fetch(uri: &str, folder: Option<&Path>, shelf: &mut Shelf) -> Checked<Vec<u8>> {
+pub fn fetch(uri: &str, folder: Option<&Location>, shelf: &mut Shelf) -> Checked<Vec<u8>> {
     let refuse = |cause: String| Fault::new("uri", cause);
     if let Ok(data) = DataUrl::process(uri) {
         return Ok(data.decode_to_vec().map_err(|error| refuse(format!("its base64 is damaged: {error}")))?.0);

@@ -7,7 +7,7 @@ mod accessor;
 mod blender;
 mod budget;
 mod clip;
-#[cfg_attr(not(feature = "codecs"), path = "no_compression.rs")]
+#[cfg_attr(not(feature = "codecs"), location = "no_compression.rs")]
 mod compression;
 mod container;
 pub mod extensions;
@@ -19,7 +19,6 @@ mod piece;
 mod scene;
 mod schema;
 
-use std::path::Path;
 use std::sync::Arc;
 
 pub use clip::Clip;
@@ -32,6 +31,7 @@ pub use piece::Piece;
 use super::files::read_file;
 use super::model::{Group, Model, Object};
 use crate::error::{Checked, Fault, Result, suggestion, try_each};
+use crate::import::Location;
 
 #[derive(Debug)]
 pub struct Gltf {
@@ -49,11 +49,12 @@ pub struct Gltf {
 
 impl Gltf {
     /// Reads a `.gltf` with the files that it names, or a `.glb`.
-    pub fn open(path: &Path) -> Result<Self> {
-        let bytes = read_file(path)?;
-        let read =
-            |file: Container| extensions::check_required(&file.json).and_then(|()| Self::read(file, path.parent()));
-        Container::read(&bytes).and_then(read).map_err(|fault| fault.in_file(path.display()))
+    pub fn open(location: &Location) -> Result<Self> {
+        let bytes = read_file(location)?;
+        let read = |file: Container| {
+            extensions::check_required(&file.json).and_then(|()| Self::read(file, Some(&location.folder())))
+        };
+        Container::read(&bytes).and_then(read).map_err(|fault| fault.in_file(location))
     }
 
     /// Reads one that [`Package::to_glb`] wrote, and no other file.
@@ -61,7 +62,7 @@ impl Gltf {
         Self::read(Container::read(bytes)?, None)
     }
 
-    fn read(file: Container, folder: Option<&Path>) -> Checked<Self> {
+    fn read(file: Container, folder: Option<&Location>) -> Checked<Self> {
         let mut warnings = Vec::new();
         let package = Package::gather(file, folder, &mut warnings)?;
         let root = schema::read(&package.json)?;

@@ -1,7 +1,5 @@
 //! A glTF file with all its buffers and images gathered into one, as in a `.glb`, and nothing compressed.
 
-use std::path::Path;
-
 use serde_json::{Value, json};
 
 use super::compression;
@@ -11,6 +9,7 @@ use super::lists::Lists;
 use super::schema::{self, Draco, Files, Meshopt};
 use crate::appearance::Picture;
 use crate::error::{Checked, Fault, try_each};
+use crate::import::Location;
 use crate::import::files::{LARGEST_FILE, MIB, Shelf};
 use crate::memory;
 
@@ -30,7 +29,7 @@ struct Span {
 
 impl Package {
     /// `folder` is what its other files are relative to.
-    pub(super) fn gather(file: Container, folder: Option<&Path>, warnings: &mut Vec<String>) -> Checked<Self> {
+    pub(super) fn gather(file: Container, folder: Option<&Location>, warnings: &mut Vec<String>) -> Checked<Self> {
         let Container { json, bin: mut own } = file;
         let files: Files = schema::read(&json)?;
         let stated = files.buffers.iter().fold(0_u64, |sum, buffer| sum.saturating_add(buffer.byte_length as u64));

@@ -2,18 +2,18 @@
 
 use std::cell::OnceCell;
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
 
 use super::syntax::{self, Item};
 use crate::error::{Checked, Fault};
 use crate::import::JBEAM;
+use crate::import::Location;
 use crate::import::files::{MIB, read_text};
 use crate::import::notes::{Line, Notes};
 use crate::import::vehicle::LARGEST_VEHICLE;
-use crate::paths::{folder_of, has_extension};
+use crate::paths::has_extension;
 
 pub struct Library<'a> {
-    path: &'a Path,
+    location: &'a Location,
     /// Its name, and its parts.
     pub own: (&'a str, Item),
     /// Read only if a slot needs them.
@@ -28,18 +28,16 @@ struct Others {
 }
 
 /// The other JBeam files in this one's folder, in order.
-pub fn siblings(path: &Path) -> Vec<PathBuf> {
-    let all = std::fs::read_dir(folder_of(path)).into_iter().flatten().flatten().map(|entry| entry.path());
-    let is_sibling =
-        |other: &PathBuf| has_extension(other, JBEAM) && other.is_file() && other.file_name() != path.file_name();
-    let mut siblings: Vec<PathBuf> = all.filter(is_sibling).collect();
-    siblings.sort();
-    siblings
+pub fn siblings(location: &Location) -> Vec<Location> {
+    let is_sibling = |other: &Location| {
+        has_extension(&other.path, JBEAM) && other.is_file() && other.path.file_name() != location.path.file_name()
+    };
+    location.neighbours().into_iter().filter(is_sibling).collect()
 }
 
 impl<'a> Library<'a> {
-    pub fn new(path: &'a Path, file: &'a str, own: Item) -> Self {
-        Self { path, own: (file, own), others: OnceCell::new() }
+    pub fn new(location: &'a Location, file: &'a str, own: Item) -> Self {
+        Self { location, own: (file, own), others: OnceCell::new() }
     }
 
     /// A part, with the name of its file.
@@ -56,8 +54,8 @@ impl<'a> Library<'a> {
     }
 
     fn read_others(&self, asking: Line, notes: &mut Notes) -> Checked<Others> {
-        let paths = siblings(self.path);
-        let sizes = paths.iter().filter_map(|path| Some(path.metadata().ok()?.len()));
+        let paths = siblings(self.location);
+        let sizes = paths.iter().filter_map(Location::size);
         if sizes.fold(0, u64::saturating_add) > LARGEST_VEHICLE {
             let cause = format!(
                 "a slot's part is sought in the other JBeam files of this folder, which come to more than {} MiB; \
@@ -67,9 +65,10 @@ impl<'a> Library<'a> {
             return Err(Fault::new(asking.to_string(), cause));
         }
         let mut others = Others::default();
-        for path in paths {
-            let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-            let Some((parts, _)) = read_text(&path, LARGEST_VEHICLE).ok().and_then(|text| syntax::parse(&text).ok())
+        for location in paths {
+            let name = location.path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+            let Some((parts, _)) =
+                read_text(&location, LARGEST_VEHICLE).ok().and_then(|text| syntax::parse(&text).ok())
             else {
                 notes.about(asking, &name, "a file that was searched for a part cannot be read; check it on its own");
                 continue;

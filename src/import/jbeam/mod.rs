@@ -8,7 +8,6 @@ mod syntax;
 mod table;
 
 use std::collections::HashMap;
-use std::path::Path;
 
 use library::Library;
 pub use library::siblings;
@@ -19,6 +18,7 @@ use super::notes::{Line, Notes};
 use super::vehicle::{Vehicle, friction, reachable};
 use crate::error::{Checked, Fault};
 use crate::geometry::Vector;
+use crate::import::Location;
 use crate::rig::{Node, Slide};
 
 /// Sections that bear load, and that are not read.
@@ -35,13 +35,13 @@ struct Builder<'a> {
     names: HashMap<String, u32>,
 }
 
-/// `file` is what warnings call the one at `path`, and `variant` is the part to load.
-pub fn parse(text: &str, path: &Path, file: &str, variant: Option<&str>) -> Checked<Vehicle> {
+/// `file` is what warnings call the one at `location`, and `variant` is the part to load.
+pub fn parse(text: &str, location: &Location, file: &str, variant: Option<&str>) -> Checked<Vehicle> {
     let ((own, surplus), mut notes) = (syntax::parse(text)?, Notes::default());
     surplus
         .into_iter()
         .for_each(|number| notes.add(Line { file, number }, "what follows the last closing bracket is skipped"));
-    let library = Library::new(path, file, own);
+    let library = Library::new(location, file, own);
     let parts = parts::gather(&library, variant, &mut notes)?;
     let keys = parts.iter().flat_map(|part| part.item.entries().iter().map(|(key, item)| (&**key, (part.file, item))));
     let scales = keys.clone().filter(|(key, _)| key.starts_with("scale")).collect();

@@ -3,7 +3,6 @@
 mod syntax;
 
 use std::borrow::Cow;
-use std::path::{Path, PathBuf};
 
 use syntax::{Element, Header, whole};
 
@@ -13,6 +12,7 @@ use super::polygons::check_corners;
 use crate::appearance::{Json, Library, Material, Picture, Rgba, Uv, WHITE, srgb};
 use crate::error::{Checked, Fault};
 use crate::geometry::Vector;
+use crate::import::Location;
 use crate::rig::encoding;
 
 /// Which of an element's properties hold what Sinew reads.
@@ -47,7 +47,7 @@ struct Reader {
 }
 
 /// `folder` is what its textures are relative to.
-pub fn parse(bytes: &[u8], folder: &Path) -> Checked<Model> {
+pub fn parse(bytes: &[u8], folder: &Location) -> Checked<Model> {
     let bytes = in_ascii(bytes)?;
     let (header, rest) = Header::split(&bytes)?;
     let mut text = String::new();
@@ -64,12 +64,12 @@ pub fn parse(bytes: &[u8], folder: &Path) -> Checked<Model> {
     if data.has_more() {
         reader.model.warnings.push("it has more data than its header lists, which is left out".to_owned());
     }
-    let textures: Vec<PathBuf> = header.textures.iter().map(|name| companion(folder, name)).collect();
+    let textures: Vec<Location> = header.textures.iter().map(|name| companion(folder, name)).collect();
     reader.finish(&textures)
 }
 
 /// The files of its textures.
-pub fn companions(bytes: &[u8], folder: &Path) -> Vec<PathBuf> {
+pub fn companions(bytes: &[u8], folder: &Location) -> Vec<Location> {
     let header = in_ascii(bytes).and_then(|bytes| Ok(Header::split(&bytes)?.0)).unwrap_or_default();
     header.textures.iter().flat_map(|name| meanings(folder, name)).collect()
 }
@@ -157,7 +157,7 @@ impl Reader {
         }
     }
 
-    fn finish(self, textures: &[PathBuf]) -> Checked<Model> {
+    fn finish(self, textures: &[Location]) -> Checked<Model> {
         let Self { mut model, colors, uvs, polygons, finishes } = self;
         let count = model.mesh.vertices.len();
         let strays = |corners: &[u32]| corners.iter().any(|&corner| corner as usize >= count);
@@ -196,7 +196,7 @@ impl Reader {
 }
 
 /// A material for each, with its place in the library if it can be read.
-fn read_textures(paths: &[PathBuf], warnings: &mut Vec<String>) -> (Library, Vec<Option<u32>>) {
+fn read_textures(paths: &[Location], warnings: &mut Vec<String>) -> (Library, Vec<Option<u32>>) {
     let (mut library, mut shelf) = (Library::default(), Shelf::new());
     let mut add = |picture: Picture| {
         let picture = library.add_picture(picture);
@@ -204,6 +204,6 @@ fn read_textures(paths: &[PathBuf], warnings: &mut Vec<String>) -> (Library, Vec
         library.materials.push(Material::of_texture(texture));
         library.materials.len() as u32 - 1
     };
-    let places = paths.iter().map(|path| shelf.picture(path, warnings).map(&mut add)).collect();
+    let places = paths.iter().map(|location| shelf.picture(location, warnings).map(&mut add)).collect();
     (library, places)
 }

@@ -7,12 +7,11 @@ mod humanoid;
 mod stance;
 
 use std::collections::{HashMap, HashSet};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use anatomy::{Anatomy, Capsule};
-use costume::Mount;
-pub use costume::{Costume, Fitting};
+pub use costume::{Costume, Fitting, Mount};
 use nalgebra::{Matrix4, Point3};
 use stance::Stance;
 
@@ -21,6 +20,7 @@ use super::names::unique;
 use super::skeleton::{self, Segment, human};
 use crate::error::{Checked, Fault};
 use crate::geometry::{Bounds, Placement, Pose, Turn, Vector};
+use crate::import::Location;
 use crate::import::gltf::{Clip, Gltf};
 use crate::rig::Body;
 
@@ -35,12 +35,13 @@ const INSTANT: f64 = 1e-3;
 pub struct Wardrobe(HashMap<PathBuf, Arc<Gltf>>);
 
 impl Wardrobe {
-    fn open(&mut self, path: &Path) -> Checked<Arc<Gltf>> {
-        if !self.0.contains_key(path) {
-            let gltf = crate::import::read_character(path).map_err(|error| Fault::new("file", error.to_string()))?;
-            self.0.insert(path.to_owned(), Arc::new(gltf));
+    fn open(&mut self, location: &Location) -> Checked<Arc<Gltf>> {
+        if !self.0.contains_key(&location.path) {
+            let gltf =
+                crate::import::read_character(location).map_err(|error| Fault::new("file", error.to_string()))?;
+            self.0.insert(location.path.clone(), Arc::new(gltf));
         }
-        Ok(self.0[path].clone())
+        Ok(self.0[&location.path].clone())
     }
 }
 
@@ -105,8 +106,8 @@ fn inverse(matrix: &Matrix4<f64>) -> Matrix4<f64> {
     matrix.try_inverse().unwrap_or_else(Matrix4::identity)
 }
 
-pub fn generate(body: &Body, path: &Path, wardrobe: &mut Wardrobe) -> Checked<Assembly> {
-    let gltf = wardrobe.open(path)?;
+pub fn generate(body: &Body, location: &Location, wardrobe: &mut Wardrobe) -> Checked<Assembly> {
+    let gltf = wardrobe.open(location)?;
     let (figure, mut assembly) = (Figure::new(&gltf, body)?, Assembly::new(body, 0.0));
     let (mut modelled, started) = (figure.globals(&gltf.hierarchy.locals()), figure.globals(&figure.locals(0.0)));
     let mut anatomy = Anatomy::new(&gltf, &modelled).map_err(|fault| fault.under("file"))?;

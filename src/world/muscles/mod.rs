@@ -7,7 +7,7 @@ mod reach;
 mod reflex;
 
 pub use handle::Muscles;
-use reflex::Reflex;
+pub use reflex::Reflex;
 use serde::{Deserialize, Serialize};
 
 use super::clock::Span;
@@ -21,23 +21,23 @@ use crate::shapes::{self, Intent, Skeleton};
 /// A body whose muscles have been given something to do. This is part of the snapshot format.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Actor {
-    intent: Intent,
-    reflex: Reflex,
+    pub intent: Intent,
+    pub reflex: Reflex,
     /// What each bone's muscle was last given.
-    aims: Vec<Aim>,
+    pub aims: Vec<Aim>,
     /// Working space.
     #[serde(skip)]
-    next_aims: Vec<Aim>,
+    pub next_aims: Vec<Aim>,
     #[serde(skip)]
-    poses: Vec<Pose>,
+    pub poses: Vec<Pose>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-struct Aim {
+pub struct Aim {
     /// From rest, relative to the bone's parent.
-    turn: Turn,
+    pub turn: Turn,
     /// From 0 to 1.
-    tone: f64,
+    pub tone: f64,
 }
 
 /// A body as it is now.

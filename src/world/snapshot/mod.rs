@@ -4,21 +4,22 @@
 //! the version and checksum are little-endian `u32`s. It holds the rig spelled out, so it depends on no other file and on
 //! no generator.
 //!
-//! Those two types and all that they hold are the format: changing any of it takes a new version, and a migration from
-//! this one.
+//! Those two types and all that they hold are the format: changing any of it takes a new version, once this one is
+//! frozen as `version_1.rs` is.
 
 mod version_1;
 
-use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use version_1::Thaw;
 
 use super::state::IN_MEMORY;
 use super::{Rig, World, build};
 use crate::engine::{MAX_WIDTH, Simulation, Vectors};
 use crate::error::{Checked, Error, Fault, Result};
+use crate::import::Location;
 use crate::import::gltf::Gltf;
 use crate::rig::Document;
 use crate::shapes::{Body, Costume, Cover, Fitting, Roster, Scene, Wardrobe};
@@ -29,7 +30,7 @@ const LABEL: &str = "snapshot";
 
 /// What a world is made of. Bodies are counted as [`Scene::all_bodies`] gives them.
 #[derive(Serialize, Deserialize)]
-struct Setup<C = Cover> {
+pub struct Setup {
     /// Spelled out.
     rig: String,
     fingerprint: u32,
@@ -38,7 +39,7 @@ struct Setup<C = Cover> {
     originals: (Vec<u32>, String),
     characters: Vec<Character>,
     /// Of each body.
-    covers: Vec<Option<C>>,
+    covers: Vec<Option<Cover>>,
 }
 
 /// A `.glb` file, and each body that wears it.
@@ -103,7 +104,13 @@ impl World {
         let Some((rest, checksum)) = own else {
             let restored = Self::read(bytes, self.vectors)?;
             let (pool, warnings) = (self.pool.take(), std::mem::take(&mut self.warnings));
-            *self = Self { pool, warnings, warned: std::mem::take(&mut self.warned), ..restored };
+            *self = Self {
+                pool,
+                warnings,
+                folder: std::mem::take(&mut self.folder),
+                warned: std::mem::take(&mut self.warned),
+                ..restored
+            };
             return Ok(());
         };
         let (state, _) = rest
@@ -131,17 +138,17 @@ impl World {
             return Err(damaged());
         }
         let version = u32::from_le_bytes(*version);
-        let (setup, state) = match version {
-            1 => Setup::<version_1::Cover>::take_from(payload)?,
-            VERSION => Setup::<Cover>::take_from(payload)?,
+        let ((setup, state), state_length) = match version {
+            1 => decode::<version_1::Setup, version_1::State>(payload)?.thaw(),
+            VERSION => decode(payload)?,
             _ => {
                 let cause =
                     format!("it is version {version}, and this Sinew reads up to version {VERSION}; update Sinew");
                 return Err(refuse(cause));
             }
         };
-        let head = &bytes[..bytes.len() - checksum.len() - state.len()];
-        let (state, fingerprint) = (postcard::from_bytes(state).map_err(|_| damaged())?, setup.fingerprint);
+        let head = &bytes[..bytes.len() - checksum.len() - state_length];
+        let fingerprint = setup.fingerprint;
         let mut world = Self::of(setup.into_scene()?, fingerprint, vectors);
         world.recall(state).ok_or_else(misfit)?;
         if version == VERSION {
@@ -158,14 +165,10 @@ fn checksum_after(earlier: u32, bytes: &[u8]) -> [u8; 4] {
     hasher.finalize().to_le_bytes()
 }
 
-impl<C: DeserializeOwned + Into<Cover>> Setup<C> {
-    /// In its present form, with the bytes that follow it.
-    fn take_from(bytes: &[u8]) -> Result<(Setup, &[u8])> {
-        let (Self { rig, fingerprint, roster, originals, characters, covers }, rest) =
-            postcard::take_from_bytes(bytes).map_err(|_| damaged())?;
-        let covers = covers.into_iter().map(|cover| cover.map(Into::into)).collect();
-        Ok((Setup { rig, fingerprint, roster, originals, characters, covers }, rest))
-    }
+/// A setup and a state, and how many bytes the state took.
+fn decode<Setup: DeserializeOwned, State: DeserializeOwned>(payload: &[u8]) -> Result<((Setup, State), usize)> {
+    let (setup, rest) = postcard::take_from_bytes(payload).map_err(|_| damaged())?;
+    Ok(((setup, postcard::from_bytes(rest).map_err(|_| damaged())?), rest.len()))
 }
 
 impl Setup {
@@ -192,13 +195,13 @@ impl Setup {
             return Err(damaged());
         }
         let expand = || -> Checked<Scene> {
-            let mut scene = Scene::expand(&rig, Path::new(""))?;
+            let mut scene = Scene::expand(&rig, &Location::default())?;
             for (&serial, body) in self.originals.0.iter().zip(&originals.bodies) {
                 scene.size().and(body)?;
                 let name = body.name.clone().unwrap_or_default();
                 scene
                     .originals
-                    .insert(serial, Body::expand(body, name, Path::new(""), &mut Wardrobe::default())?.into());
+                    .insert(serial, Body::expand(body, name, &Location::default(), &mut Wardrobe::default())?.into());
             }
             Ok(scene)
         };
