@@ -4,6 +4,7 @@
 mod common;
 
 mod cast;
+mod files;
 mod frames;
 mod include;
 mod misuse;

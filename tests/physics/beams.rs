@@ -304,14 +304,14 @@ fn too_few_substeps_soften_beams_with_a_warning_and_do_not_explode() {
 #[test]
 fn a_spring_that_could_break_moves_everything_as_one_that_could_not() {
     let body = json!({ "type": "box", "resolution": 3, "youngs_modulus": 1e5, "position": [0, 1, 0], "rotation": [20, 0, 10] });
-    let (rig, _) = sinew::Rig::from_json(&json!({ "colliders": ground(), "bodies": [body] }).to_string())
+    let (rig, _) = sinew::Rig::from_json(&json!({ "colliders": [{ "type": "plane" }], "bodies": [body] }).to_string())
         .and_then(|rig| rig.spelled_out())
         .unwrap();
     // With two substeps, the springs are projected.
-    for substeps in ["null", "2"] {
+    for substeps in [None, Some("2")] {
         let hash = |key: Option<&str>| {
             let mut rig = rig.clone();
-            rig.set("solver.substeps", substeps).unwrap();
+            substeps.inspect(|count| rig.set("solver.substeps", count).unwrap());
             key.inspect(|key| rig.set(&format!("bodies.0.links.7.{key}"), "1e8").unwrap());
             let mut world = World::new(&rig).unwrap();
             run(&mut world, 1.0);

@@ -46,6 +46,26 @@ fn any_thread_count_and_vector_width_gives_the_same_bits() {
 }
 
 #[test]
+fn a_team_that_shares_one_island_gives_the_same_bits() {
+    let solid = json!({ "type": "box", "resolution": 18, "youngs_modulus": 2e3, "position": [0, 0.51, 0], "velocity": [1, -2, 0], "pins": [17] });
+    let flag = json!({ "type": "cloth", "resolution": 72, "pins": ["back"], "position": [0, 0.1, 0], "drag": 0.1 });
+    let hair = json!({ "type": "hair", "count": 600, "position": [0, 0.3, 0] });
+    let cube = |index: u32| json!({ "type": "box", "size": 0.2, "resolution": 4, "position": [0.2 * f64::from(index % 6), 0.1 + 0.22 * f64::from(index / 6), 0] });
+    for bodies in [vec![solid], vec![flag], vec![hair], (0..36).map(cube).collect()] {
+        let rig = json!({ "air": { "wind": [3, 0, 1] }, "water": { "level": 0.08 }, "colliders": [{ "type": "plane" }], "bodies": bodies });
+        let alone = world(&with(rig, json!({ "solver": { "max_substeps": 40 } })));
+        let expected = after(alone.clone(), 0.1);
+        for (threads, lanes) in [(2, 16), (5, 4)] {
+            let mut world = alone.clone();
+            world.set_threads(threads).unwrap();
+            world.limit_vector_width(lanes);
+            assert!(after(world.clone(), 0.1) == expected, "{} on {threads} threads", bodies[0]);
+            assert!(!world.shared_time().is_zero(), "{} was never shared", bodies[0]);
+        }
+    }
+}
+
+#[test]
 fn a_snapshot_goes_on_bit_for_bit() {
     for (name, rig) in rigs() {
         let mut world = World::new(&rig).unwrap();

@@ -72,7 +72,7 @@ impl ContactCache {
     }
 }
 
-/// A contact that is in contact between frames.
+/// One that lasts from frame to frame.
 pub type CachedContact = (Key, ContactCache);
 
 #[derive(Clone, Copy, Debug)]

@@ -43,7 +43,8 @@ pub struct Lists {
     pub candidates: Vec<Candidate>,
     /// A candidate that becomes a contact stays one for the rest of the frame.
     pub contacts: Vec<Contact>,
-    needs_contacts: HashSet<Key>,
+    /// The candidates that have been made contacts, or found unable to be.
+    promoted: HashSet<Key>,
 }
 
 /// What it takes to make a contact of a candidate.
@@ -70,7 +71,7 @@ impl Manifold {
         let mut lists = spare.map(|spare| std::mem::take(&mut spare.lists)).unwrap_or_default();
         lists.candidates.clear();
         lists.contacts.clear();
-        lists.needs_contacts.clear();
+        lists.promoted.clear();
         Self { members, terms, searched: None, suspicious: true, lists }
     }
 
@@ -80,8 +81,7 @@ impl Manifold {
 
     /// Makes contacts of the candidates that the drift, which ends at `time`, may bring together.
     pub fn watch(&mut self, context: Context, pass: &Pass, time: f64) {
-        let (other, time, Lists { candidates, contacts, needs_contacts }) =
-            (self.party(), time as f32, &mut self.lists);
+        let (other, time, Lists { candidates, contacts, promoted }) = (self.party(), time as f32, &mut self.lists);
         let key = |candidate: &Candidate| Key { other, kinds: candidate.kinds, indices: candidate.indices };
         let recall = |candidate: &Candidate| {
             let found = pass
@@ -103,7 +103,7 @@ impl Manifold {
                 continue;
             }
             let candidate = candidates.swap_remove(index);
-            if needs_contacts.insert(key(&candidate)) {
+            if promoted.insert(key(&candidate)) {
                 contacts.extend(contact(&candidate, key(&candidate), recall(&candidate), context, pass));
             }
         }
