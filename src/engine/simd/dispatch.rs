@@ -45,7 +45,8 @@ impl Vectors {
     }
 
     /// Runs the kernel with the widest vectors that have no more than `width` lanes.
-    #[inline]
+    // Inlined, every width of the kernel would be compiled again for each caller.
+    #[inline(never)]
     pub fn run<K: Kernel>(self, width: usize, kernel: K) -> K::Output {
         macro_rules! try_width {
             ($lanes:literal, $cpu:expr, $vector:ty) => {

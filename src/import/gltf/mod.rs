@@ -7,7 +7,7 @@ mod accessor;
 mod blender;
 mod budget;
 mod clip;
-#[cfg_attr(not(feature = "codecs"), location = "no_compression.rs")]
+#[cfg_attr(not(feature = "codecs"), path = "no_compression.rs")]
 mod compression;
 mod container;
 pub mod extensions;
