@@ -48,7 +48,7 @@ impl World {
     }
 
     fn state_size(&self, nodes: usize, links: usize) -> usize {
-        let beams = self.scene.bodies.iter().any(|body| body.settings.beams);
+        let beams = self.scene.bodies.iter().any(|body| body.census().may_fail);
         500 * self.scene.bodies.len()
             + 80 * nodes
             + if beams { 32 } else { 8 } * links

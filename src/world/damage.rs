@@ -117,7 +117,7 @@ impl World {
         overloaded
     }
 
-    /// `overloaded` has links that are not beams by their place in the component, the worst first, each
+    /// `overloaded` has plain links, or any that are cut, by their place in the component, the worst first, each
     /// with its tension. The component's events start at `first`. If they are `cut`, all give way, and any sheet parts.
     pub(super) fn give_way(&mut self, component: usize, overloaded: &[(usize, f64)], first: usize, cut: bool) {
         let time = self.time();
@@ -139,8 +139,8 @@ impl World {
             if let Some(index) = body {
                 let body = scene.body_mut(index);
                 let ends = body.assembly.links[own].ends.map(|end| (index, end));
-                let parts =
-                    if cut { !body.settings.beams && body.assembly.cells.is_empty() } else { body.settings.tears };
+                let is_a_frame = body.settings.beams || body.census().may_fail && !body.settings.tears;
+                let parts = if cut { !is_a_frame && body.assembly.cells.is_empty() } else { body.settings.tears };
                 let parts = parts && body.assembly.is_edge(own);
                 if (parts || !cut) && ends.iter().any(|end| relieved.contains(end)) || body.assembly.links[own].broken {
                     relieved.extend(ends.into_iter().filter(|_| body.assembly.faces.is_empty()));

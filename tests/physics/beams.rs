@@ -349,3 +349,14 @@ fn a_spring_between_two_pins_snaps_as_they_part() {
         assert_eq!(first(&world).broken, broken);
     }
 }
+
+#[test]
+fn a_projected_spring_that_snaps_does_not_fling_its_neighbour() {
+    let nodes = json!([{ "pinned": true }, { "position": [1, 0, 0], "mass": 0.01 }, { "position": [2, 0, 0], "mass": 500, "velocity": [1, 0, 0] }]);
+    let links = json!([{ "nodes": [0, 1], "stiffness": 1e6, "strength": 1100 }, { "nodes": [1, 2], "stiffness": 1e6, "strength": 1000 }]);
+    let body = json!({ "name": "b", "nodes": nodes, "links": links });
+    let mut world = world(&json!({ "gravity": [0, 0, 0], "solver": { "substeps": 4 }, "bodies": [body] }));
+    // At 1,000 N the first spring holds 0.5 J, which could give the light node 10 m/s.
+    watch(&mut world, 0.2, |world| assert!(node(world, "b.1").velocity().norm() < 10.0));
+    assert_eq!(Vec::from_iter(world.links().map(|link| link.broken)), [false, true]);
+}

@@ -4,8 +4,9 @@
 //! that kick's impulse, and masks the spring's lane for the rest of the frame.
 
 use super::Links;
-use super::batch::{APPLIED, DAMPING, IMPULSE, STIFFNESS};
+use super::batch::{DAMPING, IMPULSE, STIFFNESS};
 use super::graph::{ColouredGraph, Seat};
+use crate::engine::Vector;
 use crate::engine::constraints::Kick;
 use crate::engine::constraints::failure::{Failure, Strength, keep_peak};
 
@@ -52,6 +53,45 @@ pub fn fit(springs: &ColouredGraph, strengths: &[(usize, Strength)]) -> Vec<Fuse
     fuses
 }
 
+impl Fuse {
+    fn is_live(&self) -> bool {
+        self.blown.is_none() && (self.stiffness > 0.0 || self.damping > 0.0)
+    }
+
+    /// In this kick so far, in N.
+    fn tension(&self, springs: &mut ColouredGraph, kick: &Kick) -> f64 {
+        let (batch, slot) = springs.at(self.seat);
+        let impulse = (batch.state.get(slot, IMPULSE) - self.earlier) / kick.substep.counted;
+        if self.is_live() { f64::from(impulse / kick.substep.kick_time()) } else { 0.0 }
+    }
+
+    fn edge(&self, kick: &Kick) -> Vector {
+        kick.nodes.position(self.ends[1]) - kick.nodes.position(self.ends[0])
+    }
+
+    fn is_overloaded(&self, tension: f64, kick: &Kick) -> bool {
+        self.is_live() && !self.strength.bears(tension, || self.edge(kick).norm())
+    }
+
+    fn blow(&mut self, tension: f64, springs: &mut ColouredGraph, kick: &Kick) {
+        self.blown = Some(Failure { link: self.link, broke: true, time: kick.time, tension });
+        let (batch, slot) = springs.at(self.seat);
+        [STIFFNESS, DAMPING].into_iter().for_each(|field| batch.law.set(slot, field, 0.0));
+    }
+
+    /// Undoes this kick's impulse.
+    fn take_back(&self, tension: f64, springs: &mut ColouredGraph, kick: &mut Kick) {
+        let (batch, slot) = springs.at(self.seat);
+        batch.state.set(slot, IMPULSE, self.earlier);
+        let direction = self.edge(kick).try_normalize(0.0).unwrap_or_default();
+        let pull = direction * (tension * f64::from(kick.substep.kick_time()));
+        let state = &mut kick.nodes.state;
+        for (node, taken_back) in self.ends.into_iter().zip([-pull, pull]) {
+            state.set_velocity(node, state.velocity_of(node) + taken_back * state.inverse_mass_of(node));
+        }
+    }
+}
+
 impl Links {
     /// Each spring that can snap, with the tension of the largest magnitude that it has borne, in N.
     pub fn peaks(&self) -> impl Iterator<Item = (usize, f32)> {
@@ -83,25 +123,31 @@ impl Links {
         }
     }
 
-    /// After they have.
+    /// After they have, as forces.
     pub(super) fn blow_fuses(&mut self, kick: &mut Kick) {
-        for fuse in self.fuses.iter_mut().filter(|fuse| fuse.blown.is_none()) {
-            let (batch, slot) = self.springs.at(fuse.seat);
-            let impulse = f64::from((batch.state.get(slot, IMPULSE) - fuse.earlier) / kick.substep.counted);
-            let tension = impulse / f64::from(kick.substep.kick_time());
-            let edge = || kick.nodes.position(fuse.ends[1]) - kick.nodes.position(fuse.ends[0]);
+        for fuse in &mut self.fuses {
+            let tension = fuse.tension(&mut self.springs, kick);
             keep_peak(&mut fuse.next_peak, tension as f32);
-            if fuse.strength.bears(tension, || edge().norm()) {
-                continue;
-            }
-            fuse.blown = Some(Failure { link: fuse.link, broke: true, time: kick.time, tension });
-            [STIFFNESS, DAMPING, APPLIED].into_iter().for_each(|field| batch.law.set(slot, field, 0.0));
-            batch.state.set(slot, IMPULSE, fuse.earlier);
-            let (pull, state) = (edge().try_normalize(0.0).unwrap_or_default() * impulse, &mut kick.nodes.state);
-            for (node, taken_back) in fuse.ends.into_iter().zip([-pull, pull]) {
-                state.set_velocity(node, state.velocity_of(node) + taken_back * state.inverse_mass_of(node));
+            if fuse.is_overloaded(tension, kick) {
+                fuse.blow(tension, &mut self.springs, kick);
+                fuse.take_back(tension, &mut self.springs, kick);
             }
         }
+    }
+
+    /// After they have been projected. Those of a strand are solved together, so one that blows may relieve the rest. Returns
+    /// whether one did. They must then be projected again, which takes back its impulse and theirs with it.
+    pub(super) fn blow_worst_fuse(&mut self, kick: &mut Kick) -> bool {
+        let tensions = self.fuses.iter_mut().map(|fuse| (fuse.tension(&mut self.springs, kick), fuse));
+        let overloaded = tensions.filter(|(tension, fuse)| fuse.is_overloaded(*tension, kick));
+        let load = |(tension, fuse): &(f64, &mut Fuse)| tension.abs() / fuse.strength.force;
+        let Some((tension, worst)) = overloaded.max_by(|a, b| load(a).total_cmp(&load(b))) else {
+            self.blow_fuses(kick);
+            return false;
+        };
+        keep_peak(&mut worst.next_peak, tension as f32);
+        worst.blow(tension, &mut self.springs, kick);
+        true
     }
 
     /// Makes the last attempt the present. A blown fuse stays so until its component is rebuilt without the spring.

@@ -134,7 +134,7 @@ impl Constraint for Links {
     }
 
     fn cost(&self) -> usize {
-        self.count()
+        self.count() + self.fuses.len()
     }
 
     fn reach(&self) -> usize {
@@ -207,9 +207,13 @@ impl Constraint for Links {
             // Springs have compliance, and need regularising only where that is asked for to be safe.
             let regularisation = regularisation * regularisation;
             let kernel = Projection::<true> { substep, vectors, lead, regularisation, anchored_regularisation };
-            kick.outcome.load =
-                kick.outcome.load.max(self.springs.sweep(executor, Sweep::Symmetric, &mut kick.nodes.state, kernel));
-            self.blow_fuses(kick);
+            loop {
+                let load = self.springs.sweep(executor, Sweep::Symmetric, &mut kick.nodes.state, kernel);
+                if !self.blow_worst_fuse(kick) {
+                    kick.outcome.load = kick.outcome.load.max(load);
+                    break;
+                }
+            }
         }
         let kernel = Projection::<false> { substep, vectors, lead, regularisation, anchored_regularisation };
         kick.outcome.load = kick.outcome.load.max(self.rigid.sweep(executor, sweep, &mut kick.nodes.state, kernel));
