@@ -19,7 +19,7 @@ impl World {
         let part = &mut scene.body_mut(body as usize).assembly.nodes[index as usize];
         (part.pinned, part.velocity) = (pinned, Vector3::zeros());
         self.simulation.components[component].add_velocity(place, -velocity * f64::from(pinned));
-        self.commands.pins.retain(|order| order.0 != node);
+        self.commands.pins.retain(|command| command.0 != node);
         self.adopt(scene, &[]);
         Ok(())
     }

@@ -49,9 +49,9 @@ impl World {
         self.actors.retain(|serial, _| stays(serial));
         self.origins.retain(|serial, _| stays(serial));
         self.warned.retain(stays);
-        self.commands.pins.retain(|order| scene.node_address(order.0).is_ok());
-        self.commands.colliders.retain(|order| stays(&order.0.0));
-        self.commands.lengths.retain(|order| scene.link_address(order.0).is_ok());
+        self.commands.pins.retain(|command| scene.node_address(command.0).is_ok());
+        self.commands.colliders.retain(|command| stays(&command.0.0));
+        self.commands.lengths.retain(|command| scene.link_address(command.0).is_ok());
         (self.scene, self.plan, self.mould) = (scene.into(), plan.into(), Mould::default().into());
     }
 }

@@ -95,6 +95,7 @@ impl World {
     }
 
     /// Has steps run on a pool of the host's own, in place of [threads that it starts](Self::set_threads). The results are the same.
+    /// Worlds that step at the same time on one pool may each wait for the other.
     ///
     /// ```
     /// let pool = std::sync::Arc::new(sinew::rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap());

@@ -264,7 +264,12 @@ impl Rig {
             scene.all_bodies().filter(|body| body.assembly.costume.is_some() || body.assembly.cover.is_some());
         let bared = characters
             .map(|body| format!("body `{}`: spelled out, it has its nodes but not its own mesh and UVs", body.name));
-        let rig = Self { document: scene.spelled_out(), label: self.label.clone(), ..Self::default() };
+        let rig = Self {
+            document: scene.spelled_out(),
+            label: self.label.clone(),
+            folder: self.folder.at(""),
+            ..Self::default()
+        };
         Ok((rig, scene.warnings().into_iter().chain(bared).collect()))
     }
 

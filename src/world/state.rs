@@ -11,7 +11,8 @@ use crate::engine::{ComponentState, InitialOverlap, Party, WarmStart};
 use crate::geometry::{Pose, Vector};
 use crate::rig::Solver;
 
-/// Raise this whenever anything in [`Learnt`] changes its form or meaning.
+/// Raise this whenever anything in [`Learnt`] changes its form or meaning. Earlier revisions are read with today's types, so
+/// an arm of `recall` whose types change must go too.
 const SOLVER_REVISION: u32 = 2;
 
 pub const IN_MEMORY: &str = "writing to memory does not fail";
@@ -75,7 +76,7 @@ impl World {
             .components
             .iter_mut()
             .zip(state.components)
-            .try_for_each(|(component, memory)| component.recall(memory, executor))?;
+            .try_for_each(|(component, own)| component.recall(own, executor))?;
         let (warm_start, overlaps, news): Learnt = match state.learnt {
             (SOLVER_REVISION, bytes) => postcard::from_bytes(&bytes).ok()?,
             // It had the numbers of all the kinds of constraint in one list.

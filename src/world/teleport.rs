@@ -44,7 +44,7 @@ impl World {
             let origin = self.origins.entry(serial).or_default();
             origin.moved = movement * origin.moved;
             self.actors.entry(serial).and_modify(|actor| actor.teleport(movement));
-            for (_, trip) in self.commands.pins.iter_mut().filter(|order| order.0.body().0 == serial) {
+            for (_, trip) in self.commands.pins.iter_mut().filter(|command| command.0.body().0 == serial) {
                 trip.goal = movement.transform_point(&trip.goal.into()).coords;
             }
             self.drawing.forget(serial);
@@ -62,7 +62,7 @@ impl World {
         );
         let origin = self.origins.entry(collider.0).or_default();
         origin.moved = movement * origin.moved;
-        let trips = self.commands.colliders.iter_mut().filter(|order| order.0 == collider);
+        let trips = self.commands.colliders.iter_mut().filter(|command| command.0 == collider);
         trips.for_each(|(_, trip)| trip.goal = movement * trip.goal);
         self.drawing.forget(collider.0);
         Ok(())
@@ -76,11 +76,11 @@ impl World {
         let mut scene = (*self.scene).clone();
         bodies.iter().for_each(|&body| scene.mend_body(body));
         let is_reset = |id: BodyId| scene.body_index(id).is_ok_and(|body| bodies.contains(&body));
-        self.commands.pins.retain(|order| !is_reset(order.0.body()));
+        self.commands.pins.retain(|command| !is_reset(command.0.body()));
         let end_of = |link| scene.body_at_end(link);
         self.commands
             .lengths
-            .retain(|order| scene.link_address(order.0).is_ok_and(|link| !bodies.contains(&end_of(link))));
+            .retain(|command| scene.link_address(command.0).is_ok_and(|link| !bodies.contains(&end_of(link))));
         self.simulation.wake_partners(|party| matches!(party, Party::Body(id) if bodies.contains(&(id as usize))));
         self.adopt(scene, &bodies);
         bodies.into_iter().for_each(|body| self.start_body(body));

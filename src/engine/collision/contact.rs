@@ -213,7 +213,7 @@ impl Contact {
     }
 
     /// Carries the cache into a new substep, which starts with this overlap and after this relative
-    /// step. Returns how much of the overlap stops being excused.
+    /// step. Returns how much of the overlap stops being allowed.
     #[inline(always)]
     fn advance(&mut self, overlap: f64, last_step: Vector, pass: &Pass) -> f64 {
         let (cache, mut eased) = (&mut self.cache, 0.0);

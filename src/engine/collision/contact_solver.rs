@@ -1,4 +1,4 @@
-//! Keeps and solves the manifolds of bodies that are stepped together, through one try at a frame.
+//! Keeps and solves the manifolds of bodies that are stepped together, through one attempt at a frame.
 
 use super::Now;
 use super::collider::Collider;
@@ -201,7 +201,7 @@ impl ContactSolver {
                 now,
             };
             search.run(&mut self.detector, &mut manifold.lists.candidates, manifold.searched != Some(swept));
-            (manifold.searched, manifold.suspicious) = (Some(swept), true);
+            (manifold.searched, manifold.must_watch) = (Some(swept), true);
         }
         for member in self.members.iter_mut().filter(|member| member.stale) {
             member.stale = false;
@@ -222,7 +222,7 @@ impl ContactSolver {
                 if collider.is_some() != colliders || first.upset.max(second.upset) + 1 < round {
                     continue;
                 }
-                if first_round || manifold.suspicious {
+                if first_round || manifold.must_watch {
                     let theirs = collider.and_then(Collider::posed).map_or(&*second.mesh, |posed| posed.mesh);
                     let (joined, cached_contacts) =
                         (!colliders && first.component == second.component, &first.of(components).cached_contacts);

@@ -34,7 +34,7 @@ pub struct Manifold {
     /// Whether it has been searched, and if so whether for the nodes of a fast body too.
     pub searched: Option<bool>,
     /// Whether the candidates must be looked at in the coming round.
-    pub suspicious: bool,
+    pub must_watch: bool,
     pub lists: Lists,
 }
 
@@ -72,7 +72,7 @@ impl Manifold {
         lists.candidates.clear();
         lists.contacts.clear();
         lists.promoted.clear();
-        Self { members, terms, searched: None, suspicious: true, lists }
+        Self { members, terms, searched: None, must_watch: true, lists }
     }
 
     pub fn party(&self) -> Party {
@@ -116,7 +116,7 @@ impl Manifold {
     /// Solves the contacts, or in a later round only those whose points were upset in the one before.
     pub fn solve(&mut self, pass: &mut Pass, first_round: bool, tolerance: f64) -> Effect {
         let (mut effect, most_depth) = (Effect::default(), (ALLOWED_DEPTH.1 * tolerance).max(SLIGHT_DEPTH));
-        self.suspicious = false;
+        self.must_watch = false;
         for contact in &mut self.lists.contacts {
             if !first_round && pass.points.four(contact.points, |point| point.upset + 1 < pass.round) == [true; 4] {
                 continue;
@@ -131,7 +131,7 @@ impl Manifold {
             let jolt = if first_round { lift - contact.steady_lift() } else { lift };
             if jolt > (UPSETTING.0 * contact.radius).min(UPSETTING.1) {
                 contact.points.iter().for_each(|&point| pass.points.all[point as usize].upset = pass.round);
-                (effect.upset, self.suspicious) = (true, self.suspicious || jolt > VIOLENT * contact.radius);
+                (effect.upset, self.must_watch) = (true, self.must_watch || jolt > VIOLENT * contact.radius);
             }
         }
         effect

@@ -1,4 +1,4 @@
-//! A body that has a collision mesh, through one try at a frame.
+//! A body that has a collision mesh, through one attempt at a frame.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -134,7 +134,7 @@ impl Member {
             if let (Party::Collider(collider), CORNER_FIRST) = (key.other, key.kinds)
                 && let Some(corner) = self.mesh.features[CORNER].get(key.indices[0] as usize)
             {
-                points.back(self.points.start + corner.points[0] as usize, collider, cache.normal);
+                points.add_support(self.points.start + corner.points[0] as usize, collider, cache.normal);
             }
         }
         let bounds = self.lists.bvh.bounds();
@@ -151,7 +151,7 @@ impl Member {
                 let position = (points.all[point].position - bounds.center()).cast();
                 let (distance, normal) = solid.distance::<f32>((), Triple::splat((), position));
                 if distance < SUPPORTED * self.mesh.radius as f32 {
-                    points.back(point, index, normal.widened());
+                    points.add_support(point, index, normal.widened());
                 }
             }
         }

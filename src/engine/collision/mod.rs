@@ -1,7 +1,7 @@
 //! Contact.
 //!
 //! Nodes meet the solid colliders in [`nodes`], in vector lanes, at the end of each substep.
-//! Everything else is a [`contact`] of features of two [`mesh`]s, solved just before the drift:
+//! Everything else is a [`contact`] of features of two [collision meshes](mesh), solved just before the drift:
 //! links and faces, meshes, body against body, and nodes so fast that they must be swept.
 
 mod body;

@@ -90,7 +90,7 @@ impl Points {
     }
 
     /// Notes that a point lies on a collider, whose outward normal is given.
-    pub fn back(&mut self, point: usize, collider: u32, normal: Vector) {
+    pub fn add_support(&mut self, point: usize, collider: u32, normal: Vector) {
         self.all[point].support = Some(self.supports.len() as u32);
         self.supports.push(Support { collider, normal, borne: Vector::zeros() });
     }

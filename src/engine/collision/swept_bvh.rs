@@ -1,6 +1,6 @@
 //! Where a collision mesh's points are expected to go, for some part of a frame.
 //!
-//! Couples are found from these straight paths, with a margin. They stay complete for as long as
+//! Feature pairs are found from these straight paths, with a margin. They stay complete for as long as
 //! every point keeps within the margin of its path, and are found again when one does not.
 
 use std::ops::Range;
@@ -136,8 +136,8 @@ impl<'a> Posed<'a> {
 
     #[inline(always)]
     pub fn bounds_of(self, feature: &Feature) -> RoughBounds {
-        let context = |index: usize| self.bvh.rough_boxes[feature.points[index] as usize];
-        context(0).union(context(1)).union(context(2)).padded(feature.radius)
+        let around = |index: usize| self.bvh.rough_boxes[feature.points[index] as usize];
+        around(0).union(around(1)).union(around(2)).padded(feature.radius)
     }
 
     /// Where a feature's points are at the start of the frame.

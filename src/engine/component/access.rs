@@ -103,7 +103,7 @@ impl Component {
     pub fn fit_collision_mesh(&mut self, body: usize, mesh: impl FnOnce() -> Option<Arc<CollisionMesh>>) {
         let own = &mut self.system.bodies[body].mesh;
         *own = own.take().or_else(mesh);
-        // Its swept box must be swept again.
+        // Its swept box must be found again.
         self.dormant = false;
     }
 

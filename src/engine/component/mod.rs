@@ -128,7 +128,7 @@ impl Component {
             system.constraints.each_mut(|kind| kind.commit(&system.nodes));
             (self.report, self.seconds, self.dormant) = (report, seconds, false);
         } else if !self.dormant {
-            // Its swept box becomes a sleeper's only when it is swept with no velocity.
+            // Its swept box becomes a sleeper's only when it is found with no velocity.
             self.dormant = system.nodes.now.velocities.iter().all(|velocity| *velocity == Vector::zeros());
             system.nodes.now.velocities.fill(Vector::zeros());
             self.warm_start.touches.iter_mut().for_each(|touch| touch.began = false);

@@ -159,7 +159,7 @@ impl Component {
                 state.velocities[node] = movement * state.velocities[node];
             }
             state.grabs.iter_mut().filter(|grab| body.nodes.contains(&grab.0)).for_each(|grab| grab.1 = moved(grab.1));
-            body.cached_contacts.iter_mut().for_each(|hold| hold.1.turn(movement.rotation));
+            body.cached_contacts.iter_mut().for_each(|(_, cache)| cache.turn(movement.rotation));
         }
         self.recall(state, executor).expect("the state is its own");
         self.arrive(Arrival::Moved);

@@ -18,7 +18,7 @@ pub struct SweptBounds {
     pub filter: Filter,
     /// A bound on that of any node, in m/s.
     speed: f64,
-    /// Whether it needs pairs, even with no other component near.
+    /// Whether it needs the contact solver, even with no other component near.
     pub needs_contacts: bool,
 }
 
@@ -57,7 +57,7 @@ impl System {
         self.swept.bounds != expected
     }
 
-    /// Finds the colliders in the swept box, and whether pairs are needed. Returns whether either changed.
+    /// Finds the colliders in the swept box, and whether the contact solver is needed. Returns whether either changed.
     pub fn find_colliders(&mut self, context: &StepContext) -> bool {
         let Self { swept, bodies, nearby, .. } = self;
         let before = (nearby.colliders.len(), swept.needs_contacts);

@@ -62,7 +62,12 @@ impl<'a> Executor<'a> {
 
     /// How many threads may be in one of its loops.
     pub fn team_size(self) -> usize {
-        self.team.map_or(1, |team| team.size)
+        self.team.filter(|team| !team.is_busy()).map_or(1, |team| team.size)
+    }
+
+    /// How many working spaces to keep, so that none need be made when its team grows.
+    pub fn largest_team_size(self) -> usize {
+        if self.team_size() == 1 { 1 } else { self.threads.min(LARGEST_TEAM) }
     }
 
     /// Counts all of `work` as shared time.

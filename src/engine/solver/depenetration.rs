@@ -42,7 +42,7 @@ pub fn begin(overlaps: &mut Vec<InitialOverlap>, components: &mut [Box<Component
     if !components.iter().any(|component| has_arrived(component)) {
         return;
     }
-    let mut suspects = Vec::new();
+    let mut candidates = Vec::new();
     for (index, component) in components.iter_mut().enumerate() {
         if !has_arrived(component) {
             if !component.dormant {
@@ -64,7 +64,7 @@ pub fn begin(overlaps: &mut Vec<InitialOverlap>, components: &mut [Box<Component
                 .iter()
                 .enumerate()
                 .filter(|(_, body)| may_interpenetrate(component, body, collider));
-            suspects.extend(bodies.map(|(body, _)| ((index, body), Other::Collider(place))));
+            candidates.extend(bodies.map(|(body, _)| ((index, body), Other::Collider(place))));
         }
     }
     let bodies_of = |component: u32| {
@@ -76,10 +76,10 @@ pub fn begin(overlaps: &mut Vec<InitialOverlap>, components: &mut [Box<Component
         }
         for mut both in bodies_of(a).flat_map(|first| bodies_of(b).map(move |second| [first, second])) {
             both.sort_by_key(|&address| body(components, address).id);
-            suspects.push((both[0], Other::Body(both[1])));
+            candidates.push((both[0], Other::Body(both[1])));
         }
     });
-    let interpenetrating = suspects.into_iter().filter_map(|(body, other)| {
+    let deep = candidates.into_iter().filter_map(|(body, other)| {
         let overlap = InitialOverlap { body, other, way: Vector::zeros(), speed: 0.0 };
         // The one that will move the more had better go up, as there may be a floor below it.
         let [(_, mine), (_, theirs)] = overlap.motions(components, context);
@@ -91,7 +91,7 @@ pub fn begin(overlaps: &mut Vec<InitialOverlap>, components: &mut [Box<Component
             ..overlap
         })
     });
-    let mut found: Vec<InitialOverlap> = interpenetrating.collect();
+    let mut found: Vec<InitialOverlap> = deep.collect();
     found.sort_by_key(|overlap| (overlap.body, overlap.party(components)));
     found.iter().for_each(|overlap| _ = overlap.restore(components, context.colliders.len()));
     overlaps.extend(found);
@@ -103,7 +103,7 @@ pub fn begin(overlaps: &mut Vec<InitialOverlap>, components: &mut [Box<Component
     }
 }
 
-/// Steers each overlap apart for the coming frame, or ends it.
+/// Steers the parties of each overlap apart for the coming frame, or ends it.
 pub fn ease(overlaps: &mut Vec<InitialOverlap>, components: &mut [Box<Component>], context: &StepContext) {
     overlaps.retain_mut(|overlap| {
         if overlap.if_interpenetrating(components, context, |_| ()).is_some() {

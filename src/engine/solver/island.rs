@@ -11,7 +11,7 @@ use crate::engine::{
     Vector,
 };
 
-/// With pairs, a frame takes at least this many substeps, which times a bounce to within 2 ms.
+/// With the contact solver, a frame takes at least this many substeps, which times a bounce to within 2 ms.
 const CONTACT_SUBSTEPS: f64 = 8.0;
 
 /// Multiplies the tolerance near a collider that gives way. Links that are stiffened while they are strained would throw it

@@ -17,7 +17,7 @@ impl Simulation {
         build: impl FnOnce(Vec<Box<Component>>) -> Vec<Box<Component>>,
     ) {
         self.wake_partners(|party| renumber(party).is_none());
-        let interpenetrating: Vec<_> =
+        let parties: Vec<_> =
             self.overlaps.iter().map(|overlap| overlap.parties(&self.components).map(&renumber)).collect();
         self.components.iter_mut().for_each(|component| component.renumber(&renumber));
         self.components = build(std::mem::take(&mut self.components));
@@ -25,7 +25,7 @@ impl Simulation {
             (component.home, component.leader) = (home, home);
             component.system.bodies.iter_mut().for_each(|body| body.ignored.clear());
         }
-        let overlaps = self.overlaps.iter().zip(interpenetrating);
+        let overlaps = self.overlaps.iter().zip(parties);
         self.overlaps = overlaps.filter_map(|(overlap, [a, b])| overlap.between([a?, b?], &self.components)).collect();
         self.overlaps.iter().for_each(|overlap| _ = overlap.restore(&mut self.components, usize::MAX));
     }

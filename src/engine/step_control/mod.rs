@@ -120,7 +120,7 @@ pub enum Shortfall {
     Conflict,
 }
 
-/// How a try at a frame went.
+/// How an attempt at a frame went.
 #[derive(Clone, Copy, Debug)]
 pub struct ErrorEstimate {
     /// Positive if it gained energy that it should not have, and infinite if it is not finite.

@@ -62,7 +62,7 @@ impl Block {
         self.stale = false;
     }
 
-    /// Starts a try at a frame from these positions.
+    /// Starts an attempt at a frame from these positions.
     pub fn open(&mut self, positions: &[Vector]) {
         for lane in 0..MAX_WIDTH {
             let edge = positions[self.ends[1].node(lane) as usize] - positions[self.ends[0].node(lane) as usize];

@@ -1,4 +1,4 @@
-//! Links that yield, break within a substep, meet stops or change their length.
+//! Links that yield, meet stops or change their length.
 //!
 //! Springy ones are plain forces, damping included, so a structure at rest carries its load exactly
 //! as statics says. Rigid ones are projected one at a time.

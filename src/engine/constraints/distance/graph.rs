@@ -161,7 +161,7 @@ impl ColouredGraph {
             // Along a lone strand, there are ten numbers for each slot and for one more.
             let slots = self.batches().map(|batch| batch.links.len()).max().unwrap_or(0);
             let scratch = Scratch::zeros(slots + slots / 8 + 2, 1);
-            self.spaces.resize(executor.team_size(), Space { scratch, peak: 0.0 });
+            self.spaces.resize(executor.largest_team_size(), Space { scratch, peak: 0.0 });
         }
         let shared = Shared::new(state, self.reach);
         let forward = 0..self.colours.len();

@@ -24,7 +24,7 @@ pub const MUSCLE_LAG: f64 = 0.08;
 /// A muscle is made no stiffer than this share of what a substep can hold.
 const STIFFEST_MUSCLE: f32 = 0.4;
 
-/// Few joints are at their limits at once, so a limit takes back some of the allowance for crowding.
+/// Few joints are at their limits at once, so a limit takes back some of what mass splitting allows for.
 const OVER_RELAXATION: f32 = 1.3;
 
 const TINY: f32 = 1e-12;
