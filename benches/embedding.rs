@@ -36,5 +36,22 @@ fn main() -> sinew::Result<()> {
     ] {
         println!("| {call} | {time:.3} ms | {:.2} |", time / step);
     }
+    tearing()
+}
+
+/// The first frame in which a sheet tears, against the one before.
+fn tearing() -> sinew::Result<()> {
+    let sheet = r#"{ "type": "cloth", "resolution": 64, "size": 2, "mass": 20, "pins": ["back_left", "back_right"], "tear": 300 }"#;
+    let mut world = World::new(&Rig::from_json(&format!(r#"{{ "bodies": [{sheet}] }}"#))?)?;
+    let mut frames = Vec::new();
+    while world.events().is_empty() {
+        frames.push(world.clone());
+        world.step()?;
+    }
+    let [whole, torn] = [2, 1].map(|back| time(&frames[frames.len() - back], |world| world.step().unwrap()));
+    println!(
+        "\nA frame in which a 64×64 `cloth` tears takes {torn:.1} ms, which is {:.1} times the one before.",
+        torn / whole
+    );
     Ok(())
 }

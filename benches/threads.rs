@@ -44,7 +44,7 @@ fn scene(name: &str) -> World {
         }
         "1,000 ropes" => rig(on_grid(1000, json!({ "type": "rope", "pins": ["start"] })), json!({})),
         "256 ragdolls" => rig(on_grid(256, json!({ "type": "ragdoll", "rotation": [20, 0, 10] })), ground),
-        "`pile-1000`" => Scene::pile(1000).world(json!({})),
+        "`pile-1000`, as it falls" => Scene::pile(1000).world(json!({})),
         _ => Scene::chain().world(json!({})),
     }
 }
@@ -58,7 +58,7 @@ const SCENES: [&str; 10] = [
     "64² `cloth`",
     "1,000 ropes",
     "256 ragdolls",
-    "`pile-1000`",
+    "`pile-1000`, as it falls",
     "`chain`",
 ];
 
