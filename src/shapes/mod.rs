@@ -45,7 +45,7 @@ use controls::Control;
 pub use controls::{BRAKE, THROTTLE};
 pub use cover::{Cover, Seats};
 pub use cue::Cue;
-use emitter::Emitter;
+pub use emitter::Emitter;
 pub use garment::Garment;
 use groups::Groups;
 use names::Names;

@@ -79,7 +79,7 @@ impl World {
         let (id, body) = (self.scene.body_id(index), self.scene.bodies[index].clone());
         self.start_body(index);
         self.put_on(index);
-        body.warnings().for_each(|warning| self.warn(warning));
+        body.warnings().for_each(|warning| self.warnings.add(warning));
         Ok(id)
     }
 
@@ -89,7 +89,7 @@ impl World {
         let serial = self.scene.roster.colliders[index];
         self.start_origin(serial);
         self.simulation.place_collider(index, collider.pose, self.executor());
-        collider.warnings.iter().for_each(|warning| self.warn(format!("collider {index}: {warning}")));
+        collider.warnings.iter().for_each(|warning| self.warnings.add(format!("collider {index}: {warning}")));
         Ok(ColliderId(serial))
     }
 

@@ -37,9 +37,10 @@ mod source;
 mod state;
 mod step;
 mod teleport;
+mod warnings;
 mod wetted;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use arguments::{argument, check};
@@ -69,6 +70,7 @@ use settings::Pool;
 use snapshot::Mould;
 pub use source::Rig;
 use teleport::Origin;
+use warnings::Warnings;
 
 use crate::engine::{Executor, MAX_WIDTH, Medium, Simulation, Vectors};
 use crate::error::Result;
@@ -76,9 +78,6 @@ use crate::geometry::{Pose, Vector};
 use crate::import::Location;
 use crate::rig::Solver;
 use crate::shapes::Scene;
-
-/// A world that has this many warnings gets no more while it runs, so that a long run's memory stays flat.
-const MOST_WARNINGS: usize = 200;
 
 /// A running simulation.
 ///
@@ -137,9 +136,7 @@ pub struct World {
     // What it has to tell.
     event_buffer: EventBuffer,
     drawing: Drawing,
-    warnings: Vec<String>,
-    /// The serial number of the first body of each component that has had its warning of a shortfall.
-    warned: BTreeSet<u32>,
+    warnings: Warnings,
 
     /// Working space: the move of each of a wearer's bones, at the start of a frame and at the end.
     moves: Vec<[Pose; 2]>,
@@ -154,7 +151,7 @@ impl World {
         world.folder = rig.folder.at("");
         // One that is made in code is often filled later.
         if rig.was_read() && world.scene.bodies.len() + world.scene.emitters.len() + world.scene.script.len() == 0 {
-            world.warnings.insert(0, "the rig has no bodies".to_owned());
+            world.warnings = Warnings::new([&["the rig has no bodies".to_owned()], world.warnings()].concat());
         }
         world.rehearse().map_err(|fault| rig.refuse(fault))?;
         Ok(world)
@@ -179,8 +176,7 @@ impl World {
             cues_started: 0,
             event_buffer: EventBuffer::default(),
             drawing: Drawing::default(),
-            warnings: scene.warnings(),
-            warned: BTreeSet::new(),
+            warnings: Warnings::new(scene.warnings()),
             moves: Vec::new(),
             vectors,
             pool: None,
@@ -194,13 +190,7 @@ impl World {
     /// What was assumed in loading, and then one for each body that a step could not make exact enough and each cue that
     /// was skipped. The list only grows, and once it has 200 a running world adds no more.
     pub fn warnings(&self) -> &[String] {
-        &self.warnings
-    }
-
-    fn warn(&mut self, warning: String) {
-        if self.warnings.len() < MOST_WARNINGS {
-            self.warnings.push(warning);
-        }
+        self.warnings.all()
     }
 
     fn executor(&self) -> Executor<'static> {

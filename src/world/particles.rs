@@ -6,7 +6,9 @@ use serde::{Deserialize, Serialize};
 use super::World;
 use super::clock::Span;
 use crate::engine::particles::{self, Flow};
-use crate::engine::{Filter, Surface};
+use crate::engine::{Collider, Filter, Surface};
+use crate::geometry::Vector;
+use crate::shapes::Emitter;
 
 /// A particle, as it is now.
 #[derive(Clone, Copy, Debug)]
@@ -35,8 +37,42 @@ pub struct Spray {
     pub born: u64,
 }
 
-#[cfg(feature = "viewer")]
 impl Spray {
+    /// Emits what is due in a frame, and moves all of them through it. `gravity` is in m/s², and `wind` in m/s.
+    fn advance(
+        &mut self,
+        emitter: &Emitter,
+        Span { start, end, .. }: Span,
+        gravity: Vector,
+        wind: Vector,
+        colliders: &[Collider],
+    ) {
+        let own = &emitter.written;
+        // Each is born at its own instant, so that a stream is even at any rate. None is born that would not outlive the frame.
+        let due = (own.rate * start.max(end - own.lifetime.ends()[1])).ceil() as u64..(own.rate * end).ceil() as u64;
+        let bursts = own.bursts.iter().filter(|burst| (start..end).contains(&burst.time));
+        let times = due
+            .map(|index| index as f64 / own.rate)
+            .chain(bursts.flat_map(|burst| std::iter::repeat_n(burst.time, burst.count as usize)));
+        for time in times {
+            let (birth, serial) = (emitter.birth(self.born), self.born);
+            self.particles.push(particles::Particle {
+                position: birth.position,
+                velocity: birth.velocity,
+                age: start - time,
+                lifetime: birth.lifetime,
+                serial,
+            });
+            self.born += 1;
+        }
+        // They are in the default group.
+        let filter = Filter { groups: 1, mask: if own.collides { u64::MAX } else { 0 } };
+        let surface = Surface { friction: own.friction, restitution: own.restitution };
+        let flow = Flow { gravity: gravity * own.weight, wind, drag: own.drag, surface, filter };
+        particles::advance(&mut self.particles, flow, end - start, colliders);
+    }
+
+    #[cfg(feature = "viewer")]
     pub fn count(&self) -> usize {
         self.particles.len()
     }
@@ -53,33 +89,10 @@ impl World {
         })
     }
 
-    pub(super) fn spray(&mut self, Span { start, end, .. }: Span) {
-        let (gravity, wind) = (self.gravity, self.medium.wind_at(0.5 * (start + end)));
+    pub(super) fn spray(&mut self, span: Span) {
+        let (gravity, wind) = (self.gravity, self.medium.wind_at(0.5 * (span.start + span.end)));
         for (spray, emitter) in self.sprays.iter_mut().zip(&self.scene.emitters) {
-            let own = &emitter.written;
-            // Each is born at its own instant, so that a stream is even at any rate. None is born that would not outlive the frame.
-            let due =
-                (own.rate * start.max(end - own.lifetime.ends()[1])).ceil() as u64..(own.rate * end).ceil() as u64;
-            let bursts = own.bursts.iter().filter(|burst| (start..end).contains(&burst.time));
-            let times = due
-                .map(|index| index as f64 / own.rate)
-                .chain(bursts.flat_map(|burst| std::iter::repeat_n(burst.time, burst.count as usize)));
-            for time in times {
-                let (birth, serial) = (emitter.birth(spray.born), spray.born);
-                spray.particles.push(particles::Particle {
-                    position: birth.position,
-                    velocity: birth.velocity,
-                    age: start - time,
-                    lifetime: birth.lifetime,
-                    serial,
-                });
-                spray.born += 1;
-            }
-            // They are in the default group.
-            let filter = Filter { groups: 1, mask: if own.collides { u64::MAX } else { 0 } };
-            let surface = Surface { friction: own.friction, restitution: own.restitution };
-            let flow = Flow { gravity: gravity * own.weight, wind, drag: own.drag, surface, filter };
-            particles::advance(&mut spray.particles, flow, end - start, &self.simulation.colliders);
+            spray.advance(emitter, span, gravity, wind, &self.simulation.colliders);
         }
     }
 }

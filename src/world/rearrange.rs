@@ -48,7 +48,7 @@ impl World {
             |serial: &u32| [&roster.bodies, &roster.colliders].iter().any(|list| list.binary_search(serial).is_ok());
         self.actors.retain(|serial, _| stays(serial));
         self.origins.retain(|serial, _| stays(serial));
-        self.warned.retain(stays);
+        self.warnings.retain_bodies(stays);
         self.commands.pins.retain(|command| scene.node_address(command.0).is_ok());
         self.commands.colliders.retain(|command| stays(&command.0.0));
         self.commands.lengths.retain(|command| scene.link_address(command.0).is_ok());

@@ -17,7 +17,7 @@ impl World {
         {
             self.cues_started += 1;
             if let Err(error) = self.start_cue(cue) {
-                self.warn(format!("script[{}], frame {}: skipped, since {error}", cue.index, self.frame()));
+                self.warnings.add(format!("script[{}], frame {}: skipped, since {error}", cue.index, self.frame()));
             }
         }
     }
@@ -31,7 +31,7 @@ impl World {
                 && let Err(error) = self.sustain_cue(&cue.written, if steps > 1.5 { steps.recip() } else { 1.0 })
                 && place >= fresh
             {
-                self.warn(format!("script[{}], frame {}: skipped, since {error}", cue.index, self.frame()));
+                self.warnings.add(format!("script[{}], frame {}: skipped, since {error}", cue.index, self.frame()));
             }
         }
     }

@@ -81,7 +81,7 @@ impl World {
     fn warn_of_shortfall(&mut self, index: usize) {
         let component = &self.simulation.components[index];
         let Some(shortfall) = component.report.shortfall else { return };
-        if !self.warned.insert(self.scene.roster.bodies[self.plan.members[index][0]]) {
+        if !self.warnings.note_shortfall(self.scene.roster.bodies[self.plan.members[index][0]]) {
             return;
         }
         let (group, error) = component.worst_group();
@@ -106,6 +106,6 @@ impl World {
                 "its links and limits cannot all be met, and stay {percent}% out; look for lengths that do not fit between pins or with each other"
             ),
         };
-        self.warn(format!("{who}, frame {}: {what}", self.frame()));
+        self.warnings.add(format!("{who}, frame {}: {what}", self.frame()));
     }
 }

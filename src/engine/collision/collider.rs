@@ -17,7 +17,8 @@ const BOX_ROUNDING: f64 = 2e-3;
 
 /// A round collider that can come between a body's nodes by less than this, in m, and less than
 /// this share of its radius, is left to the nodes alone.
-const BLUNT: (f64, f64) = (1e-3, 5e-3);
+const BLUNT_DEPTH: f64 = 1e-3;
+const BLUNT_SHARE: f64 = 5e-3;
 
 /// A collider that gives way is expected to stray from its path by up to the length of that, and this many m.
 const STRAYING: f64 = 5e-3;
@@ -194,7 +195,7 @@ impl Collider {
         match (&self.shape, self.posed()) {
             (Shape::Sphere { radius } | Shape::Capsule { radius, .. }, _) => {
                 // The height of the cap that a triangle cuts off.
-                mesh.longest_edge * mesh.longest_edge / (6.0 * radius) > BLUNT.0.min(BLUNT.1 * radius)
+                mesh.longest_edge * mesh.longest_edge / (6.0 * radius) > BLUNT_DEPTH.min(BLUNT_SHARE * radius)
             }
             (Shape::Box { .. }, Some(posed)) if mesh.longest_edge > 0.0 => {
                 posed.mesh.features[EDGE].iter().any(|edge| posed.bounds_of(edge).overlaps(&(*bounds).into()))

@@ -24,7 +24,8 @@ const SQUARELY: f64 = 0.7;
 const BAUMGARTE: f64 = 0.5;
 
 /// An overlap that no motion made shrinks at this rate, in 1/s, and at least this speed, in m/s.
-const EASING: (f64, f64) = (4.0, 0.01);
+const EASING_RATE: f64 = 4.0;
+const LEAST_EASING_SPEED: f64 = 0.01;
 
 /// Features that move by less than this share of their distance in a substep cannot pass each other.
 const SLOW: f64 = 0.5;
@@ -225,9 +226,9 @@ impl Contact {
         }
         cache.allowed_penetration = cache.allowed_penetration.min(overlap).max(0.0);
         if !pass.substep.closes {
-            eased = cache
-                .allowed_penetration
-                .min((EASING.0 * cache.allowed_penetration).max(EASING.1) * f64::from(pass.substep.duration));
+            eased = cache.allowed_penetration.min(
+                (EASING_RATE * cache.allowed_penetration).max(LEAST_EASING_SPEED) * f64::from(pass.substep.duration),
+            );
             (cache.allowed_penetration, cache.rebound) = (cache.allowed_penetration - eased, 0.0);
         }
         cache.depth = (overlap - cache.allowed_penetration).max(0.0);
@@ -236,7 +237,9 @@ impl Contact {
 
     #[inline(always)]
     fn respond(&mut self, gap: Gap, starts: &Four, steps: &Four, terms: &mut Terms, pass: &mut Pass) -> f64 {
-        let (normal, h, kick) = (gap.normal, f64::from(pass.substep.duration), f64::from(pass.substep.kick));
+        let normal = gap.normal;
+        let h = f64::from(pass.substep.duration);
+        let kick = f64::from(pass.substep.kick);
         let rolled = terms.rolling.cross(&normal) * h;
         let step = gap.weigh(steps) - rolled;
         let parting = step.dot(&normal);
@@ -250,8 +253,16 @@ impl Contact {
             return 0.0;
         }
         // In lasting contact, what earlier substeps left acts as a force, so it shares in a half kick.
-        let wanted = if depth > 0.0 { BAUMGARTE * kick * depth } else { depth * if self.bearing { kick } else { 1.0 } };
-        let lift = if self.rebound > 0.0 { wanted.max(self.rebound * h) } else { wanted } - parting;
+        let least_parting = if depth > 0.0 {
+            // Baumgarte's stabilisation (1972) takes back a share of the overlap.
+            BAUMGARTE * kick * depth
+        } else {
+            // A speculative contact lets the features close their gap, and no more.
+            depth * if self.bearing { kick } else { 1.0 }
+        };
+        // Newton's restitution, from the speed of the substep before.
+        let least_parting = if self.rebound > 0.0 { least_parting.max(self.rebound * h) } else { least_parting };
+        let lift = least_parting - parting;
         if lift <= 0.0 {
             return 0.0;
         }
@@ -264,8 +275,8 @@ impl Contact {
         // Coulomb's law: friction stops the sliding, if the normal impulse allows that much.
         let across = |vector: Vector| vector - normal * vector.dot(&normal);
         let slide = across(step + self.cache.slip * (BAUMGARTE * kick));
-        let (most, squared) = (terms.surface.friction * lift, slide.norm_squared());
-        let braking = if squared > most * most { most / squared.sqrt() } else { 1.0 };
+        let grip = terms.surface.friction * lift;
+        let braking = if slide.norm_squared() > grip * grip { grip / slide.norm() } else { 1.0 };
         if self.pushed < pass.number {
             (self.cache.slip, self.pushed) = (across(self.cache.slip) * braking, pass.number);
             self.cache.load = lift / (h * h * kick);

@@ -11,16 +11,19 @@ use crate::engine::{Party, Vector};
 
 /// Features of one component that start nearer than they would touch may come to this share of that
 /// distance. If it is under the second share of their radius, they never touch.
-const CROWDED: (f64, f64) = (0.8, 0.5);
+const CLOSING_SHARE: f64 = 0.8;
+const EMBEDDED_SHARE: f64 = 0.5;
 
 /// A sudden push of more than this share of a contact's radius, or this many m, may have upset its neighbours.
-const UPSETTING: (f64, f64) = (0.1, 2e-3);
+const UPSETTING_SHARE: f64 = 0.1;
+const UPSETTING_PUSH: f64 = 2e-3;
 
 /// One of more than this share may have brought candidates together.
 const VIOLENT: f64 = 0.5;
 
 /// A contact may overlap by this share of its radius, but by no more than the tolerance times this many m.
-const ALLOWED_DEPTH: (f64, f64) = (0.35, 0.5);
+const DEPTH_PER_RADIUS: f64 = 0.35;
+const DEPTH_PER_TOLERANCE: f64 = 0.5;
 
 /// Overlap of less than this is always allowed by the tolerance, in m.
 const SLIGHT_DEPTH: f64 = 1e-3;
@@ -91,7 +94,7 @@ impl Manifold {
             found?.ok().map(|index| context.cached_contacts[index].1)
         };
         // A contact that held in the last frame is taken up again, even if it is a little apart or is to rebound.
-        let slack = if self.terms.surface.restitution > 0.0 { f64::INFINITY } else { UPSETTING.1 };
+        let slack = if self.terms.surface.restitution > 0.0 { f64::INFINITY } else { UPSETTING_PUSH };
         let slack = if pass.substep.opens() && !context.cached_contacts.is_empty() { slack } else { 0.0 };
         let mut index = 0;
         while let Some(candidate) = candidates.get(index) {
@@ -115,7 +118,7 @@ impl Manifold {
 
     /// Solves the contacts, or in a later round only those whose points were upset in the one before.
     pub fn solve(&mut self, pass: &mut Pass, first_round: bool, tolerance: f64) -> Effect {
-        let (mut effect, most_depth) = (Effect::default(), (ALLOWED_DEPTH.1 * tolerance).max(SLIGHT_DEPTH));
+        let (mut effect, most_depth) = (Effect::default(), (DEPTH_PER_TOLERANCE * tolerance).max(SLIGHT_DEPTH));
         self.must_watch = false;
         for contact in &mut self.lists.contacts {
             if !first_round && pass.points.four(contact.points, |point| point.upset + 1 < pass.round) == [true; 4] {
@@ -126,10 +129,11 @@ impl Manifold {
                 continue;
             }
             effect.pushed = true;
-            effect.excess = effect.excess.max(contact.cache.depth / (ALLOWED_DEPTH.0 * contact.radius).min(most_depth));
+            effect.excess =
+                effect.excess.max(contact.cache.depth / (DEPTH_PER_RADIUS * contact.radius).min(most_depth));
             // A steady load must not set off rounds, or contact would stiffen and soften by fits.
             let jolt = if first_round { lift - contact.steady_lift() } else { lift };
-            if jolt > (UPSETTING.0 * contact.radius).min(UPSETTING.1) {
+            if jolt > (UPSETTING_SHARE * contact.radius).min(UPSETTING_PUSH) {
                 contact.points.iter().for_each(|&point| pass.points.all[point as usize].upset = pass.round);
                 (effect.upset, self.must_watch) = (true, self.must_watch || jolt > VIOLENT * contact.radius);
             }
@@ -159,7 +163,7 @@ fn contact(
         let rest = places.map(|(side, point)| context.meshes[side].rest[point as usize]);
         let at_rest = meeting.gap(&rest, Vector::zeros()).distance;
         if at_rest < 0.99 * radius {
-            radius = (at_rest > CROWDED.1 * radius).then_some(CROWDED.0 * at_rest)?;
+            radius = (at_rest > EMBEDDED_SHARE * radius).then_some(CLOSING_SHARE * at_rest)?;
         }
     }
     let mut cache = recalled.unwrap_or_else(|| ContactCache::facing(candidate.normal.cast()));

@@ -30,7 +30,7 @@ pub trait Carrier {
     /// A node's position before the coming drift in m, velocity in m/s, and inverse mass in 1/kg.
     fn node(&self, node: usize) -> (Vector, Vector, f64);
     /// Changes a free node's velocity by this many m/s, or loads a pin with this many N·s.
-    fn add_velocity(&mut self, node: usize, change: Vector);
+    fn push(&mut self, node: usize, change: Vector);
 }
 
 #[derive(Clone)]
@@ -162,7 +162,7 @@ impl Member {
         let (id, first_node) = (self.of(components).id, self.of(components).nodes.start);
         for (point, &node) in points.all[self.points.clone()].iter().zip(&self.mesh.nodes) {
             if point.push != Vector::zeros() {
-                components[self.component].add_velocity(first_node + node as usize, point.push * (1.0 / now.duration));
+                components[self.component].push(first_node + node as usize, point.push * (1.0 / now.duration));
             }
             let support = point.support.map(|support| &points.supports[support as usize]);
             if let Some(&Support { collider, normal, borne }) =

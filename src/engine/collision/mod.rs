@@ -31,7 +31,7 @@ pub use member::Carrier;
 pub use mesh::CollisionMesh;
 pub use nearby::Nearby;
 pub use outline::{Kin, Outline};
-pub use overlap::{SHALLOW, Still, are_interpenetrating, way_out};
+pub use overlap::{SHALLOW_DEPTH, Still, are_interpenetrating, way_out};
 pub use swept_bvh::Posed;
 pub use touch::{Tally, Touch};
 

@@ -11,7 +11,8 @@ const LEAST_RADIUS_SHARE: f64 = 0.03;
 /// A closed surface is moved inward and thickened again by this share of the body's least
 /// width, or by this share of the spacing if that is less. Bodies that touch then have a gap
 /// between their cores, whose direction is the normal.
-const SKIN_SHARES: (f64, f64) = (0.008, 0.15);
+const SKIN_PER_WIDTH: f64 = 0.008;
+const SKIN_PER_SPACING: f64 = 0.15;
 
 /// An edge of a collider that bends by less than this, in radians, is no edge.
 const FLAT: f64 = 1e-3;
@@ -133,7 +134,7 @@ impl Outline {
         let area: f64 = corners().map(|face| 0.5 * area_normal(face).norm()).sum();
         // This is a cube's side, and three times a slab's thickness, however either is turned.
         let width = 6.0 * volume.abs() / area.max(f64::MIN_POSITIVE);
-        ((SKIN_SHARES.0 * width).min(SKIN_SHARES.1 * spacing) - self.face_radius).max(0.0).copysign(volume)
+        ((SKIN_PER_WIDTH * width).min(SKIN_PER_SPACING * spacing) - self.face_radius).max(0.0).copysign(volume)
     }
 
     /// Whether each node is on the faces or, if they are closed, inside them.

@@ -7,7 +7,8 @@ use crate::engine::Vector;
 use crate::geometry::{Ray, area_normal};
 
 /// Contact eases out an overlap of less than this share of a contact's radius and this many m.
-pub const SHALLOW: (f64, f64) = (0.75, 5e-3);
+const SHALLOW_SHARE: f64 = 0.75;
+pub const SHALLOW_DEPTH: f64 = 5e-3;
 
 /// The most faces of each collision mesh whose normals are tried as the way out.
 const MOST_NORMALS: usize = 24;
@@ -43,7 +44,7 @@ pub fn are_interpenetrating(meshes: [Posed; 2]) -> bool {
             let (meeting, places) = pair.arranged();
             let points = places.map(|(side, point)| meshes[side].bvh.paths[point as usize].start);
             let depth = pair.radius() - meeting.gap(&points, Vector::zeros()).distance;
-            interpenetrating |= depth > (SHALLOW.0 * pair.radius()).min(SHALLOW.1);
+            interpenetrating |= depth > (SHALLOW_SHARE * pair.radius()).min(SHALLOW_DEPTH);
         },
     );
     for [mine, theirs] in [meshes, [meshes[1], meshes[0]]] {

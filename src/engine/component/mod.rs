@@ -228,7 +228,7 @@ impl Carrier for Box<Component> {
     }
 
     #[inline]
-    fn add_velocity(&mut self, node: usize, change: Vector) {
+    fn push(&mut self, node: usize, change: Vector) {
         let (node, state) = (self.place(node), &mut self.system.nodes.state);
         match state.inverse_mass_of(node) {
             0.0 => state.load_pin(node, change),

@@ -9,8 +9,9 @@ const DELAY: f64 = 1.0;
 /// every motion is slow is not frozen halfway through settling.
 const CALM_SHARE: f64 = 2e-3;
 
-/// Calm is never faster than the second of these speeds, and needs no less than the first, in m/s.
-const CALM_SPEEDS: (f64, f64) = (1e-5, 1e-3);
+/// Whatever that says, the first of these speeds is calm and anything above the second is not, in m/s.
+const ALWAYS_CALM_SPEED: f64 = 1e-5;
+const MOST_CALM_SPEED: f64 = 1e-3;
 
 /// Where bodies rest on each other, friction can keep up a tremor for long, so calm may be this fast.
 const CROWDED_CALM_SPEED: f64 = 1e-2;
@@ -33,8 +34,8 @@ impl SleepTimer {
     /// it must stay awake. A component that no pin or collider holds is drifting, however slowly.
     pub fn after(self, speed: Option<f64>, held: bool, crowded: bool, seconds: f64) -> Self {
         let top_speed = self.top_speed.max(speed.unwrap_or(0.0));
-        let fastest = if crowded { CROWDED_CALM_SPEED } else { CALM_SPEEDS.1 };
-        let calm = if held { (CALM_SHARE * top_speed).clamp(CALM_SPEEDS.0, fastest) } else { 0.0 };
+        let fastest = if crowded { CROWDED_CALM_SPEED } else { MOST_CALM_SPEED };
+        let calm = if held { (CALM_SHARE * top_speed).clamp(ALWAYS_CALM_SPEED, fastest) } else { 0.0 };
         Self {
             top_speed,
             calm_time: if speed.is_some_and(|speed| speed <= calm) { self.calm_time + seconds } else { 0.0 },

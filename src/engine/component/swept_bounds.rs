@@ -6,7 +6,8 @@ use crate::engine::{Executor, Filter, Party, StepContext, Vector};
 use crate::geometry::Bounds;
 
 /// The space is widened by this share of how far its nodes are going, and by this many m.
-const SLACK: (f64, f64) = (0.25, 2e-3);
+const SLACK_SHARE: f64 = 0.25;
+const LEAST_SLACK: f64 = 2e-3;
 
 /// What a node might gain within a frame, when judging whether it could pierce a collider, in m/s.
 const SUDDEN_SPEED: f64 = 3.0;
@@ -43,7 +44,7 @@ impl System {
             .union(Bounds::around(pins.chain([Vector::zeros()])));
         let (now, speed) = (self.bounds(&self.nodes.now, context.executor), velocities.reach().norm());
         let swept = Bounds { low: now.low + velocities.low * seconds, high: now.high + velocities.high * seconds };
-        let slack = (SLACK.0 * speed + context.gravity.norm() * seconds) * seconds + SLACK.1;
+        let slack = (SLACK_SHARE * speed + context.gravity.norm() * seconds) * seconds + LEAST_SLACK;
         self.swept = SweptBounds { bounds: swept.padded(slack), filter, speed, needs_contacts: false };
     }
 

@@ -8,7 +8,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::broad_phase::BroadPhase;
-use crate::engine::collision::{Posed, SHALLOW, Still, are_interpenetrating, way_out};
+use crate::engine::collision::{Posed, SHALLOW_DEPTH, Still, are_interpenetrating, way_out};
 use crate::engine::{Arrival, Body, Collider, Component, Party, StepContext, Vector};
 use crate::geometry::Shape;
 
@@ -125,7 +125,8 @@ pub fn ease(overlaps: &mut Vec<InitialOverlap>, components: &mut [Box<Component>
 fn may_interpenetrate(component: &Component, body: &Body, collider: &Collider) -> bool {
     let is_closed = body.mesh.as_ref().is_some_and(|mesh| mesh.closed);
     !component.system.has_pins()
-        || is_closed && (is_free(component, body) || deepest(component, body.nodes.clone(), collider).0 <= SHALLOW.1)
+        || is_closed
+            && (is_free(component, body) || deepest(component, body.nodes.clone(), collider).0 <= SHALLOW_DEPTH)
 }
 
 fn is_free(component: &Component, body: &Body) -> bool {
@@ -234,7 +235,7 @@ impl InitialOverlap {
                 (component.system.constraints.links.count() > 0 || !collider.is_solid()).then_some(())?;
                 (
                     collider.posed()?,
-                    deepest(component, body(components, self.body).nodes.clone(), collider).0 > SHALLOW.1,
+                    deepest(component, body(components, self.body).nodes.clone(), collider).0 > SHALLOW_DEPTH,
                 )
             }
         };

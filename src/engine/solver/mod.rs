@@ -118,31 +118,34 @@ fn prepare_islands(components: &mut [Box<Component>], broad_phase: &mut BroadPha
     if gathers {
         components.sort_unstable_by_key(|component| (component.leader, component.home));
     }
-    let executor = context.executor;
-    if executor.threads == 1 {
+    if context.executor.threads == 1 {
         components.chunk_by_mut(is_together).for_each(|island| island::prepare(island, context));
     } else {
-        // An island's team is its share of the threads, so that no helper waits on a leader while another island has yet to start.
-        let whole = work(components).max(1);
-        let team_size = |island: &[Box<Component>]| match (executor.threads * work(island) + whole / 2) / whole {
-            0 | 1 => 1,
-            share => share.min(cost(island) / COST_FOR_A_THREAD),
-        };
-        let (count, has_teams) = components
-            .chunk_by(is_together)
-            .fold((0, false), |(count, any), island| (count + 1, any || team_size(island) > 1));
-        let mut prepare_all = |executor: Executor| {
-            components.par_chunk_by_mut(is_together).for_each(|island| {
-                executor.with_team(team_size(island), |executor| {
-                    island::prepare(island, &StepContext { executor, ..*context })
-                });
-            });
-        };
-        if count > 1 && !has_teams { executor.as_shared(prepare_all) } else { prepare_all(executor) }
+        prepare_side_by_side(components, context);
     }
     if gathers {
         components.sort_unstable_by_key(|component| component.home);
     }
+}
+
+/// Each island's components must be next to each other.
+fn prepare_side_by_side(components: &mut [Box<Component>], context: &StepContext) {
+    // An island's team is its share of the threads, so that no helper waits on a leader while another island has yet to start.
+    let (threads, whole) = (context.executor.threads, work(components).max(1));
+    let team_size = |island: &[Box<Component>]| {
+        let share = (threads * work(island) + whole / 2) / whole;
+        share.min(cost(island) / COST_FOR_A_THREAD)
+    };
+    let are_several = components.chunk_by(is_together).nth(1).is_some();
+    let has_teams = components.chunk_by(is_together).any(|island| team_size(island) > 1);
+    let mut prepare_all = |executor: Executor| {
+        components.par_chunk_by_mut(is_together).for_each(|island| {
+            let size = team_size(island);
+            executor.with_team(size, |executor| island::prepare(island, &StepContext { executor, ..*context }));
+        });
+    };
+    // A team counts its own shared time.
+    if are_several && !has_teams { context.executor.as_shared(prepare_all) } else { prepare_all(context.executor) }
 }
 
 /// Of a substep of those that are awake, where a link's is 1.

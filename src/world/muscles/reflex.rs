@@ -8,7 +8,8 @@ use crate::shapes::SIDES;
 
 /// It is steady if the point where it would have to step to stop is within the first of these
 /// shares of its height from its feet, and toppling beyond the second.
-const STEP: (f64, f64) = (0.1, 0.2);
+const STEADY_STEP: f64 = 0.1;
+const TOPPLING_STEP: f64 = 0.2;
 
 /// It is down when it has slowed to this share of the speed of a fall from its height.
 const STOPPED: f64 = 0.08;
@@ -80,16 +81,19 @@ impl Reflex {
         // An inverted pendulum stops over the point that it would reach in its own time constant.
         let (lean, height) = (center - feet, (center - feet).norm());
         let step = level(lean + (velocity - feet_velocity) * (height / gravity).sqrt());
-        let steady = step.norm() < STEP.0 * height && lean.dot(&up) > 0.9 * height;
+        let steady = step.norm() < STEADY_STEP * height && lean.dot(&up) > 0.9 * height;
         let stopped = velocity.norm() < STOPPED * (2.0 * gravity * height).sqrt() && lean.dot(&up) < 0.7 * height;
         match self {
             Self::Waiting if steady => Self::Standing,
-            Self::Standing if step.norm() > STEP.1 * height => Self::Falling { since: time, way: step.normalize() },
+            Self::Standing if step.norm() > TOPPLING_STEP * height => {
+                Self::Falling { since: time, way: step.normalize() }
+            }
             Self::Falling { since, way } if stopped || time > since + LONGEST_FALL => Self::Down { since: time, way },
             // Until it leans well over, it may yet go another way.
-            Self::Falling { since, way } => {
-                Self::Falling { since, way: (way * (STEP.1 * height) + level(lean)).try_normalize(0.0).unwrap_or(way) }
-            }
+            Self::Falling { since, way } => Self::Falling {
+                since,
+                way: (way * (TOPPLING_STEP * height) + level(lean)).try_normalize(0.0).unwrap_or(way),
+            },
             unchanged => unchanged,
         }
     }

@@ -104,13 +104,7 @@ impl World {
         let Some((rest, checksum)) = own else {
             let restored = Self::read(bytes, self.vectors)?;
             let (pool, warnings) = (self.pool.take(), std::mem::take(&mut self.warnings));
-            *self = Self {
-                pool,
-                warnings,
-                folder: std::mem::take(&mut self.folder),
-                warned: std::mem::take(&mut self.warned),
-                ..restored
-            };
+            *self = Self { pool, warnings, folder: std::mem::take(&mut self.folder), ..restored };
             return Ok(());
         };
         let (state, _) = rest

@@ -28,7 +28,8 @@ const MOVING_LEEWAY: f64 = 6.5;
 
 /// A joint whose range is less than the first angle either way, in radians, gets less leeway,
 /// down to that of the second.
-const NARROW: (f64, f64) = (0.55, 0.175);
+const NARROW: f64 = 0.55;
+const NARROWEST: f64 = 0.175;
 
 /// An RMS speed that counts as moving, in m/s.
 const MOVING: f64 = 0.2;
@@ -188,7 +189,7 @@ impl Constraint for Skeleton {
 
 /// What a joint's leeway is divided by.
 fn strictness(joint: Joint) -> f64 {
-    let narrowness = NARROW.0 / joint.cone.map_or(joint.twist, |[y, z]| y.max(z)).clamp(NARROW.1, NARROW.0);
+    let narrowness = NARROW / joint.cone.map_or(joint.twist, |[y, z]| y.max(z)).clamp(NARROWEST, NARROW);
     narrowness * narrowness.sqrt()
 }
 
