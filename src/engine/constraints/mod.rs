@@ -18,6 +18,7 @@ pub mod pin;
 pub mod pressure;
 pub mod skin;
 pub mod slider;
+mod stability;
 pub mod volume;
 pub mod wheel;
 

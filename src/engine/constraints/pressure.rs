@@ -1,12 +1,10 @@
 //! Gas in a closed surface, at a steady temperature: its pressure times its volume stays the same.
 
+use super::stability::Resolution;
 use super::{Constraint, Demands, Kick, Site};
 use crate::engine::nodes::Nodes;
 use crate::engine::{Node, SolverState, StepContext, Substep, Vector};
 use crate::geometry::area_normal;
-
-/// A substep follows this many radians of its fastest mode.
-const RADIANS: f64 = 0.7;
 
 /// A surface that is crushed below this share of its volume gains no more pressure.
 const MOST_CRUSHED: f64 = 0.05;
@@ -99,7 +97,9 @@ impl Constraint for Gases {
     }
 
     fn demand(&self, _: &Nodes, usual: &StepContext, demands: &mut Demands) {
-        self.gases.iter().for_each(|gas| demands.at_least(usual.settings.seconds * gas.rate / RADIANS));
+        self.gases
+            .iter()
+            .for_each(|gas| demands.at_least(Resolution::ROUGH.substeps(gas.rate, usual.settings.seconds)));
     }
 
     fn apply_forces(&mut self, kick: &mut Kick) {

@@ -9,6 +9,7 @@ mod areas;
 use areas::Areas;
 use nalgebra::Matrix3;
 
+use super::stability::Resolution;
 use super::{Constraint, Demands, Kick, Site};
 use crate::engine::nodes::{Nodes, narrow, widen};
 use crate::engine::{NODES_IN_A_RUN, Node, StepContext, Vector, Water, runs_mut};
@@ -25,9 +26,6 @@ const LEAST_DRAUGHT: f64 = 0.01;
 
 /// Waves carry off the bobbing of a floating body at this many times √(gravity / its size).
 const WAVE_DAMPING: f64 = 1.2;
-
-/// A substep follows this many radians of a light node's bobbing.
-const RADIANS: f64 = 0.3;
 
 /// What fluids act on in one body.
 #[derive(Clone, Default)]
@@ -245,9 +243,10 @@ impl Constraint for Exposure {
     }
 
     fn demand(&self, _: &Nodes, usual: &StepContext, demands: &mut Demands) {
-        let bobbing = |water: Water| (water.density * usual.gravity.y.abs() * self.lightness).sqrt() / RADIANS;
+        let bobbing = |water: Water| (water.density * usual.gravity.y.abs() * self.lightness).sqrt();
+        let rate = Resolution::ABRUPT.substeps(usual.medium.water.map_or(0.0, bobbing), 1.0);
         // Rounding must not make a whole number into the next.
-        demands.at_least((usual.settings.seconds - 1e-12) * usual.medium.water.map_or(0.0, bobbing).max(REFRESH_RATE));
+        demands.at_least((usual.settings.seconds - 1e-12) * rate.max(REFRESH_RATE));
     }
 
     fn apply_forces(&mut self, kick: &mut Kick) {

@@ -77,13 +77,15 @@ impl Member {
         [if sign > 0.0 { 0.0 } else { -shorter }, breaks.min(if sign < 0.0 { 0.0 } else { longer })]
     }
 
-    /// The most stiffness and damping that it has anywhere, in N/m and N·s/m.
-    pub fn hardest(&self) -> [f64; 2] {
-        let Link { stiffness, damping, .. } = self.link;
-        self.law.shock.map_or([stiffness, damping], |shock| {
-            let most = |values: [f64; 2], own: f64| values.into_iter().fold(own, f64::max);
-            [most(shock.stop_stiffness, stiffness), most(shock.stop_damping, damping.max(shock.rebound_damping))]
-        })
+    /// A plain spring with the most stiffness and damping that it has anywhere.
+    pub fn hardest(&self) -> Link {
+        let Some(shock) = self.law.shock else { return self.link };
+        let most = |values: [f64; 2], own: f64| values.into_iter().fold(own, f64::max);
+        Link {
+            stiffness: most(shock.stop_stiffness, self.link.stiffness),
+            damping: most(shock.stop_damping, self.link.damping.max(shock.rebound_damping)),
+            ..self.link
+        }
     }
 
     /// At this stretch: how far that is past its travel, in m, with the stiffness and damping of that stop.

@@ -6,16 +6,15 @@
 mod bar;
 mod block;
 mod member;
-mod stability;
 
 use bar::Bar;
 use block::{Block, Pass, Push};
 use member::{Attempt, Member};
 pub use member::{History, Moment};
 
-use super::distance::{SpringRates, Strain, add_pull};
+use super::distance::{Strain, add_pull};
 use super::failure::{Failure, Strength, keep_peak};
-use super::{Constraint, Demands, Kick, Outcome, Site};
+use super::{Constraint, Demands, Kick, Outcome, Site, stability};
 use crate::engine::nodes::Nodes;
 use crate::engine::simd::MAX_WIDTH;
 use crate::engine::{Link, Round, StepContext, Sweep, Vector};
@@ -186,7 +185,7 @@ impl Constraint for Beams {
         let (springy, rigid) = members.split_at(members.partition_point(|member| !member.link.is_rigid()));
         let rate = |member: &Member| {
             let mobility: f64 = member.link.ends.iter().map(|&end| nodes[end as usize].inverse_mass()).sum();
-            let [stiffness, damping] = member.hardest();
+            let Link { stiffness, damping, .. } = member.hardest();
             (stiffness * mobility).sqrt().max(4.0 * damping * mobility)
         };
         let bar = |member: &Member| {
@@ -195,11 +194,7 @@ impl Constraint for Beams {
         let beams = Self {
             blocks: springy.chunks(MAX_WIDTH).map(|members| Block::new(members, nodes, number)).collect(),
             bars: rigid.iter().map(bar).collect(),
-            longest_substep: if springy.is_empty() {
-                f64::INFINITY
-            } else {
-                stability::longest_substep(springy, nodes)
-            },
+            longest_substep: stability::longest_substep(nodes, springy.iter().map(Member::hardest)),
             rate: springy.iter().map(rate).fold(0.0, f64::max),
             impulses: vec![0.0; slots.len()],
             peaks: vec![0.0; slots.len()],
@@ -230,7 +225,7 @@ impl Constraint for Beams {
 
     fn demand(&self, _: &Nodes, usual: &StepContext, demands: &mut Demands) {
         demands.at_least(self.stable_substeps(usual.settings.seconds));
-        demands.at_least(SpringRates::substeps_to_watch(self.rate, usual.settings.seconds));
+        demands.at_least(stability::substeps_to_watch(self.rate, usual.settings.seconds));
         demands.sequential += self.bars.len();
     }
 

@@ -11,13 +11,13 @@ mod stencils;
 use skyline::Skyline;
 use stencils::{Lane, Pass, Stencil, Stencils};
 
+use super::stability::Resolution;
 use super::{Constraint, Demands, Kick, Site};
 use crate::engine::nodes::Nodes;
 use crate::engine::{Executor, SolverState, StepContext, Substep, Vector};
 use crate::geometry::area_normal;
 
-/// Verlet's method is stable beside springs to this many radians of the fastest mode a substep.
-const STABLE_RADIANS: f64 = 1.2;
+const STABLE: Resolution = Resolution::STABLE_BESIDE_SPRINGS;
 
 /// Bends that would need more substeps a second than this are solved together, in as many as the next.
 const MOST_EXPLICIT_RATE: f64 = 2400.0;
@@ -59,7 +59,7 @@ impl Bends {
 
     /// Whether a substep of this length has them solved together.
     fn are_implicit(&self, substep: Substep) -> bool {
-        self.rate * f64::from(substep.duration) > 1.001 * STABLE_RADIANS && self.matrix.is_some()
+        self.rate * f64::from(substep.duration) > 1.001 * STABLE.radians && self.matrix.is_some()
     }
 }
 
@@ -105,11 +105,11 @@ impl Constraint for Bends {
     }
 
     fn stable_substeps(&self, seconds: f64) -> f64 {
-        if self.matrix.is_some() { 0.0 } else { seconds * self.rate / STABLE_RADIANS }
+        if self.matrix.is_some() { 0.0 } else { STABLE.substeps(self.rate, seconds) }
     }
 
     fn demand(&self, _: &Nodes, usual: &StepContext, demands: &mut Demands) {
-        let rate = self.rate / STABLE_RADIANS;
+        let rate = STABLE.substeps(self.rate, 1.0);
         let is_implicit = rate > MOST_EXPLICIT_RATE && self.matrix.is_some();
         demands.at_least(usual.settings.seconds * if is_implicit { IMPLICIT_RATE } else { rate });
     }
@@ -120,7 +120,7 @@ impl Constraint for Bends {
             return;
         }
         let radians = self.rate * f64::from(substep.duration);
-        let time = substep.kick_time() * (STABLE_RADIANS / radians).min(1.0).powi(2) as f32;
+        let time = substep.kick_time() * (STABLE.radians / radians).min(1.0).powi(2) as f32;
         let viscosity = VISCOSITY.min(0.3 / (radians * self.rate)) as f32;
         let pass = Pass { earlier, substep, time, viscosity };
         self.lines.push(state, pass, executor);
