@@ -5,9 +5,10 @@ use arrayvec::ArrayVec;
 use super::beam::Extras;
 use super::character::Costume;
 use super::cover::Cover;
+use super::gear::Gear;
 use super::skeleton::Bone;
 use crate::geometry::{Mesh, Vector};
-use crate::rig::{self, Limit, LinkKind, Slide, Wheel};
+use crate::rig::{self, Limit, LinkKind};
 
 #[derive(Clone, Debug)]
 pub struct Node {
@@ -159,9 +160,7 @@ pub struct Assembly {
     pub nodes: Vec<Node>,
     pub links: Vec<Link>,
     pub limits: Vec<Limit<u32>>,
-    pub slides: Vec<Slide<u32>>,
-    /// Each has its `nodes`, and no `tyre`.
-    pub wheels: Vec<Wheel<u32>>,
+    pub gear: Gear,
     pub faces: Vec<[u32; 3]>,
     pub bends: Vec<Bend>,
     pub cells: Vec<[u32; 8]>,

@@ -127,6 +127,6 @@ impl<N> Link<N> {
 impl Assembly {
     /// Whether its springs must be beams, though its body does not say so.
     pub fn calls_for_beams(&self) -> bool {
-        !self.wheels.is_empty() || self.links.iter().any(Link::needs_a_beam)
+        !self.gear.wheels.is_empty() || self.links.iter().any(Link::needs_a_beam)
     }
 }

@@ -128,7 +128,7 @@ impl Body {
 
     /// A body of type `nodes` that expands to this one exactly.
     pub fn spelled_out(&self) -> rig::Body {
-        let Assembly { nodes, links, limits, slides, wheels, faces, bones, bends, cells, .. } = &self.assembly;
+        let Assembly { nodes, links, limits, gear, faces, bones, bends, cells, .. } = &self.assembly;
         let refer = |&node: &u32| {
             nodes[node as usize].name.as_deref().map_or(NodeRef::Index(node), |name| NodeRef::Name(name.into()))
         };
@@ -143,15 +143,13 @@ impl Body {
             collides: (!node.collides).then_some(false),
             pinned: node.pinned,
         };
-        rig::Body {
+        let mut body = rig::Body {
             name: Some(self.name.clone()).filter(|name| !name.is_empty()),
             node_radius: Some(self.assembly.radius).filter(|&radius| radius > 0.0),
             nodes: nodes.iter().map(written).collect(),
             links: links.iter().map(|link| link.spelled_out(link.ends.each_ref().map(refer))).collect(),
             bones: bones.iter().map(|bone| bone.spelled_out(bone.nodes.each_ref().map(refer), bones)).collect(),
             limits: limits.iter().map(|limit| limit.map(refer)).collect(),
-            slides: slides.iter().map(|slide| slide.map(refer)).collect(),
-            wheels: wheels.iter().map(|wheel| wheel.map(refer)).collect(),
             bends: bends
                 .iter()
                 .map(|bend| rig::Bend { nodes: bend.nodes.iter().map(refer).collect(), stiffness: bend.stiffness })
@@ -159,7 +157,9 @@ impl Body {
             cells: cells.iter().map(|cell| cell.each_ref().map(refer)).collect(),
             faces: faces.iter().map(|face| face.each_ref().map(refer)).collect(),
             ..self.settings.clone()
-        }
+        };
+        gear.spell_out(&mut body, &refer);
+        body
     }
 }
 

@@ -37,7 +37,7 @@ impl Scene {
     pub fn list_controls(&mut self) {
         let mut all: BTreeSet<(Option<u32>, &str)> = heeded(&self.ties).map(|name| (None, name)).collect();
         for (body, index) in self.bodies.iter().zip(0..) {
-            let pedals = [THROTTLE, BRAKE].into_iter().filter(|_| !body.assembly.wheels.is_empty());
+            let pedals = [THROTTLE, BRAKE].into_iter().filter(|_| !body.assembly.gear.wheels.is_empty());
             let actuators = body.census().actuators.iter().map(|&link| &body.assembly.links[link]);
             all.extend(heeded(actuators).chain(pedals).map(|name| (Some(index), name)));
         }

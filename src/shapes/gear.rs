@@ -1,10 +1,50 @@
-//! A body's wheels and slides.
+//! The constraints that a body has just as they are written: wheels and slides. Each is resolved here, written back, and
+//! described to the engine.
 
-use super::assembly::{Assembly, Link, Spring};
+use super::assembly::{Assembly, Link, Node, Spring};
 use super::names::{Names, distinct};
+use crate::engine::constraints::{Descriptions, slider, wheel};
 use crate::error::{Checked, Fault, try_each};
 use crate::geometry::ring_point;
 use crate::rig::{self, NodeRef, Slide, Tyre, Wheel};
+
+#[derive(Clone, Debug, Default)]
+pub struct Gear {
+    pub slides: Vec<Slide<u32>>,
+    /// Each has its `nodes`, and no `tyre`.
+    pub wheels: Vec<Wheel<u32>>,
+}
+
+impl Gear {
+    /// Writes it into a body, with these references to its nodes. Snapshots depend on this.
+    pub fn spell_out(&self, body: &mut rig::Body, refer: &impl Fn(&u32) -> NodeRef) {
+        let Self { slides, wheels } = self;
+        body.slides = slides.iter().map(|slide| slide.map(refer)).collect();
+        body.wheels = wheels.iter().map(|wheel| wheel.map(refer)).collect();
+    }
+
+    /// Adds it to a component in which its body's `nodes` start at `first_node`, and its error counts toward `group`.
+    pub fn describe(&self, component: &mut Descriptions, nodes: &[Node], first_node: u32, group: u32) {
+        let Self { slides, wheels } = self;
+        let place = |node: &u32| first_node + node;
+        for Slide { node, rail, stiffness, play, strength } in slides.iter().map(|slide| slide.map(place)) {
+            let [stiffness, strength] = [stiffness, strength].map(|value| value.unwrap_or(f64::INFINITY));
+            component.sliders.push((slider::Slide { node, rail, stiffness, strength, play }, group));
+        }
+        for wheel in wheels {
+            let Wheel { axle, arm, nodes: ring, top_speed, .. } = wheel.map(place);
+            let top_speed = top_speed.unwrap_or(rig::TOP_SPEED) / radius(wheel, nodes);
+            component.wheels.push(wheel::Wheel { axle, arm, ring, top_speed });
+        }
+    }
+}
+
+/// From the axle to the furthest node of the ring, in m.
+fn radius(wheel: &Wheel<u32>, nodes: &[Node]) -> f64 {
+    let from_axle = |node: u32| nodes[node as usize].position - nodes[wheel.axle[0] as usize].position;
+    let axis = from_axle(wheel.axle[1]).normalize();
+    wheel.nodes.iter().map(|&node| axis.cross(&from_axle(node)).norm()).fold(0.0, f64::max)
+}
 
 /// Adds a body's slides and wheels. The nodes of tyres follow all others.
 pub fn add_written(assembly: &mut Assembly, body: &rig::Body, names: &mut Names) -> Checked {
@@ -27,7 +67,7 @@ pub fn add_written(assembly: &mut Assembly, body: &rig::Body, names: &mut Names)
             add_tyre(assembly, &mut wheel, Tyre { radius: tyre.radius * body.scale(), ..tyre });
             wheel.nodes.iter().for_each(|&node| assembly.nodes[node as usize].name = names.add_unnamed());
         }
-        assembly.wheels.push(wheel);
+        assembly.gear.wheels.push(wheel);
         Ok(())
     })?;
     let find = |reference: &NodeRef| names.node(reference);
@@ -37,7 +77,7 @@ pub fn add_written(assembly: &mut Assembly, body: &rig::Body, names: &mut Names)
         if rail.contains(&node) {
             return Err(Fault::new("rail", "holds the node that is to slide on it; leave that out"));
         }
-        assembly.slides.push(Slide { node, rail, play: slide.play * body.scale(), ..slide.map(|_| 0) });
+        assembly.gear.slides.push(Slide { node, rail, play: slide.play * body.scale(), ..slide.map(|_| 0) });
         Ok(())
     })
     .map(drop)

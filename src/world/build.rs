@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::plan::{Berth, Plan};
 use crate::engine::constraints::failure::Strength;
-use crate::engine::constraints::{angle, beam, bending, joint, slider, wheel};
+use crate::engine::constraints::{angle, beam, bending, joint};
 use crate::engine::{
     self, Acts, Blueprint, CollisionMesh, Component, Executor, Filter, Gusts, Kin, Medium, Outline, Simulation,
 };
@@ -32,7 +32,6 @@ pub fn component(scene: &Scene, plan: &Plan, index: usize, executor: Executor) -
             collision_mesh(scene, plan, member),
         );
         add_softness(&mut blueprint, berth, body, plan.has_fluid);
-        add_running_gear(&mut blueprint, berth, &body.assembly);
     }
     for tie in plan.ties[index].iter().map(|&tie| &scene.ties[tie]) {
         let ends = tie.ends.map(|(body, node)| plan.berths[body as usize].first_node as u32 + node);
@@ -70,27 +69,6 @@ fn add_softness(blueprint: &mut Blueprint, berth: Berth, body: &shapes::Body, ha
     blueprint.constraints.pressure.extend(body.settings.pressure.map(|pressure| (faces(), pressure)));
     if has_fluid {
         blueprint.constraints.aero.push(super::wetted::of(body, outline(body, &[]).bare_links(), berth.first_node));
-    }
-}
-
-/// Adds the wheels and slides of the body that was just added.
-fn add_running_gear(blueprint: &mut Blueprint, berth: Berth, assembly: &shapes::Assembly) {
-    let (place, group) = (|node: &u32| berth.first_node as u32 + node, blueprint.group_count as u32 - 1);
-    for wheel in &assembly.wheels {
-        let at = |node: u32| assembly.nodes[node as usize].position - assembly.nodes[wheel.axle[0] as usize].position;
-        let radius =
-            wheel.nodes.iter().map(|&node| at(wheel.axle[1]).normalize().cross(&at(node)).norm()).fold(0.0, f64::max);
-        let rig::Wheel { axle, arm, nodes: ring, top_speed, .. } = wheel.map(place);
-        blueprint.constraints.wheels.push(wheel::Wheel {
-            axle,
-            arm,
-            ring,
-            top_speed: top_speed.unwrap_or(rig::TOP_SPEED) / radius,
-        });
-    }
-    for rig::Slide { node, rail, stiffness, play, strength } in assembly.slides.iter().map(|slide| slide.map(place)) {
-        let [stiffness, strength] = [stiffness, strength].map(|value| value.unwrap_or(f64::INFINITY));
-        blueprint.constraints.sliders.push((slider::Slide { node, rail, stiffness, strength, play }, group));
     }
 }
 
@@ -135,6 +113,7 @@ fn add_body(
         .constraints
         .joints
         .extend((0..body.jointed_bones()).map(|index| (bone(&body.skeleton, index, berth), group)));
+    body.assembly.gear.describe(&mut blueprint.constraints, &body.assembly.nodes, first, group);
     blueprint.group_count += 1;
 }
 

@@ -9,7 +9,7 @@ use super::clock::Span;
 use super::plan::{LinkAddress, Plan};
 use super::{LinkId, NodeId, World, build};
 use crate::engine::Source;
-use crate::engine::constraints::failure::Failure;
+use crate::engine::constraints::failure::{Failure, Overload};
 use crate::rig;
 use crate::shapes::{Link, LinkModel, Scene};
 
@@ -67,6 +67,19 @@ impl Event {
     }
 }
 
+/// What is to give way in one component. Links and slides are known by their places in it.
+#[derive(Default)]
+pub(super) struct Damage {
+    /// Plain links, or any that are cut, the worst first, each with its tension in N.
+    pub overloaded: Vec<(usize, f64)>,
+    /// If they are cut, all give way, and any sheet parts.
+    pub cut: bool,
+    /// In order.
+    pub derailed: Vec<usize>,
+    /// Where the component's events start. They have the links that the engine broke.
+    pub first_event: usize,
+}
+
 impl World {
     /// What yielded, broke and tore in the last [`World::step`], or in all the steps of the last [`World::advance`], in
     /// order of time. What was [cut](World::cut) is not among them.
@@ -77,29 +90,30 @@ impl World {
     pub(super) fn take_damage(&mut self, span: Span) {
         let told = self.event_buffer.events.items.len();
         for &(component, weakest) in &self.plan.clone().fragile {
-            let first = self.event_buffer.events.items.len();
-            self.simulation.components[component].take_failures(|Failure { link, broke, time, tension }| {
-                let (link, time) = (self.scene.link_id(self.plan.locate(component, link)), span.start + time);
-                self.event_buffer.events.items.push(if broke {
-                    Event::Broke { link, time, tension }
-                } else {
-                    Event::Yielded { link, time, tension }
-                });
+            let events = &mut self.event_buffer.events.items;
+            let mut damage = Damage { first_event: events.len(), ..Damage::default() };
+            let link_id = |link: usize| self.scene.link_id(self.plan.locate(component, link));
+            self.simulation.components[component].take_failures(|failure| match failure {
+                Failure::Yielded(Overload { link, time, tension }) => {
+                    events.push(Event::Yielded { link: link_id(link), time: span.start + time, tension });
+                }
+                Failure::Broke(Overload { link, time, tension }) => {
+                    events.push(Event::Broke { link: link_id(link), time: span.start + time, tension });
+                }
+                Failure::Derailed { slide } => damage.derailed.push(slide),
             });
-            let overloaded = if weakest.is_finite() { self.overloaded(component, weakest.into()) } else { Vec::new() };
-            let snapped =
-                self.event_buffer.events.items[first..].iter().any(|event| matches!(event, Event::Broke { .. }));
-            if snapped
-                || !overloaded.is_empty()
-                || self.simulation.components[component].overloaded_slides().next().is_some()
-            {
-                self.give_way(component, &overloaded, first, false);
+            let snapped = events[damage.first_event..].iter().any(|event| matches!(event, Event::Broke { .. }));
+            if weakest.is_finite() {
+                damage.overloaded = self.overloaded(component, weakest.into());
+            }
+            if snapped || !damage.overloaded.is_empty() || !damage.derailed.is_empty() {
+                self.give_way(component, damage);
             }
         }
         self.event_buffer.events.items[told..].sort_by(|a, b| a.time().total_cmp(&b.time()));
     }
 
-    /// The links that bore more than their strength in the last frame, as [`World::give_way`] takes them.
+    /// The links that bore more than their strength in the last frame, as [`Damage::overloaded`].
     /// None has less strength than `weakest`, in N.
     fn overloaded(&self, component: usize, weakest: f64) -> Vec<(usize, f64)> {
         let strength = |link: usize| match self.plan.locate(component, link) {
@@ -117,9 +131,8 @@ impl World {
         overloaded
     }
 
-    /// `overloaded` has plain links, or any that are cut, by their place in the component, the worst first, each
-    /// with its tension. The component's events start at `first`. If they are `cut`, all give way, and any sheet parts.
-    pub(super) fn give_way(&mut self, component: usize, overloaded: &[(usize, f64)], first: usize, cut: bool) {
+    /// Changes the scene, and builds the component again.
+    pub(super) fn give_way(&mut self, component: usize, Damage { overloaded, cut, derailed, first_event }: Damage) {
         let time = self.time();
         let (scene, old, events) = (Arc::make_mut(&mut self.scene), &*self.plan, &mut self.event_buffer.events.items);
         self.mould = Arc::default();
@@ -133,7 +146,7 @@ impl World {
 
         // What gives way unloads its neighbours, so they get another frame.
         let (mut relieved, mut torn) = (HashSet::new(), false);
-        for &(link, tension) in overloaded {
+        for (link, tension) in overloaded {
             let address @ (body, own) = old.locate(component, link);
             let link = scene.link_id(address);
             if let Some(index) = body {
@@ -161,11 +174,10 @@ impl World {
             }
             events.push(Event::Broke { link, time, tension });
         }
-        let snapped = snap(scene, events, first);
-        let derailed: Vec<usize> = self.simulation.components[component].overloaded_slides().collect();
+        let snapped = snap(scene, events, first_event);
         for &slide in derailed.iter().rev() {
             let body = members[members.partition_point(|&body| old.berths[body].first_slide <= slide) - 1];
-            let slide = scene.body_mut(body).assembly.slides.remove(slide - old.berths[body].first_slide);
+            let slide = scene.body_mut(body).assembly.gear.slides.remove(slide - old.berths[body].first_slide);
             events.push(Event::Derailed { node: scene.node_id((body as u32, slide.node)), time });
         }
         if !torn && !snapped && derailed.is_empty() {

@@ -3,6 +3,7 @@
 use nalgebra::{Point3, Vector3};
 
 use super::arguments::checked_vector;
+use super::damage::Damage;
 use super::{LinkId, Node, NodeId, World};
 use crate::error::{Error, Result};
 
@@ -36,7 +37,8 @@ impl World {
         places.dedup();
         let told = self.event_buffer.events.items.len();
         for own in places.chunk_by(|a, b| a.0 == b.0) {
-            self.give_way(own[0].0, &Vec::from_iter(own.iter().map(|&(_, link)| (link, 0.0))), told, true);
+            let overloaded = own.iter().map(|&(_, link)| (link, 0.0)).collect();
+            self.give_way(own[0].0, Damage { overloaded, cut: true, first_event: told, ..Damage::default() });
             self.event_buffer.events.items.truncate(told);
         }
         Ok(())

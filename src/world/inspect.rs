@@ -172,7 +172,7 @@ impl<'a> Body<'a> {
 
     /// Each node that slides, and the nodes of its rail in order, as indices into its nodes.
     pub fn slides(self) -> impl ExactSizeIterator<Item = (u32, &'a [u32])> {
-        self.part().assembly.slides.iter().map(|slide| (slide.node, &slide.rail[..]))
+        self.part().assembly.gear.slides.iter().map(|slide| (slide.node, &slide.rail[..]))
     }
 
     /// The red, green and blue that the rig gives it, each from 0 to 1.

@@ -87,7 +87,7 @@ impl Machinery {
             all.actuators.extend(
                 links.filter_map(|(link, place)| Actuator::new(link, Some(index), (berth.component, place), scene)),
             );
-            if !body.assembly.wheels.is_empty() {
+            if !body.assembly.gear.wheels.is_empty() {
                 let [throttle, brake] = [THROTTLE, BRAKE].map(|name| scene.control(Some(index), name));
                 all.pedals.push(Pedals { body: index as usize, throttle, brake });
             }
@@ -147,7 +147,7 @@ impl World {
         }
         for &Pedals { body, throttle, brake } in &plan.machinery.pedals {
             let berth = plan.berths[body];
-            for (wheel, place) in scene.bodies[body].assembly.wheels.iter().zip(berth.first_wheel..) {
+            for (wheel, place) in scene.bodies[body].assembly.gear.wheels.iter().zip(berth.first_wheel..) {
                 let torques =
                     [wheel.drive * levers[throttle].value, wheel.friction + wheel.brake * levers[brake].value.max(0.0)];
                 simulation.components[berth.component].set_torques(place, torques);

@@ -62,8 +62,8 @@ impl Plan {
             berth.first_node += nodes.len();
             berth.first_link += body.assembly.links.len();
             berth.first_bone += body.jointed_bones();
-            berth.first_wheel += body.assembly.wheels.len();
-            berth.first_slide += body.assembly.slides.len();
+            berth.first_wheel += body.assembly.gear.wheels.len();
+            berth.first_slide += body.assembly.gear.slides.len();
             let pins = || (0..nodes.len()).filter(|&node| nodes[node].pinned).collect();
             plan.driven_pins.extend(body.settings.motion.as_ref().map(|_| (index, pins())));
         }
@@ -78,7 +78,7 @@ impl Plan {
             let of_ties = Census::of(ties.iter().map(|&tie| &scene.ties[tie]), None);
             let all = || bodies().map(|body| body.census()).chain([&of_ties]);
             let weakest = all().map(|census| census.weakest).fold(f32::INFINITY, f32::min);
-            let slides = bodies().any(|body| !body.assembly.slides.is_empty());
+            let slides = bodies().any(|body| !body.assembly.gear.slides.is_empty());
             if weakest.is_finite() || slides || all().any(|census| census.may_fail) {
                 plan.fragile.push((component, weakest));
             }

@@ -69,14 +69,9 @@ impl Component {
         histories
     }
 
-    /// Tells of the links that yielded or broke within the last frame. Ask once.
+    /// Tells of what gave way within the last frame. Ask once.
     pub fn take_failures(&mut self, mut tell: impl FnMut(Failure)) {
         self.system.constraints.each_mut(|kind| kind.take_failures(&mut tell));
-    }
-
-    /// Those that bore more than their strength in the last frame.
-    pub fn overloaded_slides(&self) -> impl Iterator<Item = usize> {
-        self.system.constraints.sliders.overloaded()
     }
 
     /// What yielding has added to a link's rest length, in m.

@@ -1,4 +1,4 @@
-//! When a link breaks within a substep, and how that is told.
+//! When something gives way within a frame, and how that is told.
 
 /// Past either of these, it breaks. Each may be infinite.
 #[derive(Clone, Copy, Debug)]
@@ -18,12 +18,23 @@ impl Strength {
     }
 }
 
-/// A link's first yielding, or its breaking.
 #[derive(Clone, Copy, Debug)]
-pub struct Failure {
+pub enum Failure {
+    /// For the first time.
+    Yielded(Overload),
+    Broke(Overload),
+    /// A node was pulled off its rail.
+    Derailed {
+        /// By its place in the component.
+        slide: usize,
+    },
+}
+
+/// The moment at which a link gave way.
+#[derive(Clone, Copy, Debug)]
+pub struct Overload {
     /// By its place in the component.
     pub link: usize,
-    pub broke: bool,
     /// From the start of the frame, in s.
     pub time: f64,
     /// In N.

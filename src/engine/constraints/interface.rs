@@ -79,7 +79,7 @@ pub trait Constraint {
     /// Makes the last attempt the present.
     fn commit(&mut self, nodes: &Nodes) {}
 
-    /// Tells of the links that yielded or broke in the frame that was last committed. It is asked once.
+    /// Tells of what gave way in the frame that was last committed. It is asked once.
     fn take_failures(&mut self, tell: &mut dyn FnMut(Failure)) {}
 
     /// Forgets what it was told to do in a frame that has failed.

@@ -1,5 +1,6 @@
 //! Keeps a node on a rail of other nodes, along which it is free.
 
+use super::failure::Failure;
 use super::{Constraint, Demands, Kick, Outcome, Site};
 use crate::engine::nodes::Nodes;
 use crate::engine::{Link, Round, SolverState, StepContext, Substep, Vector};
@@ -81,13 +82,6 @@ impl Slider {
     }
 }
 
-impl Sliders {
-    /// Those that bore more than their strength in the last frame.
-    pub fn overloaded(&self) -> impl Iterator<Item = usize> {
-        (0..self.0.len()).filter(|&index| self.0[index].peak > self.0[index].slide.strength)
-    }
-}
-
 impl Constraint for Sliders {
     /// Each with its group.
     type Description = Vec<(Slide, u32)>;
@@ -121,6 +115,14 @@ impl Constraint for Sliders {
         for slider in &mut self.0 {
             let error = &mut kick.errors[slider.group as usize];
             *error = error.max(slider.project(&now.positions, state, kick.substep, round == Round::First));
+        }
+    }
+
+    fn take_failures(&mut self, tell: &mut dyn FnMut(Failure)) {
+        for (slide, slider) in self.0.iter().enumerate() {
+            if slider.peak > slider.slide.strength {
+                tell(Failure::Derailed { slide });
+            }
         }
     }
 

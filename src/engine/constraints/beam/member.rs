@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Beam;
 use crate::engine::Link;
-use crate::engine::constraints::failure::Failure;
+use crate::engine::constraints::failure::Overload;
 
 /// What a beam, or a link that is winched or can snap, carries from frame to frame.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -39,8 +39,8 @@ pub struct Attempt {
     /// Done by the actuator, and lost in yielding, in J.
     pub work: f64,
     pub loss: f64,
-    pub yielded: Option<Failure>,
-    pub broke: Option<Failure>,
+    pub yielded: Option<Overload>,
+    pub broke: Option<Overload>,
 }
 
 #[derive(Clone)]
@@ -120,7 +120,7 @@ impl Member {
         let flow = self.room_to_flow(wanted);
         if flow != 0.0 {
             (self.attempt.flowed, self.attempt.loss) = (self.attempt.flowed + flow, self.attempt.loss + flow * tension);
-            let first = Failure { link: self.index, broke: false, time: moment.time, tension };
+            let first = Overload { link: self.index, time: moment.time, tension };
             self.attempt.yielded = self.attempt.yielded.or((self.set == 0.0).then_some(first));
         }
         flow
@@ -129,7 +129,7 @@ impl Member {
     /// Breaks it, if this tension at this length is too much. Returns whether it is whole.
     pub fn bears(&mut self, tension: f64, length: f64, moment: Moment) -> bool {
         if self.attempt.broke.is_none() && !self.law.strength.bears(tension, || length) {
-            self.attempt.broke = Some(Failure { link: self.index, broke: true, time: moment.time, tension });
+            self.attempt.broke = Some(Overload { link: self.index, time: moment.time, tension });
         }
         self.attempt.broke.is_none()
     }

@@ -299,7 +299,7 @@ impl Constraint for Beams {
                 (member.set, member.extension) =
                     (member.set + flowed, member.extension + std::mem::take(&mut member.advance));
                 note(broke.map_or(0.0, |broke| broke.tension as f32));
-                events.extend(yielded.into_iter().chain(broke));
+                events.extend(yielded.map(Failure::Yielded).into_iter().chain(broke.map(Failure::Broke)));
             }
         };
         for (slot, (block, lane)) in (0..count).map(|slot| (&blocks[slot / MAX_WIDTH], slot % MAX_WIDTH)).enumerate() {

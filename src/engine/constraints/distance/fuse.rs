@@ -8,7 +8,7 @@ use super::batch::{DAMPING, IMPULSE, STIFFNESS};
 use super::graph::{ColouredGraph, Seat};
 use crate::engine::Vector;
 use crate::engine::constraints::Kick;
-use crate::engine::constraints::failure::{Failure, Strength, keep_peak};
+use crate::engine::constraints::failure::{Failure, Overload, Strength, keep_peak};
 
 #[derive(Clone)]
 pub struct Fuse {
@@ -74,7 +74,7 @@ impl Fuse {
     }
 
     fn blow(&mut self, tension: f64, springs: &mut ColouredGraph, kick: &Kick) {
-        self.blown = Some(Failure { link: self.link, broke: true, time: kick.time, tension });
+        self.blown = Some(Failure::Broke(Overload { link: self.link, time: kick.time, tension }));
         let (batch, slot) = springs.at(self.seat);
         [STIFFNESS, DAMPING].into_iter().for_each(|field| batch.law.set(slot, field, 0.0));
     }
