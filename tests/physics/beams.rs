@@ -281,6 +281,27 @@ fn a_slide_has_its_stiffness_and_play_and_lets_go_at_its_strength() {
 }
 
 #[test]
+fn a_rigid_slide_lets_go_at_its_strength_in_any_number_of_iterations() {
+    let nodes = json!([
+        { "position": [-1, 0, 0], "pinned": true },
+        { "position": [1, 0, 0], "pinned": true },
+        { "mass": 1 },
+        { "position": [0, -1, 0], "mass": 1 },
+    ]);
+    let weight = 2.0 * G;
+    for iterations in [1, 4, 16] {
+        let derails = |strength: f64| {
+            let slide = json!({ "node": 2, "rail": [0, 1], "strength": strength });
+            let body = json!({ "nodes": nodes, "links": [{ "nodes": [2, 3] }], "slides": [slide] });
+            let mut world = world(&json!({ "solver": { "iterations": iterations }, "bodies": [body] }));
+            events(&mut world, 1.0).iter().any(|event| matches!(event, Event::Derailed { .. }))
+        };
+        // A load that comes on at once peaks at no more than twice itself.
+        assert!(derails(0.9 * weight) && !derails(2.0 * weight), "{iterations} iterations");
+    }
+}
+
+#[test]
 fn a_slide_on_a_free_rail_keeps_momentum() {
     let nodes = json!([{ "position": [-1, 0, 0] }, { "position": [1, 0, 0], "mass": 3 }, { "position": [0.3, 0, 0], "velocity": [0.1, 1, 0.2] }]);
     let body = json!({ "nodes": nodes, "links": [{ "nodes": [0, 1] }], "slides": [{ "node": 2, "rail": [0, 1] }] });

@@ -25,6 +25,8 @@ pub struct Sliders(Vec<Slider>);
 struct Slider {
     slide: Slide,
     group: u32,
+    /// On the rail, over this kick's rounds so far, in N·s.
+    impulse: Vector,
     /// The most force that it has borne in the frame last tried, in N.
     peak: f64,
 }
@@ -77,7 +79,7 @@ impl Slider {
         };
         let impulse = gap / (mobility * h + 1.0 / (self.slide.stiffness * time));
         shares.into_iter().for_each(|(node, share)| state.push(node, impulse * share));
-        self.peak = self.peak.max(impulse.norm() / time);
+        self.impulse += impulse;
         error
     }
 }
@@ -89,7 +91,7 @@ impl Constraint for Sliders {
     fn build(slides: Self::Description, site: &Site) -> Self {
         let place = |(mut slide, group): (Slide, u32)| {
             slide.rail.iter_mut().chain([&mut slide.node]).for_each(|node| *node = site.number[*node as usize]);
-            Slider { slide, group, peak: 0.0 }
+            Slider { slide, group, impulse: Vector::zeros(), peak: 0.0 }
         };
         Self(slides.into_iter().map(place).collect())
     }
@@ -107,7 +109,10 @@ impl Constraint for Sliders {
     }
 
     fn prepare(&mut self, _: &mut Nodes, _: f64, _: &StepContext, _: &mut Outcome) {
-        self.0.iter_mut().for_each(|slider| slider.peak = 0.0);
+        for slider in &mut self.0 {
+            slider.impulse = Vector::zeros();
+            slider.peak = 0.0;
+        }
     }
 
     fn project(&mut self, kick: &mut Kick, round: Round) {
@@ -115,6 +120,13 @@ impl Constraint for Sliders {
         for slider in &mut self.0 {
             let error = &mut kick.errors[slider.group as usize];
             *error = error.max(slider.project(&now.positions, state, kick.substep, round == Round::First));
+        }
+    }
+
+    fn end_kick(&mut self, kick: &mut Kick) {
+        for slider in &mut self.0 {
+            let force = std::mem::take(&mut slider.impulse).norm() / f64::from(kick.substep.kick_time());
+            slider.peak = slider.peak.max(force);
         }
     }
 
