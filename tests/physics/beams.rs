@@ -361,6 +361,17 @@ fn a_spring_that_snaps_takes_only_the_energy_that_it_could_hold() {
 }
 
 #[test]
+fn a_damped_spring_that_snaps_at_once_leaves_its_load_moving() {
+    // Its damper alone would pull with 1,000 N. It is projected in the fewer substeps, and a force in the more.
+    let link = json!({ "stiffness": 1e6, "damping": 500, "strength": 20 });
+    for substeps in [4, 100] {
+        let mut world = world(&with(ram(1.0, 2.0, link.clone()), json!({ "solver": { "substeps": substeps } })));
+        assert!(matches!(events(&mut world, 0.2)[..], [Event::Broke { .. }]));
+        assert_relative_eq!(kinetic_energy(&world), 2.0, max_relative = 0.01);
+    }
+}
+
+#[test]
 fn a_spring_between_two_pins_snaps_as_they_part() {
     let mut rig = ram(1.0, 0.0, json!({ "stiffness": 1e4, "strength": 1000 }));
     rig["bodies"][0]["nodes"][1] = json!({ "position": [1, 0, 0], "pinned": true });

@@ -22,6 +22,8 @@ pub struct Fuse {
     damping: f32,
     /// Its impulse before this kick, in N·s.
     earlier: f32,
+    /// Its damper's part of the tension in this kick, in N, if it is projected.
+    damper_tension: f64,
     /// The tension of the largest magnitude, in N: before the frame being tried, and with it.
     peak: f32,
     next_peak: f32,
@@ -44,6 +46,7 @@ pub fn fit(springs: &ColouredGraph, strengths: &[(usize, Strength)]) -> Vec<Fuse
                 stiffness,
                 damping,
                 earlier: 0.0,
+                damper_tension: 0.0,
                 peak: 0.0,
                 next_peak: 0.0,
                 blown: None,
@@ -79,12 +82,13 @@ impl Fuse {
         [STIFFNESS, DAMPING].into_iter().for_each(|field| batch.law.set(slot, field, 0.0));
     }
 
-    /// Undoes this kick's impulse.
+    /// Undoes what this tension did in this kick, as a force.
     fn take_back(&self, tension: f64, springs: &mut ColouredGraph, kick: &mut Kick) {
+        let impulse = tension * f64::from(kick.substep.kick_time());
         let (batch, slot) = springs.at(self.seat);
-        batch.state.set(slot, IMPULSE, self.earlier);
-        let direction = self.edge(kick).try_normalize(0.0).unwrap_or_default();
-        let pull = direction * (tension * f64::from(kick.substep.kick_time()));
+        let remaining = batch.state.get(slot, IMPULSE) - impulse as f32 * kick.substep.counted;
+        batch.state.set(slot, IMPULSE, remaining);
+        let pull = self.edge(kick).try_normalize(0.0).unwrap_or_default() * impulse;
         let state = &mut kick.nodes.state;
         for (node, taken_back) in self.ends.into_iter().zip([-pull, pull]) {
             state.set_velocity(node, state.velocity_of(node) + taken_back * state.inverse_mass_of(node));
@@ -135,8 +139,15 @@ impl Links {
         }
     }
 
+    /// After the dampers have acted, and before the springs are projected.
+    pub(super) fn note_dampers(&mut self, kick: &Kick) {
+        for fuse in &mut self.fuses {
+            fuse.damper_tension = fuse.tension(&mut self.springs, kick);
+        }
+    }
+
     /// After they have been projected. Those of a strand are solved together, so one that blows may relieve the rest. Returns
-    /// whether one did. They must then be projected again, which takes back its impulse and theirs with it.
+    /// whether one did. They must then be projected again, which takes back its elastic impulse and theirs with it.
     pub(super) fn blow_worst_fuse(&mut self, kick: &mut Kick) -> bool {
         let tensions = self.fuses.iter_mut().map(|fuse| (fuse.tension(&mut self.springs, kick), fuse));
         let overloaded = tensions.filter(|(tension, fuse)| fuse.is_overloaded(*tension, kick));
@@ -147,6 +158,7 @@ impl Links {
         };
         keep_peak(&mut worst.next_peak, tension as f32);
         worst.blow(tension, &mut self.springs, kick);
+        worst.take_back(worst.damper_tension, &mut self.springs, kick);
         true
     }
 

@@ -192,6 +192,7 @@ impl Constraint for Links {
     fn apply_forces(&mut self, kick: &mut Kick) {
         if kick.method.project_springs {
             self.springs.for_each(kick.context.executor, |batch, _| batch.law.clear(APPLIED));
+            self.note_dampers(kick);
         } else {
             self.springs.sweep(kick.context.executor, Sweep::Forward, &mut kick.nodes.state, Elasticity(kick.substep));
             self.blow_fuses(kick);
