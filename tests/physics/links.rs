@@ -67,6 +67,31 @@ fn a_damper_alone_gives_a_terminal_speed_and_bears_the_weight() {
 }
 
 #[test]
+fn a_damper_whose_ends_pass_each_other_pulls_by_their_speed() {
+    // The node is 1 mm from the pin at the end of the fifth substep.
+    let (speed, damping) = (20.0, 0.001);
+    let nodes = json!([{ "pinned": true }, { "position": [1, 0.001, 0], "mass": 1, "velocity": [-speed, 0, 0] }]);
+    let body = json!({ "nodes": nodes, "links": [{ "nodes": [0, 1], "stiffness": 0, "damping": damping }] });
+    let mut world = world(&json!({ "gravity": [0, 0, 0], "solver": { "rate": 50, "substeps": 2 }, "bodies": [body] }));
+    let mut peak = 0.0_f64;
+    watch(&mut world, 0.2, |world| peak = peak.max(first_tension(world).abs()));
+    // The error is of the order of the share of its length that it closes in half a substep.
+    assert_relative_eq!(peak, damping * speed, max_relative = 0.25);
+}
+
+#[test]
+fn damped_springs_that_are_crushed_in_too_few_substeps_gain_no_energy() {
+    for (name, substeps) in [("jelly", 1), ("tear", 2), ("tear", 4), ("tear", 6)] {
+        let mut world = model(name);
+        let mut solver = world.solver();
+        solver.substeps = Some(substeps);
+        world.set_solver(solver).unwrap();
+        let Audit { gain, governed } = audit_energy(&mut world, 1.5, |_| {});
+        assert!(gain + governed < 0.02, "{name} in {substeps}: {gain} gained, and {governed} taken");
+    }
+}
+
+#[test]
 fn a_spring_too_stiff_for_its_substeps_is_stable_and_says_so() {
     let mut world = hanging(json!({ "stiffness": 1e6 }), json!({ "substeps": 1 }));
     run(&mut world, 1.0);

@@ -3,7 +3,9 @@
 //! When the substep is short enough to follow a spring, this beats projecting it: Verlet's
 //! method then keeps its energy, and a structure at rest has exactly its stated stiffness.
 
-use super::batch::{Batch, DAMPING, IMPULSE, REST_LENGTH, SIGN, STIFFNESS, Span, Start, one_sided, stretch};
+use super::batch::{
+    Batch, DAMPING, IMPULSE, REST_LENGTH, SIGN, STIFFNESS, Span, Start, is_sharp_turn, one_sided, stretch,
+};
 use super::graph::{NodeLanes, Scratch, StrandKernel, StrandNodes};
 use super::table::Row;
 use crate::engine::Substep;
@@ -66,8 +68,11 @@ impl Force for Damping {
         let (zero, time) = (L::splat(cpu, 0.0), L::splat(cpu, self.0.kick_time()));
         let [a, b] = spring.ends;
         let velocity = b.velocity - a.velocity;
-        // Against the edge of the same instant as the velocity, a spin reads as no stretching.
-        let edge = spring.span.edge - velocity * L::splat(cpu, self.0.velocity_age());
+        // Against the edge of the same instant as the velocity, a spin reads as no stretching. But after a sharp turn, as of a
+        // crushed link, that would read as stretching far faster than the nodes move.
+        let age = L::splat(cpu, self.0.velocity_age());
+        let turned = is_sharp_turn(cpu, spring.span.edge, velocity * age);
+        let edge = spring.span.edge - velocity * L::select(turned, zero, age);
         let rate = velocity.dot(edge) * inverse_length;
         // However strong, a damper can only stop the stretching, not reverse it.
         let reduced_mass = L::splat(cpu, 1.0) / (a.inverse_mass + b.inverse_mass);

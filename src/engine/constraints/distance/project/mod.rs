@@ -16,15 +16,11 @@ mod lone;
 
 use along::Along;
 
-use super::batch::{ANCHORED, APPLIED, Batch, REST_LENGTH, SIGN, STIFFNESS, Span, Start, stretch};
+use super::batch::{ANCHORED, APPLIED, Batch, REST_LENGTH, SIGN, STIFFNESS, Span, Start, is_sharp_turn, stretch};
 use super::graph::{NodeLanes, Scratch, StrandKernel, StrandNodes};
 use super::table::Row;
 use crate::engine::simd::{Lanes, Triple};
 use crate::engine::{Substep, Vectors};
-
-/// A link whose ends move apart by more than this share of its length, squared, in one substep
-/// has turned too far for its old direction to mean anything.
-const SHARP_TURN: f32 = 0.1;
 
 /// A rope or strut within this share of its squared length counts as taut.
 const TAUT: f32 = 1e-4;
@@ -108,7 +104,7 @@ impl<const ELASTIC: bool> Projection<ELASTIC> {
         let step_squared = step.dot(step);
         let mut lead = L::splat(cpu, self.lead);
         if law.is_some() {
-            lead = L::select((edge.dot(edge) * L::splat(cpu, SHARP_TURN)).less(step_squared), L::splat(cpu, 1.0), lead);
+            lead = L::select(is_sharp_turn(cpu, edge, step), L::splat(cpu, 1.0), lead);
         }
         let direction = edge + velocity * (h * lead);
         let length_squared = direction.dot(direction);
