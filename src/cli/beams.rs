@@ -119,7 +119,9 @@ impl Damage {
         };
         let entry = |link: &Link| {
             let ((tension, load), set) = (load(link), link.beam.map_or(0.0, |beam| beam.set));
-            Entry { label: Label::of(link), tension, load, set, time: log.links.get(&link.id).map(|event| event.0) }
+            // A reset mends a link, but leaves its event in the log.
+            let event = log.links.get(&link.id).filter(|_| link.broken || set != 0.0);
+            Entry { label: Label::of(link), tension, load, set, time: event.map(|event| event.0) }
         };
         let mut yielded: Vec<Entry> =
             links.iter().filter(|link| link.beam.is_some_and(|beam| beam.set != 0.0)).map(entry).collect();

@@ -21,6 +21,31 @@ fn check_counts_what_the_rig_expands_to() {
 }
 
 #[test]
+fn a_link_that_a_reset_mended_has_no_time_of_breaking() {
+    let desk = Desk::new();
+    let rig = r#"{
+        "bodies": [{
+            "name": "b",
+            "nodes": [{"pinned": true}, {"position": [0, -1, 0], "mass": 1}],
+            "links": [{"nodes": [0, 1], "strength": 50}]
+        }],
+        "script": [
+            {"time": 0.1, "type": "force", "node": "b.1", "force": [0, -100, 0]},
+            {"time": 0.5, "type": "reset", "body": "b"}
+        ]
+    }"#;
+    desk.write("rig.json", rig);
+    assert_abs_diff_eq!(
+        desk.json("run rig.json --seconds 0.4")["broken"][0]["time"].as_f64().unwrap(),
+        0.1,
+        epsilon = 0.02
+    );
+    let mended = &desk.json("run rig.json --seconds 1")["most_loaded"][0];
+    assert_abs_diff_eq!(mended["tension"].as_f64().unwrap(), common::G, epsilon = 0.1);
+    assert_eq!(mended["time"], Value::Null);
+}
+
+#[test]
 fn run_summarises_what_the_library_computes() {
     let summary = Desk::new().json("run chain --seconds 0.5 --substeps 40 --rate 100");
     let mut world = common::model("chain");
