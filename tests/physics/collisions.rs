@@ -237,14 +237,14 @@ fn a_heavy_body_rests_on_a_light_sheet_on_the_floor() {
         let mut world = world(
             &json!({ "colliders": ground(), "bodies": [carpet, with(heavy.clone(), json!({ "name": "heavy" }))] }),
         );
-        assert!(energy_gain(&mut world, 4.0, |_| {}) < 0.02);
+        assert!(energy_gain(&mut world, 8.0, |_| {}) < 0.02);
         let lowest = body(&world, "heavy")
             .nodes()
             .filter(|node| !node.label().contains('_') || node.radius() > 0.0)
             .map(|node| node.position().y - node.radius())
             .fold(f64::MAX, f64::min);
         assert!(
-            (0.006..0.012).contains(&lowest) && top_speed(&world) < 0.05,
+            (0.006..0.012).contains(&lowest) && top_speed(&world) < 1e-3,
             "{heavy}: at {lowest} m, {} m/s",
             top_speed(&world)
         );
