@@ -4,6 +4,7 @@ mod collision;
 mod colouring;
 mod component;
 pub mod constraints;
+mod contact;
 mod energy;
 mod executor;
 mod medium;

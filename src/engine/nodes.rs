@@ -161,6 +161,11 @@ impl Nodes {
         self.falling
     }
 
+    /// What the state's displacements are relative to before the coming drift, in m.
+    pub fn observer_displacement(&self) -> Vector {
+        self.fallen
+    }
+
     /// Before the coming drift, in m.
     #[inline(always)]
     pub fn position(&self, node: usize) -> Vector {
@@ -228,6 +233,12 @@ impl Nodes {
         let each = nodes.zip(self.masses.chunks(NODES_IN_A_RUN));
         each.map(|((positions, velocities), masses)| Sums::of(positions, velocities, masses))
             .fold(Sums::default(), Sums::and)
+    }
+
+    /// The furthest that any is from now to `next`, in m.
+    pub fn longest_step(&self) -> f64 {
+        let steps = self.now.positions[..self.count].iter().zip(&self.next.positions).map(|(now, next)| next - now);
+        steps.map(|step| step.norm_squared()).fold(0.0, f64::max).sqrt()
     }
 
     /// The box around a vector of each.

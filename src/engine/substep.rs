@@ -80,6 +80,10 @@ pub struct Method {
     pub anchored_regularisation: f32,
     /// Whether springs are projected too, because the substep is too long to follow them.
     pub project_springs: bool,
+    /// Whether solid colliders give way to nodes that they would otherwise crush.
+    pub is_crushed: bool,
+    /// Whether the attempt may be left unfinished once it is plain that it needs that.
+    pub may_give_up: bool,
 }
 
 /// The order in which a sweep visits the colours.

@@ -65,8 +65,8 @@ impl Default for Bounds {
     }
 }
 
-/// Holds a [`Bounds`] in half the room, and in a form that takes a few vector instructions to use.
-/// The lowest corner is negated, so that all of it grows the same way.
+/// A box in `f32`, in a form that takes a few vector instructions to use. The lowest corner is negated, so that all of it grows the
+/// same way, and each corner has a fourth number that means nothing.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(align(16))]
 pub struct RoughBounds([[f32; 4]; 2]);
@@ -81,25 +81,102 @@ impl From<Bounds> for RoughBounds {
     }
 }
 
+impl From<RoughBounds> for Bounds {
+    #[inline]
+    fn from(RoughBounds([low, high]): RoughBounds) -> Self {
+        let corner = |[x, y, z, _]: [f32; 4]| Vector::new(x.into(), y.into(), z.into());
+        Self { low: -corner(low), high: corner(high) }
+    }
+}
+
 impl RoughBounds {
+    pub const EMPTY: Self = Self([[f32::MIN; 4]; 2]);
+    pub const ORIGIN: Self = Self([[0.0; 4]; 2]);
+
+    /// The point's fourth number must be zero.
     #[inline(always)]
-    pub fn union(mut self, other: Self) -> Self {
+    pub fn at(point: [f32; 4]) -> Self {
+        Self::between(point, point)
+    }
+
+    #[inline(always)]
+    pub fn between([x, y, z, zero]: [f32; 4], high: [f32; 4]) -> Self {
+        Self([[-x, -y, -z, -zero], high])
+    }
+
+    /// How far it reaches along −X, −Y, −Z, +X, +Y and +Z.
+    #[inline(always)]
+    pub fn extents(self) -> [f32; 6] {
+        let [[a, b, c, _], [d, e, f, _]] = self.0;
+        [a, b, c, d, e, f]
+    }
+
+    #[inline(always)]
+    fn zip(mut self, other: Self, join: impl Fn(f32, f32) -> f32) -> Self {
         for (own, &other) in self.0.as_flattened_mut().iter_mut().zip(other.0.as_flattened()) {
-            *own = if *own > other { *own } else { other };
+            *own = join(*own, other);
         }
         self
     }
 
     #[inline(always)]
-    pub fn padded(mut self, margin: f32) -> Self {
-        self.0.as_flattened_mut().iter_mut().for_each(|part| *part += margin);
-        self
+    pub fn union(self, other: Self) -> Self {
+        self.zip(other, |own, other| if own > other { own } else { other })
+    }
+
+    #[inline(always)]
+    pub fn padded(self, margin: f32) -> Self {
+        self.zip(self, |own, _| own + margin)
+    }
+
+    /// The factor must not be negative.
+    #[inline(always)]
+    pub fn scaled(self, factor: f32) -> Self {
+        self.zip(self, |own, _| own * factor)
+    }
+
+    /// Turned through the origin.
+    #[inline(always)]
+    pub fn mirrored(self) -> Self {
+        Self([self.0[1], self.0[0]])
+    }
+
+    /// Minkowski's difference: around any of its points less any of the other's.
+    #[inline(always)]
+    pub fn less(self, other: Self) -> Self {
+        self.zip(other.mirrored(), |own, other| own + other)
+    }
+
+    /// Around all that its points pass through, if each takes a step that is within `steps`.
+    #[inline(always)]
+    pub fn swept(self, steps: Self) -> Self {
+        self.zip(steps.union(Self::ORIGIN), |own, step| own + step)
+    }
+
+    /// The distance from the origin to its furthest corner.
+    #[inline(always)]
+    pub fn reach(self) -> f32 {
+        let [x, y, z, _] = self.union(self.mirrored()).0[0];
+        (x * x + y * y + z * z).sqrt()
+    }
+
+    #[inline(always)]
+    pub fn diagonal(self) -> f32 {
+        self.less(self).reach()
+    }
+
+    #[inline(always)]
+    pub fn holds_origin(self) -> bool {
+        self.0.as_flattened().iter().fold(true, |all, &extent| all & (extent >= 0.0))
+    }
+
+    #[inline(always)]
+    pub fn holds(self, other: Self) -> bool {
+        self.zip(other, |own, other| own - other).holds_origin()
     }
 
     #[inline(always)]
     pub fn overlaps(&self, other: &Self) -> bool {
-        let ([low, high], [other_low, other_high]) = (self.0, other.0);
-        (0..4)
-            .fold(true, |all, axis| all & (low[axis] + other_high[axis] >= 0.0) & (high[axis] + other_low[axis] >= 0.0))
+        self.less(*other).holds_origin()
     }
 }

@@ -3,6 +3,7 @@
 mod bounds;
 pub mod closest;
 mod crossing;
+mod lazy_tree;
 mod mesh;
 mod placement;
 mod ray;
@@ -12,10 +13,12 @@ mod rng;
 mod rotation;
 mod sets;
 mod shape;
+mod sweep_and_prune;
 mod tree;
 mod winding;
 
 pub use bounds::{Bounds, RoughBounds};
+pub use lazy_tree::LazyTree;
 pub use mesh::{Mesh, Side, area_normal, sides};
 pub use placement::Placement;
 pub use ray::Ray;
@@ -27,6 +30,7 @@ pub use rotation::{
 };
 pub use sets::DisjointSets;
 pub use shape::Shape;
+pub use sweep_and_prune::sweep_and_prune;
 pub use tree::{Fitted, Tree, nearest_of};
 pub use winding::Winding;
 

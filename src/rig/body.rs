@@ -151,7 +151,7 @@ pub struct Body {
     /// The radius of its faces, and of nodes and links that state none, in m.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub node_radius: Option<f64>,
-    /// Whether its parts collide with each other. By default, only a ragdoll's do.
+    /// Whether its parts collide with each other. By default they do, except in hair, a rigid box, a vehicle and a body of type `nodes`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub self_collision: Option<bool>,
     /// The groups that it is in; ["default"] by default.

@@ -74,7 +74,7 @@ impl Body {
             beams: !tears && (body.beams || is_vehicle || assembly.calls_for_beams()),
             friction: body.friction.or(is_vehicle.then_some(import::VEHICLE_FRICTION)),
             restitution: body.restitution,
-            self_collision: body.self_collision.unwrap_or(body.kind == BodyKind::Ragdoll).then_some(true),
+            self_collision: collides_with_itself(body).then_some(true),
             muscles,
             groups: body.groups.clone(),
             mask: body.mask.clone(),
@@ -187,5 +187,15 @@ fn place(assembly: &mut Assembly, body: &rig::Body) -> Checked {
     }
     links.iter().try_for_each(|link| {
         link.spelled_out(link.ends.map(NodeRef::Index)).validate().map_err(|fault| out_of_range("link", fault))
+    })
+}
+
+/// By default, all do that can fold, but for hair, whose strands would be slow to keep apart; a vehicle and a `nodes` body get only
+/// what they say.
+pub(super) fn collides_with_itself(body: &rig::Body) -> bool {
+    body.self_collision.unwrap_or(match body.kind {
+        BodyKind::Cloth | BodyKind::Rope | BodyKind::Mesh | BodyKind::Ragdoll | BodyKind::Ball => true,
+        BodyKind::Box => body.stiffness.or(body.youngs_modulus).is_some(),
+        BodyKind::Nodes | BodyKind::Hair | BodyKind::Vehicle => false,
     })
 }

@@ -12,6 +12,7 @@ const MOST_LINKS: f64 = 2e7;
 /// About the most that making a world takes for each, in bytes. Measured on cloth, rope, hair, lattices and ragdolls.
 const NODE_BYTES: f64 = 900.0;
 const LINK_BYTES: f64 = 200.0;
+const SELF_COLLISION_BYTES: f64 = 600.0;
 const BODY_BYTES: f64 = 10_000.0;
 const SKELETON_BYTES: f64 = 40_000.0;
 
@@ -74,6 +75,9 @@ impl Size {
             BodyKind::Ragdoll if body.file.is_none() => Self::HUMAN,
             BodyKind::Nodes | BodyKind::Ragdoll | BodyKind::Mesh | BodyKind::Vehicle => Self::default(),
         };
+        let surface =
+            if super::body::collides_with_itself(body) && body.kind == BodyKind::Cloth { generated.nodes } else { 0.0 };
+        let generated = Self { overhead: generated.overhead + surface * SELF_COLLISION_BYTES, ..generated };
         let rays: f64 = body.wheels.iter().filter_map(|wheel| wheel.tyre).map(|tyre| f64::from(tyre.rays)).sum();
         Ok(generated
             + each(2.0 * rays, 4.0)

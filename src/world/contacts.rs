@@ -2,6 +2,7 @@
 
 use nalgebra::{Point3, Unit, Vector3};
 
+use super::event_buffer::Journal;
 use super::{Body, Collider, World};
 use crate::engine::{Party, Touch};
 use crate::shapes::Roster;
@@ -56,20 +57,30 @@ impl World {
     /// The contacts that began in the last [`World::step`], or in any step of the last [`World::advance`], as each was in
     /// its first step. So a game sees each impact once, at any frame rate. Those of what has since been removed are left out.
     pub fn new_contacts(&self) -> impl Iterator<Item = Contact<'_>> {
-        let place = |serials: &[u32], serial| serials.binary_search(&serial).ok().map(|index| index as u32);
-        let meetings = self.event_buffer.read(&self.event_buffer.meetings).iter();
-        meetings.filter_map(move |touch| Some(self.contact(&renumbered(touch, &self.scene.roster, place)?)))
+        self.told(&self.event_buffer.meetings)
     }
 
-    /// Enters those of the last step in the event buffer.
-    pub(super) fn note_meetings(&mut self) {
-        let serial = |serials: &[u32], index| Some(serials[index as usize]);
-        let began =
-            self.simulation.components.iter().flat_map(|component| component.touches()).filter(|touch| touch.began);
-        self.event_buffer
-            .meetings
-            .items
-            .extend(began.filter_map(|touch| renumbered(touch, &self.scene.roster, serial)));
+    /// The contacts that ended in the last [`World::step`], or in any step of the last [`World::advance`], as each was in its
+    /// last step. Those of what has been removed are left out, and a body that falls asleep ends none.
+    pub fn ended_contacts(&self) -> impl Iterator<Item = Contact<'_>> {
+        self.told(&self.event_buffer.partings)
+    }
+
+    fn told<'a>(&'a self, journal: &'a Journal<Touch>) -> impl Iterator<Item = Contact<'a>> {
+        let place = |serials: &[u32], serial| serials.binary_search(&serial).ok().map(|index| index as u32);
+        let touches = self.event_buffer.read(journal).iter();
+        touches.filter_map(move |touch| Some(self.contact(&renumbered(touch, &self.scene.roster, place)?)))
+    }
+
+    /// Enters those that began or ended in the last step in the event buffer.
+    pub(super) fn note_touches(&mut self) {
+        let by_serial =
+            |touch: &Touch| renumbered(touch, &self.scene.roster, |serials, index| Some(serials[index as usize]));
+        for component in &self.simulation.components {
+            let began = component.touches().iter().filter(|touch| touch.began);
+            self.event_buffer.meetings.items.extend(began.filter_map(by_serial));
+            self.event_buffer.partings.items.extend(component.ended_touches().filter_map(by_serial));
+        }
     }
 
     fn contact(&self, touch: &Touch) -> Contact<'_> {

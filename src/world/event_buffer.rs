@@ -22,14 +22,15 @@ impl Push {
     }
 }
 
-/// The events and the meetings of the last step, which the caller may act on before the next.
-pub type News = (Vec<Event>, Vec<Touch>);
+/// The events, the meetings and the partings of the last step, which the caller may act on before the next.
+pub type News = (Vec<Event>, Vec<Touch>, Vec<Touch>);
 
 #[derive(Clone, Debug, Default)]
 pub struct EventBuffer {
     pub events: Journal<Event>,
-    /// The touches that began, with their bodies and colliders by serial number.
+    /// The touches that began and those that ended, with their bodies and colliders by serial number.
     pub meetings: Journal<Touch>,
+    pub partings: Journal<Touch>,
     /// Both in order of id.
     pub colliders: Vec<(ColliderId, Push)>,
     pub pins: Vec<(NodeId, Push)>,
@@ -41,12 +42,18 @@ pub struct EventBuffer {
 
 impl EventBuffer {
     /// As if the last call had taken one step.
-    pub fn after((events, meetings): News) -> Self {
-        Self { events: Journal::of(events), meetings: Journal::of(meetings), stepped: true, ..Self::default() }
+    pub fn after((events, meetings, partings): News) -> Self {
+        Self {
+            events: Journal::of(events),
+            meetings: Journal::of(meetings),
+            partings: Journal::of(partings),
+            stepped: true,
+            ..Self::default()
+        }
     }
 
     pub fn news(&self) -> News {
-        (self.events.items[self.events.step..].into(), self.meetings.items[self.meetings.step..].into())
+        (self.events.last_step().into(), self.meetings.last_step().into(), self.partings.last_step().into())
     }
 
     pub fn open_call(&mut self) {
@@ -55,11 +62,13 @@ impl EventBuffer {
         self.pins.clear();
         self.events.open_call();
         self.meetings.open_call();
+        self.partings.open_call();
     }
 
     pub fn open_step(&mut self) {
         self.events.open_step();
         self.meetings.open_step();
+        self.partings.open_step();
     }
 
     /// What is to be told of one of its journals.
@@ -93,6 +102,10 @@ impl<T> Default for Journal<T> {
 impl<T> Journal<T> {
     fn of(items: Vec<T>) -> Self {
         Self { items, call: 0, step: 0 }
+    }
+
+    fn last_step(&self) -> &[T] {
+        &self.items[self.step..]
     }
 
     fn open_call(&mut self) {

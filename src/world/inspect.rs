@@ -116,6 +116,12 @@ impl<'a> Body<'a> {
         &self.world.scene.bodies[self.index as usize]
     }
 
+    /// Its component, and the place of its first node in that.
+    pub(super) fn engine_place(self) -> (&'a crate::engine::Component, usize) {
+        let berth = self.world.plan.berths[self.index as usize];
+        (&self.world.simulation.components[berth.component], berth.first_node)
+    }
+
     pub(super) fn node(self, node: u32) -> Node<'a> {
         Node { world: self.world, address: (self.index, node) }
     }

@@ -88,7 +88,7 @@ use crate::shapes::Scene;
 /// | Get a handle | [`find`](Self::find), [`find_body`](Self::find_body), [`find_collider`](Self::find_collider), [`find_link`](Self::find_link) |
 /// | Drive it | [`move_pin`](Self::move_pin), [`move_collider`](Self::move_collider), [`add_force`](Self::add_force), [`add_impulse`](Self::add_impulse), [`set_length`](Self::set_length), [`set_control`](Self::set_control), [`muscles`](Self::muscles) |
 /// | Interfere | [`set_pinned`](Self::set_pinned), [`cut`](Self::cut), [`grab`](Self::grab), [`teleport_by`](Self::teleport_by), [`reset`](Self::reset) |
-/// | Read it | [`body`](Self::body), [`node`](Self::node), [`link`](Self::link), [`contacts`](Self::contacts), [`new_contacts`](Self::new_contacts), [`events`](Self::events), [`energy`](Self::energy), [`stats`](Self::stats), [`cast_ray`](Self::cast_ray) |
+/// | Read it | [`body`](Self::body), [`node`](Self::node), [`link`](Self::link), [`contacts`](Self::contacts), [`new_contacts`](Self::new_contacts), [`ended_contacts`](Self::ended_contacts), [`events`](Self::events), [`energy`](Self::energy), [`stats`](Self::stats), [`cast_ray`](Self::cast_ray) |
 /// | Push your own bodies back | [`collider_reaction`](Self::collider_reaction), [`pin_reaction`](Self::pin_reaction) |
 /// | Go back, or look ahead | `clone`, [`snapshot`](Self::snapshot), [`restore`](Self::restore) |
 ///

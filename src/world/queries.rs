@@ -1,4 +1,6 @@
-//! Questions about what is where. Each looks at every body, and ignores groups and masks.
+//! Questions about what is where. They ignore groups and masks.
+
+use std::cell::Cell;
 
 use nalgebra::{Point3, Unit, Vector3};
 
@@ -7,6 +9,10 @@ use super::{Body, Collider, Node, Thing, World};
 use crate::error::{Error, Result};
 use crate::geometry::{Bounds, Ray, Vector, area_normal, closest};
 use crate::rig::range::NOT_NEGATIVE;
+use crate::shapes::Assembly;
+
+/// Keeps a ray that grazes a part from missing its box, in m.
+const ROUNDING: f64 = 1e-9;
 
 /// Where a ray first meets something.
 #[derive(Clone, Copy, Debug)]
@@ -48,8 +54,16 @@ impl World {
             .colliders()
             .filter_map(|collider| Some((Thing::Collider(collider), collider.part().cast_within(ray, f64::INFINITY)?)));
         let bodies = self.bodies().filter_map(|body| {
-            let first = parts(body).filter_map(|part| part.cast(ray)).min_by(|a, b| a.0.total_cmp(&b.0));
-            Some((Thing::Body(body), first?))
+            // Of parts that are equally near, the earliest counts, so that the shape of the tree does not.
+            let first = Cell::new(None::<((f64, usize), Vector)>);
+            let is_nearer = |order: (f64, usize)| first.get().is_none_or(|first| order <= first.0);
+            let wanted = |bounds: &Bounds| ray.to_box(bounds).is_some_and(|distance| is_nearer((distance, 0)));
+            search(body, wanted, |index, part| {
+                let hit = part.cast(ray).map(|(distance, normal)| ((distance, index), normal));
+                first.set(hit.filter(|hit| is_nearer(hit.0)).or(first.get()));
+            });
+            let ((distance, _), normal) = first.get()?;
+            Some((Thing::Body(body), (distance, normal)))
         });
         let hit = |(thing, (distance, normal))| Hit {
             thing,
@@ -78,7 +92,15 @@ impl World {
                 any
             })
         };
-        let bodies = self.bodies().filter(|&body| parts(body).any(|part| part.distance(center) <= radius));
+        let bodies = self.bodies().filter(|&body| {
+            let any = Cell::new(false);
+            search(
+                body,
+                |bounds| !any.get() && bounds.overlaps(&reach),
+                |_, part| any.set(any.get() || part.distance(center) <= radius),
+            );
+            any.get()
+        });
         Ok(self.colliders().filter(touches).map(Thing::Collider).chain(bodies.map(Thing::Body)).collect())
     }
 
@@ -91,18 +113,37 @@ impl World {
     }
 }
 
-fn parts(body: Body<'_>) -> impl Iterator<Item = Part> {
-    let (part, at) = (body.part(), move |node: u32| body.node(node).position().coords);
-    let nodes = body.nodes().map(|node| Part::Link([node.position().coords; 2], node.radius()));
-    let links = part
-        .assembly
-        .links
-        .iter()
-        .filter_map(move |link| Some(Part::Link(link.ends.map(at), part.radius_of(link)?.into())));
-    nodes.chain(links).chain(part.assembly.faces.iter().map(move |face| Part::Face(face.map(at), part.assembly.radius)))
+/// Visits at least those of a body's nodes, links and faces whose boxes are `wanted`, each with its place among them all.
+fn search(body: Body<'_>, wanted: impl Fn(&Bounds) -> bool, mut visit: impl FnMut(usize, Part)) {
+    let (own, (component, first_node)) = (body.part(), body.engine_place());
+    let (Assembly { nodes, links, faces, radius, .. }, at) =
+        (&own.assembly, |node: u32| component.position(first_node + node as usize));
+    // A link that does not collide is no more than its first node.
+    let part = |index: usize| match (index.checked_sub(nodes.len()), index.checked_sub(nodes.len() + links.len())) {
+        (None, _) => Part::Link([at(index as u32); 2], nodes[index].radius),
+        (Some(link), None) => match own.radius_of(&links[link]) {
+            Some(radius) => Part::Link(links[link].ends.map(at), radius.into()),
+            None => Part::Link([at(links[link].ends[0]); 2], 0.0),
+        },
+        (_, Some(face)) => Part::Face(faces[face].map(at), *radius),
+    };
+    let count = nodes.len() + links.len() + faces.len();
+    component.parts_from(first_node).search(
+        count,
+        |index| part(index).bounds(),
+        wanted,
+        |index| visit(index, part(index)),
+    );
 }
 
 impl Part {
+    fn bounds(&self) -> Bounds {
+        match *self {
+            Self::Link(ends, radius) => Bounds::around(ends).padded(radius + ROUNDING),
+            Self::Face(corners, radius) => Bounds::around(corners).padded(radius + ROUNDING),
+        }
+    }
+
     /// From the nearest point of its core to this one.
     fn way_to(&self, point: Vector) -> Vector {
         match *self {

@@ -13,7 +13,7 @@ use crate::rig::Solver;
 
 /// Raise this whenever anything in [`Learnt`] changes its form or meaning. Earlier revisions are read with today's types, so
 /// an arm of `recall` whose types change must go too.
-const SOLVER_REVISION: u32 = 2;
+const SOLVER_REVISION: u32 = 3;
 
 pub const IN_MEMORY: &str = "writing to memory does not fail";
 
@@ -79,12 +79,13 @@ impl World {
             .try_for_each(|(component, own)| component.recall(own, executor))?;
         let (warm_start, overlaps, news): Learnt = match state.learnt {
             (SOLVER_REVISION, bytes) => postcard::from_bytes(&bytes).ok()?,
-            // It had the numbers of all the kinds of constraint in one list.
+            // It had the numbers of all the kinds of constraint in one list, and numbered the features of contacts otherwise.
             (1, bytes) => {
-                let (old, overlaps, news): (Vec<WarmStart<Vec<f32>>>, _, _) = postcard::from_bytes(&bytes).ok()?;
+                let (old, overlaps, (events, meetings)): (Vec<WarmStart<Vec<f32>, [f64; 10]>>, _, _) =
+                    postcard::from_bytes(&bytes).ok()?;
                 let each = old.into_iter().zip(&simulation.components);
                 let split = each.map(|(old, component)| old.split(&["angles", "joints", "wheels", "cells"], component));
-                (split.collect(), overlaps, news)
+                (split.collect(), overlaps, (events, meetings, Vec::new()))
             }
             _ => Learnt::default(),
         };

@@ -56,7 +56,7 @@ impl World {
         (self.clock.frame, self.clock.last_seconds, self.event_buffer.stepped) = (self.frame() + 1, span.seconds, true);
         self.commands.age();
         (0..self.simulation.components.len()).for_each(|component| self.warn_of_shortfall(component));
-        self.note_meetings();
+        self.note_touches();
         self.take_damage(span);
         self.spray(span);
         Ok(())
@@ -102,6 +102,13 @@ impl World {
             Shortfall::Softened => {
                 format!("its springs are too stiff for {substeps} `{key}`, so they act softer than stated; {advice}")
             }
+            Shortfall::Crushed => {
+                "it is crushed between colliders, so it sinks into them until there is room; leave a wider gap"
+                    .to_owned()
+            }
+            Shortfall::Jammed => format!(
+                "its parts are forced into each other, which more substeps do not mend, and it is {percent}% out; make it stiffer or thicker"
+            ),
             Shortfall::Conflict => format!(
                 "its links and limits cannot all be met, and stay {percent}% out; look for lengths that do not fit between pins or with each other"
             ),

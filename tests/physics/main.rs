@@ -11,6 +11,7 @@ mod contact;
 mod control;
 mod edits;
 mod fluids;
+mod hard_contact;
 mod joints;
 mod links;
 mod motion;

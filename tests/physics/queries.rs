@@ -147,3 +147,47 @@ fn the_nearest_node_is_found_and_bad_questions_are_refused() {
     assert!(world.overlap_sphere(Point3::origin(), -1.0).is_err());
     assert!(world.nearest_node(Point3::new(f64::NAN, 0.0, 0.0)).is_err());
 }
+
+#[test]
+fn a_touch_ends_once_and_not_by_falling_asleep() {
+    let ball = json!({ "name": "ball", "restitution": 0.5, "nodes": [{ "position": [0, 1, 0], "radius": 0.1 }] });
+    let mut world = world(&json!({ "colliders": [{ "type": "plane" }], "bodies": [ball] }));
+    let (mut touching, mut ends) = (0, 0);
+    watch(&mut world, 4.0, |world| {
+        touching = touching + world.new_contacts().count() - world.ended_contacts().count();
+        ends += world.ended_contacts().count();
+        assert_eq!(touching, world.contacts().count());
+        assert_eq!(
+            World::from_snapshot(&world.snapshot()).unwrap().ended_contacts().count(),
+            world.ended_contacts().count()
+        );
+    });
+    assert!(ends >= 3 && touching == 1 && world.stats().awake_islands == 0);
+}
+
+#[test]
+fn rays_follow_a_body_as_it_moves_and_find_what_trying_every_face_does() {
+    let sheet = json!({ "type": "cloth", "resolution": 12, "node_radius": 0, "pins": ["back_left", "front_right"] });
+    let (mut world, mut random, mut hits) = (world(&json!({ "bodies": [sheet] })), fastrand::Rng::with_seed(2), 0);
+    let start = world.snapshot();
+    let mut check = |world: &World| {
+        for _ in 0..20 {
+            let [origin, target] = [3.0, 0.8].map(|size| Point3::from([(); 3].map(|()| size * (random.f64() - 0.5))));
+            let way = (target - origin).normalize();
+            let is_hit_within =
+                |reach: f64| faces(world).iter().any(|face| pierces([origin, origin + way * reach], face.1));
+            match world.cast_ray(origin, way).unwrap().first() {
+                Some(hit) => {
+                    assert!(is_hit_within(hit.distance + 1e-6) && !is_hit_within(hit.distance - 1e-6));
+                    assert_eq!(world.overlap_sphere(hit.point, 1e-6).unwrap().len(), 1);
+                    hits += 1;
+                }
+                None => assert!(!is_hit_within(10.0)),
+            }
+        }
+    };
+    watch(&mut world, 0.5, &mut check);
+    world.restore(&start).unwrap();
+    check(&world);
+    assert!(hits > 100);
+}

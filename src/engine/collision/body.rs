@@ -3,9 +3,10 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::contact::CachedContact;
+use super::cache::{CachedContact, SUNK};
 use super::mesh::CollisionMesh;
 use crate::engine::{Filter, Party, Surface};
+use crate::geometry::LazyTree;
 
 #[derive(Clone, Debug)]
 pub struct Body {
@@ -23,6 +24,8 @@ pub struct Body {
     /// In order of key: after the last frame, and after the one being tried.
     pub cached_contacts: Vec<CachedContact>,
     pub next_cached_contacts: Vec<CachedContact>,
+    /// Over all its nodes, links and faces, for rays and overlaps.
+    pub parts: LazyTree,
 }
 
 impl Body {
@@ -39,7 +42,13 @@ impl Body {
             ignored,
             cached_contacts,
             next_cached_contacts,
+            parts: LazyTree::default(),
         }
+    }
+
+    /// Whether any of its nodes has been crushed into a collider.
+    pub fn is_sunk(&self) -> bool {
+        self.cached_contacts.iter().any(|cached| cached.0.kinds == SUNK)
     }
 
     /// Whether it may touch something with this filter. Of two bodies, the first is to be asked.

@@ -6,8 +6,9 @@ use nalgebra::{Point3, UnitQuaternion};
 
 use super::mesh::{CollisionMesh, EDGE, FACE};
 use super::outline::Outline;
+use super::patch_pair::Solidity;
 use super::solid::Solid;
-use super::swept_bvh::{Path, Posed, SweptBvh};
+use super::swept_bvh::{Posed, SweptBvh};
 use crate::engine::simd::Triple;
 use crate::engine::{Filter, Surface, Vector};
 use crate::geometry::{Bounds, Mesh, Pose, Ray, Shape, area_normal};
@@ -81,11 +82,11 @@ impl Collider {
             // Points go round arcs, and their paths are the chords.
             let reach = mesh.rest.iter().map(Vector::norm_squared).fold(0.0, f64::max).sqrt();
             let straying = self.mass.map_or(0.0, |_| self.velocity.norm() * seconds + STRAYING);
-            bvh.set(mesh, 0.0..seconds, 0.2 * reach * angle * angle + straying, |point| {
-                let [start, end] = [self.pose, self.target].map(|pose| (pose * Point3::from(mesh.rest[point])).coords);
-                Path { start, velocity: (end - start) / seconds }
-            });
-            self.speed = bvh.speed();
+            let ends =
+                |point: usize| [self.pose, self.target].map(|pose| (pose * Point3::from(mesh.rest[point])).coords);
+            bvh.fit(mesh, 0.2 * reach * angle * angle + straying, ends);
+            let squared_steps = (0..mesh.rest.len()).map(ends).map(|[start, end]| (end - start).norm_squared());
+            self.speed = squared_steps.fold(0.0, f64::max).sqrt() / seconds;
         }
     }
 
@@ -124,10 +125,8 @@ impl Collider {
         pose
     }
 
-    /// Where a point of its collision mesh is, in m.
-    pub fn point_at(&self, point: u32, progress: f64) -> Vector {
-        let rest = self.mesh.as_ref().map_or(Vector::zeros(), |mesh| mesh.rest[point as usize]);
-        (self.pose_at(progress) * Point3::from(rest)).coords
+    pub fn mesh(&self) -> Option<&Arc<CollisionMesh>> {
+        self.mesh.as_ref()
     }
 
     pub fn posed(&self) -> Option<Posed<'_>> {
@@ -190,23 +189,26 @@ impl Collider {
         (speed + self.speed) * seconds > depth
     }
 
-    /// Whether it could come between the nodes of a collision mesh that is within these bounds.
-    pub fn can_come_between(&self, mesh: &CollisionMesh, bounds: &Bounds) -> bool {
-        match (&self.shape, self.posed()) {
-            (Shape::Sphere { radius } | Shape::Capsule { radius, .. }, _) => {
-                // The height of the cap that a triangle cuts off.
+    /// What of its contact with a body is left to the nodes' own pass.
+    pub fn solidity(&self, mesh: &CollisionMesh) -> Solidity {
+        let is_sharp = match self.shape {
+            // The height of the cap that a triangle cuts off.
+            Shape::Sphere { radius } | Shape::Capsule { radius, .. } => {
                 mesh.longest_edge * mesh.longest_edge / (6.0 * radius) > BLUNT_DEPTH.min(BLUNT_SHARE * radius)
             }
-            (Shape::Box { .. }, Some(posed)) if mesh.longest_edge > 0.0 => {
-                posed.mesh.features[EDGE].iter().any(|edge| posed.bounds_of(edge).overlaps(&(*bounds).into()))
-            }
-            _ => false,
-        }
+            Shape::Box { .. } => mesh.longest_edge > 0.0,
+            Shape::Plane { .. } => false,
+            Shape::Mesh(_) => return Solidity::Hollow,
+        };
+        if is_sharp { Solidity::Sharp } else { Solidity::Blunt }
     }
 
-    /// What its surface's velocity has that its collision mesh's points' does not, as [`Terms::rolling`](super::contact::Terms).
-    pub fn rolling(&self) -> Vector {
-        self.spin * self.mesh.as_ref().map_or(0.0, |mesh| mesh.radius)
+    /// Whether it is a solid that could come between the nodes of a collision mesh that is within these bounds.
+    pub fn can_come_between(&self, mesh: &CollisionMesh, bounds: &Bounds) -> bool {
+        let has_edge_within = |posed: Posed| {
+            posed.mesh.features[EDGE].iter().any(|edge| posed.bounds_of(edge).overlaps(&(*bounds).into()))
+        };
+        self.solidity(mesh) == Solidity::Sharp && self.posed().is_some_and(has_edge_within)
     }
 
     /// Where a ray of unit direction first meets it within `reach`, in m, and the normal there. Zero from inside.

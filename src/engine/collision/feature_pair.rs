@@ -1,44 +1,43 @@
-//! Finds the features of two collision meshes whose boxes overlap.
+//! A feature of each of two collision meshes, or two of one.
 
 use super::gap::{Four, Meeting};
 use super::mesh::{CORNER, CollisionMesh, EDGE, FACE, Feature};
-use super::swept_bvh::Posed;
-use crate::geometry::{Bounds, RoughBounds};
+use crate::engine::Vector;
 
 /// The kinds of feature that can touch: one collision mesh's, and then the other's.
 pub const TOUCHING_KINDS: [[usize; 2]; 3] = [[CORNER, FACE], [FACE, CORNER], [EDGE, EDGE]];
 
-/// The places there of the two in which the one collision mesh has the corner, and the face.
+/// Places in that list.
 pub const CORNER_FIRST: u8 = 0;
 pub const FACE_FIRST: u8 = 1;
+pub const EDGES: u8 = 2;
 
-/// A feature of each collision mesh.
+/// Features of one component that start nearer than they would touch may come to this share of that
+/// distance. If it is under the second share of their radius, they never touch.
+const CLOSING_SHARE: f64 = 0.8;
+const EMBEDDED_SHARE: f64 = 0.5;
+
 #[derive(Clone, Copy)]
 pub struct FeaturePair<'a> {
-    /// A place in the list of kinds that was asked for.
-    pub kinds: usize,
-    pub indices: [u32; 2],
+    /// A place in [`TOUCHING_KINDS`].
+    pub kinds: u8,
     pub features: [&'a Feature; 2],
-    /// Where they were found.
-    pub leaves: [u32; 2],
 }
 
 impl<'a> FeaturePair<'a> {
-    /// One of [`TOUCHING_KINDS`], found again by its indices.
-    pub fn of(meshes: [&'a CollisionMesh; 2], kinds: usize, indices: [u32; 2]) -> Self {
-        let features = [0, 1].map(|side| &meshes[side].features[TOUCHING_KINDS[kinds][side]][indices[side] as usize]);
-        Self { kinds, indices, features, leaves: [0; 2] }
+    #[inline]
+    pub fn of(meshes: [&'a CollisionMesh; 2], kinds: u8, indices: [u32; 2]) -> Self {
+        let feature =
+            |side: usize| &meshes[side].features[TOUCHING_KINDS[usize::from(kinds)][side]][indices[side] as usize];
+        Self { kinds, features: [feature(0), feature(1)] }
     }
 
-    /// How a feature pair of [`TOUCHING_KINDS`] meets, and the collision mesh and point of each of the four points.
+    /// How they meet, and the collision mesh and point of each of the four points.
     #[inline]
     pub fn arranged(&self) -> (Meeting, Four<(usize, u32)>) {
+        let meeting = if self.kinds == EDGES { Meeting::EdgeOnEdge } else { Meeting::CornerOnFace };
         let [mine, theirs] = [self.features[0].points, self.features[1].points];
-        match TOUCHING_KINDS[self.kinds][0] {
-            CORNER => (Meeting::CornerOnFace, [(0, mine[0]), (1, theirs[0]), (1, theirs[1]), (1, theirs[2])]),
-            FACE => (Meeting::CornerOnFace, [(1, theirs[0]), (0, mine[0]), (0, mine[1]), (0, mine[2])]),
-            _ => (Meeting::EdgeOnEdge, [(0, mine[0]), (0, mine[1]), (1, theirs[0]), (1, theirs[1])]),
-        }
+        (meeting, arrange(self.kinds, mine.map(|point| (0, point)), theirs.map(|point| (1, point))))
     }
 
     /// The distance between their cores when they touch, in m.
@@ -47,99 +46,39 @@ impl<'a> FeaturePair<'a> {
         f64::from(self.features[0].radius) + f64::from(self.features[1].radius)
     }
 
+    /// The same for features of one component, which must not push each other out of its shape. `None` if they never touch.
+    pub fn radius_when_joined(&self, meshes: [&CollisionMesh; 2]) -> Option<f64> {
+        let ((meeting, places), is_one_mesh) = (self.arranged(), std::ptr::eq(meshes[0], meshes[1]));
+        let radius = self.radius() - if is_one_mesh { meshes[0].thinning.into() } else { 0.0 };
+        let rest = places.map(|(side, point)| meshes[side].rest[point as usize]);
+        let at_rest = meeting.gap(&rest, Vector::zeros()).distance;
+        // Neighbours on a surface would otherwise touch whenever it was a little sheared.
+        let on_one_surface = is_one_mesh && !self.features.iter().any(|feature| feature.loose);
+        let may_touch = at_rest >= radius * if on_one_surface { 1.0 / CLOSING_SHARE } else { 0.99 };
+        if may_touch { Some(radius) } else { (at_rest > EMBEDDED_SHARE * radius).then_some(CLOSING_SHARE * at_rest) }
+    }
+
+    /// Whether both are edges of faces, whose ends are left to their corners.
+    #[inline]
+    pub fn is_on_rims(&self) -> bool {
+        (self.kinds == EDGES) & !self.features[0].loose & !self.features[1].loose
+    }
+
     /// A ball meets a face's edge as a corner meets the face.
     #[inline]
-    fn is_redundant(&self) -> bool {
+    pub fn is_redundant(&self) -> bool {
         let [a, b] = self.features;
         let ball_on_rim = |ball: &Feature, rim: &Feature| ball.loose && ball.is_point() && !rim.loose;
         ball_on_rim(a, b) || ball_on_rim(b, a)
     }
-
-    #[inline]
-    fn shares_a_point(&self) -> bool {
-        let [a, b] = [self.features[0].points, self.features[1].points];
-        a.into_iter().fold(false, |any, point| any | (point == b[0]) | (point == b[1]) | (point == b[2]))
-    }
 }
 
-/// Working space.
-#[derive(Clone, Default)]
-pub struct Detector {
-    near: Vec<(u32, RoughBounds)>,
-}
-
-impl Detector {
-    /// Visits the feature pairs of these kinds whose boxes overlap, in the leaves that are `wanted`.
-    pub fn between(
-        &mut self,
-        meshes: [Posed; 2],
-        kinds: &[[usize; 2]],
-        wanted: impl Fn([u32; 2]) -> bool,
-        mut visit: impl FnMut(FeaturePair),
-    ) {
-        meshes[0].tree().overlaps(meshes[1].tree(), &mut |mine, theirs| {
-            if wanted([mine.0 as u32, theirs.0 as u32]) {
-                self.in_leaves(meshes, [mine, theirs], kinds, &mut visit);
-            }
-        });
-    }
-
-    /// The same for the [`TOUCHING_KINDS`] within one collision mesh, each feature pair once.
-    pub fn within(&mut self, mesh: Posed, wanted: impl Fn([u32; 2]) -> bool, mut visit: impl FnMut(FeaturePair)) {
-        mesh.tree().own_overlaps(&mut |first, second| {
-            if !wanted([first.0 as u32, second.0 as u32]) || mesh.is_smooth(first.0, second.0) {
-                return;
-            }
-            self.in_leaves([mesh; 2], [first, second], &TOUCHING_KINDS, &mut |pair| {
-                let [kind, other_kind] = TOUCHING_KINDS[pair.kinds];
-                let mirrored = first.0 == second.0 && (kind, pair.indices[0]) > (other_kind, pair.indices[1]);
-                if !mirrored && !pair.shares_a_point() && !mesh.mesh.are_jointed(pair.features) {
-                    visit(pair);
-                }
-            });
-        });
-    }
-
-    fn in_leaves(
-        &mut self,
-        [mine, theirs]: [Posed; 2],
-        [(my_leaf, my_bounds), (their_leaf, their_bounds)]: [(usize, &Bounds); 2],
-        kinds: &[[usize; 2]],
-        visit: &mut impl FnMut(FeaturePair),
-    ) {
-        let [my_bounds, their_bounds] = [&RoughBounds::from(*my_bounds), &RoughBounds::from(*their_bounds)];
-        for (place, &[my_kind, their_kind]) in kinds.iter().enumerate() {
-            if mine.mesh.leaves[my_leaf].features[my_kind].is_empty() {
-                continue;
-            }
-            self.near.clear();
-            for (index, feature) in theirs.mesh.in_leaf(their_leaf, their_kind) {
-                let bounds = theirs.bounds_of(feature);
-                if bounds.overlaps(my_bounds) {
-                    self.near.push((index, bounds));
-                }
-            }
-            if self.near.is_empty() {
-                continue;
-            }
-            for (index, feature) in mine.mesh.in_leaf(my_leaf, my_kind) {
-                let bounds = mine.bounds_of(feature);
-                if !bounds.overlaps(their_bounds) {
-                    continue;
-                }
-                for &(other, _) in self.near.iter().filter(|near| near.1.overlaps(&bounds)) {
-                    let features = [feature, &theirs.mesh.features[their_kind][other as usize]];
-                    let pair = FeaturePair {
-                        kinds: place,
-                        indices: [index, other],
-                        features,
-                        leaves: [my_leaf as u32, their_leaf as u32],
-                    };
-                    if !pair.is_redundant() {
-                        visit(pair);
-                    }
-                }
-            }
-        }
+/// Something of each point of two features, in the order of their [`Meeting`].
+#[inline(always)]
+pub fn arrange<T: Copy>(kinds: u8, mine: [T; 3], theirs: [T; 3]) -> Four<T> {
+    match kinds {
+        CORNER_FIRST => [mine[0], theirs[0], theirs[1], theirs[2]],
+        FACE_FIRST => [theirs[0], mine[0], mine[1], mine[2]],
+        _ => [mine[0], mine[1], theirs[0], theirs[1]],
     }
 }

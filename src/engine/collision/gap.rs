@@ -49,7 +49,7 @@ fn most(a: f64, b: f64) -> f64 {
 impl Meeting {
     /// Each point of the first feature with each of the second. A repeat pads it to four.
     #[inline(always)]
-    fn opposed(self) -> Four<(usize, usize)> {
+    pub fn opposed(self) -> Four<(usize, usize)> {
         match self {
             Self::CornerOnFace => [(0, 1), (0, 2), (0, 3), (0, 3)],
             Self::EdgeOnEdge => [(0, 2), (0, 3), (1, 2), (1, 3)],
@@ -88,25 +88,6 @@ impl Meeting {
             gap.normal = across.try_normalize(0.0).unwrap_or(Vector::y());
         }
         gap
-    }
-
-    /// From the middle of the second feature to that of the first.
-    #[inline(always)]
-    pub fn between_middles(self, [a, b, c, d]: &Four) -> Vector {
-        match self {
-            Self::CornerOnFace => a - (b + c + d) * (1.0 / 3.0),
-            Self::EdgeOnEdge => ((a + b) - (c + d)) * 0.5,
-        }
-    }
-
-    /// How far apart the features are along a direction, which is no more than their distance.
-    #[inline(always)]
-    pub fn clearance(self, points: &Four, normal: Vector) -> f64 {
-        let [a, b, c, d] = along(points, normal);
-        match self {
-            Self::CornerOnFace => a - most(most(b, c), d),
-            Self::EdgeOnEdge => -most(-a, -b) - most(c, d),
-        }
     }
 
     /// The square of the most that any two opposed points move relative to each other.

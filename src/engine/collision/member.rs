@@ -1,218 +1,171 @@
-//! A body that has a collision mesh, through one attempt at a frame.
+//! What can be touched in an island: its bodies that have collision meshes, and the colliders.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use super::Now;
 use super::body::Body;
-use super::contact::CachedContact;
-use super::detect::CORNER_FIRST;
-use super::mesh::{CORNER, CollisionMesh};
-use super::points::{Points, Support};
-use super::swept_bvh::{Path, Posed, SweptBvh};
-use super::touch::Tally;
-use crate::engine::simd::Triple;
-use crate::engine::{Party, Vector};
+use super::mesh::{CollisionMesh, FACE};
+use super::nearby::Nearby;
+use crate::engine::nodes::Nodes;
+use crate::engine::{Collider, Party, Vector};
+use crate::geometry::Pose;
 
-/// A sweep's margin is this share of the distance that it covers, or of the collision mesh's spacing.
-const MARGIN: f64 = 0.15;
-
-/// A collision mesh that collides with itself is searched afresh each time it has moved this many spacings.
-const SELF_SWEEP: f64 = 2.0;
-
-/// A point within this many of its radii of a solid collider lies on it.
-const SUPPORTED: f32 = 1.25;
-
-/// A component during a frame. Nodes are in the order of its bodies.
-pub trait Carrier {
+/// A component during a frame.
+pub trait Carrier: Sync {
     fn bodies(&self) -> &[Body];
     fn bodies_mut(&mut self) -> &mut [Body];
-    /// A node's position before the coming drift in m, velocity in m/s, and inverse mass in 1/kg.
-    fn node(&self, node: usize) -> (Vector, Vector, f64);
-    /// Changes a free node's velocity by this many m/s, or loads a pin with this many N·s.
-    fn push(&mut self, node: usize, change: Vector);
+    fn nodes(&self) -> &Nodes;
+    fn nodes_mut(&mut self) -> &mut Nodes;
+    fn nearby(&self) -> &Nearby;
+    /// Whether it is a few nodes and rigid links, which does not bounce; and one more pass of projection for the present kick.
+    fn is_small_and_rigid(&self) -> bool;
+    fn project_again(&mut self, now: Now);
+    /// Whether it is new, or has been changed from outside since the last frame.
+    fn is_disturbed(&self) -> bool;
 }
 
+/// A body that has a collision mesh.
 #[derive(Clone)]
 pub struct Member {
     pub component: usize,
-    /// Its place in the component.
+    /// Its place in the component, and among all the world's bodies.
     pub body: usize,
+    pub id: u32,
     pub mesh: Arc<CollisionMesh>,
-    pub points: Range<usize>,
-    /// The greatest of any point, in 1/kg.
-    pub inverse_mass: f64,
-    /// Of its fastest point when the sweep began, in m/s.
-    pub speed: f64,
-    /// Whether it has met something far heavier, and so its points' supports matter.
-    pub outweighed: bool,
-    /// Whether any of its leaves must be searched again.
-    pub stale: bool,
-    /// The latest round in which one of its manifolds pushed hard.
-    pub upset: u32,
-    self_collision: bool,
-    pub lists: Lists,
-}
-
-/// What a member keeps from frame to frame only for the room.
-#[derive(Clone, Default)]
-pub struct Lists {
-    insets: Vec<Vector>,
-    pub bvh: SweptBvh,
-    /// The manifolds that it is first in.
-    pub manifolds: Vec<usize>,
-    /// What colliders have borne through its points' supports.
-    pub borne: Vec<Tally>,
+    pub self_collision: bool,
+    /// The mean of its points, in kg.
+    pub usual_mass: f64,
+    /// How many points and patches the members before it have.
+    pub first_point: usize,
+    pub first_patch: usize,
+    /// Of each point: its node's place in the component's store, and the way from that node to it in this frame, in m.
+    pub places: Vec<u32>,
+    pub insets: Vec<Vector>,
 }
 
 impl Member {
-    /// Adds the body's points, for substeps of `duration` seconds. `None` if it has no collision mesh.
-    pub fn new(
-        (component, body): (usize, usize),
-        carrier: &impl Carrier,
-        points: &mut Points,
-        duration: f64,
-        spare: Option<&mut Self>,
-    ) -> Option<Self> {
-        let Body { mesh, nodes, self_collision, .. } = &carrier.bodies()[body];
-        let (mesh, first) = (mesh.clone()?, points.all.len());
-        for &node in &mesh.nodes {
-            let (position, velocity, inverse_mass) = carrier.node(nodes.start + node as usize);
-            points.add(position, velocity * duration, inverse_mass);
-        }
-        let mut lists = spare.map(|spare| std::mem::take(&mut spare.lists)).unwrap_or_default();
-        mesh.insets(|point| points.all[first + point].position, &mut lists.insets);
-        lists.manifolds.clear();
-        lists.borne.clear();
-        Some(Self {
-            component,
-            body,
-            mesh,
-            points: first..points.all.len(),
-            inverse_mass: points.all[first..].iter().map(|point| point.inverse_mass).fold(0.0, f64::max),
-            speed: 0.0,
-            outweighed: false,
-            stale: true,
-            upset: 0,
-            self_collision: *self_collision,
-            lists,
-        })
-    }
-
-    pub fn posed(&self) -> Posed<'_> {
-        Posed { mesh: &self.mesh, bvh: &self.lists.bvh }
+    /// Whether it has faces that may touch each other.
+    #[inline]
+    pub fn is_surface(&self) -> bool {
+        self.self_collision && !self.mesh.features[FACE].is_empty()
     }
 
     pub fn of<'a>(&self, components: &'a [impl Carrier]) -> &'a Body {
         &components[self.component].bodies()[self.body]
     }
+}
 
-    /// Takes its points from the component, after a kick.
-    pub fn read(&self, components: &[impl Carrier], points: &mut Points, now: Now) {
-        let (carrier, first_node) = (&components[self.component], self.of(components).nodes.start);
-        let own = points.all[self.points.clone()].iter_mut().zip(&mut points.ends[self.points.clone()]);
-        for ((point, end), (&node, inset)) in own.zip(self.mesh.nodes.iter().zip(&self.lists.insets)) {
-            let (position, velocity, _) = carrier.node(first_node + node as usize);
-            if !now.substep.opens() {
-                point.last_step = position + inset - point.position;
+/// A *shape* is a number for either: the members come first.
+#[derive(Clone, Default)]
+pub struct Shapes {
+    pub members: Vec<Member>,
+    /// Each one's body and shape, in order of body.
+    by_id: Vec<(u32, u32)>,
+    /// Of each collider. A plane has none.
+    collider_meshes: Vec<Option<Arc<CollisionMesh>>>,
+    /// Of any member's point at the start of the frame, in m/s.
+    pub top_speed: f64,
+    /// Of each collider, before the coming drift and after it.
+    pub poses: Vec<[Pose; 2]>,
+}
+
+impl Shapes {
+    /// Starts an attempt at a frame. Returns whether the shapes are those of the last.
+    pub fn open(&mut self, components: &[impl Carrier], colliders: &[Collider]) -> bool {
+        let bodies = || {
+            components.iter().enumerate().flat_map(|(component, carrier)| {
+                let bodies = carrier.bodies().iter().enumerate();
+                bodies.filter_map(move |(place, body)| Some((component, place, body, body.mesh.as_ref()?)))
+            })
+        };
+        let known = self.members.iter().map(|own| (own.component, own.body, own.id, Arc::as_ptr(&own.mesh)));
+        let known_colliders = self.collider_meshes.iter().map(|mesh| mesh.as_ref().map(Arc::as_ptr));
+        let same = known
+            .eq(bodies().map(|(component, place, body, mesh)| (component, place, body.id, Arc::as_ptr(mesh))))
+            && known_colliders.eq(colliders.iter().map(|collider| collider.mesh().map(Arc::as_ptr)));
+        if !same {
+            self.collider_meshes = colliders.iter().map(|collider| collider.mesh().cloned()).collect();
+            self.members.clear();
+            let (mut first_point, mut first_patch) = (0, 0);
+            for (component, place, body, mesh) in bodies() {
+                let number = &components[component].nodes().number[body.nodes.clone()];
+                self.members.push(Member {
+                    component,
+                    body: place,
+                    id: body.id,
+                    mesh: mesh.clone(),
+                    self_collision: body.self_collision,
+                    usual_mass: 0.0,
+                    first_point,
+                    first_patch,
+                    places: mesh.nodes.iter().map(|&node| number[node as usize]).collect(),
+                    insets: Vec::new(),
+                });
+                first_point += mesh.nodes.len();
+                first_patch += mesh.leaves.len();
             }
-            (point.position, point.push, point.support) = (position + inset, Vector::zeros(), None);
-            *end = point.position + velocity * now.duration;
+            self.by_id = self.members.iter().map(|member| member.id).zip(0..).collect();
+            self.by_id.sort_unstable();
+        }
+        let mut top_square = 0.0_f64;
+        for Member { component, mesh, places, insets, usual_mass, .. } in &mut self.members {
+            let Nodes { now, masses, .. } = components[*component].nodes();
+            top_square =
+                places.iter().map(|&place| now.velocities[place as usize].norm_squared()).fold(top_square, f64::max);
+            *usual_mass = places.iter().map(|&place| masses[place as usize]).sum::<f64>() / places.len().max(1) as f64;
+            mesh.insets(|point| now.positions[places[point] as usize], insets);
+        }
+        self.top_speed = top_square.sqrt();
+        same
+    }
+
+    /// Moves the colliders on to a substep.
+    pub fn pose_colliders(&mut self, now: Now) {
+        let progress = [now.start, now.end()].map(|time| time / now.context.settings.seconds);
+        self.poses.clear();
+        self.poses.extend(now.context.colliders.iter().map(|collider| progress.map(|share| collider.pose_at(share))));
+    }
+
+    pub fn point_count(&self) -> usize {
+        self.members.last().map_or(0, |last| last.first_point + last.places.len())
+    }
+
+    pub fn of_collider(&self, collider: usize) -> u32 {
+        (self.members.len() + collider) as u32
+    }
+
+    /// The collider that a shape is, if it is one.
+    #[inline]
+    pub fn collider(&self, shape: u32) -> Option<usize> {
+        (shape as usize).checked_sub(self.members.len())
+    }
+
+    pub fn party(&self, shape: u32) -> Party {
+        self.collider(shape)
+            .map_or_else(|| Party::Body(self.members[shape as usize].id), |index| Party::Collider(index as u32))
+    }
+
+    /// The shape of a party that has a collision mesh here.
+    pub fn find(&self, party: Party) -> Option<u32> {
+        match party {
+            Party::Collider(index) => {
+                self.collider_meshes.get(index as usize)?.as_ref().map(|_| self.of_collider(index as usize))
+            }
+            Party::Body(id) => self.by_id.binary_search_by_key(&id, |own| own.0).ok().map(|place| self.by_id[place].1),
         }
     }
 
-    /// Notes which of its points lie on a collider. `on_meshes` gives each corner that was held off
-    /// one in the substep before, with its cache.
-    pub fn find_supports(
-        &self,
-        body: &Body,
-        on_meshes: impl Iterator<Item = CachedContact>,
-        points: &mut Points,
-        now: Now,
-    ) {
-        for (key, cache) in on_meshes {
-            if let (Party::Collider(collider), CORNER_FIRST) = (key.other, key.kinds)
-                && let Some(corner) = self.mesh.features[CORNER].get(key.indices[0] as usize)
-            {
-                points.add_support(self.points.start + corner.points[0] as usize, collider, cache.normal);
-            }
-        }
-        let bounds = self.lists.bvh.bounds();
-        for (collider, index) in now.context.colliders.iter().zip(0..) {
-            if !collider.is_solid()
-                || !body.admits(Party::Collider(index), collider.filter)
-                || !collider.may_enter(bounds)
-            {
-                continue;
-            }
-            let pose = collider.pose_at(now.start / now.context.settings.seconds);
-            let Some(solid) = collider.solid(&pose, bounds.center()) else { continue };
-            for point in self.points.clone() {
-                let position = (points.all[point].position - bounds.center()).cast();
-                let (distance, normal) = solid.distance::<f32>((), Triple::splat((), position));
-                if distance < SUPPORTED * self.mesh.radius as f32 {
-                    points.add_support(point, index, normal.widened());
-                }
-            }
+    #[inline]
+    pub fn mesh(&self, shape: u32) -> &CollisionMesh {
+        match self.collider(shape) {
+            None => &self.members[shape as usize].mesh,
+            Some(collider) => self.collider_meshes[collider].as_ref().expect("a plane is in no pair"),
         }
     }
 
-    /// Gives the component what contact did to its points.
-    pub fn write(&mut self, components: &mut [impl Carrier], points: &Points, now: Now) {
-        let (id, first_node) = (self.of(components).id, self.of(components).nodes.start);
-        for (point, &node) in points.all[self.points.clone()].iter().zip(&self.mesh.nodes) {
-            if point.push != Vector::zeros() {
-                components[self.component].push(first_node + node as usize, point.push * (1.0 / now.duration));
-            }
-            let support = point.support.map(|support| &points.supports[support as usize]);
-            if let Some(&Support { collider, normal, borne }) =
-                support.filter(|support| support.borne != Vector::zeros())
-            {
-                let (tallies, other) = (&mut self.lists.borne, Party::Collider(collider));
-                let place = tallies.iter().position(|tally| tally.other == other).unwrap_or(tallies.len());
-                tallies.extend((place == tallies.len()).then(|| Tally::new(id, other)));
-                let impulse = borne * (f64::from(now.substep.counted) / now.duration);
-                tallies[place].add(impulse, impulse.norm(), point.position - normal * self.mesh.radius, normal);
-            }
-        }
-    }
-
-    /// Mends its sweep if any point is about to leave it, and marks what must be searched again.
-    pub fn replan(&mut self, points: &Points, now: Now) {
-        let (ends, points) = (&points.ends[self.points.clone()], &points.all[self.points.clone()]);
-        let SweptBvh { paths, times, margin, .. } = &self.lists.bvh;
-        let afresh = self.stale || times.end < now.start + 0.5 * now.duration;
-        let squared_miss = |end: &Vector, path: &Path| (end - path.at(now.end())).norm_squared();
-        if !afresh && ends.iter().zip(paths).all(|(end, path)| squared_miss(end, path) <= margin * margin) {
-            return;
-        }
-        let steps = points.iter().zip(ends).map(|(point, end)| end - point.position);
-        self.speed = steps.map(|step| step.norm_squared()).fold(0.0, f64::max).sqrt() / now.duration;
-        // A small collision mesh is soon searched, so it can start again with a margin that suits it better.
-        let afresh = afresh || self.mesh.leaves.len() <= 8;
-        let (until, margin) = if afresh { self.choose_sweep(now) } else { (times.end, *margin) };
-        self.lists.bvh.replan(&self.mesh, now.start..until, margin, self.self_collision, |point, old| {
-            if !afresh && squared_miss(&ends[point], old) < 0.5 * margin * margin {
-                return None;
-            }
-            // The last step is the better guess, as it has none of the load that contact will cancel.
-            let (step, last_step) = (ends[point] - points[point].position, points[point].last_step);
-            let steady = (step - last_step).norm_squared() < 0.25 * margin * margin;
-            let velocity = if steady { last_step } else { step } * (1.0 / now.duration);
-            Some(Path { start: points[point].position - velocity * now.start, velocity })
-        });
-        self.stale = true;
-    }
-
-    /// When a new sweep is to end, in s from the start of the frame, and its margin in m.
-    fn choose_sweep(&self, now: Now) -> (f64, f64) {
-        let CollisionMesh { spacing, radius, .. } = *self.mesh;
-        let mut span = now.context.settings.seconds - now.start;
-        if self.self_collision {
-            span = span.min((SELF_SWEEP * spacing / (self.speed * now.duration)).floor().max(1.0) * now.duration);
-        }
-        let wanted = MARGIN * (self.speed * span + radius) + now.context.gravity.norm() * span * span;
-        let least = if self.stale { 0.0 } else { 2.0 * self.lists.bvh.margin };
-        (now.start + span, wanted.max(least).min(MARGIN * spacing * if self.self_collision { 1.0 } else { 2.0 }))
+    /// Whether both are in one component.
+    pub fn are_joined(&self, shapes: [u32; 2]) -> bool {
+        let [first, second] = shapes.map(|shape| self.members.get(shape as usize).map(|member| member.component));
+        first == second
     }
 }

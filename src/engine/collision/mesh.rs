@@ -2,8 +2,10 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use super::outline::{Exposed, Kin, Outline};
+use super::topology::Neighbourhood;
 use crate::geometry::{Tree, Vector, area_normal};
 
 // The kinds of feature. Any two things touch as a corner on a face, or as an edge on an edge.
@@ -11,14 +13,20 @@ pub const CORNER: usize = 0;
 pub const EDGE: usize = 1;
 pub const FACE: usize = 2;
 
-/// The most faces and loose edges in a leaf. A plain box fits in one.
-const LEAF_SIZE: usize = 12;
+/// The most faces and loose edges in a leaf. A body of links alone is long for its number of them, and has the second.
+pub const LEAF_SIZE: usize = 32;
+const WIRE_LEAF_SIZE: usize = 16;
+
+/// The most points that a leaf can have, or features of one kind.
+pub const LEAF_CAPACITY: usize = 3 * LEAF_SIZE;
 
 /// A point, a segment or a triangle, with thickness.
 #[derive(Clone, Copy, Debug)]
 pub struct Feature {
     /// The last is repeated to make three.
     pub points: [u32; 3],
+    /// Their places among its leaf's.
+    pub in_leaf: [u8; 3],
     /// In m.
     pub radius: f32,
     /// Whether it is an edge that belongs to no face: a link or, with no length, a ball.
@@ -36,10 +44,12 @@ impl Feature {
 pub struct Leaf {
     /// Of each kind.
     pub features: [Range<u32>; 3],
-    /// Every point that they use.
+    /// Every point that they use, in order.
     pub points: Vec<u32>,
     /// The largest of theirs, in m.
     pub radius: f64,
+    /// The mean length of its features' first sides, in m; zero if they are all balls.
+    pub spacing: f32,
     /// If it is one connected piece of surface, the later leaves that it is joined to, and itself.
     pub joined: Vec<u32>,
 }
@@ -59,11 +69,16 @@ pub struct CollisionMesh {
     pub longest_edge: f64,
     /// The largest of any feature, in m.
     pub radius: f64,
+    /// How much nearer than their radii its own features may come, in m. A surface meets itself no thicker than its spacing, or each
+    /// feature would be within reach of hundreds.
+    pub thinning: f32,
     /// Whether its faces enclose a volume.
     pub closed: bool,
     skin: Skin,
     /// Of each point, if the body has bones.
     kin: Vec<Option<Kin>>,
+    /// Of each leaf. Only a body that collides with itself asks.
+    neighbourhoods: OnceLock<Vec<Neighbourhood>>,
 }
 
 /// How the points of a closed surface are moved inward from their nodes. Empty for any other.
@@ -99,14 +114,29 @@ impl CollisionMesh {
             leaf.points.sort_unstable();
             leaf.points.dedup();
             leaf.points.shrink_to_fit();
+            let (mut length, mut sides) = (0.0, 0.0_f64);
+            for (features, range) in features.iter_mut().zip(&leaf.features) {
+                for feature in &mut features[range.start as usize..range.end as usize] {
+                    feature.in_leaf = feature.points.map(|point| leaf.points.partition_point(|&own| own < point) as u8);
+                    let [a, b, _] = outline.corners(feature.points.map(|point| nodes[point as usize]));
+                    length += (b - a).norm();
+                    sides += f64::from(!feature.is_point());
+                }
+            }
+            leaf.spacing = (length / sides.max(1.0)) as f32;
         }
         let positions: Vec<Vector> = nodes.iter().map(|&node| outline.positions[node as usize]).collect();
         let length = |edge: &Feature| (positions[edge.points[0] as usize] - positions[edge.points[1] as usize]).norm();
+        let radius = leaves.iter().map(|leaf| leaf.radius).fold(0.0, f64::max);
+        let is_plain_surface =
+            features.iter().flatten().all(|feature| !feature.loose && f64::from(feature.radius) == radius);
         let mut mesh = Self {
             longest_edge: features[EDGE].iter().map(length).fold(0.0, f64::max),
-            radius: leaves.iter().map(|leaf| leaf.radius).fold(0.0, f64::max),
+            radius,
+            thinning: if is_plain_surface { (2.0 * radius - spacing).max(0.0) as f32 } else { 0.0 },
             skin: if skin == 0.0 { Skin::default() } else { Skin::new(&features[FACE], &positions, skin) },
             rest: Vec::new(),
+            neighbourhoods: OnceLock::new(),
             kin: nodes.iter().filter_map(|&node| outline.kin.get(node as usize).copied()).collect(),
             nodes,
             features,
@@ -129,6 +159,27 @@ impl CollisionMesh {
     pub fn in_leaf(&self, leaf: usize, kind: usize) -> impl Iterator<Item = (u32, &Feature)> {
         let range = self.leaves[leaf].features[kind].clone();
         range.clone().zip(&self.features[kind][range.start as usize..range.end as usize])
+    }
+
+    /// One kind of feature in a leaf.
+    #[inline]
+    pub fn features_of(&self, leaf: &Leaf, kind: usize) -> &[Feature] {
+        &self.features[kind][leaf.features[kind].start as usize..leaf.features[kind].end as usize]
+    }
+
+    /// The leaf that a feature is in. `None` if there is no such feature.
+    pub fn leaf_of(&self, kind: usize, index: u32) -> Option<u32> {
+        let leaf = self.leaves.partition_point(|leaf| leaf.features[kind].end <= index);
+        (leaf < self.leaves.len()).then_some(leaf as u32)
+    }
+
+    #[inline]
+    pub fn neighbourhood(&self, leaf: u32) -> &Neighbourhood {
+        &self.neighbourhoods.get_or_init(|| Neighbourhood::of_each_leaf(self))[leaf as usize]
+    }
+
+    pub fn has_bones(&self) -> bool {
+        !self.kin.is_empty()
     }
 
     /// Whether two of its features are on one bone, or on two that are jointed. Those never touch:
@@ -189,7 +240,7 @@ fn sort_into_leaves(outline: &Outline, unsorted: [Vec<Feature>; 3]) -> (Tree, [V
     let (loose, rims): (Vec<Feature>, Vec<Feature>) = edges.into_iter().partition(|edge| edge.loose);
     let centers: Vec<Vector> =
         faces.iter().chain(&loose).map(|item| outline.corners(item.points).iter().sum()).collect();
-    let (tree, contents) = Tree::new(&centers, LEAF_SIZE);
+    let (tree, contents) = Tree::new(&centers, if faces.is_empty() { WIRE_LEAF_SIZE } else { LEAF_SIZE });
 
     let mut parts: HashMap<[u32; 2], Feature> =
         corners.into_iter().chain(rims).map(|part| ([part.points[0], part.points[1]], part)).collect();

@@ -1,56 +1,87 @@
-//! Contact.
+//! What can touch, and finding what does.
 //!
-//! Nodes meet the solid colliders in [`nodes`], in vector lanes, at the end of each substep.
-//! Everything else is a [`contact`] of features of two [collision meshes](mesh), solved just before the drift:
-//! links and faces, meshes, body against body, and nodes so fast that they must be swept.
+//! Nodes meet the solid colliders in [`nodes`], in vector lanes, at the end of each substep. Everything else is a pair of features of
+//! two [collision meshes](mesh), which the [`Finder`] finds for the [contact solver](super::contact): links and faces, meshes, body
+//! against body, and nodes so fast that they must be swept.
 
 mod body;
+mod cache;
+mod candidate_block;
+mod candidates;
 mod collider;
-mod contact;
-mod contact_solver;
-mod detect;
+mod creases;
+mod distance;
+mod feature_pair;
+mod finder;
 mod gap;
-mod manifold;
 mod member;
 mod mesh;
 mod nearby;
 mod nodes;
 mod outline;
 mod overlap;
-mod points;
-mod search;
+mod patch_pair;
+mod patches;
 mod solid;
 mod swept_bvh;
+mod topology;
 mod touch;
 
 pub use body::Body;
+pub use cache::{CachedContact, ContactCache, Key, SUSPECT};
+pub use candidate_block::SLOW;
+pub use candidates::BACKSTOP;
 pub use collider::Collider;
-pub use contact::CachedContact;
-pub use contact_solver::ContactSolver;
-pub use member::Carrier;
-pub use mesh::CollisionMesh;
+pub use feature_pair::{FACE_FIRST, FeaturePair, TOUCHING_KINDS};
+pub use finder::Finder;
+pub use gap::{Four, Gap, Meeting, moved};
+pub use member::{Carrier, Shapes};
+pub use mesh::{CollisionMesh, FACE, LEAF_SIZE};
 pub use nearby::Nearby;
+pub use nodes::Depths;
 pub use outline::{Kin, Outline};
 pub use overlap::{SHALLOW_DEPTH, Still, are_interpenetrating, way_out};
+pub use patch_pair::{Features, Leaves};
 pub use swept_bvh::Posed;
 pub use touch::{Tally, Touch};
 
+use super::simd::Lanes;
 use super::{StepContext, Substep};
 
 /// An impact slower than this does not bounce, in m/s. Bouncing would otherwise never end.
-const SLOWEST_BOUNCE: f64 = 0.1;
+pub const SLOWEST_BOUNCE: f64 = 0.1;
 
 /// Things this near each other touch, whatever rounding says, in m.
-const TOUCHING: f64 = 1e-6;
+pub const TOUCHING: f64 = 1e-6;
+
+/// Features are found when they are within this share of their radius of touching, so that a slight push from elsewhere
+/// does not take them by surprise. A push of the second share is a jolt, after which they are looked for again.
+const SPECULATIVE_SHARE: f32 = 0.05;
+const JOLT_SHARE: f32 = 0.5;
+
+/// Neither is more than this, in m.
+const MOST_SPECULATIVE_GAP: f32 = 2e-3;
+
+/// How near features of this radius must come to be found, in m.
+#[inline(always)]
+fn reach_of(radius: f32) -> f32 {
+    radius + (SPECULATIVE_SHARE * radius).smaller(MOST_SPECULATIVE_GAP)
+}
+
+/// How large a change of step is a jolt to a feature of this radius, in m.
+#[inline(always)]
+pub fn jolt_of(radius: f32) -> f32 {
+    (JOLT_SHARE * radius).smaller(MOST_SPECULATIVE_GAP)
+}
 
 /// The substep that is being solved.
 #[derive(Clone, Copy)]
 pub struct Now<'a> {
-    substep: Substep,
+    pub substep: Substep,
     /// When its drift starts, in s from the start of the frame, and how long it lasts.
-    start: f64,
-    duration: f64,
-    context: &'a StepContext<'a>,
+    pub start: f64,
+    pub duration: f64,
+    pub context: &'a StepContext<'a>,
 }
 
 impl Now<'_> {

@@ -1,15 +1,33 @@
 //! The solid colliders that are near a component, and what they have done to its nodes in a frame.
 
+use super::TOUCHING;
 use super::body::Body;
+use super::cache::{ContactCache, Key, SUNK};
 use super::collider::Collider;
-use super::nodes::{Account, Block, Collide, Obstacle};
+use super::nodes::{Account, Block, CRUSHING, Collide, Depths, Obstacle};
+use super::solid::Solid;
 use super::touch::Tally;
-use crate::engine::nodes::FreeFall;
-use crate::engine::simd::{Column, Lanes, MAX_WIDTH, Quad, Triple, in_lane};
+use crate::engine::nodes::{FreeFall, Nodes};
+use crate::engine::simd::{Column, MAX_WIDTH, Quad, Triple, in_lane};
 use crate::engine::substep::Drift;
-use crate::engine::{Chunks, NODES_IN_A_RUN, Node, Party, SolverState, StepContext, Substep, Vector, runs, runs_mut};
+use crate::engine::{
+    Chunks, Executor, NODES_IN_A_RUN, Node, Party, SolverState, StepContext, Substep, Vector, runs, runs_mut,
+};
+
+/// Two points are on the same side of a solid if its normals there are within this angle: cos 45°.
+const SAME_SIDE: f32 = 0.7;
 
 const BLOCKS_IN_A_RUN: usize = NODES_IN_A_RUN / MAX_WIDTH;
+
+/// A node at the end of the coming drift, if nothing stops it, against a solid collider.
+#[derive(Clone, Copy)]
+pub struct Approach {
+    /// In m; negative if it is clear.
+    pub depth: f32,
+    /// Out of the collider.
+    pub normal: Triple<f32>,
+    end: Triple<f32>,
+}
 
 /// Nodes are known by their place in the component's arrays.
 #[derive(Clone, Default)]
@@ -25,8 +43,11 @@ pub struct Nearby {
     obstacles: Vec<Obstacle>,
     /// What positions are measured from, in m.
     origin: Vector,
+    origin_after_drift: Vector,
     /// Whether any contact may have restitution or recoil.
     pub bouncy: bool,
+    /// Whether the component is being crushed, so that colliders give way to its nodes.
+    pub is_crushed: bool,
     /// The largest of any node, in m.
     pub node_radius: f64,
 }
@@ -64,9 +85,10 @@ impl Nearby {
         self.blocks[node / MAX_WIDTH].radius[node % MAX_WIDTH].into()
     }
 
-    /// Starts a frame with the nodes at these positions, of which `anchor` is one.
-    pub fn open(&mut self, positions: &[Vector], anchor: Vector, bodies: &[Body], context: &StepContext) {
-        let colliders = context.colliders;
+    /// Starts a frame with the nodes where they are now.
+    pub fn open(&mut self, nodes: &Nodes, bodies: &[Body], is_crushed: bool, context: &StepContext) {
+        let (colliders, positions) = (context.colliders, &nodes.now.positions);
+        self.is_crushed = is_crushed;
         self.accounts.resize(self.blocks.len() * self.colliders.len(), Account::default());
         let mut near = self.colliders.iter().map(|&index| &colliders[index as usize]);
         self.bouncy = near.any(|collider| collider.surface.restitution > 0.0 || collider.mass.is_some())
@@ -75,7 +97,7 @@ impl Nearby {
             return;
         }
         // On a coarse grid, the origin and with it the rounding of a resting node stay the same.
-        self.origin = anchor.map(f64::round);
+        self.origin = positions[nodes.anchor].map(f64::round);
         let blocks = Chunks(&mut self.blocks[..], BLOCKS_IN_A_RUN);
         let accounts = Chunks(&mut self.accounts[..], BLOCKS_IN_A_RUN * self.colliders.len());
         context.executor.for_each((blocks, runs(positions), accounts), |(blocks, positions, accounts)| {
@@ -94,27 +116,144 @@ impl Nearby {
                 self.accounts[node / MAX_WIDTH * self.colliders.len() + place].admitted[node % MAX_WIDTH] = 0.0;
             }
         }
+        for body in bodies {
+            for (key, cache) in body.cached_contacts.iter().filter(|cached| cached.0.kinds == SUNK) {
+                let obstacle = self.colliders.iter().position(|&index| Party::Collider(index) == key.other);
+                if let Some((obstacle, &node)) =
+                    obstacle.zip(nodes.number[body.nodes.clone()].get(key.indices[0] as usize))
+                {
+                    let (block, lane) = (node as usize / MAX_WIDTH, node as usize % MAX_WIDTH);
+                    let give = cache.allowed_penetration - cache.easing(context.settings.seconds);
+                    self.accounts[block * self.colliders.len() + obstacle].give[lane] = give as f32;
+                }
+            }
+        }
     }
 
-    /// Moves the nodes until `time`, in s from the start of the frame, and out of the colliders.
-    /// Returns the greatest depth, in m, in one that is still and in one that moves.
-    pub fn drift(
-        &mut self,
-        state: &mut SolverState,
-        earlier: Option<&[Quad]>,
-        (substep, time): (Substep, f64),
-        observer: &FreeFall,
-        context: &StepContext,
-    ) -> [f32; 2] {
-        let (executor, count, times) = (context.executor, self.owners.len(), [time, context.settings.seconds]);
+    /// Ends an attempt at a frame, and has the bodies remember which of their nodes are sunk in a collider.
+    pub fn close(&self, nodes: &Nodes, bodies: &mut [Body], colliders: &[Collider]) {
+        for body in bodies.iter_mut().filter(|_| self.is_crushed) {
+            for (node, index) in nodes.number[body.nodes.clone()].iter().map(|&node| node as usize).zip(0..) {
+                for (obstacle, &place) in
+                    self.colliders.iter().enumerate().filter(|&(obstacle, _)| self.give(obstacle, node) > 0.0)
+                {
+                    let collider = &colliders[place as usize];
+                    let Some((distance, _)) = collider.distance(&collider.target, nodes.next.positions[node]) else {
+                        continue;
+                    };
+                    let allowed_penetration = f64::from(self.give(obstacle, node)).min(self.radius(node) - distance);
+                    let key = Key { other: Party::Collider(place), kinds: SUNK, indices: [index, 0] };
+                    let cache = ContactCache { allowed_penetration, ..ContactCache::default() };
+                    body.next_cached_contacts.extend((allowed_penetration > TOUCHING).then_some((key, cache)));
+                }
+            }
+            body.next_cached_contacts.sort_unstable_by_key(|cached| cached.0);
+        }
+    }
+
+    /// How far a node is let into an obstacle, in m.
+    #[inline(always)]
+    pub fn give(&self, obstacle: usize, node: usize) -> f32 {
+        if self.is_crushed {
+            self.accounts[node / MAX_WIDTH * self.colliders.len() + obstacle].give[node % MAX_WIDTH]
+        } else {
+            0.0
+        }
+    }
+
+    /// The most that an obstacle will take from a node's step in a drift of `duration` seconds, in m.
+    #[inline]
+    pub fn most_lift(&self, obstacle: usize, duration: f32) -> f32 {
+        if self.obstacles[obstacle].gives_way { CRUSHING * duration * duration } else { f32::INFINITY }
+    }
+
+    /// Puts the colliders where they are at the end of a drift, at `time` in s from the start of the frame.
+    pub fn place_obstacles(&mut self, (substep, time): (Substep, f64), observer: &FreeFall, context: &StepContext) {
+        let times = [time, context.settings.seconds];
         let obstacle =
             |&index: &u32| Obstacle::new(&context.colliders[index as usize], self.origin, observer, substep, times);
         self.obstacles.clear();
+        self.origin_after_drift = self.origin + observer.displacement(time);
         self.obstacles.extend(self.colliders.iter().filter_map(obstacle));
+        // The ground does not give way, since what sank into it would have nowhere to come out.
+        for obstacle in self.obstacles.iter_mut().filter(|_| self.is_crushed) {
+            obstacle.gives_way = !matches!(obstacle.solid, Solid::Plane { .. });
+        }
         for last in 1..self.obstacles.len() {
             let later = self.obstacles[last].solid;
             self.obstacles[..last].iter_mut().for_each(|obstacle| obstacle.solid.stand_on(&later));
         }
+    }
+
+    /// The obstacles, measured from [here](Self::origin_after_drift).
+    #[inline]
+    pub fn solids(&self) -> impl Iterator<Item = &Solid> {
+        self.obstacles.iter().map(|obstacle| &obstacle.solid)
+    }
+
+    /// In m.
+    pub fn origin_after_drift(&self) -> Vector {
+        self.origin_after_drift
+    }
+
+    /// How many obstacles there are.
+    #[inline]
+    pub fn count(&self) -> usize {
+        self.obstacles.len()
+    }
+
+    /// Where a drift of `duration` seconds would leave a node, against one of the obstacles.
+    #[inline(always)]
+    pub fn approach(&self, obstacle: usize, node: usize, state: &SolverState, duration: f32) -> Approach {
+        let (block, lane) = (&self.blocks[node / MAX_WIDTH], node % MAX_WIDTH);
+        let (displacement, velocity) =
+            (Triple::split(state.displacement[node]).0, Triple::split(state.velocity[node]).0);
+        let end = Triple::load((), &block.start, lane) + (displacement + velocity * duration);
+        let (distance, normal) = self.obstacles[obstacle].solid.distance((), end);
+        Approach { depth: block.radius[lane] - self.give(obstacle, node) - distance, normal, end }
+    }
+
+    /// Whether an obstacle acts on the node at all.
+    #[inline]
+    pub fn stops(&self, obstacle: usize, node: usize, state: &SolverState) -> bool {
+        let account = &self.accounts[node / MAX_WIDTH * self.obstacles.len() + obstacle];
+        account.admitted[node % MAX_WIDTH] * state.velocity[node][3] > 0.0
+    }
+
+    /// If the drift would leave a node nearer to another side of the obstacle than the one that it comes from: its `approach` to the
+    /// plane of that one. It may be about to go through a thin wall, or under a thick one.
+    #[inline]
+    pub fn approach_if_astray(
+        &self,
+        obstacle: usize,
+        node: usize,
+        state: &SolverState,
+        approach: Approach,
+        duration: f32,
+    ) -> Option<Approach> {
+        let (own, velocity) = (&self.obstacles[obstacle], Triple::split(state.velocity[node]).0);
+        let step = (velocity - own.surface_at(approach.end, duration).0) * duration;
+        let (distance, normal) = own.solid.distance((), approach.end - step);
+        let depth = self.radius(node) as f32 - self.give(obstacle, node) - distance - step.dot(normal);
+        (normal.dot(approach.normal) < SAME_SIDE).then_some(Approach { depth, normal, ..approach })
+    }
+
+    /// The velocity of an obstacle's surface where a node approaches it, as the observer sees it, in m/s; and their friction.
+    #[inline]
+    pub fn surface(&self, obstacle: usize, node: usize, approach: Approach, duration: f32) -> (Vector, f64) {
+        let (velocity, root_friction) = self.obstacles[obstacle].surface_at(approach.end, duration);
+        (velocity.widened(), (root_friction * self.blocks[node / MAX_WIDTH].root_friction[node % MAX_WIDTH]).into())
+    }
+
+    /// Moves the nodes through a substep, and out of the obstacles.
+    pub fn drift(
+        &mut self,
+        state: &mut SolverState,
+        earlier: Option<&[Quad]>,
+        substep: Substep,
+        executor: Executor,
+    ) -> Depths {
+        let count = self.owners.len();
         let (obstacles, duration) = (&self.obstacles, substep.duration);
         let count_in = |run: usize| count.saturating_sub(run * NODES_IN_A_RUN).min(NODES_IN_A_RUN);
         let nodes = (0.., runs_mut(&mut state.displacement), runs_mut(&mut state.velocity));
@@ -122,7 +261,7 @@ impl Nearby {
             executor.for_each(nodes, |(run, displacement, velocity)| {
                 executor.vectors.run(4 * count_in(run), Drift { displacement, velocity, duration });
             });
-            return [0.0; 2];
+            return Depths::default();
         }
         // A run collides while it is still in the cache.
         let drift_and_collide = |((run, displacement, velocity), accounts)| {
@@ -135,7 +274,7 @@ impl Nearby {
                 .run(count, Collide { obstacles, substep, displacement, velocity, earlier, blocks, accounts, count })
         };
         let accounts = Chunks(&mut self.accounts[..], BLOCKS_IN_A_RUN * obstacles.len());
-        executor.reduce((nodes, accounts), [0.0; 2], drift_and_collide, |a, b| [a[0].larger(b[0]), a[1].larger(b[1])])
+        executor.reduce((nodes, accounts), Depths::default(), drift_and_collide, Depths::and)
     }
 
     /// What a collider has given the nodes so far in this frame, in N·s. Their masses are in kg.

@@ -16,6 +16,9 @@ use crate::engine::{Substep, Vector};
 /// Two surfaces form a wedge if the squared sine of the angle between them is above this: 1.8°.
 const NARROWEST_WEDGE: f32 = 1e-3;
 
+/// While a body is crushed, a collider holds its nodes back with no more than this acceleration, in m/s².
+pub const CRUSHING: f32 = 1000.0;
+
 /// What contact needs to know of a block of consecutive nodes.
 #[derive(Clone, Copy, Default)]
 #[repr(align(64))]
@@ -38,6 +41,8 @@ pub struct Account {
     pub given: [Column; 3],
     /// Where it last touched the node, from its own origin, in m.
     pub arm: [Column; 3],
+    /// How far the node is let into it, having been crushed against it, in m.
+    pub give: Column,
 }
 
 /// A collider at the end of one substep, as the falling observer sees it.
@@ -45,6 +50,8 @@ pub struct Account {
 pub struct Obstacle {
     pub solid: Solid,
     moves: bool,
+    /// Whether it lets in nodes that are being crushed against it.
+    pub gives_way: bool,
     /// Its centre in m, the velocity of that during the drift in m/s, and any spin in rad/s.
     center: Vector3<f32>,
     velocity: Vector3<f32>,
@@ -71,6 +78,7 @@ impl Obstacle {
         Some(Self {
             solid: collider.solid(&pose, origin)?,
             moves: collider.moves(),
+            gives_way: false,
             center: (pose.translation.vector - origin).cast(),
             velocity: (collider.velocity - observer.velocity(time - 0.5 * f64::from(substep.duration))).cast(),
             spin: (collider.spin != Vector::zeros()).then(|| collider.spin.cast()),
@@ -80,6 +88,12 @@ impl Obstacle {
             restitution: collider.surface.restitution as f32,
             inverse_mass: collider.mass.map_or(0.0, |mass| mass.recip() as f32),
         })
+    }
+
+    /// The velocity of a point that it carries over a drift of `h` seconds, and the root of its friction.
+    #[inline]
+    pub fn surface_at(&self, point: Triple<f32>, h: f32) -> (Triple<f32>, f32) {
+        (self.velocity_at((), point - Triple::splat((), self.center), h), self.root_friction)
     }
 
     /// Over a drift of `h` seconds, of the point that ends it at `arm` from the centre.
@@ -92,8 +106,21 @@ impl Obstacle {
     }
 }
 
-/// Corrects a run of nodes that have just drifted. Returns the greatest depth that it found, in
-/// m, in a collider that is still and in one that moves.
+/// The greatest that any node had, in m.
+#[derive(Clone, Copy, Default)]
+pub struct Depths {
+    /// Before it was put out of a collider that is still, and of one that moves.
+    pub still: f32,
+    pub moving: f32,
+}
+
+impl Depths {
+    pub fn and(self, other: Self) -> Self {
+        Self { still: self.still.larger(other.still), moving: self.moving.larger(other.moving) }
+    }
+}
+
+/// Corrects a run of nodes that have just drifted.
 pub struct Collide<'a> {
     pub obstacles: &'a [Obstacle],
     pub substep: Substep,
@@ -129,10 +156,10 @@ fn write<L: Lanes>(quads: &mut [Quad], first: usize, components: [L; 4]) {
 }
 
 impl Kernel for Collide<'_> {
-    type Output = [f32; 2];
+    type Output = Depths;
 
     #[inline(always)]
-    fn run<L: Lanes>(self, cpu: L::Cpu) -> [f32; 2] {
+    fn run<L: Lanes>(self, cpu: L::Cpu) -> Depths {
         let Self { obstacles, substep, .. } = self;
         let zero = L::splat(cpu, 0.0);
         let mut deepest = [zero; 2];
@@ -158,19 +185,19 @@ impl Kernel for Collide<'_> {
                     continue;
                 }
                 let (earlier_accounts, [account, ..]) = accounts.split_at_mut(index) else { continue };
-                let hit = nodes.collide(obstacle, account);
+                let mut hit = nodes.collide(obstacle, account);
                 deepest[usize::from(obstacle.moves)] = hit.depth.larger(deepest[usize::from(obstacle.moves)]);
-                for (other, others_account) in obstacles.iter().zip(earlier_accounts) {
+                for (place, other) in obstacles[..index].iter().enumerate() {
                     if !obstacle.moves && !other.moves && other.solid.may_touch(cpu, start + nodes.displacement, radius)
                     {
-                        nodes.wedge(hit, account, other, others_account);
+                        nodes.wedge(&mut hit, account, other, place, earlier_accounts);
                     }
                 }
             }
             write(self.velocity, first, nodes.velocity.join(inverse_mass));
             write(self.displacement, first, nodes.displacement.join(zero));
         }
-        [deepest[0].peak(), deepest[1].peak()]
+        Depths { still: deepest[0].peak(), moving: deepest[1].peak() }
     }
 }
 
@@ -194,6 +221,11 @@ struct Hit<L> {
     /// In m; zero where there was none.
     depth: L,
     normal: Triple<L>,
+    /// If it is wedged against an earlier obstacle too: that one's place or else −1, its normal, and the part of that which is
+    /// across `normal`, over its own squared length.
+    wedged_on: L,
+    wedge_normal: Triple<L>,
+    wedge_dual: Triple<L>,
 }
 
 impl<L: Lanes> Nodes<'_, L> {
@@ -215,11 +247,18 @@ impl<L: Lanes> Nodes<'_, L> {
         let Self { cpu, substep, block, lane, .. } = *self;
         let (zero, h, point) = (L::splat(cpu, 0.0), L::splat(cpu, substep.duration), self.start + self.displacement);
         let (distance, normal) = obstacle.solid.distance(cpu, point);
-        let depth = self.radius - distance;
+        let give = L::load(cpu, &account.give[lane..]);
+        let mut depth = self.radius - give - distance;
+        if obstacle.gives_way {
+            let sunk = (depth - L::splat(cpu, CRUSHING) * h * h).larger(zero);
+            (give + L::select(self.is_admitted(account), sunk, zero)).store(&mut account.give[lane..]);
+            depth = depth - sunk;
+        }
         let mut hit = L::both(zero.less(depth), self.is_admitted(account));
 
         let arm = point - normal * distance - Triple::splat(cpu, obstacle.center);
-        let surface_velocity = obstacle.velocity_at(cpu, arm, h);
+        // A node cannot spin, so one that friction holds moves as if it were part of the collider.
+        let surface_velocity = obstacle.velocity_at(cpu, point - Triple::splat(cpu, obstacle.center), h);
         let relative = self.velocity - surface_velocity;
         let approach = -relative.dot(normal);
         let (mut stop, mut lift) = (approach.larger(zero), depth);
@@ -242,6 +281,9 @@ impl<L: Lanes> Nodes<'_, L> {
                 }
             }
         }
+        if obstacle.gives_way {
+            stop = stop.smaller(L::splat(cpu, CRUSHING) * h);
+        }
         let (stop, lift) = (L::select(hit, stop, zero), L::select(hit, lift, zero));
 
         // Coulomb's law: friction stops the sliding, if the normal impulse allows that much.
@@ -254,28 +296,49 @@ impl<L: Lanes> Nodes<'_, L> {
         let arm = if substep.closes { arm - slide * h } else { arm };
         Triple::select(hit, arm, Triple::load(cpu, &account.arm, lane)).store(&mut account.arm, lane);
         self.displacement = self.displacement + (normal * lift - braking * h);
-        Hit { depth: L::select(hit, depth, zero), normal }
+        let (wedged_on, none) = (L::splat(cpu, -1.0), Triple::zero(cpu));
+        Hit { depth: L::select(hit, depth, zero), normal, wedged_on, wedge_normal: none, wedge_dual: none }
     }
 
-    /// Nodes that a hit pushed into an obstacle that faces it slide out along the first surface.
-    /// Pushed from one to the other in turn, they would take hundreds of substeps in a narrow V.
+    /// Nodes that a hit pushed into an obstacle that faces it slide out along the first surface or, if they are wedged already,
+    /// along the crease of those two. Pushed from one to the next in turn, they would take hundreds of substeps in a narrow V.
     #[inline(always)]
-    fn wedge(&mut self, hit: Hit<L>, account: &mut Account, other: &Obstacle, others_account: &mut Account) {
+    fn wedge(
+        &mut self,
+        hit: &mut Hit<L>,
+        account: &mut Account,
+        other: &Obstacle,
+        place: usize,
+        accounts: &mut [Account],
+    ) {
         let (cpu, zero) = (self.cpu, L::splat(self.cpu, 0.0));
         let (distance, normal) = other.solid.distance(cpu, self.start + self.displacement);
-        let (depth, cosine) = (self.radius - distance, normal.dot(hit.normal));
-        let way_out = normal - hit.normal * cosine;
-        let leverage = way_out.dot(way_out);
-        let facing = L::both(cosine.less(zero), L::splat(cpu, NARROWEST_WEDGE).less(leverage));
-        let wedged = L::both(L::both(facing, self.is_admitted(others_account)), zero.less(depth.smaller(hit.depth)));
+        let depth = self.radius - L::load(cpu, &accounts[place].give[self.lane..]) - distance;
+        // Gram–Schmidt: the way out is the normal, plus what the surfaces that hold it already must add.
+        let by_wedge = (-normal.dot(hit.wedge_dual)).larger(zero);
+        let pushed = normal + hit.wedge_normal * by_wedge;
+        let by_hit = -pushed.dot(hit.normal);
+        let way_out = pushed + hit.normal * by_hit;
+        let leverage = way_out.dot(normal);
+        let facing = L::both(zero.less(by_hit), L::splat(cpu, NARROWEST_WEDGE).less(leverage));
+        let wedged = L::both(L::both(facing, self.is_admitted(&accounts[place])), zero.less(depth.smaller(hit.depth)));
         let approach = (Triple::splat(cpu, other.velocity) - self.velocity).dot(normal).larger(zero);
         let stop = L::select(wedged, approach / leverage, zero);
-        self.add_velocity(normal * stop, others_account);
+        self.add_velocity(normal * stop, &mut accounts[place]);
         let arm = self.start + self.displacement - normal * distance - Triple::splat(cpu, other.center);
-        Triple::select(wedged, arm, Triple::load(cpu, &others_account.arm, self.lane))
-            .store(&mut others_account.arm, self.lane);
-        self.add_velocity(hit.normal * -(stop * cosine), account);
+        Triple::select(wedged, arm, Triple::load(cpu, &accounts[place].arm, self.lane))
+            .store(&mut accounts[place].arm, self.lane);
+        self.add_velocity(hit.normal * (stop * by_hit), account);
+        for (earlier, account) in accounts[..place].iter_mut().enumerate() {
+            let is_on_it = (hit.wedged_on - L::splat(cpu, earlier as f32)).abs().less(L::splat(cpu, 0.5));
+            self.add_velocity(hit.wedge_normal * L::select(is_on_it, stop * by_wedge, zero), account);
+        }
         self.displacement = self.displacement + way_out * L::select(wedged, depth / leverage, zero);
+
+        let is_first = L::both(wedged, hit.wedged_on.less(zero));
+        hit.wedged_on = L::select(is_first, L::splat(cpu, place as f32), hit.wedged_on);
+        hit.wedge_normal = Triple::select(is_first, normal, hit.wedge_normal);
+        hit.wedge_dual = Triple::select(is_first, way_out * (L::splat(cpu, 1.0) / leverage), hit.wedge_dual);
     }
 }
 

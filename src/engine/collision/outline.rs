@@ -75,7 +75,12 @@ impl Outline {
         let skin = if oriented { self.skin(spacing) } else { 0.0 };
         let least = if self.rigid { 0.0 } else { LEAST_RADIUS.min(LEAST_RADIUS_SHARE * spacing) };
 
-        let feature = |nodes, radius: f64, loose| Feature { points: nodes, radius: radius.max(least) as f32, loose };
+        let feature = |nodes, radius: f64, loose| Feature {
+            points: nodes,
+            in_leaf: [0; 3],
+            radius: radius.max(least) as f32,
+            loose,
+        };
         let face_radius = self.face_radius + skin.abs();
         let mut features: [Vec<Feature>; 3] = Default::default();
         features[FACE].extend(self.faces.iter().map(|&face| feature(face, face_radius, false)));

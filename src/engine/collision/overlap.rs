@@ -1,8 +1,8 @@
 //! Whether two collision meshes are inside each other, and the shortest way out.
 
-use super::detect::{Detector, TOUCHING_KINDS};
+use super::feature_pair::{FeaturePair, TOUCHING_KINDS};
 use super::mesh::{CollisionMesh, EDGE, FACE};
-use super::swept_bvh::{Path, Posed, SweptBvh};
+use super::swept_bvh::{Posed, SweptBvh};
 use crate::engine::Vector;
 use crate::geometry::{Ray, area_normal};
 
@@ -24,7 +24,7 @@ impl<'a> Still<'a> {
         let (mut bvh, mut insets) = (SweptBvh::default(), Vec::new());
         let node_at = |point: usize| node_at(mesh.nodes[point] as usize);
         mesh.insets(node_at, &mut insets);
-        bvh.set(mesh, 0.0..0.0, 0.0, |point| Path { start: node_at(point) + insets[point], velocity: Vector::zeros() });
+        bvh.fit(mesh, 0.0, |point| [node_at(point) + insets[point]; 2]);
         Self { mesh, bvh }
     }
 
@@ -35,32 +35,22 @@ impl<'a> Still<'a> {
 
 /// Whether they are too deep in each other, at the start of their sweeps, for contact to part them.
 pub fn are_interpenetrating(meshes: [Posed; 2]) -> bool {
-    let (mut detector, mut interpenetrating) = (Detector::default(), false);
-    detector.between(
-        meshes,
-        &TOUCHING_KINDS,
-        |_| true,
-        |pair| {
-            let (meeting, places) = pair.arranged();
-            let points = places.map(|(side, point)| meshes[side].bvh.paths[point as usize].start);
-            let depth = pair.radius() - meeting.gap(&points, Vector::zeros()).distance;
-            interpenetrating |= depth > (SHALLOW_SHARE * pair.radius()).min(SHALLOW_DEPTH);
-        },
-    );
+    let mut interpenetrating = false;
+    overlapping_features(meshes, &TOUCHING_KINDS, |pair| {
+        let (meeting, places) = pair.arranged();
+        let points = places.map(|(side, point)| meshes[side].bvh.starts[point as usize]);
+        let depth = pair.radius() - meeting.gap(&points, Vector::zeros()).distance;
+        interpenetrating |= depth > (SHALLOW_SHARE * pair.radius()).min(SHALLOW_DEPTH);
+    });
     for [mine, theirs] in [meshes, [meshes[1], meshes[0]]] {
-        detector.between(
-            [mine, theirs],
-            &[[EDGE, FACE]],
-            |_| true,
-            |pair| {
-                let [from, to, _] = mine.corners(pair.features[0]);
-                let crossing = Ray { origin: from, direction: to - from }.to_triangle(theirs.corners(pair.features[1]));
-                interpenetrating |= crossing.is_some_and(|along| along <= 1.0);
-            },
-        );
+        overlapping_features([mine, theirs], &[[EDGE, FACE]], |pair| {
+            let [from, to, _] = mine.corners(pair.features[0]);
+            let crossing = Ray { origin: from, direction: to - from }.to_triangle(theirs.corners(pair.features[1]));
+            interpenetrating |= crossing.is_some_and(|along| along <= 1.0);
+        });
         let faces_in = |leaf| theirs.mesh.in_leaf(leaf, FACE).map(|(_, face)| theirs.corners(face));
-        let inside = |path: &Path| theirs.tree().encloses(path.start, faces_in);
-        interpenetrating = interpenetrating || theirs.mesh.closed && mine.bvh.paths.iter().any(inside);
+        let inside = |&point: &Vector| theirs.tree().encloses(point, faces_in);
+        interpenetrating = interpenetrating || theirs.mesh.closed && mine.bvh.starts.iter().any(inside);
     }
     interpenetrating
 }
@@ -80,7 +70,7 @@ pub fn way_out(meshes: [Posed; 2], up: Vector) -> Vector {
         let faces = leaves.iter().flat_map(|&leaf| own.mesh.in_leaf(leaf, FACE)).take(MOST_NORMALS);
         directions.extend(faces.map(|(_, face)| area_normal(own.corners(face))));
         let points = leaves.iter().flat_map(|&leaf| &own.mesh.leaves[leaf].points);
-        points.map(|&point| own.bvh.paths[point as usize].start).collect::<Vec<_>>()
+        points.map(|&point| own.bvh.starts[point as usize]).collect::<Vec<_>>()
     });
     let reach =
         |points: &[Vector], along: Vector| points.iter().map(|point| point.dot(&along)).fold(f64::MIN, f64::max);
@@ -90,4 +80,22 @@ pub fn way_out(meshes: [Posed; 2], up: Vector) -> Vector {
     };
     let ways = directions.into_iter().filter_map(|way| way.try_normalize(1e-12)).flat_map(|way| [way, -way]);
     ways.map(|way| (cost(&way), way)).min_by(|a, b| a.0.total_cmp(&b.0)).map_or(Vector::y(), |(_, way)| way)
+}
+
+/// Visits the feature pairs of these kinds whose boxes overlap.
+fn overlapping_features([mine, theirs]: [Posed; 2], kinds: &[[usize; 2]], mut visit: impl FnMut(FeaturePair)) {
+    mine.tree().overlaps(theirs.tree(), &mut |(my_leaf, _), (their_leaf, &their_bounds)| {
+        for (place, &[my_kind, their_kind]) in kinds.iter().enumerate() {
+            for (_, feature) in mine.mesh.in_leaf(my_leaf, my_kind) {
+                let bounds = mine.bounds_of(feature);
+                if !bounds.overlaps(&their_bounds.into()) {
+                    continue;
+                }
+                let others = theirs.mesh.in_leaf(their_leaf, their_kind).map(|(_, other)| other);
+                let near = others.filter(|other| theirs.bounds_of(other).overlaps(&bounds));
+                let pairs = near.map(|other| FeaturePair { kinds: place as u8, features: [feature, other] });
+                pairs.filter(|pair| !pair.is_redundant()).for_each(&mut visit);
+            }
+        }
+    });
 }

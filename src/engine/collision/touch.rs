@@ -58,6 +58,11 @@ impl Tally {
         }
     }
 
+    /// The sum of the normals, each times the size of its impulse, in N·s.
+    pub fn push(&self) -> Vector {
+        self.normals
+    }
+
     pub fn is_empty(&self) -> bool {
         self.weight == 0.0
     }

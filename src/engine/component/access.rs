@@ -9,12 +9,26 @@ use crate::engine::constraints::failure::Failure;
 use crate::engine::constraints::grab::Grab;
 use crate::engine::constraints::skin::SkinConstraint;
 use crate::engine::{CollisionMesh, Touch, Vector};
+use crate::geometry::LazyTree;
 use crate::geometry::Turn;
 
 impl Component {
     /// What its bodies touched in the last frame that was stepped. Of two bodies, the first has it.
     pub fn touches(&self) -> &[Touch] {
         &self.warm_start.touches
+    }
+
+    /// Those of the frame before that the last one did not have. It must not have been changed since.
+    pub fn ended_touches(&self) -> impl Iterator<Item = &Touch> {
+        let before = if self.report.substeps > 0 { &self.next_warm_start.touches[..] } else { &[] };
+        let key = |touch: &Touch| (touch.body, touch.other);
+        before.iter().filter(move |touch| self.touches().binary_search_by_key(&key(touch), key).is_err())
+    }
+
+    /// The tree over the parts of the body whose nodes start at this one.
+    pub fn parts_from(&self, first_node: usize) -> &LazyTree {
+        let bodies = &self.system.bodies;
+        &bodies[bodies.partition_point(|body| body.nodes.start < first_node)].parts
     }
 
     /// In m.

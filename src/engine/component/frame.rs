@@ -2,6 +2,7 @@
 //! substep, and [`System::close`].
 
 use super::system::System;
+use crate::engine::collision::Depths;
 use crate::engine::constraints::{Constraint, Constraints, Kick, Outcome};
 use crate::engine::energy::Energy;
 use crate::engine::nodes::FreeFall;
@@ -49,23 +50,32 @@ impl System {
             stage!(constraints, project(kick, if iteration == 0 { Round::First } else { Round::Later }));
         }
         stage!(constraints, end_kick(kick));
+        self.nearby.place_obstacles((substep, time + f64::from(substep.duration)), &self.nodes.observer, context);
+    }
+
+    /// One more pass of projection, after contact has changed what a kick left.
+    pub fn project_again(&mut self, substep: Substep, time: f64, context: &StepContext) {
+        let (constraints, kick) = &mut self.parts_for_kick(substep, time, context);
+        stage!(constraints, project(kick, Round::Later));
     }
 
     /// Moves the nodes on from `time`, and out of the colliders. Returns the greatest depth, in m.
     pub fn drift(&mut self, substep: Substep, time: f64, context: &StepContext) -> f32 {
         let until = time + f64::from(substep.duration);
         let earlier = self.keeps_earlier(substep).then_some(&self.nodes.earlier[..]);
-        let [still, moving] =
-            self.nearby.drift(&mut self.nodes.state, earlier, (substep, until), &self.nodes.observer, context);
+        let Depths { still, moving } = self.nearby.drift(&mut self.nodes.state, earlier, substep, context.executor);
         stage!(self.constraints, end_drift(&mut self.nodes, substep, until, context));
         self.outcome.driven |= moving > 0.0;
         self.outcome.held |= still.max(moving) > 0.0;
+        self.outcome.pushed |= moving > 0.0;
         still.max(moving)
     }
 
     /// Ends the attempt, and leaves the constraints measured at its end.
     pub fn close(&mut self, context: &StepContext) {
         let Self { nodes, constraints, outcome, errors, .. } = self;
+        self.nearby.close(nodes, &mut self.bodies, context.colliders);
+        outcome.driven |= self.method.is_crushed;
         nodes.store_velocities(context.settings.seconds, context.executor);
         constraints.pins.arrive(nodes, context.settings.seconds);
         stage!(constraints, measure(&nodes.next.positions, 1.0, context.executor));
@@ -87,6 +97,7 @@ impl System {
         // Any duration would do; in one this short, no collider moves.
         let substep = Substep { duration: 1e-6, kick: 1.0, counted: 1.0, forgiven: 0.0, closes: false };
         self.start(method, FreeFall::default(), substep.duration.into(), context);
+        self.nearby.place_obstacles((substep, substep.duration.into()), &self.nodes.observer, context);
         for round in 0..RELAXATION_ROUNDS {
             self.nodes.state.velocity.iter_mut().for_each(|velocity| velocity[..3].fill(0.0));
             self.nodes.keep_velocities(context.executor);
@@ -112,8 +123,7 @@ impl System {
         self.method = method;
         self.outcome = Outcome { driven: context.medium.is_windy() && self.feels_wind(), ..Outcome::default() };
         self.nodes.open(observer, context.executor);
-        let positions = &self.nodes.now.positions;
-        self.nearby.open(positions, positions[self.nodes.anchor], &self.bodies, context);
+        self.nearby.open(&self.nodes, &self.bodies, method.is_crushed, context);
         self.bodies.iter_mut().for_each(|body| body.next_cached_contacts.clear());
         stage!(self.constraints, prepare(&mut self.nodes, duration, context, &mut self.outcome));
     }

@@ -16,7 +16,12 @@ pub use system::{Blueprint, System};
 use super::constraints::{Constraint, Demands};
 use super::step_control::{Shortfall, StepBounds};
 use super::{Body, Executor, Settings, StepContext, Vector};
-use crate::engine::collision::{Carrier, Collider, ContactSolver, Tally};
+use crate::engine::collision::{Carrier, Collider, Nearby, Now, Tally};
+use crate::engine::contact::ContactSolver;
+use crate::engine::nodes::Nodes;
+
+/// A blow crosses a rigid body of no more nodes than this in a few passes of projection.
+const FEW_NODES: usize = 27;
 
 /// How a component's frame went.
 #[derive(Clone, Copy, Debug, Default)]
@@ -111,6 +116,7 @@ impl Component {
             peak_strain: demands.peak_strain,
             size: (is_rigid && constraints.joints.is_empty()).then(|| links.count()),
             order_matters: links.order_matters() || demands.sequential > 1,
+            is_sunk: self.system.bodies.iter().any(Body::is_sunk),
             in_conflict: self.warm_start.excused.iter().any(|&error| error > 0.0),
         }
     }
@@ -120,6 +126,7 @@ impl Component {
         let system = &mut self.system;
         if let Some(Prepared { report, .. }) = self.prepared.take() {
             std::mem::swap(&mut system.nodes.now, &mut system.nodes.next);
+            system.note_move();
             std::mem::swap(&mut self.warm_start, &mut self.next_warm_start);
             system
                 .bodies
@@ -222,17 +229,30 @@ impl Carrier for Box<Component> {
     }
 
     #[inline(always)]
-    fn node(&self, node: usize) -> (Vector, Vector, f64) {
-        let (nodes, node) = (&self.system.nodes, self.place(node));
-        (nodes.position(node), nodes.velocity(node), nodes.state.inverse_mass_of(node))
+    fn nodes(&self) -> &Nodes {
+        &self.system.nodes
     }
 
-    #[inline]
-    fn push(&mut self, node: usize, change: Vector) {
-        let (node, state) = (self.place(node), &mut self.system.nodes.state);
-        match state.inverse_mass_of(node) {
-            0.0 => state.load_pin(node, change),
-            _ => state.set_velocity(node, state.velocity_of(node) + change),
-        }
+    #[inline(always)]
+    fn nodes_mut(&mut self) -> &mut Nodes {
+        &mut self.system.nodes
+    }
+
+    #[inline(always)]
+    fn nearby(&self) -> &Nearby {
+        &self.system.nearby
+    }
+
+    fn is_small_and_rigid(&self) -> bool {
+        let System { nodes, constraints, nearby, .. } = &self.system;
+        nodes.count <= FEW_NODES && constraints.links.has_rigid() && constraints.joints.is_empty() && !nearby.bouncy
+    }
+
+    fn project_again(&mut self, now: Now) {
+        self.system.project_again(now.substep, now.start, now.context);
+    }
+
+    fn is_disturbed(&self) -> bool {
+        self.warm_start.budget.is_none()
     }
 }

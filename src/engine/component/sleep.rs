@@ -13,9 +13,6 @@ const CALM_SHARE: f64 = 2e-3;
 const ALWAYS_CALM_SPEED: f64 = 1e-5;
 const MOST_CALM_SPEED: f64 = 1e-3;
 
-/// Where bodies rest on each other, friction can keep up a tremor for long, so calm may be this fast.
-const CROWDED_CALM_SPEED: f64 = 1e-2;
-
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct SleepTimer {
     /// In m/s.
@@ -32,10 +29,9 @@ impl SleepTimer {
 
     /// After a frame of `seconds` that ended with the fastest node at `speed`, which is `None` if
     /// it must stay awake. A component that no pin or collider holds is drifting, however slowly.
-    pub fn after(self, speed: Option<f64>, held: bool, crowded: bool, seconds: f64) -> Self {
+    pub fn after(self, speed: Option<f64>, held: bool, seconds: f64) -> Self {
         let top_speed = self.top_speed.max(speed.unwrap_or(0.0));
-        let fastest = if crowded { CROWDED_CALM_SPEED } else { MOST_CALM_SPEED };
-        let calm = if held { (CALM_SHARE * top_speed).clamp(ALWAYS_CALM_SPEED, fastest) } else { 0.0 };
+        let calm = if held { (CALM_SHARE * top_speed).clamp(ALWAYS_CALM_SPEED, MOST_CALM_SPEED) } else { 0.0 };
         Self {
             top_speed,
             calm_time: if speed.is_some_and(|speed| speed <= calm) { self.calm_time + seconds } else { 0.0 },

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::sleep::SleepTimer;
 use super::{Arrival, Component};
-use crate::engine::collision::CachedContact;
+use crate::engine::collision::{ContactCache, Key};
 use crate::engine::constraints::beam::History;
 use crate::engine::energy::Budget;
 use crate::engine::step_control::StepController;
@@ -32,7 +32,7 @@ pub struct ComponentState {
 
 /// What the solver has learnt of a component. It can go on without, though not to the same bits.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct WarmStart<Kinds = ByKind> {
+pub struct WarmStart<Kinds = ByKind, Cache = ContactCache> {
     pub(in crate::engine) controller: StepController,
     /// For each group, the error that no number of substeps removes, or zero.
     pub(in crate::engine) excused: Vec<f64>,
@@ -41,21 +41,21 @@ pub struct WarmStart<Kinds = ByKind> {
     pub(in crate::engine) rest: SleepTimer,
     pub(in crate::engine) touches: Vec<Touch>,
     /// Of each body, and of each kind of constraint. They are kept here only in a snapshot.
-    pub(super) cached_contacts: Vec<Vec<CachedContact>>,
+    pub(super) cached_contacts: Vec<Vec<(Key, Cache)>>,
     pub(super) kinds: Kinds,
 }
 
 /// What each kind of constraint carries from frame to frame, under its name.
 pub type ByKind = Vec<(Cow<'static, str>, Vec<f32>)>;
 
-impl WarmStart<Vec<f32>> {
-    /// From one list of the numbers of the kinds that have these names, which `component` has.
+impl<Cache> WarmStart<Vec<f32>, Cache> {
+    /// From one list of the numbers of the kinds that have these names, which `component` has. Its contacts are left out.
     pub fn split(self, names: &[&'static str], component: &Component) -> WarmStart {
-        let Self { controller, excused, budget, rest, touches, cached_contacts, kinds } = self;
+        let Self { controller, excused, budget, rest, touches, kinds, .. } = self;
         let (mut numbers, own) = (kinds.into_iter(), component.warm_start().kinds);
         let count = |name: &str| own.iter().find(|kind| kind.0 == name).map_or(0, |kind| kind.1.len());
         let kinds = names.iter().map(|&name| (name.into(), numbers.by_ref().take(count(name)).collect())).collect();
-        WarmStart { controller, excused, budget, rest, touches, cached_contacts, kinds }
+        WarmStart { controller, excused, budget, rest, touches, cached_contacts: Vec::new(), kinds }
     }
 }
 
@@ -205,6 +205,7 @@ impl Component {
             system.nodes.now.positions[place as usize] = state.positions[node];
             system.nodes.now.velocities[place as usize] = state.velocities[node];
         }
+        system.note_move();
         system.constraints.pins.hold(&system.nodes);
         for (link, history) in state.histories.iter().enumerate() {
             if history.extension != 0.0 && !system.constraints.beams.has(link) {

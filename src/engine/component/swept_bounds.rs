@@ -19,8 +19,8 @@ pub struct SweptBounds {
     pub filter: Filter,
     /// A bound on that of any node, in m/s.
     speed: f64,
-    /// Whether it needs the contact solver, even with no other component near.
-    pub needs_contacts: bool,
+    /// Whether one of its bodies may hit another, or a collider in a way that the nodes' own pass would miss.
+    pub meets_others: bool,
 }
 
 impl System {
@@ -45,7 +45,7 @@ impl System {
         let (now, speed) = (self.bounds(&self.nodes.now, context.executor), velocities.reach().norm());
         let swept = Bounds { low: now.low + velocities.low * seconds, high: now.high + velocities.high * seconds };
         let slack = (SLACK_SHARE * speed + context.gravity.norm() * seconds) * seconds + LEAST_SLACK;
-        self.swept = SweptBounds { bounds: swept.padded(slack), filter, speed, needs_contacts: false };
+        self.swept = SweptBounds { bounds: swept.padded(slack), filter, speed, meets_others: false };
     }
 
     /// Widens the swept box to hold the frame that was tried. Returns whether it had to.
@@ -58,12 +58,12 @@ impl System {
         self.swept.bounds != expected
     }
 
-    /// Finds the colliders in the swept box, and whether the contact solver is needed. Returns whether either changed.
+    /// Finds the colliders in the swept box, and whether it meets others. Returns whether either changed.
     pub fn find_colliders(&mut self, context: &StepContext) -> bool {
         let Self { swept, bodies, nearby, .. } = self;
-        let before = (nearby.colliders.len(), swept.needs_contacts);
+        let before = (nearby.colliders.len(), swept.meets_others);
         let meshes = || bodies.iter().filter_map(|body| Some((body, body.mesh.as_deref()?)));
-        swept.needs_contacts = meshes().enumerate().any(|(index, (body, _))| index > 0 || body.self_collision);
+        swept.meets_others = meshes().count() > 1;
         nearby.colliders.clear();
         for (collider, index) in context.colliders.iter().zip(0..) {
             if collider.posed().is_some() && !collider.may_enter(&swept.bounds) {
@@ -71,12 +71,12 @@ impl System {
             }
             nearby.colliders.extend(collider.is_solid().then_some(index));
             let fast = collider.can_be_pierced(swept.speed + SUDDEN_SPEED, context.settings.seconds);
-            swept.needs_contacts |= meshes().any(|(body, mesh)| {
+            swept.meets_others |= meshes().any(|(body, mesh)| {
                 body.admits(Party::Collider(index), collider.filter)
                     && (fast || collider.can_come_between(mesh, &swept.bounds))
             });
         }
         nearby.colliders.sort_unstable_by_key(|&index| (context.colliders[index as usize].posed().is_none(), index));
-        before != (nearby.colliders.len(), swept.needs_contacts)
+        before != (nearby.colliders.len(), swept.meets_others)
     }
 }

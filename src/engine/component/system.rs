@@ -78,6 +78,11 @@ impl System {
         self.constraints.each_mut(|kind| kind.measure(&self.nodes.now.positions, 0.0, executor));
     }
 
+    /// After the nodes' present positions have changed.
+    pub fn note_move(&mut self) {
+        self.bodies.iter_mut().for_each(|body| body.parts.forget_boxes());
+    }
+
     /// Now, if that is when it was last measured.
     pub fn energy(&self, gravity: Vector) -> Energy {
         let elastic = self.sum(|kind| kind.elastic_energy(&self.nodes.now.positions));

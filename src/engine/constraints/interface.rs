@@ -178,6 +178,8 @@ pub struct Outcome {
     pub held: bool,
     /// Whether one that moves did, or the wind or a winch, doing work that is not counted.
     pub driven: bool,
+    /// Whether a collider that moves pushed it.
+    pub pushed: bool,
 }
 
 impl Outcome {
@@ -194,6 +196,7 @@ impl Outcome {
             load: self.load.max(other.load),
             held: self.held || other.held,
             driven: self.driven || other.driven,
+            pushed: self.pushed || other.pushed,
         }
     }
 }

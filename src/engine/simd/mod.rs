@@ -50,6 +50,8 @@ pub trait Lanes:
     fn less(self, other: Self) -> Self::Mask;
     fn both(a: Self::Mask, b: Self::Mask) -> Self::Mask;
     fn any(mask: Self::Mask) -> bool;
+    /// A bit for each lane, from the lowest.
+    fn bits(mask: Self::Mask) -> u64;
     fn select(mask: Self::Mask, yes: Self, no: Self) -> Self;
 
     /// Defined by a comparison, since processors disagree on the maximum of zeros and NaNs.
@@ -128,6 +130,10 @@ impl Lanes for f32 {
     #[inline(always)]
     fn any(mask: bool) -> bool {
         mask
+    }
+    #[inline(always)]
+    fn bits(mask: bool) -> u64 {
+        mask.into()
     }
     #[inline(always)]
     fn select(mask: bool, yes: f32, no: f32) -> f32 {

@@ -83,6 +83,10 @@ macro_rules! lanes {
                 mask.any_true()
             }
             #[inline(always)]
+            fn bits(mask: $mask) -> u64 {
+                mask.to_bitmask()
+            }
+            #[inline(always)]
             fn select(mask: $mask, yes: Self, no: Self) -> Self {
                 mask.select(yes, no)
             }

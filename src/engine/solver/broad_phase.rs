@@ -1,7 +1,7 @@
 //! Sorts components into islands: those whose swept bounds overlap, directly or through others.
 
 use crate::engine::{Collider, Component, Filter};
-use crate::geometry::{Bounds, DisjointSets};
+use crate::geometry::{Bounds, DisjointSets, sweep_and_prune};
 
 #[derive(Clone, Copy)]
 struct Entry {
@@ -45,18 +45,12 @@ impl BroadPhase {
         }));
         self.sorted.clear();
         self.sorted.extend(self.entries.iter().filter(|entry| entry.filter.mask != 0));
-        // Along the axis on which they are most spread out for their size, the fewest overlap.
-        let spread = Bounds::around(self.sorted.iter().map(|entry| entry.bounds.center())).size();
-        let axis = spread.component_div(&self.sorted.iter().map(|entry| entry.bounds.size()).sum()).imax();
-        self.sorted.sort_unstable_by(|a, b| a.bounds.low[axis].total_cmp(&b.bounds.low[axis]));
-        for (place, entry) in self.sorted.iter().enumerate() {
-            let later = self.sorted[place + 1..].iter();
-            for other in later.take_while(|other| other.bounds.low[axis] <= entry.bounds.high[axis]) {
-                if entry.meets(other) {
-                    visit(entry.component, other.component);
-                }
+        let admit = |a: &Entry, b: &Entry| {
+            if a.filter.admits(b.filter) {
+                visit(a.component, b.component);
             }
-        }
+        };
+        sweep_and_prune(&mut self.sorted, |entry| &entry.bounds, admit);
     }
 
     /// Gives a component wider bounds. Returns whether that joins two islands.

@@ -51,6 +51,7 @@ pub fn begin(overlaps: &mut Vec<InitialOverlap>, components: &mut [Box<Component
             continue;
         }
         lift_out_of_planes(component, context);
+        component.system.note_move();
         component.system.sweep_bounds(context);
         let colliders = context
             .colliders

@@ -1,9 +1,10 @@
 //! Components that may touch in the coming frame, and so take it together, in the same substeps.
 //! Most islands are of one.
 
-use crate::engine::collision::{ContactSolver, Tally};
+use crate::engine::collision::Tally;
 use crate::engine::component::{Prepared, Report};
 use crate::engine::constraints::Outcome;
+use crate::engine::contact::ContactSolver;
 use crate::engine::energy::{Budget, Energy};
 use crate::engine::step_control::{ErrorEstimate, Repeatable, StepBounds, StepController};
 use crate::engine::{
@@ -11,12 +12,18 @@ use crate::engine::{
     Vector,
 };
 
-/// With the contact solver, a frame takes at least this many substeps, which times a bounce to within 2 ms.
+/// Where a body may hit another, or a collider between its nodes, a frame takes at least this many substeps, which times a bounce to within 2 ms.
 const CONTACT_SUBSTEPS: f64 = 8.0;
 
 /// Multiplies the tolerance near a collider that gives way. Links that are stiffened while they are strained would throw it
 /// back with more energy than it brought, and no budget watches it.
 const STRICTNESS: f64 = 0.1;
+
+/// Two colliders push against each other if their normals are within this angle of opposite: cos 45°.
+const OPPOSED: f64 = 0.7;
+
+/// A velocity below this, in m/s, may be no more than a tremor within the frame.
+const TREMOR: f64 = 1e-2;
 
 /// A thread takes this many components at a time, if there are many.
 const COMPONENTS_IN_A_RUN: usize = 4;
@@ -51,7 +58,9 @@ pub fn prepare(components: &mut [Box<Component>], context: &StepContext) {
     if !changed {
         return;
     }
-    let needs_contacts = size > 1 || components[0].system.swept.needs_contacts;
+    let needs_contacts = size > 1
+        || components[0].system.swept.meets_others
+        || components[0].system.bodies.iter().any(|body| body.self_collision);
     let mut contact_solver = needs_contacts.then(|| components[0].contact_solver.take().unwrap_or_default());
     Island::new(components, contact_solver.as_deref_mut(), context).run();
     if contact_solver.is_some() {
@@ -108,7 +117,11 @@ impl<'a> Island<'a> {
     fn run(mut self) {
         let settings = self.context.settings;
         let least = StepBounds {
-            accurate: if self.contact_solver.is_some() { CONTACT_SUBSTEPS } else { 0.0 },
+            accurate: if self.components.len() > 1 || self.components[0].system.swept.meets_others {
+                CONTACT_SUBSTEPS
+            } else {
+                0.0
+            },
             ..StepBounds::default()
         };
         let bounds =
@@ -132,7 +145,8 @@ impl<'a> Island<'a> {
             component.next_warm_start.budget = Some(self.budget.part(component.system.outcome.energy, share));
             component.next_warm_start.controller = controller;
             let softened = f64::from(substeps) < component.system.stable_substeps(settings.seconds);
-            let stretched = shortfall.filter(|_| component.worst_group().1 > settings.tolerance);
+            let stretched = shortfall
+                .filter(|&cause| cause == Shortfall::Crushed || component.worst_group().1 > settings.tolerance);
             let shortfall = softened.then_some(Shortfall::Softened).or(stretched);
             let report = Report {
                 substeps,
@@ -175,14 +189,21 @@ impl<'a> Island<'a> {
     /// Ends an attempt, and measures it.
     fn conclude(&mut self) -> ErrorEstimate {
         let (settings, mut peak_strain, mut overlap) = (self.context.settings, 0.0_f64, 0.0);
+        let (mut is_forced, mut is_tangled) = (false, false);
         self.outcome = Outcome::default();
         if let Some(contact_solver) = &mut self.contact_solver {
             contact_solver.close(self.components);
             contact_solver.tallies().for_each(|(component, tally)| self.components[component].tallies.push(tally));
             let summary = contact_solver.summary;
-            self.outcome =
-                Outcome { work: summary.work, held: summary.touched, driven: summary.driven, ..self.outcome };
+            self.outcome = Outcome {
+                work: summary.work,
+                held: summary.touched,
+                driven: summary.driven,
+                pushed: summary.driven,
+                ..self.outcome
+            };
             overlap = summary.excess;
+            (is_forced, is_tangled) = (summary.forced, summary.tangled);
         }
         each(self.components, self.context.executor, |component| component.system.close(self.context));
         for system in self.components.iter_mut().map(|component| &mut component.system) {
@@ -196,7 +217,30 @@ impl<'a> Island<'a> {
         let load = self.outcome.load;
         let gain =
             if self.outcome.is_finite() { self.overdraft().unwrap_or(f64::from(load) - 1.0) } else { f64::INFINITY };
-        ErrorEstimate { gain, load, peak_strain, overlap }
+        let is_troubled = is_forced || self.excess(settings.tolerance).max(overlap).max(load.into()) > 1.0;
+        let is_clamped = is_troubled && self.outcome.pushed && self.is_clamped();
+        ErrorEstimate { gain, load, peak_strain, overlap, is_forced, is_tangled, is_clamped }
+    }
+
+    /// Whether two colliders, of which one moves, pushed against each other through it.
+    fn is_clamped(&self) -> bool {
+        let (colliders, mut tallies) = (self.context.colliders, Vec::new());
+        if colliders.len() < 2 || !colliders.iter().any(Collider::moves) {
+            return false;
+        }
+        for system in self.components.iter().map(|component| &component.system) {
+            system.nearby.tally(&system.nodes.masses, &system.bodies, colliders, &mut tallies);
+        }
+        tallies.extend(self.contact_solver.iter().flat_map(|solver| solver.tallies()).map(|(_, tally)| tally));
+        let mut pushes = vec![Vector::zeros(); colliders.len()];
+        for tally in &tallies {
+            if let Party::Collider(index) = tally.other {
+                pushes[index as usize] += tally.push();
+            }
+        }
+        let mut moving =
+            pushes.iter().zip(colliders).filter(|(_, collider)| collider.moves() && collider.mass.is_none());
+        moving.any(|(push, _)| pushes.iter().any(|other| push.dot(other) < -OPPOSED * push.norm() * other.norm()))
     }
 
     /// In J. It is not known when a moving pin or collider has done work.
@@ -245,11 +289,15 @@ impl<'a> Island<'a> {
             && !self.outcome.driven
             && !self.components.iter().any(|component| component.system.is_powered());
         let squares = self.components.iter().map(|component| component.system.nodes.next_sums().top_speed_squared);
-        let speed = may_rest.then(|| squares.fold(0.0, f64::max).sqrt());
-        let crowded = self.components.len() > 1;
+        let mut speed = may_rest.then(|| squares.fold(0.0, f64::max).sqrt());
+        // Friction between bodies can leave a node with a slight velocity that takes it nowhere, so it is how far they went that counts.
+        if self.contact_solver.is_some() && speed.is_some_and(|speed| speed < TREMOR) {
+            let steps = self.components.iter().map(|component| component.system.nodes.longest_step());
+            speed = Some(steps.fold(0.0, f64::max) / settings.seconds);
+        }
         for component in self.components.iter_mut() {
             component.next_warm_start.rest =
-                component.warm_start.rest.after(speed, self.outcome.held, crowded, settings.seconds);
+                component.warm_start.rest.after(speed, self.outcome.held, settings.seconds);
         }
     }
 }
@@ -269,7 +317,7 @@ impl Repeatable for Island<'_> {
         let longest =
             self.components.iter().map(|component| component.warm_start.controller.last_duration).fold(0.0, f64::max);
         if let Some(contact_solver) = &mut self.contact_solver {
-            contact_solver.open(self.components, seconds / f64::from(substeps));
+            contact_solver.open(self.components, context);
         }
         let mut own = std::mem::take(&mut self.components[0].colliders);
         own.clear();
@@ -284,6 +332,12 @@ impl Repeatable for Island<'_> {
                 contact_solver.solve(self.components, substep, time, context);
             }
             each(self.components, context.executor, |component| _ = component.system.drift(substep, time, context));
+            // What is about to be crushed would be redone anyway, and the rest of this attempt would be very slow.
+            let is_forced = self.contact_solver.as_ref().is_some_and(|solver| solver.summary.forced);
+            if is_forced && method.may_give_up && self.is_clamped() {
+                self.components[0].colliders = own;
+                return ErrorEstimate { is_forced, is_clamped: true, ..ErrorEstimate::default() };
+            }
             self.push_back(&mut own, (seconds - time - 0.5 * f64::from(substep.duration)).max(0.0));
         }
         self.components[0].colliders = own;

@@ -3,9 +3,11 @@
 //! Work goes into substeps rather than iterations (Macklin et al. 2019, "Small steps in physics simulation"). As in any adaptive
 //! integrator, an attempt is judged by an estimate of its error, and the next is sized from the error's order, which is 2.
 
+mod futility;
 #[cfg(test)]
 mod tests;
 
+use futility::{CRUSHED_SUBSTEPS, Futility};
 use serde::{Deserialize, Serialize};
 
 use super::{Method, Settings, Sweep};
@@ -84,9 +86,6 @@ const CHEAP_SUBSTEPS: f64 = 12.0;
 /// ...as long as they come to no more than this many substeps of a link.
 const CHEAP_WORK: f64 = 4000.0;
 
-/// Overlap in contact asks for no more substeps than this. Beyond it, something is being crushed.
-const MOST_CONTACT_SUBSTEPS: f64 = 96.0;
-
 /// A change in substeps by less than this factor is not worth the shake that it gives a loaded body.
 const NOTICEABLE: f64 = 1.1;
 
@@ -118,10 +117,14 @@ pub enum Shortfall {
     Softened,
     /// More substeps would not help: the constraints contradict each other.
     Conflict,
+    /// Nor would they here: colliders leave it no room.
+    Crushed,
+    /// Or here: its parts are forced into or through each other.
+    Jammed,
 }
 
 /// How an attempt at a frame went.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct ErrorEstimate {
     /// Positive if it gained energy that it should not have, and infinite if it is not finite.
     pub gain: f64,
@@ -131,12 +134,27 @@ pub struct ErrorEstimate {
     pub load: f32,
     /// The worst overlap in contact, as a multiple of what is allowed.
     pub overlap: f64,
+    /// Whether features were pressed most of the way through each other, and whether faces began it crossed.
+    pub is_forced: bool,
+    pub is_tangled: bool,
+    /// Whether a collider that moves pushed it against another.
+    pub is_clamped: bool,
 }
 
 impl ErrorEstimate {
     fn overloaded(self) -> bool {
         self.load > 1.0 || self.gain.is_infinite()
     }
+}
+
+/// The attempt that stands.
+struct Search {
+    substeps: u32,
+    estimate: ErrorEstimate,
+    /// Why more substeps were refused, if they were.
+    futility: Option<Shortfall>,
+    /// The overlap that more of them would mend, as a multiple of what is allowed.
+    overlap: f64,
 }
 
 /// A frame that can be tried again and again from the same start.
@@ -168,6 +186,8 @@ pub struct StepBounds {
     pub order_matters: bool,
     /// Whether any error is excused.
     pub in_conflict: bool,
+    /// Whether any node has been crushed into a collider.
+    pub is_sunk: bool,
 }
 
 impl StepBounds {
@@ -180,6 +200,7 @@ impl StepBounds {
             size: self.size.into_iter().chain(other.size).min(),
             order_matters: self.order_matters || other.order_matters,
             in_conflict: self.in_conflict || other.in_conflict,
+            is_sunk: self.is_sunk || other.is_sunk,
         }
     }
 
@@ -242,12 +263,15 @@ impl StepController {
         self.substeps *= settings.share;
         let planned = self.substeps.max(bounds.fewest(settings)).ceil();
         self.grow_bolder(bounds);
-        let (mut substeps, estimate) = self.search(frame, bounds, settings);
+        let Search { mut substeps, estimate, futility, overlap } = self.search(frame, bounds, settings);
         self.load = estimate.load.max(LOAD_MEMORY * self.load);
         let excess = frame.excess(settings.tolerance);
         let mut shortfall = (excess > 1.0).then_some(Shortfall::Stretched);
         let newly_stuck = f64::from(substeps) > self.substeps || self.caution != last_caution;
-        if shortfall.is_some()
+        if futility.is_some() {
+            shortfall = futility;
+            self.substeps = self.substeps.min(substeps.into()).max(CRUSHED_SUBSTEPS.into()) * QUICK_FALL;
+        } else if shortfall.is_some()
             && newly_stuck
             && let Some(few) = self.find_conflict(frame, substeps, bounds, settings)
         {
@@ -257,7 +281,7 @@ impl StepController {
             for (error, excused) in frame.errors() {
                 *excused = if error < settings.tolerance { 0.0 } else { excused.min(error) };
             }
-            self.plan_next(substeps, estimate.load, excess.max(overlap_to_mend(estimate, substeps)));
+            self.plan_next(substeps, estimate.load, excess.max(overlap));
         }
         let says_nothing = settings.share < 1.0 && f64::from(substeps) <= planned;
         self.substeps = if says_nothing { usual } else { self.substeps / settings.share };
@@ -266,20 +290,33 @@ impl StepController {
     }
 
     /// Each bad attempt is followed by one with a symmetric sweep, more substeps or more regularisation.
-    fn search(&mut self, frame: &mut impl Repeatable, bounds: StepBounds, settings: &Settings) -> (u32, ErrorEstimate) {
-        let (adaptive, most) = (settings.fixed_substeps.is_none(), settings.most_substeps());
+    fn search(&mut self, frame: &mut impl Repeatable, bounds: StepBounds, settings: &Settings) -> Search {
+        let (adaptive, mut most) = (settings.fixed_substeps.is_none(), settings.most_substeps());
         let planned = (self.substeps.max(bounds.fewest(settings)).ceil() as u32).clamp(1, most);
         let mut substeps = settings.fixed_substeps.unwrap_or(planned);
         let (mut last_gain, mut least_growth) = (f64::INFINITY, LEAST_FIRST_GROWTH);
+        let mut futility = Futility::new(bounds, settings);
         loop {
-            let estimate = frame.attempt(substeps, self.method(substeps, bounds, settings));
-            let excess = frame.excess(settings.tolerance).max(overlap_to_mend(estimate, substeps));
+            if let Some((_, limit)) = futility.limit {
+                (substeps, most) = (limit, limit);
+            }
+            let is_crushed = futility.is_crushed();
+            let method = Method { is_crushed, may_give_up: !is_crushed, ..self.method(substeps, bounds, settings) };
+            let estimate = frame.attempt(substeps, method);
+            let strain = frame.excess(settings.tolerance);
+            if futility.note(substeps, strain, estimate) {
+                continue;
+            }
+            most = futility.limit.map_or(most, |limit| limit.1);
+            let overlap = futility.overlap_to_mend(substeps, estimate);
+            let search = Search { substeps, estimate, futility: futility.limit.map(|limit| limit.0), overlap };
+            let excess = strain.max(overlap);
             let crushed =
                 !bounds.in_conflict && estimate.peak_strain > CRUSHED.max(CRUSHED_TOLERANCES * settings.tolerance);
             let inexact = adaptive && (excess > 1.0 || crushed) && (substeps < most || estimate.overloaded());
             let shortened = adaptive && f64::from(substeps) * self.last_duration > NOTICEABLE * settings.seconds;
             if !inexact && !is_unstable(estimate, last_gain, shortened, bounds) {
-                return (substeps, estimate);
+                return search;
             }
 
             // An unlucky order gains energy at a light load, and gains more with more substeps.
@@ -295,7 +332,7 @@ impl StepController {
             } else if self.caution < SAFEST {
                 self.take_care((self.caution + 1).max(SYMMETRIC + u8::from(!bounds.order_matters)));
             } else {
-                return (substeps, estimate);
+                return search;
             }
             // A guess at the next attempt's load, so that it has some lead if it needs it.
             self.load = self.load.max(REDONE_LOAD * estimate.load.min(1.0));
@@ -311,6 +348,7 @@ impl StepController {
             regularisation,
             anchored_regularisation: settings.tolerance.min(MOST_ANCHORED_REGULARISATION) as f32,
             project_springs: f64::from(substeps) < bounds.stable || self.caution == SAFEST,
+            ..Method::default()
         }
     }
 
@@ -382,10 +420,4 @@ fn is_unstable(estimate: ErrorEstimate, last_gain: f64, shortened: bool, bounds:
     let expected =
         bounds.in_conflict || shortened && bounds.peak_strain > STRAINED || estimate.gain > STUBBORN_GAIN * last_gain;
     estimate.gain > 0.0 && (estimate.overloaded() || !expected)
-}
-
-/// The overlap, but no more than would ask for the most substeps that contact may have.
-fn overlap_to_mend(estimate: ErrorEstimate, substeps: u32) -> f64 {
-    let room = MOST_CONTACT_SUBSTEPS / f64::from(substeps);
-    estimate.overlap.min(AIM * room * room)
 }

@@ -58,7 +58,7 @@ impl Repeatable for Frame {
         self.work += substeps;
         self.sweep = method.sweep;
         let gain = if self.has_unlucky_order && method.sweep == Sweep::Forward { 1.0 } else { -1.0 };
-        ErrorEstimate { gain, peak_strain: self.error, load: 0.0, overlap: 0.0 }
+        ErrorEstimate { gain, peak_strain: self.error, ..ErrorEstimate::default() }
     }
 
     fn errors(&mut self) -> impl Iterator<Item = (f64, &mut f64)> {

@@ -200,7 +200,7 @@ impl Constraint for Links {
     }
 
     fn project(&mut self, kick: &mut Kick, _: Round) {
-        let Method { sweep, lead, regularisation, anchored_regularisation, project_springs } = kick.method;
+        let Method { sweep, lead, regularisation, anchored_regularisation, project_springs, .. } = kick.method;
         let (executor, substep) = (kick.context.executor, kick.substep);
         let vectors = executor.vectors;
         if project_springs {

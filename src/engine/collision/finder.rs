@@ -1,0 +1,215 @@
+//! Finds an island's contacts for each substep.
+//!
+//! The broad phase pairs up patches by *fat* boxes, as Box2D does, which hold them for about a frame. The pairs stand until a patch
+//! leaves its box, and each keeps its own list of features.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use super::Now;
+use super::candidates::Scratch;
+use super::member::{Carrier, Member, Shapes};
+use super::mesh::FACE;
+use super::patch_pair::{Found, Leaves, NarrowPhase, PatchPair, Solidity};
+use super::patches::Patches;
+use crate::engine::simd::MAX_WIDTH;
+use crate::engine::{Chunks, Collider, Party, StepContext};
+use crate::geometry::{Bounds, RoughBounds, sweep_and_prune};
+
+/// A fat box is wider than its patch's path by this share of the patch's size.
+const FATNESS: f32 = 0.1;
+
+/// It follows that path for at most this many times the patch's size.
+const LONGEST_PATH: f32 = 2.0;
+
+/// A surface of more than this many patches is blowing up if the points of one move this many spacings from each other in a substep.
+/// It then meets no body, since every feature would be near every other.
+const MANY_PATCHES: usize = 16;
+const BLOWING_UP: f32 = 30.0;
+
+/// Room is made at once for the pairs of a surface that moves freely.
+const PAIRS_FOR_A_PATCH: usize = 16;
+
+/// A thread takes this many pairs at a time.
+const PAIRS_IN_A_RUN: usize = 32;
+
+/// Colliders' patches that no pair uses are dropped once there are this many.
+const MOST_IDLE_PATCHES: usize = 64;
+
+#[derive(Default)]
+struct Seat {
+    number: usize,
+    scratch: Scratch,
+    found: Vec<Found>,
+}
+
+#[derive(Default)]
+pub struct Finder {
+    pub shapes: Shapes,
+    pub patches: Patches,
+    /// In order of their leaves.
+    pub pairs: Vec<PatchPair>,
+    /// Of each member's patch; empty when the pairs must be found again.
+    fat_boxes: Vec<RoughBounds>,
+    /// The patch of each collider's shape and leaf that has one.
+    collider_patches: HashMap<[u32; 2], u32>,
+    /// Of each thread; and for each run of pairs, the one that took it and where in that what it found is.
+    seats: Vec<Seat>,
+    spans: Vec<(usize, Range<usize>)>,
+    /// Working space.
+    trees: Vec<Vec<Bounds>>,
+    roots: Vec<(Bounds, u32)>,
+    met: Vec<(Leaves, Solidity)>,
+    old_pairs: Vec<PatchPair>,
+}
+
+impl Finder {
+    /// Starts an attempt at a frame.
+    pub fn open(&mut self, components: &[impl Carrier], context: &StepContext) {
+        let numbers = self.seats.len()..context.executor.team_size();
+        self.seats.extend(numbers.map(|number| Seat { number, ..Seat::default() }));
+        if !self.shapes.open(components, context.colliders) {
+            self.patches.reset(&self.shapes);
+            self.pairs.drain(..).for_each(|mut pair| pair.candidates.clear(&mut self.seats[0].scratch.pool));
+            self.collider_patches.clear();
+            let room = PAIRS_FOR_A_PATCH * self.patches.all.len();
+            self.pairs.reserve(room);
+            self.old_pairs.reserve(room);
+            self.met.reserve(room);
+            self.spans.reserve(room / PAIRS_IN_A_RUN + 1);
+        }
+        self.pairs.iter_mut().for_each(|pair| pair.limit_range(&self.shapes));
+        self.patches.open(&self.shapes, components);
+        self.fat_boxes.clear();
+    }
+
+    /// Finds the features that may touch in the coming drift. Given whether contact has `jolted` each point since it last did, it
+    /// looks only where that has changed something.
+    pub fn find(&mut self, components: &[impl Carrier], jolted: Option<&[bool]>, now: Now) {
+        self.patches.observe(&self.shapes, components, jolted, now);
+        let mut patches = self.patches.of_members().iter().zip(&self.fat_boxes);
+        if self.fat_boxes.is_empty() || !patches.all(|(patch, fat)| fat.holds(patch.bounds.swept(patch.steps))) {
+            self.fatten(now);
+            self.meet(components, now.context.colliders);
+            self.renew_pairs();
+        }
+        self.seats.iter_mut().for_each(|seat| seat.found.clear());
+        let (first, others) = self.seats.split_at_mut(1);
+        others.iter_mut().for_each(|other| other.scratch.pool.share_with(&mut first[0].scratch.pool));
+        self.spans.resize(self.pairs.len().div_ceil(PAIRS_IN_A_RUN), (0, 0..0));
+        let (executor, patches, shapes) = (now.context.executor, &self.patches, &self.shapes);
+        let runs = (Chunks(&mut self.pairs[..], PAIRS_IN_A_RUN), &mut self.spans[..]);
+        executor.for_each_with(runs, &mut self.seats, |(pairs, span), Seat { number, scratch, found }| {
+            let start = found.len();
+            executor.vectors.run(MAX_WIDTH, NarrowPhase { pairs, patches, shapes, now, scratch, found });
+            *span = (*number, start..found.len());
+        });
+    }
+
+    /// What was last found, in order.
+    pub fn found(&self) -> impl Iterator<Item = &Found> {
+        self.spans.iter().flat_map(|(seat, span)| &self.seats[*seat].found[span.clone()])
+    }
+
+    fn fatten(&mut self, now: Now) {
+        let drifts_left = ((now.context.settings.seconds - now.start) / now.duration) as f32;
+        self.fat_boxes.clear();
+        self.fat_boxes.extend(self.patches.of_members().iter().map(|patch| {
+            let size = patch.bounds.diagonal();
+            let drifts = drifts_left.min(LONGEST_PATH * size / patch.steps.reach()).max(1.0);
+            patch.bounds.swept(patch.steps.scaled(drifts)).padded(FATNESS * size)
+        }));
+        self.trees.resize(self.shapes.members.len(), Vec::new());
+        for (member, boxes) in self.shapes.members.iter().zip(&mut self.trees) {
+            member.mesh.tree.fit(boxes, |leaf| {
+                let Bounds { low, high } = self.fat_boxes[member.first_patch + leaf].into();
+                Bounds { low: low + self.patches.origin, high: high + self.patches.origin }
+            });
+        }
+    }
+
+    /// Lists the leaves whose fat boxes overlap, of shapes that may touch.
+    fn meet(&mut self, components: &[impl Carrier], colliders: &[Collider]) {
+        let Self { shapes, patches, trees, roots, met, .. } = self;
+        let tree = |shape: u32| shapes.mesh(shape).tree.with(&trees[shape as usize]);
+        let body = |shape: u32| shapes.members[shape as usize].of(components);
+        let mut add = |shapes: [u32; 2], leaves: [usize; 2], solidity: Solidity| {
+            met.push((Leaves { shapes, leaves: leaves.map(|leaf| leaf as u32) }, solidity));
+        };
+        let holds_together = |shape: u32| {
+            let Member { mesh, first_patch, .. } = &shapes.members[shape as usize];
+            let mut own = patches.all[*first_patch..][..mesh.leaves.len()].iter();
+            own.len() <= MANY_PATCHES
+                || mesh.features[FACE].is_empty()
+                || own.all(|patch| patch.steps.diagonal() <= BLOWING_UP * mesh.spacing as f32)
+        };
+        roots.clear();
+        roots.extend((0..shapes.members.len() as u32).map(|shape| (*tree(shape).bounds(), shape)));
+        for &(bounds, shape) in roots.iter() {
+            if body(shape).self_collision && holds_together(shape) {
+                let thinning = f64::from(shapes.mesh(shape).thinning);
+                tree(shape).own_overlaps(&mut |mine, theirs| {
+                    if mine.1.padded(-thinning).overlaps(theirs.1) {
+                        add([shape; 2], [mine.0, theirs.0], Solidity::Hollow);
+                    }
+                });
+            }
+            for (index, collider) in colliders.iter().enumerate() {
+                let Some(posed) = collider.posed().filter(|posed| posed.bvh.bounds().overlaps(&bounds)) else {
+                    continue;
+                };
+                if body(shape).admits(Party::Collider(index as u32), collider.filter) {
+                    let (both, solidity) = ([shape, shapes.of_collider(index)], collider.solidity(shapes.mesh(shape)));
+                    tree(shape).overlaps(posed.tree(), &mut |mine, theirs| add(both, [mine.0, theirs.0], solidity));
+                }
+            }
+        }
+        roots.retain(|root| holds_together(root.1));
+        let meet_bodies = |&(_, a): &(Bounds, u32), &(_, b): &(Bounds, u32)| {
+            let both @ [first, second] = if body(a).id < body(b).id { [a, b] } else { [b, a] };
+            if body(first).admits(Party::Body(body(second).id), body(second).filter) {
+                tree(first).overlaps(tree(second), &mut |mine, theirs| add(both, [mine.0, theirs.0], Solidity::Hollow));
+            }
+        };
+        sweep_and_prune(roots, |root| &root.0, meet_bodies);
+    }
+
+    /// Makes a pair of each two leaves that have met, or keeps the one that they have.
+    fn renew_pairs(&mut self) {
+        let Self { shapes, patches, pairs, collider_patches, met, old_pairs, seats, .. } = self;
+        let mut retire = |mut parted: PatchPair| parted.candidates.clear(&mut seats[0].scratch.pool);
+        met.sort_unstable_by_key(|met| met.0);
+        std::mem::swap(pairs, old_pairs);
+        let mut old = old_pairs.drain(..).peekable();
+        for (leaves, solidity) in met.drain(..) {
+            while let Some(parted) = old.next_if(|pair| pair.leaves < leaves) {
+                retire(parted);
+            }
+            let mut pair = old.next_if(|pair| pair.leaves == leaves).unwrap_or_else(|| {
+                let Leaves { shapes: [first, second], leaves: [mine, theirs] } = leaves;
+                let mut patch = |shape: u32, leaf: u32| match shapes.members.get(shape as usize) {
+                    Some(member) => member.first_patch as u32 + leaf,
+                    None => *collider_patches.entry([shape, leaf]).or_insert_with(|| patches.add(shape, leaf, shapes)),
+                };
+                let are_adjacent = first == second && shapes.mesh(first).leaves[mine as usize].joined.contains(&theirs);
+                PatchPair::new(leaves, [patch(first, mine), patch(second, theirs)], are_adjacent)
+            });
+            pair.solidity = solidity;
+            pairs.push(pair);
+        }
+        old.for_each(retire);
+        self.drop_idle_patches();
+    }
+
+    fn drop_idle_patches(&mut self) {
+        let is_with_collider = |pair: &&PatchPair| self.shapes.collider(pair.leaves.shapes[1]).is_some();
+        if self.collider_patches.len() < MOST_IDLE_PATCHES + self.pairs.iter().filter(is_with_collider).count() {
+            return;
+        }
+        let mut used = vec![false; self.patches.all.len()];
+        self.pairs.iter().for_each(|pair| used[pair.patches[1] as usize] = true);
+        let places = self.patches.retain(&used);
+        self.pairs.iter_mut().for_each(|pair| pair.patches[1] = places[pair.patches[1] as usize]);
+        self.collider_patches.retain(|_, patch| used[std::mem::replace(patch, places[*patch as usize]) as usize]);
+    }
+}

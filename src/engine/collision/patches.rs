@@ -1,0 +1,309 @@
+//! Follows each leaf of an island's collision meshes from substep to substep, in `f32`.
+//!
+//! A *patch* is a leaf with its own copy of its points, and boxes around where they are, how they have moved and how they are
+//! about to. Those boxes are all that most patches are ever asked for.
+
+use nalgebra::Point3;
+
+use super::creases::{FindCreases, Normals};
+use super::member::{Carrier, Shapes};
+use super::mesh::{FACE, Feature, Leaf};
+use super::{Now, reach_of};
+use crate::engine::nodes::{Nodes, narrow};
+use crate::engine::simd::{Kernel, Lanes, MAX_WIDTH, Quad, Triple};
+use crate::engine::{Chunks, Vector};
+use crate::geometry::{Pose, RoughBounds};
+
+/// Positions are measured from a point of a grid this many m wide, which seldom changes as an island moves.
+const ORIGIN_GRID: f64 = 4.0;
+
+/// A thread takes this many patches at a time.
+const PATCHES_IN_A_RUN: usize = 32;
+
+/// A patch's copy of a point. The fourth numbers are zero.
+#[derive(Clone, Copy, Default)]
+#[repr(align(16))]
+pub struct Slot {
+    /// Before the coming drift, from the origin, in m.
+    pub position: Quad,
+    /// What that drift adds.
+    pub step: Quad,
+    /// For a body's point: the position at the start of the frame, and its node's place in the store.
+    start: Quad,
+    node: u32,
+}
+
+#[derive(Clone)]
+pub struct Patch {
+    pub shape: u32,
+    pub leaf: u32,
+    /// One for each of the leaf's points.
+    pub slots: Vec<Slot>,
+    /// Around its features before the coming drift, with their reach.
+    pub bounds: RoughBounds,
+    /// Around its points' coming steps, and around how they have moved since it was last observed.
+    pub steps: RoughBounds,
+    pub moved: RoughBounds,
+    /// Whether its steps are other than those that its contacts were last found with.
+    pub is_fresh: bool,
+    /// Only if it collides with itself.
+    pub normals: Normals,
+    /// If it is of a collider that was not moving when it was last observed: that one's pose, and the origin.
+    still_at: Option<(Pose, Vector)>,
+}
+
+/// The members' patches come first, and then those of colliders that something has come near.
+#[derive(Clone, Default)]
+pub struct Patches {
+    pub all: Vec<Patch>,
+    /// Of each member's patch, a bit for each point at which it may be creased enough to touch itself.
+    pub creases: Vec<u128>,
+    pub origin: Vector,
+    member_count: usize,
+}
+
+impl Patch {
+    fn new(shape: u32, leaf: u32, shapes: &Shapes) -> Self {
+        let mesh = shapes.mesh(shape);
+        Self {
+            shape,
+            leaf,
+            slots: vec![Slot::default(); mesh.leaves[leaf as usize].points.len()],
+            bounds: RoughBounds::EMPTY,
+            steps: RoughBounds::ORIGIN,
+            moved: RoughBounds::ORIGIN,
+            is_fresh: true,
+            normals: Normals::new(mesh, &mesh.leaves[leaf as usize]),
+            still_at: None,
+        }
+    }
+
+    /// Around one of its features, with its reach.
+    #[inline(always)]
+    pub fn bounds_of(&self, feature: &Feature) -> RoughBounds {
+        self.core_of(feature).padded(reach_of(feature.radius))
+    }
+
+    /// The same without.
+    #[inline(always)]
+    pub fn core_of(&self, feature: &Feature) -> RoughBounds {
+        let around = |corner: usize| RoughBounds::at(self.slots[usize::from(feature.in_leaf[corner])].position);
+        around(0).union(around(1)).union(around(2))
+    }
+
+    /// `motion` gives a slot's new position and step.
+    #[inline(always)]
+    fn observe(&mut self, leaf: &Leaf, motion: impl Fn(usize, &Slot) -> [Quad; 2]) {
+        // The least and the greatest of each.
+        let [mut positions, mut steps, mut moves] = [[[f32::MAX; 4], [f32::MIN; 4]]; 3];
+        let widen = |[low, high]: &mut [Quad; 2], new: Quad| {
+            (*low, *high) = (each(*low, new, f32::smaller), each(*high, new, f32::larger))
+        };
+        for (index, slot) in self.slots.iter_mut().enumerate() {
+            let [position, step] = motion(index, slot);
+            widen(&mut positions, position);
+            widen(&mut steps, step);
+            widen(&mut moves, each(position, slot.position, |new, old| new - old));
+            (slot.position, slot.step) = (position, step);
+        }
+        let around = |[low, high]: [Quad; 2]| RoughBounds::between(low, high);
+        self.bounds = around(positions).padded(reach_of(leaf.radius as f32));
+        (self.steps, self.moved, self.is_fresh) = (around(steps), around(moves), true);
+    }
+}
+
+#[inline(always)]
+fn each(a: Quad, b: Quad, join: impl Fn(f32, f32) -> f32) -> Quad {
+    [join(a[0], b[0]), join(a[1], b[1]), join(a[2], b[2]), join(a[3], b[3])]
+}
+
+#[inline(always)]
+fn add(a: Quad, b: Quad) -> Quad {
+    each(a, b, |a, b| a + b)
+}
+
+impl Patches {
+    /// Makes the members' patches anew.
+    pub fn reset(&mut self, shapes: &Shapes) {
+        self.all.clear();
+        for (member, shape) in shapes.members.iter().zip(0..) {
+            self.all.extend((0..member.mesh.leaves.len() as u32).map(|leaf| Patch::new(shape, leaf, shapes)));
+        }
+        self.member_count = self.all.len();
+        self.creases.resize(self.member_count, 0);
+    }
+
+    pub fn of_members(&self) -> &[Patch] {
+        &self.all[..self.member_count]
+    }
+
+    /// Starts an attempt at a frame.
+    pub fn open(&mut self, shapes: &Shapes, components: &[impl Carrier]) {
+        let first = components[0].nodes();
+        self.origin = first.now.positions[first.anchor].map(|part| (part / ORIGIN_GRID).round() * ORIGIN_GRID);
+        for patch in &mut self.all[..self.member_count] {
+            let member = &shapes.members[patch.shape as usize];
+            let positions = &components[member.component].nodes().now.positions;
+            for (slot, &point) in patch.slots.iter_mut().zip(&member.mesh.leaves[patch.leaf as usize].points) {
+                let place = member.places[point as usize];
+                let position = positions[place as usize] + member.insets[point as usize] - self.origin;
+                (slot.start, slot.node) = (narrow(position, 0.0), place);
+            }
+            patch.normals.forget();
+        }
+    }
+
+    /// Looks at every patch after a kick or, given whether contact has `jolted` each point since, at theirs again.
+    pub fn observe(&mut self, shapes: &Shapes, components: &[impl Carrier], jolted: Option<&[bool]>, now: Now) {
+        let (own, of_colliders) = self.all.split_at_mut(self.member_count);
+        let executor = now.context.executor;
+        executor.for_each(Chunks(&mut *own, PATCHES_IN_A_RUN), |patches| {
+            let (origin, duration) = (self.origin, now.substep.duration);
+            executor.vectors.run(MAX_WIDTH, Observe { patches, shapes, components, jolted, origin, duration });
+        });
+        if shapes.members.iter().any(|member| member.is_surface()) {
+            executor.for_each((0.., Chunks(&mut self.creases[..], PATCHES_IN_A_RUN)), |(run, creases)| {
+                executor
+                    .vectors
+                    .run(MAX_WIDTH, FindCreases { first: run * PATCHES_IN_A_RUN, creases, patches: own, shapes });
+            });
+        }
+        for patch in of_colliders {
+            if jolted.is_none() {
+                observe_collider(patch, shapes, self.origin);
+            } else {
+                (patch.moved, patch.is_fresh) = (RoughBounds::ORIGIN, false);
+            }
+        }
+    }
+
+    /// Makes a patch of a collider's leaf, and returns its place.
+    pub fn add(&mut self, shape: u32, leaf: u32, shapes: &Shapes) -> u32 {
+        let mut patch = Patch::new(shape, leaf, shapes);
+        observe_collider(&mut patch, shapes, self.origin);
+        self.all.push(patch);
+        self.all.len() as u32 - 1
+    }
+
+    /// Keeps the colliders' patches that are `used`, and returns the new place of each.
+    pub fn retain(&mut self, used: &[bool]) -> Vec<u32> {
+        let mut places = Vec::with_capacity(used.len());
+        let mut count = 0;
+        self.all.retain(|_| {
+            let is_kept = places.len() < self.member_count || used[places.len()];
+            places.push(count);
+            count += u32::from(is_kept);
+            is_kept
+        });
+        places
+    }
+}
+
+fn observe_collider(patch: &mut Patch, shapes: &Shapes, origin: Vector) {
+    let (mesh, collider) = (shapes.mesh(patch.shape), patch.shape as usize - shapes.members.len());
+    let (leaf, [before, after]) = (&mesh.leaves[patch.leaf as usize], &shapes.poses[collider]);
+    let is_still = before == after && patch.still_at == Some((*before, origin));
+    patch.still_at = (before == after).then_some((*before, origin));
+    if is_still {
+        return (patch.moved, patch.is_fresh) = (RoughBounds::ORIGIN, true);
+    }
+    patch.observe(leaf, |index, _| {
+        let rest = Point3::from(mesh.rest[leaf.points[index] as usize]);
+        let position = before * rest;
+        [narrow(position.coords - origin, 0.0), narrow(after * rest - position, 0.0)]
+    });
+}
+
+struct Observe<'a, C> {
+    patches: &'a mut [Patch],
+    shapes: &'a Shapes,
+    components: &'a [C],
+    jolted: Option<&'a [bool]>,
+    origin: Vector,
+    duration: f32,
+}
+
+impl<C: Carrier> Kernel for Observe<'_, C> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<L: Lanes>(self, cpu: L::Cpu) {
+        for patch in self.patches {
+            let member = &self.shapes.members[patch.shape as usize];
+            let leaf = &member.mesh.leaves[patch.leaf as usize];
+            let is_jolted =
+                |jolted: &[bool]| leaf.points.iter().any(|&point| jolted[member.first_point + point as usize]);
+            if !self.jolted.is_none_or(is_jolted) {
+                (patch.moved, patch.is_fresh, patch.normals.have_changed) = (RoughBounds::ORIGIN, false, false);
+                continue;
+            }
+            let carrier = &self.components[member.component];
+            observe_member(patch, leaf, carrier.nodes(), self.duration);
+            stop_at_solids::<L>(cpu, patch, leaf, carrier, self.origin, self.duration);
+            let faces = member.mesh.features_of(leaf, FACE);
+            if member.self_collision && !faces.is_empty() {
+                let spreads = [patch.moved.diagonal(), patch.steps.diagonal()];
+                patch.normals.follow::<L>(cpu, &patch.slots, faces, leaf.spacing, spreads);
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn observe_member(patch: &mut Patch, leaf: &Leaf, nodes: &Nodes, h: f32) {
+    let (fallen, falling) = (narrow(nodes.observer_displacement(), 0.0), narrow(nodes.observer_velocity(), 0.0));
+    let (displacements, velocities) = (&nodes.state.displacement[..], &nodes.state.velocity[..]);
+    patch.observe(leaf, |_, slot| {
+        let position = add(slot.start, add(displacements[slot.node as usize], fallen));
+        [position, each(add(velocities[slot.node as usize], falling), [h, h, h, 0.0], |speed, time| speed * time)]
+    });
+}
+
+/// Shortens the steps that a solid collider is about to cut short, since those points are in the way of any behind them.
+#[inline(always)]
+fn stop_at_solids<L: Lanes>(
+    cpu: L::Cpu,
+    patch: &mut Patch,
+    leaf: &Leaf,
+    carrier: &impl Carrier,
+    origin: Vector,
+    h: f32,
+) {
+    let (nodes, nearby) = (carrier.nodes(), carrier.nearby());
+    if nearby.count() == 0 || patch.slots.is_empty() {
+        return;
+    }
+    let (size, radius) = (patch.bounds.diagonal() + patch.steps.diagonal(), leaf.radius as f32);
+    let shift = (origin - nearby.origin_after_drift()).cast();
+    for (obstacle, solid) in nearby.solids().enumerate() {
+        let first = Triple::split(add(patch.slots[0].position, patch.slots[0].step)).0 + Triple::splat((), shift);
+        if !solid.may_touch((), first, size) {
+            continue;
+        }
+        for slots in patch.slots.chunks_mut(L::WIDTH) {
+            let ends = L::gather(
+                cpu,
+                #[inline(always)]
+                |lane| {
+                    let slot = &slots[lane.min(slots.len() - 1)];
+                    add(slot.position, slot.step)
+                },
+            );
+            let (distance, _) = solid.distance(cpu, Triple::split(ends).0 + Triple::splat(cpu, shift));
+            // A slighter change is within the features' reach.
+            let stopped = L::bits(distance.less(L::splat(cpu, 2.0 * radius - reach_of(radius))));
+            for (_, slot) in
+                slots.iter_mut().enumerate().take_while(|_| stopped != 0).filter(|(lane, _)| stopped >> lane & 1 == 1)
+            {
+                let approach = nearby.approach(obstacle, slot.node as usize, &nodes.state, h);
+                if approach.depth > 0.0
+                    && nearby.stops(obstacle, slot.node as usize, &nodes.state)
+                    && nearby.approach_if_astray(obstacle, slot.node as usize, &nodes.state, approach, h).is_none()
+                {
+                    slot.step = add(slot.step, (approach.normal * approach.depth).join(0.0));
+                    patch.steps = patch.steps.union(RoughBounds::at(slot.step));
+                }
+            }
+        }
+    }
+}

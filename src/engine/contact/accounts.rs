@@ -1,0 +1,118 @@
+//! What solved rows have done: to their points, to their contacts' memories, to the tallies, and to the frame's error.
+
+use super::ContactSolver;
+use super::manifold::Manifolds;
+use super::points::{Point, Points, Support};
+use super::shock::Source;
+use crate::engine::Vector;
+use crate::engine::collision::{Carrier, Finder, Now};
+
+/// A contact may overlap by this share of its radius, but by no more than the tolerance times this many m.
+const DEPTH_PER_RADIUS: f64 = 0.35;
+const DEPTH_PER_TOLERANCE: f64 = 0.5;
+
+/// Overlap of less than this is always allowed by the tolerance, in m.
+const SLIGHT_DEPTH: f64 = 1e-3;
+
+/// A contact that overlaps by this share of its radius is forced, and its features may cross.
+const FORCED: f64 = 0.75;
+
+/// What contacts did in a frame.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Summary {
+    /// The greatest overlap, as a multiple of what is allowed.
+    pub excess: f64,
+    /// Done by easing overlaps out and drawing crossings apart, in J.
+    pub work: f64,
+    /// Whether a collider pushed, and whether one that moves did.
+    pub touched: bool,
+    pub driven: bool,
+    /// Whether any contact was [forced](FORCED).
+    pub forced: bool,
+    /// Whether any faces were crossed.
+    pub tangled: bool,
+}
+
+impl ContactSolver {
+    pub(super) fn account(&mut self, components: &[impl Carrier], now: Now) {
+        self.note_rows(now);
+        self.note_loads(components, now);
+        self.note_forced();
+    }
+
+    fn note_rows(&mut self, now: Now) {
+        let (shapes, summary) = (&self.finder.shapes, &mut self.summary);
+        // Under a weight it is the prop that has the friction, so that comes first.
+        for prop in self.shock.props.iter().filter(|prop| prop.row.has_acted) {
+            if let Some(row) = prop.under_weight() {
+                self.contacts.all[self.origins[row].contact as usize].hold(&prop.row, &self.points.steps);
+            }
+        }
+        let most_depth = (DEPTH_PER_TOLERANCE * now.context.settings.tolerance).max(SLIGHT_DEPTH);
+        for (row, origin) in self.rows.iter().zip(&self.origins).filter(|(row, _)| row.has_acted) {
+            let contact = &mut self.contacts.all[origin.contact as usize];
+            let manifold = &mut self.manifolds.all[contact.manifold as usize];
+            self.points.credit(row);
+            contact.hold(row, &self.points.steps);
+            contact.count(row.moment(), origin, manifold, now.substep);
+            summary.work += contact.work(row, now.substep);
+            summary.excess =
+                summary.excess.max(contact.lasting_depth / (DEPTH_PER_RADIUS * contact.radius).min(most_depth));
+            if let Some(collider) = shapes.collider(manifold.shapes[1]) {
+                summary.touched = true;
+                summary.driven |= now.context.colliders[collider].moves();
+            }
+        }
+        for prop in self.shock.props.iter().filter(|prop| prop.row.has_acted) {
+            if let Source::Row(row) = prop.source {
+                self.contacts.all[self.origins[row].contact as usize].hold(&prop.row, &self.points.steps);
+            }
+        }
+        for row in &self.rows[self.origins.len()..] {
+            self.points.credit(row);
+            summary.work += row.mass * row.lift * row.least_parting / (now.duration * now.duration);
+        }
+    }
+
+    /// Counts what solid colliders have borne, and what shock propagation did.
+    fn note_loads(&mut self, components: &[impl Carrier], now: Now) {
+        let Self { finder: Finder { shapes, .. }, points: Points { all, supports, .. }, manifolds, summary, .. } = self;
+        let mut count = |support: &Support, point: &Point, moment: Vector, manifolds: &mut Manifolds| {
+            let (collider, normal) = (support.collider as usize, support.row.normal);
+            let manifold =
+                manifolds.between([point.member, shapes.of_collider(collider)], shapes, components, now.context);
+            let impulse = moment * (f64::from(now.substep.counted) / now.duration);
+            let place = point.position - normal * shapes.mesh(point.member).radius;
+            manifolds.all[manifold as usize].tally.add(impulse, impulse.norm(), place, normal);
+            summary.touched = true;
+            summary.driven |= now.context.colliders[collider].moves();
+        };
+        for (support, moment) in supports.iter().filter_map(|support| Some((support, support.extra_moment()?))) {
+            let point = &mut all[support.row.points[0] as usize];
+            point.moment += moment;
+            count(support, point, moment, manifolds);
+        }
+        for prop in self.shock.props.iter().filter(|prop| prop.moment() != Vector::zeros()) {
+            match prop.source {
+                Source::Row(row) => {
+                    let (origin, contact) =
+                        (&self.origins[row], &self.contacts.all[self.origins[row].contact as usize]);
+                    contact.count(prop.moment(), origin, &mut manifolds.all[contact.manifold as usize], now.substep);
+                }
+                Source::Support(index) => {
+                    count(&supports[index], &all[prop.row.points[0] as usize], prop.moment(), manifolds)
+                }
+            }
+        }
+    }
+
+    fn note_forced(&mut self) {
+        for (row, origin) in self.rows.iter().zip(&self.origins).filter(|(row, _)| row.lift > 0.0) {
+            let contact = &self.contacts.all[origin.contact as usize];
+            let parting = row.relative_step(&self.points.steps).dot(&row.normal);
+            let is_forced = origin.overlap - parting.min(0.0) > FORCED * contact.radius;
+            self.manifolds.all[contact.manifold as usize].was_forced |= is_forced;
+            self.summary.forced |= is_forced;
+        }
+    }
+}

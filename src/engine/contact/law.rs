@@ -1,0 +1,359 @@
+//! Two features that are near each other, and the law of their contact.
+
+use super::iteration::SETTLED;
+use super::manifold::Manifold;
+use super::points::{Corners, FIXED, PointId, Points};
+use super::row::Row;
+use crate::engine::collision::{
+    ContactCache, FACE_FIRST, FeaturePair, Features, Four, Gap, Meeting, SLOW, SLOWEST_BOUNCE, Shapes, TOUCHING, moved,
+};
+use crate::engine::{Substep, Vector};
+use crate::geometry::area_normal;
+
+/// The share of an overlap, or of a slip, that one substep takes back. Contact cannot pull, so
+/// one that took back all of it would bounce.
+const BAUMGARTE: f64 = 0.5;
+
+/// However short the substep, that parts them by no more than this many of their radii a second, or this many m/s if that is more.
+const TOP_RECOVERY_RATE: f64 = 250.0;
+const TOP_RECOVERY_SPEED: f64 = 1.0;
+
+/// A contact is steady if it overlaps by less than the first share of its radius, and closes by less than the second in a substep.
+const STEADY_DEPTH: f64 = 0.5;
+const STEADY_STEP: f64 = 0.3;
+
+/// A swept feature hits when it comes within this share of its radius. One that only slides
+/// along a surface stays outside that, and so does not catch on the seams.
+const CORE: f64 = 0.65;
+
+/// The most strides that are spent on finding the moment of a hit.
+const STRIDES: u32 = 8;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Contact {
+    pub features: Features,
+    pub manifold: u32,
+    meeting: Meeting,
+    pub points: Four<PointId>,
+    /// The distance between their cores when they touch, and the first feature's part of it, in m.
+    pub radius: f64,
+    first_radius: f32,
+    is_on_rims: bool,
+    pub cache: ContactCache,
+    /// Its depth in m, if pushing did not mend half of what it was meant to in the last substep; otherwise zero.
+    pub lasting_depth: f64,
+    state: State,
+    /// Whether it has pushed in this substep, and whether it did in the one before.
+    has_pushed: bool,
+    is_bearing: bool,
+    /// If it was found in the latest search, the distance between its features before the drift, in m.
+    found_at: Option<f32>,
+    /// The normal along which it pushed in the substep before, by which a crossing is noticed; or zero.
+    side: Vector,
+    /// In this substep: the rebound that is due in m/s, and the overlap that stops being allowed in m.
+    rebound: f64,
+    eased: f64,
+    /// The speed at which its features were closing as it began, in m/s.
+    closing_speed: f64,
+    /// Its points' weights when it was last measured, and the way from the second feature to the first that they gave, in m.
+    weights: Four<f64>,
+    way: Vector,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum State {
+    New,
+    /// It has not been measured in this substep.
+    Waiting,
+    Measured,
+    /// Its features must pass through each other.
+    Excused,
+}
+
+/// A contact's row, with what is needed once that is solved.
+#[derive(Clone, Copy)]
+pub struct Origin {
+    pub contact: u32,
+    /// At the start of the drift, in m.
+    pub overlap: f64,
+    /// Where the surfaces meet, in m.
+    pub place: Vector,
+}
+
+impl Contact {
+    /// It has a `cache` if it was held at the end of the last frame.
+    pub fn new(features: Features, radius: f64, manifold: u32, cache: Option<ContactCache>, shapes: &Shapes) -> Self {
+        let both = features.leaves.shapes;
+        let pair = FeaturePair::of([shapes.mesh(both[0]), shapes.mesh(both[1])], features.kinds, features.indices);
+        let (meeting, places) = pair.arranged();
+        Self {
+            features,
+            manifold,
+            meeting,
+            points: places.map(|(side, point)| (both[side], point)),
+            radius,
+            first_radius: pair.features[places[0].0].radius,
+            is_on_rims: pair.is_on_rims(),
+            cache: cache.unwrap_or_default(),
+            lasting_depth: 0.0,
+            state: State::New,
+            has_pushed: false,
+            is_bearing: cache.is_some(),
+            found_at: None,
+            side: cache.map_or(Vector::zeros(), |cache| cache.normal),
+            rebound: 0.0,
+            eased: 0.0,
+            closing_speed: 0.0,
+            weights: [0.0; 4],
+            way: Vector::zeros(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn found(&self, distance: Option<f32>) -> Self {
+        Self { found_at: distance, ..*self }
+    }
+
+    #[inline]
+    pub fn is_found(&self) -> bool {
+        self.found_at.is_some()
+    }
+
+    /// How many of its points are the first feature's.
+    #[inline]
+    pub fn first_count(&self) -> usize {
+        1 + usize::from(self.meeting.is_in_first(1))
+    }
+
+    /// Whether it has anything to remember after the present substep.
+    #[inline]
+    pub fn is_held(&self) -> bool {
+        self.has_pushed || self.cache.allowed_penetration > 0.0 || self.cache.rebound > 0.0
+    }
+
+    /// Whether it is to be kept, though it was not found.
+    #[inline]
+    pub fn lingers(&self) -> bool {
+        self.is_bearing || self.is_held()
+    }
+
+    #[inline]
+    pub fn begin_substep(&mut self) {
+        self.is_bearing = std::mem::take(&mut self.has_pushed);
+        self.side = if self.is_bearing { self.cache.normal } else { Vector::zeros() };
+        if self.state == State::Measured {
+            self.state = State::Waiting;
+        }
+    }
+
+    /// Its row for the coming drift, if it is at this place in the list. `None` if it need not act.
+    #[inline(always)]
+    pub fn row(
+        &mut self,
+        place_in_list: u32,
+        corners: &Corners,
+        points: &Points,
+        manifold: &Manifold,
+        substep: Substep,
+    ) -> Option<(Row, Origin)> {
+        let Corners { starts, steps, .. } = corners;
+        if self.state == State::New {
+            self.begin(corners, points, substep);
+        }
+        if self.state == State::Excused {
+            return None;
+        }
+        let gap = self.measure(starts, steps);
+        if !self.has_pushed {
+            self.cache.normal = gap.normal;
+        }
+        // Features that are well through each other are left to be untangled.
+        if self.is_on_rims && gap.weights.contains(&0.0) || self.cache.depth > 2.0 * self.radius {
+            self.forget(gap.normal);
+            return None;
+        }
+        let (normal, h, kick) = (gap.normal, f64::from(substep.duration), f64::from(substep.kick));
+        // A collider's features are cores, about which it also turns.
+        let rolled = manifold.spin.cross(&normal) * (self.radius * h);
+        let way = gap.weigh(starts);
+        let overlap = self.radius - way.dot(&normal);
+        if self.state != State::Measured {
+            let has_moved = self.is_bearing && !substep.opens();
+            let last_step = if has_moved {
+                Gap { weights: self.weights, ..gap }.weigh(starts) - self.way
+            } else {
+                gap.weigh(steps)
+            };
+            self.advance(overlap, has_moved.then(|| last_step - rolled), substep);
+            let speed = -last_step.dot(&normal) / h;
+            if !(self.is_bearing && substep.opens()) {
+                self.closing_speed = speed;
+            }
+            let lands = gap.distance < self.radius - self.cache.allowed_penetration;
+            if lands && self.rebound == 0.0 && !substep.closes && speed > SLOWEST_BOUNCE {
+                // Newton's restitution. It lands in this substep and leaves in the next, so that it turns at the surface.
+                self.cache.rebound = manifold.surface.restitution * speed;
+            }
+        }
+        (self.weights, self.way) = (gap.weights, way);
+
+        let depth = overlap - self.cache.allowed_penetration;
+        // In lasting contact, what earlier substeps left acts as a force, so it shares in a half kick.
+        let least_parting = if depth > 0.0 {
+            kick * recovery(depth, self.radius, substep)
+        } else {
+            // A speculative contact lets the features close their gap, and no more.
+            depth * if self.is_bearing { kick } else { 1.0 }
+        };
+        let mut row = points.row(corners, gap.weights, normal)?;
+        row.offset -= rolled;
+        row.least_parting = if self.rebound > 0.0 { least_parting.max(self.rebound * h) } else { least_parting };
+        row.friction = manifold.surface.friction;
+        row.tolerance = SETTLED * self.radius;
+        row.is_steady = depth < STEADY_DEPTH * self.radius && self.closing_speed * h < STEADY_STEP * self.radius;
+        // The closing kick looks past the end of the frame, so it must not make an impact early.
+        if substep.closes && !self.is_bearing && depth < -TOUCHING {
+            row.most_lift = 0.0;
+        }
+        if !self.has_pushed {
+            self.cache.slip -= normal * self.cache.slip.dot(&normal);
+            row.slip = self.cache.slip * (BAUMGARTE * kick);
+        }
+        let second = if self.meeting.is_in_first(1) { gap.weights[1] } else { 0.0 };
+        let place = starts[0] * gap.weights[0] + starts[1] * second - normal * f64::from(self.first_radius);
+        Some((row, Origin { contact: place_in_list, overlap, place }))
+    }
+
+    /// Takes note of a row of its own that has pushed. Only the first in a substep moves its friction's anchor.
+    #[inline(always)]
+    pub fn hold(&mut self, row: &Row, steps: &[Vector]) {
+        if !self.has_pushed && row.is_sliding() {
+            // What friction could not stop is forgiven, so that the anchor follows.
+            let step = row.relative_step(steps);
+            let (left, braking) = ((step - row.normal * step.dot(&row.normal) + row.slip).norm(), row.braking.norm());
+            self.cache.slip *= braking / (braking + left).max(f64::MIN_POSITIVE);
+        }
+        (self.has_pushed, self.cache.normal) = (true, row.normal);
+    }
+
+    /// Whether it is bouncing, or is about to.
+    #[inline]
+    pub fn rebounds(&self) -> bool {
+        self.cache.rebound + self.rebound > 0.0
+    }
+
+    /// What a row of its own has done by easing an overlap out, in J.
+    #[inline(always)]
+    pub fn work(&self, row: &Row, substep: Substep) -> f64 {
+        row.mass * row.lift * self.eased / f64::from(substep.duration * substep.duration)
+    }
+
+    /// Adds to the tally what its first feature was given: an impulse times the substep, in kg·m.
+    #[inline(always)]
+    pub fn count(&self, moment: Vector, origin: &Origin, manifold: &mut Manifold, substep: Substep) {
+        // The body's own feature is the first, unless it is the face.
+        let side = if self.features.kinds == FACE_FIRST { -1.0 } else { 1.0 };
+        let impulse = moment * f64::from(substep.counted / substep.duration);
+        manifold.tally.add(
+            impulse * side,
+            impulse.dot(&self.cache.normal).abs(),
+            origin.place,
+            self.cache.normal * side,
+        );
+    }
+
+    #[inline(never)]
+    fn begin(&mut self, corners: &Corners, points: &Points, substep: Substep) {
+        let pinned = points.inverse_masses(corners.places).map(|inverse_mass| inverse_mass == 0.0);
+        let is_own_pin = |index: usize| pinned[index] && corners.places[index] != FIXED;
+        if (0..4).any(|pin| is_own_pin(pin) && holds_inside(self.meeting, &corners.starts, pinned, pin, self.radius)) {
+            return self.state = State::Excused;
+        }
+        if self.side == Vector::zeros() && !substep.opens() {
+            return self.state = State::Waiting;
+        }
+        let gap = self.meeting.gap(&corners.starts, self.side);
+        if gap.distance.abs() > 2.0 * self.radius {
+            // Something has moved them since they were cached.
+            self.forget(gap.normal);
+        } else {
+            // Skins are fitted anew for each frame, so some overlap may be no motion's doing.
+            let known = self.cache.depth * f64::from(1.0 - substep.forgiven);
+            self.cache.allowed_penetration = (self.radius - gap.distance - known).max(0.0);
+        }
+        self.state = State::Waiting;
+    }
+
+    #[inline]
+    fn forget(&mut self, normal: Vector) {
+        (self.cache, self.side) = (ContactCache::facing(normal), Vector::zeros());
+        (self.is_bearing, self.has_pushed) = (false, false);
+    }
+
+    /// The gap as the drift would leave it, along the normal of the first touch.
+    #[inline(always)]
+    fn measure(&self, starts: &Four, steps: &Four) -> Gap {
+        let remembered = self.radius - self.cache.allowed_penetration - self.cache.depth;
+        let distance = f64::from(SLOW) * self.found_at.map_or(remembered, f64::from);
+        let ends = moved(starts, steps, 1.0);
+        if self.meeting.squared_travel(steps) < distance * distance.abs() {
+            self.meeting.gap(&ends, self.side)
+        } else {
+            self.sweep(starts, steps, &ends)
+        }
+    }
+
+    /// Conservative advancement (Mirtich 1996).
+    #[inline(never)]
+    fn sweep(&self, starts: &Four, steps: &Four, ends: &Four) -> Gap {
+        let mut gap = self.meeting.gap(starts, self.side);
+        let limit = CORE * self.radius.min(gap.distance);
+        let Some(share) = self.meeting.approach(starts, steps, &mut gap, limit.max(0.0), STRIDES) else {
+            return self.meeting.gap(ends, gap.normal);
+        };
+        if self.meeting == Meeting::CornerOnFace && gap.distance < self.radius {
+            // A corner that comes from above the face lands on it, even if it meets the edge first.
+            let [_, b, c, d] = moved(starts, steps, share);
+            let normal = area_normal([b, c, d]).try_normalize(0.0).unwrap_or_default();
+            let height = gap.weigh(starts).dot(&normal);
+            if height.abs() > 0.8 * self.radius && height * normal.dot(&gap.normal) > 0.0 {
+                gap.normal = normal * height.signum();
+            }
+        }
+        Gap { distance: gap.weigh(ends).dot(&gap.normal), ..gap }
+    }
+
+    /// Carries the cache into a new substep, which starts with this overlap and, if it was bearing, after this relative step.
+    #[inline(always)]
+    fn advance(&mut self, overlap: f64, last_step: Option<Vector>, substep: Substep) {
+        let cache = &mut self.cache;
+        (self.state, self.rebound, self.eased) = (State::Measured, cache.rebound, 0.0);
+        if !substep.opens() {
+            cache.slip = last_step.map_or(Vector::zeros(), |step| cache.slip + step);
+        }
+        cache.allowed_penetration = cache.allowed_penetration.min(overlap).max(0.0);
+        if !substep.closes {
+            self.eased = cache.easing(substep.duration.into());
+            cache.allowed_penetration -= self.eased;
+            cache.rebound = 0.0;
+        }
+        let last_depth = std::mem::replace(&mut cache.depth, (overlap - cache.allowed_penetration).max(0.0));
+        let has_lasted = last_depth - cache.depth < 0.5 * recovery(last_depth, self.radius, substep);
+        self.lasting_depth = if has_lasted { last_depth.min(cache.depth) } else { 0.0 };
+    }
+}
+
+/// How much of an overlap a substep is to take back, in m, by Baumgarte's stabilisation (1972).
+#[inline(always)]
+fn recovery(depth: f64, radius: f64, substep: Substep) -> f64 {
+    let top_speed = (TOP_RECOVERY_RATE * radius).max(TOP_RECOVERY_SPEED);
+    (BAUMGARTE * depth).min(top_speed * f64::from(substep.duration))
+}
+
+/// Whether a pin holds its feature within the other, which cannot move either. So it is with a
+/// flag that is pinned to its pole.
+fn holds_inside(meeting: Meeting, positions: &Four, pinned: Four<bool>, pin: usize, radius: f64) -> bool {
+    let beside_pin = |index: usize| meeting.is_in_first(index) == meeting.is_in_first(pin);
+    let pin_alone = [0, 1, 2, 3].map(|index| positions[if beside_pin(index) { pin } else { index }]);
+    (0..4).all(|index| beside_pin(index) || pinned[index]) && meeting.gap(&pin_alone, Vector::zeros()).distance < radius
+}

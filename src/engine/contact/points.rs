@@ -1,0 +1,216 @@
+//! The points that a round's rows are on, read from the nodes and given back to them. Lengths are in m.
+
+use nalgebra::Point3;
+
+use super::iteration::SETTLED;
+use super::row::Row;
+use crate::engine::Vector;
+use crate::engine::collision::{Carrier, Four, Now, Shapes, jolt_of};
+
+/// A point is held off a solid collider if the drift would end within this share of its radius of that.
+const NEAR: f32 = 1.0;
+
+/// A shape, and a point of its collision mesh.
+pub type PointId = (u32, u32);
+
+/// The place of a stand-in for colliders' points, which never moves.
+pub const FIXED: u32 = 0;
+
+#[derive(Clone, Copy, Default)]
+pub struct Point {
+    /// Before the drift.
+    pub position: Vector,
+    /// In 1/kg.
+    pub inverse_mass: f64,
+    /// The mean of its body's points, in kg.
+    pub usual_mass: f64,
+    /// What contact has given it: an impulse times the substep, in kg·m.
+    pub moment: Vector,
+    pub member: u32,
+    /// Its place among the points of all members, and its node's in the component's store.
+    pub number: u32,
+    pub node: u32,
+    /// Whether solid colliders give way to it.
+    pub is_crushed: bool,
+}
+
+/// A point against a solid collider, so that contact does not count on pushing the point further in.
+#[derive(Clone, Copy)]
+pub struct Support {
+    pub row: Row,
+    pub collider: u32,
+    /// What it would have done with no contact, which is left to the nodes' own pass: its lift, and its [moment](Row::moment).
+    own_lift: f64,
+    own_moment: Vector,
+}
+
+impl Support {
+    /// Takes over from the nodes' own pass.
+    pub fn take_over(&mut self) {
+        (self.own_lift, self.own_moment) = (0.0, Vector::zeros());
+    }
+
+    /// What it has given its point on account of contact: an impulse times the substep, in kg·m.
+    #[inline]
+    pub fn extra_moment(&self) -> Option<Vector> {
+        (self.row.lift > self.own_lift).then(|| self.row.moment() - self.own_moment)
+    }
+}
+
+#[derive(Default)]
+pub struct Points {
+    pub all: Vec<Point>,
+    /// What the drift will add to each. Iterations look at nothing else.
+    pub steps: Vec<Vector>,
+    pub supports: Vec<Support>,
+    /// The last iteration in which each is to be looked at.
+    pub unsettled: Vec<u8>,
+    /// Of each point of each member, its place here or else [`FIXED`].
+    places: Vec<u32>,
+}
+
+/// Four points of a contact, as they are about to move.
+pub struct Corners {
+    pub places: Four<u32>,
+    pub starts: Four,
+    pub steps: Four,
+}
+
+impl Points {
+    pub fn clear(&mut self, shapes: &Shapes) {
+        self.all.iter().skip(1).for_each(|point| self.places[point.number as usize] = FIXED);
+        self.places.resize(shapes.point_count(), FIXED);
+        self.all.clear();
+        self.all.push(Point::default());
+        self.steps.clear();
+        self.steps.push(Vector::zeros());
+        self.supports.clear();
+    }
+
+    #[inline(always)]
+    pub fn corners(&mut self, ids: Four<PointId>, shapes: &Shapes, components: &[impl Carrier], now: Now) -> Corners {
+        let mut corners = Corners { places: [FIXED; 4], starts: [Vector::zeros(); 4], steps: [Vector::zeros(); 4] };
+        for (index, (shape, point)) in ids.into_iter().enumerate() {
+            if let Some(collider) = shapes.collider(shape) {
+                let (rest, [before, after]) =
+                    (Point3::from(shapes.mesh(shape).rest[point as usize]), &shapes.poses[collider]);
+                let start = before * rest;
+                corners.starts[index] = start.coords;
+                corners.steps[index] = if before == after { Vector::zeros() } else { after * rest - start };
+                continue;
+            }
+            let mut place = self.places[shapes.members[shape as usize].first_point + point as usize];
+            if place == FIXED {
+                place = self.add((shape, point), shapes, components, now);
+            }
+            corners.places[index] = place;
+            corners.starts[index] = self.all[place as usize].position;
+            corners.steps[index] = self.steps[place as usize];
+        }
+        corners
+    }
+
+    /// Adds all of a member's points.
+    pub fn add_member(&mut self, shape: u32, shapes: &Shapes, components: &[impl Carrier], now: Now) {
+        let member = &shapes.members[shape as usize];
+        for point in 0..member.places.len() {
+            if self.places[member.first_point + point] == FIXED {
+                self.add((shape, point as u32), shapes, components, now);
+            }
+        }
+    }
+
+    /// The row of a contact among these corners. `None` if none of them can move.
+    #[inline(always)]
+    pub fn row(&self, corners: &Corners, weights: Four<f64>, normal: Vector) -> Option<Row> {
+        let mut row = Row::new(corners.places, weights, normal);
+        for index in (0..4).filter(|&index| corners.places[index] == FIXED) {
+            row.offset += corners.steps[index] * weights[index];
+        }
+        row.with_inverse_masses(self.inverse_masses(corners.places))
+    }
+
+    #[inline(always)]
+    pub fn inverse_masses(&self, [a, b, c, d]: Four<u32>) -> Four<f64> {
+        let of = |place: u32| self.all[place as usize].inverse_mass;
+        [of(a), of(b), of(c), of(d)]
+    }
+
+    #[inline(never)]
+    fn add(&mut self, (shape, point): PointId, shapes: &Shapes, components: &[impl Carrier], now: Now) -> u32 {
+        let (member, place) = (&shapes.members[shape as usize], self.all.len() as u32);
+        let (nodes, nearby) = (components[member.component].nodes(), components[member.component].nearby());
+        let (node, number) = (member.places[point as usize] as usize, member.first_point + point as usize);
+        let inverse_mass = nodes.state.inverse_mass_of(node);
+        self.places[number] = place;
+        self.steps.push(nodes.velocity(node) * now.duration);
+        self.all.push(Point {
+            position: nodes.position(node) + member.insets[point as usize],
+            inverse_mass,
+            usual_mass: member.usual_mass,
+            moment: Vector::zeros(),
+            member: shape,
+            number: number as u32,
+            node: node as u32,
+            is_crushed: nearby.is_crushed,
+        });
+        let (h, radius) = (now.substep.duration, member.mesh.radius as f32);
+        for obstacle in 0..nearby.count() {
+            let approach = nearby.approach(obstacle, node, &nodes.state, h);
+            if approach.depth < -NEAR * radius || !nearby.stops(obstacle, node, &nodes.state) {
+                continue;
+            }
+            // The nodes' own pass would put one that is astray out on the wrong side, so this takes over from that.
+            let astray = nearby.approach_if_astray(obstacle, node, &nodes.state, approach, h);
+            if astray.is_some() && approach.depth <= 0.0 {
+                continue;
+            }
+            let approach = astray.unwrap_or(approach);
+            let (surface_velocity, friction) = nearby.surface(obstacle, node, approach, h);
+            let (normal, offset) =
+                (approach.normal.widened(), (surface_velocity + nodes.observer_velocity()) * -now.duration);
+            let parting = (nodes.velocity(node) * now.duration + offset).dot(&normal);
+            let mut row = Row {
+                offset,
+                least_parting: parting + f64::from(approach.depth),
+                friction,
+                is_steady: shapes.top_speed < super::QUIET_SPEED,
+                most_lift: nearby.most_lift(obstacle, h).into(),
+                mass: 1.0 / inverse_mass,
+                responses: [1.0, 0.0, 0.0, 0.0],
+                tolerance: SETTLED * f64::from(radius),
+                ..Row::new([place, FIXED, FIXED, FIXED], [1.0, 0.0, 0.0, 0.0], normal)
+            };
+            row.solve(&mut self.steps);
+            let mut support =
+                Support { row, collider: nearby.colliders[obstacle], own_lift: row.lift, own_moment: row.moment() };
+            if astray.is_some() {
+                support.take_over();
+            }
+            self.supports.push(support);
+        }
+        place
+    }
+
+    /// Notes what a row has given its points.
+    #[inline(always)]
+    pub fn credit(&mut self, row: &Row) {
+        let moment = row.moment();
+        for (&point, weight) in row.points.iter().zip(row.weights) {
+            self.all[point as usize].moment += moment * weight;
+        }
+    }
+
+    /// Gives the nodes what their points were given, and notes each that was `jolted`.
+    pub fn write(&self, shapes: &Shapes, components: &mut [impl Carrier], jolted: &mut [bool], now: Now) {
+        for point in self.all[1..].iter().filter(|point| point.moment != Vector::zeros()) {
+            let member = &shapes.members[point.member as usize];
+            components[member.component]
+                .nodes_mut()
+                .state
+                .push(point.node as usize, point.moment * (1.0 / now.duration));
+            let jolt = f64::from(jolt_of(member.mesh.radius as f32) * now.substep.kick);
+            jolted[point.number as usize] |= (point.moment * point.inverse_mass).norm_squared() > jolt * jolt;
+        }
+    }
+}
