@@ -6,7 +6,8 @@ use sinew::viewer::Renderer;
 use sinew::{Rig, World};
 
 fn main() -> sinew::Result<()> {
-    let rig = r#"{"bodies": [{"type": "cloth", "resolution": 256, "size": 2, "pins": ["back"]}]}"#;
+    let rig =
+        r#"{"bodies": [{"type": "cloth", "self_collision": false, "resolution": 256, "size": 2, "pins": ["back"]}]}"#;
     let (mut world, mut renderer, mut best) = (World::new(&Rig::from_json(rig)?)?, Renderer::new()?, [f64::MAX; 2]);
     // The first frames, in which the sheet is hardly loaded, take few substeps.
     for frame in 0..90 {

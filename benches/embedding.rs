@@ -20,7 +20,7 @@ fn main() -> sinew::Result<()> {
     let mut world = World::new(&Rig::model("showcase")?)?;
     (0..45).try_for_each(|_| world.step())?;
     let (saved, step) = (world.snapshot(), time(&world, |world| world.step().unwrap()));
-    let rope = || BodyDef::rope().position([0.0, 5.0, 0.0]);
+    let rope = || BodyDef::rope().self_collision(false).position([0.0, 5.0, 0.0]);
     println!("A step of the showcase takes {step:.3} ms.\n\n| Call | Time | In steps |\n|---|---|---|");
     for (call, time) in [
         ("`clone`", time(&world, |world| drop(black_box(world.clone())))),
@@ -41,7 +41,7 @@ fn main() -> sinew::Result<()> {
 
 /// The first frame in which a sheet tears, against the one before.
 fn tearing() -> sinew::Result<()> {
-    let sheet = r#"{ "type": "cloth", "resolution": 64, "size": 2, "mass": 20, "pins": ["back_left", "back_right"], "tear": 300 }"#;
+    let sheet = r#"{ "type": "cloth", "self_collision": false, "resolution": 64, "size": 2, "mass": 20, "pins": ["back_left", "back_right"], "tear": 300 }"#;
     let mut world = World::new(&Rig::from_json(&format!(r#"{{ "bodies": [{sheet}] }}"#))?)?;
     let mut frames = Vec::new();
     while world.events().is_empty() {

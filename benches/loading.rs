@@ -44,9 +44,12 @@ fn large_files(count: usize) -> [(&'static str, String); 4] {
 
 /// Spelled out, at this many times the usual size.
 fn rigs(times: u32) -> [(&'static str, String); 3] {
-    let rope = |index: u32| BodyDef::rope().position([0.0, 0.0, index.into()]);
+    let rope = |index: u32| BodyDef::rope().self_collision(false).position([0.0, 0.0, index.into()]);
     [
-        ("A cloth of 4,096 nodes", Rig::new().with_body(BodyDef::cloth().resolution([64, 64 * times]))),
+        (
+            "A cloth of 4,096 nodes",
+            Rig::new().with_body(BodyDef::cloth().self_collision(false).resolution([64, 64 * times])),
+        ),
         ("A lattice of 1,000 nodes", Rig::new().with_body(BodyDef::cuboid().resolution([10, 10, 10 * times]))),
         ("500 ropes", (0..500 * times).map(rope).fold(Rig::new(), Rig::with_body)),
     ]

@@ -62,8 +62,8 @@ fn on_ground(cells: usize) -> World {
 }
 
 fn contact() {
-    let rope = json!({ "type": "rope", "pins": ["start"] });
-    let sheet = json!({ "type": "cloth", "resolution": 64, "pins": ["back"] });
+    let rope = json!({ "type": "rope", "self_collision": false, "pins": ["start"] });
+    let sheet = json!({ "type": "cloth", "self_collision": false, "resolution": 64, "pins": ["back"] });
     for (name, count, mut body) in [("1,000 ropes", 1000, rope), ("4 sheets", 4, sheet)] {
         let able = after(20, apart(count, &body, false));
         body["mask"] = json!([]);
@@ -97,7 +97,9 @@ fn main() {
     }
     after(
         1,
-        scenes::world(&json!({ "bodies": [{ "type": "cloth", "resolution": 1024, "size": 4, "pins": ["back"] }] })),
+        scenes::world(
+            &json!({ "bodies": [{ "type": "cloth", "self_collision": false, "resolution": 1024, "size": 4, "pins": ["back"] }] }),
+        ),
     );
     if let Some(peak) = peak_memory() {
         println!("A 1024×1024 cloth loads and steps in {peak:.2} GB.\n");
@@ -123,7 +125,7 @@ fn main() {
         )
     };
     report("1,000 resting boxes, awake and asleep", race([resting(false), resting(true)], 5), "ms");
-    let hanging = json!({ "type": "rope", "pins": ["start"], "rotation": [0, 0, -90] });
+    let hanging = json!({ "type": "rope", "self_collision": false, "pins": ["start"], "rotation": [0, 0, -90] });
     report(
         "1,000 hanging ropes, awake and asleep",
         race([false, true].map(|sleep| after(120, apart(1000, &hanging, sleep))), 5),

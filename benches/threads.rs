@@ -25,7 +25,7 @@ fn rig(bodies: impl IntoIterator<Item = Value>, mut rest: Value) -> World {
 
 fn scene(name: &str) -> World {
     let ground = json!({ "colliders": [{ "type": "plane" }] });
-    let cloth = |side: u32| json!({ "type": "cloth", "resolution": side, "size": 2, "pins": ["back"] });
+    let cloth = |side: u32| json!({ "type": "cloth", "self_collision": false, "resolution": side, "size": 2, "pins": ["back"] });
     let on_grid = |count: u32, body: Value| {
         (0..count).map(move |index| {
             let mut body = body.clone();
@@ -39,10 +39,15 @@ fn scene(name: &str) -> World {
         "64² `cloth`" => rig([cloth(64)], json!({})),
         "`curtain-256`" => Scene::curtain(256).world(json!({})),
         "5,000 hairs" => rig([json!({ "type": "hair", "count": 5000 })], json!({})),
-        "32³ solid" => {
-            rig([json!({ "type": "box", "resolution": 32, "youngs_modulus": 2e5, "position": [0, 0.6, 0] })], ground)
+        "32³ solid" => rig(
+            [
+                json!({ "type": "box", "resolution": 32, "youngs_modulus": 2e5, "self_collision": false, "position": [0, 0.6, 0] }),
+            ],
+            ground,
+        ),
+        "1,000 ropes" => {
+            rig(on_grid(1000, json!({ "type": "rope", "self_collision": false, "pins": ["start"] })), json!({}))
         }
-        "1,000 ropes" => rig(on_grid(1000, json!({ "type": "rope", "pins": ["start"] })), json!({})),
         "256 ragdolls" => rig(on_grid(256, json!({ "type": "ragdoll", "rotation": [20, 0, 10] })), ground),
         "`pile-1000`, as it falls" => Scene::pile(1000).world(json!({})),
         _ => Scene::chain().world(json!({})),
