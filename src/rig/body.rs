@@ -227,6 +227,11 @@ pub enum BodyKind {
 }
 
 impl Body {
+    /// Whether it says how stiff it is. A box that does not is rigid.
+    pub fn states_stiffness(&self) -> bool {
+        self.stiffness.or(self.youngs_modulus).is_some()
+    }
+
     pub fn scale(&self) -> f64 {
         self.scale.unwrap_or(1.0)
     }

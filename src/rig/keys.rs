@@ -76,10 +76,7 @@ impl Body {
                 format!("is for a sheet, and `{solid}` is for a solid; give one or the other"),
             ));
         }
-        if [Rope, Box].contains(&self.kind)
-            && self.damping.is_some()
-            && self.stiffness.or(self.youngs_modulus).is_none()
-        {
+        if [Rope, Box].contains(&self.kind) && self.damping.is_some() && !self.states_stiffness() {
             return Err(Fault::new("damping", "does nothing to rigid links; give a `stiffness` too, or use `drag`"));
         }
         for (key, other, both) in [
@@ -103,7 +100,7 @@ impl Body {
             (
                 "incompressible",
                 "a `youngs_modulus` or a `stiffness`, without which a box is rigid",
-                self.incompressible.is_some() && self.kind == Box && self.stiffness.or(self.youngs_modulus).is_none(),
+                self.incompressible.is_some() && self.kind == Box && !self.states_stiffness(),
             ),
             ("clip_time", "a `clip`", self.clip_time.is_some() && self.clip.is_none()),
             (

@@ -195,7 +195,7 @@ fn place(assembly: &mut Assembly, body: &rig::Body) -> Checked {
 pub(super) fn collides_with_itself(body: &rig::Body) -> bool {
     body.self_collision.unwrap_or(match body.kind {
         BodyKind::Cloth | BodyKind::Rope | BodyKind::Mesh | BodyKind::Ragdoll | BodyKind::Ball => true,
-        BodyKind::Box => body.stiffness.or(body.youngs_modulus).is_some(),
+        BodyKind::Box => body.states_stiffness(),
         BodyKind::Nodes | BodyKind::Hair | BodyKind::Vehicle => false,
     })
 }

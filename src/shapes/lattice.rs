@@ -16,7 +16,7 @@ const NEIGHBOURS: [[i32; 3]; 9] =
 const SIDES: [[&str; 2]; 3] = [["left", "right"], ["bottom", "top"], ["back", "front"]];
 
 pub fn generate_box(body: &Body) -> Checked<Assembly> {
-    let rigid = body.stiffness.or(body.youngs_modulus).is_none();
+    let rigid = !body.states_stiffness();
     let size = Vector::from(OneOrMany::per_axis::<3>(body.size.as_ref(), "size", 1.0)?) * body.scale();
     let lattice = Lattice { counts: resolution(body)?, rounded: false };
     let mut assembly = lattice.build(body, size.product(), rigid, |point| point.component_mul(&size) * 0.5);

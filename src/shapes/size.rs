@@ -32,7 +32,7 @@ pub struct Size {
 pub fn resolution<const AXES: usize>(body: &Body) -> Checked<[u32; AXES]> {
     let usual = match body.kind {
         BodyKind::Cloth => 32,
-        BodyKind::Box if body.stiffness.or(body.youngs_modulus).is_none() => 2,
+        BodyKind::Box if !body.states_stiffness() => 2,
         BodyKind::Box => 6,
         BodyKind::Ball if body.sheet_key().is_some() => 6,
         BodyKind::Ball => 7,

@@ -6,7 +6,6 @@ use nalgebra::{Point3, UnitQuaternion};
 
 use super::mesh::{CollisionMesh, EDGE, FACE};
 use super::outline::Outline;
-use super::patch_pair::Solidity;
 use super::solid::Solid;
 use super::swept_bvh::{Posed, SweptBvh};
 use crate::engine::simd::Triple;
@@ -23,6 +22,17 @@ const BLUNT_SHARE: f64 = 5e-3;
 
 /// A collider that gives way is expected to stray from its path by up to the length of that, and this many m.
 const STRAYING: f64 = 5e-3;
+
+/// What of a solid collider is left to the nodes' own pass.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Solidity {
+    /// Nothing, since it is a mesh or a body.
+    Hollow,
+    /// The body's corners and balls.
+    Sharp,
+    /// Everything, since it cannot come between the body's nodes.
+    Blunt,
+}
 
 #[derive(Clone, Debug)]
 pub struct Collider {
@@ -84,9 +94,7 @@ impl Collider {
             let straying = self.mass.map_or(0.0, |_| self.velocity.norm() * seconds + STRAYING);
             let ends =
                 |point: usize| [self.pose, self.target].map(|pose| (pose * Point3::from(mesh.rest[point])).coords);
-            bvh.fit(mesh, 0.2 * reach * angle * angle + straying, ends);
-            let squared_steps = (0..mesh.rest.len()).map(ends).map(|[start, end]| (end - start).norm_squared());
-            self.speed = squared_steps.fold(0.0, f64::max).sqrt() / seconds;
+            self.speed = bvh.fit(mesh, 0.2 * reach * angle * angle + straying, ends) / seconds;
         }
     }
 

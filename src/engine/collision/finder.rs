@@ -8,9 +8,10 @@ use std::ops::Range;
 
 use super::Now;
 use super::candidates::Scratch;
+use super::collider::Solidity;
 use super::member::{Carrier, Member, Shapes};
 use super::mesh::FACE;
-use super::patch_pair::{Found, Leaves, NarrowPhase, PatchPair, Solidity};
+use super::patch_pair::{Found, Leaves, NarrowPhase, PatchPair};
 use super::patches::Patches;
 use crate::engine::simd::MAX_WIDTH;
 use crate::engine::{Chunks, Collider, Party, StepContext};

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use nalgebra::Point3;
+
 use super::Now;
 use super::body::Body;
 use super::mesh::{CollisionMesh, FACE};
@@ -50,6 +52,12 @@ impl Member {
         self.self_collision && !self.mesh.features[FACE].is_empty()
     }
 
+    /// Of one of its points, before the coming drift, in m.
+    #[inline]
+    pub fn position(&self, point: u32, components: &[impl Carrier]) -> Vector {
+        components[self.component].nodes().position(self.places[point as usize] as usize) + self.insets[point as usize]
+    }
+
     pub fn of<'a>(&self, components: &'a [impl Carrier]) -> &'a Body {
         &components[self.component].bodies()[self.body]
     }
@@ -66,7 +74,7 @@ pub struct Shapes {
     /// Of any member's point at the start of the frame, in m/s.
     pub top_speed: f64,
     /// Of each collider, before the coming drift and after it.
-    pub poses: Vec<[Pose; 2]>,
+    poses: Vec<[Pose; 2]>,
 }
 
 impl Shapes {
@@ -124,6 +132,20 @@ impl Shapes {
         let progress = [now.start, now.end()].map(|time| time / now.context.settings.seconds);
         self.poses.clear();
         self.poses.extend(now.context.colliders.iter().map(|collider| progress.map(|share| collider.pose_at(share))));
+    }
+
+    /// Where a point of a collider's shape is before the coming drift, and what that adds, in m.
+    #[inline(always)]
+    pub fn collider_motion(&self, shape: u32, point: u32) -> [Vector; 2] {
+        let (rest, [before, after]) = (Point3::from(self.mesh(shape).rest[point as usize]), self.poses_of(shape));
+        let start = before * rest;
+        [start.coords, if before == after { Vector::zeros() } else { after * rest - start }]
+    }
+
+    /// Of a collider's shape, before the coming drift and after it.
+    #[inline(always)]
+    pub fn poses_of(&self, shape: u32) -> &[Pose; 2] {
+        &self.poses[shape as usize - self.members.len()]
     }
 
     pub fn point_count(&self) -> usize {

@@ -157,8 +157,8 @@ impl CollisionMesh {
     /// One kind of feature in a leaf, each with its index.
     #[inline]
     pub fn in_leaf(&self, leaf: usize, kind: usize) -> impl Iterator<Item = (u32, &Feature)> {
-        let range = self.leaves[leaf].features[kind].clone();
-        range.clone().zip(&self.features[kind][range.start as usize..range.end as usize])
+        let leaf = &self.leaves[leaf];
+        leaf.features[kind].clone().zip(self.features_of(leaf, kind))
     }
 
     /// One kind of feature in a leaf.

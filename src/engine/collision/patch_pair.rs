@@ -7,6 +7,7 @@
 use super::Now;
 use super::candidate_block::Side;
 use super::candidates::{Candidates, Scratch, Terms};
+use super::collider::Solidity;
 use super::member::Shapes;
 use super::patches::Patches;
 use crate::engine::simd::{Kernel, Lanes};
@@ -41,17 +42,6 @@ pub struct Found {
     /// The distance between their cores when they touch, and before the drift, in m.
     pub radius: f32,
     pub distance: f32,
-}
-
-/// What of a solid collider is left to the nodes' own pass.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Solidity {
-    /// Nothing, since it is a mesh or a body.
-    Hollow,
-    /// The body's corners and balls.
-    Sharp,
-    /// Everything, since it cannot come between the body's nodes.
-    Blunt,
 }
 
 pub struct PatchPair {

@@ -3,8 +3,6 @@
 //! A *patch* is a leaf with its own copy of its points, and boxes around where they are, how they have moved and how they are
 //! about to. Those boxes are all that most patches are ever asked for.
 
-use nalgebra::Point3;
-
 use super::creases::{FindCreases, Normals};
 use super::member::{Carrier, Shapes};
 use super::mesh::{FACE, Feature, Leaf};
@@ -200,17 +198,16 @@ impl Patches {
 }
 
 fn observe_collider(patch: &mut Patch, shapes: &Shapes, origin: Vector) {
-    let (mesh, collider) = (shapes.mesh(patch.shape), patch.shape as usize - shapes.members.len());
-    let (leaf, [before, after]) = (&mesh.leaves[patch.leaf as usize], &shapes.poses[collider]);
+    let shape = patch.shape;
+    let (leaf, [before, after]) = (&shapes.mesh(shape).leaves[patch.leaf as usize], shapes.poses_of(shape));
     let is_still = before == after && patch.still_at == Some((*before, origin));
     patch.still_at = (before == after).then_some((*before, origin));
     if is_still {
         return (patch.moved, patch.is_fresh) = (RoughBounds::ORIGIN, true);
     }
     patch.observe(leaf, |index, _| {
-        let rest = Point3::from(mesh.rest[leaf.points[index] as usize]);
-        let position = before * rest;
-        [narrow(position.coords - origin, 0.0), narrow(after * rest - position, 0.0)]
+        let [position, step] = shapes.collider_motion(shape, leaf.points[index]);
+        [narrow(position - origin, 0.0), narrow(step, 0.0)]
     });
 }
 

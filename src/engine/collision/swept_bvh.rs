@@ -13,11 +13,13 @@ pub struct SweptBvh {
 }
 
 impl SweptBvh {
-    /// Each point keeps within `margin` of the line between its `ends`. All are in m.
-    pub fn fit(&mut self, mesh: &CollisionMesh, margin: f64, ends: impl Fn(usize) -> [Vector; 2]) {
+    /// Each point keeps within `margin` of the line between its `ends`. Returns the longest of those lines. All are in m.
+    pub fn fit(&mut self, mesh: &CollisionMesh, margin: f64, ends: impl Fn(usize) -> [Vector; 2]) -> f64 {
+        let mut longest_squared = 0.0_f64;
         self.starts.clear();
         self.point_boxes.clear();
         for [start, end] in (0..mesh.nodes.len()).map(ends) {
+            longest_squared = longest_squared.max((end - start).norm_squared());
             self.starts.push(start);
             self.point_boxes.push(Bounds::around([start, end]).padded(margin).into());
         }
@@ -25,6 +27,7 @@ impl SweptBvh {
             let boxes = mesh.leaves[leaf].points.iter().map(|&point| self.point_boxes[point as usize]);
             Bounds::from(boxes.fold(RoughBounds::EMPTY, RoughBounds::union)).padded(mesh.leaves[leaf].radius)
         });
+        longest_squared.sqrt()
     }
 
     pub fn bounds(&self) -> &Bounds {

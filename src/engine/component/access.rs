@@ -9,8 +9,7 @@ use crate::engine::constraints::failure::Failure;
 use crate::engine::constraints::grab::Grab;
 use crate::engine::constraints::skin::SkinConstraint;
 use crate::engine::{CollisionMesh, Touch, Vector};
-use crate::geometry::LazyTree;
-use crate::geometry::Turn;
+use crate::geometry::{LazyTree, Turn};
 
 impl Component {
     /// What its bodies touched in the last frame that was stepped. Of two bodies, the first has it.

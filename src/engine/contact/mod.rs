@@ -142,11 +142,7 @@ impl ContactSolver {
                 || components[other.component].is_disturbed()
                 || member.of(components).cached_contacts.binary_search_by_key(&key, |cached| cached.0).is_ok()
         };
-        let position = |(shape, point): (u32, u32)| {
-            let member = &shapes.members[shape as usize];
-            components[member.component].nodes().position(member.places[point as usize] as usize)
-                + member.insets[point as usize]
-        };
+        let position = |(shape, point): (u32, u32)| shapes.members[shape as usize].position(point, components);
         self.tangle.find(&self.finder, is_suspect, position);
         self.summary.tangled = !self.tangle.crossings.is_empty();
     }
@@ -162,11 +158,10 @@ impl ContactSolver {
                 continue;
             }
             let corners = points.corners(contact.points, shapes, components, now);
-            let is_let_in = || corners.places.iter().any(|&place| points.all[place as usize].is_crushed);
-            if shapes
-                .collider(contact.features.leaves.shapes[1])
-                .is_some_and(|index| now.context.colliders[index].is_solid() && is_let_in())
-            {
+            // Solid colliders let in what is being crushed, so their edges must not hold it out.
+            let [own, other] = contact.features.leaves.shapes;
+            let is_solid = shapes.collider(other).is_some_and(|index| now.context.colliders[index].is_solid());
+            if is_solid && components[shapes.members[own as usize].component].nearby().is_crushed {
                 continue;
             }
             if let Some((row, origin)) =

@@ -1,7 +1,5 @@
 //! The points that a round's rows are on, read from the nodes and given back to them. Lengths are in m.
 
-use nalgebra::Point3;
-
 use super::iteration::SETTLED;
 use super::row::Row;
 use crate::engine::Vector;
@@ -30,8 +28,6 @@ pub struct Point {
     /// Its place among the points of all members, and its node's in the component's store.
     pub number: u32,
     pub node: u32,
-    /// Whether solid colliders give way to it.
-    pub is_crushed: bool,
 }
 
 /// A point against a solid collider, so that contact does not count on pushing the point further in.
@@ -91,18 +87,11 @@ impl Points {
     pub fn corners(&mut self, ids: Four<PointId>, shapes: &Shapes, components: &[impl Carrier], now: Now) -> Corners {
         let mut corners = Corners { places: [FIXED; 4], starts: [Vector::zeros(); 4], steps: [Vector::zeros(); 4] };
         for (index, (shape, point)) in ids.into_iter().enumerate() {
-            if let Some(collider) = shapes.collider(shape) {
-                let (rest, [before, after]) =
-                    (Point3::from(shapes.mesh(shape).rest[point as usize]), &shapes.poses[collider]);
-                let start = before * rest;
-                corners.starts[index] = start.coords;
-                corners.steps[index] = if before == after { Vector::zeros() } else { after * rest - start };
+            if shapes.collider(shape).is_some() {
+                [corners.starts[index], corners.steps[index]] = shapes.collider_motion(shape, point);
                 continue;
             }
-            let mut place = self.places[shapes.members[shape as usize].first_point + point as usize];
-            if place == FIXED {
-                place = self.add((shape, point), shapes, components, now);
-            }
+            let place = self.find_or_add((shape, point), shapes, components, now);
             corners.places[index] = place;
             corners.starts[index] = self.all[place as usize].position;
             corners.steps[index] = self.steps[place as usize];
@@ -112,11 +101,23 @@ impl Points {
 
     /// Adds all of a member's points.
     pub fn add_member(&mut self, shape: u32, shapes: &Shapes, components: &[impl Carrier], now: Now) {
-        let member = &shapes.members[shape as usize];
-        for point in 0..member.places.len() {
-            if self.places[member.first_point + point] == FIXED {
-                self.add((shape, point as u32), shapes, components, now);
-            }
+        for point in 0..shapes.members[shape as usize].places.len() as u32 {
+            self.find_or_add((shape, point), shapes, components, now);
+        }
+    }
+
+    /// Returns the place of a member's point.
+    #[inline(always)]
+    fn find_or_add(
+        &mut self,
+        id @ (shape, point): PointId,
+        shapes: &Shapes,
+        components: &[impl Carrier],
+        now: Now,
+    ) -> u32 {
+        match self.places[shapes.members[shape as usize].first_point + point as usize] {
+            FIXED => self.add(id, shapes, components, now),
+            place => place,
         }
     }
 
@@ -145,14 +146,13 @@ impl Points {
         self.places[number] = place;
         self.steps.push(nodes.velocity(node) * now.duration);
         self.all.push(Point {
-            position: nodes.position(node) + member.insets[point as usize],
+            position: member.position(point, components),
             inverse_mass,
             usual_mass: member.usual_mass,
             moment: Vector::zeros(),
             member: shape,
             number: number as u32,
             node: node as u32,
-            is_crushed: nearby.is_crushed,
         });
         let (h, radius) = (now.substep.duration, member.mesh.radius as f32);
         for obstacle in 0..nearby.count() {

@@ -13,7 +13,7 @@ use crate::engine::Vector;
 const OUTWEIGHED: f64 = 8.0;
 
 /// A footing bears a push that is within this angle of its normal: cos 45°.
-pub const SQUARELY: f64 = 0.7;
+const SQUARELY: f64 = 0.7;
 
 /// A row that is within this many of its tolerances of pushing bears a load too. Otherwise a layer would be a footing only by fits.
 const CLOSE: f64 = 10.0;

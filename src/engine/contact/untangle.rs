@@ -174,7 +174,7 @@ fn are_embedded(edge: [Vector; 2], face @ [a, b, c]: [Vector; 3], radius: f64) -
     piercing(edge, face).is_some() || edge.iter().any(is_near)
 }
 
-/// How much the contour in a `wing` shortens as its first edge moves, for each m along each axis: the paper's equation 1.
+/// How much the contour in a `wing` shortens as its first edge moves, for each m along each axis.
 fn descent(wing @ [from, to, _]: [Vector; 3], face: [Vector; 3]) -> Vector {
     let unit = |vector: Vector| vector.try_normalize(0.0).unwrap_or_default();
     let (edge, normal, wing_normal) = (unit(to - from), unit(area_normal(face)), area_normal(wing));
