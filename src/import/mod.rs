@@ -2,18 +2,24 @@
 
 mod files;
 pub mod gltf;
+mod grid;
 mod jbeam;
 mod location;
 mod model;
+mod msh;
 mod mtl;
 mod notes;
 mod obj;
 mod off;
 mod ply;
 mod polygons;
+mod scalar;
+mod scanner;
 mod stl;
+mod tetrahedra;
 mod truck;
 mod vehicle;
+mod vtk;
 
 use files::{LARGEST_FILE, read_text};
 pub use files::{beside, read_file};
@@ -29,13 +35,14 @@ use crate::memory;
 use crate::paths::has_extension;
 use crate::rig::{Body, BodyKind, Collider, Document};
 
-const MESHES: &[&str] = &["obj", "stl", "ply", "off"];
+const MESHES: &[&str] = &["obj", "stl", "ply", "off", "msh", "vtk", "vtu"];
 const GLTF: &[&str] = &["glb", "gltf", "vrm"];
 const TRUCKS: &[&str] = &["truck", "car", "load", "trailer", "fixed", "boat", "airplane", "train", "machine"];
 const JBEAM: &[&str] = &["jbeam"];
 
 /// People may well expect these to open, and they may be too large to read just to find that they are no rigs.
-const FOREIGN: &[&str] = &["3ds", "3mf", "abc", "blend", "dae", "fbx", "max", "usd", "usdc", "usdz", "zip"];
+const FOREIGN: &[&str] =
+    &["3ds", "3mf", "abc", "blend", "dae", "fbx", "max", "pvd", "pvtu", "usd", "usdc", "usdz", "vtp", "zip"];
 
 /// About the memory that reading and repairing a mesh takes, in bytes for each of its file.
 const MEMORY_PER_BYTE: f64 = 14.0;
@@ -54,7 +61,12 @@ pub fn read_mesh(location: &Location) -> Result<Model> {
         Some("off") => off::parse(&read_text(location, LARGEST_FILE)?),
         Some("stl") => stl::parse(&read_file(location)?),
         Some("ply") => ply::parse(&read_file(location)?, folder),
-        _ => Err(Fault::new("", "Sinew reads OBJ, STL, PLY, OFF and glTF meshes; export it as one of those")),
+        Some("msh") => msh::parse(&read_file(location)?),
+        Some("vtk" | "vtu") => vtk::parse(&read_file(location)?),
+        _ => Err(Fault::new(
+            "",
+            "Sinew reads OBJ, STL, PLY, OFF, MSH, VTK, VTU and glTF meshes; export it as one of those",
+        )),
     };
     let mut model = model.and_then(Model::checked).map_err(in_file)?;
     for object in model.objects.iter_mut().filter(|object| object.name.is_empty()) {
@@ -81,8 +93,9 @@ pub fn companions(location: &Location) -> Vec<Location> {
 /// For a file that is of none of the formats that Sinew opens.
 pub fn foreign(location: &Location) -> Error {
     let format = location.path.extension().unwrap_or_default().display();
-    let cause =
-        format!("Sinew opens JSON rigs, and OBJ, STL, PLY, OFF, glTF, truck and JBeam files, not .{format} files");
+    let cause = format!(
+        "Sinew opens JSON rigs, and OBJ, STL, PLY, OFF, MSH, VTK, VTU, glTF, truck and JBeam files, not .{format} files"
+    );
     Fault::new("", cause).in_file(location)
 }
 

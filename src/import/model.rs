@@ -13,6 +13,9 @@ use crate::geometry::{Bounds, Mesh};
 #[derive(Clone, Debug, Default)]
 pub struct Model {
     pub mesh: Mesh,
+    /// Each has a positive volume: its first three corners are anticlockwise as seen from the fourth. If there are any,
+    /// the mesh's triangles are their boundary, anticlockwise from outside.
+    pub tetrahedra: Vec<[u32; 4]>,
     /// Edges of no face.
     pub lines: Vec<[u32; 2]>,
     pub appearance: Appearance,

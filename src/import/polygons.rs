@@ -78,6 +78,12 @@ fn ears(points: &[Vector]) -> Option<Vec<[usize; 3]>> {
     (ears.len() + 2 == points.len() || (covered / normal.norm_squared() - 1.0).abs() < 1e-6).then_some(ears)
 }
 
+/// Every other triangle of a strip is wound the other way. One that repeats a corner only joins two strips.
+pub fn strip_triangles(strip: &[u32]) -> impl Iterator<Item = [u32; 3]> {
+    let wound = |(place, run): (usize, &[u32])| [run[0], run[1 + place % 2], run[2 - place % 2]];
+    strip.windows(3).enumerate().map(wound).filter(|&[a, b, c]| a != b && b != c && c != a)
+}
+
 pub fn check_corners(count: usize) -> Result<(), String> {
     if count > MOST_CORNERS {
         return Err(format!("a face has more than {MOST_CORNERS} vertices; export it as triangles"));

@@ -8,7 +8,7 @@ use syntax::{Element, Header, whole};
 
 use super::files::{Shelf, companion, meanings};
 use super::model::Model;
-use super::polygons::check_corners;
+use super::polygons::{check_corners, strip_triangles};
 use crate::appearance::{Json, Library, Material, Picture, Rgba, Uv, WHITE, srgb};
 use crate::error::{Checked, Fault};
 use crate::geometry::Vector;
@@ -114,7 +114,7 @@ impl Reader {
     /// `values` are the numbers of each of an item's properties.
     fn add(&mut self, element: &Element, places: &Places, values: &[Vec<f64>]) -> Result<(), String> {
         let value = |place: usize| values[place].first().copied().unwrap_or(0.0);
-        let share = |place: usize| value(place) / element.properties[place].kind.full();
+        let share = |place: usize| value(place) / element.properties[place].full();
         let color = places
             .color
             .as_ref()
@@ -146,14 +146,11 @@ impl Reader {
         Ok(())
     }
 
-    /// Every other triangle of a strip is wound the other way. One that repeats a corner only joins two strips.
     fn add_strip(&mut self, strip: &[f64]) {
-        for (place, run) in strip.windows(3).enumerate() {
-            let [a, b, c] = [run[0], run[1 + place % 2], run[2 - place % 2]].map(vertex);
-            if a != b && b != c && c != a {
-                self.polygons.push(vec![a, b, c]);
-                self.finishes.push(Finish::default());
-            }
+        let strip: Vec<u32> = strip.iter().copied().map(vertex).collect();
+        for triangle in strip_triangles(&strip) {
+            self.polygons.push(triangle.into());
+            self.finishes.push(Finish::default());
         }
     }
 

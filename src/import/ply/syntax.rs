@@ -2,28 +2,14 @@
 
 use crate::error::{Checked, Fault};
 use crate::import::polygons::lines;
+use crate::import::scalar::{ByteOrder, Class, Scalar};
 use crate::rig::encoding;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Class {
-    Signed,
-    Unsigned,
-    Float,
-}
-
-/// A type of number.
-#[derive(Clone, Copy)]
-pub struct Kind {
-    class: Class,
-    /// In bytes.
-    size: usize,
-}
 
 pub struct Property {
     name: String,
     /// For a list, that of its length.
-    length: Option<Kind>,
-    pub kind: Kind,
+    length: Option<Scalar>,
+    kind: Scalar,
 }
 
 pub struct Element {
@@ -42,30 +28,30 @@ pub struct Header {
 
 pub enum Data<'a> {
     Text(std::str::SplitWhitespace<'a>),
-    Binary { bytes: &'a [u8], big_endian: bool },
+    Binary { bytes: &'a [u8], order: ByteOrder },
 }
 
-impl Kind {
-    fn named(word: &str) -> Option<Self> {
-        let (class, size) = match word {
-            "char" | "int8" => (Class::Signed, 1),
-            "uchar" | "uint8" => (Class::Unsigned, 1),
-            "short" | "int16" => (Class::Signed, 2),
-            "ushort" | "uint16" => (Class::Unsigned, 2),
-            "int" | "int32" => (Class::Signed, 4),
-            "uint" | "uint32" => (Class::Unsigned, 4),
-            "float" | "float32" => (Class::Float, 4),
-            "double" | "float64" => (Class::Float, 8),
-            _ => return None,
-        };
-        Some(Self { class, size })
-    }
+fn scalar_named(word: &str) -> Option<Scalar> {
+    let (class, size) = match word {
+        "char" | "int8" => (Class::Signed, 1),
+        "uchar" | "uint8" => (Class::Unsigned, 1),
+        "short" | "int16" => (Class::Signed, 2),
+        "ushort" | "uint16" => (Class::Unsigned, 2),
+        "int" | "int32" => (Class::Signed, 4),
+        "uint" | "uint32" => (Class::Unsigned, 4),
+        "float" | "float32" => (Class::Float, 4),
+        "double" | "float64" => (Class::Float, 8),
+        _ => return None,
+    };
+    Some(Scalar { class, size })
+}
 
-    /// The brightest that a colour of this type can be.
-    pub fn full(self) -> f64 {
-        match self {
-            Self { class: Class::Float, .. } => 1.0,
-            Self { size: 2, .. } => 65535.0,
+impl Property {
+    /// The brightest that a colour of its type can be.
+    pub fn full(&self) -> f64 {
+        match self.kind {
+            Scalar { class: Class::Float, .. } => 1.0,
+            Scalar { size: 2, .. } => 65535.0,
             _ => 255.0,
         }
     }
@@ -110,11 +96,11 @@ impl Header {
             }
             ["property", "list", length, kind, name] => {
                 let property =
-                    Property { name: name.into(), length: Some(Kind::named(length)?), kind: Kind::named(kind)? };
+                    Property { name: name.into(), length: Some(scalar_named(length)?), kind: scalar_named(kind)? };
                 self.elements.last_mut()?.properties.push(property);
             }
             ["property", kind, name] => {
-                let property = Property { name: name.into(), length: None, kind: Kind::named(kind)? };
+                let property = Property { name: name.into(), length: None, kind: scalar_named(kind)? };
                 self.elements.last_mut()?.properties.push(property);
             }
             ["element" | "property" | "format", ..] => return None,
@@ -133,33 +119,22 @@ impl Header {
                 *text = encoding::decode(bytes)?;
                 Ok(Data::Text(text.split_whitespace()))
             }
-            "binary_little_endian" => Ok(Data::Binary { bytes, big_endian: false }),
-            "binary_big_endian" => Ok(Data::Binary { bytes, big_endian: true }),
+            "binary_little_endian" => Ok(Data::Binary { bytes, order: ByteOrder::Little }),
+            "binary_big_endian" => Ok(Data::Binary { bytes, order: ByteOrder::Big }),
             format => Err(Fault::new("", format!("`{format}` is not a PLY format"))),
         }
     }
 }
 
 impl Data<'_> {
-    fn number(&mut self, Kind { class, size }: Kind) -> Result<f64, String> {
+    fn number(&mut self, scalar: Scalar) -> Result<f64, String> {
         const CUT_OFF: &str = "the file ends here; it is cut off";
         match self {
             Self::Text(words) => {
                 let word = words.next().ok_or(CUT_OFF)?;
                 word.parse().map_err(|_| format!("`{word}` is not a number"))
             }
-            Self::Binary { bytes, big_endian } => {
-                let own = bytes.split_off(..size).ok_or(CUT_OFF)?;
-                let byte = |place: usize| u64::from(own[if *big_endian { place } else { size - 1 - place }]);
-                let bits = (0..size).fold(0, |bits, place| bits << 8 | byte(place));
-                let spare = 64 - 8 * size;
-                Ok(match class {
-                    Class::Float if size == 4 => f32::from_bits(bits as u32).into(),
-                    Class::Float => f64::from_bits(bits),
-                    Class::Signed => ((bits << spare) as i64 >> spare) as f64,
-                    Class::Unsigned => bits as f64,
-                })
-            }
+            Self::Binary { bytes, order } => Ok(scalar.decode(bytes.split_off(..scalar.size).ok_or(CUT_OFF)?, *order)),
         }
     }
 
