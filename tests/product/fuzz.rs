@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use sinew::{Rig, World};
 
 use crate::mutate::survive;
-use crate::{Desk, figure, jbeam, meshes, trucks};
+use crate::{Desk, figure, jbeam, meshes, tetrahedra, trucks};
 
 const WITH_FILES: [&str; 5] = [
     r#"{"type": "mesh", "file": "cube.obj", "units": "ft", "up": "z", "scale": 2, "density": 10, "resolution": 3}"#,
@@ -104,5 +104,13 @@ fn meshes() {
         ("m.gltf", vec![format!("{character:#}").into()]),
     ] {
         survive_as(name, Desk::new(), &seeds, 100);
+    }
+}
+
+#[test]
+fn tetrahedra() {
+    for name in ["m.msh", "m.vtk", "m.vtu"] {
+        let files = tetrahedra::brick_files().into_iter().filter(|(own, _)| own.ends_with(&name[1..]));
+        survive_as(name, Desk::new(), &Vec::from_iter(files.map(|(_, file)| file)), 300);
     }
 }

@@ -25,6 +25,7 @@ mod placing;
 mod saved;
 mod shapes;
 mod snapshots;
+mod tetrahedra;
 mod trucks;
 mod typed;
 #[cfg(feature = "viewer")]
