@@ -6,6 +6,7 @@
 
 mod common;
 
+use common::sheets::{Sheet, drape_coefficient};
 use common::{angle, chain, rms_strain, run, triangulated_sheet, with, world};
 use serde_json::{Value, json};
 use sinew::World;
@@ -85,4 +86,34 @@ fn limited_joint_converges() {
     let error = |world: &World| 175.0 - angle(world, ["chain.0", "chain.1", "chain.2"]);
     Case { name: "overshoot of a limited joint, in degrees", rig: json!({ "bodies": [arm] }), substeps: 16, error }
         .check();
+}
+
+/// Cusick's drape of a preset, with nodes 10, 7.5 and 6 mm apart in each of two triangulations.
+fn check_drape(material: &str, usual: std::ops::Range<f64>) {
+    let mut table = format!("\ndrape coefficient of {material}, in %\nrings  regular  irregular\n");
+    let mut all = Vec::new();
+    for rings in [15, 20, 25] {
+        let discs = [Sheet::disc(0.15, rings, 6, 0.0), Sheet::disc(0.15, rings, 7, 0.25)];
+        let [regular, irregular] = discs.map(|disc| drape_coefficient(&disc, material));
+        table += &format!("{rings:5}  {regular:7.1}  {irregular:9.1}\n");
+        all.extend([regular, irregular]);
+    }
+    print!("{table}");
+    all.sort_by(f64::total_cmp);
+    assert!(all[5] - all[0] < 5.0 && all.iter().all(|coefficient| usual.contains(coefficient)), "{all:?}");
+}
+
+#[test]
+fn drape_of_silk_converges() {
+    check_drape("silk", 20.0..40.0);
+}
+
+#[test]
+fn drape_of_cotton_converges() {
+    check_drape("cotton", 60.0..76.0);
+}
+
+#[test]
+fn drape_of_denim_converges() {
+    check_drape("denim", 70.0..90.0);
 }

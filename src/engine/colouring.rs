@@ -110,6 +110,11 @@ impl<T: Send, const N: usize> Colouring<T, N> {
         self.colours.iter().flatten().map(|run| (&run.own, &run.blocks[..]))
     }
 
+    /// The one at this place in that order.
+    pub fn run(&self, index: usize) -> &T {
+        &self.colours.iter().flatten().nth(index).expect("there is such a run").own
+    }
+
     pub fn runs_mut(&mut self) -> impl Iterator<Item = &mut T> {
         self.colours.iter_mut().flatten().map(|run| &mut run.own)
     }

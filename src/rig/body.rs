@@ -97,7 +97,7 @@ pub struct Body {
     /// For a sheet: force per width per strain, in N/m. One number, or [warp (Z), weft (X)]. Rigid by default.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stretch: Option<OneOrMany<f64>>,
-    /// For a cloth: force per width per radian, in N/m.
+    /// For a sheet: force per width per radian, in N/m.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub shear: Option<f64>,
     /// Flexural rigidity: for a sheet in N·m, and for rope or hair in N·m².
@@ -194,6 +194,9 @@ pub struct Body {
     /// Stiffness against bending.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub bends: Vec<Bend>,
+    /// Triangles of fabric, which resist stretch, shear and bending.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub weaves: Vec<super::Weave>,
     /// Boxes that keep their volume: eight corners each, with the first axis changing fastest.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub cells: Vec<[NodeRef; 8]>,
@@ -283,6 +286,7 @@ impl Body {
         self.worn.iter().try_for_each(|worn| worn.validate().map_err(|fault| fault.under("worn")))?;
         try_each("pins", &self.pins, Pin::validate)?;
         try_each("bends", &self.bends, Bend::validate)?;
+        try_each("weaves", &self.weaves, super::Weave::validate)?;
         try_each("slides", &self.slides, Slide::validate)?;
         try_each("wheels", &self.wheels, Wheel::validate)?;
         try_each("bones", &self.bones, Bone::validate)?;

@@ -30,6 +30,7 @@ mod solver;
 mod text;
 mod tidy;
 mod token;
+mod weave;
 mod write;
 
 use std::collections::BTreeMap;
@@ -55,6 +56,7 @@ pub use script::{Cue, CueKind, LinkRef};
 pub use soft::{Bend, Curl, Material, Pin, Region, Units, Up, Worn};
 pub use solver::Solver;
 pub use text::Text;
+pub use weave::Weave;
 
 use crate::error::{Checked, Fault, try_each};
 

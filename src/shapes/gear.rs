@@ -1,4 +1,4 @@
-//! The constraints that a body has just as they are written: wheels and slides. Each is resolved here, written back, and
+//! The constraints that a body has just as they are written: wheels, slides and weaves. Each is resolved here, written back, and
 //! described to the engine.
 
 use super::assembly::{Assembly, Link, Node, Spring};
@@ -6,26 +6,29 @@ use super::names::{Names, distinct};
 use crate::engine::constraints::{Descriptions, slider, wheel};
 use crate::error::{Checked, Fault, try_each};
 use crate::geometry::ring_point;
-use crate::rig::{self, NodeRef, Slide, Tyre, Wheel};
+use crate::rig::{self, NodeRef, Slide, Tyre, Weave, Wheel};
 
 #[derive(Clone, Debug, Default)]
 pub struct Gear {
     pub slides: Vec<Slide<u32>>,
     /// Each has its `nodes`, and no `tyre`.
     pub wheels: Vec<Wheel<u32>>,
+    pub weaves: Vec<Weave<u32>>,
 }
 
 impl Gear {
     /// Writes it into a body, with these references to its nodes. Snapshots depend on this.
     pub fn spell_out(&self, body: &mut rig::Body, refer: &impl Fn(&u32) -> NodeRef) {
-        let Self { slides, wheels } = self;
+        let Self { slides, wheels, weaves } = self;
+        body.weaves = weaves.iter().map(|weave| weave.spelled_out(refer)).collect();
         body.slides = slides.iter().map(|slide| slide.map(refer)).collect();
         body.wheels = wheels.iter().map(|wheel| wheel.map(refer)).collect();
     }
 
     /// Adds it to a component in which its body's `nodes` start at `first_node`, and its error counts toward `group`.
     pub fn describe(&self, component: &mut Descriptions, nodes: &[Node], first_node: u32, group: u32) {
-        let Self { slides, wheels } = self;
+        let Self { slides, wheels, weaves } = self;
+        weaves.iter().for_each(|weave| weave.describe(component, first_node, group));
         let place = |node: &u32| first_node + node;
         for Slide { node, rail, stiffness, play, strength } in slides.iter().map(|slide| slide.map(place)) {
             let [stiffness, strength] = [stiffness, strength].map(|value| value.unwrap_or(f64::INFINITY));
@@ -46,8 +49,9 @@ fn radius(wheel: &Wheel<u32>, nodes: &[Node]) -> f64 {
     wheel.nodes.iter().map(|&node| axis.cross(&from_axle(node)).norm()).fold(0.0, f64::max)
 }
 
-/// Adds a body's slides and wheels. The nodes of tyres follow all others.
+/// Adds a body's weaves, slides and wheels. The nodes of tyres follow all others.
 pub fn add_written(assembly: &mut Assembly, body: &rig::Body, names: &mut Names) -> Checked {
+    assembly.gear.weaves.extend(super::weave::written(body, names)?);
     try_each("wheels", &body.wheels, |wheel| {
         let find = |reference: &NodeRef| names.node(reference);
         distinct("axle", &wheel.axle, find).and(distinct("nodes", &wheel.nodes, find))?;

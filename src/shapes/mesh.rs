@@ -99,7 +99,8 @@ fn of_faces(body: &Body, model: &Model, warnings: &mut Vec<String>) -> Checked<M
         Some(volume) => filling::fill(body, &mesh, volume, &model.mesh.vertices)?,
         None => {
             let seats = on_nodes(&model.mesh.vertices, &vertex_of, &mesh.vertices);
-            (sheet::of_mesh(body, mesh)?, seats)
+            let wefts = sheet::wefts(model, &mesh, &vertex_of);
+            (sheet::of_mesh(body, mesh, &wefts)?, seats)
         }
     };
     Ok(Made { assembly, seats, is_used: vertex_of.iter().map(Option::is_some).collect() })

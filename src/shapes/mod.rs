@@ -29,6 +29,7 @@ mod size;
 mod skeleton;
 mod tear;
 mod vehicle;
+mod weave;
 mod written;
 
 use std::collections::BTreeMap;

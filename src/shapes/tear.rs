@@ -36,12 +36,13 @@ impl Fan {
 }
 
 impl Assembly {
-    /// Breaks a link, and the bends and braces that pass over it.
+    /// Breaks a link, and the bends, braces and woven faces that pass over it.
     pub fn snap(&mut self, link: usize) {
         let ends = self.links[link].ends;
         self.links[link].snap();
         self.links.iter_mut().filter(|other| other.brace && spans(other.ends, ends)).for_each(Link::snap);
         self.bends.retain(|bend| !ends.iter().all(|end| bend.nodes.contains(end)));
+        self.gear.weaves.iter_mut().for_each(|weave| weave.remove_edge(ends));
     }
 
     /// Whether a link is an edge of a face.
@@ -108,6 +109,7 @@ impl Assembly {
         let all = self.faces.iter_mut().chain(&mut faces);
         all.filter(|face| face.contains(&old) && moved.contains(face)).for_each(|face| *face = face.map(renamed));
         self.cover.iter_mut().for_each(|cover| cover.split(moved, old, new));
+        self.gear.weaves.iter_mut().for_each(|weave| weave.split(moved, old, new));
 
         let [stays, leaves] = [old, new].map(|node| Fan::among(&faces, node));
         for (link, was_across) in near.into_iter().zip(was_across) {

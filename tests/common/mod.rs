@@ -1,6 +1,7 @@
 //! Helpers that the test programs share.
 #![allow(dead_code, reason = "each program uses only some")]
 
+pub mod sheets;
 pub mod skeleton;
 
 use serde_json::{Value, json};

@@ -20,6 +20,7 @@ mod particles;
 mod queries;
 mod ragdolls;
 mod same_bits;
+mod sheets;
 mod sleep;
 mod solids;
 mod stability;

@@ -45,13 +45,11 @@ impl Component {
         self.system.energy(gravity).total() + self.system.reserve_energy(&self.system.nodes.now.positions)
     }
 
-    /// Of each group's rigid links, and then of the rigid beams.
+    /// Of each group's rigid links, and then of the rigid beams and the stiff weaves.
     pub fn strains(&self) -> impl Iterator<Item = Strain> {
-        self.system.constraints.links.strains.iter().copied().chain([self
-            .system
-            .constraints
-            .beams
-            .strain(&self.system.nodes.now.positions)])
+        let constraints = &self.system.constraints;
+        let others = [constraints.beams.strain(&self.system.nodes.now.positions), constraints.weaves.strain()];
+        constraints.links.strains.iter().copied().chain(others)
     }
 
     /// The group that is furthest from meeting its constraints, and its error.
@@ -61,7 +59,9 @@ impl Component {
 
     /// Each link's mean over the last frame that was stepped, in N; zero between two pins.
     pub fn tensions(&self) -> Vec<f64> {
-        self.impulses().into_iter().map(|impulse| impulse / self.seconds).collect()
+        let mut tensions: Vec<f64> = self.impulses().into_iter().map(|impulse| impulse / self.seconds).collect();
+        self.system.constraints.weaves.visit_tensions(self.seconds, |link, tension| tensions[link] += tension);
+        tensions
     }
 
     pub(super) fn impulses(&self) -> Vec<f64> {
@@ -162,6 +162,7 @@ impl Component {
     pub fn visit_tensions(&self, mut visit: impl FnMut(usize, f64)) {
         let rate = self.seconds.recip();
         self.system.constraints.links.visit_impulses(|link, impulse| visit(link, impulse * rate));
+        self.system.constraints.weaves.visit_tensions(self.seconds, visit);
     }
 
     /// Sets the muscle that turns a bone: its target along the joint's axes, and its tone from 0 to 1.

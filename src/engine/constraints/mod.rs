@@ -20,6 +20,7 @@ pub mod skin;
 pub mod slider;
 mod stability;
 pub mod volume;
+pub mod weave;
 pub mod wheel;
 
 pub use interface::{Constraint, Demands, Kick, Outcome, Site};
@@ -84,6 +85,8 @@ kinds! {
     bends: bending::Bends,
     beams: beam::Beams,
     pins: pin::Pins,
+    weaves: weave::Weaves,
+    plates: bending::Plates,
     links: distance::Links,
     applied: applied::Forces,
     grabs: grab::Grabs,

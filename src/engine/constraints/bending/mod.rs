@@ -5,9 +5,12 @@
 //! angular momentum. Bends that a substep can follow are plain forces. Stiffer ones are all solved
 //! together by the backward Euler method, which keeps their stiffness exact at any substep.
 
+mod patch;
+mod plates;
 mod skyline;
 mod stencils;
 
+pub use plates::{Plate, Plates};
 use skyline::Skyline;
 use stencils::{Lane, Pass, Stencil, Stencils};
 
@@ -148,7 +151,7 @@ impl Constraint for Bends {
 
     /// From their elastic force at the frame's end.
     fn add_reactions(&self, _: &Nodes, seconds: f64, impulses: &mut [Vector]) {
-        let mut add = |Stencil { nodes, weights, stiffness }, strain: Vector| {
+        let mut add = |Stencil::<4> { nodes, weights, stiffness }, strain: Vector| {
             for (node, weight) in nodes.into_iter().zip(weights) {
                 impulses[node as usize] += strain * (-stiffness * weight) * seconds;
             }

@@ -27,7 +27,7 @@ pub struct Skyline {
 
 impl Skyline {
     /// `bends` has the nodes of each. `masses` are of each node, and zero for a pin. `None` if the matrix is empty or too large.
-    pub fn new(bends: &[[u32; 4]], masses: Vec<f64>) -> Option<Self> {
+    pub fn new<const NODES: usize>(bends: &[[u32; NODES]], masses: Vec<f64>) -> Option<Self> {
         let mut uses: Vec<(u32, u32)> =
             bends.iter().zip(0..).flat_map(|(bend, index)| bend.map(|node| (node, index))).collect();
         uses.sort_unstable();
@@ -61,19 +61,27 @@ impl Skyline {
         })
     }
 
+    pub fn entry_count(&self) -> usize {
+        self.ends[self.ends.len() - 1]
+    }
+
     /// The entries of a row that are before the diagonal.
     fn span(&self, row: usize) -> std::ops::Range<usize> {
         row.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[row] - 1
     }
 
     /// Readies it to be given impulses and solved. `visit_bends` is called only if it has to be factored again.
-    pub fn prepare(&mut self, squared_time: f64, visit_bends: impl FnOnce(&mut dyn FnMut(Stencil))) {
+    pub fn prepare<const NODES: usize>(
+        &mut self,
+        squared_time: f64,
+        visit_bends: impl FnOnce(&mut dyn FnMut(Stencil<NODES>)),
+    ) {
         self.unknowns.fill(Vector::zeros());
         if std::mem::replace(&mut self.squared_time, squared_time) == squared_time {
             return;
         }
         self.entries.clear();
-        self.entries.resize(self.ends[self.ends.len() - 1], 0.0);
+        self.entries.resize(self.entry_count(), 0.0);
         self.ends.iter().zip(&self.nodes).for_each(|(end, &(_, mass))| self.entries[end - 1] = mass);
         visit_bends(&mut |bend| {
             let corners = || {

@@ -45,9 +45,9 @@ pub struct Stencils<const CORNERS: usize> {
 
 /// One bend, for the implicit solve. Of three nodes, the first is repeated with no weight.
 #[derive(Clone, Copy)]
-pub struct Stencil {
-    pub nodes: [u32; 4],
-    pub weights: [f64; 4],
+pub struct Stencil<const NODES: usize = 4> {
+    pub nodes: [u32; NODES],
+    pub weights: [f64; NODES],
     pub stiffness: f64,
 }
 
