@@ -7,7 +7,7 @@
 mod common;
 
 use common::sheets::{Sheet, drape_coefficient};
-use common::{angle, chain, rms_strain, run, triangulated_sheet, with, world};
+use common::{G, angle, chain, lowest, rms_strain, run, triangulated_sheet, with, world};
 use serde_json::{Value, json};
 use sinew::World;
 
@@ -116,4 +116,22 @@ fn drape_of_cotton_converges() {
 #[test]
 fn drape_of_denim_converges() {
     check_drape("denim", 70.0..90.0);
+}
+
+#[test]
+fn a_cantilevers_sag_converges_with_resolution() {
+    // Timoshenko's beam, which with no Poisson's ratio is not stiffened by its clamp.
+    let (length, depth, modulus) = (0.2_f64, 0.04, 1e7);
+    let exact = 1000.0 * G * length * length / modulus * (1.5 * (length / depth).powi(2) + 1.2);
+    println!("\ncells across    error in sag");
+    let errors = [1, 2, 4].map(|across| {
+        let bar = json!({ "type": "box", "size": [length, depth, depth], "resolution": [5 * across + 1, across + 1, across + 1],
+            "youngs_modulus": modulus, "poissons_ratio": 0, "density": 1000, "pins": ["left"], "drag": 40 });
+        let mut world = world(&json!({ "bodies": [bar] }));
+        run(&mut world, 0.5);
+        let error = (-0.5 * depth - lowest(&world)) / exact - 1.0;
+        println!("{across:12}    {:+.2}%", 100.0 * error);
+        error.abs()
+    });
+    assert!(errors[0] < 0.05 && errors[2] < 0.01, "{errors:?}");
 }

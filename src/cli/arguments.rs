@@ -234,7 +234,7 @@ impl Length {
 #[derive(Args, Default)]
 #[command(next_help_heading = "In place of the rig's settings")]
 pub struct Overrides {
-    /// The largest RMS strain of a body's rigid links: 0.01 is 1%
+    /// The largest RMS strain of a body, beyond what its material gives: 0.01 is 1%
     #[arg(long, value_name = "STRAIN", allow_negative_numbers = true)]
     pub tolerance: Option<f64>,
     /// Fix the substeps of each frame, and turn the tolerance off

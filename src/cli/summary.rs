@@ -94,6 +94,8 @@ pub struct Tally {
     governed_energy: f64,
     strain_rms: f64,
     strain_max: f64,
+    whole_strain_rms: f64,
+    whole_strain_max: f64,
     log: Log,
 }
 
@@ -110,6 +112,9 @@ impl Tally {
         self.redone_substeps += stats.redone_substeps;
         self.strain_rms += stats.strain_rms;
         self.strain_max = self.strain_max.max(stats.strain_max);
+        let whole = world.whole_strain();
+        self.whole_strain_rms += whole.rms;
+        self.whole_strain_max = self.whole_strain_max.max(whole.max);
     }
 }
 
@@ -124,6 +129,8 @@ pub struct Summary {
     substeps_redone_mean: f64,
     strain_rms_mean: f64,
     strain_max: f64,
+    whole_strain_rms_mean: f64,
+    whole_strain_max: f64,
     energy_start: f64,
     energy_end: f64,
     energy_governed: f64,
@@ -147,6 +154,8 @@ impl Summary {
             substeps_redone_mean: tally.redone_substeps as f64 / component_steps,
             strain_rms_mean: tally.strain_rms / frames,
             strain_max: tally.strain_max,
+            whole_strain_rms_mean: tally.whole_strain_rms / frames,
+            whole_strain_max: tally.whole_strain_max,
             energy_start,
             energy_end: world.energy(),
             energy_governed: tally.governed_energy,
@@ -170,9 +179,11 @@ impl Display for Summary {
         )?;
         writeln!(
             f,
-            "strain    {}% mean RMS, {}% at worst, in rigid links",
+            "strain    {}% mean RMS, {}% at worst, beyond what the materials give; {}% and {}% in all",
             Rounded(100.0 * self.strain_rms_mean),
-            Rounded(100.0 * self.strain_max)
+            Rounded(100.0 * self.strain_max),
+            Rounded(100.0 * self.whole_strain_rms_mean),
+            Rounded(100.0 * self.whole_strain_max)
         )?;
         writeln!(
             f,

@@ -1,5 +1,6 @@
 //! The simulation itself. It knows nodes by index, and nothing of names, files or JSON.
 
+mod blow;
 mod collision;
 mod colouring;
 mod component;
@@ -11,6 +12,7 @@ mod medium;
 mod nodes;
 pub mod particles;
 mod parts;
+mod rigid;
 mod simd;
 mod solver;
 mod step_control;

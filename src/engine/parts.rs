@@ -103,10 +103,14 @@ pub struct Link {
     pub stiffness: f64,
     /// Along the link, in N·s/m.
     pub damping: f64,
+    /// The most that a rigid link bears, in N; infinite if it cannot break. Springs and beams are told their own.
+    pub strength: f32,
     /// Whether it is a strand to itself. Those of a truss gain nothing from longer ones.
     pub lone: bool,
     /// Whether it is left to the beams.
     pub beam: bool,
+    /// Whether it only shows a strain, as the edges of a solid's elements and of a weave's triangles do.
+    pub gauge: bool,
 }
 
 impl Link {

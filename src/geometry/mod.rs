@@ -1,10 +1,12 @@
 //! Shapes in space: boxes, trees of boxes, nearest points, rays, meshes, rotations and connection.
 
 mod bounds;
+mod cell;
 pub mod closest;
 mod crossing;
 mod lazy_tree;
 mod mesh;
+mod moments;
 mod placement;
 mod ray;
 mod repair;
@@ -18,15 +20,18 @@ mod tree;
 mod winding;
 
 pub use bounds::{Bounds, RoughBounds};
+pub use cell::Cell;
 pub use lazy_tree::LazyTree;
 pub use mesh::{Mesh, Side, area_normal, sides};
+pub use moments::Moments;
 pub use placement::Placement;
 pub use ray::Ray;
 pub use repair::Repaired;
 pub use ring::ring_point;
 pub use rng::Rng;
 pub use rotation::{
-    Turn, angle_about, angles, axes_toward, between, blend, orientation, rotation, turn_about, turn_between,
+    Turn, angle_about, angles, axes_toward, between, blend, nearest_rotation, orientation, rotation, turn_about,
+    turn_between,
 };
 pub use sets::DisjointSets;
 pub use shape::Shape;

@@ -61,6 +61,16 @@ pub fn axes_toward(x: Vector, y: Vector) -> Turn {
     Turn::new_normalize(Turn::from_basis_unchecked(&[x, z.cross(&x), z]).into_inner())
 }
 
+/// The rotation in a matrix's polar decomposition, by Newton's method (Higham 1986). `None` if it mirrors or flattens.
+pub fn nearest_rotation(matrix: Matrix3<f64>) -> Option<Matrix3<f64>> {
+    let mut turn = matrix * (3_f64.sqrt() / matrix.norm());
+    (turn.determinant() > 1e-3).then_some(())?;
+    while (turn.tr_mul(&turn) - Matrix3::identity()).norm_squared() > 1e-20 {
+        turn = (turn + turn.try_inverse()?.transpose()) * 0.5;
+    }
+    Some(turn)
+}
+
 /// A share of the way from one to the other, the short way round.
 pub fn blend(from: Turn, to: Turn, share: f64) -> Turn {
     Turn::new_normalize(from.into_inner() * (1.0 - share) + to.into_inner() * share.copysign(from.dot(&to)))

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 use super::node::check_name;
 use super::range::{FRACTION, MASS, NOT_NEGATIVE, POSITIVE, Range, SIGNED, STIFFNESS};
 use super::{
-    Bend, Bone, Curl, Limit, Link, Material, Motion, Muscles, Node, NodeRef, OneOrMany, Pin, Pose, Region, Slide,
-    Triple, Units, Up, Wheel, Worn, is_default,
+    Bend, Bone, Curl, Element, Limit, Link, Material, Motion, Muscles, Node, NodeRef, OneOrMany, Pin, Pose, Region,
+    Slide, Triple, Units, Up, Weave, Wheel, Worn, is_default,
 };
 use crate::error::{Checked, try_each};
 
@@ -18,8 +18,8 @@ pub struct Body {
     pub name: Option<String>,
     #[serde(rename = "type", skip_serializing_if = "is_default")]
     pub kind: BodyKind,
-    /// For a mesh, or what hair grows on: an OBJ, STL, PLY, OFF or glTF file. For a ragdoll: a skinned glTF
-    /// character. For a vehicle: a Rigs of Rods or JBeam file. Relative to the rig.
+    /// For a mesh, or what hair grows on: an OBJ, STL, PLY, OFF, glTF, MSH, VTK or VTU file. For a ragdoll: a skinned
+    /// glTF character. For a vehicle: a Rigs of Rods or JBeam file. Relative to the rig.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub file: Option<String>,
     /// Of a vehicle's file: the name of the section, or of the JBeam part, to load.
@@ -82,7 +82,13 @@ pub struct Body {
     /// For a solid, in place of `stiffness`, in Pa.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub youngs_modulus: Option<f64>,
-    /// For a solid: whether it keeps its volume. True by default, unless it has a `stiffness`.
+    /// For a solid: how much it narrows as it is stretched, from 0 to 0.499. By default 0.49, or 0 if it is not `incompressible`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub poissons_ratio: Option<f64>,
+    /// For a solid: the stress that damps it, for each unit of strain in a second, in Pa·s.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub viscosity: Option<f64>,
+    /// For a solid: whether it keeps its volume. True by default, unless it has a `stiffness` or a `poissons_ratio`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub incompressible: Option<bool>,
     /// For a mesh or a ball: whether it is filled. By default it is, unless it has a key for a sheet or is as open as a garment.
@@ -145,9 +151,9 @@ pub struct Body {
     /// Coulomb's coefficient; 0.5 by default.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub friction: Option<f64>,
-    /// Rebound speed over impact speed, from 0 to 1.
-    #[serde(skip_serializing_if = "is_default")]
-    pub restitution: f64,
+    /// Rebound speed over impact speed, from 0 to 1. By default 0, but a soft solid then rebounds as its material does.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub restitution: Option<f64>,
     /// The radius of its faces, and of nodes and links that state none, in m.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub node_radius: Option<f64>,
@@ -196,10 +202,13 @@ pub struct Body {
     pub bends: Vec<Bend>,
     /// Triangles of fabric, which resist stretch, shear and bending.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub weaves: Vec<super::Weave>,
+    pub weaves: Vec<Weave>,
     /// Boxes that keep their volume: eight corners each, with the first axis changing fastest.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub cells: Vec<[NodeRef; 8]>,
+    /// Tetrahedra and boxes of its `youngs_modulus`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub elements: Vec<Element>,
     /// Triangles, which are drawn and collide.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub faces: Vec<[NodeRef; 3]>,
@@ -257,7 +266,9 @@ impl Body {
             (STIFFNESS, "stiffness", self.stiffness),
             (STIFFNESS, "damping", self.damping),
             (NOT_NEGATIVE, "friction", self.friction),
-            (FRACTION, "restitution", Some(self.restitution)),
+            (FRACTION, "restitution", self.restitution),
+            (Range(0.0, 0.499), "poissons_ratio", self.poissons_ratio),
+            (STIFFNESS, "viscosity", self.viscosity),
             (NOT_NEGATIVE, "node_radius", self.node_radius),
             (NOT_NEGATIVE, "clip_time", self.clip_time),
             (POSITIVE, "mass_per_area", self.mass_per_area),
@@ -286,7 +297,8 @@ impl Body {
         self.worn.iter().try_for_each(|worn| worn.validate().map_err(|fault| fault.under("worn")))?;
         try_each("pins", &self.pins, Pin::validate)?;
         try_each("bends", &self.bends, Bend::validate)?;
-        try_each("weaves", &self.weaves, super::Weave::validate)?;
+        try_each("elements", &self.elements, Element::validate)?;
+        try_each("weaves", &self.weaves, Weave::validate)?;
         try_each("slides", &self.slides, Slide::validate)?;
         try_each("wheels", &self.wheels, Wheel::validate)?;
         try_each("bones", &self.bones, Bone::validate)?;

@@ -46,7 +46,7 @@ pub struct Collider {
     /// For a mesh: multiplies its lengths.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub scale: Option<f64>,
-    /// For a mesh: an OBJ, STL, PLY, OFF or glTF file, relative to the rig.
+    /// For a mesh: an OBJ, STL, PLY, OFF, glTF, MSH, VTK or VTU file, relative to the rig.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub file: Option<String>,
     /// For a mesh with no file, in m.

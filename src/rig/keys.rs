@@ -14,6 +14,8 @@ impl Body {
             ("solid", self.solid == Some(true)),
             ("density", self.density.is_some()),
             ("youngs_modulus", self.youngs_modulus.is_some()),
+            ("poissons_ratio", self.poissons_ratio.is_some()),
+            ("viscosity", self.viscosity.is_some()),
             ("incompressible", self.incompressible.is_some()),
             ("resolution", self.resolution.is_some() && self.kind == BodyKind::Mesh),
         ])
@@ -38,13 +40,17 @@ impl Body {
         const SOLIDS: &[BodyKind] = &[Box, Ball, Mesh];
         const MESHES: &[BodyKind] = &[Rope, Hair, Cloth, Box, Ball, Mesh];
         const SHEETS: &[BodyKind] = &[Cloth, Ball, Mesh];
-        let keys: [(&str, bool, &[BodyKind]); 29] = [
+        let elastic: &[BodyKind] = if self.elements.is_empty() { SOLIDS } else { &[Box, Ball, Mesh, Nodes] };
+        let keys: [(&str, bool, &[BodyKind]); 32] = [
             ("file", self.file.is_some(), &[Mesh, Ragdoll, Hair, Vehicle]),
             ("variant", self.variant.is_some(), &[Vehicle]),
             ("units", self.units.is_some(), &[Mesh, Hair]),
             ("up", self.up.is_some(), &[Mesh, Hair]),
             ("solid", self.solid.is_some(), &[Ball, Mesh]),
-            ("incompressible", self.incompressible.is_some(), SOLIDS),
+            ("incompressible", self.incompressible.is_some(), elastic),
+            ("poissons_ratio", self.poissons_ratio.is_some(), elastic),
+            ("viscosity", self.viscosity.is_some(), elastic),
+            ("elements", !self.elements.is_empty(), elastic),
             ("material", self.material.is_some(), SHEETS),
             ("mass_per_area", self.mass_per_area.is_some(), SHEETS),
             ("stretch", self.stretch.is_some(), SHEETS),
@@ -65,7 +71,7 @@ impl Body {
             ("length", self.length.is_some(), &[Rope, Hair]),
             ("height", self.height.is_some(), &[Ragdoll]),
             ("density", self.density.is_some(), &[Box, Ball, Mesh, Ragdoll]),
-            ("youngs_modulus", self.youngs_modulus.is_some(), SOLIDS),
+            ("youngs_modulus", self.youngs_modulus.is_some(), elastic),
             ("stiffness", self.stiffness.is_some(), MESHES),
             ("damping", self.damping.is_some(), MESHES),
         ];
@@ -82,6 +88,7 @@ impl Body {
         for (key, other, both) in [
             ("density", "mass", self.density.and(self.mass).is_some()),
             ("youngs_modulus", "stiffness", self.youngs_modulus.and(self.stiffness).is_some()),
+            ("viscosity", "damping", self.viscosity.and(self.damping).is_some()),
             ("mass_per_area", "mass", self.mass_per_area.and(self.mass).is_some()),
             ("stretch", "stiffness", self.stretch.is_some() && self.stiffness.is_some()),
             ("shear", "stiffness", self.shear.is_some() && self.stiffness.is_some() && self.kind != Cloth),
@@ -96,7 +103,11 @@ impl Body {
             }
         }
         let character = self.kind == Ragdoll && self.file.is_some();
+        let lacks_modulus = self.youngs_modulus.is_none() && (self.kind == Box || self.stiffness.is_some());
         for (key, needs, wanting) in [
+            ("poissons_ratio", "a `youngs_modulus`", self.poissons_ratio.is_some() && lacks_modulus),
+            ("viscosity", "a `youngs_modulus`", self.viscosity.is_some() && lacks_modulus),
+            ("elements", "a `youngs_modulus`", !self.elements.is_empty() && self.youngs_modulus.is_none()),
             ("clip", "a character: a ragdoll with a `file`", self.clip.is_some() && !character),
             (
                 "incompressible",

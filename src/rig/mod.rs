@@ -53,7 +53,7 @@ pub use motion::Motion;
 pub use muscles::{Muscles, Pose, PoseKeyframe, Tone};
 pub use node::Node;
 pub use script::{Cue, CueKind, LinkRef};
-pub use soft::{Bend, Curl, Material, Pin, Region, Units, Up, Worn};
+pub use soft::{Bend, Curl, Element, Material, Pin, Region, Units, Up, Worn};
 pub use solver::Solver;
 pub use text::Text;
 pub use weave::Weave;

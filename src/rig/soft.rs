@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::range::{FRACTION, NOT_NEGATIVE, POSITIVE, SIGNED, STIFFNESS};
+use super::range::{FRACTION, NOT_NEGATIVE, POSITIVE, Range, SIGNED, STIFFNESS};
 use super::{NodeRef, Triple};
 use crate::error::{Checked, Fault};
 
@@ -69,6 +69,26 @@ impl Bend {
             return Err(Fault::new("nodes", format!("needs three or four nodes, but has {}", self.nodes.len())));
         }
         STIFFNESS.check("stiffness", self.stiffness)
+    }
+}
+
+/// A part of a solid, which is at rest in the shape that its nodes are placed in.
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "an element, such as {\"nodes\": [0, 1, 2, 3]}")]
+pub struct Element {
+    /// The four corners of a tetrahedron; or the eight of a box, with its first axis changing fastest.
+    pub nodes: Vec<NodeRef>,
+    /// The share of it that the material fills; 1 by default.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fill: Option<f64>,
+}
+
+impl Element {
+    pub fn validate(&self) -> Checked {
+        if ![4, 8].contains(&self.nodes.len()) {
+            return Err(Fault::new("nodes", format!("needs four or eight nodes, but has {}", self.nodes.len())));
+        }
+        Range(1e-6, 1.0).check("fill", self.fill)
     }
 }
 

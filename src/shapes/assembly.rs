@@ -6,8 +6,9 @@ use super::beam::Extras;
 use super::character::Costume;
 use super::cover::Cover;
 use super::gear::Gear;
+use super::material::Elasticity;
 use super::skeleton::Bone;
-use crate::geometry::{Mesh, Vector};
+use crate::geometry::{Cell, Mesh, Vector};
 use crate::rig::{self, Limit, LinkKind};
 
 #[derive(Clone, Debug)]
@@ -155,6 +156,24 @@ pub struct Bend {
     pub stiffness: f64,
 }
 
+/// As [`rig::Element`].
+#[derive(Clone, Debug)]
+pub struct Element {
+    pub nodes: ArrayVec<u32, 8>,
+    pub fill: f64,
+}
+
+impl Element {
+    pub fn whole(nodes: impl IntoIterator<Item = u32>) -> Self {
+        Self { nodes: nodes.into_iter().collect(), fill: 1.0 }
+    }
+
+    /// Each with its lower node first.
+    pub fn edges(&self) -> impl Iterator<Item = [u32; 2]> {
+        Cell::edges(self.nodes.len()).map(|ends| ends.map(|end| self.nodes[end])).map(|[a, b]| [a.min(b), a.max(b)])
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Assembly {
     pub nodes: Vec<Node>,
@@ -164,6 +183,9 @@ pub struct Assembly {
     pub faces: Vec<[u32; 3]>,
     pub bends: Vec<Bend>,
     pub cells: Vec<[u32; 8]>,
+    pub elements: Vec<Element>,
+    /// Of those, if they were generated.
+    pub elasticity: Option<Elasticity>,
     /// Of a solid whose faces only come near its true shape, in m³.
     pub volume: Option<f64>,
     /// The mesh that rides on it.

@@ -84,7 +84,8 @@ impl Extras {
 /// How a link is simulated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LinkModel {
-    /// Any strength that it has is judged by its mean force over a frame.
+    /// If it has a strength, a rigid one gives and breaks within a frame; and a spring, which is then in a sheet that tears,
+    /// is judged by its mean force over the frame.
     Plain,
     /// A plain spring until it breaks, which it does within a substep.
     Snaps,

@@ -74,6 +74,10 @@ impl Body {
             beams: !tears && (body.beams || is_vehicle || assembly.calls_for_beams()),
             friction: body.friction.or(is_vehicle.then_some(import::VEHICLE_FRICTION)),
             restitution: body.restitution,
+            youngs_modulus: assembly.elasticity.map(|own| own.youngs_modulus).or(body.youngs_modulus),
+            viscosity: assembly.elasticity.map(|own| own.viscosity).or(body.viscosity),
+            poissons_ratio: body.poissons_ratio,
+            incompressible: body.incompressible.filter(|_| !assembly.elements.is_empty()),
             self_collision: collides_with_itself(body).then_some(true),
             muscles,
             groups: body.groups.clone(),
@@ -128,7 +132,7 @@ impl Body {
 
     /// A body of type `nodes` that expands to this one exactly.
     pub fn spelled_out(&self) -> rig::Body {
-        let Assembly { nodes, links, limits, gear, faces, bones, bends, cells, .. } = &self.assembly;
+        let Assembly { nodes, links, limits, gear, faces, bones, bends, cells, elements, .. } = &self.assembly;
         let refer = |&node: &u32| {
             nodes[node as usize].name.as_deref().map_or(NodeRef::Index(node), |name| NodeRef::Name(name.into()))
         };
@@ -155,6 +159,13 @@ impl Body {
                 .map(|bend| rig::Bend { nodes: bend.nodes.iter().map(refer).collect(), stiffness: bend.stiffness })
                 .collect(),
             cells: cells.iter().map(|cell| cell.each_ref().map(refer)).collect(),
+            elements: elements
+                .iter()
+                .map(|own| rig::Element {
+                    nodes: own.nodes.iter().map(refer).collect(),
+                    fill: Some(own.fill).filter(|&fill| fill < 1.0),
+                })
+                .collect(),
             faces: faces.iter().map(|face| face.each_ref().map(refer)).collect(),
             ..self.settings.clone()
         };

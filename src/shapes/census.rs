@@ -5,9 +5,9 @@ use crate::rig;
 
 #[derive(Clone, Debug)]
 pub struct Census {
-    /// The least strength of a plain link, in N; infinite if none can break.
+    /// The least strength of a plain spring, in N; infinite if none can break.
     pub weakest: f32,
-    /// Whether any is not plain, and so may fail within a frame.
+    /// Whether any may fail within a frame.
     pub may_fail: bool,
     pub broken: usize,
     /// The links that have one.
@@ -19,7 +19,8 @@ impl Census {
     pub fn of<'a, N: 'a>(links: impl IntoIterator<Item = &'a Link<N>>, body: Option<&rig::Body>) -> Self {
         let mut census = Self { weakest: f32::INFINITY, may_fail: false, broken: 0, actuators: Vec::new() };
         for (index, link) in links.into_iter().enumerate() {
-            if link.model(body) != LinkModel::Plain {
+            let is_rigid = link.spring.stiffness.is_infinite();
+            if link.model(body) != LinkModel::Plain || is_rigid && link.strength.is_finite() {
                 census.may_fail = true;
             } else if !link.broken {
                 census.weakest = census.weakest.min(link.strength);

@@ -1,6 +1,6 @@
 //! A woven sheet in the XZ plane: threads along X and Z, in cells that shear.
 
-use super::assembly::{Assembly, Spring};
+use super::assembly::{Assembly, Link, Spring};
 use super::fabric::Fabric;
 use super::size::resolution;
 use crate::error::Checked;
@@ -52,7 +52,13 @@ pub fn generate(body: &Body) -> Checked<Assembly> {
             // Alternate the diagonals, so that shading favours neither.
             cell.rotate_left((i + k) as usize % 2);
             if let Some(spring) = diagonal {
-                cloth.link(cell[0], cell[2], spring);
+                // A rigid diagonal bears load as a thread does, and so must tear as one does.
+                let strength = if spring.stiffness.is_finite() {
+                    f64::INFINITY
+                } else {
+                    fabric.tear * dx * dz / libm::hypot(dx, dz)
+                };
+                cloth.links.push(Link { strength: strength as f32, ..Link::rod([cell[0], cell[2]], spring) });
                 // Two that were rigid would keep the cell from folding.
                 if spring.stiffness.is_finite() {
                     cloth.link(cell[1], cell[3], spring);

@@ -2,11 +2,11 @@
 
 use std::f64::consts::PI;
 
-use super::assembly::{Assembly, Spring};
+use super::assembly::{Assembly, Element, Spring};
 use super::material::Material;
-use super::size::resolution;
+use super::size::{box_resolution, resolution};
 use crate::error::Checked;
-use crate::geometry::Vector;
+use crate::geometry::{Moments, Vector};
 use crate::rig::{Body, OneOrMany};
 
 /// The steps from a node to half of its neighbours: along edges, then along face diagonals.
@@ -18,8 +18,9 @@ const SIDES: [[&str; 2]; 3] = [["left", "right"], ["bottom", "top"], ["back", "f
 pub fn generate_box(body: &Body) -> Checked<Assembly> {
     let rigid = !body.states_stiffness();
     let size = Vector::from(OneOrMany::per_axis::<3>(body.size.as_ref(), "size", 1.0)?) * body.scale();
-    let lattice = Lattice { counts: resolution(body)?, rounded: false };
-    let mut assembly = lattice.build(body, size.product(), rigid, |point| point.component_mul(&size) * 0.5);
+    let lattice = Lattice { counts: box_resolution(body)? };
+    let moments = Moments::centred(size.product(), size.component_mul(&size) / 12.0);
+    let mut assembly = lattice.build(body, moments, rigid, |point| point.component_mul(&size) * 0.5);
     for (axis, names) in SIDES.into_iter().enumerate() {
         for (name, layer) in names.into_iter().zip([0, lattice.counts[axis] - 1]) {
             let nodes = lattice.places().filter(|place| place[axis] == layer).map(|place| lattice.index(place));
@@ -33,20 +34,20 @@ pub fn generate_ball(body: &Body) -> Checked<Assembly> {
     let [count] = resolution(body)?;
     let radius = body.radius.unwrap_or(0.5) * body.scale();
     let volume = 4.0 / 3.0 * PI * radius * radius * radius;
-    Ok(Lattice { counts: [count; 3], rounded: true }.build(body, volume, false, |point| {
+    let moments = Moments::centred(volume, Vector::repeat(radius * radius / 5.0));
+    let ball = Lattice { counts: [count; 3] }.build(body, moments, false, |point| {
         // Takes the cube's surface to the sphere's, and spreads the nodes fairly evenly.
         let squares = point.component_mul(&point);
         let pull_in = |p: f64, q: f64| (1.0 - 0.5 * (p + q) + p * q / 3.0).sqrt();
         let factors = Vector::from_fn(|axis, _| pull_in(squares[(axis + 1) % 3], squares[(axis + 2) % 3]));
         point.component_mul(&factors) * radius
-    }))
+    });
+    Ok(Assembly { volume: Some(volume), ..ball })
 }
 
 struct Lattice {
     /// The nodes along each axis.
     counts: [u32; 3],
-    /// Whether its edges and corners are pressed into a smooth surface.
-    rounded: bool,
 }
 
 type Place = [u32; 3];
@@ -66,34 +67,26 @@ impl Lattice {
         Some([along(0)?, along(1)?, along(2)?])
     }
 
-    /// The share of the cells around a link (or, with no step, a node) that are inside the body.
-    fn share(&self, place: Place, step: [i32; 3]) -> f64 {
-        let on_surface = |&axis: &usize| step[axis] == 0 && (place[axis] == 0 || place[axis] == self.counts[axis] - 1);
-        (0..3).filter(on_surface).take(if self.rounded { 1 } else { 3 }).map(|_| 0.5).product()
-    }
-
-    /// `shape` takes a point of the cube from −1 to 1 to its place in the body.
-    fn build(&self, body: &Body, volume: f64, rigid: bool, shape: impl Fn(Vector) -> Vector) -> Assembly {
-        let cells = Vector::from(self.counts.map(|count| f64::from(count - 1)));
-        let (material, spacing) = (Material::new(body, volume), libm::cbrt(volume / cells.product()));
-        let shares: f64 = self.places().map(|place| self.share(place, [0; 3])).sum();
-        let mut assembly = Assembly::new(body, 0.0);
-        assembly.volume = self.rounded.then_some(volume);
+    /// `shape` takes a point of the cube from −1 to 1 to its place in the body, which has these `moments`.
+    fn build(&self, body: &Body, moments: Moments, rigid: bool, shape: impl Fn(Vector) -> Vector) -> Assembly {
+        let counts = Vector::from(self.counts.map(|count| f64::from(count - 1)));
+        let material = Material::new(body, moments, libm::cbrt(moments.volume / counts.product()));
+        let spring = if rigid { Spring::RIGID } else { material.spring() };
+        let (mut assembly, mut cells) = (Assembly::new(body, 0.0), Vec::new());
         for place in self.places() {
-            let point = (Vector::from(place.map(f64::from)) * 2.0 - cells).component_div(&cells);
-            let mass = material.mass / shares * self.share(place, [0; 3]);
-            let node = assembly.node(shape(point), mass);
-            for step in NEIGHBOURS {
-                if let Some(other) = self.neighbour(place, step) {
-                    let spring = if rigid { Spring::RIGID } else { material.spring(spacing, self.share(place, step)) };
-                    assembly.link(node, self.index(other), spring);
-                }
+            let point = (Vector::from(place.map(f64::from)) * 2.0 - counts).component_div(&counts);
+            let node = assembly.node(shape(point), 0.0);
+            for other in NEIGHBOURS.into_iter().filter_map(|step| self.neighbour(place, step)) {
+                assembly.link(node, self.index(other), spring);
             }
             self.add_faces(place, &mut assembly);
-            if !rigid && material.incompressible && self.neighbour(place, [1; 3]).is_some() {
-                let corner = |bits: usize| self.index([0, 1, 2].map(|axis| place[axis] + (bits >> axis & 1) as u32));
-                assembly.cells.push(std::array::from_fn(corner));
-            }
+            let corner = |bits: usize| self.index([0, 1, 2].map(|axis| place[axis] + (bits >> axis & 1) as u32));
+            cells.extend(self.neighbour(place, [1; 3]).map(|_| Element::whole((0..8).map(corner))));
+        }
+        if rigid {
+            material.weigh(&mut assembly, &cells)
+        } else {
+            material.fill(&mut assembly, cells)
         }
         assembly
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::assembly::Assembly;
 use super::cover::{Cover, Seats};
-use super::{filling, openings, rope, sheet};
+use super::{filling, openings, rope, sheet, tetrahedra};
 use crate::error::{Checked, Fault};
 use crate::geometry::{Mesh, Repaired, Vector, Winding, nearest_of};
 use crate::import::Location;
@@ -24,7 +24,10 @@ struct Made {
 
 /// The body's file, scaled and with Y up. `folder` is what it is relative to.
 fn read(body: &Body, folder: &Location, warnings: &mut Vec<String>) -> Checked<Model> {
-    let file = body.file.as_ref().ok_or_else(|| Fault::new("", "a mesh needs a `file`: OBJ, STL, PLY, OFF or glTF"))?;
+    let file = body
+        .file
+        .as_ref()
+        .ok_or_else(|| Fault::new("", "a mesh needs a `file`: OBJ, STL, PLY, OFF, glTF, MSH, VTK or VTU"))?;
     let mut model =
         import::read_mesh(&import::beside(folder, file)).map_err(|error| Fault::new("file", error.to_string()))?;
     let doubt = doubt_of_size(body, model.bounds().size().max());
@@ -70,8 +73,14 @@ pub fn surface(body: &Body, folder: &Location, warnings: &mut Vec<String>) -> Ch
 pub fn generate(body: &Body, folder: &Location) -> Checked<Assembly> {
     let mut warnings = Vec::new();
     let model = read(body, folder, &mut warnings)?;
-    let Made { mut assembly, seats, is_used } =
-        if model.is_lines() { of_lines(body, &model)? } else { of_faces(body, &model, &mut warnings)? };
+    let keeps_tetrahedra = !model.tetrahedra.is_empty() && body.resolution.is_none() && body.sheet_key().is_none();
+    let Made { mut assembly, seats, is_used } = if model.is_lines() {
+        of_lines(body, &model)?
+    } else if keeps_tetrahedra {
+        of_tetrahedra(body, &model)?
+    } else {
+        of_faces(body, &model, &mut warnings)?
+    };
     assembly.warnings.splice(0..0, warnings);
 
     let node_of = |vertex: usize| is_used[vertex].then(|| seats.nearest_node(vertex));
@@ -91,6 +100,13 @@ pub fn generate(body: &Body, folder: &Location) -> Checked<Assembly> {
         objects: model.objects.into(),
     });
     Ok(assembly)
+}
+
+fn of_tetrahedra(body: &Body, model: &Model) -> Checked<Made> {
+    let (assembly, nodes) = tetrahedra::generate(body, &model.mesh, &model.tetrahedra)?;
+    let points: Vec<Vector> = assembly.nodes.iter().map(|node| node.position).collect();
+    let seats = on_nodes(&model.mesh.vertices, &nodes, &points);
+    Ok(Made { assembly, seats, is_used: nodes.iter().map(Option::is_some).collect() })
 }
 
 fn of_faces(body: &Body, model: &Model, warnings: &mut Vec<String>) -> Checked<Made> {

@@ -28,6 +28,7 @@ mod sheet;
 mod size;
 mod skeleton;
 mod tear;
+mod tetrahedra;
 mod vehicle;
 mod weave;
 mod written;
@@ -35,7 +36,7 @@ mod written;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-pub use assembly::{Assembly, Link, Node};
+pub use assembly::{Assembly, Element, Link, Node};
 pub use beam::{Extras, LinkModel};
 pub use body::Body;
 pub use cast::Roster;

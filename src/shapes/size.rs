@@ -1,6 +1,7 @@
 //! How large a body will be, worked out before it is made.
 
 use super::Assembly;
+use crate::engine::constraints::solid::MOST_ENTRIES;
 use crate::error::{Checked, Fault};
 use crate::memory;
 use crate::rig::{Body, BodyKind, OneOrMany};
@@ -12,9 +13,14 @@ const MOST_LINKS: f64 = 2e7;
 /// About the most that making a world takes for each, in bytes. Measured on cloth, rope, hair, lattices and ragdolls.
 const NODE_BYTES: f64 = 900.0;
 const LINK_BYTES: f64 = 200.0;
+const ELEMENT_BYTES: f64 = 2000.0;
+const MATRIX_ENTRY_BYTES: f64 = 24.0;
 const SELF_COLLISION_BYTES: f64 = 600.0;
 const BODY_BYTES: f64 = 10_000.0;
 const SKELETON_BYTES: f64 = 40_000.0;
+
+/// From this Young's modulus, in Pa, a solid is likely to need a matrix.
+const STIFF: f64 = 1e7;
 
 /// Of hair that states no `count`.
 pub const STRANDS: u32 = 200;
@@ -36,10 +42,26 @@ pub fn resolution<const AXES: usize>(body: &Body) -> Checked<[u32; AXES]> {
         BodyKind::Box => 6,
         BodyKind::Ball if body.sheet_key().is_some() => 6,
         BodyKind::Ball => 7,
-        BodyKind::Mesh => 12,
         _ => 20,
     };
     OneOrMany::per_axis(body.resolution.as_ref(), "resolution", usual)
+}
+
+/// The nodes along each axis of a box. By default, a soft one's cells are as near to cubes as two across its thinnest side allow.
+pub fn box_resolution(body: &Body) -> Checked<[u32; 3]> {
+    let mut counts = resolution(body)?;
+    if body.resolution.is_none() && body.youngs_modulus.is_some() {
+        let sides: [f64; 3] = OneOrMany::per_axis(body.size.as_ref(), "size", 1.0)?;
+        let (mut axes, mut cells) = ([0, 1, 2], counts.iter().map(|&count| f64::from(count - 1)).product::<f64>());
+        axes.sort_by(|&a, &b| sides[a].total_cmp(&sides[b]));
+        for (done, &axis) in axes.iter().enumerate() {
+            let room: f64 = axes[done..].iter().map(|&axis| sides[axis]).product();
+            let along = (sides[axis] * libm::pow(cells / room, ((3 - done) as f64).recip())).round().max(2.0);
+            counts[axis] = along as u32 + 1;
+            cells /= along;
+        }
+    }
+    Ok(counts)
 }
 
 impl Size {
@@ -57,7 +79,26 @@ impl Size {
     /// Of a braced lattice with this many nodes along each axis.
     pub fn of_lattice(counts: [f64; 3]) -> Self {
         let ([x, y, z], nodes) = (counts, counts.iter().product::<f64>());
-        Self { nodes, links: 9.0 * nodes - 5.0 * (x * y + y * z + z * x) + 2.0 * (x + y + z), overhead: 0.0 }
+        Self {
+            nodes,
+            links: 9.0 * nodes - 5.0 * (x * y + y * z + z * x) + 2.0 * (x + y + z),
+            overhead: nodes * ELEMENT_BYTES,
+        }
+    }
+
+    /// The same, of this body's material.
+    fn of_solid(body: &Body, counts: [f64; 3]) -> Self {
+        let lattice = Self::of_lattice(counts);
+        let slice = lattice.nodes / counts.into_iter().fold(1.0, f64::max);
+        let entries = 9.0 * lattice.nodes * slice;
+        let has_matrix = body.youngs_modulus >= Some(STIFF) && entries <= MOST_ENTRIES as f64;
+        let is_elastic = body.stiffness.is_none() && (body.kind != BodyKind::Box || body.youngs_modulus.is_some());
+        let matrix = if has_matrix { entries * MATRIX_ENTRY_BYTES } else { 0.0 };
+        Self { overhead: if is_elastic { lattice.overhead + matrix } else { 0.0 }, ..lattice }
+    }
+
+    pub fn of_tetrahedra(nodes: f64, tetrahedra: f64) -> Self {
+        Self { nodes, links: nodes + tetrahedra, overhead: tetrahedra * ELEMENT_BYTES }
     }
 
     /// Without what a file or a skeleton brings, which is known only once it is made.
@@ -69,9 +110,9 @@ impl Size {
             BodyKind::Rope => each(along()?, strand),
             BodyKind::Hair => each(along()? * f64::from(body.count.unwrap_or(STRANDS)), strand),
             BodyKind::Cloth => each(resolution::<2>(body)?.map(f64::from).iter().product(), 4.0),
-            BodyKind::Box => Self::of_lattice(resolution(body)?.map(f64::from)),
+            BodyKind::Box => Self::of_solid(body, box_resolution(body)?.map(f64::from)),
             BodyKind::Ball if body.sheet_key().is_some() => Self::of_sheet(10.0 * (along()? - 1.0).powi(2) + 2.0),
-            BodyKind::Ball => Self::of_lattice([along()?; 3]),
+            BodyKind::Ball => Self::of_solid(body, [along()?; 3]),
             BodyKind::Ragdoll if body.file.is_none() => Self::HUMAN,
             BodyKind::Nodes | BodyKind::Ragdoll | BodyKind::Mesh | BodyKind::Vehicle => Self::default(),
         };

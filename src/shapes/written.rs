@@ -1,10 +1,10 @@
 //! Adds what a rig writes out for a body, node by node, to what was generated.
 
-use super::assembly::{Assembly, Bend, Link, Node};
+use super::assembly::{Assembly, Bend, Element, Link, Node};
 use super::names::{Names, distinct};
 use super::{gear, skeleton};
 use crate::error::{Checked, Fault, try_each};
-use crate::geometry::{Vector, area_normal};
+use crate::geometry::{Cell, Vector, area_normal};
 use crate::rig::{self, NodeRef};
 
 /// Returns the names of all its nodes.
@@ -59,11 +59,14 @@ pub fn add(assembly: &mut Assembly, body: &rig::Body) -> Checked<Names> {
     assembly.cells.extend(try_each("cells", &body.cells, |cell| {
         distinct("", cell, find).map(|corners| std::array::from_fn(|corner| corners[corner]))
     })?);
+    assembly.elements.extend(try_each("elements", &body.elements, |element| {
+        Ok(Element { fill: element.fill.unwrap_or(1.0), ..Element::whole(distinct("nodes", &element.nodes, find)?) })
+    })?);
     gear::add_written(assembly, body, &mut names)?;
     Ok(names)
 }
 
-/// Refuses bends and cells that have no shape, and winds faces that hold gas outward.
+/// Refuses bends, cells and elements that have no shape, and winds faces that hold gas outward.
 pub fn check_shapes(assembly: &mut Assembly, body: &rig::Body) -> Checked {
     let at = |node: u32| assembly.nodes[node as usize].position;
     try_each("bends", &assembly.bends[assembly.bends.len() - body.bends.len()..], |bend| {
@@ -75,17 +78,19 @@ pub fn check_shapes(assembly: &mut Assembly, body: &rig::Body) -> Checked {
             .then_some(())
             .ok_or_else(|| Fault::new("nodes", "give a link of no length or a face of no area"))
     })?;
-    try_each("cells", &assembly.cells[assembly.cells.len() - body.cells.len()..], |cell| {
-        let edge =
-            |axis: usize| (0..8).map(|corner| at(cell[corner | axis]) - at(cell[corner & !axis])).sum::<Vector>();
-        let flat =
-            edge(1).dot(&edge(2).cross(&edge(4))).abs() <= 1e-6 * edge(1).norm() * edge(2).norm() * edge(4).norm();
-        if flat {
-            Err(Fault::new("", "has no volume; list its corners with the first axis changing fastest"))
-        } else {
-            Ok(())
-        }
-    })?;
+    let check_volume = |nodes: &[u32]| {
+        let cell = Cell::new(nodes.iter().copied().map(at));
+        let edges = cell.mean_edges();
+        // Under what a mesh file may have, so that its snapshot opens.
+        let least = 1e-11 * edges.column_iter().map(|edge| edge.norm()).product::<f64>();
+        let advice = if nodes.len() == 8 { "; list its corners with the first axis changing fastest" } else { "" };
+        (edges.determinant().abs().min(cell.volume()) > least)
+            .then_some(())
+            .ok_or_else(|| Fault::new("", format!("has no volume{advice}")))
+    };
+    try_each("cells", &assembly.cells[assembly.cells.len() - body.cells.len()..], |cell| check_volume(cell))?;
+    let written = &assembly.elements[assembly.elements.len() - body.elements.len()..];
+    try_each("elements", written, |element| check_volume(&element.nodes))?;
     if body.pressure.is_some() {
         let mut surface = assembly.surface();
         let (turned, _) = surface.orient();

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::plan::{Berth, Plan};
+use super::solids;
 use crate::engine::constraints::failure::Strength;
 use crate::engine::constraints::{angle, beam, bending, joint};
 use crate::engine::{
@@ -39,6 +40,15 @@ pub fn component(scene: &Scene, plan: &Plan, index: usize, executor: Executor) -
         blueprint.link_groups.push(plan.members[index].len() as u32);
         blueprint.group_count = plan.members[index].len() + 1;
     }
+    let is_material = |body: &shapes::Body| {
+        !body.assembly.faces.is_empty() || body.assembly.links.iter().all(|link| link.spring.stiffness.is_infinite())
+    };
+    blueprint.constraints.links.is_material = plan.members[index].iter().all(|&body| is_material(&scene.bodies[body]))
+        && plan.ties[index].iter().all(|&tie| scene.ties[tie].spring.stiffness.is_infinite());
+    blueprint.constraints.links.tears = plan.members[index].iter().any(|&body| scene.bodies[body].settings.tears);
+    if let [body] = plan.members[index][..] {
+        blueprint.constraints.restitution = Some(solids::bouncing(&scene.bodies[body]));
+    }
     Component::new(blueprint, index, executor)
 }
 
@@ -57,14 +67,14 @@ pub fn medium(rig: &rig::Document, wind: Vector) -> Medium {
     Medium { wind, gusts, air_density: air.density, water }
 }
 
-/// Adds the bends, cells and gas of the body that was just added, and what fluids act on.
+/// Adds the bends, solid and gas of the body that was just added, and what fluids act on.
 fn add_softness(blueprint: &mut Blueprint, berth: Berth, body: &shapes::Body, has_fluid: bool) {
     let (assembly, first, group) = (&body.assembly, berth.first_node as u32, blueprint.group_count as u32 - 1);
     for bend in &assembly.bends {
         let own = bending::Bend::new(&bend.nodes, |node| assembly.nodes[node as usize].position, bend.stiffness);
         blueprint.constraints.bends.push(bending::Bend { nodes: own.nodes.map(|node| first + node), ..own });
     }
-    blueprint.constraints.cells.extend(assembly.cells.iter().map(|cell| (cell.map(|node| first + node), group)));
+    solids::describe(&mut blueprint.constraints, body, first, group);
     let faces = || assembly.faces.iter().map(|face| face.map(|node| first + node)).collect();
     blueprint.constraints.pressure.extend(body.settings.pressure.map(|pressure| (faces(), pressure)));
     if has_fluid {
@@ -81,7 +91,8 @@ fn add_body(
     mesh: Option<Arc<CollisionMesh>>,
 ) {
     let (first, group, settings) = (berth.first_node as u32, blueprint.group_count as u32, &body.settings);
-    let (nodes, surface) = (body.assembly.nodes.iter(), surface(settings.friction, settings.restitution));
+    let (nodes, surface) =
+        (body.assembly.nodes.iter(), surface(settings.friction, settings.restitution.unwrap_or(0.0)));
     blueprint.nodes.extend(nodes.map(
         |&shapes::Node { position, velocity, mass, radius, friction, collides, pinned, .. }| engine::Node {
             position,
@@ -162,7 +173,7 @@ fn add_link<N>(
     if is_beam {
         blueprint.constraints.beams.push((index, beam(link)));
     } else if model == LinkModel::Snaps {
-        blueprint.constraints.links.push((index, strength(link)));
+        blueprint.constraints.links.strengths.push((index, strength(link)));
     }
     let (stiffness, damping) = (spring.stiffness, spring.damping);
     blueprint.links.push(engine::Link {
@@ -171,8 +182,10 @@ fn add_link<N>(
         rest_length,
         stiffness,
         damping,
+        strength: if link.spring.stiffness.is_infinite() && !is_beam { link.strength } else { f32::INFINITY },
         lone,
         beam: is_beam,
+        gauge: model == LinkModel::Plain && stiffness + damping == 0.0 && !link.broken,
     });
 }
 

@@ -1,5 +1,6 @@
 //! After a frame: breaks and tears what was overloaded in it, and reports that.
 
+use std::cmp::Ordering;
 use std::collections::HashSet;
 use std::sync::Arc;
 
@@ -11,7 +12,7 @@ use super::{LinkId, NodeId, World, build};
 use crate::engine::Source;
 use crate::engine::constraints::failure::{Failure, Overload};
 use crate::rig;
-use crate::shapes::{Link, LinkModel, Scene};
+use crate::shapes::{Body, Link, LinkModel, Scene};
 
 /// Something that gave way during a step. Times are the world's, in s, and forces are in N.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -44,7 +45,7 @@ pub enum Event {
         link: LinkId,
         /// When.
         time: f64,
-        /// Its mean over the step.
+        /// A rigid link's strength, or a spring's mean over the step.
         tension: f64,
     },
     /// A node was pulled off its rail.
@@ -65,12 +66,19 @@ impl Event {
         | Self::Derailed { time, .. }) = self;
         *time
     }
+
+    fn order(&self, other: &Self) -> Ordering {
+        let link = |event: &Self| if let Self::Broke { link, .. } = *event { Some(link) } else { None };
+        self.time().total_cmp(&other.time()).then(link(self).cmp(&link(other)))
+    }
 }
 
 /// What is to give way in one component. Links and slides are known by their places in it.
 #[derive(Default)]
 pub(super) struct Damage {
-    /// Plain links, or any that are cut, the worst first, each with its tension in N.
+    /// Rigid links of a body that tears, which gave and broke within the frame. Their times are the world's.
+    pub given: Vec<Overload>,
+    /// Plain springs, or any links that are cut, the worst first, each with its tension in N.
     pub overloaded: Vec<(usize, f64)>,
     /// If they are cut, all give way, and any sheet parts.
     pub cut: bool,
@@ -93,7 +101,15 @@ impl World {
             let events = &mut self.event_buffer.events.items;
             let mut damage = Damage { first_event: events.len(), ..Damage::default() };
             let link_id = |link: usize| self.scene.link_id(self.plan.locate(component, link));
+            let rips = |link: usize| {
+                let (Some(body), own) = self.plan.locate(component, link) else { return false };
+                let Body { settings, assembly, .. } = &*self.scene.bodies[body];
+                settings.tears && assembly.links[own].model(Some(settings)) == LinkModel::Plain && assembly.is_edge(own)
+            };
             self.simulation.components[component].take_failures(|failure| match failure {
+                Failure::Broke(own) if rips(own.link) => {
+                    damage.given.push(Overload { time: span.start + own.time, ..own })
+                }
                 Failure::Yielded(Overload { link, time, tension }) => {
                     events.push(Event::Yielded { link: link_id(link), time: span.start + time, tension });
                 }
@@ -103,10 +119,13 @@ impl World {
                 Failure::Derailed { slide } => damage.derailed.push(slide),
             });
             let snapped = events[damage.first_event..].iter().any(|event| matches!(event, Event::Broke { .. }));
+            // The engine tells of them in an order that depends on the vectors' width.
+            events[damage.first_event..].sort_by(Event::order);
+            damage.given.sort_by(|a, b| a.time.total_cmp(&b.time).then(a.link.cmp(&b.link)));
             if weakest.is_finite() {
                 damage.overloaded = self.overloaded(component, weakest.into());
             }
-            if snapped || !damage.overloaded.is_empty() || !damage.derailed.is_empty() {
+            if snapped || !damage.given.is_empty() || !damage.overloaded.is_empty() || !damage.derailed.is_empty() {
                 self.give_way(component, damage);
             }
         }
@@ -132,7 +151,11 @@ impl World {
     }
 
     /// Changes the scene, and builds the component again.
-    pub(super) fn give_way(&mut self, component: usize, Damage { overloaded, cut, derailed, first_event }: Damage) {
+    pub(super) fn give_way(
+        &mut self,
+        component: usize,
+        Damage { given, overloaded, cut, derailed, first_event }: Damage,
+    ) {
         let time = self.time();
         let (scene, old, events) = (Arc::make_mut(&mut self.scene), &*self.plan, &mut self.event_buffer.events.items);
         self.mould = Arc::default();
@@ -142,10 +165,30 @@ impl World {
             .iter()
             .map(|&body| (old.berths[body].first_node..).take(scene.bodies[body].assembly.nodes.len()).collect())
             .collect();
+        let node_counts: Vec<usize> = sources.iter().map(Vec::len).collect();
         let link_counts: Vec<usize> = members.iter().map(|&body| scene.bodies[body].assembly.links.len()).collect();
 
+        let mut rip = |scene: &mut Scene, index: usize, own: usize, time: f64, tension: f64| {
+            let (body, sources) =
+                (scene.body_mut(index), &mut sources[members.partition_point(|&member| member < index)]);
+            let node = body.assembly.rip(own)?;
+            sources.push(sources[node as usize]);
+            body.assembly.nodes[sources.len() - 1].name = body.node_names.add_unnamed();
+            // A balloon that rips lets its gas out.
+            body.settings.pressure = None;
+            Some(Event::Tore { link: scene.link_id((Some(index), own)), time, tension })
+        };
+        for &Overload { link, time, tension } in &given {
+            let (Some(index), own) = old.locate(component, link) else { continue };
+            // One that has gone with a new node hangs free already.
+            let is_old = |&end: &u32| (end as usize) < node_counts[members.partition_point(|&member| member < index)];
+            if scene.bodies[index].assembly.links[own].ends.iter().all(is_old) {
+                events.extend(rip(scene, index, own, time, tension));
+            }
+        }
+
         // What gives way unloads its neighbours, so they get another frame.
-        let (mut relieved, mut torn) = (HashSet::new(), false);
+        let mut relieved = HashSet::new();
         for (link, tension) in overloaded {
             let address @ (body, own) = old.locate(component, link);
             let link = scene.link_id(address);
@@ -161,14 +204,7 @@ impl World {
                 }
                 relieved.extend(ends.into_iter().filter(|_| parts || !cut));
                 if parts {
-                    let sources = &mut sources[members.partition_point(|&member| member < index)];
-                    if let Some(node) = body.assembly.rip(own) {
-                        sources.push(sources[node as usize]);
-                        body.assembly.nodes[sources.len() - 1].name = body.node_names.add_unnamed();
-                        events.push(Event::Tore { link, time, tension });
-                        // A balloon that rips lets its gas out.
-                        (body.settings.pressure, torn) = (None, true);
-                    }
+                    events.extend(rip(scene, index, own, time, tension));
                     continue;
                 }
             }
@@ -180,7 +216,8 @@ impl World {
             let slide = scene.body_mut(body).assembly.gear.slides.remove(slide - old.berths[body].first_slide);
             events.push(Event::Derailed { node: scene.node_id((body as u32, slide.node)), time });
         }
-        if !torn && !snapped && derailed.is_empty() {
+        let torn = events[first_event..].iter().any(|event| matches!(event, Event::Tore { .. }));
+        if given.is_empty() && !torn && !snapped && derailed.is_empty() {
             return;
         }
 
@@ -195,13 +232,20 @@ impl World {
         self.plan = Arc::new(Plan::new(scene));
         let mut rebuilt = build::component(&self.scene, &self.plan, component, self.executor());
         rebuilt.inherit(&[&self.simulation.components[component]], &nodes, &links, self.executor());
+        if !given.is_empty() {
+            rebuilt.shrink_back(&build::settings(self.solver, self.clock.last_seconds), self.executor());
+        }
         *self.simulation.components[component] = rebuilt;
     }
 }
 
 /// In N; infinite for a link that the engine judges. `body` is as for [`Link::model`].
 fn plain_strength<N>(link: &Link<N>, body: Option<&rig::Body>) -> f64 {
-    if link.model(body) == LinkModel::Plain { link.strength.into() } else { f64::INFINITY }
+    if link.model(body) == LinkModel::Plain && link.spring.stiffness.is_finite() {
+        link.strength.into()
+    } else {
+        f64::INFINITY
+    }
 }
 
 /// Marks the links that broke in the events from `first` on, and then adds the rest of their groups.

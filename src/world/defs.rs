@@ -146,6 +146,8 @@ impl BodyDef {
         damping(f64);
         /// For a solid, in Pa.
         youngs_modulus(f64);
+        /// For a solid: how much it narrows as it is stretched.
+        poissons_ratio(f64);
         /// For a sheet in N·m, and for a rope in N·m².
         bending(f64);
         /// For a sheet: the force per width that rips it, in N/m.

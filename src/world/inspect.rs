@@ -27,9 +27,9 @@ pub struct Node<'a> {
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
 pub struct Stats {
-    /// The RMS strain of all rigid links.
+    /// The solver's error: the RMS strain of rigid links, stiff sheets and solids, beyond what their material gives.
     pub strain_rms: f64,
-    /// The largest magnitude of strain in a rigid link.
+    /// The largest magnitude of that. Each solid counts by its own RMS.
     pub strain_max: f64,
     /// The components that were stepped, and not asleep.
     pub awake_islands: usize,

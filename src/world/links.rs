@@ -59,9 +59,26 @@ pub struct Beam {
 impl Link<'_> {
     /// Its stretch over its rest length, dividing by at least 1 mm. It is 0 if it is slack or broken.
     pub fn strain(&self) -> f64 {
-        let stretch = self.length - self.rest_length;
-        let bears = !self.broken && stretch * f64::from(build::acts(self.kind).sign()) >= 0.0;
-        if bears { stretch / self.rest_length.max(engine::Link::SHORTEST_GAUGE) } else { 0.0 }
+        if self.broken { 0.0 } else { strain_of(self.length, self.rest_length, self.kind) }
+    }
+}
+
+/// How far links are from their rest lengths, whether their material gives that or not.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct WholeStrain {
+    /// Of all that are not broken.
+    pub rms: f64,
+    /// The largest magnitude.
+    pub max: f64,
+}
+
+fn strain_of(length: f64, rest_length: f64, kind: LinkKind) -> f64 {
+    let stretch = length - rest_length;
+    if stretch * f64::from(build::acts(kind).sign()) < 0.0 {
+        0.0
+    } else {
+        stretch / rest_length.max(engine::Link::SHORTEST_GAUGE)
     }
 }
 
@@ -85,6 +102,24 @@ impl World {
     pub fn link(&self, id: LinkId) -> Result<Link<'_>> {
         let address = self.scene.link_address(id)?;
         Ok(self.loaded(address, &self.records(self.plan.place_of(&self.scene, address).0)))
+    }
+
+    /// Of the bodies' own links, and so of their sheets and solids too. [`World::stats`] has the part that is the solver's error.
+    pub fn whole_strain(&self) -> WholeStrain {
+        let (mut count, mut squares, mut max) = (0.0, 0.0, 0.0_f64);
+        for (component, members) in self.simulation.components.iter().zip(&self.plan.members) {
+            let histories = component.histories();
+            for (body, berth) in members.iter().map(|&body| (&self.scene.bodies[body], self.plan.berths[body])) {
+                for (link, place) in body.assembly.links.iter().zip(berth.first_link..).filter(|(link, _)| !link.broken)
+                {
+                    let [a, b] = link.ends.map(|end| component.position(berth.first_node + end as usize));
+                    let History { set, extension, .. } = histories.get(place).copied().unwrap_or_default();
+                    let strain = strain_of((b - a).norm(), link.rest_length + set + extension, link.kind);
+                    (count, squares, max) = (count + 1.0, squares + strain * strain, max.max(strain.abs()));
+                }
+            }
+        }
+        WholeStrain { rms: (squares / f64::max(count, 1.0)).sqrt(), max }
     }
 
     fn records(&self, component: usize) -> Records {

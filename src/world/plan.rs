@@ -31,7 +31,7 @@ pub struct Plan {
     pub tie_links: Vec<usize>,
     /// Each body that has a motion, with its pins.
     pub driven_pins: Vec<(usize, Vec<usize>)>,
-    /// Each component in which something can give way, with the least strength of a plain link of it, in N.
+    /// Each component in which something can give way, with the least strength of a plain spring of it, in N.
     pub fragile: Vec<(usize, f32)>,
     /// Admits all that a body might touch, but for planes. A body that it does not admit needs no collision mesh.
     pub company: Filter,

@@ -15,7 +15,8 @@ const SHEET: f64 = 900.0;
 pub fn of(body: &Body, mut rods: Vec<([u32; 2], f64)>, first_node: usize) -> Wetted {
     let (nodes, mut surface) = (&body.assembly.nodes, body.assembly.surface());
     surface.orient();
-    let closed = !surface.triangles.is_empty() && surface.open_edges() == 0;
+    let mut rim = surface.rim();
+    let closed = !surface.triangles.is_empty() && rim.is_empty();
     let enclosed = surface.volume();
     let fullness = body.settings.displacement.filter(|_| enclosed > 0.0).map_or(1.0, |volume| volume / enclosed);
     rods.retain(|rod| rod.1 > 0.0);
@@ -38,7 +39,15 @@ pub fn of(body: &Body, mut rods: Vec<([u32; 2], f64)>, first_node: usize) -> Wet
     if closed || !body.skeleton.bones.is_empty() {
         volumes = nodes.iter().map(|node| if closed { 0.0 } else { node.mass / FLESH }).collect();
     }
-    let ends = rods.iter_mut().flat_map(|rod| &mut rod.0);
+    let ends = rods.iter_mut().flat_map(|rod| &mut rod.0).chain(rim.as_flattened_mut());
     surface.triangles.as_flattened_mut().iter_mut().chain(ends).for_each(|node| *node += first_node as u32);
-    Wetted { nodes: first_node..first_node + nodes.len(), faces: surface.triangles, closed, fullness, rods, volumes }
+    Wetted {
+        nodes: first_node..first_node + nodes.len(),
+        faces: surface.triangles,
+        closed,
+        rim,
+        fullness,
+        rods,
+        volumes,
+    }
 }

@@ -182,3 +182,11 @@ fn a_large_mesh_gives_the_same_bits_on_any_threads_and_after_a_snapshot() {
     let expected = after(world);
     assert!(others.into_iter().all(|other| after(other) == expected));
 }
+
+#[test]
+fn an_irregular_sheet_hangs_whole_by_a_quarter_of_what_tears_it() {
+    let sheet = Sheet::irregular([40, 40], 0.025);
+    let pins = sheet.select(|point| point.z == 0.0);
+    let keys = json!({ "pins": pins, "tear": 4.0 * MASS * G, "self_collision": false });
+    watch(&mut sheet.world(keys, sideways()), 0.5, |world| assert_eq!(world.events(), []));
+}

@@ -19,6 +19,9 @@ pub trait Carrier: Sync {
     fn nodes(&self) -> &Nodes;
     fn nodes_mut(&mut self) -> &mut Nodes;
     fn nearby(&self) -> &Nearby;
+    fn nearby_mut(&mut self) -> &mut Nearby;
+    /// Whether it is free, and takes a blow as one rigid body.
+    fn is_rigid(&self) -> bool;
     /// Whether it is a few nodes and rigid links, which does not bounce; and one more pass of projection for the present kick.
     fn is_small_and_rigid(&self) -> bool;
     fn project_again(&mut self, now: Now);

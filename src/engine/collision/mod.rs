@@ -37,7 +37,7 @@ pub use finder::Finder;
 pub use gap::{Four, Gap, Meeting, moved};
 pub use member::{Carrier, Shapes};
 pub use mesh::{CollisionMesh, FACE, LEAF_SIZE};
-pub use nearby::Nearby;
+pub use nearby::{Hit, Nearby};
 pub use nodes::Depths;
 pub use outline::{Kin, Outline};
 pub use overlap::{SHALLOW_DEPTH, Still, are_interpenetrating, way_out};

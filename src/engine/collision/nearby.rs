@@ -8,7 +8,7 @@ use super::nodes::{Account, Block, CRUSHING, Collide, Depths, Obstacle};
 use super::solid::Solid;
 use super::touch::Tally;
 use crate::engine::nodes::{FreeFall, Nodes};
-use crate::engine::simd::{Column, MAX_WIDTH, Quad, Triple, in_lane};
+use crate::engine::simd::{Column, MAX_WIDTH, Quad, Triple, in_lane, set_lane};
 use crate::engine::substep::Drift;
 use crate::engine::{
     Chunks, Executor, NODES_IN_A_RUN, Node, Party, SolverState, StepContext, Substep, Vector, runs, runs_mut,
@@ -27,6 +27,27 @@ pub struct Approach {
     /// Out of the collider.
     pub normal: Triple<f32>,
     end: Triple<f32>,
+}
+
+/// A node that the coming drift would take into a solid collider, if nothing changed its velocity.
+#[derive(Clone, Copy)]
+pub struct Hit {
+    pub node: usize,
+    obstacle: usize,
+    /// Where it touches, from the collider's centre, in m.
+    arm: Triple<f32>,
+    /// Out of the collider.
+    pub normal: Vector,
+    /// Before the drift, in m.
+    pub gap: f64,
+    /// In m/s: that of the surface as the observer sees it, and the node's toward it.
+    pub surface_velocity: Vector,
+    pub speed: f64,
+    /// Of the two together.
+    pub friction: f64,
+    pub restitution: f64,
+    /// Whether the collider does.
+    pub moves: bool,
 }
 
 /// Nodes are known by their place in the component's arrays.
@@ -243,6 +264,49 @@ impl Nearby {
     pub fn surface(&self, obstacle: usize, node: usize, approach: Approach, duration: f32) -> (Vector, f64) {
         let (velocity, root_friction) = self.obstacles[obstacle].surface_at(approach.end, duration);
         (velocity.widened(), (root_friction * self.blocks[node / MAX_WIDTH].root_friction[node % MAX_WIDTH]).into())
+    }
+
+    /// Of the obstacles that neither recoil nor give way. Nodes that would end within `margin` of one, in m, count too.
+    pub fn hits<'a>(
+        &'a self,
+        state: &'a SolverState,
+        Substep { duration, .. }: Substep,
+        margin: f32,
+    ) -> impl Iterator<Item = Hit> + 'a {
+        let firm = self.obstacles.iter().enumerate().filter(|(_, own)| !own.recoils() && !own.gives_way);
+        firm.flat_map(move |(obstacle, own)| {
+            let approaches =
+                (0..self.owners.len()).map(move |node| (node, self.approach(obstacle, node, state, duration)));
+            let hitting = approaches
+                .filter(move |(node, approach)| approach.depth > -margin && self.stops(obstacle, *node, state));
+            hitting.map(move |(node, approach)| {
+                let (block, lane, normal) =
+                    (&self.blocks[node / MAX_WIDTH], node % MAX_WIDTH, approach.normal.widened());
+                let (surface_velocity, friction) = self.surface(obstacle, node, approach, duration);
+                let speed = (surface_velocity - state.velocity_of(node)).dot(&normal);
+                Hit {
+                    node,
+                    obstacle,
+                    arm: own.arm_to(approach.end + approach.normal * (approach.depth - block.radius[lane])),
+                    normal,
+                    gap: speed * f64::from(duration) - f64::from(approach.depth),
+                    surface_velocity,
+                    speed,
+                    friction,
+                    restitution: block.restitution[lane].max(own.restitution).into(),
+                    moves: own.moves,
+                }
+            })
+        })
+    }
+
+    /// Counts an impulse that was given at a hit as its collider's. It is per kg of the node, in m/s.
+    pub fn credit(&mut self, hit: &Hit, given: Vector) {
+        let (account, lane) =
+            (&mut self.accounts[hit.node / MAX_WIDTH * self.obstacles.len() + hit.obstacle], hit.node % MAX_WIDTH);
+        let total = in_lane(&account.given, lane) + given;
+        set_lane(&mut account.given, lane, total);
+        hit.arm.store(&mut account.arm, lane);
     }
 
     /// Moves the nodes through a substep, and out of the obstacles.

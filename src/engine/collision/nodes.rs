@@ -49,7 +49,7 @@ pub struct Account {
 #[derive(Clone, Copy)]
 pub struct Obstacle {
     pub solid: Solid,
-    moves: bool,
+    pub moves: bool,
     /// Whether it lets in nodes that are being crushed against it.
     pub gives_way: bool,
     /// Its centre in m, the velocity of that during the drift in m/s, and any spin in rad/s.
@@ -60,7 +60,7 @@ pub struct Obstacle {
     fall: Vector3<f32>,
     gravity: Vector3<f32>,
     root_friction: f32,
-    restitution: f32,
+    pub restitution: f32,
     /// In 1/kg; zero unless it gives way.
     inverse_mass: f32,
 }
@@ -90,10 +90,21 @@ impl Obstacle {
         })
     }
 
+    /// Whether it has a mass.
+    pub fn recoils(&self) -> bool {
+        self.inverse_mass > 0.0
+    }
+
+    /// From its centre, in m.
+    #[inline]
+    pub fn arm_to(&self, point: Triple<f32>) -> Triple<f32> {
+        point - Triple::splat((), self.center)
+    }
+
     /// The velocity of a point that it carries over a drift of `h` seconds, and the root of its friction.
     #[inline]
     pub fn surface_at(&self, point: Triple<f32>, h: f32) -> (Triple<f32>, f32) {
-        (self.velocity_at((), point - Triple::splat((), self.center), h), self.root_friction)
+        (self.velocity_at((), self.arm_to(point), h), self.root_friction)
     }
 
     /// Over a drift of `h` seconds, of the point that ends it at `arm` from the centre.
@@ -273,7 +284,7 @@ impl<L: Lanes> Nodes<'_, L> {
                 let pull = -Triple::splat(cpu, obstacle.gravity).dot(normal);
                 let (speed, height) = impact.bounce(cpu, substep, pull, restitution);
                 (stop, lift) = (stop + speed, lift + height);
-                if obstacle.inverse_mass > 0.0 {
+                if obstacle.recoils() {
                     // Its recoil makes up its share of an impact. A steady load it bears whole.
                     let recoil = L::splat(cpu, obstacle.inverse_mass);
                     let sudden = approach.smaller(earlier_approach).larger(zero) + speed;

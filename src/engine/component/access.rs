@@ -45,11 +45,15 @@ impl Component {
         self.system.energy(gravity).total() + self.system.reserve_energy(&self.system.nodes.now.positions)
     }
 
-    /// Of each group's rigid links, and then of the rigid beams and the stiff weaves.
+    /// Of each group's rigid links and stiff springs, and then of the rigid beams, the stiff weaves and the solids.
     pub fn strains(&self) -> impl Iterator<Item = Strain> {
         let constraints = &self.system.constraints;
-        let others = [constraints.beams.strain(&self.system.nodes.now.positions), constraints.weaves.strain()];
-        constraints.links.strains.iter().copied().chain(others)
+        let others = [
+            constraints.beams.strain(&self.system.nodes.now.positions),
+            constraints.weaves.strain(),
+            constraints.solids.strain(),
+        ];
+        constraints.links.strains.iter().chain(&constraints.links.excess.strains).copied().chain(others)
     }
 
     /// The group that is furthest from meeting its constraints, and its error.

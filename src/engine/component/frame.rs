@@ -35,6 +35,7 @@ impl System {
     /// The kick at `time`, in s from the start of the frame.
     pub fn kick(&mut self, substep: Substep, time: f64, context: &StepContext) {
         self.nodes.begin_kick(substep, time);
+        self.nearby.place_obstacles((substep, time + f64::from(substep.duration)), &self.nodes.observer, context);
         if substep.closes {
             self.nodes.store_positions(context.settings.seconds, context.executor);
         }
@@ -50,7 +51,6 @@ impl System {
             stage!(constraints, project(kick, if iteration == 0 { Round::First } else { Round::Later }));
         }
         stage!(constraints, end_kick(kick));
-        self.nearby.place_obstacles((substep, time + f64::from(substep.duration)), &self.nodes.observer, context);
     }
 
     /// One more pass of projection, after contact has changed what a kick left.
@@ -64,7 +64,7 @@ impl System {
         let until = time + f64::from(substep.duration);
         let earlier = self.keeps_earlier(substep).then_some(&self.nodes.earlier[..]);
         let Depths { still, moving } = self.nearby.drift(&mut self.nodes.state, earlier, substep, context.executor);
-        stage!(self.constraints, end_drift(&mut self.nodes, substep, until, context));
+        stage!(self.constraints, end_drift(&mut self.nodes, &mut self.nearby, substep, until, context));
         self.outcome.driven |= moving > 0.0;
         self.outcome.held |= still.max(moving) > 0.0;
         self.outcome.pushed |= moving > 0.0;
@@ -137,8 +137,8 @@ impl System {
     ) -> (&'a mut Constraints, Kick<'a>) {
         let is_blown = context.medium.is_windy() && self.feels_wind();
         let wind = if is_blown { context.medium.wind_at(context.time + time) } else { Vector::zeros() };
-        let Self { nodes, constraints, method, outcome, errors, .. } = self;
-        (constraints, Kick { nodes, substep, time, wind, method: *method, context, outcome, errors })
+        let Self { nodes, nearby, constraints, method, outcome, errors, .. } = self;
+        (constraints, Kick { nodes, nearby, substep, time, wind, method: *method, context, outcome, errors })
     }
 
     fn keeps_earlier(&self, substep: Substep) -> bool {

@@ -2,6 +2,7 @@
 
 mod access;
 mod frame;
+mod landing;
 mod reactions;
 mod sleep;
 mod state;
@@ -13,9 +14,11 @@ use sleep::SleepTimer;
 pub use state::{ComponentState, Source, WarmStart};
 pub use system::{Blueprint, System};
 
+use super::constraints::failure::MOST_GIVE;
+use super::constraints::restitution::Restitution;
 use super::constraints::{Constraint, Demands};
 use super::step_control::{Shortfall, StepBounds};
-use super::{Body, Executor, Settings, StepContext, Vector};
+use super::{Body, Executor, Medium, Settings, StepContext, Vector};
 use crate::engine::collision::{Carrier, Collider, Nearby, Now, Tally};
 use crate::engine::contact::ContactSolver;
 use crate::engine::nodes::Nodes;
@@ -103,13 +106,26 @@ impl Component {
         }
     }
 
+    /// The solver's error must be well under what a link may give. It would be taken for that, and its correction for a load.
+    pub(super) fn loosest_tolerance(&self) -> f64 {
+        let constraints = &self.system.constraints;
+        if constraints.links.may_break_by_error(constraints.weaves.are_stiff()) {
+            0.1 * MOST_GIVE
+        } else {
+            f64::INFINITY
+        }
+    }
+
     pub(super) fn step_bounds(&self, context: &StepContext) -> StepBounds {
         let System { nodes, constraints, .. } = &self.system;
         let settings = Settings { seconds: context.settings.seconds / context.settings.share, ..*context.settings };
         let (usual, mut demands) = (StepContext { settings: &settings, ..*context }, Demands::default());
         constraints.each(|kind| kind.demand(nodes, &usual, &mut demands));
+        if !constraints.solids.is_empty() && self.may_be_landing(context) {
+            demands.at_least(constraints.solids.substeps_for_a_blow(&settings));
+        }
         let links = &constraints.links;
-        let is_rigid = links.has_rigid() || demands.sequential > 0;
+        let is_rigid = links.are_projected() || demands.sequential > 0;
         StepBounds {
             accurate: demands.substeps(),
             stable: links.stable_substeps(context.settings.seconds),
@@ -209,6 +225,23 @@ impl Component {
         }
     }
 
+    /// For one that was built anew with links whole that had broken and stretched. Pulled in by their error, its scraps would be shot
+    /// away, so they are moved back and given no speed.
+    pub fn shrink_back(&mut self, settings: &Settings, executor: Executor) {
+        let (medium, impulses) = (&Medium::default(), self.impulses());
+        self.system.relax(&StepContext {
+            settings,
+            gravity: Vector::zeros(),
+            medium,
+            time: 0.0,
+            colliders: &[],
+            executor,
+        });
+        // What moved them was no force.
+        self.system.constraints.links.restore_impulses(|link| impulses[link]);
+        self.system.note_move();
+    }
+
     pub fn arrive(&mut self, arrival: Arrival) {
         self.arrival = self.arrival.max(arrival);
         self.disturb();
@@ -241,6 +274,15 @@ impl Carrier for Box<Component> {
     #[inline(always)]
     fn nearby(&self) -> &Nearby {
         &self.system.nearby
+    }
+
+    fn nearby_mut(&mut self) -> &mut Nearby {
+        &mut self.system.nearby
+    }
+
+    #[inline(always)]
+    fn is_rigid(&self) -> bool {
+        matches!(self.system.constraints.restitution, Restitution::Rigid(_))
     }
 
     fn is_small_and_rigid(&self) -> bool {

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::sleep::SleepTimer;
 use super::{Arrival, Component};
 use crate::engine::collision::{ContactCache, Key};
+use crate::engine::constraints::Constraint;
 use crate::engine::constraints::beam::History;
 use crate::engine::energy::Budget;
 use crate::engine::step_control::StepController;
@@ -162,6 +163,8 @@ impl Component {
             body.cached_contacts.iter_mut().for_each(|(_, cache)| cache.turn(movement.rotation));
         }
         self.recall(state, executor).expect("the state is its own");
+        // A bounce does not go on in another place.
+        self.system.constraints.restitution.set_warm_start(&[]);
         self.arrive(Arrival::Moved);
     }
 

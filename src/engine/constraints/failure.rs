@@ -1,5 +1,8 @@
 //! When something gives way within a frame, and how that is told.
 
+/// A rigid link that is held at its strength gives, and breaks once it has given this share of its length.
+pub const MOST_GIVE: f64 = 0.01;
+
 /// Past either of these, it breaks. Each may be infinite.
 #[derive(Clone, Copy, Debug)]
 pub struct Strength {

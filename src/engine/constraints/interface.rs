@@ -1,6 +1,7 @@
 //! What the engine asks of a kind of constraint or force.
 
 use super::failure::Failure;
+use crate::engine::collision::{Hit, Nearby};
 use crate::engine::energy::Energy;
 use crate::engine::nodes::Nodes;
 use crate::engine::{Executor, Link, Method, Node, Round, StepContext, Substep, Vector};
@@ -69,7 +70,15 @@ pub trait Constraint {
     fn end_kick(&mut self, kick: &mut Kick) {}
 
     /// May move the nodes, which have drifted until `time`, in s from the start of the frame.
-    fn end_drift(&mut self, nodes: &mut Nodes, substep: Substep, time: f64, context: &StepContext) {}
+    fn end_drift(
+        &mut self,
+        nodes: &mut Nodes,
+        nearby: &mut Nearby,
+        substep: Substep,
+        time: f64,
+        context: &StepContext,
+    ) {
+    }
 
     /// Ends an attempt, having been measured at `nodes.next`: adds its elastic energy and its work, and raises each group's error.
     fn conclude(&self, nodes: &Nodes, outcome: &mut Outcome, errors: &mut [f64]) {
@@ -147,6 +156,8 @@ impl Demands {
 /// One kick of one component.
 pub struct Kick<'a> {
     pub nodes: &'a mut Nodes,
+    /// As they will be at the end of the drift.
+    pub nearby: &'a mut Nearby,
     pub substep: Substep,
     /// In s from the start of the frame.
     pub time: f64,
@@ -160,6 +171,14 @@ pub struct Kick<'a> {
 }
 
 impl Kick<'_> {
+    /// Counts an impulse that the nodes have been given at a hit, in N·s, as its collider's.
+    pub fn credit(&mut self, hit: &Hit, impulse: Vector) {
+        self.nearby.credit(hit, impulse * f64::from(self.substep.counted) / self.nodes.masses[hit.node]);
+        self.outcome.held = true;
+        self.outcome.driven |= hit.moves;
+        self.outcome.pushed |= hit.moves;
+    }
+
     /// What the velocities are relative to before gravity acts in it, in m/s.
     pub fn earlier_observer_velocity(&self) -> Vector {
         self.nodes.observer.velocity(self.time - f64::from(self.substep.velocity_age()))
@@ -174,6 +193,10 @@ pub struct Outcome {
     pub work: f64,
     /// The peak of tension × substep² × inverse mass / length, which is unstable past 1.
     pub load: f32,
+    /// Whether a solid got too far from the shape that its filter is of, and blew up.
+    pub is_filter_lost: bool,
+    /// The speed that a node at rest may seem to have, in m/s.
+    pub tremor: f64,
     /// Whether a pin or a collider acted.
     pub held: bool,
     /// Whether one that moves did, or the wind or a winch, doing work that is not counted.
@@ -194,6 +217,8 @@ impl Outcome {
             energy: self.energy + other.energy,
             work: self.work + other.work,
             load: self.load.max(other.load),
+            is_filter_lost: self.is_filter_lost || other.is_filter_lost,
+            tremor: self.tremor.max(other.tremor),
             held: self.held || other.held,
             driven: self.driven || other.driven,
             pushed: self.pushed || other.pushed,

@@ -16,8 +16,10 @@ mod interface;
 pub mod joint;
 pub mod pin;
 pub mod pressure;
+pub mod restitution;
 pub mod skin;
 pub mod slider;
+pub mod solid;
 mod stability;
 pub mod volume;
 pub mod weave;
@@ -75,6 +77,7 @@ macro_rules! kinds {
 // Within a stage, kinds act in this order, and a later one has the last word. Forces that depend on velocity come before `pins`,
 // which is where gravity acts. Projection ends with `links`, whose strain is what the tolerance is of.
 kinds! {
+    restitution: restitution::Restitution,
     drag: drag::Drag,
     aero: aero::Exposure,
     pressure: pressure::Gases,
@@ -82,6 +85,7 @@ kinds! {
     angles: angle::Angles,
     cells: volume::Cells,
     sliders: slider::Sliders,
+    solids: solid::Solids,
     bends: bending::Bends,
     beams: beam::Beams,
     pins: pin::Pins,

@@ -1,6 +1,7 @@
 //! Keeps the nodes of clothing near their places on a body, and out of it.
 
 use super::{Constraint, Outcome, Site};
+use crate::engine::collision::Nearby;
 use crate::engine::nodes::{Nodes, narrow};
 use crate::engine::{SolverState, StepContext, Substep, Vector};
 
@@ -54,7 +55,7 @@ impl Constraint for SkinConstraints {
         outcome.driven |= self.0.iter().any(|own| own.places[0] != own.places[1]);
     }
 
-    fn end_drift(&mut self, nodes: &mut Nodes, substep: Substep, time: f64, context: &StepContext) {
+    fn end_drift(&mut self, nodes: &mut Nodes, _: &mut Nearby, substep: Substep, time: f64, context: &StepContext) {
         let fallen = nodes.observer.displacement(time);
         for own in &self.0 {
             let position =

@@ -19,6 +19,8 @@ impl Resolution {
     pub const STABLE: Self = Self { radians: 1.4 };
     /// For a force whose stiffness adds to that of springs.
     pub const STABLE_BESIDE_SPRINGS: Self = Self { radians: 1.2 };
+    /// For an element of a solid, whose frequency is a generous bound. It leaves a quarter of the limit to damping.
+    pub const ELEMENT: Self = Self { radians: 1.7 };
     /// A period is right to 2%.
     pub const ROUGH: Self = Self { radians: 0.7 };
     /// For a force that ends abruptly, as buoyancy does at the surface.
@@ -186,8 +188,10 @@ mod tests {
             rest_length: 1.0,
             stiffness: STIFFNESS,
             damping,
+            strength: f32::INFINITY,
             lone: false,
             beam: false,
+            gauge: false,
         };
         ((0..count).map(node).collect(), (1..count).map(link).collect())
     }

@@ -1,4 +1,4 @@
-//! Spreads an impact through a small rigid body within its substep.
+//! Spreads an impact through a small rigid body within its substep, where what it hits is not rigid and so takes no [blow](super::blows).
 //!
 //! A contact stops only the nodes that it is on. The body's links would then be strained by the rest, and spring back. So links and
 //! contacts take turns until the whole body has felt the blow.
@@ -51,24 +51,28 @@ impl ContactSolver {
         self.struck = struck;
     }
 
+    /// Within a frame, the velocities of a loaded body are mostly its links' corrections. So those of its start are asked.
+    pub(super) fn is_fast(&self, row: &Row, components: &[impl Carrier], now: Now) -> bool {
+        let mut velocity = row.offset / now.duration;
+        for (&point, weight) in row.points.iter().zip(row.weights).filter(|(point, _)| **point != FIXED) {
+            let Point { member, node, .. } = self.points.all[point as usize];
+            let nodes = components[self.finder.shapes.members[member as usize].component].nodes();
+            velocity += nodes.now.velocities[node as usize] * weight;
+        }
+        -velocity.dot(&row.normal) > IMPACT_SPEED
+    }
+
     /// Lists, in order, the small rigid bodies that have just had an impact.
     fn find_struck(&self, components: &[impl Carrier], now: Now, struck: &mut Vec<u32>) {
         let is_small_and_rigid = |&shape: &u32| {
             let member = self.finder.shapes.members.get(shape as usize);
             member.is_some_and(|member| member.mesh.closed && components[member.component].is_small_and_rigid())
         };
-        // Within a frame, the velocities of a loaded body are mostly its links' corrections. So those of its start are asked.
-        let is_fast = |row: &Row| {
-            let mut velocity = row.offset / now.duration;
-            for (&point, weight) in row.points.iter().zip(row.weights).filter(|(point, _)| **point != FIXED) {
-                let Point { member, node, .. } = self.points.all[point as usize];
-                let nodes = components[self.finder.shapes.members[member as usize].component].nodes();
-                velocity += nodes.now.velocities[node as usize] * weight;
-            }
-            -velocity.dot(&row.normal) > IMPACT_SPEED
-        };
-        let pushing =
-            self.rows.iter().zip(&self.origins).filter(|(row, _)| row.lift > LEAST_BLOW * now.duration && is_fast(row));
+        let pushing = self
+            .rows
+            .iter()
+            .zip(&self.origins)
+            .filter(|(row, _)| row.lift > LEAST_BLOW * now.duration && self.is_fast(row, components, now));
         let impacts = pushing
             .map(|(_, origin)| &self.contacts.all[origin.contact as usize])
             .filter(|contact| !contact.rebounds());

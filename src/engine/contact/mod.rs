@@ -4,6 +4,7 @@
 //! are iterated, and the nodes are given the impulses. If that jolts any, it is all done again where they are.
 
 mod accounts;
+mod blows;
 mod impact;
 mod iteration;
 mod law;
@@ -15,6 +16,7 @@ mod shock;
 mod untangle;
 
 use accounts::Summary;
+use blows::Blows;
 use iteration::iterate;
 use law::{Contact, Origin};
 use list::ContactList;
@@ -46,6 +48,7 @@ pub struct ContactSolver {
     rows: Vec<Row>,
     origins: Vec<Origin>,
     shock: Shock,
+    blows: Blows,
     /// Of each point of each member.
     jolted: Vec<bool>,
     /// The members that an impact is being spread through.
@@ -97,6 +100,9 @@ impl ContactSolver {
             self.jolted.fill(false);
             let is_whole = round == 0 || self.is_stacked || substep.closes;
             self.make_rows(components, |contact| is_whole || contact.is_found(), now);
+            if round == 0 && self.strike_rigid_bodies(components, now) {
+                self.make_rows(components, |_| true, now);
+            }
             if round == 0 && !substep.closes {
                 self.make_crossing_rows(components, now);
             }

@@ -133,6 +133,8 @@ impl<'a> Island<'a> {
             .reduce(StepController::and)
             .unwrap_or_default();
         let tolerance = settings.tolerance * if self.gives { STRICTNESS } else { 1.0 };
+        let loosest = self.components.iter().map(|component| component.loosest_tolerance());
+        let tolerance = loosest.fold(tolerance, f64::min);
         let (substeps, shortfall) = controller.run(&mut self, bounds, &Settings { tolerance, ..*settings });
         let governed_energy = self.govern();
         self.budget.settle(self.outcome.energy, (!self.outcome.driven).then_some(self.outcome.work), settings.seconds);
@@ -219,7 +221,8 @@ impl<'a> Island<'a> {
             if self.outcome.is_finite() { self.overdraft().unwrap_or(f64::from(load) - 1.0) } else { f64::INFINITY };
         let is_troubled = is_forced || self.excess(settings.tolerance).max(overlap).max(load.into()) > 1.0;
         let is_clamped = is_troubled && self.outcome.pushed && self.is_clamped();
-        ErrorEstimate { gain, load, peak_strain, overlap, is_forced, is_tangled, is_clamped }
+        let is_filter_lost = self.outcome.is_filter_lost;
+        ErrorEstimate { gain, is_filter_lost, load, peak_strain, overlap, is_forced, is_tangled, is_clamped }
     }
 
     /// Whether two colliders, of which one moves, pushed against each other through it.
@@ -291,9 +294,10 @@ impl<'a> Island<'a> {
         let squares = self.components.iter().map(|component| component.system.nodes.next_sums().top_speed_squared);
         let mut speed = may_rest.then(|| squares.fold(0.0, f64::max).sqrt());
         // Friction between bodies can leave a node with a slight velocity that takes it nowhere, so it is how far they went that counts.
-        if self.contact_solver.is_some() && speed.is_some_and(|speed| speed < TREMOR) {
+        let may_tremble = self.contact_solver.is_some() || self.outcome.tremor > 0.0;
+        if may_tremble && speed.is_some_and(|speed| speed < TREMOR) {
             let steps = self.components.iter().map(|component| component.system.nodes.longest_step());
-            speed = Some(steps.fold(0.0, f64::max) / settings.seconds);
+            speed = Some((steps.fold(0.0, f64::max) / settings.seconds - self.outcome.tremor).max(0.0));
         }
         for component in self.components.iter_mut() {
             component.next_warm_start.rest =

@@ -128,6 +128,8 @@ pub enum Shortfall {
 pub struct ErrorEstimate {
     /// Positive if it gained energy that it should not have, and infinite if it is not finite.
     pub gain: f64,
+    /// See [`Outcome::is_filter_lost`](super::constraints::Outcome::is_filter_lost).
+    pub is_filter_lost: bool,
     /// In any one rigid link.
     pub peak_strain: f64,
     /// See [`Outcome::load`](super::constraints::Outcome::load).
@@ -295,15 +297,23 @@ impl StepController {
         let planned = (self.substeps.max(bounds.fewest(settings)).ceil() as u32).clamp(1, most);
         let mut substeps = settings.fixed_substeps.unwrap_or(planned);
         let (mut last_gain, mut least_growth) = (f64::INFINITY, LEAST_FIRST_GROWTH);
-        let mut futility = Futility::new(bounds, settings);
+        let (mut futility, mut forgoes_filters) = (Futility::new(bounds, settings), false);
         loop {
             if let Some((_, limit)) = futility.limit {
                 (substeps, most) = (limit, limit);
             }
             let is_crushed = futility.is_crushed();
-            let method = Method { is_crushed, may_give_up: !is_crushed, ..self.method(substeps, bounds, settings) };
+            let method = Method {
+                is_crushed,
+                may_give_up: !is_crushed,
+                forgoes_filters,
+                ..self.method(substeps, bounds, settings)
+            };
             let estimate = frame.attempt(substeps, method);
             let strain = frame.excess(settings.tolerance);
+            if estimate.is_filter_lost && substeps >= most && !std::mem::replace(&mut forgoes_filters, true) {
+                continue;
+            }
             if futility.note(substeps, strain, estimate) {
                 continue;
             }

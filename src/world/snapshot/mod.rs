@@ -9,6 +9,7 @@
 
 mod version_1;
 
+use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
 use serde::de::DeserializeOwned;
@@ -21,7 +22,7 @@ use crate::engine::{MAX_WIDTH, Simulation, Vectors};
 use crate::error::{Checked, Error, Fault, Result};
 use crate::import::Location;
 use crate::import::gltf::Gltf;
-use crate::rig::Document;
+use crate::rig::{self, Document};
 use crate::shapes::{Body, Costume, Cover, Fitting, Roster, Scene, Wardrobe};
 
 const MAGIC: &[u8; 8] = b"SINEWSNP";
@@ -255,6 +256,12 @@ pub fn fingerprint(rig: &Rig) -> u32 {
     }
     let Document { gravity, colliders, bodies, links, air, water, emitters, controls, include, script, .. } =
         &rig.document;
+    // Nor has a restitution of zero ever counted.
+    let counted = |body| match body {
+        &rig::Body { restitution: Some(0.0), .. } => Cow::Owned(rig::Body { restitution: None, ..body.clone() }),
+        _ => Cow::Borrowed(body),
+    };
+    let bodies: Vec<Cow<rig::Body>> = bodies.iter().map(counted).collect();
     let mut checksum = Checksum(crc32fast::Hasher::new());
     serde_json::to_writer(
         &mut checksum,

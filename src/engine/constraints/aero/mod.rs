@@ -5,12 +5,14 @@
 //! which gives both drag and lift, and a link resists flow across itself.
 
 mod areas;
+mod hull;
 
 use areas::Areas;
+use hull::Hull;
 use nalgebra::Matrix3;
 
 use super::stability::Resolution;
-use super::{Constraint, Demands, Kick, Site};
+use super::{Constraint, Demands, Kick, Outcome, Site};
 use crate::engine::nodes::{Nodes, narrow, widen};
 use crate::engine::{NODES_IN_A_RUN, Node, StepContext, Vector, Water, runs_mut};
 use crate::geometry::area_normal;
@@ -34,7 +36,9 @@ pub struct Wetted {
     pub faces: Vec<[u32; 3]>,
     /// Whether the faces enclose a volume, and wind anticlockwise from outside.
     pub closed: bool,
-    /// The water that they then displace, as a multiple of the volume that they enclose.
+    /// If they do not, the edges that they end at.
+    pub rim: Vec<[u32; 2]>,
+    /// The water that closed faces displace, as a multiple of the volume that they enclose.
     pub fullness: f64,
     /// The links that no face covers, each with its radius in m.
     pub rods: Vec<([u32; 2], f64)>,
@@ -65,6 +69,40 @@ struct WettedBody {
     size: f64,
     /// The share of its bobbing that waves carry off in this kick.
     waves: f64,
+    /// If it has a rim, the share of it that is flooded: after the last frame, and in the one being tried. `None` before it is known.
+    flooded: Option<f32>,
+    next_flooded: Option<f32>,
+}
+
+/// How the water presses on a body's faces in one kick.
+#[derive(Clone, Copy)]
+struct Immersion {
+    /// That which depths are measured from, in m.
+    level: f64,
+    /// Multiplies the pressure; negative if the faces are wound inward.
+    factor: f64,
+    /// The share of their own volume that its nodes displace. In a hull that is dry, that is within its outline already.
+    of_nodes: f64,
+}
+
+impl WettedBody {
+    /// Lets in the water that comes over its rim in `time`, in s.
+    fn immerse(&mut self, positions: &[Vector], water: Water, gravity: f64, time: f64) -> Immersion {
+        let Wetted { faces, rim, closed, fullness, .. } = &self.wetted;
+        if rim.is_empty() {
+            return Immersion { level: water.level, factor: if *closed { *fullness } else { 0.0 }, of_nodes: 1.0 };
+        }
+        let hull = Hull { faces, rim, positions };
+        let level = hull.dry_level(water.level);
+        // One that starts with its rim under water is full, and one that is lifted clear has been emptied.
+        let is_clear = self.places.iter().all(|&node| positions[node as usize].y > water.level + LEAST_DRAUGHT);
+        let flooded = if is_clear { 0.0 } else { self.next_flooded.map_or((level < water.level).into(), f64::from) };
+        let capacity = if flooded < 1.0 { hull.capacity(level) } else { 0.0 };
+        let inflow = hull.inflow(water.level, gravity) * time;
+        let flooded = if inflow > 0.0 { (flooded + inflow / capacity.abs()).min(1.0) } else { flooded };
+        self.next_flooded = Some(flooded as f32);
+        Immersion { level, factor: (1.0 - flooded).copysign(capacity), of_nodes: flooded }
+    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -110,17 +148,24 @@ impl Exposure {
                 .map(|(node, volume)| 0.75 * volume / node.radius.max(LEAST_DRAUGHT))
                 .collect();
             let mut volume: f64 = wetted.volumes.iter().sum();
-            for face in wetted.faces.iter().filter(|_| wetted.closed) {
+            for face in wetted.faces.iter() {
                 let corners = face.map(|node| nodes[node as usize].position);
-                volume += (corners[0] - own[0].position).dot(&area_normal(corners)) / 6.0;
+                volume += (corners[0] - own[0].position).dot(&area_normal(corners)) * f64::from(wetted.closed) / 6.0;
                 face.iter()
                     .for_each(|&node| areas[node as usize - wetted.nodes.start] += area_normal(corners).norm() / 6.0);
             }
             lightness = own.iter().zip(areas).map(|(node, area)| area * node.inverse_mass()).fold(lightness, f64::max);
-            let ends = wetted.rods.iter_mut().flat_map(|rod| &mut rod.0);
+            let ends = wetted.rods.iter_mut().flat_map(|rod| &mut rod.0).chain(wetted.rim.as_flattened_mut());
             wetted.faces.as_flattened_mut().iter_mut().chain(ends).for_each(|node| *node = number[*node as usize]);
             let places = number[wetted.nodes.clone()].to_vec();
-            WettedBody { wetted, places, size: libm::cbrt(volume).max(LEAST_DRAUGHT), waves: 0.0 }
+            WettedBody {
+                wetted,
+                places,
+                size: libm::cbrt(volume).max(LEAST_DRAUGHT),
+                waves: 0.0,
+                flooded: None,
+                next_flooded: None,
+            }
         };
         let bodies: Vec<WettedBody> = bodies.into_iter().map(place).collect();
         let count = if bodies.is_empty() { 0 } else { nodes.len() };
@@ -196,25 +241,29 @@ impl Exposure {
     }
 
     /// Gives the nodes their buoyancy. Returns a bound on the work that it does, in J, or `None` if all are dry.
-    fn buoy(&self, kick: &mut Kick, water: Water) -> Option<f64> {
+    fn buoy(&mut self, kick: &mut Kick, water: Water) -> Option<f64> {
         let (positions, observer) = (&self.positions, kick.earlier_observer_velocity());
         let weight = -kick.context.gravity.y * water.density * f64::from(kick.substep.kick_time());
+        let (gravity, time) =
+            (kick.context.gravity.y.abs(), f64::from(kick.substep.kick_time() * kick.substep.counted));
         let (state, mut work) = (&mut kick.nodes.state, None);
         let mut push = |node: usize, impulse: Vector| {
             *work.get_or_insert(0.0) += impulse.dot(&(state.velocity_of(node) + observer)).abs();
             state.push(node, impulse);
         };
-        for WettedBody { wetted, places, .. } in &self.bodies {
+        for body in &mut self.bodies {
+            let Immersion { level, factor, of_nodes } = body.immerse(positions, water, gravity, time);
+            let WettedBody { wetted, places, .. } = body;
             for (node, &volume) in places.iter().map(|&node| node as usize).zip(&wetted.volumes) {
-                let displaced = volume * water.wetness(positions[node].y, self.nodes[node].radius);
+                let displaced = of_nodes * volume * water.wetness(positions[node].y, self.nodes[node].radius);
                 if displaced > 0.0 {
                     push(node, Vector::y() * (weight * displaced));
                 }
             }
-            for face in wetted.faces.iter().filter(|_| wetted.closed) {
+            for face in wetted.faces.iter().filter(|_| factor != 0.0) {
                 let corners = face.map(|node| positions[node as usize]);
-                let Some(depths) = mean_depths(corners.map(|corner| water.level - corner.y)) else { continue };
-                let impulse = area_normal(corners) * (-0.5 * weight * wetted.fullness);
+                let Some(depths) = mean_depths(corners.map(|corner| level - corner.y)) else { continue };
+                let impulse = area_normal(corners) * (-0.5 * weight * factor);
                 face.iter().zip(&depths).for_each(|(&node, &depth)| push(node as usize, impulse * depth));
             }
         }
@@ -249,6 +298,10 @@ impl Constraint for Exposure {
         demands.at_least((usual.settings.seconds - 1e-12) * rate.max(REFRESH_RATE));
     }
 
+    fn prepare(&mut self, _: &mut Nodes, _: f64, _: &StepContext, _: &mut Outcome) {
+        self.bodies.iter_mut().for_each(|body| body.next_flooded = body.flooded);
+    }
+
     fn apply_forces(&mut self, kick: &mut Kick) {
         kick.nodes.read_positions(&mut self.positions, kick.context.executor);
         if kick.substep.opens() || (kick.time - self.refreshed) * REFRESH_RATE > 0.99 {
@@ -262,6 +315,20 @@ impl Constraint for Exposure {
         if let Some(work) = kick.context.medium.water.and_then(|water| self.buoy(kick, water)) {
             kick.outcome.work += work;
             kick.outcome.held = true;
+        }
+    }
+
+    fn commit(&mut self, _: &Nodes) {
+        self.bodies.iter_mut().for_each(|body| body.flooded = body.next_flooded);
+    }
+
+    fn warm_start(&self) -> Vec<f32> {
+        self.bodies.iter().map(|body| body.flooded.unwrap_or(-1.0)).collect()
+    }
+
+    fn set_warm_start(&mut self, shares: &[f32]) {
+        for (body, &share) in self.bodies.iter_mut().zip(shares) {
+            body.flooded = (0.0..=1.0).contains(&share).then_some(share);
         }
     }
 }

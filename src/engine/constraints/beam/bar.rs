@@ -1,6 +1,7 @@
-//! A rigid beam: projected as other rigid links are, but with no more force than it yields at.
+//! A rigid beam: projected as other rigid links are, but with no more force than it yields or breaks at.
 
 use super::member::{Member, Moment};
+use crate::engine::constraints::failure::MOST_GIVE;
 use crate::engine::{Link, SolverState, Substep, Vector};
 
 #[derive(Clone, Default)]
@@ -13,6 +14,8 @@ pub struct Bar {
     /// In N: the tension of the largest magnitude in that frame, and that at which the last kick let it flow.
     pub peak: f64,
     flowing: f64,
+    /// Whether the last kick held it at its strength.
+    is_giving: bool,
     /// Its magnitude, at the last kick.
     pub strain: f64,
 }
@@ -41,7 +44,7 @@ impl Bar {
         }
         (self.applied, self.flowing) = (0.0, 0.0);
         let stretch = Self::stretch(member, length);
-        let counts = member.bears(0.0, length, moment) && !member.is_slack(stretch);
+        let counts = member.bears(0.0, length, moment) && !member.is_slack(stretch) && !self.is_giving;
         self.strain = if counts { stretch.abs() / member.rest_length().max(Link::SHORTEST_GAUGE) } else { 0.0 };
     }
 
@@ -70,9 +73,14 @@ impl Bar {
         } else {
             f64::INFINITY
         };
-        let mut impulse = wanted.clamp(-most, most);
-        self.flowing = if impulse == wanted { 0.0 } else { impulse / time };
-        if !member.bears(impulse / time, length, moment) {
+        let strongest = member.law.strength.force * time;
+        let mut impulse = wanted.clamp(-most.min(strongest), most.min(strongest));
+        self.flowing = if impulse.abs() == most { impulse / time } else { 0.0 };
+        self.is_giving = impulse.abs() == strongest;
+        if self.is_giving && stretch * impulse.signum() > MOST_GIVE * member.rest_length() {
+            member.snap(impulse / time, moment);
+        }
+        if !member.bears(0.0, length, moment) {
             (impulse, self.flowing) = (0.0, 0.0);
         }
         let change = impulse - std::mem::replace(&mut self.applied, impulse);

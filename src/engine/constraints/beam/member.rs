@@ -129,9 +129,13 @@ impl Member {
     /// Breaks it, if this tension at this length is too much. Returns whether it is whole.
     pub fn bears(&mut self, tension: f64, length: f64, moment: Moment) -> bool {
         if self.attempt.broke.is_none() && !self.law.strength.bears(tension, || length) {
-            self.attempt.broke = Some(Overload { link: self.index, time: moment.time, tension });
+            self.snap(tension, moment);
         }
         self.attempt.broke.is_none()
+    }
+
+    pub fn snap(&mut self, tension: f64, moment: Moment) {
+        self.attempt.broke = Some(Overload { link: self.index, time: moment.time, tension });
     }
 
     /// A spring's tension in N, as it yields and breaks. `stretch` is from the rest length that it

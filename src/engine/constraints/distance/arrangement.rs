@@ -4,7 +4,7 @@ use super::packing::{self, Layout};
 use super::strands;
 use crate::engine::{Link, Node};
 
-/// Beams, and links between two pins, are left out.
+/// Beams, gauges, and links between two pins, are left out.
 pub struct Strands {
     pub(super) rigid: Coloured,
     pub(super) springs: Coloured,
@@ -17,7 +17,8 @@ pub(super) struct Coloured {
 
 impl Strands {
     pub fn new(nodes: &[Node], links: &[Link]) -> Self {
-        let is_solved = |link: &Link| !link.beam && link.ends.iter().any(|&end| !nodes[end as usize].pinned);
+        let is_solved =
+            |link: &Link| !link.beam && !link.gauge && link.ends.iter().any(|&end| !nodes[end as usize].pinned);
         let solved = (0..links.len() as u32).filter(|&link| is_solved(&links[link as usize]));
         let (rigid, springs) = solved.partition(|&link| links[link as usize].is_rigid());
         let colour = |chosen: Vec<u32>| {

@@ -4,6 +4,7 @@ use super::measure::Totals;
 use super::packing::Layout;
 use super::table::{Row, Table};
 use crate::engine::Link;
+use crate::engine::constraints::failure::Overload;
 use crate::engine::simd::{Lanes, Triple};
 
 // The fields of a link that every pass uses. The first two describe the start of the frame.
@@ -27,9 +28,11 @@ pub const SIGN: usize = 0;
 pub const REST_LENGTH: usize = 1;
 /// In N/m; zero in a gap.
 pub const STIFFNESS: usize = 2;
+/// In its place, for a rigid link: in N, and zero once it has broken.
+pub const STRENGTH: usize = STIFFNESS;
 /// In N·s/m.
 pub const DAMPING: usize = 3;
-/// What earlier passes of this substep applied, as the implicit solve's unknown.
+/// What earlier passes of this substep applied, as the implicit solve's unknown; or for a rigid link, in N.
 pub const APPLIED: usize = 4;
 /// One in a strand that is pinned at both ends, and otherwise zero.
 pub const ANCHORED: usize = 5;
@@ -45,6 +48,9 @@ pub struct Batch {
     pub law: Table<6>,
     pub plain_rods: bool,
     pub lone_links: bool,
+    /// Whether any is a rigid link that has a strength; and the slots of those that have broken in this attempt.
+    pub breakable: bool,
+    pub broken: Vec<(usize, Overload)>,
     /// The link in each slot, or `NO_LINK`.
     pub links: Vec<u32>,
     /// In m, and wide, since a stiff spring turns rounding into force. Negative in a gap.
@@ -68,7 +74,9 @@ impl Batch {
             law.set(slot, SIGN, link.acts.sign());
             law.set(slot, ANCHORED, layout.slots[slot].anchored.into());
             law.set(slot, REST_LENGTH, link.rest_length as f32);
-            if !link.is_rigid() {
+            if link.is_rigid() {
+                law.set(slot, STRENGTH, link.strength.min(f32::MAX));
+            } else {
                 law.set(slot, STIFFNESS, link.stiffness as f32);
                 law.set(slot, DAMPING, link.damping as f32);
             }
@@ -83,6 +91,8 @@ impl Batch {
             law,
             plain_rods,
             lone_links: layout.lone_links,
+            breakable: layout.breakable,
+            broken: Vec::new(),
             links: layout.slots.iter().map(|slot| slot.link.unwrap_or(NO_LINK)).collect(),
             rest_lengths: in_slots().map(|link| link.map_or(-1.0, |link| link.rest_length)).collect(),
         }

@@ -3,8 +3,9 @@
 //! This ends one frame, by finding its strain, and starts the next: substeps work in `f32` with
 //! changes from what is measured here, so rounding never builds up in a link's length.
 
-use super::batch::{Batch, EDGE, EXCESS, GAP, IMPULSE, SIGN, STIFFNESS, one_sided, stretch};
+use super::batch::{APPLIED, Batch, EDGE, EXCESS, GAP, IMPULSE, SIGN, STIFFNESS, STRENGTH, one_sided, stretch};
 use super::graph::Offset;
+use super::strength::is_firm;
 use crate::engine::simd::{Kernel, Lanes, MAX_WIDTH, Triple};
 use crate::engine::{Link, Vector};
 
@@ -61,8 +62,13 @@ impl Kernel for Measure<'_> {
             if elastic {
                 squares = squares + stretch * stretch * laws.at(row).get(cpu, STIFFNESS);
             } else {
-                let strain = strain(cpu, stretch, rest_length);
-                squares = squares + strain * strain;
+                let [mut strain, mut error] = [strain(cpu, stretch, rest_length); 2];
+                if batch.breakable {
+                    let (tension, strength) = (laws.at(row).get(cpu, APPLIED), laws.at(row).get(cpu, STRENGTH));
+                    strain = L::select(zero.less(strength), strain, zero);
+                    error = L::select(is_firm(tension, strength), error, zero);
+                }
+                squares = squares + error * error;
                 peak = strain.abs().larger(peak);
             }
         }

@@ -2,23 +2,29 @@
 
 mod arrangement;
 mod batch;
+mod excess;
 mod fuse;
 mod graph;
 mod measure;
 mod packing;
 mod project;
+mod spin;
 mod springs;
 mod strands;
+mod strength;
 mod table;
 mod winch;
 
 pub use arrangement::Strands;
-use batch::{APPLIED, Batch, EDGE, EXCESS, NO_LINK, SIGN, occupied};
+use batch::{APPLIED, Batch, EDGE, EXCESS, NO_LINK, SIGN, STRENGTH, occupied};
+use excess::Excess;
 use fuse::Fuse;
 use graph::ColouredGraph;
 use measure::Measure;
 use project::Projection;
+use spin::SpinKeeper;
 use springs::{Damping, Elasticity};
+use strength::{Snap, is_firm};
 use winch::Winch;
 
 use super::failure::{Failure, Strength};
@@ -38,9 +44,29 @@ pub struct Strain {
 }
 
 impl Strain {
+    fn add(&mut self, magnitude: f64) {
+        self.links += 1;
+        self.sum_of_squares += magnitude * magnitude;
+        self.peak = self.peak.max(magnitude);
+    }
+
     pub fn rms(self) -> f64 {
         (self.sum_of_squares / self.links.max(1) as f64).sqrt()
     }
+}
+
+/// The springs of sheets and lattices are projected if following them would take more substeps a second than this.
+const MOST_EXPLICIT_RATE: f64 = 4800.0;
+
+/// The site has the links themselves.
+#[derive(Default)]
+pub struct Description {
+    /// The springs that can snap, in order, each with its place among the links.
+    pub strengths: Vec<(usize, Strength)>,
+    /// Whether its springs only stand for a material. A structure's are followed however stiff, since it is its deflection that is wanted.
+    pub is_material: bool,
+    /// Whether it has a sheet that can tear.
+    pub tears: bool,
 }
 
 #[derive(Clone)]
@@ -48,6 +74,17 @@ pub struct Links {
     rigid: ColouredGraph,
     springs: ColouredGraph,
     damped: bool,
+    /// Whether the springs are always projected, and the tolerance bounds their stretch beyond what their tension gives.
+    is_stiff: bool,
+    pub excess: Excess,
+    /// Of a substep in the present attempt, in s.
+    duration: f64,
+    /// Whether any rigid link has a strength.
+    breakable: bool,
+    tears: bool,
+    /// How many are solved here.
+    solved: usize,
+    spin: SpinKeeper,
     /// In order of link.
     winches: Vec<Winch>,
     fuses: Vec<Fuse>,
@@ -71,9 +108,19 @@ impl Links {
         self.rigid.colour_count() > 0
     }
 
+    /// Whether what may break is projected. `are_threads_stiff` is of the weaves that its links gauge.
+    pub fn may_break_by_error(&self, are_threads_stiff: bool) -> bool {
+        self.breakable || self.tears && (self.is_stiff || are_threads_stiff)
+    }
+
+    /// Whether any are projected at every length of substep.
+    pub fn are_projected(&self) -> bool {
+        self.has_rigid() || self.is_stiff
+    }
+
     /// Whether a sweep back differs from a sweep forward.
     pub fn order_matters(&self) -> bool {
-        self.rigid.colour_count() > 1
+        self.rigid.colour_count() > 1 || self.is_stiff && self.springs.colour_count() > 1
     }
 
     /// Visits each of its links with its impulse over the last frame, in N·s, in no set order.
@@ -103,10 +150,9 @@ impl Links {
 }
 
 impl Constraint for Links {
-    /// The site has the links. These are the springs that can snap, in order, each with its place among those.
-    type Description = Vec<(usize, Strength)>;
+    type Description = Description;
 
-    fn build(strengths: Self::Description, site: &Site) -> Self {
+    fn build(Description { strengths, is_material, tears }: Description, site: &Site) -> Self {
         let Site { nodes, number, links, link_groups, strands, width, .. } = *site;
         let mut strains = vec![Strain::default(); site.group_count];
         for &link in &strands.rigid.links {
@@ -114,13 +160,22 @@ impl Constraint for Links {
         }
         let springs = || strands.springs.links.iter().map(|&link| &links[link as usize]);
         let spring_graph = ColouredGraph::new(&strands.springs.colours, links, link_groups, number, width);
+        let rates = SpringRates::new(nodes, springs());
+        let is_stiff = is_material && rates.substeps_to_follow(1.0) > MOST_EXPLICIT_RATE;
         Self {
+            is_stiff,
+            tears,
+            excess: Excess::new(if is_stiff { site.group_count } else { 0 }),
+            duration: 0.0,
             rigid: ColouredGraph::new(&strands.rigid.colours, links, link_groups, number, width),
             fuses: fuse::fit(&spring_graph, &strengths),
             springs: spring_graph,
             damped: springs().any(|link| link.damping > 0.0),
+            breakable: links.iter().any(|link| link.strength.is_finite()),
+            solved: strands.rigid.links.len() + strands.springs.links.len(),
+            spin: SpinKeeper::default(),
             winches: Vec::new(),
-            rates: SpringRates::new(nodes, springs()),
+            rates,
             groups: link_groups.to_vec(),
             strains,
             peak_strain: 0.0,
@@ -133,7 +188,7 @@ impl Constraint for Links {
     }
 
     fn cost(&self) -> usize {
-        self.count() + self.fuses.len()
+        self.solved + self.fuses.len()
     }
 
     fn reach(&self) -> usize {
@@ -144,6 +199,7 @@ impl Constraint for Links {
         self.set_rest_lengths(progress);
         if progress == 0.0 {
             self.mend_fuses();
+            self.rigid.batches_mut().for_each(Batch::mend);
         }
         for (graph, elastic) in [(&mut self.rigid, false), (&mut self.springs, true)] {
             graph.for_each(executor, |batch, nodes| {
@@ -161,36 +217,48 @@ impl Constraint for Links {
             }
             for (slot, link) in occupied(batch) {
                 let (all, strain) = (&mut self.strains[self.groups[link] as usize], f64::from(strain_in(batch, slot)));
-                (all.sum_of_squares, all.peak) = (all.sum_of_squares + strain * strain, all.peak.max(strain.abs()));
+                let is_error = !batch.breakable || is_firm(batch.law.get(slot, APPLIED), batch.law.get(slot, STRENGTH));
+                all.sum_of_squares += if is_error { strain * strain } else { 0.0 };
+                all.peak = all.peak.max(strain.abs());
             }
+        }
+        if self.is_stiff && progress > 0.0 {
+            self.excess.measure(&self.springs, &self.groups, self.duration);
         }
         self.peak_strain = self.strains.iter().map(|strain| strain.peak).fold(0.0, f64::max);
     }
 
     /// In fewer, springs are projected.
     fn stable_substeps(&self, seconds: f64) -> f64 {
-        self.rates.substeps_to_follow(seconds)
+        if self.is_stiff { 0.0 } else { self.rates.substeps_to_follow(seconds) }
     }
 
     fn demand(&self, _: &Nodes, usual: &StepContext, demands: &mut Demands) {
-        demands.at_least(self.rates.substeps_to_show(usual.settings.seconds));
+        if !self.is_stiff {
+            demands.at_least(self.rates.substeps_to_show(usual.settings.seconds));
+        }
         demands.peak_strain = demands.peak_strain.max(self.peak_strain);
     }
 
-    fn prepare(&mut self, _: &mut Nodes, _: f64, _: &StepContext, outcome: &mut Outcome) {
+    fn prepare(&mut self, nodes: &mut Nodes, duration: f64, _: &StepContext, outcome: &mut Outcome) {
+        self.duration = duration;
+        self.spin.prepare(nodes);
         outcome.driven |= self.are_winding();
     }
 
     fn damp(&mut self, kick: &mut Kick) {
         self.wind(kick.substep, kick.time, kick.context.settings.seconds);
         self.arm_fuses();
+        if self.breakable {
+            self.rigid.sweep(kick.context.executor, Sweep::Forward, &mut kick.nodes.state, Snap { time: kick.time });
+        }
         if self.damped {
             self.springs.sweep(kick.context.executor, Sweep::Forward, &mut kick.nodes.state, Damping(kick.substep));
         }
     }
 
     fn apply_forces(&mut self, kick: &mut Kick) {
-        if kick.method.project_springs {
+        if kick.method.project_springs || self.is_stiff {
             self.springs.for_each(kick.context.executor, |batch, _| batch.law.clear(APPLIED));
             self.note_dampers(kick);
         } else {
@@ -199,28 +267,37 @@ impl Constraint for Links {
         }
     }
 
-    fn project(&mut self, kick: &mut Kick, _: Round) {
+    fn project(&mut self, kick: &mut Kick, round: Round) {
         let Method { sweep, lead, regularisation, anchored_regularisation, project_springs, .. } = kick.method;
         let (executor, substep) = (kick.context.executor, kick.substep);
-        let vectors = executor.vectors;
-        if project_springs {
+        let (vectors, is_loading) = (executor.vectors, round != Round::Relaxing);
+        if project_springs || self.is_stiff && is_loading {
+            let sweep = if self.is_stiff { sweep } else { Sweep::Symmetric };
             // Springs have compliance, and need regularising only where that is asked for to be safe.
             let regularisation = regularisation * regularisation;
-            let kernel = Projection::<true> { substep, vectors, lead, regularisation, anchored_regularisation };
+            let kernel =
+                Projection::<true> { substep, vectors, lead, regularisation, anchored_regularisation, is_loading };
             loop {
-                let load = self.springs.sweep(executor, Sweep::Symmetric, &mut kick.nodes.state, kernel);
+                let load = self.springs.sweep(executor, sweep, &mut kick.nodes.state, kernel);
                 if !self.blow_worst_fuse(kick) {
                     kick.outcome.load = kick.outcome.load.max(load);
                     break;
                 }
             }
         }
-        let kernel = Projection::<false> { substep, vectors, lead, regularisation, anchored_regularisation };
-        kick.outcome.load = kick.outcome.load.max(self.rigid.sweep(executor, sweep, &mut kick.nodes.state, kernel));
+        let kernel =
+            Projection::<false> { substep, vectors, lead, regularisation, anchored_regularisation, is_loading };
+        let leads = lead > 0.0 && is_loading && self.has_rigid();
+        let mut project = |nodes: &mut Nodes| self.rigid.sweep(executor, sweep, &mut nodes.state, kernel);
+        let load = if leads { self.spin.around(kick.nodes, substep.duration, project) } else { project(kick.nodes) };
+        kick.outcome.load = kick.outcome.load.max(load);
     }
 
     fn conclude(&self, _: &Nodes, outcome: &mut Outcome, errors: &mut [f64]) {
-        outcome.energy.elastic += self.elastic_energy;
+        outcome.energy.elastic += self.elastic_energy(&[]);
+        for (error, strain) in errors.iter_mut().zip(&self.excess.strains) {
+            *error = error.max(strain.rms());
+        }
         errors.iter_mut().zip(&self.strains).for_each(|(error, strain)| *error = error.max(strain.rms()));
     }
 
@@ -230,7 +307,8 @@ impl Constraint for Links {
     }
 
     fn take_failures(&mut self, tell: &mut dyn FnMut(Failure)) {
-        self.blown().for_each(tell);
+        let broken = self.rigid.batches().flat_map(|batch| &batch.broken).map(|broken| Failure::Broke(broken.1));
+        self.blown().chain(broken).for_each(tell);
     }
 
     fn abandon(&mut self, _: &Nodes) {
@@ -238,7 +316,15 @@ impl Constraint for Links {
     }
 
     fn elastic_energy(&self, _: &[Vector]) -> f64 {
-        self.elastic_energy
+        if self.is_stiff { self.excess.energy } else { self.elastic_energy }
+    }
+
+    fn warm_start(&self) -> Vec<f32> {
+        Vec::from_iter(self.is_stiff.then_some(self.excess.energy as f32))
+    }
+
+    fn set_warm_start(&mut self, numbers: &[f32]) {
+        self.excess.energy = numbers.first().map_or(0.0, |&energy| energy.into());
     }
 
     fn add_reactions(&self, nodes: &Nodes, seconds: f64, impulses: &mut [Vector]) {
@@ -271,6 +357,9 @@ fn length_in(batch: &Batch, slot: usize) -> f32 {
 }
 
 fn strain_in(batch: &Batch, slot: usize) -> f32 {
+    if batch.breakable && batch.law.get(slot, STRENGTH) == 0.0 {
+        return 0.0;
+    }
     let rest_length = batch.rest_lengths[slot] as f32;
     let stretch = batch::stretch((), batch.state.get(slot, EXCESS), length_in(batch, slot), rest_length);
     let sign = if batch.plain_rods { 0.0 } else { batch.law.get(slot, SIGN) };

@@ -29,6 +29,8 @@ pub struct Layout {
     pub slots: Vec<Slot>,
     /// Whether it can be solved by the shorter kernel.
     pub plain_rods: bool,
+    /// Whether any has a strength. Like `plain_rods`, it is the same at every vector width.
+    pub breakable: bool,
     /// Whether each strand is one link.
     pub lone_links: bool,
 }
@@ -75,7 +77,14 @@ pub fn pack(strands: Vec<Strand>, links: &[Link]) -> Vec<Layout> {
             used_rows = used_rows.max(row);
         }
         slots.truncate(used_rows * width);
-        layouts.push(Layout { width, plain_rods: are_plain_rods(&slots, links), lone_links: longest == 2, slots });
+        let breakable = slots.iter().filter_map(|slot| slot.link).any(|link| links[link as usize].strength.is_finite());
+        layouts.push(Layout {
+            width,
+            plain_rods: are_plain_rods(&slots, links),
+            breakable,
+            lone_links: longest == 2,
+            slots,
+        });
     }
     layouts
 }
@@ -90,8 +99,10 @@ fn take_longest(by_length: &mut BTreeMap<usize, VecDeque<Strand>>, room: usize) 
     strand
 }
 
-/// Whether every link is a rigid rod of some length, in a strand that has a free end.
+/// Whether every link is a rigid rod of some length that cannot break, in a strand that has a free end.
 fn are_plain_rods(slots: &[Slot], links: &[Link]) -> bool {
-    let plain = |link: &Link| link.is_rigid() && link.acts == Acts::BothWays && link.rest_length > 0.0;
+    let plain = |link: &Link| {
+        link.is_rigid() && link.acts == Acts::BothWays && link.rest_length > 0.0 && link.strength.is_infinite()
+    };
     slots.iter().all(|slot| !slot.anchored && slot.link.is_none_or(|link| plain(&links[link as usize])))
 }

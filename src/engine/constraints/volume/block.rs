@@ -15,7 +15,9 @@ const FLAT: f64 = 0.2;
 pub struct Block {
     /// Of each cell at rest, in 1/m³.
     pub inverse_volume: Column,
-    /// The same of the box that each corner's edges span, or 0 if it is flat.
+    /// The share of its volume that each is free to gain or lose.
+    pub slack: Column,
+    /// Of the box that each corner's edges span at rest, in 1/m³; or 0 if it is flat.
     pub corners: [Column; 8],
     /// At the start of the frame: each cell's mean edges in m, and its relative error in volume.
     pub edges: [[Column; 3]; 3],
@@ -58,7 +60,7 @@ pub fn gradients<L: Lanes>([a, b, c]: [Triple<L>; 3], factor: L) -> [Triple<L>; 
 }
 
 impl Block {
-    pub fn add(&mut self, points: [Vector; 8], member: Member) {
+    pub fn add(&mut self, points: [Vector; 8], slack: f32, member: Member) {
         let (lane, whole) = (self.members.len(), spanned(mean_edges(points, 0.25)));
         for corner in 0..8 {
             let own = spanned([1, 2, 4].map(|axis| points[corner ^ axis] - points[corner]));
@@ -66,6 +68,7 @@ impl Block {
             self.corners[corner][lane] = if own * hand / whole > FLAT { own.recip() as f32 } else { 0.0 };
         }
         self.inverse_volume[lane] = whole.recip() as f32;
+        self.slack[lane] = slack;
         self.members.push(member);
     }
 
@@ -146,7 +149,10 @@ impl Kernel for Projection<'_> {
             for (index, &gradient) in upper.iter().enumerate() {
                 mobility = mobility + gradient.dot(gradient) * (weights[4 + index] + weights[3 - index]);
             }
-            let change = -rate - excess * L::splat(cpu, substep.kick / substep.duration);
+            let (recovery, slack) =
+                (L::splat(cpu, substep.kick / substep.duration), L::load(cpu, &block.slack[lane..]));
+            let overshoot = rate + excess * recovery;
+            let change = overshoot.smaller(slack * recovery).larger(-slack * recovery) - overshoot;
             let impulse = L::select(zero.less(mobility), change / mobility, zero);
             let so_far = L::load(cpu, &block.next_impulse[lane..]) + impulse * L::splat(cpu, substep.counted);
             so_far.store(&mut block.next_impulse[lane..]);

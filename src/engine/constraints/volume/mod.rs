@@ -16,7 +16,7 @@ use crate::engine::nodes::Nodes;
 use crate::engine::simd::{Column, MAX_WIDTH, Places, Triple};
 use crate::engine::{Executor, Round, StepContext, Vector};
 
-/// A group's RMS error in volume may be this many times the tolerance.
+/// A group's RMS error in volume may be this many times the tolerance, in cells that have no slack.
 const LEEWAY: f64 = 1.8;
 
 /// Only this many of the latest blocks are searched for room.
@@ -25,8 +25,15 @@ const OPEN_BLOCKS: usize = 256;
 /// Fewer would fill their blocks badly, since each cell waits for those before it that share a node.
 const CELLS_IN_A_RUN: usize = 2048;
 
-/// The corners of a box that keeps its volume, with its first axis changing fastest.
-pub type Cell = [u32; 8];
+/// A box that keeps its volume.
+#[derive(Clone, Copy)]
+pub struct Cell {
+    /// With its first axis changing fastest.
+    pub corners: [u32; 8],
+    /// The share of its volume that it is free to gain or lose.
+    pub slack: f32,
+    pub group: u32,
+}
 
 #[derive(Clone)]
 struct Run {
@@ -53,11 +60,11 @@ pub struct Cells {
 
 /// Puts each of the `chosen` cells in the first block that has room and is after all those of its nodes. Solving the blocks in turn
 /// is then the Gauss–Seidel method in the cells' own order.
-fn schedule(chosen: &[usize], cells: &[(Cell, u32)], node_count: usize) -> Vec<Vec<usize>> {
+fn schedule(chosen: &[usize], cells: &[Cell], node_count: usize) -> Vec<Vec<usize>> {
     let (mut blocks, mut free_from) =
         (Vec::<Vec<usize>>::new(), vec![0; if chosen.is_empty() { 0 } else { node_count }]);
     for &cell in chosen {
-        let (nodes, oldest) = (cells[cell].0, blocks.len().saturating_sub(OPEN_BLOCKS));
+        let (nodes, oldest) = (cells[cell].corners, blocks.len().saturating_sub(OPEN_BLOCKS));
         let first = nodes.iter().map(|&node| free_from[node as usize]).fold(oldest, usize::max);
         let index = (first..blocks.len()).find(|&index| blocks[index].len() < MAX_WIDTH).unwrap_or(blocks.len());
         blocks.resize_with(blocks.len().max(index + 1), Vec::new);
@@ -76,7 +83,9 @@ impl Run {
             for (lane, member) in block.members.iter().enumerate() {
                 let error = &mut self.errors[member.group as usize];
                 error.cells += 1.0;
-                error.sum_of_squares += f64::from(block.excess[lane]).powi(2);
+                let (excess, slack) = (f64::from(block.excess[lane].abs()), f64::from(block.slack[lane]));
+                let beyond = if slack > 0.0 { (excess - slack).max(0.0) } else { excess / LEEWAY };
+                error.sum_of_squares += beyond * beyond;
                 for corner in
                     (0..8).filter(|&corner| shares[corner][lane] < WATCHED && block.corners[corner][lane] != 0.0)
                 {
@@ -99,11 +108,10 @@ impl Cells {
 }
 
 impl Constraint for Cells {
-    /// Each with its group.
-    type Description = Vec<(Cell, u32)>;
+    type Description = Vec<Cell>;
 
     fn build(cells: Self::Description, &Site { nodes, number, group_count, .. }: &Site) -> Self {
-        let places = |cell: usize| cells[cell].0.map(|node| number[node as usize]);
+        let places = |cell: usize| cells[cell].corners.map(|node| number[node as usize]);
         let mut order: Vec<usize> = (0..cells.len()).collect();
         // Saved warm starts have the cells in the order of one run.
         let mut indices = vec![0; cells.len()];
@@ -115,8 +123,12 @@ impl Constraint for Cells {
         let block = |lanes: &Vec<usize>| {
             let mut block = Block::default();
             for &cell in lanes {
-                let (corners, group) = cells[cell];
-                block.add(corners.map(|node| nodes[node as usize].position), Member { group, index: indices[cell] });
+                let Cell { corners, slack, group } = cells[cell];
+                block.add(
+                    corners.map(|node| nodes[node as usize].position),
+                    slack,
+                    Member { group, index: indices[cell] },
+                );
             }
             block
         };
@@ -153,7 +165,7 @@ impl Constraint for Cells {
             let parts = || self.runs.runs().map(|(run, _)| run.errors[group]);
             let cells: f64 = parts().map(|part| part.cells).sum();
             let mean_square = parts().map(|part| part.sum_of_squares).sum::<f64>() / cells.max(1.0);
-            *error = mean_square.sqrt() / LEEWAY;
+            *error = mean_square.sqrt();
         }
     }
 

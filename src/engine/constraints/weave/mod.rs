@@ -120,6 +120,11 @@ impl Run {
 }
 
 impl Weaves {
+    /// Whether any has a stiffness that is projected in most of its triangles.
+    pub fn are_stiff(&self) -> bool {
+        self.runs.runs().any(|(run, _)| run.is_stiff)
+    }
+
     /// Each triangle, by its block, the nodes of that, and its lane.
     fn lanes(&self) -> impl Iterator<Item = (&Block, &[Places; 3], usize)> {
         let blocks = self.runs.runs().flat_map(|(run, nodes)| run.blocks.iter().zip(nodes));
@@ -227,7 +232,7 @@ impl Constraint for Weaves {
 
     fn demand(&self, _: &Nodes, usual: &StepContext, demands: &mut Demands) {
         demands.at_least(self.stable_substeps(usual.settings.seconds));
-        if self.runs.runs().any(|(run, _)| run.is_stiff) {
+        if self.are_stiff() {
             demands.at_least(LEAST_PROJECTED_RATE * usual.settings.seconds);
         }
         demands.peak_strain = self.errors.iter().copied().fold(demands.peak_strain, f64::max);

@@ -3,6 +3,7 @@
 use super::{Eliminated, Projection};
 use crate::engine::constraints::distance::batch::{APPLIED, Batch, IMPULSE, SIGN, Start, one_sided};
 use crate::engine::constraints::distance::graph::{Scratch, StrandNodes};
+use crate::engine::constraints::distance::strength::{bear, within_strength};
 use crate::engine::simd::{Lanes, Triple};
 
 // What the elimination leaves for the substitution.
@@ -46,6 +47,11 @@ impl<const ELASTIC: bool> Projection<ELASTIC> {
             kept.set_triple(DIRECTION, equation.direction);
             let coupling = a.inverse_mass * direction.dot(equation.direction);
             eliminated = equation.eliminate::<GENERAL>(cpu, coupling, eliminated);
+            if GENERAL && !ELASTIC && batch.breakable && self.is_loading {
+                let to_tension = self.to_tension(cpu, equation.direction);
+                let (is_held, allowed) = within_strength(cpu, &laws.at(row), eliminated.solution() * to_tension);
+                eliminated = eliminated.held(cpu, is_held, allowed / to_tension);
+            }
             kept.set(RATIO, eliminated.ratio);
             kept.set(SOLUTION, eliminated.solution());
             (a, direction) = (b, equation.direction);
@@ -75,6 +81,10 @@ impl<const ELASTIC: bool> Projection<ELASTIC> {
                 x = total - applied;
             } else if GENERAL {
                 x = one_sided(cpu, x, laws.at(row).get(cpu, SIGN));
+                if batch.breakable && self.is_loading {
+                    let (to_tension, mut law) = (self.to_tension(cpu, kept.triple(cpu, DIRECTION)), laws.at(row));
+                    x = bear(cpu, &mut law, x * to_tension) / to_tension;
+                }
             }
             carried = kept.get(cpu, RATIO) * x;
 

@@ -16,7 +16,9 @@ mod lone;
 
 use along::Along;
 
-use super::batch::{ANCHORED, APPLIED, Batch, REST_LENGTH, SIGN, STIFFNESS, Span, Start, is_sharp_turn, stretch};
+use super::batch::{
+    ANCHORED, APPLIED, Batch, REST_LENGTH, SIGN, STIFFNESS, STRENGTH, Span, Start, is_sharp_turn, stretch,
+};
 use super::graph::{NodeLanes, Scratch, StrandKernel, StrandNodes};
 use super::table::Row;
 use crate::engine::simd::{Lanes, Triple};
@@ -49,6 +51,8 @@ pub struct Projection<const ELASTIC: bool> {
     /// More of that, for strands between two pins. Drawn straight, they are singular: the tension
     /// that keeps a level rope from sagging has no limit.
     pub anchored_regularisation: f32,
+    /// Whether rigid links are held to their strength. Being eased into place is no load.
+    pub is_loading: bool,
 }
 
 impl StrandKernel for Projection<false> {
@@ -80,6 +84,12 @@ impl<const ELASTIC: bool> Projection<ELASTIC> {
     #[inline(always)]
     fn to_impulse(self) -> f32 {
         0.5 / self.substep.duration
+    }
+
+    /// From `x` to N, along this direction.
+    #[inline(always)]
+    fn to_tension<L: Lanes>(self, cpu: L::Cpu, direction: Triple<L>) -> L {
+        direction.norm().larger(L::splat(cpu, 1e-9)) * L::splat(cpu, self.to_impulse() / self.substep.kick_time())
     }
 
     /// From the sum of a node's two such impulses, times its inverse mass, to its load.
@@ -142,6 +152,7 @@ impl<const ELASTIC: bool> Projection<ELASTIC> {
                 error = length_squared.sqrt() * (stretch + stretch) - compliance * law.get(cpu, APPLIED);
                 diagonal = diagonal + compliance;
             } else {
+                equation.present = L::both(present, zero.less(law.get(cpu, STRENGTH)));
                 diagonal = diagonal + diagonal * law.get(cpu, ANCHORED) * L::splat(cpu, self.anchored_regularisation);
             }
         }
@@ -207,6 +218,19 @@ impl<L: Lanes> Eliminated<L> {
     fn start(cpu: L::Cpu) -> Self {
         let zero = L::splat(cpu, 0.0);
         Self { ratio: zero, inverse_pivot: zero, rhs: zero }
+    }
+
+    /// Where `is_held`, its `x` is fixed at this, and the next row feels that as a plain force.
+    #[inline(always)]
+    fn held(self, cpu: L::Cpu, is_held: L::Mask, x: L) -> Self {
+        let inverse_pivot = self.inverse_pivot * L::splat(cpu, LEAST_REGULARISATION);
+        let is_held = L::both(is_held, L::splat(cpu, 0.0).less(inverse_pivot));
+        Self {
+            // A little more, so that rounding leaves it at its strength.
+            rhs: L::select(is_held, x * L::splat(cpu, 1.001) / inverse_pivot, self.rhs),
+            inverse_pivot: L::select(is_held, inverse_pivot, self.inverse_pivot),
+            ..self
+        }
     }
 
     /// Its `x`, if that of the next row were zero.

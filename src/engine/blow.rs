@@ -1,0 +1,126 @@
+//! Rigid bodies that hit each other or something fixed, by sequential impulses (Catto 2005) with Newton's restitution.
+//!
+//! Contact stops only the nodes that touch. A rigid body's links would be strained by the rest, and spring back whatever its
+//! restitution. So before they feel it, a blow is given to the body as a whole. A steady load is no blow, and still passes through them.
+
+use super::Vector;
+use super::collision::{Hit, SLOWEST_BOUNCE};
+use super::rigid::RigidBody;
+
+/// Impulses are swept over until none changes a speed by this much, in m/s, or this many times.
+const SETTLED: f64 = 1e-4;
+const MOST_SWEEPS: usize = 64;
+
+/// At one point.
+#[derive(Clone, Copy)]
+pub struct Blow {
+    /// The places of the body that it pushes along the normal, and of the one that it pushes back; `None` for what is fixed.
+    pub bodies: [Option<usize>; 2],
+    /// In m.
+    pub position: Vector,
+    pub normal: Vector,
+    /// What is fixed adds this to the first's velocity relative to the second's, in m/s.
+    pub offset: Vector,
+    /// Before the drift, in m.
+    pub gap: f64,
+    pub friction: f64,
+    pub restitution: f64,
+    pub solution: Solution,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Solution {
+    /// The least speed at which they are to part, in m/s.
+    target: f64,
+    /// In N·s: along the normal, and across it.
+    push: f64,
+    braking: Vector,
+}
+
+/// Finds the impulses and gives them to the bodies, before a drift of `h` seconds in this gravity. Does neither, and returns
+/// false, if all are too slow to be blows.
+pub fn resolve(blows: &mut [Blow], bodies: &mut [RigidBody], h: f64, gravity: Vector) -> bool {
+    let slowest = slowest(h, gravity);
+    if blows.iter().all(|blow| blow.approach(bodies) <= slowest) {
+        return false;
+    }
+    for blow in blows.iter_mut() {
+        // Velocities belong to the middle of the drift, and so have half a substep's fall in them.
+        let [first, second] = blow.bodies.map(|body| f64::from(body.is_some()));
+        let fall = 0.5 * h * (second - first) * gravity.dot(&blow.normal);
+        let rebound = blow.restitution * (blow.approach(bodies) - fall) - fall;
+        let bounces = blow.restitution > 0.0 && blow.approach(bodies) > slowest && rebound > 0.0;
+        // With no bounce, they may close their gap, and no more.
+        blow.solution.target = if bounces { rebound } else { -blow.gap.max(0.0) / h };
+    }
+    for _ in 0..MOST_SWEEPS {
+        if blows.iter_mut().map(|blow| blow.solve(bodies)).fold(0.0, f64::max) < SETTLED {
+            break;
+        }
+    }
+    true
+}
+
+/// An approach that is no faster than this, in m/s, may be only a substep's fall.
+pub fn slowest(h: f64, gravity: Vector) -> f64 {
+    SLOWEST_BOUNCE + gravity.norm() * h
+}
+
+impl Blow {
+    /// Of a node that is at this position, in the body at this place, whose velocity is relative to the observer's.
+    pub fn of(hit: &Hit, position: Vector, body: usize) -> Self {
+        let Hit { normal, surface_velocity, gap, friction, restitution, .. } = *hit;
+        let solution = Solution::default();
+        Self {
+            bodies: [Some(body), None],
+            position,
+            normal,
+            offset: -surface_velocity,
+            gap,
+            friction,
+            restitution,
+            solution,
+        }
+    }
+
+    /// On the first body, in N·s; `None` if there was none.
+    pub fn impulse(&self) -> Option<Vector> {
+        (self.solution.push > 0.0).then(|| self.normal * self.solution.push + self.solution.braking)
+    }
+
+    fn velocity(&self, bodies: &[RigidBody]) -> Vector {
+        let [first, second] =
+            self.bodies.map(|body| body.map_or(Vector::zeros(), |body| bodies[body].velocity_at(self.position)));
+        first - second + self.offset
+    }
+
+    fn approach(&self, bodies: &[RigidBody]) -> f64 {
+        -self.velocity(bodies).dot(&self.normal)
+    }
+
+    fn mobility(&self, bodies: &[RigidBody], direction: Vector) -> f64 {
+        self.bodies.into_iter().flatten().map(|body| bodies[body].mobility(self.position, direction)).sum()
+    }
+
+    fn give(&self, bodies: &mut [RigidBody], impulse: Vector) {
+        for (body, impulse) in self.bodies.into_iter().zip([impulse, -impulse]) {
+            body.into_iter().for_each(|body| bodies[body].push(self.position, impulse));
+        }
+    }
+
+    /// Returns what it changed the velocity by, in m/s.
+    fn solve(&mut self, bodies: &mut [RigidBody]) -> f64 {
+        let (last, normal, before) = (self.solution, self.normal, self.velocity(bodies));
+        let push = (last.push + (last.target - before.dot(&normal)) / self.mobility(bodies, normal)).max(0.0);
+        self.give(bodies, normal * (push - last.push));
+
+        // Coulomb's law.
+        let velocity = self.velocity(bodies);
+        let slide = velocity - normal * velocity.dot(&normal);
+        let mobility = self.mobility(bodies, slide.try_normalize(0.0).unwrap_or_default());
+        let braking = (last.braking - slide / mobility).cap_magnitude(self.friction * push);
+        self.give(bodies, braking - last.braking);
+        self.solution = Solution { push, braking, ..last };
+        (self.velocity(bodies) - before).norm()
+    }
+}

@@ -1,0 +1,32 @@
+//! Foresees a blow from a solid collider. A soft solid must take it without its filter, which would damp the rebound.
+
+use super::Component;
+use crate::engine::constraints::restitution::Restitution;
+use crate::engine::{Party, StepContext, Vector};
+
+/// A slower blow would lift it by a centimetre at most. In m/s.
+const SLOWEST_BLOW: f64 = 0.5;
+
+impl Component {
+    /// Whether it is free, is left to rebound as its material does, and may hit a collider or be in the middle of that in this frame.
+    pub(super) fn may_be_landing(&self, context: &StepContext) -> bool {
+        let (system, touches) = (&self.system, self.touches());
+        let nodes = &system.nodes;
+        if !nodes.state.pin_loads.is_empty() || !matches!(system.constraints.restitution, Restitution::ByNode) {
+            return false;
+        }
+        let force: Vector = touches.iter().map(|touch| touch.force).sum();
+        let was_struck = (force.norm() / nodes.mass - context.gravity.norm()) * self.seconds > SLOWEST_BLOW;
+
+        let momentum: Vector = (0..nodes.count).map(|node| nodes.now.velocities[node] * nodes.masses[node]).sum();
+        let velocity = momentum / nodes.mass;
+        let nears = |&index: &u32| {
+            let collider = &context.colliders[index as usize];
+            match touches.iter().find(|touch| touch.other == Party::Collider(index)) {
+                Some(touch) => !collider.moves() && velocity.dot(&touch.normal).abs() > SLOWEST_BLOW,
+                None => velocity.norm() > SLOWEST_BLOW && collider.may_enter(&system.swept.bounds),
+            }
+        };
+        was_struck || system.nearby.colliders.iter().any(nears)
+    }
+}

@@ -1,0 +1,100 @@
+//! Has a whole body, and not only the nodes that touch, rebound from solid colliders as its restitution says.
+
+mod impact;
+mod rebound;
+mod rigidity;
+
+use impact::Impacts;
+use rebound::Rebound;
+
+use super::{Constraint, Kick, Outcome, Site};
+use crate::engine::collision::Nearby;
+use crate::engine::nodes::Nodes;
+use crate::engine::{StepContext, Substep};
+use crate::geometry::DisjointSets;
+
+/// What is known of a component's one body, apart from its links.
+#[derive(Clone, Copy, Default)]
+pub struct Bouncing {
+    /// Whether it is a solid that a blow crosses within a substep.
+    pub is_stiff: bool,
+    /// Whether it is a solid that states a restitution.
+    pub is_stated: bool,
+}
+
+#[derive(Clone)]
+pub enum Restitution {
+    /// Each node bounces by itself.
+    ByNode,
+    Rigid(Impacts),
+    Soft(Rebound),
+}
+
+impl Constraint for Restitution {
+    /// `None` for several bodies.
+    type Description = Option<Bouncing>;
+
+    fn build(bouncing: Option<Bouncing>, &Site { nodes, links, .. }: &Site) -> Self {
+        let Some(Bouncing { is_stiff, is_stated }) = bouncing.filter(|_| nodes.iter().all(|node| !node.pinned)) else {
+            return Self::ByNode;
+        };
+        let is_in_one_piece = || {
+            let mut joined = DisjointSets::default();
+            joined.reset(nodes.len());
+            links.iter().filter(|link| joined.join(link.ends[0], link.ends[1])).count() + 1 == nodes.len()
+        };
+        if is_stiff && is_in_one_piece() || rigidity::is_one_rigid_body(nodes, links) {
+            Self::Rigid(Impacts::new(nodes.len()))
+        } else if is_stated && is_in_one_piece() {
+            Self::Soft(Rebound::default())
+        } else {
+            Self::ByNode
+        }
+    }
+
+    fn is_empty(&self) -> bool {
+        matches!(self, Self::ByNode)
+    }
+
+    fn cost(&self) -> usize {
+        0
+    }
+
+    fn prepare(&mut self, _: &mut Nodes, _: f64, _: &StepContext, _: &mut Outcome) {
+        if let Self::Soft(rebound) = self {
+            rebound.prepare();
+        }
+    }
+
+    fn damp(&mut self, kick: &mut Kick) {
+        // The closing kick looks past the end of the frame, so it must not make an impact early.
+        match self {
+            _ if kick.substep.closes => {}
+            Self::Rigid(impacts) => impacts.resolve(kick),
+            Self::Soft(rebound) => rebound.before_kick(kick),
+            Self::ByNode => {}
+        }
+    }
+
+    fn end_drift(&mut self, nodes: &mut Nodes, nearby: &mut Nearby, substep: Substep, _: f64, _: &StepContext) {
+        if let (Self::Soft(rebound), false) = (self, substep.closes) {
+            rebound.after_drift(nodes, nearby);
+        }
+    }
+
+    fn commit(&mut self, _: &Nodes) {
+        if let Self::Soft(rebound) = self {
+            rebound.commit();
+        }
+    }
+
+    fn warm_start(&self) -> Vec<f32> {
+        if let Self::Soft(rebound) = self { rebound.save() } else { Vec::new() }
+    }
+
+    fn set_warm_start(&mut self, numbers: &[f32]) {
+        if let Self::Soft(rebound) = self {
+            rebound.recall(numbers);
+        }
+    }
+}

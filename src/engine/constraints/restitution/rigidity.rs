@@ -1,0 +1,45 @@
+//! Whether rigid links make one rigid body of their nodes.
+
+use nalgebra::Matrix3;
+
+use crate::engine::{Acts, Link, Node, Vector};
+
+/// Three links hold a node if the square of the volume that their directions span is over this.
+const FIRM: f64 = 1e-3;
+
+/// Grows a rigid body from a triangle, by each node that three links which are not in a plane hold to it (Henneberg 1911). That
+/// finds a braced lattice or a space truss, but not every rigid frame, and never one that is not rigid.
+pub fn is_one_rigid_body(nodes: &[Node], links: &[Link]) -> bool {
+    let rods = || links.iter().filter(|link| link.is_rigid() && !link.beam && link.acts == Acts::BothWays);
+    if nodes.len() < 4 || rods().count() + 6 < 3 * nodes.len() || links.iter().any(|link| link.strength.is_finite()) {
+        return false;
+    }
+    let mut neighbours = vec![Vec::new(); nodes.len()];
+    for [a, b] in rods().map(|link| link.ends) {
+        neighbours[a as usize].push(b as usize);
+        neighbours[b as usize].push(a as usize);
+    }
+    let direction =
+        |from: usize, to: usize| (nodes[to].position - nodes[from].position).try_normalize(0.0).unwrap_or_default();
+    let is_a_triangle = |&[a, b, c]: &[usize; 3]| {
+        neighbours[b].contains(&c) && direction(a, b).cross(&direction(a, c)).norm_squared() > FIRM
+    };
+    let (&[second, ..], firsts) = (&neighbours[0][..], &neighbours[0]) else { return false };
+    let Some(seed) = firsts.iter().map(|&third| [0, second, third]).find(is_a_triangle) else { return false };
+
+    // For each node outside the body, the sum of d dᵀ over its links to that.
+    let mut holds = vec![Some(Matrix3::zeros()); nodes.len()];
+    seed.iter().for_each(|&node| holds[node] = None);
+    let mut joined = seed.to_vec();
+    while let Some(node) = joined.pop() {
+        for &other in &neighbours[node] {
+            let along: Vector = direction(node, other);
+            let is_held = |hold: &mut Matrix3<f64>| {
+                *hold += along * along.transpose();
+                hold.determinant() > FIRM
+            };
+            joined.extend(holds[other].take_if(is_held).map(|_| other));
+        }
+    }
+    holds.iter().all(Option::is_none)
+}

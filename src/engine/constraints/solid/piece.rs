@@ -1,0 +1,295 @@
+//! A connected piece of a solid: how it is to be stepped, and its kick.
+
+use super::element::Element;
+use super::filter::{Filter, Linearisation};
+use super::lanes::Elements;
+use super::law::Moduli;
+use super::matrix::{FreeNode, Matrix};
+use super::stress::Response;
+use super::{Filled, Solid, rates};
+use crate::engine::constraints::stability::Resolution;
+use crate::engine::constraints::{Kick, Site};
+use crate::engine::simd::Quad;
+use crate::engine::{Executor, Method, Node, Vector};
+use crate::geometry::{Bounds, Cell};
+
+/// Of the 4 in h²K + 2hC < 4M, this is what [`Resolution::ELEMENT`] leaves for hC.
+const DAMPING_ROOM: f64 = 0.5;
+
+/// Substeps a second: those of a filtered solid; those that one is always given if it then needs no filter; and the most that
+/// are asked for one that is too large to filter.
+const IMPLICIT_RATE: f64 = 480.0;
+const CHEAP_RATE: f64 = 2400.0;
+const MOST_EXPLICIT_RATE: f64 = 9600.0;
+
+/// The matrix is at least this many times as stiff as the backward Euler method's, which leaves room for it to be inexact.
+const OVERSTIFFENING: f64 = 1.3;
+
+/// No element's period is made shorter than would turn it by this many radians in a substep, where rounding would take over.
+const MOST_RADIANS: f64 = 3e4;
+
+/// The Poisson's ratio of steel.
+const METALLIC: f64 = 0.3;
+
+/// The share of what an element resists a motion with that a misfit of the matrix may add.
+const MISFIT: f64 = 0.15;
+
+/// In m/s. The filter removes each error of rounding within a substep, and that is the speed of it.
+const TREMOR: f64 = 5e-4;
+
+/// Past this RMS error in strain, the filter is no guide.
+const LOST: f64 = 0.1;
+
+/// The time that each takes, where a link's substep takes 1: an element's stress; and a multiplication, in solving and in factoring.
+const ELEMENT_COST: f64 = 25.0;
+const ENTRY_COST: f64 = 0.1;
+const FACTORING_COST: f64 = 0.1;
+
+/// τ² goes in steps of this factor, so that few changes of substep need another matrix.
+const LADDER: f64 = 2.5;
+
+#[derive(Clone)]
+pub struct Piece {
+    pub group: u32,
+    elements: Elements,
+    /// Its damping over its stiffness, in s.
+    viscosity: f64,
+    /// The substeps a second at which it needs no filter.
+    pub explicit_rate: f64,
+    /// Its elements' thickness over the speed of a pressure wave, in s.
+    crossing_time: f64,
+    /// About its slowest mode's stiffness as a share of its shear modulus, which goes as its thickness over its length, squared.
+    stoutness: f64,
+    /// `None` if it is too large for one.
+    filter: Option<Filter>,
+    /// Whether it was too bent for its matrix at rest, when it was last measured.
+    is_deformed: bool,
+    /// The share of the measured energy that is the material's, and not the solver's error, after the last frame.
+    real_share: f32,
+    /// Its [`error`](Self::error) then.
+    pub last_error: f32,
+    /// Of the present attempt. It has a linearisation if it is filtered.
+    response: Response,
+    linearisation: Option<Linearisation>,
+}
+
+impl Piece {
+    pub fn new(solid: &Solid, &Site { nodes, number, .. }: &Site) -> Self {
+        let element = |filled: &Filled| {
+            let cell = Cell::new(filled.nodes.iter().map(|&node| nodes[node as usize].position));
+            Element::new(&cell, &filled.nodes, filled.fill)
+        };
+        let mut all: Vec<Element> = solid.elements.iter().map(element).collect();
+        // Then a run's nodes are close in memory, and few other runs have any of them.
+        all.sort_by_cached_key(|element| element.nodes.map(|node| number[node as usize]).into_iter().min());
+
+        let moduli = within_rounding(solid, &all, nodes);
+        let rates = rates::of(&all, moduli, nodes);
+
+        let mut own: Vec<usize> = all.iter().flat_map(|element| element.nodes).map(|node| node as usize).collect();
+        own.sort_unstable_by_key(|&node| number[node]);
+        own.dedup();
+        let mass: f64 = own.iter().map(|&node| nodes[node].mass).sum();
+        let length = Bounds::around(own.iter().map(|&node| nodes[node].position)).size().norm();
+        let free = own.into_iter().filter(|&node| !nodes[node].pinned);
+        let free: Vec<FreeNode> = free
+            .map(|node| FreeNode { place: number[node], position: nodes[node].position, mass: nodes[node].mass })
+            .collect();
+
+        let elements = Elements::new(all, moduli, &rates, nodes, number);
+        let thickness =
+            elements.all.iter().map(|own| own.volume * 2.0 / own.inverse_halves.max()).sum::<f64>() / elements.volume;
+        let wave_speed = (f64::from(moduli.lame + 2.0 * moduli.shear) * elements.volume / mass).sqrt();
+        Self {
+            group: solid.group,
+            viscosity: solid.viscosity,
+            explicit_rate: Resolution::ELEMENT.substeps(rates::frequency(&rates, moduli), 1.0),
+            crossing_time: thickness / wave_speed,
+            stoutness: (4.0 * elements.volume / (elements.area() * length)).powi(2),
+            filter: Matrix::new(&elements.all, &free)
+                .map(|matrix| Filter::new(matrix, free.iter().map(|node| node.mass).sum())),
+            elements,
+            is_deformed: false,
+            real_share: 1.0,
+            last_error: 0.0,
+            response: Response::unsoftened(moduli, 0.0),
+            linearisation: None,
+        }
+    }
+
+    /// Of elements.
+    pub fn count(&self) -> usize {
+        self.elements.all.len()
+    }
+
+    pub fn cost(&self) -> usize {
+        ELEMENT_COST as usize * self.count()
+    }
+
+    pub fn reach(&self) -> usize {
+        self.elements.reach()
+    }
+
+    pub fn measure(&mut self, positions: &[Vector], executor: Executor) {
+        self.elements.measure(positions, executor);
+        let slack = self.linearised(IMPLICIT_RATE.recip()).slack;
+        self.is_deformed = self.filter.is_some() && self.elements.align(slack, executor).is_none();
+    }
+
+    /// The substeps a second at which it is cheapest, as it now lies, if it may have up to `most`.
+    pub fn wanted_rate(&self, most: f64) -> f64 {
+        let Some(filter) = self.filter.as_ref().filter(|_| self.explicit_rate > CHEAP_RATE) else {
+            return self.explicit_rate.min(MOST_EXPLICIT_RATE);
+        };
+        // A substep solves up to four times; and while it is deformed, about one in four factors it.
+        let solving = 4.0 * ENTRY_COST * filter.matrix.skyline.entries() as f64;
+        let factoring =
+            if self.is_deformed { 0.25 * FACTORING_COST * filter.matrix.skyline.work_to_factor() } else { 0.0 };
+        // Contact makes a substep about half as dear again.
+        let unfiltered = 1.5 * self.cost() as f64;
+        let is_cheaper = (unfiltered + solving + factoring) * IMPLICIT_RATE < unfiltered * self.explicit_rate;
+        if is_cheaper || self.explicit_rate > most { IMPLICIT_RATE } else { self.explicit_rate }
+    }
+
+    /// For substeps of `h` seconds.
+    fn linearised(&self, h: f64) -> Linearisation {
+        let least = |h: f64| OVERSTIFFENING * h * self.viscosity.max(h);
+        let usual = least(IMPLICIT_RATE.recip());
+        let rungs = (libm::log(least(h) / usual) / libm::log(LADDER) - 1e-4).ceil();
+        let squared_time = usual * libm::pow(LADDER, rungs);
+        // An element that has turned by θ since it was factored swells in what the matrix takes for a mere bend or shear, with θ² of
+        // its bulk modulus. Against that there is its shear modulus; and a plate's bending stiffness and mass, at the worst wavelength.
+        let Moduli { shear, lame, .. } = self.elements.moduli;
+        let of_shear = f64::from(shear / (lame + 2.0 * shear));
+        let of_bending = (self.crossing_time / squared_time.sqrt()).max(of_shear * self.stoutness);
+        let resistance = of_shear.min(of_bending);
+        let slack = (MISFIT * resistance).sqrt();
+        Linearisation { squared_time, slack }
+    }
+
+    /// Starts an attempt in substeps of `h` seconds.
+    fn prepare(&mut self, h: f64, method: Method) {
+        // Softened elements are stable whatever their state, which a filter is not.
+        let is_filtered = self.filter.is_some() && self.explicit_rate * h > 1.001 && !method.forgoes_filters;
+        let moduli = self.elements.moduli;
+        self.linearisation = is_filtered.then(|| self.linearised(h));
+        self.response = if is_filtered {
+            Response { is_filtered, ..Response::unsoftened(moduli, self.viscosity.max(h)) }
+        } else {
+            Response {
+                fastest: (Resolution::ELEMENT.radians / h).powi(2) as f32,
+                bulk_viscosity: 0.0,
+                most_damping: (DAMPING_ROOM / h) as f32,
+                ..Response::unsoftened(moduli, self.viscosity)
+            }
+        };
+        if let Some(filter) = &mut self.filter {
+            filter.borne = Vector::zeros();
+            if is_filtered { filter.supports.prepare() } else { filter.supports.forget() }
+        }
+    }
+
+    /// Applies its stress, after the other forces. `earlier` has the velocities from before any of them.
+    pub fn kick(&mut self, kick: &mut Kick, earlier: &mut [Quad]) {
+        let (substep, executor) = (kick.substep, kick.context.executor);
+        if substep.opens() {
+            self.prepare(substep.duration.into(), kick.method);
+        }
+        self.elements.follow(&kick.nodes.state.displacement, self.response.is_filtered, executor);
+        match self.filter.as_mut().zip(self.linearisation) {
+            Some((filter, linearisation)) => {
+                filter.kick(&mut self.elements, kick, earlier, self.response, linearisation)
+            }
+            None => {
+                let times = [substep.kick_time(), substep.kick_time() * substep.counted];
+                self.elements.push(&mut kick.nodes.state, earlier, self.response, times, executor);
+            }
+        }
+        if substep.closes {
+            self.load_pins(kick);
+        }
+    }
+
+    /// Gives the pins what they have borne in the frame.
+    fn load_pins(&self, kick: &mut Kick) {
+        let loads = self.elements.pin_loads();
+        // A filtered solid's stress is known only at the frame's end, but the sum of its reactions is known exactly.
+        let correction =
+            self.filter.as_ref().filter(|_| self.linearisation.is_some()).map_or(Vector::zeros(), |filter| {
+                (filter.borne - loads.clone().map(|(_, impulse)| impulse).sum::<Vector>())
+                    / loads.clone().count() as f64
+            });
+        for (node, impulse) in loads {
+            kick.nodes.state.load_pin(node, (impulse + correction) / f64::from(kick.substep.counted));
+        }
+    }
+
+    /// In J. A strain that is the solver's error holds none.
+    pub fn energy_after_attempt(&self) -> f64 {
+        let Elements { measured, stressed, .. } = &self.elements;
+        let is_exact = self.linearisation.is_none() && stressed.excess_strain == 0.0;
+        if is_exact || stressed.energy >= measured.energy {
+            return measured.energy;
+        }
+        // Where the filter has cancelled nearly all of the stress, what is left is its own error.
+        let credible =
+            if self.linearisation.is_some() { (2.0 * stressed.energy / measured.energy).min(1.0) } else { 1.0 };
+        stressed.energy * credible * credible
+    }
+
+    /// Between frames, in J.
+    pub fn energy(&self) -> f64 {
+        self.elements.measured.energy * f64::from(self.real_share)
+    }
+
+    /// The RMS strain beyond what its material gives, after an attempt.
+    pub fn error(&self) -> f64 {
+        let Elements { measured, stressed, volume, .. } = &self.elements;
+        let rms = |sum: f64| (sum / volume).sqrt();
+        match self.linearisation {
+            Some(_) => (rms(measured.strain) - rms(stressed.strain)).max(0.0),
+            None => rms(stressed.excess_strain),
+        }
+    }
+
+    /// The speed that rounding may leave in its nodes, in m/s.
+    pub fn tremor(&self) -> f64 {
+        if self.linearisation.is_some() { TREMOR } else { 0.0 }
+    }
+
+    pub fn is_filter_lost(&self) -> bool {
+        let Elements { measured, stressed, .. } = &self.elements;
+        self.linearisation.is_some() && (self.error() > LOST || !(measured.energy + stressed.energy).is_finite())
+    }
+
+    pub fn commit(&mut self) {
+        let measured = self.elements.measured.energy;
+        self.real_share = if measured > 0.0 { (self.energy_after_attempt() / measured) as f32 } else { 1.0 };
+        self.last_error = self.error() as f32;
+        self.filter.iter_mut().for_each(|filter| filter.supports.commit());
+    }
+
+    /// What it carries from frame to frame.
+    pub fn warm_start(&self) -> impl Iterator<Item = f32> {
+        let forces = self.filter.iter().flat_map(|filter| filter.supports.forces.as_flattened());
+        forces.copied().chain([self.real_share, self.last_error])
+    }
+
+    pub fn warm_start_mut(&mut self) -> impl Iterator<Item = &mut f32> {
+        let forces = self.filter.iter_mut().flat_map(|filter| filter.supports.forces.as_flattened_mut());
+        forces.chain([&mut self.real_share, &mut self.last_error])
+    }
+}
+
+/// The solid's own moduli, unless its elements would be too fast for `f32`. It then gives up its bulk modulus first.
+fn within_rounding(solid: &Solid, elements: &[Element], nodes: &[Node]) -> Moduli {
+    let room =
+        |moduli: Moduli| MOST_RADIANS * IMPLICIT_RATE / rates::frequency(&rates::of(elements, moduli, nodes), moduli);
+    let stated = Moduli::new(solid.youngs_modulus, solid.poissons_ratio);
+    if room(stated) >= 1.0 {
+        return stated;
+    }
+    let poissons_ratio = solid.poissons_ratio.min(METALLIC);
+    let share = room(Moduli::new(solid.youngs_modulus, poissons_ratio)).min(1.0).powi(2);
+    Moduli::new(solid.youngs_modulus * share, poissons_ratio)
+}

@@ -1,0 +1,150 @@
+//! What the solid colliders bear of a filtered solid.
+//!
+//! A collider that stopped only a node would dent the solid until that node's mass could hold the rest back. So its impulses go
+//! through the filter, and are found by projected gradient descent with an exact line search. They start from those of the last
+//! substep, which in a solid at rest are right already.
+
+use crate::engine::Vector;
+use crate::engine::collision::Hit;
+use crate::engine::constraints::Kick;
+
+/// Nodes this near to a collider may bear on it, in m.
+const MARGIN: f32 = 2e-4;
+
+/// The closing kick looks past the end of the frame, so it has only those that are this near already, in m.
+const CLOSING_MARGIN: f64 = 2e-5;
+
+/// There are up to this many steps of descent in a substep, until none would change a speed by the next, in m/s.
+const MOST_STEPS: usize = 3;
+const SETTLED: f64 = 1e-4;
+
+/// Within the margin, a node may close this share of its gap in a substep. All of it would set unconverged impulses swinging.
+const BAUMGARTE: f64 = 0.2;
+
+#[derive(Clone)]
+pub struct Supports {
+    /// On each of the filter's nodes, in N: at the end of the last frame, and at the last kick.
+    pub forces: Vec<[f32; 3]>,
+    next_forces: Vec<[f32; 3]>,
+    /// Of this kick.
+    rows: Vec<Row>,
+    /// Of each of the filter's nodes, in m/s.
+    response: Vec<Vector>,
+}
+
+#[derive(Clone, Copy)]
+struct Row {
+    hit: Hit,
+    /// The node's place among the filter's, and its mass in kg.
+    index: usize,
+    mass: f64,
+    /// In N·s: so far, and the step that is being tried.
+    impulse: Vector,
+    step: Vector,
+}
+
+impl Row {
+    /// The nearest impulse that only pushes, and is within Coulomb's law.
+    fn admissible(&self, impulse: Vector) -> Vector {
+        let along = impulse.dot(&self.hit.normal);
+        let push = along.max(0.0);
+        self.hit.normal * push + (impulse - self.hit.normal * along).cap_magnitude(self.hit.friction * push)
+    }
+}
+
+impl Supports {
+    /// For a filter of this many nodes.
+    pub fn new(count: usize) -> Self {
+        let forces = vec![[0.0; 3]; count];
+        Self {
+            next_forces: forces.clone(),
+            forces,
+            rows: Vec::with_capacity(count),
+            response: vec![Vector::zeros(); count],
+        }
+    }
+
+    pub fn prepare(&mut self) {
+        self.next_forces.copy_from_slice(&self.forces);
+    }
+
+    pub fn commit(&mut self) {
+        self.forces.copy_from_slice(&self.next_forces);
+    }
+
+    /// In a kick that is not filtered.
+    pub fn forget(&mut self) {
+        self.next_forces.fill([0.0; 3]);
+    }
+
+    /// Before the solid's stress acts. `index_of` gives a node's place among the filter's.
+    pub fn find(&mut self, kick: &Kick, index_of: impl Fn(usize) -> Option<usize>) {
+        let hits = kick.nearby.hits(&kick.nodes.state, kick.substep, MARGIN);
+        self.rows.clear();
+        for hit in hits.filter(|hit| !kick.substep.closes || hit.gap < CLOSING_MARGIN) {
+            let Some(index) = index_of(hit.node) else { continue };
+            let mut row =
+                Row { hit, index, mass: kick.nodes.masses[hit.node], impulse: Vector::zeros(), step: Vector::zeros() };
+            let force = Vector::from(self.next_forces[index].map(f64::from));
+            row.impulse = row.admissible(force * f64::from(kick.substep.kick_time()));
+            // What is left of it may be another collider's.
+            self.next_forces[index] = (force - row.impulse / f64::from(kick.substep.kick_time())).cast().into();
+            self.rows.push(row);
+        }
+    }
+
+    /// Each node that has one, by its place among the filter's, with its impulse so far in N·s.
+    pub fn impulses(&self) -> impl Iterator<Item = (usize, Vector)> {
+        self.rows.iter().map(|row| (row.index, row.impulse))
+    }
+
+    /// Improves the impulses. A node is to drift at `unchanged` plus its filtered change, which is kept up to date. `mass` is that
+    /// of them all, in kg.
+    pub fn solve(
+        &mut self,
+        changes: &mut [Vector],
+        unchanged: impl Fn(usize) -> Vector,
+        mut filter: impl FnMut(&mut [Vector]),
+        mass: f64,
+        duration: f64,
+    ) {
+        // The first step is that which would stop a rigid body.
+        let mut gain = mass / self.rows.iter().map(|row| row.mass).sum::<f64>();
+        for _ in 0..MOST_STEPS {
+            let (mut descent, mut largest) = (0.0, 0.0_f64);
+            for row in &mut self.rows {
+                let Hit { node, normal, gap, surface_velocity, .. } = row.hit;
+                let closing = gap.max(0.0) - (1.0 - BAUMGARTE) * gap.clamp(0.0, MARGIN.into());
+                let wanted = surface_velocity - normal * (closing / duration);
+                let shortfall = wanted - unchanged(node) - changes[row.index];
+                row.step = row.admissible(row.impulse + shortfall * (gain * row.mass)) - row.impulse;
+                descent += row.step.norm_squared() / (gain * row.mass);
+                largest = largest.max(row.step.norm() / (gain * row.mass));
+            }
+            if largest < SETTLED {
+                return;
+            }
+            self.response.fill(Vector::zeros());
+            self.rows.iter().for_each(|row| self.response[row.index] += row.step / row.mass);
+            filter(&mut self.response);
+            let curvature: f64 = self.rows.iter().map(|row| row.step.dot(&self.response[row.index])).sum();
+            let best = descent / curvature.max(f64::MIN_POSITIVE);
+            // A longer step would leave the admissible impulses, so it is the next that is made longer.
+            let share = best.min(1.0);
+            self.rows.iter_mut().for_each(|row| row.impulse += row.step * share);
+            changes.iter_mut().zip(&self.response).for_each(|(change, response)| *change += response * share);
+            gain *= (2.0 * best).min(4.0);
+        }
+    }
+
+    /// Ends the kick, and counts the impulses as the colliders'.
+    pub fn credit(&mut self, kick: &mut Kick) {
+        self.forget();
+        for row in self.rows.iter().filter(|row| row.impulse != Vector::zeros()) {
+            let force = Vector::from(self.next_forces[row.index].map(f64::from))
+                + row.impulse / f64::from(kick.substep.kick_time());
+            self.next_forces[row.index] = force.cast().into();
+            kick.credit(&row.hit, row.impulse);
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! Gives [blows](crate::engine::blow) to rigid bodies that hit each other, or a collider between their nodes.
+
+use super::ContactSolver;
+use super::points::FIXED;
+use super::row::Row;
+use crate::engine::blow::{self, Blow, Solution};
+use crate::engine::collision::{Carrier, Hit, Now};
+use crate::engine::rigid::RigidBody;
+
+/// Nodes this near to a solid collider, in m, may be driven into it by a blow from elsewhere.
+const MARGIN: f32 = 1e-3;
+
+/// Working space.
+#[derive(Default)]
+pub struct Blows {
+    blows: Vec<Blow>,
+    /// Of each in turn: the rows, and then the hits.
+    rows: Vec<usize>,
+    hits: Vec<Hit>,
+    /// The components that they are on, in order; and each as it moves before them, and after.
+    components: Vec<usize>,
+    starts: Vec<RigidBody>,
+    bodies: Vec<RigidBody>,
+}
+
+impl ContactSolver {
+    /// Before the rows are solved. Returns whether it changed any velocity, so that they must be made again.
+    pub(super) fn strike_rigid_bodies(&mut self, components: &mut [impl Carrier], now: Now) -> bool {
+        let is_a_blow = |row: &Row| self.are_rigid(row, components) && self.is_fast(row, components, now);
+        if now.substep.closes || !components.iter().any(Carrier::is_rigid) || !self.rows.iter().any(is_a_blow) {
+            return false;
+        }
+        let mut own = std::mem::take(&mut self.blows);
+        self.list_blows(&mut own, components, now);
+        let is_struck = blow::resolve(&mut own.blows, &mut own.bodies, now.duration, now.context.gravity);
+        if is_struck {
+            self.give_blows(&own, components, now);
+        }
+        self.blows = own;
+        is_struck
+    }
+
+    /// Those of a row's first feature and of its second; `None` for a collider.
+    fn components_of(&self, row: &Row) -> [Option<usize>; 2] {
+        let component = |point: usize| self.finder.shapes.members[self.points.all[point].member as usize].component;
+        [1.0, -1.0].map(|sign| row.side(sign).find(|&point| point != FIXED as usize).map(component))
+    }
+
+    fn are_rigid(&self, row: &Row, components: &[impl Carrier]) -> bool {
+        let [first, second] = self.components_of(row);
+        first != second && [first, second].into_iter().flatten().all(|component| components[component].is_rigid())
+    }
+
+    fn list_blows(&self, own: &mut Blows, components: &[impl Carrier], now: Now) {
+        own.rows.clear();
+        own.rows.extend((0..self.origins.len()).filter(|&row| self.are_rigid(&self.rows[row], components)));
+        own.components.clear();
+        own.components.extend(own.rows.iter().flat_map(|&row| self.components_of(&self.rows[row])).flatten());
+        own.components.sort_unstable();
+        own.components.dedup();
+
+        own.blows.clear();
+        for (row, origin) in own.rows.iter().map(|&row| (&self.rows[row], &self.origins[row])) {
+            let manifold = &self.manifolds.all[self.contacts.all[origin.contact as usize].manifold as usize];
+            own.blows.push(Blow {
+                bodies: self.components_of(row).map(|component| own.components.binary_search(&component?).ok()),
+                position: origin.place,
+                normal: row.normal,
+                offset: row.offset / now.duration,
+                gap: -origin.overlap,
+                friction: row.friction,
+                restitution: manifold.surface.restitution,
+                solution: Solution::default(),
+            });
+        }
+        // What they stand on must bear the blow too. Each has its own observer, so all is taken into the world.
+        own.hits.clear();
+        own.starts.clear();
+        for (body, component) in own.components.iter().map(|&component| &components[component]).enumerate() {
+            let (nodes, observer) = (component.nodes(), component.nodes().observer_velocity());
+            let mut start = nodes.as_rigid_body();
+            start.velocity += observer;
+            own.starts.push(start);
+            for hit in component.nearby().hits(&nodes.state, now.substep, MARGIN) {
+                let blow = Blow::of(&hit, nodes.position(hit.node), body);
+                own.blows.push(Blow { offset: blow.offset - observer, ..blow });
+                own.hits.push(hit);
+            }
+        }
+        own.bodies.clone_from(&own.starts);
+    }
+
+    fn give_blows(&mut self, own: &Blows, components: &mut [impl Carrier], now: Now) {
+        for ((&component, start), body) in own.components.iter().zip(&own.starts).zip(&own.bodies) {
+            components[component].nodes_mut().follow(start, body);
+        }
+        for member in
+            self.finder.shapes.members.iter().filter(|member| own.components.binary_search(&member.component).is_ok())
+        {
+            self.jolted[member.first_point..][..member.places.len()].fill(true);
+        }
+        let (of_rows, of_hits) = own.blows.split_at(own.rows.len());
+        for (origin, impulse) in
+            own.rows.iter().zip(of_rows).filter_map(|(&row, blow)| Some((&self.origins[row], blow.impulse()?)))
+        {
+            let contact = &self.contacts.all[origin.contact as usize];
+            let manifold = &mut self.manifolds.all[contact.manifold as usize];
+            contact.count(impulse * now.duration, origin, manifold, now.substep);
+            if let Some(collider) = self.finder.shapes.collider(manifold.shapes[1]) {
+                self.summary.touched = true;
+                self.summary.driven |= now.context.colliders[collider].moves();
+            }
+        }
+        for (hit, blow) in own.hits.iter().zip(of_hits) {
+            if let ([Some(body), _], Some(impulse)) = (blow.bodies, blow.impulse()) {
+                let component = &mut components[own.components[body]];
+                let mass = component.nodes().masses[hit.node];
+                component.nearby_mut().credit(hit, impulse / mass);
+                self.summary.touched = true;
+                self.summary.driven |= hit.moves;
+            }
+        }
+    }
+}

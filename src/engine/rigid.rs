@@ -1,0 +1,122 @@
+//! Some nodes, taken as one rigid body.
+
+use nalgebra::Matrix3;
+
+use super::Vector;
+use super::nodes::{Nodes, widen};
+use super::simd::Quad;
+
+/// This share of its inertia is added about every axis, since a straight line of nodes has none about its own.
+const LEAST_INERTIA: f64 = 1e-7;
+
+/// A point mass: in kg, m and m/s.
+#[derive(Clone, Copy)]
+pub struct Point {
+    pub mass: f64,
+    pub position: Vector,
+    pub velocity: Vector,
+}
+
+/// The rigid motion that has the same momentum and angular momentum as some points.
+#[derive(Clone, Copy)]
+pub struct RigidBody {
+    /// In kg.
+    pub mass: f64,
+    /// Of mass, in m; and its velocity, in m/s.
+    pub center: Vector,
+    pub velocity: Vector,
+    /// In rad/s.
+    pub spin: Vector,
+    /// About the centre, in kg·m², and its inverse.
+    inertia: Matrix3<f64>,
+    inverse_inertia: Matrix3<f64>,
+}
+
+impl RigidBody {
+    /// The points must have some mass.
+    pub fn of(points: impl Iterator<Item = Point>) -> Self {
+        let mut points = points.peekable();
+        // Moments about a far origin would cancel.
+        let origin = points.peek().map_or(Vector::zeros(), |point| point.position);
+        let (mut mass, mut first_moment, mut second_moment) = (0.0, Vector::zeros(), Matrix3::zeros());
+        let (mut momentum, mut angular_momentum) = (Vector::zeros(), Vector::zeros());
+        for point in points {
+            let arm = point.position - origin;
+            let moment = arm * point.mass;
+            mass += point.mass;
+            first_moment += moment;
+            second_moment += moment * arm.transpose();
+            momentum += point.velocity * point.mass;
+            angular_momentum += moment.cross(&point.velocity);
+        }
+
+        // The parallel axis theorem.
+        let offset = first_moment / mass;
+        let spread = second_moment - first_moment * offset.transpose();
+        let inertia = Matrix3::from_diagonal_element(spread.trace() * (1.0 + LEAST_INERTIA)) - spread;
+        let inverse_inertia = inertia.try_inverse().unwrap_or_default();
+        let spin = inverse_inertia * (angular_momentum - offset.cross(&momentum));
+        Self { mass, center: origin + offset, velocity: momentum / mass, spin, inertia, inverse_inertia }
+    }
+
+    /// In m/s.
+    #[inline]
+    pub fn velocity_at(&self, position: Vector) -> Vector {
+        self.velocity + self.spin.cross(&(position - self.center))
+    }
+
+    /// In J.
+    pub fn spin_energy(&self) -> f64 {
+        0.5 * self.spin.dot(&(self.inertia * self.spin))
+    }
+
+    /// The speed that a point gains along a unit direction for each N·s that it is given along that, in 1/kg.
+    pub fn mobility(&self, position: Vector, direction: Vector) -> f64 {
+        let lever = (position - self.center).cross(&direction);
+        self.mass.recip() + lever.dot(&(self.inverse_inertia * lever))
+    }
+
+    /// Gives it an impulse at a point, in N·s.
+    pub fn push(&mut self, position: Vector, impulse: Vector) {
+        self.velocity += impulse / self.mass;
+        self.spin += self.inverse_inertia * (position - self.center).cross(&impulse);
+    }
+}
+
+impl Nodes {
+    /// Before the coming drift, as the observer sees them.
+    pub fn as_rigid_body(&self) -> RigidBody {
+        let point = |node| Point {
+            mass: self.masses[node],
+            position: self.position(node),
+            velocity: self.state.velocity_of(node),
+        };
+        RigidBody::of((0..self.count).map(point))
+    }
+
+    /// Gives them the change in a rigid motion.
+    pub fn follow(&mut self, before: &RigidBody, after: &RigidBody) {
+        for node in 0..self.count {
+            let gain = after.velocity_at(self.position(node)) - before.velocity_at(self.position(node));
+            self.state.set_velocity(node, self.state.velocity_of(node) + gain);
+        }
+    }
+
+    /// Of their centre of mass, as the observer sees it, in m/s.
+    pub fn mean_velocity(&self) -> Vector {
+        (0..self.count).map(|node| self.state.velocity_of(node) * self.masses[node]).sum::<Vector>() / self.mass
+    }
+
+    /// Takes back any momentum and angular momentum that they have gained since they had the `earlier` velocities. None is a pin.
+    pub fn conserve_momentum(&mut self, earlier: &[Quad]) {
+        let gain = RigidBody::of((0..self.count).zip(earlier).map(|(node, &earlier)| Point {
+            mass: self.masses[node],
+            position: self.position(node),
+            velocity: self.state.velocity_of(node) - widen(earlier),
+        }));
+        for node in 0..self.count {
+            let velocity = self.state.velocity_of(node) - gain.velocity_at(self.position(node));
+            self.state.set_velocity(node, velocity);
+        }
+    }
+}

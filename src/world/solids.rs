@@ -1,0 +1,77 @@
+//! Describes a solid to the engine.
+
+use std::collections::HashSet;
+
+use crate::engine::constraints::Descriptions;
+use crate::engine::constraints::restitution::Bouncing;
+use crate::engine::constraints::solid::{Filled, Solid};
+use crate::engine::constraints::volume::Cell;
+use crate::geometry;
+use crate::shapes::{Body, Element};
+
+/// Poisson's ratio of a solid that is incompressible; and the most for one of tetrahedra, which lock beyond it.
+const RUBBERY: f64 = 0.49;
+const MOST_FOR_TETRAHEDRA: f64 = 0.45;
+
+/// The share of its volume that an element of an incompressible solid may gain or lose, however hard it is pressed.
+const SLACK: f32 = 0.005;
+
+/// An element with less than this share of the mean volume holds too little to be worth that.
+const SLIVER: f64 = 0.5;
+
+/// A solid whose slowest mode is faster than this, in rad/s, is over a blow within a substep.
+const RIGID_FREQUENCY: f64 = 600.0;
+
+/// `first` is the place of its first node in its component.
+pub fn describe(constraints: &mut Descriptions, body: &Body, first: u32, group: u32) {
+    let Body { assembly, settings, .. } = body;
+    let cell = |corners: [u32; 8], slack| Cell { corners: corners.map(|node| first + node), slack, group };
+    constraints.cells.extend(assembly.cells.iter().map(|&corners| cell(corners, 0.0)));
+    let Some(youngs_modulus) = settings.youngs_modulus else { return };
+
+    let broken = assembly.links.iter().filter(|link| link.broken);
+    let cut: HashSet<[u32; 2]> = broken.map(|link| link.ends).map(|[a, b]| [a.min(b), a.max(b)]).collect();
+    // Cutting its edges weakens an element, but its faces stay, so it cannot come apart.
+    let whole_share = |own: &Element| {
+        let severed = own.edges().filter(|edge| !cut.is_empty() && cut.contains(edge)).count();
+        1.0 - severed as f64 / (own.edges().count() + 1) as f64
+    };
+    let elements = || assembly.elements.iter();
+    let is_incompressible = settings.incompressible.unwrap_or(settings.poissons_ratio.is_none());
+    if is_incompressible {
+        let shape =
+            |own: &Element| geometry::Cell::new(own.nodes.iter().map(|&node| assembly.nodes[node as usize].position));
+        let least = SLIVER * elements().map(|own| shape(own).volume()).sum::<f64>() / elements().len() as f64;
+        let is_stout = |own: &&Element| own.fill == 1.0 && shape(own).volume() > least;
+        constraints.cells.extend(
+            elements().filter(is_stout).filter_map(|own| Some(cell(own.nodes.clone().into_inner().ok()?, SLACK))),
+        );
+    }
+    let most = if elements().any(|own| own.nodes.len() == 4) { MOST_FOR_TETRAHEDRA } else { f64::INFINITY };
+    let elements = elements().map(|own| Filled {
+        nodes: own.nodes.iter().map(|node| first + node).collect(),
+        fill: own.fill * whole_share(own),
+    });
+    constraints.solids.push(Solid {
+        youngs_modulus,
+        poissons_ratio: settings.poissons_ratio.unwrap_or(if is_incompressible { RUBBERY } else { 0.0 }).min(most),
+        viscosity: settings.viscosity.unwrap_or(0.0) / youngs_modulus,
+        elements: elements.collect(),
+        group,
+    });
+}
+
+pub fn bouncing(body: &Body) -> Bouncing {
+    let Body { assembly, settings, .. } = body;
+    let is_given = settings.youngs_modulus.or(settings.restitution).is_some();
+    let surface = (is_given && !assembly.faces.is_empty()).then(|| assembly.surface());
+    let Some(surface) = surface.filter(|surface| surface.open_edges() == 0) else { return Bouncing::default() };
+    // As a beam, whose slowest mode goes as the speed of sound times its thickness over its length squared.
+    let mass: f64 = assembly.nodes.iter().map(|node| node.mass).sum();
+    let wave_speed = (settings.youngs_modulus.unwrap_or(0.0) * surface.volume() / mass).sqrt();
+    let center = surface.vertices.iter().sum::<geometry::Vector>() / surface.vertices.len() as f64;
+    let radius = surface.vertices.iter().map(|vertex| (vertex - center).norm()).fold(0.0, f64::max);
+    let thickness = 2.0 * surface.volume() / surface.area();
+    let slowest = wave_speed * thickness / (2.0 * radius).powi(2);
+    Bouncing { is_stiff: slowest > RIGID_FREQUENCY, is_stated: settings.restitution.is_some() }
+}
