@@ -165,9 +165,10 @@ fn a_group_breaks_together_unless_the_one_that_broke_only_follows() {
 fn a_truss_breaks_first_where_statics_says_and_at_that_load() {
     // A Warren truss of three 2 m panels, 1 m deep, on a pin and a roller, loaded by P at x = 2. The
     // supports take 2P/3 and P/3, so the first top chord bears 4P/3, the middle bottom chord P, and
-    // the first two diagonals 2√2 P/3.
+    // the first two diagonals 2√2 P/3. A rigid top chord shortens by 1% before it breaks, which deepens the truss.
+    let depth = (2.0 - 0.99 * 0.99_f64).sqrt();
     for (spring, top_strength, member, load) in
-        [(true, 8e3, "top 0", 6e3), (true, 2e4, "bottom 1", 8e3), (false, 8e3, "top 0", 6e3)]
+        [(true, 8e3, "top 0", 6e3), (true, 2e4, "bottom 1", 8e3), (false, 8e3, "top 0", 6e3 * depth)]
     {
         let place = |index: u32| json!({ "position": [index, index % 2, 0], "mass": 5, "pinned": index == 0 });
         let seats = [5.5, 6.5].map(|x| json!({ "position": [x, 0, 0], "pinned": true }));
@@ -185,7 +186,8 @@ fn a_truss_breaks_first_where_statics_says_and_at_that_load() {
         let mut world = world(&json!({ "gravity": [0, 0, 0], "solver": { "tolerance": 1e-4 }, "bodies": [body] }));
         let mut force = 0.0;
         while world.events().is_empty() && force < 2e4 {
-            force += 20.0;
+            // A rigid link takes a while to give.
+            force += if spring || force < 0.98 * load { 20.0 } else { 0.5 };
             world.add_force(world.find("truss.2").unwrap(), [0.0, -force, 0.0]).unwrap();
             world.step().unwrap();
         }
@@ -324,7 +326,7 @@ fn too_few_substeps_soften_beams_with_a_warning_and_do_not_explode() {
 
 #[test]
 fn a_spring_that_could_break_moves_everything_as_one_that_could_not() {
-    let body = json!({ "type": "box", "resolution": 3, "youngs_modulus": 1e5, "position": [0, 1, 0], "rotation": [20, 0, 10] });
+    let body = json!({ "type": "box", "resolution": 3, "stiffness": 1.5e4, "incompressible": true, "position": [0, 1, 0], "rotation": [20, 0, 10] });
     let (rig, _) = sinew::Rig::from_json(&json!({ "colliders": [{ "type": "plane" }], "bodies": [body] }).to_string())
         .and_then(|rig| rig.spelled_out())
         .unwrap();
