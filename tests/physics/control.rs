@@ -44,8 +44,10 @@ fn a_grab_lifts_a_body_to_its_target_and_lets_go() {
         run(&mut world, 5.0);
         assert_abs_diff_eq!(node(&world, path).position(), target, epsilon = 0.1);
         world.drop_grab(world.find(path).unwrap()).unwrap();
-        run(&mut world, 2.0);
-        assert!(lowest(&world) < 0.2 && world.warnings().is_empty(), "{kind}: {:?}", world.warnings());
+        // A ball may be in the middle of a bounce at any one time.
+        let mut least = f64::INFINITY;
+        watch(&mut world, 2.0, |world| least = least.min(lowest(world)));
+        assert!(least < 0.2 && world.warnings().is_empty(), "{kind}: {:?}", world.warnings());
     }
 }
 
