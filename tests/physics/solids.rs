@@ -52,7 +52,7 @@ fn the_models_jellies_get_their_shape_back() {
             weights.iter().for_each(|&(node, weight)| world.add_force(node, [0.0, weight, 0.0]).unwrap());
             world.step().unwrap();
         }
-        let jelly = world.links().filter(|link| link.stiffness.is_some_and(|stiffness| stiffness > 100.0));
+        let jelly = world.links().filter(|link| link.stiffness == Some(0.0));
         let worst = jelly.map(|link| (link.length / link.rest_length - 1.0).abs()).reduce(f64::max).unwrap();
         assert!(worst < 0.05, "{name}: a link is {worst} out");
     }
