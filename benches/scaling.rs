@@ -75,6 +75,29 @@ fn contact() {
     report("100 boxes on ground of 100,352 and of 1,058 triangles", race([224, 23].map(on_ground), 10), "ms");
 }
 
+/// What a stated material costs, beside rigid links.
+fn materials() {
+    let alone = |mut body: Value, key: &str, value: Option<f64>| {
+        value.into_iter().for_each(|value| body[key] = json!(value));
+        body["self_collision"] = json!(false);
+        let rig = json!({ "solver": { "sleep": false }, "colliders": [{ "type": "plane" }], "bodies": [body] });
+        scenes::world(&rig)
+    };
+    let block = json!({ "type": "box", "size": 0.3, "resolution": 6, "position": [0, 0.5, 0] });
+    let sheet = json!({ "type": "cloth", "position": [0, 2, 0], "pins": ["back"] });
+    for (name, body, key, values) in
+        [("box", block, "youngs_modulus", [1e6, 3e9, 2e11]), ("sheet", sheet, "stretch", [1e3, 1e5, 2e8])]
+    {
+        for value in values {
+            let worlds = [Some(value), None].map(|value| alone(body.clone(), key, value));
+            report(&format!("A {name} with a `{key}` of {value:e}, and with rigid links"), race(worlds, 40), "ms");
+        }
+    }
+    let cloth = json!({ "type": "cloth", "resolution": 256, "size": 2, "position": [0, 3, 0], "pins": ["back"] });
+    let worlds = [alone(cloth, "stretch", None), Scene::curtain(256).world(json!({}))];
+    report("A 256² `cloth` and `curtain-256`", race(worlds.map(|world| after(20, world)), 3), "ms");
+}
+
 /// A fountain of 100,000 particles that fall on the ground, after this many frames.
 fn fountain(frames: u32) -> World {
     let emitter = json!({ "rate": 50_000, "lifetime": 2, "speed": [4, 6], "spread": 20, "restitution": 0.3 });
@@ -139,5 +162,6 @@ fn main() {
     }
     let curtain = after(20, Scene::curtain(256).world(json!({})));
     report("100,000 particles and `curtain-256`", race([fountain(180), curtain], 3), "ms");
+    materials();
     contact();
 }

@@ -44,6 +44,19 @@ impl Scene {
         Self { name: format!("curtain-{side}"), pins: side, resting_height: 2.0, ..Self::sheet(side, 3.0, None) }
     }
 
+    /// The curtain, hung from the two ends of that edge.
+    pub fn corners(side: usize) -> Self {
+        let mut scene = Self { name: format!("corners-{side}"), pins: 2, ..Self::curtain(side) };
+        // Pins come first.
+        scene.positions.swap(1, side - 1);
+        for node in scene.links.as_flattened_mut().iter_mut().chain(scene.faces.as_flattened_mut()) {
+            if [1, side - 1].contains(node) {
+                *node = side - *node;
+            }
+        }
+        scene
+    }
+
     /// The curtain, with about the rigidity of denim across every inner edge.
     pub fn bending(side: usize) -> Self {
         let (curtain, mut wings) = (Self::curtain(side), std::collections::BTreeMap::new());
@@ -75,7 +88,7 @@ impl Scene {
 
     /// The lattice that Sinew fills a closed mesh with, made rigid and dropped 0.5 m.
     pub fn solid(name: &str, file: &std::path::Path) -> sinew::Result<Self> {
-        let rig = json!({ "bodies": [{ "type": "mesh", "file": file, "solid": true }] });
+        let rig = json!({ "bodies": [{ "type": "mesh", "file": file, "solid": true, "resolution": 12, "stiffness": 1, "incompressible": true }] });
         let (rig, _) = sinew::Rig::from_json(&rig.to_string())?.spelled_out()?;
         let (world, written) =
             (sinew::World::new(&rig)?, serde_json::from_str::<Value>(&rig.to_json()).expect("it is JSON"));

@@ -17,7 +17,7 @@ mod trial;
 use std::io;
 use std::path::Path;
 
-use engines::Setup;
+use engines::{DEFAULT_TOLERANCE_EFFORT, Setup};
 use scenes::Scene;
 use search::Search;
 use trial::Trial;
@@ -34,6 +34,7 @@ fn main() -> io::Result<()> {
         Scene::curtain(64),
         Scene::curtain(256),
         Scene::ragged(64),
+        Scene::corners(64),
         Scene::drape(64),
         Scene::chain(),
         Scene::lattice(16),
@@ -57,7 +58,7 @@ fn main() -> io::Result<()> {
     if wanted.is_empty() || wanted.iter().any(|name| name == ragdolls::NAME) {
         ragdolls::compare()?;
     }
-    contact::compare(&touching)
+    if touching.is_empty() { Ok(()) } else { contact::compare(&touching) }
 }
 
 fn compare_at_equal_strain(scenes: Vec<Scene>) -> io::Result<()> {
@@ -65,7 +66,7 @@ fn compare_at_equal_strain(scenes: Vec<Scene>) -> io::Result<()> {
     println!(
         "| Scene | Strain | Sinew | Sinew by tolerance | Jolt | Bullet | Rapier | Ratio | By tolerance |\n|---|---|---|---|---|---|---|---|---|"
     );
-    let mut plotted = Vec::new();
+    let (mut plotted, mut by_default) = (Vec::new(), Vec::new());
     for scene in scenes {
         // Only Jolt's driver takes bends and cells.
         let able = |peer: &Setup| matches!(peer, Setup::Jolt { .. }) || scene.bends.len() + scene.cells.len() == 0;
@@ -80,9 +81,37 @@ fn compare_at_equal_strain(scenes: Vec<Scene>) -> io::Result<()> {
                 compare(&scene, strain, &mut searches)?.join(" | ")
             );
         }
+        by_default.push(at_default_settings(&scene, &mut searches[2..])?);
         plotted.push((scene.name, searches.into_iter().flat_map(|search| search.trials.into_values()).collect()));
     }
+    println!("\n| Scene | Sinew | Its strain | Fastest peer to 1% | Ratio |\n|---|---|---|---|---|");
+    println!("{}", by_default.join("\n"));
     std::fs::write(concat!(env!("CARGO_MANIFEST_DIR"), "/target/performance.svg"), plot::svg(&plotted))
+}
+
+/// A row that has Sinew as a user finds it, beside the fastest of the `peers` that meet its default tolerance.
+fn at_default_settings(scene: &Scene, peers: &mut [Search]) -> io::Result<String> {
+    let trials = peers.iter_mut().flat_map(|search| search.trials.values_mut());
+    let rival = fastest(trials.filter(|trial| trial.meets(ACCURACIES[0])));
+    let engine = rival.as_ref().map_or("", |rival| rival.setup.engine());
+    let mut own = Trial::run(scene, Setup::SinewTolerance, DEFAULT_TOLERANCE_EFFORT, f64::INFINITY)?;
+    let rival_ms = race(scene, std::slice::from_mut(&mut own), rival)?;
+    let beside = rival_ms
+        .map_or("– | –".to_owned(), |ms| format!("{} ({engine}) | **{:.1}×**", figure(ms), ms / own.mean_ms));
+    let times = [own.mean_ms, own.worst_ms].map(figure).join(" / ");
+    Ok(format!("| `{}` | {times} | {:.2}% | {beside} |", scene.name, 100.0 * own.strain))
+}
+
+/// Times them again, turn about, and keeps the best of each. Returns the rival's mean, in ms.
+fn race(scene: &Scene, own: &mut [Trial], mut rival: Option<&mut Trial>) -> io::Result<Option<f64>> {
+    let rounds = rival.as_ref().map_or(1, |rival| (30.0 / rival.mean_ms).clamp(1.0, 4.0) as usize + 1);
+    for _ in 0..rounds {
+        for trial in own.iter_mut().chain(rival.as_deref_mut()) {
+            let again = Trial::run(scene, trial.setup, trial.effort, f64::INFINITY)?;
+            (trial.mean_ms, trial.worst_ms) = (trial.mean_ms.min(again.mean_ms), trial.worst_ms.min(again.worst_ms));
+        }
+    }
+    Ok(rival.map(|rival| rival.mean_ms))
 }
 
 fn fastest<'a>(trials: impl IntoIterator<Item = &'a mut Trial>) -> Option<&'a mut Trial> {
@@ -101,16 +130,7 @@ fn compare(scene: &Scene, strain: f64, searches: &mut [Search]) -> io::Result<Ve
         peers.extend(search.cheapest(scene, strain, slowest_ms)?);
     }
 
-    // The figures that make the ratios are taken turn about, and the best of each is kept.
-    let mut rival = fastest(&mut peers);
-    let rounds = rival.as_ref().map_or(1, |rival| (30.0 / rival.mean_ms).clamp(1.0, 4.0) as usize + 1);
-    for _ in 0..rounds {
-        for trial in own.iter_mut().chain(rival.as_deref_mut()) {
-            let again = Trial::run(scene, trial.setup, trial.effort, f64::INFINITY)?;
-            (trial.mean_ms, trial.worst_ms) = (trial.mean_ms.min(again.mean_ms), trial.worst_ms.min(again.worst_ms));
-        }
-    }
-    let rival_ms = rival.map(|rival| rival.mean_ms);
+    let rival_ms = race(scene, &mut own, fastest(&mut peers))?;
 
     let mut all = [own, peers].concat();
     let best = ["Sinew", "Sinew by tolerance", "Jolt", "Bullet", "Rapier"]
