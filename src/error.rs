@@ -133,3 +133,13 @@ pub(crate) fn suggestion<'a>(word: &str, choices: impl IntoIterator<Item = &'a s
         _ => String::new(),
     }
 }
+
+/// The same, for names that are hard to look up, since they are in a binary file: it lists them as well as guessing.
+pub(crate) fn inventory<'a>(word: &str, choices: impl IntoIterator<Item = &'a str> + Clone) -> String {
+    const MOST_LISTED: usize = 300;
+    let listed: Vec<String> =
+        choices.clone().into_iter().take(MOST_LISTED).map(|choice| format!("`{choice}`")).collect();
+    let more = if choices.clone().into_iter().nth(MOST_LISTED).is_some() { " and more" } else { "" };
+    let lead = nearest(word, choices).map_or("; it".into(), |choice| format!(", did you mean `{choice}`? It"));
+    if listed.is_empty() { "; it has none".into() } else { format!("{lead} has {}{more}", listed.join(", ")) }
+}

@@ -165,6 +165,7 @@ pub enum Style {
     Links,
     Strain,
     Force,
+    Solids,
     Contacts,
     Limits,
     Labels,

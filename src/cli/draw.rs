@@ -60,6 +60,7 @@ fn shot(render: &Render, is_gif: bool) -> Shot {
             Style::Strain => shot.view = View::Strain,
             Style::Force => shot.view = View::Force,
             Style::Contacts => shot.contacts = true,
+            Style::Solids => shot.solids = true,
             Style::Limits => shot.limits = true,
             Style::Labels => shot.labels = true,
         }

@@ -24,7 +24,7 @@ use executor::{Chunks, NODES_IN_A_RUN, runs, runs_mut};
 pub use executor::{Executor, SharedTime};
 pub use medium::{Gusts, Medium, Water};
 use nodes::SolverState;
-pub use parts::{Acts, Filter, Link, Node, Party, Surface};
+pub use parts::{Acts, Filter, Link, Node, Outfit, Party, Surface};
 pub use simd::{MAX_WIDTH, Vectors};
 pub use solver::{InitialOverlap, Simulation};
 pub use step_control::Shortfall;

@@ -27,16 +27,30 @@ pub struct Filter {
     pub groups: u64,
     /// Those that it collides with.
     pub mask: u64,
+    /// Clothing that meets its wearer's skin does not meet that one's bones too.
+    pub outfit: Option<Outfit>,
+}
+
+/// A part in a wearer and its clothes, which all have the same number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outfit {
+    Wearer(u32),
+    Clothing(u32),
 }
 
 impl Filter {
     pub fn admits(self, other: Self) -> bool {
-        self.groups & other.mask != 0 && other.groups & self.mask != 0
+        let is_worn = matches!(
+            (self.outfit, other.outfit),
+            (Some(Outfit::Wearer(a)), Some(Outfit::Clothing(b))) | (Some(Outfit::Clothing(a)), Some(Outfit::Wearer(b))) if a == b
+        );
+        self.groups & other.mask != 0 && other.groups & self.mask != 0 && !is_worn
     }
 
     /// Admits at least what either does.
     pub fn union(self, other: Self) -> Self {
-        Self { groups: self.groups | other.groups, mask: self.mask | other.mask }
+        let outfit = self.outfit.filter(|_| self.outfit == other.outfit);
+        Self { groups: self.groups | other.groups, mask: self.mask | other.mask, outfit }
     }
 }
 

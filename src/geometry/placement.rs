@@ -24,3 +24,8 @@ impl Placement {
         self.rotation.to_homogeneous().prepend_nonuniform_scaling(&self.scale).append_translation(&self.translation)
     }
 }
+
+/// Or the identity, if it has none.
+pub fn inverse(matrix: &Matrix4<f64>) -> Matrix4<f64> {
+    matrix.try_inverse().unwrap_or_else(Matrix4::identity)
+}

@@ -18,6 +18,11 @@ pub struct Repaired {
     pub report: Vec<(usize, &'static str)>,
 }
 
+impl Repaired {
+    /// What its report says of a mesh that is not connected.
+    pub const IN_PIECES: &str = "pieces share no edge";
+}
+
 impl Mesh {
     /// Joins seams, drops what is doubled, empty or unused, and winds each piece one way: a closed one
     /// anticlockwise from outside. What remains keeps its order.
@@ -53,7 +58,7 @@ impl Mesh {
             (doubled, "repeated triangles were dropped"),
             (empty, "degenerate triangles (of no area) were dropped"),
             (turned, "triangles were turned to face the same way as the rest, or outward"),
-            (if pieces > 1 { pieces } else { 0 }, "pieces share no edge"),
+            (if pieces > 1 { pieces } else { 0 }, Repaired::IN_PIECES),
         ];
         report.retain(|item| item.0 > 0);
         Repaired { open_edges: mesh.open_edges(), mesh, vertex_of, report }

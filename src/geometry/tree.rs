@@ -86,27 +86,7 @@ impl Tree {
 pub fn nearest_of(points: &[Vector]) -> impl Fn(Vector) -> u32 {
     let ((tree, leaves), mut boxes) = (Tree::new(points, 8), Vec::new());
     tree.fit(&mut boxes, |leaf| Bounds::around(leaves[leaf].iter().map(|&point| points[point as usize])));
-    move |target| {
-        let distance = |point: u32| (points[point as usize] - target).norm();
-        let gap = |bounds: &Bounds| (target.sup(&bounds.low).inf(&bounds.high) - target).norm();
-        // The leaf that the nearer box always leads to is a good first guess, which rules out most of the rest.
-        let mut part = tree.with(&boxes);
-        let first = loop {
-            match part.open() {
-                Ok([a, b]) => part = if gap(a.bounds()) <= gap(b.bounds()) { a } else { b },
-                Err((leaf, _)) => break leaves[leaf][0],
-            }
-        };
-        let best = std::cell::Cell::new(first);
-        tree.with(&boxes).leaves(&|bounds| gap(bounds) < distance(best.get()), &mut |leaf| {
-            best.set(
-                leaves[leaf]
-                    .iter()
-                    .fold(best.get(), |best, &own| if distance(own) < distance(best) { own } else { best }),
-            );
-        });
-        best.get()
-    }
+    move |target| tree.with(&boxes).nearest(target, &leaves, |point| (points[point as usize] - target).norm())
 }
 
 /// A tree, or a part of one, with its boxes.
@@ -141,6 +121,29 @@ impl<'a> Fitted<'a> {
                 Err((leaf, _)) => visit(leaf),
             }
         }
+    }
+
+    /// The item whose `distance` from a point is least. `items` has those of each leaf, of which there must be some.
+    pub fn nearest(self, target: Vector, items: &[Vec<u32>], distance: impl Fn(u32) -> f64) -> u32 {
+        let gap = |bounds: &Bounds| (target.sup(&bounds.low).inf(&bounds.high) - target).norm();
+        // The leaf that the nearer box always leads to is a good first guess, which rules out most of the rest.
+        let mut part = self;
+        let mut best = loop {
+            match part.open() {
+                Ok([a, b]) => part = if gap(a.bounds()) <= gap(b.bounds()) { a } else { b },
+                Err((leaf, _)) => break items[leaf][0],
+            }
+        };
+        let least = std::cell::Cell::new(distance(best));
+        self.leaves(&|bounds| gap(bounds) < least.get(), &mut |leaf| {
+            for (item, distance) in items[leaf].iter().map(|&item| (item, distance(item))) {
+                if distance < least.get() {
+                    best = item;
+                    least.set(distance);
+                }
+            }
+        });
+        best
     }
 
     /// Whether the point is inside the closed surface whose triangles the leaves hold.

@@ -1,5 +1,6 @@
 //! Other people's files, as meshes, as vehicles and as rigs.
 
+mod cache;
 mod files;
 pub mod gltf;
 mod grid;
@@ -21,11 +22,12 @@ mod truck;
 mod vehicle;
 mod vtk;
 
+pub use cache::PointCache;
 use files::{LARGEST_FILE, read_text};
 pub use files::{beside, read_file};
 use gltf::Gltf;
 pub use location::{Files, Location};
-pub use model::{Model, Object, in_order};
+pub use model::{Model, Object, Skinning, in_order};
 use vehicle::LARGEST_VEHICLE;
 pub use vehicle::VEHICLE_FRICTION;
 
@@ -47,9 +49,13 @@ const FOREIGN: &[&str] =
 /// About the memory that reading and repairing a mesh takes, in bytes for each of its file.
 const MEMORY_PER_BYTE: f64 = 14.0;
 
+pub fn is_gltf(location: &Location) -> bool {
+    has_extension(&location.path, GLTF)
+}
+
 pub fn read_mesh(location: &Location) -> Result<Model> {
     let in_file = |fault: Fault| fault.in_file(location);
-    if has_extension(&location.path, GLTF) {
+    if is_gltf(location) {
         return Gltf::open(location)?.model().checked().map_err(in_file);
     }
     if let Some(size) = location.size().filter(|&size| size <= LARGEST_FILE) {
@@ -84,7 +90,7 @@ pub fn companions(location: &Location) -> Vec<Location> {
         Some("obj") => read_text(location, LARGEST_FILE).map(|text| obj::companions(&text, folder)),
         Some("ply") => read_file(location).map(|bytes| ply::companions(&bytes, folder)),
         Some("jbeam") => Ok(jbeam::siblings(location)),
-        _ if has_extension(&location.path, GLTF) => read_file(location).map(|bytes| gltf::companions(&bytes, folder)),
+        _ if is_gltf(location) => read_file(location).map(|bytes| gltf::companions(&bytes, folder)),
         _ => Ok(Vec::new()),
     };
     found.unwrap_or_default()
@@ -116,7 +122,7 @@ pub fn read_vehicle(location: &Location, variant: Option<&str>) -> Result<(Body,
 /// A glTF file that has a skin.
 pub fn read_character(location: &Location) -> Result<Gltf> {
     let refuse = |cause: &str| Err(Fault::new("", cause).in_file(location));
-    if !has_extension(&location.path, GLTF) {
+    if !is_gltf(location) {
         return refuse("a ragdoll is made from a glTF character; export it as .glb or .gltf");
     }
     let gltf = Gltf::open(location)?;
@@ -131,9 +137,9 @@ pub fn read_character(location: &Location) -> Result<Gltf> {
 /// If the file is not a rig: one, to be kept beside it, that stands a vehicle on the ground, and
 /// drops anything else there from half its height.
 pub fn rig_for(location: &Location) -> Result<Option<Document>> {
-    let gltf = has_extension(&location.path, GLTF).then(|| Gltf::open(location)).transpose()?;
+    let gltf = is_gltf(location).then(|| Gltf::open(location)).transpose()?;
     let (kind, bounds) = if let Some(gltf) = gltf.as_ref().filter(|gltf| gltf.has_skin()) {
-        let globals = gltf.hierarchy.globals(&gltf.hierarchy.locals(), |_| None);
+        let globals = gltf.hierarchy.globals(&gltf.bind_pose(), |_| None);
         (BodyKind::Ragdoll, Bounds::around(gltf.worn().flat_map(|piece| piece.vertices(&globals))))
     } else if let Some(gltf) = &gltf {
         (BodyKind::Mesh, gltf.model().checked().map_err(|fault| fault.in_file(location))?.bounds())

@@ -3,6 +3,7 @@
 //! The OBJ crates renumber vertices and report errors without a line, and users need both.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use super::files::{companion, meanings};
 use super::model::{Group, Model, Object, in_order};
@@ -12,6 +13,7 @@ use crate::appearance::Uv;
 use crate::error::{Checked, Fault};
 use crate::geometry::Vector;
 use crate::import::Location;
+use crate::rig::Stitch;
 
 /// That a face is in at once. Each gets a copy of its corners.
 const MOST_GROUPS: usize = 64;
@@ -35,8 +37,17 @@ struct Reader {
     /// The places among the model's groups of the object, and of the groups, that faces now join.
     object: Option<usize>,
     groups: Vec<usize>,
+    /// Each `o`, `g` and `usemtl`.
+    headings: Vec<Heading>,
     /// A face may name a vertex that is listed after it, so this is checked at the end.
     highest: Option<Use>,
+}
+
+/// A statement that names the faces after it, up to the next of its kind. An object ends groups too.
+struct Heading {
+    keyword: String,
+    names: Vec<String>,
+    first_polygon: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -88,6 +99,10 @@ impl Reader {
         let mut words = statement.split_whitespace();
         let keyword = words.next().unwrap_or_default();
         let rest = || statement.trim_start()[keyword.len()..].trim();
+        if ["o", "g", "usemtl"].contains(&keyword) {
+            let names = if keyword == "g" { words.clone().map(Into::into).collect() } else { vec![rest().to_owned()] };
+            self.headings.push(Heading { keyword: keyword.to_owned(), names, first_polygon: self.polygons.len() });
+        }
         match keyword {
             "v" => {
                 let vertex =
@@ -114,6 +129,7 @@ impl Reader {
                 let corners = self.corners(words, line)?;
                 self.model.lines.extend(corners.windows(2).map(|ends| [ends[0], ends[1]]));
             }
+            "stitch" => self.model.stitches.extend(stitch(words)),
             "o" => {
                 let name = words.collect::<Vec<_>>().join(" ");
                 self.model.objects.extend((!name.is_empty()).then(|| Object::new(&name, [])));
@@ -180,6 +196,7 @@ impl Reader {
         if model.mesh.triangles.is_empty() {
             return Ok(model);
         }
+        model.parts = parts(&self.headings, &triangulation.of_polygons(|polygon| polygon));
         if !uvs.is_empty() {
             let uv = |index: Option<u32>| uvs.get(index? as usize).copied();
             let corners = triangulation.of_corners(|face, place| uv(polygon_uvs[face][place]).unwrap_or_default());
@@ -201,6 +218,27 @@ impl Reader {
         }
         Ok(model)
     }
+}
+
+/// `polygons` has the polygon of each triangle.
+fn parts(headings: &[Heading], polygons: &[usize]) -> Vec<(String, Range<usize>)> {
+    let (mut parts, mut ends) = (Vec::new(), HashMap::new());
+    for Heading { keyword, names, first_polygon } in headings.iter().rev() {
+        let start = polygons.partition_point(|polygon| polygon < first_polygon);
+        let end = ends.insert(&**keyword, start).unwrap_or(polygons.len());
+        if keyword == "o" {
+            ends.insert("g", start);
+        }
+        parts.extend(names.iter().filter(|_| start < end).map(|name| (name.clone(), start..end)));
+    }
+    parts
+}
+
+/// C-IPC's extension (Li et al. 2021): a vertex, the two of an edge, and how far along that it is sewn. These count from 0.
+fn stitch<'a>(mut words: impl Iterator<Item = &'a str>) -> Option<Stitch<u32>> {
+    let mut vertex = || words.next()?.parse().ok();
+    let (node, edge) = (vertex()?, [vertex()?, vertex()?]);
+    Some(Stitch { node, edge, along: words.next()?.parse().ok().filter(|along| (0.0..=1.0).contains(along))? })
 }
 
 /// From 0. The file counts from 1, or back from the last of those `so_far`.

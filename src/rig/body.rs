@@ -2,10 +2,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::node::check_name;
-use super::range::{FRACTION, MASS, NOT_NEGATIVE, POSITIVE, Range, SIGNED, STIFFNESS};
+use super::range::{FACTOR, FRACTION, MASS, NOT_NEGATIVE, POSITIVE, Range, SIGNED, STIFFNESS};
 use super::{
-    Bend, Bone, Curl, Element, Limit, Link, Material, Motion, Muscles, Node, NodeRef, OneOrMany, Pin, Pose, Region,
-    Slide, Triple, Units, Up, Weave, Wheel, Worn, is_default,
+    Anchor, Bend, Bone, Curl, Element, Limit, Link, Material, Motion, Muscles, NameList, Node, NodeRef, OneOrMany,
+    Painted, Pin, Pose, Region, Sew, Slide, Spring, Stitch, Triple, Units, Up, Weave, Wheel, Worn, is_default,
 };
 use crate::error::{Checked, try_each};
 
@@ -22,6 +22,15 @@ pub struct Body {
     /// glTF character. For a vehicle: a Rigs of Rods or JBeam file. Relative to the rig.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub file: Option<String>,
+    /// For a mesh or a character: the objects, meshes or materials of its file to use. Clothing with no `file` takes them from its wearer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub part: Option<NameList>,
+    /// For a mesh that is a sheet: a finer one, placed alike, which rides on it and is drawn and exported in its place.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub detail: Option<String>,
+    /// For a character: other glTF files, whose animations it takes for its own. Their skeletons must be like its own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub clips: Option<NameList>,
     /// Of a vehicle's file: the name of the section, or of the JBeam part, to load.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub variant: Option<String>,
@@ -75,6 +84,12 @@ pub struct Body {
     /// For a body that has bones. Without them, it is limp.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub muscles: Option<Box<Muscles>>,
+    /// Bones that swing about their pose, besides a VRM file's own. An empty list turns those off.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub springs: Option<Vec<Spring>>,
+    /// Bones that touch nothing, each with all that is beyond it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub intangible: Vec<String>,
 
     /// For a solid or a character, in place of `mass`, in kg/m³.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -109,6 +124,12 @@ pub struct Body {
     /// Flexural rigidity: for a sheet in N·m, and for rope or hair in N·m².
     #[serde(skip_serializing_if = "Option::is_none")]
     pub bending: Option<f64>,
+    /// For a mesh that is a sheet: a painted factor on its `stretch`, `shear` and `bending`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stiffen: Option<Painted>,
+    /// For a mesh that is a sheet: draws its panels together. By default, clothing is sewn as its file marks it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sew: Option<Sew>,
     /// For a sheet: the force per width that rips it, in N/m.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tear: Option<f64>,
@@ -203,6 +224,12 @@ pub struct Body {
     /// Triangles of fabric, which resist stretch, shear and bending.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub weaves: Vec<Weave>,
+    /// Soft pins, and limits on how far single nodes may stray.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub anchors: Vec<Anchor>,
+    /// The seams of a sheet.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub stitches: Vec<Stitch>,
     /// Boxes that keep their volume: eight corners each, with the first axis changing fastest.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub cells: Vec<[NodeRef; 8]>,
@@ -222,7 +249,7 @@ pub enum BodyKind {
     Nodes,
     /// A line of nodes, from "start" to "end".
     Rope,
-    /// Strands that grow from a sphere or a mesh.
+    /// Strands that grow from a sphere or a mesh, or along a file's lines.
     Hair,
     /// A sheet in the XZ plane.
     Cloth,
@@ -242,6 +269,24 @@ impl Body {
     /// Whether it says how stiff it is. A box that does not is rigid.
     pub fn states_stiffness(&self) -> bool {
         self.stiffness.or(self.youngs_modulus).is_some()
+    }
+
+    /// Each that it names.
+    pub fn files(&self) -> impl Iterator<Item = &String> {
+        self.file.iter().chain(&self.detail).chain(self.clips.iter().flat_map(NameList::as_slice))
+    }
+
+    pub fn files_mut(&mut self) -> impl Iterator<Item = &mut String> {
+        self.file.iter_mut().chain(&mut self.detail).chain(self.clips.iter_mut().flat_map(NameList::as_mut_slice))
+    }
+
+    /// Then it has that one's place.
+    pub fn is_cut_from_its_wearer(&self) -> bool {
+        self.file.is_none() && self.part.is_some()
+    }
+
+    pub fn is_kinematic(&self) -> bool {
+        self.muscles.as_ref().is_some_and(|muscles| muscles.kinematic)
     }
 
     pub fn scale(&self) -> f64 {
@@ -295,6 +340,11 @@ impl Body {
         self.curl.iter().try_for_each(|curl| curl.validate().map_err(|fault| fault.under("curl")))?;
         self.region.iter().try_for_each(|region| region.validate().map_err(|fault| fault.under("region")))?;
         self.worn.iter().try_for_each(|worn| worn.validate().map_err(|fault| fault.under("worn")))?;
+        self.stiffen.iter().try_for_each(|own| own.validate(FACTOR).map_err(|fault| fault.under("stiffen")))?;
+        self.sew.map_or(Ok(()), Sew::validate)?;
+        try_each("springs", self.springs.as_deref().unwrap_or_default(), Spring::validate)?;
+        try_each("anchors", &self.anchors, Anchor::validate)?;
+        try_each("stitches", &self.stitches, Stitch::validate)?;
         try_each("pins", &self.pins, Pin::validate)?;
         try_each("bends", &self.bends, Bend::validate)?;
         try_each("elements", &self.elements, Element::validate)?;

@@ -55,6 +55,21 @@ pub struct Collider {
     /// For a mesh with no file: triangles, as indices of vertices from 0.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub faces: Option<Vec<[u32; 3]>>,
+    /// For a mesh from a glTF file: the animation that deforms it, by name or number.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub clip: Option<String>,
+    /// For a mesh: a .pc2 or .mdd point cache that deforms it, relative to the rig.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cache: Option<String>,
+    /// For a mesh with no file: all its vertices in each frame of a deformation, in m.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub frames: Option<Vec<Vec<Triple>>>,
+    /// Of `cache` or `frames`, in frames a second; by default an .mdd file's own, or 60.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub frame_rate: Option<f64>,
+    /// Whether a deformation starts again at its end; by default only a `clip` does.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub repeat: Option<bool>,
     /// For a heightfield: rows from −Z to +Z, each of heights from −X to +X, in m.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub heights: Option<Vec<Vec<f64>>>,
@@ -99,6 +114,18 @@ impl Collider {
         Self::default()
     }
 
+    pub(crate) fn deforms(&self) -> bool {
+        self.clip.is_some() || self.cache.is_some() || self.frames.is_some()
+    }
+
+    pub(crate) fn files(&self) -> impl Iterator<Item = &String> {
+        self.file.iter().chain(&self.cache)
+    }
+
+    pub(crate) fn files_mut(&mut self) -> impl Iterator<Item = &mut String> {
+        self.file.iter_mut().chain(&mut self.cache)
+    }
+
     pub fn validate(&self) -> Checked {
         self.check_keys()?;
         check_name(self.name.as_deref())?;
@@ -122,13 +149,14 @@ impl Collider {
         NOT_NEGATIVE.check("friction", self.friction)?;
         FRACTION.check("restitution", self.restitution)?;
         self.check_triangles()?;
+        self.check_deformation()?;
         self.heights.as_deref().map_or(Ok(()), check_heights)?;
         self.motion.iter().try_for_each(|motion| motion.validate().map_err(|fault| fault.under("motion")))
     }
 
     fn check_keys(&self) -> Checked {
         use ColliderKind::{Box, Capsule, Heightfield, Mesh, Plane, Sphere};
-        let keys: [(&str, bool, &[ColliderKind]); 15] = [
+        let keys: [(&str, bool, &[ColliderKind]); 18] = [
             ("mass", self.mass.is_some(), &[Sphere, Box, Capsule, Mesh]),
             ("normal", self.normal.is_some(), &[Plane]),
             ("offset", self.offset.is_some(), &[Plane]),
@@ -143,6 +171,9 @@ impl Collider {
             ("file", self.file.is_some(), &[Mesh]),
             ("vertices", self.vertices.is_some(), &[Mesh]),
             ("faces", self.faces.is_some(), &[Mesh]),
+            ("clip", self.clip.is_some(), &[Mesh]),
+            ("cache", self.cache.is_some(), &[Mesh]),
+            ("frames", self.frames.is_some(), &[Mesh]),
             ("heights", self.heights.is_some(), &[Heightfield]),
         ];
         check_keys_fit_kind("collider", self.kind, &keys)?;
@@ -159,6 +190,30 @@ impl Collider {
         };
         let missing = keys.iter().find(|(key, given, _)| !given && needed.contains(key));
         missing.map_or(Ok(()), |(key, ..)| Err(Fault::new("", format!("missing key `{key}`, which this type needs"))))
+    }
+
+    fn check_deformation(&self) -> Checked {
+        POSITIVE.check("frame_rate", self.frame_rate)?;
+        let sources = [self.clip.is_some(), self.cache.is_some(), self.frames.is_some()];
+        let faults = [
+            (sources.iter().filter(|&&given| given).count() > 1, "", "give only one of `clip`, `cache` and `frames`"),
+            (self.clip.is_some() && self.file.is_none(), "clip", "needs a glTF `file`"),
+            (self.frames.is_some() && self.file.is_some(), "frames", "needs `vertices` in place of `file`"),
+            (self.frames.as_ref().is_some_and(Vec::is_empty), "frames", "needs at least one frame"),
+            (self.frame_rate.is_some() && !sources[1] && !sources[2], "frame_rate", "needs a `cache` or `frames`"),
+            (self.repeat.is_some() && !self.deforms(), "repeat", "needs a `clip`, a `cache` or `frames`"),
+        ];
+        if let Some(&(_, key, cause)) = faults.iter().find(|fault| fault.0) {
+            return Err(Fault::new(key, cause));
+        }
+        let count = self.vertices.as_ref().map_or(0, Vec::len);
+        let check = |frame: &Vec<Triple>| match frame.len() {
+            length if length != count => {
+                Err(Fault::new("", format!("has {length} points, but there are {count} vertices")))
+            }
+            _ => SIGNED.check_all("", frame.as_flattened()),
+        };
+        try_each("frames", self.frames.as_deref().unwrap_or_default(), check).map(drop)
     }
 
     fn check_triangles(&self) -> Checked {

@@ -164,8 +164,11 @@ pub fn check_total(emitters: &[Emitter]) -> Checked {
 }
 
 fn check_shape(shape: &Collider) -> Checked {
-    if matches!(shape.kind, ColliderKind::Plane | ColliderKind::Capsule) || shape.motion.is_some() {
-        return Err(Fault::new("", "must be a sphere, a box, a mesh or a heightfield, with no `motion`"));
+    if matches!(shape.kind, ColliderKind::Plane | ColliderKind::Capsule) || shape.motion.is_some() || shape.deforms() {
+        return Err(Fault::new(
+            "",
+            "must be a sphere, a box, a mesh or a heightfield, with no `motion` or deformation",
+        ));
     }
     shape.validate()
 }

@@ -103,8 +103,10 @@ impl Copy {
 
     fn body(&self, mut body: Body) -> Body {
         body.name = body.name.map(|name| self.name(&name));
-        (body.position, body.velocity) = (self.point(body.position), self.vector(body.velocity));
-        body.rotation = self.turned(body.rotation);
+        if !body.is_cut_from_its_wearer() {
+            (body.position, body.velocity) = (self.point(body.position), self.vector(body.velocity));
+            body.rotation = self.turned(body.rotation);
+        }
         body.motion.iter_mut().for_each(|motion| self.motion(motion));
         body.worn.iter_mut().for_each(|worn| worn.by = self.name(&worn.by));
         body.links.iter_mut().flat_map(|link| &mut link.name).for_each(|name| *name = self.name(name).into());

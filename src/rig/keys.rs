@@ -32,6 +32,9 @@ impl Body {
             ("shear", self.shear.is_some()),
             ("bending", self.bending.is_some()),
             ("tear", self.tear.is_some()),
+            ("detail", self.detail.is_some()),
+            ("stiffen", self.stiffen.is_some()),
+            ("sew", self.sew.is_some()),
         ])
     }
 
@@ -41,8 +44,13 @@ impl Body {
         const MESHES: &[BodyKind] = &[Rope, Hair, Cloth, Box, Ball, Mesh];
         const SHEETS: &[BodyKind] = &[Cloth, Ball, Mesh];
         let elastic: &[BodyKind] = if self.elements.is_empty() { SOLIDS } else { &[Box, Ball, Mesh, Nodes] };
-        let keys: [(&str, bool, &[BodyKind]); 32] = [
+        let keys: [(&str, bool, &[BodyKind]); 37] = [
             ("file", self.file.is_some(), &[Mesh, Ragdoll, Hair, Vehicle]),
+            ("part", self.part.is_some(), &[Mesh, Hair, Ragdoll]),
+            ("detail", self.detail.is_some(), &[Mesh]),
+            ("clips", self.clips.is_some(), &[Ragdoll]),
+            ("stiffen", self.stiffen.is_some(), &[Mesh]),
+            ("sew", self.sew.is_some(), &[Mesh]),
             ("variant", self.variant.is_some(), &[Vehicle]),
             ("units", self.units.is_some(), &[Mesh, Hair]),
             ("up", self.up.is_some(), &[Mesh, Hair]),
@@ -95,6 +103,7 @@ impl Body {
             ("file", "radius", self.file.is_some() && self.radius.is_some()),
             ("beams", "tears", self.beams && (self.tears || self.tear.is_some())),
             ("worn", "motion", self.worn.is_some() && self.motion.is_some()),
+            ("detail", "tear", self.detail.is_some() && (self.tears || self.tear.is_some())),
             ("clip", "pose", self.clip.is_some() && self.pose.is_some()),
             ("file", "bones", self.file.is_some() && self.bones.iter().any(|bone| bone.length.is_some())),
         ] {
@@ -103,6 +112,7 @@ impl Body {
             }
         }
         let character = self.kind == Ragdoll && self.file.is_some();
+        let has_bones = self.kind == Ragdoll || !self.bones.is_empty();
         let lacks_modulus = self.youngs_modulus.is_none() && (self.kind == Box || self.stiffness.is_some());
         for (key, needs, wanting) in [
             ("poissons_ratio", "a `youngs_modulus`", self.poissons_ratio.is_some() && lacks_modulus),
@@ -114,17 +124,27 @@ impl Body {
                 "a `youngs_modulus` or a `stiffness`, without which a box is rigid",
                 self.incompressible.is_some() && self.kind == Box && !self.states_stiffness(),
             ),
+            ("clips", "a character: a ragdoll with a `file`", self.clips.is_some() && !character),
+            ("part", "at least one name", self.part.as_ref().is_some_and(|part| part.as_slice().is_empty())),
+            (
+                "part",
+                "a `file` to take it from, or to be `worn` by a character",
+                self.part.is_some() && self.file.is_none() && (self.worn.is_none() || self.kind != Mesh),
+            ),
+            (
+                "springs",
+                "a character, or bones whose `muscles` are `kinematic`; on others, lower the muscles' `tone`",
+                self.springs.is_some() && !character && self.kind == Ragdoll && !self.is_kinematic(),
+            ),
+            ("springs", "bones: a ragdoll, or `bones`", self.springs.is_some() && !has_bones),
+            ("intangible", "bones: a ragdoll, or `bones`", !self.intangible.is_empty() && !has_bones),
             ("clip_time", "a `clip`", self.clip_time.is_some() && self.clip.is_none()),
             (
                 "density",
                 "a `file`; give this ragdoll a `mass`",
                 self.density.is_some() && self.kind == Ragdoll && !character,
             ),
-            (
-                "muscles",
-                "bones: a ragdoll, or `bones`",
-                self.muscles.is_some() && self.kind != Ragdoll && self.bones.is_empty(),
-            ),
+            ("muscles", "bones: a ragdoll, or `bones`", self.muscles.is_some() && !has_bones),
         ] {
             if wanting {
                 return Err(Fault::new(key, format!("needs {needs}")));

@@ -6,6 +6,7 @@ mod axes;
 mod beam;
 mod body;
 mod bone;
+mod clothing;
 mod collider;
 mod complaint;
 mod control;
@@ -19,6 +20,7 @@ mod locate;
 mod medium;
 mod motion;
 mod muscles;
+mod name_list;
 mod node;
 mod numeral;
 mod parse;
@@ -42,6 +44,7 @@ pub use axes::OneOrMany;
 pub use beam::{Actuator, Shock, Slide, TOP_SPEED, Tyre, Wheel};
 pub use body::{Body, BodyKind};
 pub use bone::{Bone, Cone, Joint};
+pub use clothing::{Amount, Anchor, Painted, Sew, Stitch, Worn};
 pub use collider::{Collider, ColliderKind};
 pub use control::Schedule;
 pub use emitter::{Emitter, Origin};
@@ -50,10 +53,11 @@ pub use limit::{Law, Limit};
 pub use link::{Link, LinkKind, NodeRef};
 pub use medium::{Air, Water};
 pub use motion::Motion;
-pub use muscles::{Muscles, Pose, PoseKeyframe, Tone};
+pub use muscles::{Muscles, Pose, PoseKeyframe, Spring, Tone};
+pub use name_list::NameList;
 pub use node::Node;
 pub use script::{Cue, CueKind, LinkRef};
-pub use soft::{Bend, Curl, Element, Material, Pin, Region, Units, Up, Worn};
+pub use soft::{Bend, Curl, Element, Material, Pin, Region, Units, Up};
 pub use solver::Solver;
 pub use text::Text;
 pub use weave::Weave;
@@ -68,6 +72,12 @@ pub const DEFAULT_FRICTION: f64 = 0.5;
 
 /// The Earth's, in m/s². Defaults that depend on a body's weight are worked out for it.
 pub const GRAVITY: f64 = 9.81;
+
+/// In s. It is taken in loading, which cannot be interrupted.
+const LONGEST_PREROLL: f64 = 60.0;
+
+/// They are taken while the world is made, which nothing can interrupt.
+const MOST_PREROLL_STEPS: f64 = 1e5;
 
 pub type Triple = [f64; 3];
 
@@ -93,6 +103,9 @@ pub struct Document {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub water: Option<Water>,
     pub solver: Solver,
+    /// Seconds that are simulated before frame 0, while the clock, the script and keyframes wait.
+    #[serde(skip_serializing_if = "is_default")]
+    pub preroll: f64,
     /// Obstacles. There is no ground unless one is listed.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub colliders: Vec<Collider>,
@@ -122,6 +135,7 @@ impl Default for Document {
             description: None,
             gravity: [0.0, -GRAVITY, 0.0],
             solver: Solver::default(),
+            preroll: 0.0,
             colliders: Vec::new(),
             bodies: Vec::new(),
             links: Vec::new(),
@@ -136,11 +150,11 @@ impl Default for Document {
 }
 
 impl Document {
-    /// With only its notes, its surroundings, its solver and its controls.
+    /// With only its notes, its surroundings, its solver, its preroll and its controls.
     pub fn emptied(&self) -> Self {
         let (schema, description, controls) = (self.schema.clone(), self.description.clone(), self.controls.clone());
-        let Self { version, gravity, air, water, solver, .. } = *self;
-        Self { schema, version, description, gravity, air, water, solver, controls, ..Self::default() }
+        let Self { version, gravity, air, water, solver, preroll, .. } = *self;
+        Self { schema, version, description, gravity, air, water, solver, preroll, controls, ..Self::default() }
     }
 
     /// Its own, and those that its script adds.
@@ -157,17 +171,16 @@ impl Document {
         let cued = self.script.iter_mut().map(|cue| (&mut cue.bodies, &mut cue.colliders));
         let files =
             [(&mut self.bodies, &mut self.colliders)].into_iter().chain(cued).flat_map(|(bodies, colliders)| {
-                bodies
-                    .iter_mut()
-                    .map(|body| &mut body.file)
-                    .chain(colliders.iter_mut().map(|collider| &mut collider.file))
+                bodies.iter_mut().flat_map(Body::files_mut).chain(colliders.iter_mut().flat_map(Collider::files_mut))
             });
-        files.chain(self.emitters.iter_mut().filter_map(|emitter| Some(&mut emitter.shape.as_mut()?.file))).flatten()
+        files.chain(self.emitters.iter_mut().filter_map(|emitter| emitter.shape.as_mut()?.file.as_mut()))
     }
 
     /// Checks each value on its own. References to nodes are checked when bodies are expanded.
     pub fn validate(&self) -> Checked {
         range::SIGNED.check_all("gravity", &self.gravity)?;
+        range::Range(0.0, LONGEST_PREROLL.min(MOST_PREROLL_STEPS / self.solver.rate.max(1.0)))
+            .check("preroll", self.preroll)?;
         self.solver.validate().map_err(|fault| fault.under("solver"))?;
         self.air.iter().try_for_each(|air| air.validate().map_err(|fault| fault.under("air")))?;
         self.water.iter().try_for_each(|water| water.validate().map_err(|fault| fault.under("water")))?;

@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::range::{FRACTION, NOT_NEGATIVE, SIGNED, check_direction};
+use super::range::{FRACTION, NOT_NEGATIVE, Range, SIGNED, check_direction};
 use super::{OneOrMany, Triple, is_default};
 use crate::error::{Checked, Fault, try_each};
 
@@ -46,7 +46,7 @@ pub struct Muscles {
     /// only if it has no pins and its muscles are given nothing else to do.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reflexes: Option<bool>,
-    /// A force from outside that holds the body up as it started, from 0 (none) to 1.
+    /// A force from outside that holds the body up, and on the path of its clip or keyframes, from 0 (none) to 1.
     #[serde(skip_serializing_if = "is_default")]
     pub assist: f64,
     /// Whether the body goes through its poses exactly, and nothing can push it.
@@ -71,6 +71,40 @@ pub struct PoseKeyframe {
     /// For a kinematic body, where its first bone has moved to, in m.
     #[serde(default, skip_serializing_if = "is_default")]
     pub offset: Triple,
+}
+
+/// Has a bone, and all beyond it, swing about the pose that the rest of the body gives it.
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "a spring, such as {\"bone\": \"tail\", \"frequency\": 3}")]
+pub struct Spring {
+    pub bone: String,
+    /// Of each joint's own swing, in Hz; 3 by default.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub frequency: Option<f64>,
+    /// 1 just stops it from overshooting; 0.5 by default.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub damping_ratio: Option<f64>,
+}
+
+impl Spring {
+    /// In Hz.
+    pub const HIGHEST_FREQUENCY: f64 = 40.0;
+
+    pub fn validate(&self) -> Checked {
+        Range(1e-3, Self::HIGHEST_FREQUENCY).check("frequency", self.frequency)?;
+        Range(0.0, 1e3).check("damping_ratio", self.damping_ratio)
+    }
+}
+
+impl Tone {
+    pub fn validate(&self) -> Checked {
+        match self {
+            Self::All(tone) => FRACTION.check("tone", *tone),
+            Self::Limbs(limbs) => {
+                limbs.iter().try_for_each(|(limb, &tone)| FRACTION.check(&format!("tone.{limb}"), tone))
+            }
+        }
+    }
 }
 
 impl Pose {
@@ -98,13 +132,7 @@ impl Muscles {
         if moving == 0 && (self.repeat.is_some() || self.start.is_some()) {
             return Err(Fault::new("", "has `repeat` or `start`, which need a `clip` or `keyframes`"));
         }
-        match &self.tone {
-            Some(Tone::All(tone)) => FRACTION.check("tone", *tone)?,
-            Some(Tone::Limbs(limbs)) => {
-                limbs.iter().try_for_each(|(limb, &tone)| FRACTION.check(&format!("tone.{limb}"), tone))?
-            }
-            None => {}
-        }
+        self.tone.iter().try_for_each(Tone::validate)?;
         self.pose.iter().try_for_each(Pose::validate)?;
         let mut last_time = None;
         try_each("keyframes", &self.keyframes, |keyframe| {

@@ -13,6 +13,10 @@ pub const POSITIVE: Range = Range(1e-9, 1e9);
 pub const MASS: Range = Range(1e-12, 1e12);
 pub const STIFFNESS: Range = Range(0.0, 1e15);
 pub const FRACTION: Range = Range(0.0, 1.0);
+/// Of a soft pin, in Hz.
+pub const FREQUENCY: Range = Range(1e-3, 1e3);
+/// Of what multiplies a stiffness.
+pub const FACTOR: Range = Range(1e-3, 1e6);
 /// Of a control.
 pub const SETTING: Range = Range(-1.0, 1.0);
 

@@ -3,8 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::range::{NOT_NEGATIVE, POSITIVE, SETTING, SIGNED};
-use super::{Body, Collider, Link, Triple, check_keys_fit_kind};
+use super::range::{FRACTION, NOT_NEGATIVE, POSITIVE, SETTING, SIGNED};
+use super::{Body, Collider, Link, Pose, Tone, Triple, check_keys_fit_kind};
 use crate::error::{Checked, Fault, try_each};
 
 /// Something that is done to the world at a time.
@@ -19,7 +19,7 @@ pub struct Cue {
     pub time: f64,
     #[serde(rename = "type")]
     pub kind: CueKind,
-    /// How long a force, a move or a winch lasts, in s; one frame by default.
+    /// How long a force, a move, a winch or a change of muscles takes, in s; one frame by default.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub duration: Option<f64>,
 
@@ -67,6 +67,22 @@ pub struct Cue {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub wind: Option<Triple>,
 
+    /// These are as in a body's `muscles`. What a cue does not state stays as it is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tone: Option<Tone>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pose: Option<Pose>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub clip: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub repeat: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reflexes: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub assist: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kinematic: Option<bool>,
+
     /// What it adds.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub bodies: Vec<Body>,
@@ -99,6 +115,8 @@ pub enum CueKind {
     Cut,
     /// Sets a `control` to a `value`.
     Control,
+    /// Changes the `tone`, `pose`, `clip`, `reflexes`, `assist` or `kinematic` of a `body`.
+    Muscles,
     /// Changes `gravity` or `wind`.
     Set,
     /// Moves a `body` or a `collider` at once, by an `offset` and a `rotation`.
@@ -126,6 +144,14 @@ impl Cue {
         POSITIVE.check("duration", self.duration)?;
         POSITIVE.check("length", self.length)?;
         SETTING.check("value", self.value)?;
+        FRACTION.check("assist", self.assist)?;
+        self.tone.iter().try_for_each(Tone::validate)?;
+        self.pose.iter().try_for_each(Pose::validate)?;
+        if self.pose.is_some() && self.clip.is_some() {
+            return Err(Fault::new("clip", "stands in place of `pose`; give one or the other"));
+        } else if self.repeat.is_some() && self.clip.is_none() {
+            return Err(Fault::new("repeat", "needs a `clip`"));
+        }
         for (key, vector) in [
             ("force", self.force),
             ("impulse", self.impulse),
@@ -145,13 +171,13 @@ impl Cue {
     fn check_keys(&self) -> Checked {
         use CueKind::*;
         let subjects: [(&str, bool, &[CueKind]); 5] = [
-            ("body", self.body.is_some(), &[Force, Impulse, Teleport, Reset, Remove]),
+            ("body", self.body.is_some(), &[Force, Impulse, Muscles, Teleport, Reset, Remove]),
             ("node", self.node.is_some(), &[Force, Impulse, Move, Grab, Drop, Pin, Release]),
             ("collider", self.collider.is_some(), &[Move, Teleport, Remove]),
             ("link", self.link.is_some(), &[Winch, Cut, Remove]),
             ("control", self.control.is_some(), &[Control]),
         ];
-        let values: [(&str, bool, &[CueKind]); 12] = [
+        let values: [(&str, bool, &[CueKind]); 19] = [
             ("force", self.force.is_some(), &[Force]),
             ("impulse", self.impulse.is_some(), &[Impulse]),
             ("to", self.to.is_some(), &[Move, Grab]),
@@ -159,13 +185,24 @@ impl Cue {
             ("rotation", self.rotation.is_some(), &[Teleport]),
             ("length", self.length.is_some(), &[Winch]),
             ("value", self.value.is_some(), &[Control]),
+            ("tone", self.tone.is_some(), &[Muscles]),
+            ("pose", self.pose.is_some(), &[Muscles]),
+            ("clip", self.clip.is_some(), &[Muscles]),
+            ("repeat", self.repeat.is_some(), &[Muscles]),
+            ("reflexes", self.reflexes.is_some(), &[Muscles]),
+            ("assist", self.assist.is_some(), &[Muscles]),
+            ("kinematic", self.kinematic.is_some(), &[Muscles]),
             ("gravity", self.gravity.is_some(), &[Set]),
             ("wind", self.wind.is_some(), &[Set]),
             ("bodies", !self.bodies.is_empty(), &[Add]),
             ("colliders", !self.colliders.is_empty(), &[Add]),
             ("links", !self.links.is_empty(), &[Add]),
         ];
-        check_keys_fit_kind("cue", self.kind, &[("duration", self.duration.is_some(), &[Force, Move, Winch])])?;
+        check_keys_fit_kind(
+            "cue",
+            self.kind,
+            &[("duration", self.duration.is_some(), &[Force, Move, Winch, Muscles])],
+        )?;
         for (keys, most) in [(&subjects[..], 1), (&values[..], values.len())] {
             check_keys_fit_kind("cue", self.kind, keys)?;
             let taken = keys.iter().filter(|key| key.2.contains(&self.kind));

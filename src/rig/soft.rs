@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::range::{FRACTION, NOT_NEGATIVE, POSITIVE, Range, SIGNED, STIFFNESS};
+use super::range::{FRACTION, FREQUENCY, POSITIVE, Range, SIGNED, STIFFNESS};
 use super::{NodeRef, Triple};
 use crate::error::{Checked, Fault};
 
@@ -128,7 +128,7 @@ impl Region {
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(untagged, deny_unknown_fields)]
 #[serde(
-    expecting = "expected a node's name or index, a region {\"min\": [...], \"max\": [...]}, or {\"color\": [1, 0, 0]}"
+    expecting = "expected a node's name or index, a region {\"min\": [...], \"max\": [...]}, {\"color\": [1, 0, 0]}, {\"paint\": \"red\"} or {\"soft\": \"top\", \"frequency\": 5}"
 )]
 pub enum Pin {
     /// A node; a side of a cloth or box; or an object or group of a mesh.
@@ -138,6 +138,20 @@ pub enum Pin {
     Painted {
         color: Triple,
     },
+    /// Each vertex of a mesh as firmly as it is painted: wholly at 1, and softly below.
+    Weighted {
+        /// The vertex colours' "red", "green" or "blue", or the name of an attribute of the vertices.
+        paint: String,
+        /// That of a soft pin as the paint nears 1, in Hz; 10 by default. It falls as the square of the paint.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        frequency: Option<f64>,
+    },
+    /// Holds the nodes of another pin by critically damped springs.
+    Soft {
+        soft: Box<Pin>,
+        /// In Hz.
+        frequency: f64,
+    },
 }
 
 impl Pin {
@@ -146,27 +160,12 @@ impl Pin {
             Self::Named(_) => Ok(()),
             Self::Region(region) => region.validate(),
             Self::Painted { color } => FRACTION.check_all("color", color),
+            Self::Weighted { frequency, .. } => FREQUENCY.check("frequency", *frequency),
+            Self::Soft { soft, frequency } => {
+                FREQUENCY.check("frequency", *frequency)?;
+                soft.validate().map_err(|fault| fault.under("soft"))
+            }
         }
-    }
-}
-
-/// Makes a body the clothing of one that has bones. Its pins follow the bones exactly.
-#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
-#[serde(deny_unknown_fields, expecting = "an object such as {\"by\": \"hero\", \"distance\": 0.3}")]
-pub struct Worn {
-    /// The wearer's name.
-    pub by: String,
-    /// How far a node may stray from its place on the wearer, in m. By default, any distance.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub distance: Option<f64>,
-    /// How far it may go from that place toward the wearer, in m. By default, until it meets the bones.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub backstop: Option<f64>,
-}
-
-impl Worn {
-    pub fn validate(&self) -> Checked {
-        NOT_NEGATIVE.check("distance", self.distance).and_then(|()| NOT_NEGATIVE.check("backstop", self.backstop))
     }
 }
 

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::range::{NOT_NEGATIVE, SIGNED, STIFFNESS};
+use super::range::{FACTOR, NOT_NEGATIVE, SIGNED, STIFFNESS};
 use super::{NodeRef, is_default};
 use crate::error::{Checked, Fault};
 
@@ -16,6 +16,9 @@ pub struct Weave<N = NodeRef> {
     /// For each face: the angle from its first edge to the weft, turning toward its third node, in degrees. By default, 0.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub grain: Vec<f64>,
+    /// For each face: what multiplies all its stiffnesses. By default, 1.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub firmness: Vec<f64>,
     /// Along the warp and the weft: force per width per strain, in N/m. Without it, they are rigid.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stretch: Option<[f64; 2]>,
@@ -37,14 +40,20 @@ impl<N> Weave<N> {
     /// The same material, on these faces.
     pub fn on<M>(&self, faces: Vec<[M; 3]>) -> Weave<M> {
         let Self { stretch, compression, shear, bending, damping_ratio, .. } = *self;
-        Weave { faces, grain: self.grain.clone(), stretch, compression, shear, bending, damping_ratio }
+        let (grain, firmness) = (self.grain.clone(), self.firmness.clone());
+        Weave { faces, grain, firmness, stretch, compression, shear, bending, damping_ratio }
     }
 
     pub fn validate(&self) -> Checked {
-        if !self.grain.is_empty() && self.grain.len() != self.faces.len() {
-            let (angles, faces) = (self.grain.len(), self.faces.len());
-            return Err(Fault::new("grain", format!("needs an angle for each of the {faces} faces, but has {angles}")));
+        for (key, noun, count) in
+            [("grain", "an angle", self.grain.len()), ("firmness", "a factor", self.firmness.len())]
+        {
+            let faces = self.faces.len();
+            if count != 0 && count != faces {
+                return Err(Fault::new(key, format!("needs {noun} for each of the {faces} faces, but has {count}")));
+            }
         }
+        FACTOR.check_all("firmness", &self.firmness)?;
         SIGNED.check_all("grain", &self.grain)?;
         STIFFNESS.check_all("stretch", &self.stretch.unwrap_or_default())?;
         STIFFNESS.check("compression", self.compression)?;

@@ -7,6 +7,7 @@ use super::character::Costume;
 use super::cover::Cover;
 use super::gear::Gear;
 use super::material::Elasticity;
+use super::paint::Paint;
 use super::skeleton::Bone;
 use crate::geometry::{Cell, Mesh, Vector};
 use crate::rig::{self, Limit, LinkKind};
@@ -197,8 +198,7 @@ pub struct Assembly {
     pub radius: f64,
     /// Named sets of nodes that can be pinned together.
     pub sides: Vec<(String, Vec<u32>)>,
-    /// The nodes that a mesh's painted vertices became, each with its colour.
-    pub paint: Vec<(u32, [f64; 3])>,
+    pub paint: Paint,
     /// What was assumed or repaired.
     pub warnings: Vec<String>,
 }

@@ -1,18 +1,18 @@
 //! Expands one body: generates it, adds what the rig writes out, and places it.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use super::assembly::{Assembly, Link, Node};
-use super::character::{self, Costume, Wardrobe};
+use super::character::{self, Costume, Skin, Wardrobe};
 use super::groups::Written;
 use super::names::Names;
 use super::skeleton::{self, Intent, Skeleton};
-use super::{Census, cloth, lattice, mesh, pins, rope, sheet, vehicle, written};
+use super::{Armature, Census, cloth, lattice, mesh, pins, rope, sheet, vehicle, written};
 use crate::error::{Checked, Fault, try_each};
 use crate::geometry::{Vector, rotation};
 use crate::import;
 use crate::import::Location;
-use crate::rig::{self, BodyKind, Motion, NodeRef};
+use crate::rig::{self, Amount, BodyKind, Motion, NodeRef};
 
 /// A body in its place in the world.
 #[derive(Clone, Debug)]
@@ -27,11 +27,14 @@ pub struct Body {
     /// The keys that expanding it leaves as they are, in a body of type `nodes` that has none.
     pub settings: rig::Body,
     pub(super) census: OnceLock<Census>,
+    armature: OnceLock<Arc<Armature>>,
+    skin: OnceLock<Option<Arc<Skin>>>,
 }
 
 impl Body {
     /// `folder` is what the body's file is relative to.
     pub fn expand(body: &rig::Body, name: String, folder: &Location, wardrobe: &mut Wardrobe) -> Checked<Self> {
+        let body = &*wardrobe.placed(body, folder)?;
         let mut assembly = match body.kind {
             BodyKind::Nodes => Assembly::new(body, 0.0),
             BodyKind::Rope => rope::generate(body)?,
@@ -40,11 +43,9 @@ impl Body {
             BodyKind::Box => lattice::generate_box(body)?,
             BodyKind::Ball if body.sheet_key().is_some() => sheet::generate_ball(body)?,
             BodyKind::Ball => lattice::generate_ball(body)?,
-            BodyKind::Ragdoll => match &body.file {
-                Some(file) => character::generate(body, &import::beside(folder, file), wardrobe)?,
-                None => skeleton::generate(body)?,
-            },
-            BodyKind::Mesh => mesh::generate(body, folder)?,
+            BodyKind::Ragdoll if body.file.is_some() => character::generate(body, &name, folder, wardrobe)?,
+            BodyKind::Ragdoll => skeleton::generate(body)?,
+            BodyKind::Mesh => mesh::generate(body, folder, wardrobe)?,
             BodyKind::Vehicle => vehicle::generate(body, folder)?,
         };
         let is_vehicle = body.kind == BodyKind::Vehicle;
@@ -55,20 +56,30 @@ impl Body {
             return Err(Fault::new("", "has no nodes; list some under `nodes`, or give it a `type` such as \"cloth\""));
         }
         try_each("pins", &body.pins, |pin| pins::add(&mut assembly, &node_names, pin, body.scale()))?;
+        assembly.apply_paint(body)?;
         (assembly.sides, assembly.paint) = Default::default();
-        if body.muscles.as_ref().is_some_and(|muscles| muscles.kinematic) {
+        assembly.gear.merge_anchors();
+        skeleton::make_intangible(&body.intangible, &mut assembly)?;
+        if body.is_kinematic() {
             assembly.nodes.iter_mut().for_each(|node| (node.pinned, node.velocity) = (true, Vector::zeros()));
         }
         place(&mut assembly, body)?;
         written::check_shapes(&mut assembly, body)?;
-        if body.motion.is_some() && !assembly.nodes.iter().any(|node| node.pinned) {
+        if body.motion.is_some() && !assembly.nodes.iter().any(|node| node.pinned) && assembly.gear.anchors.is_empty() {
             return Err(Fault::new("motion", "moves the body's pins, and it has none; list some under `pins`"));
         }
         let skeleton = Skeleton::of(&assembly);
         let muscles = skeleton::self_contained(body, &skeleton, &assembly)?;
         let intent =
             (!skeleton.bones.is_empty()).then(|| Intent::new(muscles.as_deref(), &skeleton, &assembly)).transpose()?;
+        // A character's are in its fitting, since they may name joints that are no bones.
+        let springs = body.springs.clone().filter(|_| assembly.costume.is_none());
+        try_each("springs", springs.as_deref().unwrap_or_default(), |spring| {
+            skeleton.limb(&spring.bone).map_err(|fault| fault.under("bone"))
+        })?;
+        let even = |amount: &Option<Amount>| amount.clone().filter(|amount| amount.even().is_some());
         let settings = rig::Body {
+            springs,
             displacement: body.displacement.or(assembly.volume),
             tears,
             beams: !tears && (body.beams || is_vehicle || assembly.calls_for_beams()),
@@ -84,12 +95,32 @@ impl Body {
             mask: body.mask.clone(),
             drag: body.drag,
             pressure: body.pressure,
-            worn: body.worn.clone(),
+            worn: body.worn.as_ref().map(|worn| rig::Worn {
+                distance: even(&worn.distance),
+                backstop: even(&worn.backstop),
+                ..worn.clone()
+            }),
             color: body.color,
             motion: body.motion.clone().map(|motion| Motion { pivot: motion.pivot.or(Some(body.position)), ..motion }),
             ..rig::Body::default()
         };
-        Ok(Self { name, skeleton, intent, assembly, node_names, settings, census: OnceLock::new() })
+        let (census, armature, skin) = Default::default();
+        Ok(Self { name, skeleton, intent, assembly, node_names, settings, census, armature, skin })
+    }
+
+    pub fn armature(&self) -> &Armature {
+        self.armature.get_or_init(|| Armature::of(self).into())
+    }
+
+    /// `None` unless it is a character.
+    pub fn skin(&self) -> Option<&Skin> {
+        let make = |costume| Skin::of(costume, &self.armature().start).into();
+        self.skin.get_or_init(|| self.assembly.costume.as_ref().map(make)).as_deref()
+    }
+
+    /// Whether a bone may touch anything.
+    pub fn is_tangible(&self, bone: usize) -> bool {
+        self.assembly.nodes[self.skeleton.bones[bone].nodes[1] as usize].collides
     }
 
     pub fn census(&self) -> &Census {
@@ -111,7 +142,7 @@ impl Body {
     }
 
     pub fn is_kinematic(&self) -> bool {
-        self.settings.muscles.as_ref().is_some_and(|muscles| muscles.kinematic)
+        self.settings.is_kinematic()
     }
 
     /// How many of its bones are simulated.
@@ -123,6 +154,8 @@ impl Body {
     pub fn dress(&mut self, costume: Costume) {
         self.assembly.costume = Some(costume);
         self.skeleton = Skeleton::of(&self.assembly);
+        self.assembly.add_node_aliases(&mut self.node_names);
+        (self.armature, self.skin) = Default::default();
     }
 
     /// In m; `None` if the link does not collide.

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::groups::Written;
 use super::names::{Names, distinct};
 use super::{Address, Body, Collider, Garment, Link, Scene, Size};
-use crate::error::{Checked, Fault};
+use crate::error::{Checked, Fault, try_each};
 use crate::geometry::Vector;
 use crate::rig::{self, NodeRef};
 
@@ -82,9 +82,18 @@ impl Scene {
     }
 
     /// Binds each node of a body to its wearer, if it has one.
-    pub(super) fn garment(&self, body: usize) -> Checked<Option<Garment>> {
-        let bind = |worn: &rig::Worn| Garment::new(body, self.find_body(&worn.by)? as usize, &self.bodies);
-        self.bodies[body].settings.worn.as_ref().map(bind).transpose().map_err(|fault| fault.under("worn.by"))
+    fn garment(&self, body: usize) -> Checked<Option<Garment>> {
+        let bind = |worn: &rig::Worn| {
+            Garment::new(body, self.find_body(&worn.by).map_err(|fault| fault.under("by"))? as usize, &self.bodies)
+        };
+        self.bodies[body].settings.worn.as_ref().map(bind).transpose().map_err(|fault| fault.under("worn"))
+    }
+
+    /// Binds every body that is worn.
+    pub fn bind_garments(&mut self) -> Checked {
+        let garments = try_each("bodies", &Vec::from_iter(0..self.bodies.len()), |&body| self.garment(body))?;
+        self.garments = garments.into_iter().flatten().collect();
+        Ok(())
     }
 
     /// Binds a body again if it is worn, since its nodes have changed.

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
+use super::deformation::Deformation;
 use super::groups::Written;
 use crate::error::{Checked, Fault};
 use crate::geometry::{Mesh, Pose, Shape, Vector, orientation};
 use crate::import;
-use crate::import::Location;
+use crate::import::{Location, Model};
 use crate::rig::{self, ColliderKind, OneOrMany};
 
 #[derive(Clone, Debug)]
@@ -15,6 +16,8 @@ pub struct Collider {
     pub written: rig::Collider,
     pub shape: Shape,
     pub pose: Pose,
+    /// In m. The shape is its first frame.
+    pub deformation: Option<Arc<Deformation>>,
     /// What was repaired.
     pub warnings: Vec<String>,
 }
@@ -22,7 +25,7 @@ pub struct Collider {
 impl Collider {
     /// `folder` is what its file is relative to.
     pub fn expand(collider: &rig::Collider, folder: &Location) -> Checked<Self> {
-        let (mut written, mut warnings) = (collider.clone(), Vec::new());
+        let (mut written, mut warnings, mut deformation) = (collider.clone(), Vec::new(), None);
         let vector = |triple: Option<rig::Triple>| Vector::from(triple.unwrap_or_default());
         let (mut origin, radius) = (vector(collider.center.or(collider.position)), collider.radius.unwrap_or_default());
         let shape = match collider.kind {
@@ -43,8 +46,17 @@ impl Collider {
                 let size = OneOrMany::per_axis(collider.size.as_ref(), "size", 1.0)?;
                 Shape::Mesh(Arc::new(heightfield(collider.heights.as_deref().unwrap_or_default(), size)))
             }
+            ColliderKind::Mesh if collider.deforms() => {
+                let mut read = Deformation::read(collider, &read(collider, folder)?, folder)?;
+                read.triangles = with_area(&read.at(0.0), &mut warnings)?.triangles;
+                read.spell_out(&mut written);
+                // What a file gave must be fit to stand in a rig.
+                written.validate()?;
+                read.frames.iter_mut().flatten().for_each(|vertex| *vertex *= collider.scale.unwrap_or(1.0));
+                Shape::Mesh(Arc::new(deformation.insert(Arc::new(read)).at(0.0)))
+            }
             ColliderKind::Mesh => {
-                let mut mesh = repaired(&read(collider, folder)?, &mut warnings)?;
+                let mut mesh = repaired(&read(collider, folder)?.mesh, &mut warnings)?;
                 written.vertices = Some(mesh.vertices.iter().map(|&vertex| vertex.into()).collect());
                 (written.faces, written.file) = (Some(mesh.triangles.clone()), None);
                 mesh.vertices.iter_mut().for_each(|vertex| *vertex *= collider.scale.unwrap_or(1.0));
@@ -52,7 +64,7 @@ impl Collider {
             }
         };
         let pose = Pose::from_parts(origin.into(), orientation(collider.rotation.unwrap_or_default()));
-        Ok(Self { written, shape, pose, warnings })
+        Ok(Self { written, shape, pose, deformation, warnings })
     }
 
     pub fn groups(&self) -> Written<'_> {
@@ -60,30 +72,32 @@ impl Collider {
     }
 }
 
-fn read(collider: &rig::Collider, folder: &Location) -> Checked<Mesh> {
-    match &collider.file {
-        Some(file) => import::read_mesh(&import::beside(folder, file))
-            .map(|model| model.mesh)
-            .map_err(|error| Fault::new("file", error.to_string())),
-        None => Ok(Mesh {
-            vertices: collider.vertices.iter().flatten().map(|&vertex| vertex.into()).collect(),
-            triangles: collider.faces.clone().unwrap_or_default(),
-        }),
+fn read(collider: &rig::Collider, folder: &Location) -> Checked<Model> {
+    if let Some(file) = &collider.file {
+        return import::read_mesh(&import::beside(folder, file)).map_err(|error| Fault::new("file", error.to_string()));
     }
+    let vertices = collider.vertices.iter().flatten().map(|&vertex| vertex.into()).collect();
+    Ok(Model { mesh: Mesh { vertices, triangles: collider.faces.clone().unwrap_or_default() }, ..Model::default() })
+}
+
+fn with_area(read: &Mesh, warnings: &mut Vec<String>) -> Checked<Mesh> {
+    without(read, read.without_slivers(), "degenerate (of no area)", warnings)
 }
 
 /// Joining the vertices at seams changes nothing that can be touched, so it needs no warning.
 fn repaired(read: &Mesh, warnings: &mut Vec<String>) -> Checked<Mesh> {
-    let with_area = read.without_slivers();
-    let mesh = with_area.repaired().mesh;
-    for (before, after, what) in [(read, &with_area, "degenerate (of no area)"), (&with_area, &mesh, "repeated")] {
-        let count = before.triangles.len() - after.triangles.len();
-        warnings.extend((count > 0).then(|| format!("dropped {count} of its triangles as {what}")));
-    }
-    if mesh.triangles.is_empty() {
+    let with_area = with_area(read, warnings)?;
+    without(&with_area, with_area.repaired().mesh, "repeated", warnings)
+}
+
+/// Passes on what is `left` of a mesh, and says `what` the other triangles were.
+fn without(whole: &Mesh, left: Mesh, what: &str, warnings: &mut Vec<String>) -> Checked<Mesh> {
+    let count = whole.triangles.len() - left.triangles.len();
+    warnings.extend((count > 0).then(|| format!("dropped {count} of its triangles as {what}")));
+    if left.triangles.is_empty() {
         return Err(Fault::new("", "the mesh has no triangle with any area"));
     }
-    Ok(mesh)
+    Ok(left)
 }
 
 /// `size` is along X and Z, in m.

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::detail::{self, FaceSeat};
 use crate::appearance::Appearance;
 use crate::geometry::Vector;
-use crate::import::Object;
+use crate::import::{Object, Skinning};
 
 /// This is part of the snapshot format.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -20,6 +21,8 @@ pub struct Cover {
     pub z_up: bool,
     /// As in its [`Model`](crate::import::Model).
     pub objects: Arc<[Object]>,
+    /// Of its nodes, if it is worn and its file has skin weights.
+    pub skinning: Option<Arc<Skinning>>,
 }
 
 /// Where each of the file's vertices sits.
@@ -31,6 +34,11 @@ pub enum Seats {
         cells: Vec<[u32; 8]>,
         seats: Vec<(u32, [f32; 8])>,
     },
+    /// Beside one of the faces of a coarser sheet.
+    Faces {
+        faces: Vec<[u32; 3]>,
+        seats: Vec<FaceSeat>,
+    },
 }
 
 impl Seats {
@@ -40,6 +48,10 @@ impl Seats {
             Self::Cells { cells, seats } => {
                 let (cell, weights) = seats[vertex];
                 cells[cell as usize][(0..8).max_by(|&a, &b| weights[a].total_cmp(&weights[b])).unwrap_or(0)]
+            }
+            Self::Faces { faces, seats } => {
+                let FaceSeat { face, weights, .. } = seats[vertex];
+                faces[face as usize][Vector::from(weights).imax()]
             }
         }
     }
@@ -60,6 +72,7 @@ impl Cover {
                 };
                 seats.iter().map(seated).collect()
             }
+            Seats::Faces { faces, seats } => detail::vertices(seats, faces, nodes),
         }
     }
 
@@ -76,6 +89,10 @@ impl Cover {
             Seats::Nodes(seats) => (below(seats, nodes), seats.len()),
             Seats::Cells { cells, seats } => (
                 below(cells.as_flattened(), nodes) && seats.iter().all(|seat| (seat.0 as usize) < cells.len()),
+                seats.len(),
+            ),
+            Seats::Faces { faces, seats } => (
+                below(faces.as_flattened(), nodes) && seats.iter().all(|seat| (seat.face as usize) < faces.len()),
                 seats.len(),
             ),
         };

@@ -19,7 +19,7 @@ const FASTEST_FOLD: f64 = 500.0;
 
 /// Clothing that states no stretch gives as if a wave ran along it at this many m/s, since the
 /// places that it is held near do not keep their distances.
-const WORN_WAVE_SPEED: f64 = 25.0;
+const WORN_WAVE_SPEED: f64 = 60.0;
 
 /// Of a face's own vibration in its plane. A whole sheet's slower motions are damped much less.
 const DAMPING_RATIO: f64 = 0.6;
@@ -85,6 +85,7 @@ impl Fabric {
         Weave {
             faces,
             grain: Vec::new(),
+            firmness: Vec::new(),
             stretch: Some([0.0; 2]),
             compression: None,
             shear: 0.0,

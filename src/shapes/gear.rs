@@ -1,12 +1,12 @@
-//! The constraints that a body has just as they are written: wheels, slides and weaves. Each is resolved here, written back, and
+//! The constraints that a body has just as they are written: wheels, slides, weaves, anchors and stitches. Each is resolved here, written back, and
 //! described to the engine.
 
 use super::assembly::{Assembly, Link, Node, Spring};
 use super::names::{Names, distinct};
-use crate::engine::constraints::{Descriptions, slider, wheel};
+use crate::engine::constraints::{Descriptions, slider, stitch, wheel};
 use crate::error::{Checked, Fault, try_each};
 use crate::geometry::ring_point;
-use crate::rig::{self, NodeRef, Slide, Tyre, Weave, Wheel};
+use crate::rig::{self, Anchor, NodeRef, Slide, Stitch, Tyre, Weave, Wheel};
 
 #[derive(Clone, Debug, Default)]
 pub struct Gear {
@@ -14,22 +14,50 @@ pub struct Gear {
     /// Each has its `nodes`, and no `tyre`.
     pub wheels: Vec<Wheel<u32>>,
     pub weaves: Vec<Weave<u32>>,
+    /// In order of node, with one for each at most.
+    pub anchors: Vec<Anchor<u32>>,
+    pub stitches: Vec<Stitch<u32>>,
 }
 
 impl Gear {
     /// Writes it into a body, with these references to its nodes. Snapshots depend on this.
     pub fn spell_out(&self, body: &mut rig::Body, refer: &impl Fn(&u32) -> NodeRef) {
-        let Self { slides, wheels, weaves } = self;
+        let Self { slides, wheels, weaves, anchors, stitches } = self;
+        body.anchors = anchors.iter().map(|anchor| anchor.on(refer(&anchor.node))).collect();
+        body.stitches = stitches.iter().map(|stitch| stitch.map(refer)).collect();
         body.weaves = weaves.iter().map(|weave| weave.spelled_out(refer)).collect();
         body.slides = slides.iter().map(|slide| slide.map(refer)).collect();
         body.wheels = wheels.iter().map(|wheel| wheel.map(refer)).collect();
     }
 
+    /// Puts the anchors in order, and makes one of those that a node has. A later one's limits hold, and the firmer spring.
+    pub fn merge_anchors(&mut self) {
+        self.anchors.sort_by_key(|anchor| anchor.node);
+        self.anchors.dedup_by(|later, kept| {
+            if later.node == kept.node {
+                kept.frequency = kept.frequency.max(later.frequency);
+                kept.distance = later.distance.or(kept.distance);
+                kept.backstop = later.backstop.or(kept.backstop);
+            }
+            later.node == kept.node
+        });
+    }
+
+    /// Follows a sheet whose `moved` faces, as they were, are leaving node `old` for `new`, which is its last.
+    pub fn split(&mut self, moved: &[[u32; 3]], old: u32, new: u32) {
+        self.weaves.iter_mut().for_each(|weave| weave.split(moved, old, new));
+        let anchor = self.anchors.binary_search_by_key(&old, |anchor| anchor.node).map(|own| self.anchors[own].on(new));
+        self.anchors.extend(anchor);
+    }
+
     /// Adds it to a component in which its body's `nodes` start at `first_node`, and its error counts toward `group`.
     pub fn describe(&self, component: &mut Descriptions, nodes: &[Node], first_node: u32, group: u32) {
-        let Self { slides, wheels, weaves } = self;
+        let Self { slides, wheels, weaves, stitches, .. } = self;
         weaves.iter().for_each(|weave| weave.describe(component, first_node, group));
         let place = |node: &u32| first_node + node;
+        for Stitch { node, edge, along } in stitches.iter().map(|stitch| stitch.map(place)) {
+            component.stitches.push(stitch::Stitch { nodes: [node, edge[0], edge[1]], along });
+        }
         for Slide { node, rail, stiffness, play, strength } in slides.iter().map(|slide| slide.map(place)) {
             let [stiffness, strength] = [stiffness, strength].map(|value| value.unwrap_or(f64::INFINITY));
             component.sliders.push((slider::Slide { node, rail, stiffness, strength, play }, group));
@@ -49,7 +77,7 @@ fn radius(wheel: &Wheel<u32>, nodes: &[Node]) -> f64 {
     wheel.nodes.iter().map(|&node| axis.cross(&from_axle(node)).norm()).fold(0.0, f64::max)
 }
 
-/// Adds a body's weaves, slides and wheels. The nodes of tyres follow all others.
+/// Adds a body's weaves, slides, wheels, anchors and stitches. The nodes of tyres follow all others.
 pub fn add_written(assembly: &mut Assembly, body: &rig::Body, names: &mut Names) -> Checked {
     assembly.gear.weaves.extend(super::weave::written(body, names)?);
     try_each("wheels", &body.wheels, |wheel| {
@@ -75,6 +103,17 @@ pub fn add_written(assembly: &mut Assembly, body: &rig::Body, names: &mut Names)
         Ok(())
     })?;
     let find = |reference: &NodeRef| names.node(reference);
+    assembly.gear.anchors.extend(try_each("anchors", &body.anchors, |anchor| {
+        find(&anchor.node).map(|node| anchor.on(node)).map_err(|fault| fault.under("node"))
+    })?);
+    assembly.gear.stitches.extend(try_each("stitches", &body.stitches, |stitch| {
+        let (node, edge) =
+            (find(&stitch.node).map_err(|fault| fault.under("node"))?, try_each("edge", &stitch.edge, find)?);
+        if edge.contains(&node) {
+            return Err(Fault::new("edge", "holds the node that is to be sewn to it; give another edge"));
+        }
+        Ok(Stitch { node, edge: [edge[0], edge[1]], along: stitch.along })
+    })?);
     try_each("slides", &body.slides, |slide| {
         let (node, rail) =
             (find(&slide.node).map_err(|fault| fault.under("node"))?, try_each("rail", &slide.rail, find)?);

@@ -2,14 +2,18 @@
 
 use std::sync::Arc;
 
+use nalgebra::Matrix4;
+
 use super::assembly::Assembly;
+use super::character::{self, Wardrobe};
 use super::cover::{Cover, Seats};
-use super::{filling, openings, rope, sheet, tetrahedra};
-use crate::error::{Checked, Fault};
+use super::paint::Paint;
+use super::{detail, filling, openings, rope, seams, sheet, tetrahedra};
+use crate::error::{Checked, Error, Fault};
 use crate::geometry::{Mesh, Repaired, Vector, Winding, nearest_of};
-use crate::import::Location;
-use crate::import::{self, Model};
-use crate::rig::{Body, Up};
+use crate::import::gltf::{Gltf, Piece};
+use crate::import::{self, Location, Model, Skinning};
+use crate::rig::{Body, Sew, Up};
 
 /// A mesh that states no `units` gets a warning unless its longest side is in this range, in m.
 const PLAUSIBLE: std::ops::Range<f64> = 0.005..10.0;
@@ -22,22 +26,58 @@ struct Made {
     is_used: Vec<bool>,
 }
 
-/// The body's file, scaled and with Y up. `folder` is what it is relative to.
-fn read(body: &Body, folder: &Location, warnings: &mut Vec<String>) -> Checked<Model> {
+/// The body's file, or its `part` of that, scaled and with Y up. `folder` is what it is relative to.
+pub fn read(body: &Body, folder: &Location, warnings: &mut Vec<String>) -> Checked<Model> {
     let file = body
         .file
         .as_ref()
         .ok_or_else(|| Fault::new("", "a mesh needs a `file`: OBJ, STL, PLY, OFF, glTF, MSH, VTK or VTU"))?;
-    let mut model =
-        import::read_mesh(&import::beside(folder, file)).map_err(|error| Fault::new("file", error.to_string()))?;
+    let (location, unreadable) = (import::beside(folder, file), |error: Error| Fault::new("file", error.to_string()));
+    let mut model;
+    if import::is_gltf(&location) && (body.worn.is_some() || body.part.is_some()) {
+        let gltf = Gltf::open(&location).map_err(unreadable)?;
+        let locals = if body.worn.is_some() { gltf.bind_pose() } else { gltf.hierarchy.locals() };
+        model = part_of(&gltf, &gltf.hierarchy.globals(&locals, |_| None), body)?;
+    } else {
+        model = import::read_mesh(&location).map_err(unreadable)?;
+        body.part.iter().try_for_each(|part| model.keep_parts(part.as_slice())).map_err(|fault| fault.under("part"))?;
+    }
     let doubt = doubt_of_size(body, model.bounds().size().max());
-    warnings.extend(model.warnings.iter().chain(&doubt).map(|warning| format!("{file}: {warning}")));
+    let lines = model.warning_of_lines().filter(|_| !seams::is_sewn_as_marked(body));
+    warnings.extend(model.warnings.iter().chain(&lines).chain(&doubt).map(|warning| format!("{file}: {warning}")));
     let scale = body.scale() * body.units.map_or(1.0, |units| units.metres());
     for vertex in &mut model.mesh.vertices {
         *vertex =
             scale * if matches!(body.up, Some(Up::Z)) { Vector::new(vertex.x, vertex.z, -vertex.y) } else { *vertex };
     }
     Ok(model)
+}
+
+/// The body's `part` of a glTF file, or else all of it, when its nodes have these transforms.
+fn part_of(gltf: &Gltf, globals: &[Matrix4<f64>], body: &Body) -> Checked<Model> {
+    let named = body.part.as_ref().map(|part| gltf.pieces_named(part.as_slice())).transpose();
+    let mut pieces = named.map_err(|fault| fault.under("part"))?.unwrap_or_else(|| gltf.all_pieces());
+    if body.part.is_some() {
+        // A mesh's loose edges are a piece of their own.
+        let beside = |own: &&Piece| {
+            own.mesh.triangles.is_empty() && pieces.iter().any(|other| other.place.node == own.place.node)
+        };
+        pieces = [pieces.clone(), gltf.all_pieces().into_iter().filter(beside).collect()].concat();
+    }
+    let skinning = gltf.skinning_of(&pieces).filter(|_| body.worn.is_some());
+    let mut model = Model { skinning, ..gltf.model_of(&pieces, globals) };
+    if body.part.is_some() {
+        model.drop_unused_vertices();
+    }
+    model.checked().map_err(|fault| Fault::new("file", fault.cause))
+}
+
+/// The body's `part` of its wearer, as that starts but before it is placed.
+fn cut_from(wearer: &Body, body: &Body, folder: &Location, wardrobe: &mut Wardrobe) -> Checked<Model> {
+    let name = body.worn.as_ref().map_or("", |worn| &worn.by);
+    let Assembly { costume, bones, nodes, .. } = character::generate(wearer, name, folder, wardrobe)?;
+    let costume = costume.expect("a character has one");
+    part_of(&costume.gltf, &costume.globals(|bone| bones[bone].pose(|node| nodes[node as usize].position)), body)
 }
 
 /// `extent` is its longest side, in the file's own units.
@@ -57,40 +97,65 @@ fn doubt_of_size(body: &Body, extent: f64) -> Option<String> {
 
 fn repair(body: &Body, model: &Model, warnings: &mut Vec<String>) -> Checked<Repaired> {
     let (file, repaired) = (body.file.as_deref().unwrap_or_default(), model.mesh.repaired());
-    warnings.extend(repaired.report.iter().map(|(count, what)| format!("{file}: {count} {what}")));
+    let is_sewn = matches!(body.sew, Some(Sew::Within(_)))
+        || seams::is_sewn_as_marked(body) && !(model.lines.is_empty() && model.stitches.is_empty());
+    let notable = repaired.report.iter().filter(|(_, what)| !(is_sewn && *what == Repaired::IN_PIECES));
+    warnings.extend(notable.map(|(count, what)| format!("{file}: {count} {what}")));
     if repaired.mesh.triangles.is_empty() {
         return Err(Fault::new("file", format!("{file}: it has no face with any area, once its seams are joined")));
     }
     Ok(repaired)
 }
 
-/// The faces of the body's file, scaled, with Y up and repaired. `folder` is what it is relative to.
-pub fn surface(body: &Body, folder: &Location, warnings: &mut Vec<String>) -> Checked<Mesh> {
-    let model = read(body, folder, warnings)?;
-    Ok(repair(body, &model, warnings)?.mesh)
+/// The faces of the body's model, repaired.
+pub fn surface(body: &Body, model: &Model, warnings: &mut Vec<String>) -> Checked<Mesh> {
+    Ok(repair(body, model, warnings)?.mesh)
 }
 
-pub fn generate(body: &Body, folder: &Location) -> Checked<Assembly> {
+pub fn generate(body: &Body, folder: &Location, wardrobe: &mut Wardrobe) -> Checked<Assembly> {
     let mut warnings = Vec::new();
-    let model = read(body, folder, &mut warnings)?;
+    let mut model = match wardrobe.donor(body, folder).cloned() {
+        Some(wearer) => cut_from(&wearer, body, folder, wardrobe)?,
+        None => read(body, folder, &mut warnings)?,
+    };
     let keeps_tetrahedra = !model.tetrahedra.is_empty() && body.resolution.is_none() && body.sheet_key().is_none();
-    let Made { mut assembly, seats, is_used } = if model.is_lines() {
+    let Made { mut assembly, mut seats, is_used } = if model.is_lines() {
         of_lines(body, &model)?
     } else if keeps_tetrahedra {
         of_tetrahedra(body, &model)?
     } else {
         of_faces(body, &model, &mut warnings)?
     };
-    assembly.warnings.splice(0..0, warnings);
 
-    let node_of = |vertex: usize| is_used[vertex].then(|| seats.nearest_node(vertex));
-    for group in model.groups.into_iter().filter(|group| !group.name.is_empty()) {
-        assembly
-            .sides
-            .push((group.name, group.vertices.iter().filter_map(|&vertex| node_of(vertex as usize)).collect()));
+    let node_of = |vertex: usize| is_used.get(vertex)?.then(|| seats.nearest_node(vertex));
+    for group in model.groups.iter().filter(|group| !group.name.is_empty()) {
+        let nodes = group.vertices.iter().filter_map(|&vertex| node_of(vertex as usize)).collect();
+        assembly.sides.push((group.name.clone(), nodes));
     }
-    assembly.paint =
-        model.paint.into_iter().enumerate().filter_map(|(vertex, color)| Some((node_of(vertex)?, color))).collect();
+    assembly.paint = Paint::of(&model, node_of);
+    let skinning = model.skinning.take().map(|Skinning { joints, shares: of_vertices }| {
+        let mut shares = vec![Vec::new(); assembly.nodes.len()];
+        for (vertex, own) in of_vertices.into_iter().enumerate() {
+            node_of(vertex).into_iter().for_each(|node| shares[node as usize].clone_from(&own));
+        }
+        Arc::new(Skinning { joints, shares })
+    });
+    if let Some(file) = &body.detail {
+        let (fine, mut coarse) = (Body { file: Some(file.clone()), part: None, ..body.clone() }, assembly.surface());
+        let mut detail = read(&fine, folder, &mut warnings).map_err(|fault| Fault::new("detail", fault.cause))?;
+        if wardrobe.donor(body, folder).is_some() {
+            // The detail is modelled on the file's bind pose, and its wearer may start in another, at another size.
+            let bound = read(body, folder, &mut Vec::new())?.mesh;
+            let growth = (model.mesh.area() / bound.area()).sqrt();
+            for (vertex, &place) in bound.vertices.iter().enumerate() {
+                node_of(vertex).into_iter().for_each(|node| coarse.vertices[node as usize] = place * growth);
+            }
+            detail.mesh.vertices.iter_mut().for_each(|vertex| *vertex *= growth);
+        }
+        seats = Seats::Faces { seats: detail::seat(&detail.mesh.vertices, &coarse), faces: assembly.faces.clone() };
+        model = detail;
+    }
+    assembly.warnings.splice(0..0, warnings);
     assembly.cover = Some(Cover {
         seats,
         triangles: model.mesh.triangles,
@@ -98,6 +163,7 @@ pub fn generate(body: &Body, folder: &Location) -> Checked<Assembly> {
         unit: body.units.map_or(1.0, |units| units.metres()),
         z_up: matches!(body.up, Some(Up::Z)),
         objects: model.objects.into(),
+        skinning,
     });
     Ok(assembly)
 }
@@ -116,7 +182,10 @@ fn of_faces(body: &Body, model: &Model, warnings: &mut Vec<String>) -> Checked<M
         None => {
             let seats = on_nodes(&model.mesh.vertices, &vertex_of, &mesh.vertices);
             let wefts = sheet::wefts(model, &mesh, &vertex_of);
-            (sheet::of_mesh(body, mesh, &wefts)?, seats)
+            let stitches = seams::find(body, model, &mesh, &vertex_of)?;
+            let mut sheet = sheet::of_mesh(body, mesh, &wefts)?;
+            sheet.gear.stitches = stitches;
+            (sheet, seats)
         }
     };
     Ok(Made { assembly, seats, is_used: vertex_of.iter().map(Option::is_some).collect() })

@@ -1,5 +1,6 @@
 //! Expands a rig's bodies into plain nodes, links, limits and faces.
 
+mod armature;
 mod assembly;
 mod beam;
 mod body;
@@ -11,7 +12,10 @@ mod collider;
 mod controls;
 mod cover;
 mod cue;
+mod deformation;
+mod detail;
 mod emitter;
+pub mod extremities;
 mod fabric;
 mod filling;
 mod garment;
@@ -22,8 +26,10 @@ mod material;
 mod mesh;
 mod names;
 mod openings;
+mod paint;
 mod pins;
 mod rope;
+mod seams;
 mod sheet;
 mod size;
 mod skeleton;
@@ -36,18 +42,21 @@ mod written;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+pub use armature::{Armature, SpringBone};
 pub use assembly::{Assembly, Element, Link, Node};
 pub use beam::{Extras, LinkModel};
 pub use body::Body;
 pub use cast::Roster;
 pub use census::Census;
-pub use character::{Costume, Fitting, Mount, Wardrobe};
+pub use character::{Costume, Fitting, Mount, Palette, Wardrobe};
 pub use collider::Collider;
 use controls::Control;
 pub use controls::{BRAKE, THROTTLE};
 pub use cover::{Cover, Seats};
 pub use cue::Cue;
 pub use emitter::Emitter;
+#[cfg(feature = "viewer")]
+pub use fabric::Fabric;
 pub use garment::Garment;
 use groups::Groups;
 use names::Names;
@@ -97,7 +106,7 @@ pub struct Scene {
 impl Scene {
     /// Of a rig that includes no other. `folder` is what its files are relative to.
     pub fn expand(rig: &Document, folder: &Location) -> Checked<Self> {
-        let (mut scene, mut wardrobe) = (Self { setting: rig.emptied(), ..Self::default() }, Wardrobe::default());
+        let (mut scene, mut wardrobe) = (Self { setting: rig.emptied(), ..Self::default() }, Wardrobe::of(rig));
         let (mut foreseen, mut made) = (Size::default(), Size::default());
         let mut foresee =
             |bodies: &[rig::Body]| try_each("bodies", bodies, |body| foreseen.and(body).map(|size| foreseen = size));
@@ -120,8 +129,7 @@ impl Scene {
         crate::memory::check(particles * PARTICLE_BYTES)
             .map_err(|cause| Fault::new("emitters", format!("a world of {particles:.0} particles {cause}")))?;
         scene.emitters = try_each("emitters", &rig.emitters, |emitter| Emitter::expand(emitter, folder))?;
-        let garments = try_each("bodies", &Vec::from_iter(0..scene.bodies.len()), |&body| scene.garment(body))?;
-        scene.garments = garments.into_iter().flatten().collect();
+        scene.bind_garments()?;
         try_each("links", &rig.links, |link| {
             let ends = scene.ends_of(link)?;
             scene.add_tie(link, ends, ends.map(|end| scene.node(end).position))
@@ -225,6 +233,9 @@ impl Scene {
         let welds = (short > 0).then(|| {
             format!("rigid links of no length ({short} here) take very many substeps; use one node for both ends, or a spring")
         });
-        self.bodies.iter().flat_map(|body| body.warnings()).chain(repairs).chain(welds).collect()
+        let misfit =
+            |garment: &Garment| Some(format!("body `{}`: {}", self.bodies[garment.body].name, garment.misfit?));
+        let misfits = self.garments.iter().filter_map(misfit);
+        self.bodies.iter().flat_map(|body| body.warnings()).chain(misfits).chain(repairs).chain(welds).collect()
     }
 }

@@ -37,6 +37,13 @@ impl Names {
         name
     }
 
+    /// Has a thing answer to another name too, unless that is taken or is a number.
+    pub fn add_alias(&mut self, name: &str, index: u32) {
+        if !name.is_empty() && name.parse::<u32>().is_err() {
+            self.by_name.entry(name.into()).or_insert(index);
+        }
+    }
+
     pub fn named(&self, name: &str) -> Option<u32> {
         self.by_name.get(name).copied()
     }

@@ -1,12 +1,13 @@
-//! Lines of nodes: a rope along +X, ropes along a mesh's lines, and hair that grows from a surface.
+//! Lines of nodes: a rope along +X, ropes along a mesh's lines, and hair that grows from a surface or along curves.
 
 use std::f64::consts::TAU;
 
 use super::assembly::{Assembly, Link, Spring};
-use super::size::{STRANDS, resolution};
+use super::mesh;
+use super::size::{STRANDS, Size, resolution};
 use crate::error::{Checked, Fault};
 use crate::geometry::{Pose, Rng, Vector, area_normal, axes_toward, cube, turn_about};
-use crate::import::Location;
+use crate::import::{Location, Model};
 use crate::rig::{Body, GRAVITY};
 
 /// In kg/m. A strand of hair stands for a wisp of about a hundred.
@@ -133,8 +134,12 @@ pub fn along(body: &Body, points: &[Vector], lines: &[[u32; 2]]) -> Assembly {
 /// what the body's file is relative to.
 pub fn generate_hair(body: &Body, folder: &Location) -> Checked<Assembly> {
     let (count, mut hair) = (body.count.unwrap_or(STRANDS), Assembly::new(body, 0.002));
+    let model = body.file.is_some().then(|| mesh::read(body, folder, &mut hair.warnings)).transpose()?;
+    if let Some(model) = model.as_ref().filter(|model| model.is_lines()) {
+        return grow_along(body, model, hair);
+    }
     let strand = Strand::new(body, 0.3, WISP, count, true)?;
-    let scalp = body.file.is_some().then(|| super::mesh::surface(body, folder, &mut hair.warnings)).transpose()?;
+    let scalp = model.map(|model| mesh::surface(body, &model, &mut hair.warnings)).transpose()?;
     let areas: Vec<f64> = scalp.iter().flat_map(|scalp| scalp.running_areas()).collect();
     for index in 0..count {
         let mut rng = Rng::new(body.seed.unwrap_or(0), index.into());
@@ -158,4 +163,56 @@ pub fn generate_hair(body: &Body, folder: &Location) -> Checked<Assembly> {
         hair.nodes[first..first + 2].iter_mut().for_each(|node| node.pinned = true);
     }
     Ok(hair)
+}
+
+/// A strand for each run of the model's lines that go on one from another, with its root at the first.
+fn grow_along(body: &Body, model: &Model, mut hair: Assembly) -> Checked<Assembly> {
+    let keys = [
+        ("count", body.count.is_some()),
+        ("length", body.length.is_some()),
+        ("curl", body.curl.is_some()),
+        ("region", body.region.is_some()),
+        ("seed", body.seed.is_some()),
+    ];
+    if let Some((key, _)) = keys.into_iter().find(|key| key.1) {
+        return Err(Fault::new(key, "means nothing for hair along a file's curves, which are its strands; remove it"));
+    }
+    let runs = model.lines.chunk_by(|first, second| first[1] == second[0]);
+    let points = |run: &[[u32; 2]]| {
+        let vertices = [run[0][0]].into_iter().chain(run.iter().map(|line| line[1]));
+        Vec::from_iter(vertices.map(|vertex| model.mesh.vertices[vertex as usize]))
+    };
+    let curves = Vec::from_iter(runs.map(points).filter(|curve| length_of(curve) > 0.0));
+    if curves.is_empty() {
+        return Err(Fault::new("file", "it has no faces, and no line of any length"));
+    }
+    let [count] = resolution(body)?;
+    Size::default().and(&Body { count: Some(curves.len() as u32), ..body.clone() })?.affordable("file")?;
+    for curve in &curves {
+        let mut strand = Strand::new(body, length_of(curve) / body.scale(), WISP, curves.len() as u32, true)?;
+        strand.points = resampled(curve, count);
+        let first = strand.grow(Pose::identity(), false, &mut hair) as usize;
+        hair.nodes[first..first + 2].iter_mut().for_each(|node| node.pinned = true);
+    }
+    Ok(hair)
+}
+
+/// In m.
+fn length_of(curve: &[Vector]) -> f64 {
+    curve.windows(2).map(|ends| (ends[1] - ends[0]).norm()).sum()
+}
+
+/// This many points, evenly spaced along it from end to end.
+fn resampled(curve: &[Vector], count: u32) -> Vec<Vector> {
+    let spacing = length_of(curve) / f64::from(count - 1);
+    let (mut points, mut passed) = (vec![curve[0]], 0.0);
+    for ends in curve.windows(2) {
+        let length = (ends[1] - ends[0]).norm();
+        while points.len() + 1 < count as usize && points.len() as f64 * spacing < passed + length {
+            points.push(ends[0].lerp(&ends[1], (points.len() as f64 * spacing - passed) / length));
+        }
+        passed += length;
+    }
+    points.push(curve[curve.len() - 1]);
+    points
 }

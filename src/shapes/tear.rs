@@ -109,7 +109,7 @@ impl Assembly {
         let all = self.faces.iter_mut().chain(&mut faces);
         all.filter(|face| face.contains(&old) && moved.contains(face)).for_each(|face| *face = face.map(renamed));
         self.cover.iter_mut().for_each(|cover| cover.split(moved, old, new));
-        self.gear.weaves.iter_mut().for_each(|weave| weave.split(moved, old, new));
+        self.gear.split(moved, old, new);
 
         let [stays, leaves] = [old, new].map(|node| Fan::among(&faces, node));
         for (link, was_across) in near.into_iter().zip(was_across) {

@@ -21,13 +21,19 @@ impl Weave<u32> {
     /// Adds it to a component in which its body's nodes start at `first_node`, and its error counts toward `group`.
     pub fn describe(&self, component: &mut Descriptions, first_node: u32, group: u32) {
         let faces = || self.faces.iter().map(|face| face.map(|node| first_node + node));
+        let firmness = || self.firmness.iter().copied().chain(std::iter::repeat(1.0)).take(self.faces.len());
         if self.bending > 0.0 {
-            component.plates.push(bending::Plate { faces: faces().collect(), rigidity: self.bending });
+            let rigidities = firmness().map(|firmness| self.bending * firmness).collect();
+            component.plates.push(bending::Plate { faces: faces().collect(), rigidities });
         }
         if self.shear > 0.0 || self.stretch != Some([0.0; 2]) {
             let grain = self.grain.iter().map(|degrees| degrees.to_radians()).chain(std::iter::repeat(0.0));
             component.weaves.push(weave::Weave {
-                faces: faces().zip(grain).map(|(nodes, grain)| weave::Face { nodes, grain }).collect(),
+                faces: faces()
+                    .zip(grain)
+                    .zip(firmness())
+                    .map(|((nodes, grain), firmness)| weave::Face { nodes, grain, firmness })
+                    .collect(),
                 stretch: self.stretch.unwrap_or([f64::INFINITY; 2]),
                 compression: self.compression.unwrap_or(f64::INFINITY),
                 shear: self.shear,
@@ -49,8 +55,10 @@ impl Weave<u32> {
     /// Drops the faces that have this edge.
     pub fn remove_edge(&mut self, ends: [u32; 2]) {
         let stays = |face: &[u32; 3]| !ends.iter().all(|end| face.contains(end));
-        let mut faces = self.faces.iter();
-        self.grain.retain(|_| faces.next().is_some_and(stays));
+        for of_each in [&mut self.grain, &mut self.firmness] {
+            let mut faces = self.faces.iter();
+            of_each.retain(|_| faces.next().is_some_and(stays));
+        }
         self.faces.retain(stays);
     }
 }

@@ -26,6 +26,7 @@ pub fn add(assembly: &mut Assembly, body: &rig::Body) -> Checked<Names> {
         })
     })?;
     assembly.nodes.extend(nodes);
+    assembly.add_node_aliases(&mut names);
 
     for name in assembly.nodes.iter().filter_map(|node| node.name.as_deref()) {
         let other = name.parse::<usize>().ok().and_then(|index| assembly.nodes.get(index));
@@ -69,6 +70,12 @@ pub fn add(assembly: &mut Assembly, body: &rig::Body) -> Checked<Names> {
 /// Refuses bends, cells and elements that have no shape, and winds faces that hold gas outward.
 pub fn check_shapes(assembly: &mut Assembly, body: &rig::Body) -> Checked {
     let at = |node: u32| assembly.nodes[node as usize].position;
+    if assembly.links.iter().any(|link| link.ends[0] == link.ends[1]) {
+        return Err(Fault::new(
+            "",
+            "has a bone that is too short beside the rest to tell its ends apart; check its joints' places",
+        ));
+    }
     try_each("bends", &assembly.bends[assembly.bends.len() - body.bends.len()..], |bend| {
         let levers = match bend.nodes[..] {
             [a, b, c, d] => [c, d].map(|wing| area_normal([a, b, wing].map(at)).norm().sqrt()),

@@ -39,6 +39,7 @@ pub enum View {
 #[derive(Clone, Copy, Default)]
 pub struct Look {
     pub view: View,
+    pub solids: bool,
     pub contacts: bool,
     pub limits: bool,
     pub labels: bool,
@@ -77,6 +78,9 @@ impl Look {
         stage.show_figures(self.view == View::Shaded);
         if self.view != View::Shaded {
             self.draw_links(window, stage, world);
+        }
+        if self.solids {
+            super::solids::draw(window, stage, world);
         }
         if self.contacts {
             let most = world.contacts().map(|contact| contact.force.norm()).fold(f64::MIN_POSITIVE, f64::max);

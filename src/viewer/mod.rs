@@ -21,12 +21,14 @@ mod plots;
 mod scenery;
 mod selection;
 mod session;
+mod solids;
 mod source;
 mod spray;
 mod stage;
 mod surface;
 mod timeline;
 mod window;
+mod workbench;
 
 pub use film::Film;
 pub use look::View;

@@ -7,6 +7,7 @@ use super::hand::Tool;
 use super::look::View;
 use super::playback::SPEEDS;
 use super::session::{Request, Session};
+use super::workbench;
 use crate::Rig;
 
 /// In points.
@@ -29,7 +30,7 @@ pub fn draw(
 ) -> Option<Request> {
     let (screen, mut request) = (context.content_rect().size(), None);
     let side = egui::Window::new("Sinew").anchor(Align2::LEFT_TOP, [MARGIN; 2]).resizable(false);
-    side.fixed_size([WIDTH - 4.0 * MARGIN, (screen.y - 60.0).min(520.0)]).vscroll(true).show(context, |ui| {
+    side.fixed_size([WIDTH - 4.0 * MARGIN, (screen.y - 60.0).min(660.0)]).vscroll(true).show(context, |ui| {
         ui.spacing_mut().slider_width = 80.0;
         request = pick_model(ui, &session.title, own).or(choose_look(ui, session, followed));
         ui.separator();
@@ -44,6 +45,9 @@ pub fn draw(
             Some(lines) => _ = (ui.strong(&lines[0]), ui.label(lines[1..].join("\n"))),
             None => _ = ui.weak("Click a node or a link to read it."),
         }
+        workbench::tune_material(ui, session);
+        ui.separator();
+        workbench::offer_export(ui, session);
     });
     let width = (screen.x - WIDTH - 4.0 * MARGIN).max(200.0);
     let foot =
@@ -81,7 +85,8 @@ fn choose_look(ui: &mut Ui, session: &mut Session, followed: Option<&str>) -> Op
         }
     });
     ui.horizontal(|ui| VIEWS.into_iter().for_each(|(view, name)| _ = ui.selectable_value(&mut look.view, view, name)));
-    ui.horizontal(|ui| {
+    ui.horizontal_wrapped(|ui| {
+        ui.checkbox(&mut look.solids, "Solids");
         ui.checkbox(&mut look.contacts, "Contacts");
         ui.checkbox(&mut look.limits, "Limits");
         ui.checkbox(&mut look.labels, "Labels");

@@ -32,6 +32,8 @@ pub struct Shot {
     pub follow: Option<String>,
     /// Whether to mark contacts.
     pub contacts: bool,
+    /// Whether to draw what collides.
+    pub solids: bool,
     /// Whether to draw the ranges of joints and limits.
     pub limits: bool,
     /// Whether to write the names of bodies and nodes.
@@ -41,8 +43,19 @@ pub struct Shot {
 impl Default for Shot {
     fn default() -> Self {
         let Viewpoint { azimuth, elevation, zoom } = Viewpoint::default();
-        let (contacts, limits, labels) = Default::default();
-        Self { size: [1280, 720], view: View::Shaded, azimuth, elevation, zoom, follow: None, contacts, limits, labels }
+        let (solids, contacts, limits, labels) = Default::default();
+        Self {
+            size: [1280, 720],
+            view: View::Shaded,
+            azimuth,
+            elevation,
+            zoom,
+            follow: None,
+            solids,
+            contacts,
+            limits,
+            labels,
+        }
     }
 }
 
@@ -76,6 +89,7 @@ impl Renderer {
             fits.then_some(()).ok_or_else(|| Error::Argument(rule.into()))?;
         }
         let mut look = Look::of(shot.view);
+        look.solids = shot.solids;
         (look.contacts, look.limits, look.labels) = (shot.contacts, shot.limits, shot.labels);
         Ok(Self { surface: device::offscreen(width, height)?, shot, look, bounds: None, stage: None })
     }

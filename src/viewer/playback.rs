@@ -1,6 +1,7 @@
 //! Runs a world at its own fixed rate against the clock, and interpolates between its frames.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use nalgebra::{Isometry3, Point3};
@@ -8,6 +9,7 @@ use nalgebra::{Isometry3, Point3};
 use super::framing::points;
 use super::plots::Plots;
 use super::timeline::Timeline;
+use crate::export::Recorder;
 use crate::world::Make;
 use crate::{Collider, NodeId, Result, World};
 
@@ -72,6 +74,17 @@ impl Playback {
             self.let_go();
             self.remember();
         }
+    }
+
+    /// Writes the frames that are remembered to a file, and returns what its reader should know.
+    pub fn export(&self, path: &Path) -> Result<Vec<String>> {
+        let (mut recorder, mut world) = (Recorder::create(path)?, self.world.clone());
+        for mark in self.timeline.marks() {
+            world.return_to(mark);
+            recorder.record(&world)?;
+        }
+        let warnings = recorder.warnings();
+        recorder.finish().map(|()| warnings)
     }
 
     /// Ends the mouse's grab, and leaves a script's of any other node.

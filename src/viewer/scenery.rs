@@ -99,6 +99,11 @@ impl Prop {
         prop
     }
 
+    /// Follows a collider that deforms.
+    pub fn reshape(&mut self, collider: Collider, space: Space, scene: &mut SceneNode3d) {
+        std::mem::replace(self, Self::new(collider, space, scene)).node.remove();
+    }
+
     pub fn pose(&mut self, pose: Isometry3<f64>, space: Space) {
         // A plane is drawn only so far, so it keeps up with the stage by whole squares.
         let behind = pose.inverse_transform_point(&space.origin) - self.anchor;

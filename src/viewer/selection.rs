@@ -6,7 +6,7 @@ use nalgebra::Vector3;
 use super::hand::Ray;
 use super::look::{MARK, figure};
 use super::stage::Stage;
-use crate::{LinkId, NodeId, World};
+use crate::{Body, LinkId, NodeId, World};
 
 /// A click picks what it misses by less than this angle, in radians.
 const PICK_ANGLE: f32 = 0.025;
@@ -48,6 +48,13 @@ impl Selection {
                 Some(Self::Node(node))
             }
             (_, link) => link.map(|link| Self::Link(link.0)),
+        }
+    }
+
+    pub fn body(self, world: &World) -> Option<Body<'_>> {
+        match self {
+            Self::Node(id) => Some(world.node(id).ok()?.body()),
+            Self::Link(id) => world.link(id).ok()?.body,
         }
     }
 

@@ -5,7 +5,8 @@ use super::hand::{Hand, Tool};
 use super::look::Look;
 use super::playback::Playback;
 use super::selection::Selection;
-use crate::{Error, Result, World};
+use super::workbench::Workbench;
+use crate::{Error, Result, Rig, World};
 
 /// What the panel asks of the window.
 pub enum Request {
@@ -22,6 +23,7 @@ pub struct Session {
     pub tool: Tool,
     pub hand: Option<Hand>,
     pub selection: Option<Selection>,
+    pub workbench: Workbench,
     /// The error that stopped the simulation, until it is taken back to an earlier frame.
     pub stopped: Option<Error>,
     /// Why the last save was not loaded, and why the last action was refused.
@@ -30,7 +32,8 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn new(world: World, title: &str) -> Self {
+    /// `rig` is what the world was made from, if that is known.
+    pub fn new(world: World, title: &str, rig: Option<Rig>) -> Self {
         Self {
             title: title.into(),
             driver: Driver::default(),
@@ -39,6 +42,7 @@ impl Session {
             tool: Tool::default(),
             hand: None,
             selection: None,
+            workbench: Workbench::of(rig),
             stopped: None,
             bad_save: None,
             refusal: None,
@@ -46,8 +50,8 @@ impl Session {
     }
 
     /// Starts another world, at the same pace and with the same look.
-    pub fn replace(&mut self, world: World, title: &str) {
-        let mut next = Self { look: self.look, tool: self.tool, ..Self::new(world, title) };
+    pub fn replace(&mut self, world: World, title: &str, rig: Option<Rig>) {
+        let mut next = Self { look: self.look, tool: self.tool, ..Self::new(world, title, rig) };
         (next.playback.paused, next.playback.speed) = (self.playback.paused, self.playback.speed);
         *self = next;
     }

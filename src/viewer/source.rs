@@ -13,6 +13,8 @@ type Stamps = Vec<(PathBuf, Option<(SystemTime, u64)>)>;
 
 pub struct Source<'a> {
     pub path: PathBuf,
+    /// As it was last prepared.
+    pub rig: Option<Rig>,
     prepare: &'a dyn Fn(&mut Rig) -> Result<World>,
     /// Its own, and those that it named when it was last a rig.
     files: Vec<PathBuf>,
@@ -30,6 +32,7 @@ impl<'a> Source<'a> {
     pub fn new(path: &Path, prepare: &'a dyn Fn(&mut Rig) -> Result<World>) -> Self {
         Self {
             path: path.into(),
+            rig: None,
             prepare,
             files: vec![path.into()],
             read: Vec::new(),
@@ -43,6 +46,7 @@ impl<'a> Source<'a> {
         let world = Rig::open(&self.path).and_then(|mut rig| {
             let world = (self.prepare)(&mut rig);
             self.files = [vec![self.path.clone()], rig.files()].concat();
+            self.rig = Some(rig);
             world
         });
         let earlier = |own: (PathBuf, _)| before.iter().find(|other| other.0 == own.0).cloned().unwrap_or(own);

@@ -95,6 +95,9 @@ impl Stage {
             self.positions.iter_mut().for_each(|position| *position -= middle);
             self.space.origin = self.space.to_world(middle);
         }
+        for (prop, collider) in self.props.iter_mut().zip(world.colliders()).filter(|own| own.1.deforms()) {
+            prop.reshape(collider, self.space, &mut self.set.0);
+        }
         self.props.iter_mut().zip(poses).for_each(|(prop, pose)| prop.pose(pose, self.space));
         if let Some((water, level)) = self.water.as_mut().zip(world.water_level()) {
             water.set_position(Vec3::Y * self.space.to_stage(Point3::new(0.0, level, 0.0)).y);

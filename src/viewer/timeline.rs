@@ -53,6 +53,10 @@ impl Timeline {
             + self.marks.windows(2).map(|pair| pair[1].size_after(Some(&pair[0]))).sum::<usize>();
     }
 
+    pub fn marks(&self) -> &[Bookmark] {
+        &self.marks
+    }
+
     /// The latest that is not after this frame, or else the start.
     pub fn before(&self, frame: u64) -> &Bookmark {
         &self.marks[self.marks.partition_point(|mark| mark.frame <= frame).saturating_sub(1)]

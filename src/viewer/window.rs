@@ -76,7 +76,8 @@ struct Viewer<'a> {
 impl<'a> Viewer<'a> {
     fn open(world: World, title: &str, source: Option<Source<'a>>) -> Result<Self> {
         let mut window = device::window(&format!("Sinew: {title}"), 1280, 720)?;
-        let (stage, session) = (staged(&mut window, &world), Session::new(world, title));
+        let rig = source.as_ref().and_then(|source| source.rig.clone());
+        let (stage, session) = (staged(&mut window, &world), Session::new(world, title, rig));
         Ok(Self { window, stage, session, source, watching: true, cursor: Vec2::ZERO, blade: None })
     }
 
@@ -109,7 +110,7 @@ impl<'a> Viewer<'a> {
         match source.has_changed().then(|| source.load()) {
             Some(Ok(world)) => {
                 self.stage.restage(&mut self.window, &world);
-                self.session.replace(world, &source.path.display().to_string());
+                self.session.replace(world, &source.path.display().to_string(), source.rig.clone());
             }
             Some(Err(error)) => self.session.bad_save = Some(error.to_string()),
             None => {}
@@ -118,16 +119,18 @@ impl<'a> Viewer<'a> {
 
     /// A built-in model, or with `None` the file.
     fn switch_to(&mut self, model: Option<&str>) {
-        let (world, title) = match (model, &mut self.source) {
-            (Some(name), _) => (Rig::model(name).and_then(|rig| World::new(&rig)), name.to_owned()),
-            (None, Some(source)) => (source.load(), source.path.display().to_string()),
+        let (loaded, title) = match (model, &mut self.source) {
+            (Some(name), _) => (Rig::model(name).and_then(|rig| Ok((World::new(&rig)?, Some(rig)))), name.to_owned()),
+            (None, Some(source)) => {
+                (source.load().map(|world| (world, source.rig.clone())), source.path.display().to_string())
+            }
             (None, None) => return,
         };
         self.watching = model.is_none();
-        match world {
-            Ok(world) => {
+        match loaded {
+            Ok((world, rig)) => {
                 self.stage = staged(&mut self.window, &world);
-                self.session.replace(world, &title);
+                self.session.replace(world, &title, rig);
             }
             Err(error) => self.session.bad_save = Some(error.to_string()),
         }

@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 
-use nalgebra::{Affine3, Matrix4, Point3};
+use nalgebra::{Affine3, Point3};
 
-use super::Body;
+use super::{Body, Posture};
 use crate::appearance::{Appearance, BASE_COLOR, Material};
 use crate::geometry::{Pose, Vector};
 use crate::import::Object;
@@ -63,7 +63,7 @@ impl<'a> Body<'a> {
     /// Its bones, each after its parent. A character has every joint of its file, with those that
     /// only ride along.
     pub fn bones(self) -> Vec<Bone<'a>> {
-        let Some((costume, globals)) = self.dressed() else {
+        let Some((costume, posture)) = self.dressed() else {
             let bones = self.part().skeleton.bones.iter().enumerate();
             let transform = |index| Affine3::from_matrix_unchecked(self.bone_pose(index).to_homogeneous());
             return bones
@@ -80,7 +80,7 @@ impl<'a> Body<'a> {
                 .lineage(node)
                 .skip(1)
                 .find_map(|above| joints.iter().position(|&joint| joint == above)),
-            transform: Affine3::from_matrix_unchecked(globals[node]),
+            transform: Affine3::from_matrix_unchecked(posture.joints[node]),
         };
         joints.iter().map(bone).collect()
     }
@@ -91,19 +91,19 @@ impl<'a> Body<'a> {
             let skin = || Skin::new(cover.vertices(&self.positions()), &cover.triangles, &cover.appearance);
             return Vec::from_iter((!cover.triangles.is_empty()).then(skin));
         }
-        let Some((costume, globals)) = self.dressed() else { return Vec::new() };
+        let Some((costume, posture)) = self.dressed() else { return Vec::new() };
         let skin = |piece: &'a Piece| {
-            let skin = Skin::new(piece.vertices(&globals), &piece.mesh.triangles, &piece.appearance);
+            let skin = Skin::new(posture.vertices_of(piece), &piece.mesh.triangles, &piece.appearance);
             Skin { color: skin.color.or(Some([1.0; 3])), ..skin }
         };
-        costume.gltf.worn().map(skin).collect()
+        costume.pieces().map(skin).collect()
     }
 
     /// Whether it has any [`Body::skins`].
     pub(crate) fn has_skin(self) -> bool {
         let shapes::Assembly { cover, costume, .. } = &self.part().assembly;
         cover.as_ref().is_some_and(|cover| !cover.triangles.is_empty())
-            || costume.as_ref().is_some_and(|costume| costume.gltf.worn().next().is_some())
+            || costume.as_ref().is_some_and(|costume| costume.pieces().next().is_some())
     }
 
     pub(crate) fn is_from_a_file(self) -> bool {
@@ -112,8 +112,8 @@ impl<'a> Body<'a> {
 
     /// Its file's vertices, in that one's units and axes; or else its nodes.
     pub(crate) fn vertices_in_file_space(self) -> Vec<Vector> {
-        if let Some((costume, globals)) = self.dressed() {
-            return costume.gltf.carried().flat_map(|piece| piece.vertices(&globals)).collect();
+        if let Some((costume, posture)) = self.dressed() {
+            return costume.carried().flat_map(|piece| posture.vertices_of(piece)).collect();
         }
         let Some(cover) = &self.part().assembly.cover else { return self.positions() };
         cover.vertices(&self.positions()).into_iter().map(|vertex| cover.in_file_space(vertex)).collect()
@@ -122,7 +122,7 @@ impl<'a> Body<'a> {
     /// What Blender makes of those. Empty if it takes them as they are.
     pub(crate) fn objects(self) -> Vec<Object> {
         let shapes::Assembly { cover, costume, .. } = &self.part().assembly;
-        let of_character = || Some(&costume.as_ref()?.gltf).map(|gltf| gltf.objects(gltf.carried()));
+        let of_character = || costume.as_ref().map(|costume| costume.gltf.objects(costume.carried()));
         cover.as_ref().map(|cover| cover.objects.to_vec()).or_else(of_character).unwrap_or_default()
     }
 
@@ -130,10 +130,9 @@ impl<'a> Body<'a> {
         self.nodes().map(|node| node.position().coords).collect()
     }
 
-    /// If it is a character: that, and where each of its nodes is.
-    pub(crate) fn dressed(self) -> Option<(&'a Costume, Vec<Matrix4<f64>>)> {
-        let costume = self.part().assembly.costume.as_ref()?;
-        Some((costume, costume.globals(|bone| self.bone_pose(bone))))
+    /// If it is a character: that, and its posture.
+    pub(crate) fn dressed(self) -> Option<(&'a Costume, &'a Posture)> {
+        Some((self.part().assembly.costume.as_ref()?, self.world.animators[&self.id().0].posture()))
     }
 
     fn bone_pose(self, bone: usize) -> Pose {

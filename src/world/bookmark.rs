@@ -50,6 +50,7 @@ impl World {
     fn state_size(&self, nodes: usize, links: usize) -> usize {
         let beams = self.scene.bodies.iter().any(|body| body.census().may_fail);
         500 * self.scene.bodies.len()
+            + 400 * self.animators.values().map(|animator| animator.posture().joints.len()).sum::<usize>()
             + 80 * nodes
             + if beams { 32 } else { 8 } * links
             + 72 * self.sprays.iter().map(super::Spray::count).sum::<usize>()

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use super::plan::{Berth, Plan};
 use super::solids;
 use crate::engine::constraints::failure::Strength;
-use crate::engine::constraints::{angle, beam, bending, joint};
+use crate::engine::constraints::{angle, beam, bending, joint, skin_contact};
 use crate::engine::{
     self, Acts, Blueprint, CollisionMesh, Component, Executor, Filter, Gusts, Kin, Medium, Outline, Simulation,
 };
-use crate::engine::{Surface, Water};
-use crate::geometry::Vector;
+use crate::engine::{Outfit, Surface, Water};
+use crate::geometry::{Mesh, Vector};
 use crate::rig::{self, DEFAULT_FRICTION, LinkKind, OneOrMany};
 use crate::shapes::{self, LinkModel, Scene, Skeleton};
 
@@ -29,10 +29,11 @@ pub fn component(scene: &Scene, plan: &Plan, index: usize, executor: Executor) -
             berth,
             body,
             member as u32,
-            filter(&scene.body_groups[member]),
+            body_filter(scene, member),
             collision_mesh(scene, plan, member),
         );
         add_softness(&mut blueprint, berth, body, plan.has_fluid);
+        add_skin(&mut blueprint, berth, scene, member);
     }
     for tie in plan.ties[index].iter().map(|&tie| &scene.ties[tie]) {
         let ends = tie.ends.map(|(body, node)| plan.berths[body as usize].first_node as u32 + node);
@@ -56,7 +57,23 @@ pub fn component(scene: &Scene, plan: &Plan, index: usize, executor: Executor) -
 pub fn collision_mesh(scene: &Scene, plan: &Plan, index: usize) -> Option<Arc<CollisionMesh>> {
     let body = &scene.bodies[index];
     let touches = body.settings.self_collision == Some(true) || filter(&scene.body_groups[index]).admits(plan.company);
-    touches.then(|| CollisionMesh::new(&outline(body, &body.skeleton.bone_of_each(body.assembly.nodes.len()))).into())
+    touches.then(|| {
+        let mut outline = outline(body, &body.skeleton.bone_of_each(body.assembly.nodes.len()));
+        leave_out_seams(&mut outline, body);
+        CollisionMesh::new(&outline).into()
+    })
+}
+
+/// Contact would keep the two sides of a seam apart, so it knows nothing of what is at the nodes of one.
+fn leave_out_seams(outline: &mut Outline, body: &shapes::Body) {
+    let sewn = crate::import::in_order(body.assembly.gear.stitches.iter().map(|stitch| stitch.node).collect());
+    if sewn.is_empty() {
+        return;
+    }
+    let is_clear = |nodes: &[u32]| nodes.iter().all(|node| sewn.binary_search(node).is_err());
+    outline.faces.retain(|face| is_clear(face));
+    outline.links.retain(|link| is_clear(&link.0));
+    outline.ghosts = crate::import::in_order([&outline.ghosts[..], &sewn].concat());
 }
 
 /// With this mean wind, in m/s, if the rig has air.
@@ -129,7 +146,7 @@ fn add_body(
 }
 
 /// `bones` has the bone of each node.
-fn outline(body: &shapes::Body, bones: &[Option<usize>]) -> Outline {
+pub fn outline(body: &shapes::Body, bones: &[Option<usize>]) -> Outline {
     let shapes::Assembly { nodes, links, faces, radius, .. } = &body.assembly;
     let kin = |bone: usize| Kin { bone: bone as u32, parent: body.skeleton.bones[bone].parent.unwrap_or(bone) as u32 };
     Outline {
@@ -141,6 +158,7 @@ fn outline(body: &shapes::Body, bones: &[Option<usize>]) -> Outline {
         face_radius: *radius,
         kin: bones.iter().map(|bone| bone.map(kin)).collect(),
         rigid: false,
+        deforms: false,
     }
 }
 
@@ -149,13 +167,49 @@ fn surface(friction: Option<f64>, restitution: f64) -> Surface {
 }
 
 pub fn filter(&[groups, mask]: &[u64; 2]) -> Filter {
-    Filter { groups, mask }
+    Filter { groups, mask, outfit: None }
+}
+
+fn body_filter(scene: &Scene, body: usize) -> Filter {
+    let worn = scene.garments.iter().find(|garment| garment.body == body && garment.skin.is_some());
+    let serial = |body: usize| scene.roster.bodies[body];
+    let outfit = worn.map_or(Outfit::Wearer(serial(body)), |garment| Outfit::Clothing(serial(garment.wearer)));
+    Filter { outfit: Some(outfit), ..filter(&scene.body_groups[body]) }
+}
+
+/// Adds the skin that the body which was just added meets, if it is clothing; or its own, if it is a character that may fall.
+fn add_skin(blueprint: &mut Blueprint, berth: Berth, scene: &Scene, index: usize) {
+    let (body, first) = (&scene.bodies[index], berth.first_node);
+    if !body.is_kinematic() {
+        blueprint
+            .constraints
+            .flesh
+            .extend(shapes::extremities::of(body).map(|own| own.renumbered(|node| first as u32 + node)));
+    }
+    let Some(garment) = scene.garments.iter().find(|garment| garment.body == index) else { return };
+    let (wearer, links) = (&scene.bodies[garment.wearer], &body.assembly.links);
+    let is_admitted = filter(&scene.body_groups[index]).admits(filter(&scene.body_groups[garment.wearer]));
+    let Some((skin, triangles)) = wearer.skin().zip(garment.skin.as_deref()).filter(|_| is_admitted) else { return };
+    let mean_length = links.iter().map(|link| link.rest_length).sum::<f64>() / links.len().max(1) as f64;
+    blueprint.constraints.skin_contacts.push(skin_contact::Clothing {
+        body: blueprint.bodies.len() - 1,
+        nodes: first..blueprint.nodes.len(),
+        skin: Mesh { vertices: skin.vertices(&wearer.armature().start), triangles: triangles.into() },
+        spacing: mean_length,
+        friction: wearer.settings.friction.unwrap_or(DEFAULT_FRICTION),
+    });
 }
 
 pub fn collider(scene: &Scene, index: usize) -> engine::Collider {
     let (collider, groups) = (&scene.colliders[index], &scene.collider_groups[index]);
     let surface = surface(collider.written.friction, collider.written.restitution);
-    engine::Collider::new(collider.shape.clone(), collider.pose, surface, filter(groups), collider.written.mass)
+    let (filter, mass) = (filter(groups), collider.written.mass);
+    match &collider.deformation {
+        Some(deformation) => {
+            engine::Collider::deformable(deformation.at(0.0).into(), collider.pose, surface, filter, mass)
+        }
+        None => engine::Collider::new(collider.shape.clone(), collider.pose, surface, filter, mass),
+    }
 }
 
 /// `body` is as for [`shapes::Link::model`].

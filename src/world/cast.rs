@@ -27,6 +27,11 @@ impl World {
     /// ```
     pub fn add_body(&mut self, BodyDef(body): BodyDef) -> Result<BodyId> {
         check(body.validate().and_then(|()| self.scene.size().and(&body)))?;
+        if body.is_cut_from_its_wearer() {
+            return Err(Error::Argument(
+                "a `part` of a character is cut out as that is made; put it in the rig".into(),
+            ));
+        }
         let name = body.name.clone().unwrap_or_default();
         self.enter_body(check(shapes::Body::expand(&body, name, &self.folder, &mut Wardrobe::default()))?.into())
     }

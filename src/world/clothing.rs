@@ -1,75 +1,127 @@
-//! Has clothing follow the bones of its wearer.
+//! Has clothing follow its wearer, and soft pins their places.
+
+use nalgebra::Matrix4;
 
 use super::World;
-use super::plan::Berth;
+use super::animation::Posture;
+use super::clock::Span;
 use crate::engine::constraints::skin::SkinConstraint;
-use crate::geometry::{Pose, Vector};
-use crate::shapes::{Garment, Scene};
+use crate::geometry::Vector;
+use crate::rig::Amount;
+use crate::shapes::{Armature, Palette};
+
+/// Working space. Each pair is for the start of a frame and its end.
+#[derive(Clone, Default)]
+pub struct Fitter {
+    /// How each of a wearer's joints has moved since it started.
+    moves: [Vec<Matrix4<f64>>; 2],
+    /// Of its skin.
+    vertices: [Vec<Vector>; 2],
+    palette: Palette,
+}
+
+fn find_moves(posture: &Posture, armature: &Armature, moves: &mut Vec<Matrix4<f64>>) {
+    moves.clear();
+    moves.extend(posture.joints.iter().zip(&armature.unposed).map(|(joint, unposed)| joint * unposed));
+}
 
 impl World {
     /// Puts a body that has just been added, if it is worn, where its wearer has gone since that started.
     pub(super) fn put_on(&mut self, body: usize) {
         let Some(garment) = self.scene.garments.iter().find(|garment| garment.body == body) else { return };
-        let (berth, seconds, executor) = (self.plan.berths[body], self.clock.last_seconds, self.executor());
-        let wearer = self.plan.berths[garment.wearer];
-        let component = &self.simulation.components[wearer.component];
-        let before = |node| component.position(node) - component.velocity(node) * seconds;
-        let moves =
-            Vec::from_iter(bone_moves(&self.scene, garment, wearer, [&|node| component.position(node), &before]));
-        let motions = garment.binds.iter().map(|bind| {
-            let [now, before] = [0, 1].map(|when| bind.skinned(|bone| moves[bone][when]).0);
-            [now, (now - before) / seconds]
-        });
+        let (wearer, seconds, executor) =
+            (self.body_at(garment.wearer as u32), self.clock.last_seconds, self.executor());
+        let (armature, bones) = (wearer.part().armature(), &wearer.part().skeleton.bones);
+        let [mut now, mut before] = [Vec::new(), Vec::new()];
+        find_moves(self.animators[&wearer.id().0].posture(), armature, &mut now);
+        before.clone_from(&now);
+        for joint in &armature.moving {
+            let [pose, earlier] = [0.0, seconds].map(|ago| {
+                bones[joint.bone].pose(|node| wearer.node(node).position().coords - wearer.node(node).velocity() * ago)
+            });
+            before[joint.index] = (earlier * pose.inverse()).to_homogeneous() * now[joint.index];
+        }
+        let motions =
+            garment.binds.iter().map(|bind| [bind.place(&now), (bind.place(&now) - bind.place(&before)) / seconds]);
+        let berth = self.plan.berths[body];
         self.simulation.components[berth.component].put(berth.first_node, motions, executor);
     }
 
-    /// Sets where each garment's pins and skin constraints go in the coming frame of `seconds`. Its wearer's pins must be set.
-    pub(super) fn follow_wearers(&mut self, seconds: f64) {
-        let Self { scene, plan, simulation, moves, .. } = self;
-        scene
-            .garments
-            .iter()
-            .for_each(|garment| simulation.components[plan.berths[garment.body].component].clear_skin_constraints());
-        for garment in &scene.garments {
-            let (body, [berth, wearer]) =
-                (&scene.bodies[garment.body], [garment.body, garment.wearer].map(|body| plan.berths[body]));
-            let (Some(worn), component) = (&body.settings.worn, &simulation.components[wearer.component]) else {
-                continue;
-            };
-            let (now, next) = (|node| component.position(node), |node| component.heading_for(node, seconds));
-            moves.clear();
-            moves.extend(bone_moves(scene, garment, wearer, [&now, &next]));
-            let component = &mut simulation.components[berth.component];
-            for ((bind, node), place) in garment.binds.iter().zip(&body.assembly.nodes).zip(berth.first_node..) {
-                let [(start, _), (end, normal)] = [0, 1].map(|when| bind.skinned(|bone| moves[bone][when]));
-                if node.pinned {
-                    component.move_pin(place, end);
-                } else {
-                    let (distance, backstop) =
-                        (worn.distance.unwrap_or(f64::INFINITY), worn.backstop.unwrap_or(bind.gap));
-                    component.add_skin_constraint(SkinConstraint {
-                        node: place as u32,
-                        places: [start, end],
-                        normal,
-                        distance,
-                        backstop,
-                    });
-                }
+    /// Sets where each garment's pins, places and skin go in the coming frame, and the places of other bodies' soft pins. The
+    /// postures must have been readied.
+    pub(super) fn follow_wearers(&mut self, span: Span) {
+        let held = self.scene.garments.iter().map(|garment| garment.body).chain(self.plan.anchored.iter().copied());
+        held.for_each(|body| self.simulation.components[self.plan.berths[body].component].clear_skin_constraints());
+        for index in 0..self.scene.garments.len() {
+            self.hold_garment(index);
+            self.move_skin(index);
+        }
+        (0..self.plan.anchored.len()).for_each(|index| self.hold_anchors(self.plan.anchored[index], span));
+    }
+
+    fn hold_garment(&mut self, index: usize) {
+        let Self { scene, plan, simulation, animators, fitter: Fitter { moves, .. }, .. } = self;
+        let garment = &scene.garments[index];
+        let (body, berth) = (&scene.bodies[garment.body], plan.berths[garment.body]);
+        let (Some(worn), animator) = (&body.settings.worn, &animators[&scene.roster.bodies[garment.wearer]]) else {
+            return;
+        };
+        for (posture, moves) in [&animator.met, animator.coming_posture()].into_iter().zip(&mut *moves) {
+            find_moves(posture, scene.bodies[garment.wearer].armature(), moves);
+        }
+        let (component, mut anchors) =
+            (&mut simulation.components[berth.component], body.assembly.gear.anchors.iter().peekable());
+        let [distance, backstop] = [&worn.distance, &worn.backstop].map(|own| own.as_ref().and_then(Amount::even));
+        for ((bind, own), node) in garment.binds.iter().zip(&body.assembly.nodes).zip(0..) {
+            let (anchor, place) = (anchors.next_if(|anchor| anchor.node == node), berth.first_node + node as usize);
+            let distance = anchor.and_then(|anchor| anchor.distance).or(distance).unwrap_or(f64::INFINITY);
+            let backstop = anchor.and_then(|anchor| anchor.backstop).or(backstop).unwrap_or(bind.gap);
+            let frequency = anchor.map_or(0.0, |anchor| anchor.frequency);
+            if own.pinned {
+                component.move_pin(place, bind.place(&moves[1]));
+            } else if distance.min(backstop).is_finite() || frequency > 0.0 {
+                let (places, normal) = (moves.each_ref().map(|moves| bind.place(moves)), bind.normal(&moves[1]));
+                component.add_skin_constraint(SkinConstraint {
+                    node: place as u32,
+                    places,
+                    normal,
+                    distance,
+                    backstop,
+                    frequency,
+                });
             }
         }
     }
-}
 
-/// How each of a wearer's bones has moved since the start, at two times. `places` gives a node of its component at each.
-fn bone_moves<'a>(
-    scene: &'a Scene,
-    garment: &'a Garment,
-    wearer: Berth,
-    places: [&'a dyn Fn(usize) -> Vector; 2],
-) -> impl Iterator<Item = [Pose; 2]> {
-    scene.bodies[garment.wearer].skeleton.bones.iter().zip(&garment.unposed).map(move |(bone, unposed)| {
-        places.map(|place| bone.pose(|node| place(wearer.first_node + node as usize)) * unposed)
-    })
+    fn move_skin(&mut self, index: usize) {
+        let Self { scene, plan, simulation, animators, fitter: Fitter { vertices, palette, .. }, .. } = self;
+        let garment = &scene.garments[index];
+        let Some(skin) = scene.bodies[garment.wearer].skin().filter(|_| garment.skin.is_some()) else { return };
+        let animator = &animators[&scene.roster.bodies[garment.wearer]];
+        for (posture, vertices) in [&animator.met, animator.coming_posture()].into_iter().zip(&mut *vertices) {
+            skin.pose(&posture.joints, &posture.morph_weights, palette, vertices);
+        }
+        let component = plan.berths[garment.body].component;
+        let body = plan.members[component].partition_point(|&member| member < garment.body);
+        simulation.components[component].move_skin(body, garment.wearer as u32, [&vertices[0], &vertices[1]]);
+    }
+
+    /// Of a body that is not worn.
+    fn hold_anchors(&mut self, index: usize, span: Span) {
+        let movements = [span.start, span.end].map(|time| self.movement_of_pins(index, time));
+        let (assembly, berth) = (&self.scene.bodies[index].assembly, self.plan.berths[index]);
+        for anchor in assembly.gear.anchors.iter().filter(|anchor| !assembly.nodes[anchor.node as usize].pinned) {
+            let start = assembly.nodes[anchor.node as usize].position;
+            self.simulation.components[berth.component].add_skin_constraint(SkinConstraint {
+                node: berth.first_node as u32 + anchor.node,
+                places: movements.map(|movement| movement.transform_point(&start.into()).coords),
+                normal: Vector::zeros(),
+                distance: anchor.distance.unwrap_or(f64::INFINITY),
+                backstop: f64::INFINITY,
+                frequency: anchor.frequency,
+            });
+        }
+    }
 }
 
 /// Here, and not among the product's tests, since a backstop's normal is not public.
@@ -92,13 +144,9 @@ mod corpus {
         let mut deepest = 0.0_f64;
         while world.time() < 4.0 {
             world.step().unwrap();
-            let (garment, bones) = (&world.scene.garments[0], &world.scene.bodies[0].skeleton.bones);
-            let moved = |bone: usize| {
-                bones[bone].pose(|node| world.body_at(0).node(node).position().coords) * garment.unposed[bone]
-            };
-            for (bind, node) in garment.binds.iter().zip(world.body_at(1).nodes()) {
-                let (place, normal) = bind.skinned(moved);
-                deepest = deepest.max((place - node.position().coords).dot(&normal));
+            let moves = &world.fitter.moves[1];
+            for (bind, node) in world.scene.garments[0].binds.iter().zip(world.body_at(1).nodes()) {
+                deepest = deepest.max((bind.place(moves) - node.position().coords).dot(&bind.normal(moves)));
             }
         }
         assert!((0.019..0.021).contains(&deepest), "{deepest} m");

@@ -101,7 +101,11 @@ impl<'a> Collider<'a> {
         &self.part().shape
     }
 
-    /// Its form.
+    pub(crate) fn deforms(self) -> bool {
+        self.part().forms().is_some()
+    }
+
+    /// Its form, as that is now.
     pub fn shape(self) -> Shape<'a> {
         match self.part().shape {
             geometry::Shape::Plane { normal } => Shape::Plane { normal: Unit::new_unchecked(normal) },

@@ -4,7 +4,7 @@ use std::sync::{Arc, Weak};
 
 use nalgebra::{Isometry3, Vector3};
 
-use super::{BodyId, ColliderId, World};
+use super::{BodyId, ColliderId, Posture, World};
 use crate::geometry::{Pose, Vector, between};
 use crate::shapes::{self, Scene};
 
@@ -31,6 +31,9 @@ pub struct Mesh {
     /// Of its nodes: in the frame that was remembered, and as they are drawn.
     earlier: Vec<Vector>,
     nodes: Vec<Vector>,
+    /// The same of a character's posture.
+    earlier_posture: Posture,
+    posture: Posture,
     positions: Vec<[f32; 3]>,
     normals: Vec<[f32; 3]>,
     triangles: Vec<[u32; 3]>,
@@ -79,8 +82,22 @@ impl Drawing {
         for (index, (body, &serial)) in scene.bodies.iter().zip(&scene.roster.bodies).enumerate() {
             if self.meshes.get(index).is_none_or(|mesh| mesh.body.0 != serial) {
                 let (source, earlier, nodes, positions, normals, triangles, lines) = Default::default();
-                let body = BodyId(serial);
-                self.meshes.insert(index, Mesh { body, source, earlier, nodes, positions, normals, triangles, lines });
+                let (body, earlier_posture, posture) = (BodyId(serial), Posture::default(), Posture::default());
+                self.meshes.insert(
+                    index,
+                    Mesh {
+                        body,
+                        source,
+                        earlier,
+                        nodes,
+                        earlier_posture,
+                        posture,
+                        positions,
+                        normals,
+                        triangles,
+                        lines,
+                    },
+                );
             }
             if !std::ptr::eq(self.meshes[index].source.as_ptr(), Arc::as_ptr(body)) {
                 self.meshes[index].connect(body);
@@ -124,7 +141,7 @@ impl Mesh {
         self.source = Arc::downgrade(body);
         self.triangles.clear();
         if let Some(costume) = costume {
-            costume.gltf.worn().fold(0, |first, piece| {
+            costume.pieces().fold(0, |first, piece| {
                 self.triangles.extend(piece.mesh.triangles.iter().map(|triangle| triangle.map(|own| first + own)));
                 first + piece.mesh.vertices.len() as u32
             });
@@ -135,13 +152,14 @@ impl Mesh {
         self.lines = drawn.map(|link| link.ends).collect();
     }
 
-    /// Makes its vertices from its `nodes`.
+    /// Makes its vertices from its `nodes` or its `posture`.
     fn shape(&mut self, body: &shapes::Body) {
         let narrow = |point: &Vector| -> [f32; 3] { point.cast().into() };
         self.positions.clear();
         if let Some(costume) = &body.assembly.costume {
-            let globals = costume.globals(|bone| body.skeleton.bones[bone].pose(|node| self.nodes[node as usize]));
-            costume.gltf.worn().for_each(|piece| self.positions.extend(piece.vertices(&globals).iter().map(narrow)));
+            costume
+                .pieces()
+                .for_each(|piece| self.positions.extend(self.posture.vertices_of(piece).iter().map(narrow)));
         } else if let Some(cover) = body.assembly.cover.as_ref().filter(|cover| !cover.triangles.is_empty()) {
             self.positions.extend(cover.vertices(&self.nodes).iter().map(narrow));
         } else {
@@ -175,6 +193,7 @@ impl World {
         for (mesh, body) in drawing.meshes.iter_mut().zip(self.bodies()) {
             mesh.earlier.clear();
             mesh.earlier.extend(body.nodes().map(|node| node.position().coords));
+            body.dressed().into_iter().for_each(|(_, posture)| mesh.earlier_posture.clone_from(posture));
         }
         drawing.earlier.0 = Some(self.frame());
         drawing.earlier.1.clear();
@@ -191,7 +210,9 @@ impl World {
         for (mesh, body) in drawing.meshes.iter_mut().zip(self.bodies()) {
             mesh.nodes.clear();
             mesh.nodes.extend(body.nodes().map(|node| node.position().coords));
+            body.dressed().into_iter().for_each(|(_, posture)| mesh.posture.clone_from(posture));
             if !mesh.earlier.is_empty() {
+                mesh.posture.approach(&mesh.earlier_posture, 1.0 - progress);
                 // Tearing may have made nodes that were nowhere before.
                 let new = body.nodes().skip(mesh.earlier.len());
                 mesh.earlier.extend(new.map(|node| node.position().coords - node.velocity() * self.clock.last_seconds));

@@ -1,4 +1,4 @@
-//! Moves colliders and pins along their keyframes.
+//! Moves colliders and pins along their keyframes, and deforms colliders.
 
 use nalgebra::{Point3, Translation3};
 
@@ -15,6 +15,27 @@ fn movement(motion: &Motion, origin: Vector, time: f64) -> Pose {
 }
 
 impl World {
+    /// What a body's `motion` and its teleports have done to its pins by this time, in s.
+    pub(super) fn movement_of_pins(&self, body: usize, time: f64) -> Pose {
+        let Origin { since, moved } = self.origins.get(&self.scene.roster.bodies[body]).copied().unwrap_or_default();
+        let motion = self.scene.bodies[body].settings.motion.as_ref();
+        motion.map_or(moved, |motion| moved * movement(motion, Vector::zeros(), (time - since).max(0.0)))
+    }
+
+    /// Has the colliders that deform go from their shapes at one time to those at another, in s.
+    pub(super) fn deform_colliders(&mut self, start: f64, end: f64) {
+        let colliders = self.simulation.colliders.iter_mut().zip(&self.scene.colliders);
+        for ((collider, placed), serial) in colliders.zip(&self.scene.roster.colliders) {
+            if let Some(deformation) = &placed.deformation {
+                let since = self.origins.get(serial).map_or(0.0, |origin| origin.since);
+                let (start, end) = (start - since, end - since);
+                // To sweep back to its start would fling whatever it met.
+                let from = if deformation.jumps_between(start, end) { end } else { start };
+                collider.deform(deformation.at(from), deformation.at(end));
+            }
+        }
+    }
+
     /// Sets where they are to be at this time, in s, which is the end of the coming frame.
     pub(super) fn follow_keyframes(&mut self, time: f64) {
         let origin = |serial: u32| self.origins.get(&serial).copied().unwrap_or_default();
@@ -27,9 +48,7 @@ impl World {
         }
         for (index, pins) in &self.plan.driven_pins {
             let (body, berth) = (&self.scene.bodies[*index], self.plan.berths[*index]);
-            let Some(motion) = &body.settings.motion else { continue };
-            let Origin { since, moved } = origin(self.scene.roster.bodies[*index]);
-            let movement = moved * movement(motion, Vector::zeros(), time - since);
+            let movement = self.movement_of_pins(*index, time);
             for &pin in pins {
                 let target = movement * Point3::from(body.assembly.nodes[pin].position);
                 self.simulation.components[berth.component].move_pin(berth.first_node + pin, target.coords);

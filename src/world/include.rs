@@ -63,6 +63,11 @@ impl Gathering {
         }
         let rig = if is_model { Rig::model(&include.file) } else { Rig::open_file(&path) };
         let rig = rig.map_err(|error| refuse(error.to_string()))?;
+        if let Some(file) = rig.document.all_bodies().find_map(|body| body.file.as_ref()).filter(|_| is_model) {
+            return Err(refuse(format!(
+                "this model has a file of its own; copy it and {file} from Sinew's models folder"
+            )));
+        }
         self.within.push(identity);
         let mut part = self.whole(&rig).map_err(|error| refuse(error.to_string()))?.into_owned();
         self.within.pop();
@@ -73,6 +78,7 @@ impl Gathering {
         self.rigs.push(rig);
         self.make_room(&part, folder, include.count.unwrap_or(1))?;
         include.copy(&part, name, whole);
+        whole.preroll = whole.preroll.max(part.preroll);
         Ok(())
     }
 

@@ -1,5 +1,6 @@
 //! The public face: builds the engine from a rig, steps it, and answers questions.
 
+mod animation;
 mod arguments;
 mod bones;
 #[cfg(feature = "viewer")]
@@ -13,6 +14,8 @@ mod commands;
 mod contacts;
 mod damage;
 mod defs;
+#[cfg(feature = "viewer")]
+mod dials;
 mod drawing;
 mod drive;
 mod edit;
@@ -25,6 +28,7 @@ mod machinery;
 mod muscles;
 mod particles;
 mod plan;
+mod preroll;
 mod queries;
 #[cfg(feature = "viewer")]
 mod ranges;
@@ -37,6 +41,8 @@ mod solids;
 mod source;
 mod state;
 mod step;
+#[cfg(feature = "viewer")]
+mod tangible;
 mod teleport;
 mod warnings;
 mod wetted;
@@ -44,16 +50,21 @@ mod wetted;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use animation::Animator;
+pub(crate) use animation::Posture;
 use arguments::{argument, check};
 pub use bones::{Bone, Skin};
 #[cfg(feature = "viewer")]
 pub(crate) use bookmark::{Bookmark, Make};
 use clock::Clock;
+use clothing::Fitter;
 pub use colliders::{Collider, Shape};
 use commands::CommandBuffer;
 pub use contacts::{Contact, Thing};
 pub use damage::Event;
 pub use defs::{BodyDef, ColliderDef, LinkDef, NodeDef};
+#[cfg(feature = "viewer")]
+pub(crate) use dials::Dial;
 pub use drawing::{Drawing, Mesh};
 use event_buffer::EventBuffer;
 pub use ids::{BodyId, ColliderId, LinkId, NodeId, Target};
@@ -75,7 +86,7 @@ use warnings::Warnings;
 
 use crate::engine::{Executor, MAX_WIDTH, Medium, Simulation, Vectors};
 use crate::error::Result;
-use crate::geometry::{Pose, Vector};
+use crate::geometry::Vector;
 use crate::import::Location;
 use crate::rig::Solver;
 use crate::shapes::Scene;
@@ -87,7 +98,7 @@ use crate::shapes::Scene;
 /// | Run it | [`advance`](Self::advance) in a game's loop, or [`step`](Self::step) |
 /// | Change what is in it | [`add_body`](Self::add_body), [`add_collider`](Self::add_collider), [`add_link`](Self::add_link), and each one's `remove_` |
 /// | Get a handle | [`find`](Self::find), [`find_body`](Self::find_body), [`find_collider`](Self::find_collider), [`find_link`](Self::find_link) |
-/// | Drive it | [`move_pin`](Self::move_pin), [`move_collider`](Self::move_collider), [`add_force`](Self::add_force), [`add_impulse`](Self::add_impulse), [`set_length`](Self::set_length), [`set_control`](Self::set_control), [`muscles`](Self::muscles) |
+/// | Drive it | [`move_pin`](Self::move_pin), [`move_collider`](Self::move_collider), [`add_force`](Self::add_force), [`add_impulse`](Self::add_impulse), [`set_length`](Self::set_length), [`set_control`](Self::set_control), [`muscles`](Self::muscles), [`set_kinematic`](Self::set_kinematic) |
 /// | Interfere | [`set_pinned`](Self::set_pinned), [`cut`](Self::cut), [`grab`](Self::grab), [`teleport_by`](Self::teleport_by), [`reset`](Self::reset) |
 /// | Read it | [`body`](Self::body), [`node`](Self::node), [`link`](Self::link), [`contacts`](Self::contacts), [`new_contacts`](Self::new_contacts), [`ended_contacts`](Self::ended_contacts), [`events`](Self::events), [`energy`](Self::energy), [`stats`](Self::stats), [`cast_ray`](Self::cast_ray) |
 /// | Push your own bodies back | [`collider_reaction`](Self::collider_reaction), [`pin_reaction`](Self::pin_reaction) |
@@ -125,8 +136,9 @@ pub struct World {
     gravity: Vector,
     medium: Medium,
     commands: CommandBuffer,
-    /// Both by serial number.
+    /// All three by serial number.
     actors: BTreeMap<u32, Actor>,
+    animators: BTreeMap<u32, Animator>,
     origins: BTreeMap<u32, Origin>,
     /// Of each emitter.
     sprays: Vec<Spray>,
@@ -139,14 +151,13 @@ pub struct World {
     drawing: Drawing,
     warnings: Warnings,
 
-    /// Working space: the move of each of a wearer's bones, at the start of a frame and at the end.
-    moves: Vec<[Pose; 2]>,
+    fitter: Fitter,
     vectors: Vectors,
     pool: Option<Arc<Pool>>,
 }
 
 impl World {
-    /// Checks the rig, expands its bodies, reading any files, and sets them at frame 0.
+    /// Checks the rig, expands its bodies, reading any files, and takes them through any `preroll` to frame 0.
     pub fn new(rig: &Rig) -> Result<Self> {
         let mut world = Self::of(rig.expand()?, snapshot::fingerprint(rig), Vectors::detect(MAX_WIDTH));
         world.folder = rig.folder.at("");
@@ -155,6 +166,7 @@ impl World {
             world.warnings = Warnings::new([&["the rig has no bodies".to_owned()], world.warnings()].concat());
         }
         world.rehearse().map_err(|fault| rig.refuse(fault))?;
+        world.preroll()?;
         Ok(world)
     }
 
@@ -171,6 +183,7 @@ impl World {
             medium: build::medium(setting, setting.air.unwrap_or_default().wind.into()),
             commands: CommandBuffer::default(),
             actors: BTreeMap::new(),
+            animators: BTreeMap::new(),
             origins: BTreeMap::new(),
             sprays: vec![Spray::default(); scene.emitters.len()],
             levers: vec![Lever::default(); scene.controls.len()],
@@ -178,7 +191,7 @@ impl World {
             event_buffer: EventBuffer::default(),
             drawing: Drawing::default(),
             warnings: Warnings::new(scene.warnings()),
-            moves: Vec::new(),
+            fitter: Fitter::default(),
             vectors,
             pool: None,
             scene: Arc::new(scene),

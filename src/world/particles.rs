@@ -66,7 +66,7 @@ impl Spray {
             self.born += 1;
         }
         // They are in the default group.
-        let filter = Filter { groups: 1, mask: if own.collides { u64::MAX } else { 0 } };
+        let filter = Filter { groups: 1, mask: if own.collides { u64::MAX } else { 0 }, outfit: None };
         let surface = Surface { friction: own.friction, restitution: own.restitution };
         let flow = Flow { gravity: gravity * own.weight, wind, drag: own.drag, surface, filter };
         particles::advance(&mut self.particles, flow, end - start, colliders);

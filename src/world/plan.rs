@@ -31,6 +31,9 @@ pub struct Plan {
     pub tie_links: Vec<usize>,
     /// Each body that has a motion, with its pins.
     pub driven_pins: Vec<(usize, Vec<usize>)>,
+    /// The bodies that have a posture to keep; and those that have soft pins, and are not worn.
+    pub animated: Vec<usize>,
+    pub anchored: Vec<usize>,
     /// Each component in which something can give way, with the least strength of a plain spring of it, in N.
     pub fragile: Vec<(usize, f32)>,
     /// Admits all that a body might touch, but for planes. A body that it does not admit needs no collision mesh.
@@ -66,6 +69,11 @@ impl Plan {
             berth.first_slide += body.assembly.gear.slides.len();
             let pins = || (0..nodes.len()).filter(|&node| nodes[node].pinned).collect();
             plan.driven_pins.extend(body.settings.motion.as_ref().map(|_| (index, pins())));
+            let is_wearer = scene.garments.iter().any(|garment| garment.wearer == index);
+            plan.animated
+                .extend((is_wearer || body.is_kinematic() || body.assembly.costume.is_some()).then_some(index));
+            plan.anchored
+                .extend((!body.assembly.gear.anchors.is_empty() && body.settings.worn.is_none()).then_some(index));
         }
         plan.ties.resize(next.len(), Vec::new());
         for (index, tie) in scene.ties.iter().enumerate() {
@@ -114,7 +122,7 @@ impl Plan {
 
 fn company(scene: &Scene) -> Filter {
     if scene.roster.open {
-        return Filter { groups: u64::MAX, mask: u64::MAX };
+        return Filter { groups: u64::MAX, mask: u64::MAX, outfit: None };
     }
     let colliders = scene.colliders.iter().zip(&scene.collider_groups);
     let shaped =

@@ -53,6 +53,7 @@ impl World {
         self.commands.colliders.retain(|command| stays(&command.0.0));
         self.commands.lengths.retain(|command| scene.link_address(command.0).is_ok());
         (self.scene, self.plan, self.mould) = (scene.into(), plan.into(), Mould::default().into());
+        self.appoint_animators();
     }
 }
 

@@ -58,6 +58,7 @@ impl World {
             CueKind::Pin | CueKind::Release => self.set_pinned(self.find(node)?, cue.kind == CueKind::Pin),
             CueKind::Cut => self.cut(&[self.link_of(cue)?]),
             CueKind::Control => self.set_control(named(&cue.control), cue.value.unwrap_or_default()),
+            CueKind::Muscles => self.start_muscles_cue(cue),
             CueKind::Set => {
                 cue.gravity.map_or(Ok(()), |gravity| self.set_gravity(gravity))?;
                 cue.wind.map_or(Ok(()), |wind| self.set_wind(wind))
@@ -102,6 +103,7 @@ impl World {
                 )
             }
             CueKind::Winch => self.wind_link(self.link_of(cue)?, cue.length.unwrap_or_default(), share),
+            CueKind::Muscles => self.sustain_muscles_cue(cue, share),
             _ => Ok(()),
         }
     }

@@ -19,9 +19,13 @@ macro_rules! models {
 }
 
 const MODELS: &[(&str, &str)] = &models![
-    "balloon", "bridge", "buggy", "cape", "chain", "crash", "curtain", "drape", "flag", "fountain", "hair", "heap",
-    "jelly", "pendulum", "pile", "raft", "ragdoll", "shove", "showcase", "stack", "stairs", "tear", "twirl", "washing"
+    "balloon", "bridge", "buggy", "cape", "chain", "crash", "curtain", "dancer", "drape", "flag", "fountain", "hair",
+    "heap", "jelly", "pendulum", "pile", "raft", "ragdoll", "shove", "showcase", "stack", "stairs", "tear", "twirl",
+    "washing"
 ];
+
+/// Of each model that names a file: its name, that file's, and the bytes.
+const MODEL_FILES: &[(&str, &str, &[u8])] = &[("dancer", "dancer.glb", include_bytes!("../../models/dancer.glb"))];
 
 /// The description of a scene: bodies, colliders and solver settings. A [`World`](crate::World)
 /// simulates one.
@@ -178,7 +182,10 @@ impl Rig {
     pub fn model(name: &str) -> Result<Self> {
         let (_, json) =
             MODELS.iter().find(|model| model.0 == name).ok_or_else(|| unknown_model(name, "built-in model"))?;
-        Self::parse(json, name)
+        let (rig, mut files) = (Self::parse(json, name)?, Files::new());
+        let Some(&(_, path, bytes)) = MODEL_FILES.iter().find(|file| file.0 == name) else { return Ok(rig) };
+        files.insert(path, bytes);
+        Ok(rig.with_files(&files))
     }
 
     /// The names of the built-in models.
@@ -238,10 +245,10 @@ impl Rig {
         // One that cannot be gathered still names those that were met on the way.
         _ = gathering.whole(self);
         let named = [self].into_iter().chain(&gathering.rigs).flat_map(|rig| {
-            let bodies = rig.document.all_bodies().map(|body| &body.file);
+            let bodies = rig.document.all_bodies().flat_map(crate::rig::Body::files);
             let shapes = rig.document.emitters.iter().filter_map(|emitter| emitter.shape.as_ref());
-            let colliders = rig.document.all_colliders().chain(shapes).map(|collider| &collider.file);
-            bodies.chain(colliders).flatten().map(|file| import::beside(&rig.folder, file))
+            let colliders = rig.document.all_colliders().chain(shapes).flat_map(|collider| collider.files());
+            bodies.chain(colliders).map(|file| import::beside(&rig.folder, file))
         });
         let mut seen = HashSet::new();
         let mut files: Vec<Location> = named.chain(gathering.files.iter().cloned()).collect();
@@ -256,20 +263,31 @@ impl Rig {
         self.document.to_json()
     }
 
-    /// The same rig with every body spelled out as nodes and links, and what it includes written in. It simulates to the same bits.
+    /// The same rig with every body spelled out as nodes and links, and what it includes written in. It simulates to the same bits,
+    /// unless it has a character, which keeps only its bones.
     /// Also returns the warnings about what was assumed or repaired on the way.
     pub fn spelled_out(&self) -> Result<(Self, Vec<String>)> {
         let scene = self.expand()?;
         let characters =
             scene.all_bodies().filter(|body| body.assembly.costume.is_some() || body.assembly.cover.is_some());
-        let bared = characters
-            .map(|body| format!("body `{}`: spelled out, it has its nodes but not its own mesh and UVs", body.name));
+        let bared = characters.map(|body| {
+            let also = body
+                .skin()
+                .map_or("", |_| "; as a character, it has only its bones, which may not keep its clothes on");
+            format!("body `{}`: spelled out, it has its nodes but not its own mesh and UVs{also}", body.name)
+        });
         let rig = Self {
             document: scene.spelled_out(),
             label: self.label.clone(),
             folder: self.folder.at(""),
             ..Self::default()
         };
+        // A cue may name a clip or a joint that only a character's file has.
+        if !scene.script.is_empty() && scene.all_bodies().any(|body| body.skin().is_some()) {
+            let refuse =
+                |error| Fault::new("script", format!("it needs a character's file, which is not spelled out: {error}"));
+            super::World::new(&rig).map_err(|error| refuse(error).in_file(&self.label))?;
+        }
         Ok((rig, scene.warnings().into_iter().chain(bared).collect()))
     }
 

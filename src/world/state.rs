@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::arguments::{checked_vector, is_a_pose};
 use super::event_buffer::News;
-use super::{Actor, Clock, CommandBuffer, EventBuffer, Lever, Origin, Spray, World, build};
+use super::{Actor, Animator, Clock, CommandBuffer, EventBuffer, Lever, Origin, Spray, World, build};
 use crate::engine::{ComponentState, InitialOverlap, Party, WarmStart};
 use crate::geometry::{Pose, Vector};
 use crate::rig::Solver;
@@ -30,6 +30,7 @@ pub struct State {
     pub components: Vec<ComponentState>,
     pub commands: CommandBuffer,
     pub actors: BTreeMap<u32, Actor>,
+    pub animators: BTreeMap<u32, Animator>,
     pub origins: BTreeMap<u32, Origin>,
     pub sprays: Vec<Spray>,
     pub levers: Vec<Lever>,
@@ -58,6 +59,7 @@ impl World {
             components: simulation.components.iter().map(|component| component.state()).collect(),
             commands: self.commands.clone(),
             actors: self.actors.clone(),
+            animators: self.animators.clone(),
             origins: self.origins.clone(),
             sprays: self.sprays.clone(),
             levers: self.levers.clone(),
@@ -103,6 +105,10 @@ impl World {
         (self.clock, self.solver, self.gravity) = (state.clock, solver, state.gravity);
         (self.commands, self.actors, self.origins) = (state.commands, state.actors, state.origins);
         (self.sprays, self.levers, self.cues_started) = (state.sprays, state.levers, state.cues_started);
+        self.deform_colliders(self.time(), self.time());
+        self.simulation.colliders.iter_mut().for_each(|collider| collider.place(collider.pose));
+        self.animators = state.animators;
+        self.appoint_animators();
         self.medium = build::medium(&self.scene.setting, state.wind);
         self.event_buffer = EventBuffer::after(news);
         self.drawing.forget_all();
@@ -112,13 +118,17 @@ impl World {
     fn fits(&self, state: &State) -> bool {
         let scene = &self.scene;
         let acts = |(serial, actor): (&u32, &Actor)| {
-            scene.roster.bodies.binary_search(serial).is_ok_and(|body| actor.fits(&scene.bodies[body].skeleton))
+            scene.roster.bodies.binary_search(serial).is_ok_and(|body| actor.fits(&scene.bodies[body]))
+        };
+        let animates = |(serial, animator): (&u32, &Animator)| {
+            scene.roster.bodies.binary_search(serial).is_ok_and(|body| animator.fits(&scene.bodies[body]))
         };
         let counts = [state.components.len(), state.colliders.len(), state.sprays.len(), state.levers.len()];
         counts == [self.plan.members.len(), scene.colliders.len(), scene.emitters.len(), scene.controls.len()]
             && state.clock.is_valid()
             && state.cues_started <= scene.script.len()
             && state.actors.iter().all(acts)
+            && state.animators.iter().all(animates)
             && [state.gravity, state.wind].into_iter().all(|vector| checked_vector("", vector).is_ok())
             && state.colliders.iter().all(is_a_pose)
             && state.origins.values().all(|origin| origin.since.is_finite() && is_a_pose(&origin.moved))

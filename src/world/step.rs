@@ -49,16 +49,25 @@ impl World {
         self.obey();
         self.sustain_cues(fresh, span);
         self.follow_keyframes(span.end);
+        self.deform_colliders(span.start, span.end);
         self.work_muscles(span);
         self.work_machinery(span);
-        self.follow_wearers(span.seconds);
-        self.simulate(span)?;
+        self.move_through(span)?;
         (self.clock.frame, self.clock.last_seconds, self.event_buffer.stepped) = (self.frame() + 1, span.seconds, true);
         self.commands.age();
         (0..self.simulation.components.len()).for_each(|component| self.warn_of_shortfall(component));
         self.note_touches();
         self.take_damage(span);
         self.spray(span);
+        Ok(())
+    }
+
+    /// Takes the postures, the clothes and the nodes through a step.
+    pub(super) fn move_through(&mut self, span: Span) -> Result<()> {
+        self.animate(span);
+        self.follow_wearers(span);
+        self.simulate(span)?;
+        self.commit_postures(span.seconds);
         Ok(())
     }
 

@@ -6,6 +6,7 @@ use nalgebra::Isometry3;
 use serde::{Deserialize, Serialize};
 
 use super::arguments::{checked_pose, checked_vector};
+use super::muscles::EASING;
 use super::{Actor, BodyId, ColliderId, World};
 use crate::engine::Party;
 use crate::error::Result;
@@ -40,7 +41,10 @@ impl World {
         let (movement, bodies) = (checked_pose(movement.into())?, self.bound_to(body)?);
         checked_vector("the body's new position", (movement * self.body(body)?.center_of_mass()).coords)?;
         self.simulation.teleport(&bodies, movement, self.executor());
-        for serial in bodies.into_iter().map(|body| self.scene.roster.bodies[body as usize]) {
+        for (serial, own) in
+            bodies.into_iter().map(|body| (self.scene.roster.bodies[body as usize], &self.scene.bodies[body as usize]))
+        {
+            self.animators.entry(serial).and_modify(|animator| animator.teleport(movement, own.armature()));
             let origin = self.origins.entry(serial).or_default();
             origin.moved = movement * origin.moved;
             self.actors.entry(serial).and_modify(|actor| actor.teleport(movement));
@@ -91,8 +95,13 @@ impl World {
     pub(super) fn start_body(&mut self, index: usize) {
         let (serial, body) = (self.scene.roster.bodies[index], &self.scene.bodies[index]);
         self.actors.remove(&serial);
-        self.actors
-            .extend(body.settings.muscles.as_ref().and(body.intent.clone()).map(|own| (serial, Actor::new(own))));
+        if let Some(mut intent) = body.settings.muscles.as_ref().and(body.intent.clone()) {
+            intent.routine.clip = body.assembly.costume.as_ref().and_then(|costume| costume.fitting.clip);
+            self.actors.insert(serial, Actor::new(intent));
+        }
+        self.animators.remove(&serial);
+        self.appoint_animator(index);
+        self.fade_in(index, 0.0, EASING);
         self.start_origin(serial);
         self.drawing.forget(serial);
     }

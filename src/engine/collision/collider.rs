@@ -44,6 +44,8 @@ pub struct Collider {
     /// At the start of the coming frame, and at its end.
     pub pose: Pose,
     pub target: Pose,
+    /// If it is a mesh that deforms: that at the start of the coming frame, and at its end. They are one while it holds still.
+    forms: Option<[Arc<Mesh>; 2]>,
     /// During the frame, in m/s and rad/s.
     pub velocity: Vector,
     pub spin: Vector,
@@ -58,7 +60,24 @@ pub struct Collider {
 
 impl Collider {
     pub fn new(shape: Shape, pose: Pose, surface: Surface, filter: Filter, mass: Option<f64>) -> Self {
-        let mesh = outline(&shape).map(|outline| Arc::new(CollisionMesh::new(&outline)));
+        Self::of(shape, None, pose, surface, filter, mass)
+    }
+
+    /// One whose vertices can be [moved](Self::deform).
+    pub fn deformable(mesh: Arc<Mesh>, pose: Pose, surface: Surface, filter: Filter, mass: Option<f64>) -> Self {
+        Self::of(Shape::Mesh(mesh.clone()), Some([mesh.clone(), mesh]), pose, surface, filter, mass)
+    }
+
+    fn of(
+        shape: Shape,
+        forms: Option<[Arc<Mesh>; 2]>,
+        pose: Pose,
+        surface: Surface,
+        filter: Filter,
+        mass: Option<f64>,
+    ) -> Self {
+        let outline = outline(&shape).map(|outline| Outline { deforms: forms.is_some(), ..outline });
+        let mesh = outline.map(|outline| Arc::new(CollisionMesh::new(&outline)));
         let (velocity, spin, bvh) = Default::default();
         let mut collider = Self {
             shape,
@@ -67,6 +86,7 @@ impl Collider {
             mass,
             pose,
             target: pose,
+            forms,
             velocity,
             spin,
             speed: 0.0,
@@ -90,10 +110,14 @@ impl Collider {
         if let Some(mesh) = &self.mesh {
             let bvh = Arc::make_mut(&mut self.bvh);
             // Points go round arcs, and their paths are the chords.
-            let reach = mesh.rest.iter().map(Vector::norm_squared).fold(0.0, f64::max).sqrt();
+            let locals = |point: usize| local_path(mesh, self.forms.as_ref(), point);
+            let reach =
+                (0..mesh.rest.len()).map(|point| locals(point)[1].coords.norm_squared()).fold(0.0, f64::max).sqrt();
             let straying = self.mass.map_or(0.0, |_| self.velocity.norm() * seconds + STRAYING);
-            let ends =
-                |point: usize| [self.pose, self.target].map(|pose| (pose * Point3::from(mesh.rest[point])).coords);
+            let ends = |point: usize| {
+                let [start, end] = locals(point);
+                [(self.pose * start).coords, (self.target * end).coords]
+            };
             self.speed = bvh.fit(mesh, 0.2 * reach * angle * angle + straying, ends) / seconds;
         }
     }
@@ -101,7 +125,29 @@ impl Collider {
     /// Puts it in a pose at once, at rest.
     pub fn place(&mut self, pose: Pose) {
         (self.pose, self.target) = (pose, pose);
+        if let Some([start, end]) = &mut self.forms {
+            *end = start.clone();
+        }
         self.plan(1.0);
+    }
+
+    /// Has its vertices go straight from those of one mesh to those of another in the coming frame.
+    pub fn deform(&mut self, start: Mesh, end: Mesh) {
+        let start = Arc::new(start);
+        let end = if end.vertices == start.vertices { start.clone() } else { Arc::new(end) };
+        (self.shape, self.forms, self.planned) = (Shape::Mesh(start.clone()), Some([start, end]), None);
+    }
+
+    /// Leaves it as it is at the end of the frame.
+    pub fn commit(&mut self) {
+        self.pose = self.target;
+        if let Some([start, end]) = &mut self.forms {
+            (*start, self.shape) = (end.clone(), Shape::Mesh(end.clone()));
+        }
+    }
+
+    pub fn forms(&self) -> Option<&[Arc<Mesh>; 2]> {
+        self.forms.as_ref()
     }
 
     /// Has it travel at this velocity throughout a frame of `seconds`.
@@ -110,7 +156,7 @@ impl Collider {
     }
 
     pub fn moves(&self) -> bool {
-        self.pose != self.target
+        self.pose != self.target || self.forms.as_ref().is_some_and(|[start, end]| !Arc::ptr_eq(start, end))
     }
 
     fn turns(&self) -> bool {
@@ -245,11 +291,20 @@ impl Collider {
     /// Visits the triangles in the wanted boxes, as they are in its pose.
     pub fn faces_where(&self, wanted: &impl Fn(&Bounds) -> bool, mut visit: impl FnMut([Vector; 3])) {
         let Some(posed) = self.posed() else { return };
-        let place = |point: u32| (self.pose * Point3::from(posed.mesh.rest[point as usize])).coords;
+        let place = |point: u32| (self.pose * local_path(posed.mesh, self.forms(), point as usize)[0]).coords;
         // The last sweep ended at the pose, so its boxes hold it.
         posed.tree().leaves(wanted, &mut |leaf| {
             posed.mesh.in_leaf(leaf, FACE).for_each(|(_, face)| visit(face.points.map(place)));
         });
+    }
+}
+
+/// Where a point is in its collider's own space, at the start of the frame and at its end.
+#[inline(always)]
+pub fn local_path(mesh: &CollisionMesh, forms: Option<&[Arc<Mesh>; 2]>, point: usize) -> [Point3<f64>; 2] {
+    match forms {
+        Some(forms) => forms.each_ref().map(|form| form.vertices[mesh.nodes[point] as usize].into()),
+        None => [mesh.rest[point].into(); 2],
     }
 }
 

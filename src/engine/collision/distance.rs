@@ -10,7 +10,7 @@ const TINY: f32 = 1e-30;
 #[derive(Clone, Copy)]
 pub struct Nearest<L: Lanes> {
     /// From the second to the first, and its length.
-    way: Triple<L>,
+    pub way: Triple<L>,
     pub distance: L,
     /// For edges, whether that leaves or reaches an end.
     pub is_at_an_end: L::Mask,

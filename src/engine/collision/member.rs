@@ -2,15 +2,14 @@
 
 use std::sync::Arc;
 
-use nalgebra::Point3;
-
 use super::Now;
 use super::body::Body;
+use super::collider::local_path;
 use super::mesh::{CollisionMesh, FACE};
 use super::nearby::Nearby;
 use crate::engine::nodes::Nodes;
 use crate::engine::{Collider, Party, Vector};
-use crate::geometry::Pose;
+use crate::geometry::{Mesh, Pose};
 
 /// A component during a frame.
 pub trait Carrier: Sync {
@@ -78,6 +77,10 @@ pub struct Shapes {
     pub top_speed: f64,
     /// Of each collider, before the coming drift and after it.
     poses: Vec<[Pose; 2]>,
+    /// How far through the frame those are, from 0 to 1.
+    progress: [f64; 2],
+    /// Of each collider that deforms, at the start of the frame and at its end.
+    forms: Vec<Option<[Arc<Mesh>; 2]>>,
 }
 
 impl Shapes {
@@ -118,6 +121,8 @@ impl Shapes {
             self.by_id = self.members.iter().map(|member| member.id).zip(0..).collect();
             self.by_id.sort_unstable();
         }
+        self.forms.clear();
+        self.forms.extend(colliders.iter().map(|collider| collider.forms().cloned()));
         let mut top_square = 0.0_f64;
         for Member { component, mesh, places, insets, usual_mass, .. } in &mut self.members {
             let Nodes { now, masses, .. } = components[*component].nodes();
@@ -133,6 +138,7 @@ impl Shapes {
     /// Moves the colliders on to a substep.
     pub fn pose_colliders(&mut self, now: Now) {
         let progress = [now.start, now.end()].map(|time| time / now.context.settings.seconds);
+        self.progress = progress;
         self.poses.clear();
         self.poses.extend(now.context.colliders.iter().map(|collider| progress.map(|share| collider.pose_at(share))));
     }
@@ -140,9 +146,20 @@ impl Shapes {
     /// Where a point of a collider's shape is before the coming drift, and what that adds, in m.
     #[inline(always)]
     pub fn collider_motion(&self, shape: u32, point: u32) -> [Vector; 2] {
-        let (rest, [before, after]) = (Point3::from(self.mesh(shape).rest[point as usize]), self.poses_of(shape));
-        let start = before * rest;
-        [start.coords, if before == after { Vector::zeros() } else { after * rest - start }]
+        let ([before, after], forms) = (self.poses_of(shape), self.forms_of(shape));
+        let [first, last] = local_path(self.mesh(shape), forms, point as usize);
+        if forms.is_none() {
+            let start = before * first;
+            return [start.coords, if before == after { Vector::zeros() } else { after * first - start }];
+        }
+        let [start, end] = self.progress.map(|progress| first + (last - first) * progress);
+        [(before * start).coords, after * end - before * start]
+    }
+
+    /// Of a collider's shape, if it deforms.
+    #[inline(always)]
+    pub fn forms_of(&self, shape: u32) -> Option<&[Arc<Mesh>; 2]> {
+        self.forms[shape as usize - self.members.len()].as_ref()
     }
 
     /// Of a collider's shape, before the coming drift and after it.

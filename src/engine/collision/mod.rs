@@ -32,6 +32,7 @@ pub use cache::{CachedContact, ContactCache, Key, SUSPECT};
 pub use candidate_block::SLOW;
 pub use candidates::BACKSTOP;
 pub use collider::Collider;
+pub use distance::Nearest;
 pub use feature_pair::{FACE_FIRST, FeaturePair, TOUCHING_KINDS};
 pub use finder::Finder;
 pub use gap::{Four, Gap, Meeting, moved};

@@ -274,30 +274,68 @@ impl Nearby {
         margin: f32,
     ) -> impl Iterator<Item = Hit> + 'a {
         let firm = self.obstacles.iter().enumerate().filter(|(_, own)| !own.recoils() && !own.gives_way);
-        firm.flat_map(move |(obstacle, own)| {
+        firm.flat_map(move |(obstacle, _)| {
             let approaches =
                 (0..self.owners.len()).map(move |node| (node, self.approach(obstacle, node, state, duration)));
             let hitting = approaches
                 .filter(move |(node, approach)| approach.depth > -margin && self.stops(obstacle, *node, state));
             hitting.map(move |(node, approach)| {
-                let (block, lane, normal) =
-                    (&self.blocks[node / MAX_WIDTH], node % MAX_WIDTH, approach.normal.widened());
-                let (surface_velocity, friction) = self.surface(obstacle, node, approach, duration);
-                let speed = (surface_velocity - state.velocity_of(node)).dot(&normal);
-                Hit {
-                    node,
-                    obstacle,
-                    arm: own.arm_to(approach.end + approach.normal * (approach.depth - block.radius[lane])),
-                    normal,
-                    gap: speed * f64::from(duration) - f64::from(approach.depth),
-                    surface_velocity,
-                    speed,
-                    friction,
-                    restitution: block.restitution[lane].max(own.restitution).into(),
-                    moves: own.moves,
-                }
+                self.hit(obstacle, node, approach, self.radius(node) as f32, state.velocity_of(node), duration)
             })
         })
+    }
+
+    /// Of something that has this radius in m, and this velocity as the observer sees it in m/s, and whose contact is a node's.
+    fn hit(
+        &self,
+        obstacle: usize,
+        node: usize,
+        approach: Approach,
+        radius: f32,
+        velocity: Vector,
+        duration: f32,
+    ) -> Hit {
+        let (own, normal) = (&self.obstacles[obstacle], approach.normal.widened());
+        let (surface_velocity, friction) = self.surface(obstacle, node, approach, duration);
+        let speed = (surface_velocity - velocity).dot(&normal);
+        Hit {
+            node,
+            obstacle,
+            arm: own.arm_to(approach.end + approach.normal * (approach.depth - radius)),
+            normal,
+            gap: speed * f64::from(duration) - f64::from(approach.depth),
+            surface_velocity,
+            speed,
+            friction,
+            restitution: self.blocks[node / MAX_WIDTH].restitution[node % MAX_WIDTH].max(own.restitution).into(),
+            moves: own.moves,
+        }
+    }
+
+    /// The same of a point, which the drift would take to this `place` in m.
+    pub fn hit_at(&self, obstacle: usize, node: usize, place: Vector, velocity: Vector, duration: f32) -> Hit {
+        let end = Triple::<f32>::splat((), (place - self.origin_after_drift).cast());
+        let (distance, normal) = self.obstacles[obstacle].solid.distance((), end);
+        self.hit(obstacle, node, Approach { depth: -distance, normal, end }, 0.0, velocity, duration)
+    }
+
+    /// Of a point from an obstacle at the end of the drift, in m; negative inside.
+    #[inline]
+    pub fn distance(&self, obstacle: usize, place: Vector) -> f64 {
+        let point = Triple::<f32>::splat((), (place - self.origin_after_drift).cast());
+        self.obstacles[obstacle].solid.distance((), point).0.into()
+    }
+
+    /// Whether an obstacle may touch a node, and neither recoils nor gives way.
+    pub fn is_firm(&self, obstacle: usize, node: usize) -> bool {
+        let (own, account) =
+            (&self.obstacles[obstacle], &self.accounts[node / MAX_WIDTH * self.obstacles.len() + obstacle]);
+        !own.recoils() && !own.gives_way && account.admitted[node % MAX_WIDTH] > 0.0
+    }
+
+    /// Of the fastest collider's centre, in m/s.
+    pub fn top_speed(&self, context: &StepContext) -> f64 {
+        self.colliders.iter().map(|&index| context.colliders[index as usize].velocity.norm()).fold(0.0, f64::max)
     }
 
     /// Counts an impulse that was given at a hit as its collider's. It is per kg of the node, in m/s.

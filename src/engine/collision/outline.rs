@@ -31,8 +31,10 @@ pub struct Outline {
     pub face_radius: f64,
     /// Of each node, if the body has bones.
     pub kin: Vec<Option<Kin>>,
-    /// Whether it is a collider's, which never bends and has exactly its stated thickness.
+    /// Whether it is a collider's, which nothing bends and which has exactly its stated thickness.
     pub rigid: bool,
+    /// Whether it is a collider's whose vertices move, so that an edge that is flat may not stay so.
+    pub deforms: bool,
 }
 
 /// The bone that a node starts, or else is part of; and that bone's parent, or for a root itself.
@@ -84,7 +86,7 @@ impl Outline {
         let face_radius = self.face_radius + skin.abs();
         let mut features: [Vec<Feature>; 3] = Default::default();
         features[FACE].extend(self.faces.iter().map(|&face| feature(face, face_radius, false)));
-        let sharp = rims().filter(|rim| !self.rigid || !self.is_flat(rim)).map(|rim| rim[0].0);
+        let sharp = rims().filter(|rim| !self.rigid || self.deforms || !self.is_flat(rim)).map(|rim| rim[0].0);
         features[EDGE].extend(sharp.map(|[a, b]| feature([a, b, b], face_radius, false)));
         features[EDGE].extend(wires.iter().map(|&([a, b], radius)| feature([a, b, b], radius, true)));
 

@@ -200,8 +200,9 @@ impl Patches {
 fn observe_collider(patch: &mut Patch, shapes: &Shapes, origin: Vector) {
     let shape = patch.shape;
     let (leaf, [before, after]) = (&shapes.mesh(shape).leaves[patch.leaf as usize], shapes.poses_of(shape));
-    let is_still = before == after && patch.still_at == Some((*before, origin));
-    patch.still_at = (before == after).then_some((*before, origin));
+    let is_at_rest = before == after && shapes.forms_of(shape).is_none();
+    let is_still = is_at_rest && patch.still_at == Some((*before, origin));
+    patch.still_at = is_at_rest.then_some((*before, origin));
     if is_still {
         return (patch.moved, patch.is_fresh) = (RoughBounds::ORIGIN, true);
     }

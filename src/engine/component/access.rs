@@ -156,6 +156,14 @@ impl Component {
         }
     }
 
+    /// Has the skin that the body at this place in it wears, which is that of the world's body `wearer`, go from the first of these
+    /// vertices to the second during the coming frame.
+    pub fn move_skin(&mut self, body: usize, wearer: u32, vertices: [&[Vector]; 2]) {
+        if self.system.constraints.skin_contacts.plan(body, wearer, vertices) {
+            self.wake();
+        }
+    }
+
     /// Where a pin will be after a frame of `seconds`, or where any other node is heading, in m.
     pub fn heading_for(&self, node: usize, seconds: f64) -> Vector {
         let target = self.system.constraints.pins.target(self.place(node));

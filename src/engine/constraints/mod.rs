@@ -11,6 +11,7 @@ pub mod bending;
 pub mod distance;
 pub mod drag;
 pub mod failure;
+pub mod flesh;
 pub mod grab;
 mod interface;
 pub mod joint;
@@ -18,9 +19,11 @@ pub mod pin;
 pub mod pressure;
 pub mod restitution;
 pub mod skin;
+pub mod skin_contact;
 pub mod slider;
 pub mod solid;
 mod stability;
+pub mod stitch;
 pub mod volume;
 pub mod weave;
 pub mod wheel;
@@ -91,9 +94,12 @@ kinds! {
     pins: pin::Pins,
     weaves: weave::Weaves,
     plates: bending::Plates,
+    stitches: stitch::Stitches,
     links: distance::Links,
     applied: applied::Forces,
     grabs: grab::Grabs,
     wheels: wheel::WheelMotors,
     skin: skin::SkinConstraints,
+    flesh: flesh::FleshContacts,
+    skin_contacts: skin_contact::SkinContacts,
 }

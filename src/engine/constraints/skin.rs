@@ -1,6 +1,8 @@
-//! Keeps the nodes of clothing near their places on a body, and out of it.
+//! Keeps the nodes of clothing near their places on a body, and soft pins near theirs.
 
-use super::{Constraint, Outcome, Site};
+use std::f64::consts::TAU;
+
+use super::{Constraint, Kick, Outcome, Site};
 use crate::engine::collision::Nearby;
 use crate::engine::nodes::{Nodes, narrow};
 use crate::engine::{SolverState, StepContext, Substep, Vector};
@@ -19,9 +21,23 @@ pub struct SkinConstraint {
     /// How far it may stray from its place, and how far it may go behind that, in m.
     pub distance: f64,
     pub backstop: f64,
+    /// Of a critically damped spring that draws it to its place, in Hz; or zero.
+    pub frequency: f64,
 }
 
 impl SkinConstraint {
+    /// Applies its spring, by the backward Euler method.
+    fn draw_in(&self, Kick { nodes, substep, time, context, outcome, .. }: &mut Kick) {
+        let (node, seconds, rate) = (self.node as usize, context.settings.seconds, TAU * self.frequency);
+        let (duration, kick_time) = (f64::from(substep.duration), f64::from(substep.kick_time()));
+        let strayed = nodes.position(node) - self.places[0].lerp(&self.places[1], *time / seconds);
+        let slip = nodes.velocity(node) - (self.places[1] - self.places[0]) / seconds;
+        let damping = rate * (2.0 + rate * duration) * kick_time;
+        let change = -(strayed * (rate * rate * kick_time) + slip * damping) / (1.0 + damping);
+        outcome.work += (nodes.masses[node] * change.dot(&(nodes.velocity(node) + change * 0.5))).max(0.0);
+        nodes.state.set_velocity(node, nodes.state.velocity_of(node) + change);
+    }
+
     /// Puts back a node that has drifted to this position, `progress` of the way through the frame.
     fn hold(&self, position: Vector, progress: f64, state: &mut SolverState, substep: Substep) {
         let strayed = position - self.places[0].lerp(&self.places[1], progress);
@@ -53,6 +69,10 @@ impl Constraint for SkinConstraints {
     fn prepare(&mut self, _: &mut Nodes, _: f64, _: &StepContext, outcome: &mut Outcome) {
         outcome.held = true;
         outcome.driven |= self.0.iter().any(|own| own.places[0] != own.places[1]);
+    }
+
+    fn apply_forces(&mut self, kick: &mut Kick) {
+        self.0.iter().filter(|own| own.frequency > 0.0).for_each(|own| own.draw_in(kick));
     }
 
     fn end_drift(&mut self, nodes: &mut Nodes, _: &mut Nearby, substep: Substep, time: f64, context: &StepContext) {

@@ -25,6 +25,9 @@ const OPPOSED: f64 = 0.7;
 /// A velocity below this, in m/s, may be no more than a tremor within the frame.
 const TREMOR: f64 = 1e-2;
 
+/// So may one below this many times what a kind says that its nodes tremble by from frame to frame.
+const TREMOR_SPEEDS: f64 = 10.0;
+
 /// A thread takes this many components at a time, if there are many.
 const COMPONENTS_IN_A_RUN: usize = 4;
 
@@ -281,6 +284,7 @@ impl<'a> Island<'a> {
             self.components.iter_mut().map(|component| &mut **component)
         {
             system.nearby.tally(&system.nodes.masses, &system.bodies, self.context.colliders, tallies);
+            system.constraints.skin_contacts.tally(&system.nodes, &system.bodies, tallies);
             Tally::total(tallies, self.context.settings.seconds, &warm_start.touches, &mut next_warm_start.touches);
         }
     }
@@ -295,7 +299,7 @@ impl<'a> Island<'a> {
         let mut speed = may_rest.then(|| squares.fold(0.0, f64::max).sqrt());
         // Friction between bodies can leave a node with a slight velocity that takes it nowhere, so it is how far they went that counts.
         let may_tremble = self.contact_solver.is_some() || self.outcome.tremor > 0.0;
-        if may_tremble && speed.is_some_and(|speed| speed < TREMOR) {
+        if may_tremble && speed.is_some_and(|speed| speed < TREMOR.max(TREMOR_SPEEDS * self.outcome.tremor)) {
             let steps = self.components.iter().map(|component| component.system.nodes.longest_step());
             speed = Some((steps.fold(0.0, f64::max) / settings.seconds - self.outcome.tremor).max(0.0));
         }

@@ -95,7 +95,7 @@ impl Simulation {
                 }
             }
         }
-        self.colliders.iter_mut().for_each(|collider| collider.pose = collider.target);
+        self.colliders.iter_mut().for_each(Collider::commit);
         Ok(())
     }
 

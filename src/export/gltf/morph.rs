@@ -1,15 +1,13 @@
-//! Any bodies as a glTF animation, with a morph target for each frame after the first.
+//! Any bodies as meshes that have a morph target for each frame after the first.
 
 use std::io;
-use std::path::Path;
 
 use serde_json::json;
 
-use super::glb::{Animation, Clock, Glb};
+use super::glb::{Animation, Glb};
 use super::materials::Materials;
 use super::primitive::{Counts, Primitives};
-use super::scenery::Scenery;
-use crate::export::Writer;
+use crate::BodyId;
 use crate::export::frame::{Frame, Surface, another_world, refuse_tearing};
 use crate::import::gltf::lists::{FLOAT, Lists, UNSIGNED_INT};
 
@@ -19,17 +17,18 @@ const MOST_TARGETS: usize = 64;
 /// The weights of more could not be numbered in 32 bits.
 const MOST_FRAMES: usize = 65_536;
 
-pub struct MorphFile {
-    glb: Glb,
-    animation: Animation,
-    clock: Clock,
-    /// Of each body, which are the file's first nodes and meshes: its surfaces.
+pub struct Morphs {
+    /// A body that is written otherwise.
+    left_out: Option<BodyId>,
+    /// Of each other body: its surfaces. Their nodes and their meshes follow one another in the file, from these.
     meshes: Vec<Vec<Primitives>>,
-    scenery: Scenery,
+    first_node: usize,
+    first_mesh: usize,
     /// How many links were drawn as lines at the start, and whether one has broken since.
     lines: usize,
     snapped: bool,
-    /// The world's first and last that it has.
+    /// How many frames it has, and the world's numbers for the first and the last.
+    count: usize,
     frames: [u64; 2],
 }
 
@@ -37,64 +36,42 @@ fn count_lines(frame: Frame) -> usize {
     frame.lines().iter().map(Vec::len).sum()
 }
 
-impl MorphFile {
-    pub fn create(path: &Path, frame: Frame) -> io::Result<Self> {
+impl Morphs {
+    pub fn create(glb: &mut Glb, frame: Frame, left_out: Option<BodyId>) -> io::Result<Self> {
         frame.bodies().try_for_each(refuse_tearing)?;
-        let (mut glb, mut materials, mut meshes) = (Glb::create(path)?, Materials::default(), Vec::new());
-        for (body, lines) in frame.bodies().zip(frame.lines()) {
-            let add = |surface| Primitives::new(&mut glb, &mut materials, &surface, &lines, body.name());
+        let (first_node, first_mesh) = (glb.list("nodes").len(), glb.list("meshes").len());
+        let (mut materials, mut meshes) = (Materials::default(), Vec::new());
+        for (body, lines) in frame.bodies().zip(frame.lines()).filter(|(body, _)| Some(body.id()) != left_out) {
+            let add = |surface| Primitives::new(glb, &mut materials, &surface, &lines, body.name());
             meshes.push(Surface::of_body(body).into_iter().map(add).collect::<io::Result<_>>()?);
             let mesh = glb.add("meshes", json!({ "name": body.name() }));
             glb.add_root(json!({ "name": body.name(), "mesh": mesh }));
         }
-        Ok(Self {
-            glb,
-            animation: Animation::named_after(path),
-            clock: Clock::beside(path)?,
-            meshes,
-            scenery: Scenery::default(),
-            lines: count_lines(frame),
-            snapped: false,
-            frames: [0; 2],
-        })
+        let lines = count_lines(frame);
+        Ok(Self { left_out, meshes, first_node, first_mesh, lines, snapped: false, count: 0, frames: [0; 2] })
     }
 
-    /// Each key has one target whole and no other. Written out, that would be as large as their square.
-    fn add_weights(&mut self) -> io::Result<usize> {
-        let targets = self.clock.count - 1;
-        let mut places = (0..targets).map(|target| ((target + 1) * targets + target) as u32);
-        let places = self.glb.view(|buffer| places.try_for_each(|place| buffer.add(&place.to_le_bytes())))?;
-        let ones = self.glb.view(|buffer| buffer.add_floats(std::iter::repeat_n(1.0, targets)))?;
-        let sparse = json!({ "count": targets, "indices": { "bufferView": places, "componentType": UNSIGNED_INT }, "values": { "bufferView": ones } });
-        Ok(self.glb.add(
-            "accessors",
-            json!({ "componentType": FLOAT, "count": (targets + 1) * targets, "type": "SCALAR", "sparse": sparse }),
-        ))
-    }
-}
-
-impl Writer for MorphFile {
-    fn record(&mut self, frame: Frame) -> io::Result<()> {
-        let time = self.clock.tick(frame.world.time())?;
-        self.scenery.record(&mut self.glb, frame, time)?;
-        self.frames = [if self.clock.count == 1 { frame.world.frame() } else { self.frames[0] }, frame.world.frame()];
-        if self.clock.count == 1 {
+    pub fn record(&mut self, glb: &mut Glb, frame: Frame) -> io::Result<()> {
+        self.count += 1;
+        self.frames = [if self.count == 1 { frame.world.frame() } else { self.frames[0] }, frame.world.frame()];
+        if self.count == 1 || self.meshes.is_empty() && self.left_out.is_some() {
             return Ok(());
-        } else if self.clock.count > MOST_FRAMES {
+        } else if self.count > MOST_FRAMES {
             return Err(io::Error::other(format!("a .glb holds {MOST_FRAMES} frames; write fewer with --every")));
         }
         self.snapped = self.snapped || frame.world.stats().broken_links > 0 && count_lines(frame) < self.lines;
-        (frame.bodies().count() == self.meshes.len()).then_some(()).ok_or_else(another_world)?;
-        for (body, mesh) in frame.bodies().zip(&mut self.meshes) {
+        let bodies = || frame.bodies().filter(|body| Some(body.id()) != self.left_out);
+        (bodies().count() == self.meshes.len()).then_some(()).ok_or_else(another_world)?;
+        for (body, mesh) in bodies().zip(&mut self.meshes) {
             let surfaces = Surface::of_body(body);
             (surfaces.len() == mesh.len()).then_some(()).ok_or_else(another_world)?;
-            mesh.iter_mut().zip(&surfaces).try_for_each(|(own, surface)| own.add_target(&mut self.glb, surface))?;
+            mesh.iter_mut().zip(&surfaces).try_for_each(|(own, surface)| own.add_target(glb, surface))?;
         }
         Ok(())
     }
 
-    fn warnings(&self) -> Vec<String> {
-        let targets = if self.meshes.is_empty() { 0 } else { self.clock.count.saturating_sub(1) };
+    pub fn warnings(&self) -> Vec<String> {
+        let targets = if self.meshes.is_empty() { 0 } else { self.count.saturating_sub(1) };
         let every = self.frames[1].saturating_sub(self.frames[0]).div_ceil(MOST_TARGETS as u64);
         let many = (targets > MOST_TARGETS).then(|| {
             format!("it has {targets} morph targets, and some engines stop at {MOST_TARGETS}; thin them with --every {every}")
@@ -104,20 +81,36 @@ impl Writer for MorphFile {
             .collect()
     }
 
-    fn finish(mut self: Box<Self>) -> io::Result<()> {
-        if self.clock.count > 1 && !self.meshes.is_empty() {
-            let sampler = json!({ "input": self.clock.write(&mut self.glb)?, "output": self.add_weights()? });
-            self.animation.add_shared(0..self.meshes.len(), "weights", sampler);
+    pub fn is_animated(&self) -> bool {
+        self.count > 1 && !self.meshes.is_empty()
+    }
+
+    /// Has each key show one target whole and no other. Written out, that would be as large as their square. `times` is the
+    /// accessor of the keys'.
+    pub fn animate(&self, glb: &mut Glb, animation: &mut Animation, times: usize) -> io::Result<()> {
+        if !self.is_animated() {
+            return Ok(());
         }
-        let Self { mut glb, mut animation, meshes, scenery, .. } = *self;
-        scenery.finish(&mut glb, &mut animation)?;
-        animation.finish(&mut glb);
-        let mut counts = Counts::of(&mut glb);
-        for (index, surfaces) in meshes.into_iter().enumerate() {
-            let finished = surfaces.into_iter().map(|surface| surface.finish(&mut glb, &mut counts));
+        let targets = self.count - 1;
+        let mut places = (0..targets).map(|target| ((target + 1) * targets + target) as u32);
+        let places = glb.view(|buffer| places.try_for_each(|place| buffer.add(&place.to_le_bytes())))?;
+        let ones = glb.view(|buffer| buffer.add_floats(std::iter::repeat_n(1.0, targets)))?;
+        let sparse = json!({ "count": targets, "indices": { "bufferView": places, "componentType": UNSIGNED_INT }, "values": { "bufferView": ones } });
+        let weights =
+            json!({ "componentType": FLOAT, "count": (targets + 1) * targets, "type": "SCALAR", "sparse": sparse });
+        let sampler = json!({ "input": times, "output": glb.add("accessors", weights) });
+        animation.add_shared(self.first_node..self.first_node + self.meshes.len(), "weights", sampler);
+        Ok(())
+    }
+
+    /// No view or accessor may be added to the file after this.
+    pub fn finish(self, glb: &mut Glb) -> io::Result<()> {
+        let mut counts = Counts::of(glb);
+        for (surfaces, mesh) in self.meshes.into_iter().zip(self.first_mesh..) {
+            let finished = surfaces.into_iter().map(|surface| surface.finish(glb, &mut counts));
             let primitives = finished.collect::<io::Result<Vec<_>>>()?.concat();
-            glb.list("meshes")[index]["primitives"] = primitives.into();
+            glb.list("meshes")[mesh]["primitives"] = primitives.into();
         }
-        glb.finish()
+        Ok(())
     }
 }

@@ -20,6 +20,8 @@ pub struct Scenery {
     materials: Materials,
     props: Vec<Prop>,
     clouds: Vec<Showing>,
+    /// The names of the props whose vertices move.
+    deforming: Vec<String>,
     /// Of each frame since the first, in s.
     times: Vec<f32>,
 }
@@ -57,6 +59,7 @@ impl Scenery {
     /// Returns its place among the props.
     fn add_prop(&mut self, glb: &mut Glb, collider: Collider) -> io::Result<usize> {
         let (name, pose, now) = (name_of(collider), collider.pose(), self.times.len());
+        self.deforming.extend(collider.deforms().then(|| name.to_string()));
         let primitives = Primitives::new(glb, &mut self.materials, &Surface::of_collider(collider), &[], "colliders")?;
         let mesh = glb.add("meshes", json!({ "name": name, "primitives": primitives.without_targets() }));
         let node = json!({ "name": name, "mesh": mesh, "translation": pose.translation.vector, "rotation": pose.rotation.coords });
@@ -82,6 +85,12 @@ impl Scenery {
             glb.add("meshes", json!({ "name": name, "primitives": [{ "mode": POINTS, "attributes": attributes }] }));
         self.clouds.push(Showing { node: glb.add_root(json!({ "name": name, "mesh": mesh })), frames: now..now + 1 });
         Ok(())
+    }
+
+    pub fn warnings(&self) -> Vec<String> {
+        let warning =
+            |name| format!("collider `{name}` is written in its first shape; .obj and .vtu have it as it deforms");
+        self.deforming.iter().map(warning).collect()
     }
 
     pub fn finish(&self, glb: &mut Glb, animation: &mut Animation) -> io::Result<()> {

@@ -24,7 +24,7 @@ fn total(counts: impl IntoIterator<Item = u64>) -> u64 {
     counts.into_iter().fold(0, u64::saturating_add)
 }
 
-pub fn check(root: &Root, Hierarchy { nodes, order }: &Hierarchy) -> Checked {
+pub fn check(root: &Root, Hierarchy { nodes, order, .. }: &Hierarchy) -> Checked {
     let mut depths = vec![0; nodes.len()];
     for &node in order {
         depths[node] = 1 + nodes[node].parent.map_or(0, |parent| depths[parent]);
@@ -54,19 +54,19 @@ fn items(root: &Root) -> u64 {
     let meshes: Vec<(u64, u64)> = (root.meshes.iter())
         .map(|mesh| (mesh.primitives.len() as u64, total(mesh.primitives.iter().map(of_primitive))))
         .collect();
-    let morphs = |node: &schema::Node| {
+    let morphs = |node: &schema::Node, are_animated: bool| {
         let Some(mesh) = node.mesh.and_then(|mesh| root.meshes.get(mesh)) else { return 0 };
-        let targets = mesh.primitives.iter().flat_map(|own| own.morphs(node.morph_weights(mesh)));
-        total(targets.map(|(accessor, _)| count(&accessor)))
+        let targets = mesh.primitives.iter().flat_map(|own| own.morphs(node.morph_weights(mesh), are_animated));
+        total(targets.map(|target| count(&target.moves)))
     };
-    let shown = root.nodes.iter().filter_map(|node| {
+    let shown = root.nodes.iter().zip(root.morphing()).filter_map(|(node, is_morphing)| {
         let (&(pieces, items), skin) = (meshes.get(node.mesh?)?, node.skin.and_then(|skin| root.skins.get(skin)));
         let joints = skin
             .map_or(0, |skin| skin.inverse_bind_matrices.iter().map(count).fold(skin.joints.len() as u64, u64::max));
         let each = total([PIECE, node.name.len() as u64, joints.saturating_mul(JOINT)]);
         let instances =
             INSTANCING.iter().filter_map(|name| node.instancing(name)).map(|own| count(&own)).fold(1, u64::max);
-        Some(total([items, morphs(node), each.saturating_mul(pieces.max(1))]).saturating_mul(instances))
+        Some(total([items, morphs(node, is_morphing), each.saturating_mul(pieces.max(1))]).saturating_mul(instances))
     });
     let samplers =
         root.animations.iter().flat_map(|clip| clip.channels.iter().filter_map(|own| clip.samplers.get(own.sampler)));

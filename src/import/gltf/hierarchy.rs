@@ -9,8 +9,9 @@ use crate::geometry::Placement;
 #[derive(Debug)]
 pub struct Hierarchy {
     pub nodes: Vec<Node>,
-    /// Every node, after its parent.
+    /// Every node, depth first, and each one's place in that.
     pub order: Vec<usize>,
+    ranks: Vec<usize>,
 }
 
 #[derive(Debug)]
@@ -19,7 +20,7 @@ pub struct Node {
     pub name: String,
     pub parent: Option<usize>,
     pub local: Placement,
-    /// Whether a skin lists it.
+    /// Whether a skin lists it, or it is a spring bone.
     pub is_joint: bool,
 }
 
@@ -59,7 +60,9 @@ impl Hierarchy {
                 schema::item(&root.nodes, joint, "node").map(|_| nodes[joint].is_joint = true)
             })
         })?;
-        Ok(Self { nodes, order })
+        let mut ranks = vec![0; nodes.len()];
+        order.iter().enumerate().for_each(|(rank, &node)| ranks[node] = rank);
+        Ok(Self { nodes, order, ranks })
     }
 
     /// Of each node, relative to its parent, when no animation plays.
@@ -75,6 +78,18 @@ impl Hierarchy {
             globals[node] = fixed(node).unwrap_or_else(|| parent * locals[node].matrix());
         }
         globals
+    }
+
+    /// The node itself, and then all that is under it, depth first.
+    pub fn subtree(&self, node: usize) -> impl Iterator<Item = usize> {
+        let rank = self.ranks[node];
+        let is_under = move |&other: &usize| self.nodes[other].parent.is_some_and(|parent| self.ranks[parent] >= rank);
+        std::iter::once(node).chain(self.order[rank + 1..].iter().copied().take_while(is_under))
+    }
+
+    /// The highest joint that is, or carries, a node.
+    pub fn top_joint(&self, node: usize) -> Option<usize> {
+        self.lineage(node).filter(|&above| self.nodes[above].is_joint).last()
     }
 
     /// The node itself, its parent, and so on up.

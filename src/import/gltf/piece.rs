@@ -1,11 +1,13 @@
 //! A primitive of a mesh, and how its vertices follow the nodes.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use nalgebra::Matrix4;
+use serde::{Deserialize, Serialize};
 
 use super::accessor::Reader;
-use super::schema::{LARGEST, Primitive, item};
+use super::schema::{LARGEST, MorphTarget, Primitive, item};
 use crate::appearance::{Appearance, Library, Rgba, srgb};
 use crate::error::{Checked, Fault};
 use crate::geometry::{Mesh, Vector};
@@ -34,10 +36,34 @@ pub struct Piece {
     pub appearance: Appearance,
     /// Of each vertex, in sRGB; or empty.
     pub paint: Vec<[f64; 3]>,
+    /// Those of one number a vertex that the file's author added, such as `_PIN`.
+    pub attributes: BTreeMap<String, Vec<f64>>,
+    /// Empty unless an animation changes their weights.
+    pub morphs: Vec<Morph>,
 }
 
-/// Which of the scene's pieces one is.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+/// A morph target.
+#[derive(Clone, Debug)]
+pub struct Morph {
+    /// Among its mesh's.
+    pub index: usize,
+    /// What it has in the piece's own vertices.
+    pub weight: f64,
+    /// The vertices that it moves, and how far at a weight of 1.
+    pub moves: Vec<(u32, Vector)>,
+}
+
+impl Morph {
+    /// Moves vertices from where its own weight has them, to where one of these does. With none for it, they stay.
+    pub fn apply(&self, weights: &[f64], vertices: &mut [Vector]) {
+        if let Some(change) = weights.get(self.index).map(|weight| weight - self.weight).filter(|&own| own != 0.0) {
+            self.moves.iter().for_each(|&(vertex, movement)| vertices[vertex as usize] += movement * change);
+        }
+    }
+}
+
+/// Which of the scene's pieces one is. This is part of the snapshot format.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Place {
     pub node: usize,
     pub instance: usize,
@@ -49,6 +75,7 @@ pub struct Place {
 pub struct Setting<'a> {
     pub library: &'a Arc<Library>,
     pub morph_weights: &'a [f64],
+    pub is_morphing: bool,
     /// How many its skin has, if it has one.
     pub joints: Option<usize>,
 }
@@ -57,7 +84,8 @@ impl Piece {
     /// It has no place or anchors yet.
     pub(super) fn read(reader: Reader, primitive: &Primitive, setting: Setting) -> Checked<Self> {
         let Some(&positions) = primitive.attributes.get("POSITION") else { return Ok(Self::default()) };
-        let vertices = morphed(reader, positions, primitive.morphs(setting.morph_weights))?;
+        let mut vertices: Vec<Vector> = reader.read::<3>(positions)?.into_iter().map(Vector::from).collect();
+        let morphs = morph(reader, primitive, setting, &mut vertices)?;
         let count = vertices.len();
         let corners = corners(reader, primitive, count)?;
         let mode = primitive.mode.unwrap_or(TRIANGLES);
@@ -78,6 +106,8 @@ impl Piece {
             weights: setting.joints.map_or(Ok(Vec::new()), |joints| weights(reader, primitive, count, joints))?,
             appearance,
             paint: colors.into_iter().map(srgb::from_rgba).collect(),
+            attributes: own_attributes(reader, primitive, count),
+            morphs,
             ..Self::default()
         })
     }
@@ -92,12 +122,19 @@ impl Piece {
 
     /// Where its vertices are when the nodes have these transforms.
     pub fn vertices(&self, globals: &[Matrix4<f64>]) -> Vec<Vector> {
+        self.morphed_vertices(globals, &[])
+    }
+
+    /// The same, when each node's morph targets also have these weights.
+    pub fn morphed_vertices(&self, globals: &[Matrix4<f64>], weights: &[Vec<f64>]) -> Vec<Vector> {
+        let (mut vertices, weights) = (self.mesh.vertices.clone(), weights.get(self.place.node));
+        self.morphs.iter().for_each(|morph| morph.apply(weights.map_or(&[], Vec::as_slice), &mut vertices));
         let moves: Vec<Matrix4<f64>> = self.anchors.iter().map(|(node, into)| globals[*node] * into).collect();
-        let moved = |(index, vertex): (usize, &Vector)| {
+        for (index, vertex) in vertices.iter_mut().enumerate() {
             let shares = self.weights(index).iter();
-            shares.map(|&(anchor, weight)| (moves[anchor as usize] * vertex.push(1.0)).xyz() * weight).sum()
-        };
-        self.mesh.vertices.iter().enumerate().map(moved).collect()
+            *vertex = shares.map(|&(anchor, weight)| (moves[anchor as usize] * vertex.push(1.0)).xyz() * weight).sum();
+        }
+        vertices
     }
 
     /// Winds its triangles the other way if these transforms mirror it, so that they still face outward.
@@ -115,20 +152,29 @@ fn of_corners<T: Copy>(triangles: &[[u32; 3]], of_vertices: &[T]) -> Vec<[T; 3]>
     triangles.iter().map(|triangle| triangle.map(|corner| of_vertices[corner as usize])).collect()
 }
 
-/// Both `positions` and each of the `morphs` are accessors.
-fn morphed(reader: Reader, positions: usize, morphs: impl Iterator<Item = (usize, f64)>) -> Checked<Vec<Vector>> {
-    let mut vertices: Vec<Vector> = reader.read::<3>(positions)?.into_iter().map(Vector::from).collect();
-    for (target, weight) in morphs {
-        let moves = reader.read::<3>(target)?;
+/// Gives the vertices their morph targets' default weights, and returns the targets if those are animated.
+fn morph(reader: Reader, primitive: &Primitive, setting: Setting, vertices: &mut [Vector]) -> Checked<Vec<Morph>> {
+    let mut morphs = Vec::new();
+    for MorphTarget { index, moves, weight } in primitive.morphs(setting.morph_weights, setting.is_morphing) {
+        let moves = reader.read::<3>(moves)?;
         if moves.len() != vertices.len() || weight.abs() > LARGEST {
             return Err(Fault::new(
                 "targets",
                 "one does not have an item for each vertex, or has a weight beyond ±1e9",
             ));
         }
-        vertices.iter_mut().zip(moves).for_each(|(vertex, own)| *vertex += Vector::from(own) * weight);
+        let moves = (0..).zip(moves.into_iter().map(Vector::from)).filter(|own| own.1 != Vector::zeros()).collect();
+        let morph = Morph { index, weight, moves };
+        morph.moves.iter().for_each(|&(vertex, movement)| vertices[vertex as usize] += movement * weight);
+        morphs.extend(setting.is_morphing.then_some(morph));
     }
-    Ok(vertices)
+    Ok(morphs)
+}
+
+/// glTF has their names start with an underscore. Those of any other type than one number are of no use here.
+fn own_attributes(reader: Reader, primitive: &Primitive, count: usize) -> BTreeMap<String, Vec<f64>> {
+    let read = |name: &String| Some((name.clone(), attribute::<1>(reader, primitive, name, count).ok()??.concat()));
+    primitive.attributes.keys().filter(|name| name.starts_with('_')).filter_map(read).collect()
 }
 
 /// Of each vertex, in each set.

@@ -16,15 +16,19 @@ use crate::geometry::{Placement, Turn};
 pub fn pieces(reader: Reader, hierarchy: &Hierarchy, library: &Arc<Library>) -> Checked<Vec<Piece>> {
     let (root, shown) = (reader.root, shown(reader.root, hierarchy)?);
     let globals = hierarchy.globals(&hierarchy.locals(), |_| None);
-    let mut pieces = Vec::new();
+    let (mut pieces, morphing) = (Vec::new(), root.morphing());
     for &index in hierarchy.order.iter().filter(|&&index| shown[index]) {
         let node = &root.nodes[index];
         let Some(mesh_index) = node.mesh else { continue };
         let here = |fault: Fault| fault.under(&format!("nodes[{index}]"));
         let mesh = item(&root.meshes, mesh_index, "mesh").map_err(here)?;
         let joints = anchors(reader, index).map_err(here)?;
-        let setting =
-            Setting { library, morph_weights: node.morph_weights(mesh), joints: node.skin.map(|_| joints.len()) };
+        let setting = Setting {
+            library,
+            morph_weights: node.morph_weights(mesh),
+            is_morphing: morphing[index],
+            joints: node.skin.map(|_| joints.len()),
+        };
         let key = format!("meshes[{mesh_index}].primitives");
         let parts = try_each(&key, &mesh.primitives, |primitive| Piece::read(reader, primitive, setting))?;
         let instances = instances(reader, node).map_err(here)?;

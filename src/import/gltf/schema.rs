@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use nalgebra::{Matrix4, Quaternion};
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::error::{Checked, Fault};
@@ -98,7 +98,7 @@ objects! {
     Run { buffer_view: usize, #[serde(default)] byte_offset: usize, component_type: Option<u32> }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "UPPERCASE")]
 pub enum Interpolation {
     #[default]
@@ -118,12 +118,34 @@ pub fn item<'a, T>(list: &'a [T], index: usize, noun: &str) -> Checked<&'a T> {
     list.get(index).ok_or_else(|| Fault::new("", format!("refers to {noun} {index}, but the file has {}", list.len())))
 }
 
-impl Primitive {
-    /// The accessor of the moves of each morph target that has a weight, with that.
-    pub fn morphs(&self, weights: &[f64]) -> impl Iterator<Item = (usize, f64)> {
-        let weighted = self.targets.iter().zip(weights).filter(|&(_, &weight)| weight != 0.0);
-        weighted.filter_map(|(target, &weight)| Some((*target.get("POSITION")?, weight)))
+impl Root {
+    /// Of each node: whether an animation changes the weights of its morph targets.
+    pub fn morphing(&self) -> Vec<bool> {
+        let mut morphing = vec![false; self.nodes.len()];
+        let targets = self.animations.iter().flat_map(|clip| &clip.channels).map(|channel| &channel.target);
+        for node in targets.filter(|target| target.path == "weights").filter_map(|target| target.node) {
+            morphing.get_mut(node).into_iter().for_each(|own| *own = true);
+        }
+        morphing
     }
+}
+
+impl Primitive {
+    /// The morph targets that have a weight; or if those are animated, all that move vertices.
+    pub fn morphs(&self, weights: &[f64], are_animated: bool) -> impl Iterator<Item = MorphTarget> {
+        self.targets.iter().enumerate().filter_map(move |(index, target)| {
+            let (moves, weight) = (*target.get("POSITION")?, weights.get(index).copied().unwrap_or(0.0));
+            (are_animated || weight != 0.0).then_some(MorphTarget { index, moves, weight })
+        })
+    }
+}
+
+pub struct MorphTarget {
+    pub index: usize,
+    /// An accessor.
+    pub moves: usize,
+    /// When no animation plays.
+    pub weight: f64,
 }
 
 impl Node {

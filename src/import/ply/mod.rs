@@ -25,6 +25,8 @@ struct Places {
     corner_uvs: Option<usize>,
     texture: Option<usize>,
     ends: Option<Vec<usize>>,
+    /// Of a vertex: all else that it has, but for its normal.
+    others: Vec<usize>,
 }
 
 /// What a face has besides its corners.
@@ -42,6 +44,8 @@ struct Reader {
     /// Of each vertex, or empty. Colours are sRGB with an opacity.
     colors: Vec<[f64; 4]>,
     uvs: Vec<Uv>,
+    /// For each of a vertex's other properties, the value at each.
+    others: Vec<Vec<f64>>,
     polygons: Vec<Vec<u32>>,
     finishes: Vec<Finish>,
 }
@@ -60,6 +64,8 @@ pub fn parse(bytes: &[u8], folder: &Location) -> Checked<Model> {
             let read = data.item(element, &mut values).and_then(|()| reader.add(element, &places, &values));
             read.map_err(|cause| Fault::new(format!("{} {index}", element.name), cause))?;
         }
+        let names = places.others.iter().map(|&place| element.properties[place].name.clone());
+        reader.model.attributes.extend(names.zip(reader.others.drain(..)));
     }
     if data.has_more() {
         reader.model.warnings.push("it has more data than its header lists, which is left out".to_owned());
@@ -83,7 +89,8 @@ fn in_ascii(bytes: &[u8]) -> Checked<Cow<'_, [u8]>> {
 impl Places {
     fn in_element(element: &Element) -> Self {
         let each = |names: &[&[&str]]| names.iter().map(|names| element.place(names)).collect();
-        Self {
+        let mut places = Self {
+            others: Vec::new(),
             point: each(&[&["x"], &["y"], &["z"]]),
             uv: each(&[&["s", "u", "texture_u"], &["t", "v", "texture_v"]]),
             color: each(&[
@@ -96,7 +103,12 @@ impl Places {
             corner_uvs: element.place(&["texcoord"]),
             texture: element.place(&["texnumber"]),
             ends: each(&[&["vertex1"], &["vertex2"]]),
-        }
+        };
+        let known = Vec::from_iter([&places.point, &places.uv, &places.color].into_iter().flatten().flatten().copied());
+        let is_normal = |place: usize| ["nx", "ny", "nz"].contains(&&*element.properties[place].name);
+        places.others =
+            (0..element.properties.len()).filter(|&place| !known.contains(&place) && !is_normal(place)).collect();
+        places
     }
 }
 
@@ -125,6 +137,8 @@ impl Reader {
                 let point = places.point.as_ref().ok_or("has no `x`, `y` and `z`")?;
                 self.model.mesh.vertices.push(Vector::from_fn(|axis, _| value(point[axis])));
                 self.colors.extend(color);
+                self.others.resize(places.others.len(), Vec::new());
+                self.others.iter_mut().zip(&places.others).for_each(|(values, &place)| values.push(share(place)));
                 self.uvs.extend(places.uv.as_ref().map(|places| uv(value(places[0]), value(places[1]))));
             }
             "face" => {
@@ -155,7 +169,7 @@ impl Reader {
     }
 
     fn finish(self, textures: &[Location]) -> Checked<Model> {
-        let Self { mut model, colors, uvs, polygons, finishes } = self;
+        let Self { mut model, colors, uvs, polygons, finishes, .. } = self;
         let count = model.mesh.vertices.len();
         let strays = |corners: &[u32]| corners.iter().any(|&corner| corner as usize >= count);
         let face = polygons.iter().position(|face| strays(face)).map(|face| format!("face {face}"));

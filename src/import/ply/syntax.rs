@@ -6,7 +6,7 @@ use crate::import::scalar::{ByteOrder, Class, Scalar};
 use crate::rig::encoding;
 
 pub struct Property {
-    name: String,
+    pub name: String,
     /// For a list, that of its length.
     length: Option<Scalar>,
     kind: Scalar,

@@ -5,8 +5,8 @@ use nalgebra::Matrix4;
 use super::flesh::{Flesh, Patch};
 use super::humanoid::{Humanoid, Role};
 use crate::error::{Checked, Fault};
-use crate::geometry::Vector;
-use crate::import::gltf::Gltf;
+use crate::geometry::{Vector, Winding, rotation};
+use crate::import::gltf::{Gltf, Piece};
 
 /// As shares of the character's size: a limb that reaches less far than the first rides along, and
 /// no bone is shorter than the second.
@@ -15,8 +15,15 @@ const SMALL: (f64, f64) = (0.07, 0.025);
 /// A joint with less than this share of the surface only has stray weights.
 const STRAY: f64 = 5e-4;
 
+/// A skeleton is a figure of its own if it has this many joints, and this share of the mean skeleton's surface.
+const FEWEST_JOINTS: usize = 6;
+const SMALLEST_FIGURE: f64 = 0.4;
+
 /// No bone has less than this share of the mass, since a light one takes many substeps.
 const LIGHTEST: f64 = 0.005;
+
+/// The volume is sampled on a grid, which is turned by these degrees so that flat sides do not lie along it.
+const ASKEW: [f64; 3] = [11.0, 23.0, 7.0];
 
 /// A mesh's volume is believed if it is within these multiples of its capsules'.
 const PLAUSIBLE_VOLUME: std::ops::Range<f64> = 0.3..1.5;
@@ -33,7 +40,7 @@ const THINNEST: f64 = 0.2;
 /// A heel is this share of the foot's length behind the ankle.
 const HEEL: f64 = 0.5;
 
-/// A character as it stands when no animation plays.
+/// A character as it stands in its bind pose.
 pub struct Anatomy<'a> {
     pub gltf: &'a Gltf,
     pub flesh: Flesh,
@@ -66,8 +73,8 @@ pub struct Capsule {
 }
 
 impl<'a> Anatomy<'a> {
-    pub fn new(gltf: &'a Gltf, globals: &[Matrix4<f64>]) -> Checked<Self> {
-        let flesh = Flesh::of(gltf, globals);
+    pub fn new(gltf: &'a Gltf, pieces: &[&Piece], globals: &[Matrix4<f64>]) -> Checked<Self> {
+        let flesh = Flesh::of(gltf, pieces, globals);
         let mut areas: Vec<f64> = flesh.patches.iter().map(Patch::area).collect();
         for &node in gltf.hierarchy.order.iter().rev() {
             gltf.hierarchy.nodes[node].parent.into_iter().for_each(|parent| areas[parent] += areas[node]);
@@ -86,7 +93,35 @@ impl<'a> Anatomy<'a> {
         anatomy.root =
             root.filter(|_| sound).ok_or_else(|| Fault::new("", "its skin has no area, or is over 1e9 m across"))?;
         anatomy.mirrored = globals[anatomy.root].determinant() < 0.0;
+        anatomy.check_is_one()?;
         Ok(anatomy)
+    }
+
+    /// Refuses a file that has several figures, each on a skeleton of its own.
+    fn check_is_one(&self) -> Checked {
+        let hierarchy = &self.gltf.hierarchy;
+        let tops =
+            Vec::from_iter(self.joints.iter().copied().filter(|&joint| hierarchy.top_joint(joint) == Some(joint)));
+        let total: f64 = tops.iter().map(|&top| self.areas[top]).sum();
+        let is_figure = |&&top: &&usize| {
+            let joints = hierarchy.subtree(top).filter(|&node| self.areas[node] > 0.0).count();
+            joints >= FEWEST_JOINTS && self.areas[top] > SMALLEST_FIGURE * total / tops.len() as f64
+        };
+        let names =
+            Vec::from_iter(tops.iter().filter(is_figure).map(|&top| format!("`{}`", hierarchy.nodes[top].name)));
+        if names.len() > 1 {
+            let (count, names) = (names.len(), names.join(", "));
+            let cause = format!(
+                "it holds {count} characters, whose top joints are {names}; make a body of each, with one of those as its `part`"
+            );
+            return Err(Fault::new("", cause));
+        }
+        Ok(())
+    }
+
+    /// The height of its lowest point along a direction, in m.
+    pub fn floor(&self, up: Vector) -> f64 {
+        self.flesh.bounds.center().dot(&up) - 0.5 * self.flesh.bounds.size().dot(&up.abs())
     }
 
     /// The joints that have flesh of their own. Parents come first.
@@ -116,7 +151,7 @@ impl<'a> Anatomy<'a> {
     }
 
     /// The joints that become bones, with the root first and each after its parent.
-    fn choose(&self, roles: &[Role]) -> Vec<usize> {
+    fn choose(&self, roles: &[Role], riding: &[usize]) -> Vec<usize> {
         let (fleshed, mut chosen) = (self.fleshed().collect::<Vec<_>>(), vec![self.root]);
         for &node in self.joints.iter().filter(|&&node| node != self.root) {
             let parent = self.carrier(node, &chosen).map_or(self.root, |index| chosen[index]);
@@ -132,7 +167,7 @@ impl<'a> Anatomy<'a> {
             let continues =
                 (self.places[node] - self.places[parent]).norm() < self.shortest_bone() && parent != self.root;
             if roles.iter().any(|role| role.node == node)
-                || fleshed.contains(&node) && !in_human && !continues && large()
+                || fleshed.contains(&node) && !riding.contains(&node) && !in_human && !continues && large()
             {
                 chosen.push(node);
             }
@@ -145,9 +180,10 @@ impl<'a> Anatomy<'a> {
         self.gltf.hierarchy.lineage(node).find_map(|above| chosen.iter().position(|&other| other == above))
     }
 
-    pub fn capsules(&self, humanoid: Option<&Humanoid>) -> Vec<Capsule> {
+    /// The `riding` joints become no bones, unless they are a human's or the root.
+    pub fn capsules(&self, humanoid: Option<&Humanoid>, riding: &[usize]) -> Vec<Capsule> {
         let roles = humanoid.map_or(&[][..], |humanoid| &humanoid.roles);
-        let chosen = self.choose(roles);
+        let chosen = self.choose(roles, riding);
         let parent_of = |node: usize| {
             self.gltf.hierarchy.nodes[node].parent.and_then(|above| self.carrier(above, &chosen)).unwrap_or(0)
         };
@@ -177,9 +213,12 @@ impl<'a> Anatomy<'a> {
 
     /// Keeps the capsules within the character, and gives them its volume.
     fn trim(&self, capsules: &mut [Capsule], up: Vector) {
-        let floor = self.flesh.bounds.center().dot(&up) - 0.5 * self.flesh.bounds.size().dot(&up.abs());
+        let floor = self.floor(up);
         let estimate: f64 = capsules.iter().map(|capsule| capsule.volume).sum();
-        let whole = Some(self.flesh.volume)
+        // Its pieces may overlap, and may have holes.
+        let mut askew = self.flesh.surface.clone();
+        askew.vertices.iter_mut().for_each(|vertex| *vertex = rotation(ASKEW) * *vertex);
+        let whole = Some(Winding::of(&askew).volume())
             .filter(|volume| PLAUSIBLE_VOLUME.contains(&(volume / estimate)))
             .unwrap_or(estimate);
         let total: f64 = capsules.iter().map(|capsule| capsule.volume.max(LIGHTEST * estimate)).sum();

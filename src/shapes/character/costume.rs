@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use nalgebra::Matrix4;
+use nalgebra::{Matrix4, Similarity3};
 use serde::{Deserialize, Serialize};
 
 use crate::geometry::{Placement, Pose, Turn};
-use crate::import::gltf::{Clip, Gltf};
+use crate::import::gltf::{Clip, Gltf, Piece, Place};
+use crate::shapes::armature::{Joint, SpringBone};
 use crate::shapes::skeleton::Key;
 
 /// A clip is followed through this many poses a second, or through this many in all if that is fewer.
@@ -25,6 +26,13 @@ pub struct Fitting {
     pub mounts: Vec<Mount>,
     /// Of each node, as it started. Those that are not mounted keep them.
     pub locals: Vec<Placement>,
+    /// From the file's space to the world, as the body was placed. Without it, clips are followed by the bones alone.
+    pub placement: Option<Similarity3<f64>>,
+    /// The one that its muscles follow at first.
+    pub clip: Option<usize>,
+    /// The pieces that are no part of it, in order.
+    pub hidden: Vec<Place>,
+    pub springs: Vec<SpringBone>,
 }
 
 /// Fixes a node to a bone.
@@ -39,8 +47,11 @@ pub struct Mount {
 impl Costume {
     /// `None` if the fitting is not of this character on this many bones.
     pub fn new(gltf: Arc<Gltf>, fitting: Fitting, bones: usize) -> Option<Self> {
-        let Fitting { mounts, locals } = &fitting;
+        let Fitting { mounts, locals, clip, springs, .. } = &fitting;
         let fits = locals.len() == gltf.hierarchy.nodes.len()
+            && !mounts.is_empty()
+            && clip.is_none_or(|clip| clip < gltf.clips.len())
+            && springs.iter().all(|spring| spring.fits(locals.len()))
             && mounts.iter().enumerate().all(|(index, mount)| {
                 // A bone's own mount follows those of all the bones before it.
                 let in_order = mount.bone == 0 || mount.bone == index && mounts[index - 1].bone == index - 1;
@@ -53,11 +64,49 @@ impl Costume {
         self.fitting.mounts.iter().enumerate().filter(|(index, mount)| mount.bone == *index).map(|(_, mount)| mount)
     }
 
-    /// The file's name for each bone.
-    pub fn aliases(&self) -> impl Iterator<Item = (String, usize)> {
-        self.own_mounts()
-            .map(|mount| (self.gltf.hierarchy.nodes[mount.node].name.clone(), mount.bone))
-            .filter(|alias| !alias.0.is_empty())
+    /// Those with triangles that its joints move.
+    pub fn pieces(&self) -> impl Iterator<Item = &Piece> {
+        self.gltf.worn().filter(|piece| !self.hides(piece))
+    }
+
+    /// Those, and then all else of its file that the joints move.
+    pub fn carried(&self) -> impl Iterator<Item = &Piece> {
+        self.pieces().chain(self.gltf.worn().filter(|piece| self.hides(piece))).chain(self.gltf.worn_bare())
+    }
+
+    fn hides(&self, piece: &Piece) -> bool {
+        self.fitting.hidden.binary_search(&piece.place).is_ok()
+    }
+
+    /// The node that each of this many bones is. One that was added to the character's own has the first's.
+    pub fn joints_of_bones(&self, bones: usize) -> Vec<usize> {
+        let own = self.own_mounts().map(|mount| mount.node);
+        own.chain(std::iter::repeat(self.fitting.mounts[0].node)).take(bones).collect()
+    }
+
+    /// The nodes that are mounted, or are under one that is.
+    pub fn moving_joints(&self) -> Vec<Joint> {
+        let hierarchy = &self.gltf.hierarchy;
+        let (mut moving, mut bones) = (Vec::new(), vec![None; hierarchy.nodes.len()]);
+        self.fitting.mounts.iter().for_each(|mount| bones[mount.node] = Some(mount.bone));
+        for &index in &hierarchy.order {
+            let parent = hierarchy.nodes[index].parent.filter(|&parent| bones[parent].is_some());
+            bones[index] = bones[index].or(parent.and_then(|parent| bones[parent]));
+            moving.extend(bones[index].map(|bone| Joint { index, parent, bone, spring: None }));
+        }
+        moving
+    }
+
+    /// The file's names for the bones: each one's own, and those of the joints that ride on the last of a limb, such as fingers.
+    pub fn aliases(&self, has_child: impl Fn(usize) -> bool) -> Vec<(String, usize)> {
+        let nodes = &self.gltf.hierarchy.nodes;
+        let riding =
+            self.moving_joints().into_iter().filter(|joint| nodes[joint.index].is_joint && !has_child(joint.bone));
+        let all = self
+            .own_mounts()
+            .map(|mount| (mount.node, mount.bone))
+            .chain(riding.map(|joint| (joint.index, joint.bone)));
+        all.map(|(node, bone)| (nodes[node].name.clone(), bone)).filter(|alias| !alias.0.is_empty()).collect()
     }
 
     /// Where each of the character's nodes is, given each bone's start and its turn from rest.

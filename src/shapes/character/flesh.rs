@@ -3,7 +3,7 @@
 use nalgebra::Matrix4;
 
 use crate::geometry::{Bounds, Mesh, Vector, closest};
-use crate::import::gltf::Gltf;
+use crate::import::gltf::{Gltf, Piece};
 
 /// A point of the surface, in m, and the area that it stands for, in m².
 type Sample = (Vector, f64);
@@ -15,15 +15,14 @@ pub struct Flesh {
     /// Of each node. What is fixed to a joint, such as a sword, counts as the joint's.
     pub patches: Vec<Patch>,
     pub bounds: Bounds,
-    /// In m³; it means little if the mesh is open.
-    pub volume: f64,
+    pub surface: Mesh,
 }
 
 impl Flesh {
-    /// When the nodes have these transforms.
-    pub fn of(gltf: &Gltf, globals: &[Matrix4<f64>]) -> Self {
+    /// Of these pieces, when the nodes have these transforms.
+    pub fn of(gltf: &Gltf, pieces: &[&Piece], globals: &[Matrix4<f64>]) -> Self {
         let (mut patches, mut whole) = (vec![Patch::default(); gltf.hierarchy.nodes.len()], Mesh::default());
-        for piece in gltf.worn() {
+        for piece in pieces {
             let mesh = Mesh { vertices: piece.vertices(globals), triangles: piece.mesh.triangles.clone() };
             let joint_of = |&(node, _): &(usize, _)| {
                 gltf.hierarchy.lineage(node).find(|&node| gltf.hierarchy.nodes[node].is_joint).unwrap_or(node)
@@ -42,7 +41,7 @@ impl Flesh {
             whole.triangles.extend(mesh.triangles.iter().map(|triangle| triangle.map(|corner| first + corner)));
             whole.vertices.extend(mesh.vertices);
         }
-        Self { patches, bounds: whole.bounds(), volume: whole.volume() }
+        Self { patches, bounds: whole.bounds(), surface: whole }
     }
 }
 

@@ -1,4 +1,4 @@
-//! Finds a human's bones among a character's joints, from their names and their hierarchy.
+//! Finds a human's bones among a character's joints, from VRM's table of them, or else from their names and their hierarchy.
 
 use super::Anatomy;
 use crate::geometry::{Turn, Vector, axes_toward};
@@ -15,6 +15,10 @@ const LEG_WORDS: [&[&str]; 3] = [
     &["calf", "shin", "lowerleg", "lower", "knee"],
     &["foot", "ankle"],
 ];
+
+/// What VRM calls them, after the side.
+const VRM_ARM: [&str; 3] = ["UpperArm", "LowerArm", "Hand"];
+const VRM_LEG: [&str; 3] = ["UpperLeg", "LowerLeg", "Foot"];
 
 /// Words that mark a joint as a helper beside a limb.
 const HELPERS: [&str; 7] = ["twist", "roll", "ik", "pole", "target", "corrective", "end"];
@@ -66,6 +70,19 @@ impl Anatomy<'_> {
         self.joints.iter().copied().filter(move |&node| under(node) && !self.is_named(node, &HELPERS))
     }
 
+    /// The joint that a VRM file says is this bone, if it moves any flesh.
+    fn listed(&self, bone: &str) -> Option<usize> {
+        self.gltf.avatar.human_bones.get(bone).copied().filter(|node| self.joints.contains(node))
+    }
+
+    fn listed_limb(&self, side: &str, bones: [&str; 3]) -> Option<Vec<usize>> {
+        let limb = Vec::from_iter(
+            bones.iter().map_while(|bone| self.listed(&format!("{}{bone}", side.trim_end_matches('_')))),
+        );
+        let is_a_chain = limb.is_sorted_by(|&above, &below| above != below && self.is_under(below, above));
+        (is_a_chain && !limb.is_empty()).then_some(limb)
+    }
+
     fn limb(&self, side: &str, [first, rest @ ..]: [&[&str]; 3]) -> Option<Vec<usize>> {
         let sided = |node: usize| self.is_named(node, &[side.trim_end_matches('_'), &side[..1]]);
         let mut limb = vec![self.candidates(None).find(|&node| sided(node) && self.is_named(node, first))?];
@@ -84,8 +101,11 @@ impl Anatomy<'_> {
     /// `None` unless it has two arms and two legs, and stands upright on the legs.
     pub(super) fn humanoid(&self) -> Option<Humanoid> {
         let left = usize::from(self.mirrored);
-        let both = |words| Some([self.limb(SIDES[left].0, words)?, self.limb(SIDES[1 - left].0, words)?]);
-        let (arms, legs) = (both(ARM_WORDS)?, both(LEG_WORDS)?);
+        let limb = |side: usize, bones, words| {
+            self.listed_limb(SIDES[side].0, bones).or_else(|| self.limb(SIDES[side].0, words))
+        };
+        let both = |bones, words| Some([limb(left, bones, words)?, limb(1 - left, bones, words)?]);
+        let (arms, legs) = (both(VRM_ARM, ARM_WORDS)?, both(VRM_LEG, LEG_WORDS)?);
         let [hips, shoulders] = [&legs, &arms].map(|limbs| limbs.each_ref().map(|limb| self.places[limb[0]]));
         let up = (shoulders[0] + shoulders[1] - hips[0] - hips[1]).try_normalize(0.0)?;
         let hangs =
@@ -100,7 +120,9 @@ impl Anatomy<'_> {
 
         let in_limb =
             |node: usize| firsts.iter().any(|&first| self.is_under(node, first) || self.is_under(first, node));
-        let named = self.candidates(None).find(|&node| self.is_named(node, &["neck", "head"]) && !in_limb(node));
+        let listed = self.listed("neck").or_else(|| self.listed("head")).filter(|&node| !in_limb(node));
+        let named = listed
+            .or_else(|| self.candidates(None).find(|&node| self.is_named(node, &["neck", "head"]) && !in_limb(node)));
         // Rigify calls the neck and the head parts of the spine.
         let on_top =
             |&node: &usize| !in_limb(node) && (self.places[node] - shoulders[0]).dot(&up) > -self.shortest_bone();

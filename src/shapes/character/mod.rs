@@ -4,24 +4,28 @@ mod anatomy;
 mod costume;
 mod flesh;
 mod humanoid;
+mod retarget;
+mod skin;
+mod springs;
 mod stance;
+mod wardrobe;
 
-use std::collections::{HashMap, HashSet};
-use std::path::PathBuf;
-use std::sync::Arc;
+use std::collections::HashSet;
 
 use anatomy::{Anatomy, Capsule};
 pub use costume::{Costume, Fitting, Mount};
-use nalgebra::{Matrix4, Point3};
+use nalgebra::{Matrix4, Point3, Similarity3};
+pub use skin::{Palette, Skin};
 use stance::Stance;
+pub use wardrobe::Wardrobe;
 
 use super::assembly::Assembly;
 use super::names::unique;
 use super::skeleton::{self, Segment, human};
 use crate::error::{Checked, Fault};
-use crate::geometry::{Bounds, Placement, Pose, Turn, Vector};
+use crate::geometry::{Bounds, Placement, Pose, Turn, Vector, inverse, orientation};
 use crate::import::Location;
-use crate::import::gltf::{Clip, Gltf};
+use crate::import::gltf::{Clip, Gltf, Piece};
 use crate::rig::Body;
 
 /// A character that is larger than this, in m, was probably modelled in centimetres.
@@ -30,41 +34,30 @@ const SUSPICIOUS_SIZE: f64 = 30.0;
 /// A clip's velocities are taken over this long before and after, in s.
 const INSTANT: f64 = 1e-3;
 
-/// The characters that a rig has opened, so that its bodies share them.
-#[derive(Default)]
-pub struct Wardrobe(HashMap<PathBuf, Arc<Gltf>>);
-
-impl Wardrobe {
-    fn open(&mut self, location: &Location) -> Checked<Arc<Gltf>> {
-        if !self.0.contains_key(&location.path) {
-            let gltf =
-                crate::import::read_character(location).map_err(|error| Fault::new("file", error.to_string()))?;
-            self.0.insert(location.path.clone(), Arc::new(gltf));
-        }
-        Ok(self.0[&location.path].clone())
-    }
-}
-
 /// A character at the size that its body asks for.
 struct Figure<'a> {
     gltf: &'a Gltf,
+    bind_pose: Vec<Placement>,
     scale: f64,
     /// The clip that it starts in, and how far through, in s.
     start: Option<(&'a Clip, f64)>,
 }
 
 impl<'a> Figure<'a> {
-    fn new(gltf: &'a Gltf, body: &Body) -> Checked<Self> {
+    /// It is made of these pieces, and of any clothes that are cut from them.
+    fn new(gltf: &'a Gltf, pieces: &[&Piece], body: &Body) -> Checked<Self> {
         let clip = body.clip.as_ref().map(|name| gltf.clip(name)).transpose().map_err(|fault| fault.under("clip"))?;
         let time = body.clip_time.unwrap_or(0.0);
         if let Some(duration) = clip.map(|clip| clip.duration).filter(|duration| time > duration + INSTANT) {
             return Err(Fault::new("clip_time", format!("is {time} s, and the clip lasts {duration:.3} s")));
         }
-        let globals = gltf.hierarchy.globals(&gltf.hierarchy.locals(), |_| None);
+        let bind_pose = gltf.bind_pose();
+        let globals = gltf.hierarchy.globals(&bind_pose, |_| None);
         let fit =
-            |height: f64| height / Bounds::around(gltf.worn().flat_map(|piece| piece.vertices(&globals))).size().y;
+            |height: f64| height / Bounds::around(pieces.iter().flat_map(|piece| piece.vertices(&globals))).size().y;
         Ok(Self {
             gltf,
+            bind_pose,
             scale: body.scale() * body.height.map_or(1.0, fit),
             start: clip.map(|clip| (clip, time.min(clip.duration))),
         })
@@ -73,7 +66,7 @@ impl<'a> Figure<'a> {
     /// Of each node, this many s after it starts.
     fn locals(&self, after: f64) -> Vec<Placement> {
         self.start.map_or_else(
-            || self.gltf.hierarchy.locals(),
+            || self.bind_pose.clone(),
             |(clip, time)| clip.pose(time + after, time, self.gltf.hierarchy.locals()),
         )
     }
@@ -102,24 +95,41 @@ impl<'a> Figure<'a> {
     }
 }
 
-fn inverse(matrix: &Matrix4<f64>) -> Matrix4<f64> {
-    matrix.try_inverse().unwrap_or_else(Matrix4::identity)
+/// The pieces of a character's file that it is made of, before any become clothes.
+fn chosen_pieces<'a>(gltf: &'a Gltf, body: &Body) -> Checked<Vec<&'a Piece>> {
+    let Some(part) = &body.part else { return Ok(gltf.worn().collect()) };
+    let named = gltf.pieces_named(part.as_slice()).map_err(|fault| fault.under("part"))?;
+    Ok(gltf.worn().filter(|piece| named.iter().any(|other| other.place == piece.place)).collect())
 }
 
-pub fn generate(body: &Body, location: &Location, wardrobe: &mut Wardrobe) -> Checked<Assembly> {
-    let gltf = wardrobe.open(location)?;
-    let (figure, mut assembly) = (Figure::new(&gltf, body)?, Assembly::new(body, 0.0));
-    let (mut modelled, started) = (figure.globals(&gltf.hierarchy.locals()), figure.globals(&figure.locals(0.0)));
-    let mut anatomy = Anatomy::new(&gltf, &modelled).map_err(|fault| fault.under("file"))?;
+/// `name` is the body's, and `folder` is what its files are relative to.
+pub fn generate(body: &Body, name: &str, folder: &Location, wardrobe: &mut Wardrobe) -> Checked<Assembly> {
+    let gltf = wardrobe.open(body, folder)?;
+    let mut pieces = chosen_pieces(&gltf, body)?;
+    let (figure, mut assembly) = (Figure::new(&gltf, &pieces, body)?, Assembly::new(body, 0.0));
+    // A name that the file lacks is the fault of the clothing that gives it.
+    for taken in
+        wardrobe.parts_taken_from(name, folder).filter_map(|part| gltf.pieces_named(std::slice::from_ref(part)).ok())
+    {
+        pieces.retain(|piece| taken.iter().all(|other| other.place != piece.place));
+    }
+    if pieces.is_empty() {
+        return Err(Fault::new("file", "its clothes, or its `part`, leave none of its skin to be the character"));
+    }
+    let (mut modelled, started) = (figure.globals(&figure.bind_pose), figure.globals(&figure.locals(0.0)));
+    let mut anatomy = Anatomy::new(&gltf, &pieces, &modelled).map_err(|fault| fault.under("file"))?;
     // A clip may scale the whole character, as those that Sinew writes do.
     let growth = libm::cbrt((started[anatomy.root] * inverse(&modelled[anatomy.root])).determinant().abs());
     if growth > 0.0 && (growth - 1.0).abs() > 1e-3 {
         modelled.iter_mut().for_each(|global| global.append_scaling_mut(growth));
-        anatomy = Anatomy::new(&gltf, &modelled).map_err(|fault| fault.under("clip"))?;
+        anatomy = Anatomy::new(&gltf, &pieces, &modelled).map_err(|fault| fault.under("clip"))?;
     }
     let (humanoid, size) = (anatomy.humanoid(), anatomy.flesh.bounds.size().max());
-    let (capsules, facing) =
-        (anatomy.capsules(humanoid.as_ref()), humanoid.map_or(Turn::identity(), |humanoid| humanoid.facing));
+    let springs = springs::find(body, (&anatomy, humanoid.as_ref()), &modelled, figure.scale)?;
+    // A bone that is simulated could not swing as a spring too.
+    let riding = Vec::from_iter(springs.iter().map(|spring| spring.joint).filter(|_| !body.is_kinematic()));
+    let capsules = anatomy.capsules(humanoid.as_ref(), &riding);
+    let facing = humanoid.map_or(Turn::identity(), |humanoid| humanoid.facing);
     assembly.warnings.extend(gltf.warnings.iter().cloned().chain((size > SUSPICIOUS_SIZE).then(|| {
         format!("the character is {size:.0} m across; if it was modelled in centimetres, give it a `scale` of 0.01 or a `height`, as with --set bodies.0.height=1.8")
     })));
@@ -129,13 +139,24 @@ pub fn generate(body: &Body, location: &Location, wardrobe: &mut Wardrobe) -> Ch
     let starts: Vec<Vector> = started.iter().map(|global| global.column(3).xyz()).collect();
     let Stance { mut segments, poses } = stance::find(&capsules, facing, &moves, &starts);
     flesh_out(&mut segments, &capsules, &anatomy, facing, body);
-    let fitting = Fitting { mounts: mounts(&gltf, &capsules, &poses, &started), locals: figure.locals(0.0) };
+    let followed = body.muscles.as_ref().and_then(|muscles| muscles.clip.as_ref()).map(|name| gltf.find_clip(name));
+    let mut hidden = Vec::from_iter(gltf.worn().map(|piece| piece.place));
+    hidden.retain(|&place| pieces.iter().all(|piece| piece.place != place));
+    hidden.sort_unstable();
+    let fitting = Fitting {
+        mounts: mounts(&gltf, &capsules, &poses, &started),
+        locals: figure.locals(0.0),
+        placement: Some(Similarity3::from_parts(body.position.into(), orientation(body.rotation), figure.scale)),
+        clip: followed.transpose().map_err(|fault| fault.under("muscles.clip"))?,
+        hidden,
+        springs,
+    };
     let costume = Costume { gltf: gltf.clone(), fitting };
 
     // The joints must allow what the character is asked to do.
-    let followed = body.muscles.as_ref().and_then(|muscles| muscles.clip.as_ref()).map(|name| gltf.clip(name));
-    let followed = followed.transpose().map_err(|fault| fault.under("muscles.clip"))?;
-    let keys = followed.map(|clip| costume.poses(clip, |bone| capsules[bone].parent)).unwrap_or_default();
+    let cued = wardrobe.cued_clips(name).iter().filter_map(|clip| gltf.find_clip(clip).ok());
+    let clips = costume.fitting.clip.into_iter().chain(cued);
+    let keys = Vec::from_iter(clips.flat_map(|clip| costume.poses(&gltf.clips[clip], |bone| capsules[bone].parent)));
     for (index, segment) in segments.iter_mut().enumerate() {
         let first = segment.parent.map(|parent| poses[parent].rotation.inverse() * poses[index].rotation);
         first.into_iter().chain(keys.iter().map(|key| key.1[index])).for_each(|turn| segment.allow(turn));

@@ -71,12 +71,9 @@ impl Skeleton {
                 joints[index] = Some((Range::new(joint, bones[index].rest() * Vector::x()), (**joint).clone()));
             }
         }
-        let mut skeleton = Self {
-            bones,
-            joints,
-            carriers: Vec::new(),
-            aliases: assembly.costume.iter().flat_map(|costume| costume.aliases()).collect(),
-        };
+        let has_child = |bone: usize| bones.iter().any(|other| other.parent == Some(bone));
+        let aliases = assembly.costume.iter().flat_map(|costume| costume.aliases(has_child)).collect();
+        let mut skeleton = Self { bones, joints, carriers: Vec::new(), aliases };
         // A node that is none of a bone's three is carried as the first one that it is linked to is.
         let mut owners = skeleton.bone_of_each(assembly.nodes.len());
         for [a, b] in assembly
@@ -98,9 +95,8 @@ impl Skeleton {
 
     pub fn find(&self, name: &str) -> Checked<usize> {
         let names = self.bones.iter().map(|bone| &*bone.name).chain(self.aliases.iter().map(|alias| &*alias.0));
-        self.named(name).ok_or_else(|| {
-            Fault::new("", format!("no bone is named `{name}`{}", crate::error::suggestion(name, names)))
-        })
+        self.named(name)
+            .ok_or_else(|| Fault::new("", format!("no bone is named `{name}`{}", crate::error::inventory(name, names))))
     }
 
     /// One of its character's animations.
@@ -124,6 +120,38 @@ impl Skeleton {
     pub fn range(&self, bone: usize) -> Option<&Range> {
         self.joints[bone].as_ref().map(|joint| &joint.0)
     }
+}
+
+impl Assembly {
+    /// Has the node at which each of a character's bones starts answer to the file's names for that bone.
+    pub fn add_node_aliases(&self, names: &mut Names) {
+        if self.costume.is_some() {
+            Skeleton::of(self)
+                .aliases
+                .iter()
+                .for_each(|(name, bone)| names.add_alias(name, self.bones[*bone].nodes[0]));
+        }
+    }
+}
+
+/// Has these limbs touch nothing. The node where each joins the rest still does.
+pub fn make_intangible(limbs: &[String], assembly: &mut Assembly) -> Checked {
+    if limbs.is_empty() {
+        return Ok(());
+    }
+    let skeleton = Skeleton::of(assembly);
+    let bones = try_each("intangible", limbs, |name| skeleton.limb(name))?.concat();
+    let kept = skeleton.bones.iter().enumerate().filter(|(bone, _)| !bones.contains(bone));
+    let kept: HashSet<u32> = kept.flat_map(|(_, bone)| bone.nodes).collect();
+    let joints = skeleton.bones.iter().filter(|bone| bone.parent.is_some_and(|parent| !bones.contains(&parent)));
+    let kept: HashSet<u32> = joints.map(|bone| bone.nodes[0]).chain(kept).collect();
+    for ((node, bone), index) in assembly.nodes.iter_mut().zip(&skeleton.carriers).zip(0..) {
+        node.collides &= kept.contains(&index) || !bones.contains(bone);
+    }
+    for link in &mut assembly.links {
+        link.collides &= link.ends.iter().all(|&end| assembly.nodes[end as usize].collides);
+    }
+    Ok(())
 }
 
 /// Adds segments at rest to an empty assembly, with this mass in all, in kg. Returns the nodes of each.

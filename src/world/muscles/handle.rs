@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use nalgebra::{Point3, UnitQuaternion};
 
-use super::{Actor, Reflex};
+use super::{Actor, EASING, Reflex};
 use crate::error::{Error, Result};
 use crate::rig::Pose;
 use crate::rig::range::FRACTION;
@@ -32,7 +32,7 @@ use crate::world::{BodyId, World};
 /// ```
 #[derive(Debug)]
 pub struct Muscles<'a> {
-    body: &'a shapes::Body,
+    pub(super) body: &'a shapes::Body,
     /// What the rig gave it.
     written: &'a Intent,
     actors: &'a mut BTreeMap<u32, Actor>,
@@ -54,7 +54,7 @@ impl World {
 
 impl Muscles<'_> {
     /// For once the arguments have passed, since a refused call must leave no trace.
-    fn actor(&mut self) -> &mut Actor {
+    pub(super) fn actor(&mut self) -> &mut Actor {
         self.actors.entry(self.serial).or_insert_with(|| Actor::new(self.written.clone()))
     }
 
@@ -69,8 +69,17 @@ impl Muscles<'_> {
 
     /// Pulls toward one of the human's named poses, such as `"crouch"`.
     pub fn hold(&mut self, pose: &str) -> Result<&mut Self> {
-        self.actor().intent.routine = Routine::holding(check(self.body.skeleton.turns(&Pose::Named(pose.into())))?);
-        Ok(self)
+        Ok(self.hold_turns(check(self.body.skeleton.turns(&Pose::Named(pose.into())))?))
+    }
+
+    /// A body that was on its way holds them where it has got to.
+    fn hold_turns(&mut self, turns: Vec<UnitQuaternion<f64>>) -> &mut Self {
+        let actor = self.actor();
+        let earlier = std::mem::replace(&mut actor.intent.routine, Routine::holding(turns));
+        if earlier.clip.is_some() || earlier.keys.len() > 1 {
+            actor.change = Some(EASING);
+        }
+        self
     }
 
     /// Pulls one bone toward a turn from rest, relative to its parent, along the body's own axes.
@@ -80,14 +89,16 @@ impl Muscles<'_> {
         let time = self.time;
         let mut turns: Vec<_> = self.actor().intent.routine.at(time).collect();
         turns[bone] = turn;
-        self.actor().intent.routine = Routine::holding(turns);
-        Ok(self)
+        Ok(self.hold_turns(turns))
     }
 
-    /// Follows one of a character's animations from its start, once or again and again.
+    /// Follows one of a character's animations from its start, once or again and again, and from where the body has got to.
     pub fn follow(&mut self, clip: &str, repeat: bool) -> Result<&mut Self> {
         let keys = check(self.body.skeleton.clip(clip, &self.body.assembly))?;
-        self.actor().intent.routine = Routine { keys, repeat, epoch: self.time };
+        let costume = self.body.assembly.costume.as_ref().filter(|costume| costume.fitting.placement.is_some());
+        let clip = costume.and_then(|costume| costume.gltf.find_clip(clip).ok());
+        self.actor().intent.routine = Routine { keys, repeat, epoch: self.time, clip };
+        self.actor().change = Some(EASING);
         Ok(self)
     }
 
@@ -111,10 +122,15 @@ impl Muscles<'_> {
         Ok(self)
     }
 
-    /// Sets the force from outside that holds the body up as it started, from 0 (none) to 1.
+    /// Sets the force from outside that holds the body up, and on the path of its clip or keyframes, from 0 (none) to 1.
     pub fn set_assist(&mut self, assist: f64) -> Result<&mut Self> {
         check(FRACTION.check("the assist", assist))?;
-        self.actor().intent.assist = assist;
+        let (is_kinematic, actor) = (self.body.is_kinematic(), self.actor());
+        // Its path has gone on without it.
+        if actor.intent.assist == 0.0 && assist > 0.0 && !is_kinematic {
+            actor.change.get_or_insert(EASING);
+        }
+        actor.intent.assist = assist;
         Ok(self)
     }
 }

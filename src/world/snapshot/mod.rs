@@ -210,6 +210,7 @@ impl Setup {
         };
         scene.originals.iter().all(is_original).then_some(()).ok_or_else(misfit)?;
         dress(&mut scene, self.characters, self.covers).ok_or_else(misfit)?;
+        scene.bind_garments().map_err(|_| misfit())?;
         Ok(scene)
     }
 }
@@ -254,8 +255,9 @@ pub fn fingerprint(rig: &Rig) -> u32 {
             Ok(())
         }
     }
-    let Document { gravity, colliders, bodies, links, air, water, emitters, controls, include, script, .. } =
-        &rig.document;
+    let Document {
+        gravity, colliders, bodies, links, air, water, emitters, controls, include, script, preroll, ..
+    } = &rig.document;
     // Nor has a restitution of zero ever counted.
     let counted = |body| match body {
         &rig::Body { restitution: Some(0.0), .. } => Cow::Owned(rig::Body { restitution: None, ..body.clone() }),
@@ -268,5 +270,8 @@ pub fn fingerprint(rig: &Rig) -> u32 {
         &(gravity, colliders, bodies, links, air, water, emitters, controls, include, script),
     )
     .expect("a checksum takes any bytes");
+    if *preroll > 0.0 {
+        checksum.0.update(&preroll.to_le_bytes());
+    }
     checksum.0.finalize()
 }

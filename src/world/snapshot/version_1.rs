@@ -48,7 +48,7 @@ frozen! {
     Roster => shapes::Roster {
         bodies: Vec<u32>, colliders: Vec<u32>, ties: Vec<u32>, next: u32, mends: BTreeMap<u32, u32>, open: bool,
     }
-    Fitting => shapes::Fitting { mounts: Vec<Mount>, locals: Vec<Placement> }
+    Fitting => shapes::Fitting { mounts: Vec<Mount>, locals: Vec<Placement> } + placement, clip, hidden, springs;
     Mount => shapes::Mount { node: usize, bone: usize, offset: Matrix4<f64> }
     Placement => geometry::Placement { translation: Vector, rotation: Turn, scale: Vector }
 
@@ -66,7 +66,7 @@ frozen! {
         levers: Vec<Lever>,
         cues_started: usize,
         learnt: (u32, Vec<u8>),
-    }
+    } + animators;
     Clock => clock::Clock { frame: u64, epoch: (u64, f64), last_seconds: f64, banked: f64, time_scale: f64 }
     Component => engine::ComponentState {
         positions: Vec<Vector>,
@@ -88,9 +88,9 @@ frozen! {
     ColliderTrip => commands::Trip<Pose> { goal: Pose, steps: Option<f64> }
     LengthTrip => commands::Trip<f64> { goal: f64, steps: Option<f64> }
     LinkId => ids::LinkId { owner: u32, index: u32, life: u32 }
-    Actor => muscles::Actor { intent: Intent, reflex: Reflex, aims: Vec<Aim> } + next_aims, poses;
+    Actor => muscles::Actor { intent: Intent, reflex: Reflex, aims: Vec<Aim> } + detour, change, next_aims, poses;
     Intent => shapes::Intent { tones: Vec<f64>, routine: Routine, goals: Vec<Option<Vector>>, reflexes: bool, assist: f64 }
-    Routine => shapes::Routine { keys: Vec<(f64, Vec<Turn>, Vector)>, repeat: bool, epoch: f64 }
+    Routine => shapes::Routine { keys: Vec<(f64, Vec<Turn>, Vector)>, repeat: bool, epoch: f64 } + clip;
     Aim => muscles::Aim { turn: Turn, tone: f64 }
     Origin => teleport::Origin { since: f64, moved: Pose }
     Spray => particles::Spray { particles: Vec<Particle>, born: u64 }
@@ -168,7 +168,7 @@ thaw! {
             appearance.cover_with(picture, triangles.len());
         }
         let objects = (!distinct.is_empty()).then(|| Object::new("", distinct)).into_iter().collect();
-        shapes::Cover { seats: seats.thaw(), triangles, appearance: Arc::new(appearance), unit, z_up, objects }
+        shapes::Cover { seats: seats.thaw(), triangles, appearance: Arc::new(appearance), unit, z_up, objects, skinning: None }
     };
     Seats => shapes::Seats: |own| match own {
         Seats::Nodes(nodes) => shapes::Seats::Nodes(nodes),

@@ -121,8 +121,8 @@ impl Patch {
                 beyond[own as usize][(apex(own) + 1) % 3] = Some(plate.faces[other as usize][apex(other)]);
             }
         }
-        let patch = |(&face, beyond)| Self::new(face, beyond, plate.rigidity, nodes);
-        plate.faces.iter().zip(beyond).filter_map(patch).collect()
+        let patch = |((&face, beyond), &rigidity)| Self::new(face, beyond, rigidity, nodes);
+        plate.faces.iter().zip(beyond).zip(&plate.rigidities).filter_map(patch).collect()
     }
 
     fn new(face: [u32; 3], beyond: [Option<u32>; 3], rigidity: f64, nodes: &[Node]) -> Option<Self> {

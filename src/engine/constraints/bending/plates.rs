@@ -28,8 +28,8 @@ const ENTRIES_PER_PATCH: f64 = 20.0;
 #[derive(Clone, Debug)]
 pub struct Plate {
     pub faces: Vec<[u32; 3]>,
-    /// Flexural rigidity, in N·m.
-    pub rigidity: f64,
+    /// The flexural rigidity of each, in N·m.
+    pub rigidities: Vec<f64>,
 }
 
 /// Patches side by side in vector lanes. Lanes that hold none have no weights.

@@ -35,6 +35,7 @@ pub struct Element {
     pub places: [u32; 3],
     pub colour: usize,
     pub shape: Shape,
+    firmness: f64,
     /// As in a [`Block`].
     mobilities: [f64; 3],
     /// For each strain, a bound on the angular frequency of its modes, in 1/s. Infinite if it is always to be projected.
@@ -70,8 +71,9 @@ impl Element {
             places: face.nodes.map(|node| site.number[node as usize]),
             colour: 0,
             shape,
+            firmness: face.firmness,
             mobilities: [warp, weft, coupling],
-            frequencies: [along(WARP), along(WEFT), in_shear].map(f64::sqrt),
+            frequencies: [along(WARP), along(WEFT), in_shear].map(|square| (square * face.firmness).sqrt()),
         })
     }
 }
@@ -135,7 +137,7 @@ impl Block {
         let column = |part: &dyn Fn(&Element) -> f64| -> Column {
             std::array::from_fn(|lane| elements.get(lane).map_or(0.0, |element| part(element) as f32))
         };
-        let over_area = |modulus: f64| column(&|element| modulus * element.shape.area);
+        let over_area = |modulus: f64| column(&|element| modulus * element.firmness * element.shape.area);
         let time_scales: [Column; 3] = std::array::from_fn(|part| {
             let frequency = |lane: usize| elements.get(lane).map_or(0.0, |element| element.frequencies[part]);
             std::array::from_fn(|lane| frequency(lane).recip().min(SLOWEST) as f32)
@@ -151,7 +153,7 @@ impl Block {
             mobilities: std::array::from_fn(|part| column(&|element| element.mobilities[part])),
             start_strains: Default::default(),
             committed: Loads::default(),
-            areas: over_area(1.0),
+            areas: column(&|element| element.shape.area),
             faces: std::array::from_fn(|lane| elements.get(lane).map_or(0, |element| element.face)),
             count: elements.len(),
             shortest_times: time_scales.map(|times| times.into_iter().fold(f32::INFINITY, f32::min)),

@@ -14,6 +14,8 @@ pub struct Face {
     pub nodes: [u32; 3],
     /// From its first edge to the weft, turning toward its third node, in radians.
     pub grain: f64,
+    /// What multiplies all its stiffnesses.
+    pub firmness: f64,
 }
 
 /// A face at rest.

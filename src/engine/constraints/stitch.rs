@@ -1,0 +1,103 @@
+//! Seams: each stitch draws a node to a point of an edge at a bounded speed, and then keeps it there.
+
+use super::{Constraint, Kick, Outcome, Site};
+use crate::engine::nodes::Nodes;
+use crate::engine::{Round, StepContext, Vector};
+
+/// A body's stitches close together, in this many s; but the widest no slower than this many m/s.
+pub const SEWING_TIME: f64 = 0.3;
+const LEAST_SPEED: f64 = 0.3;
+
+/// A stitch that is more than this many m open pulls its nodes at no more than this many m/s², so that panels which cannot meet are not
+/// torn to shreds.
+const OPEN: f64 = 0.003;
+const MOST_PULL: f64 = 3000.0;
+
+/// The share of its gap that a stitch closes in a substep, once that is within its speed.
+const BAUMGARTE: f64 = 0.5;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Stitch {
+    /// The node, and then the ends of the edge.
+    pub nodes: [u32; 3],
+    /// From 0 at the edge's first end to 1 at its second.
+    pub along: f64,
+}
+
+#[derive(Clone)]
+pub struct Stitches {
+    threads: Vec<Thread>,
+    /// Of the widest, in m/s.
+    top_speed: f64,
+}
+
+#[derive(Clone)]
+struct Thread {
+    /// Each with its weight in the gap.
+    nodes: [(usize, f64); 3],
+    /// That an impulse on the gap meets, in kg.
+    mass: f64,
+}
+
+impl Thread {
+    /// `None` if all its nodes are pins.
+    fn new(Stitch { nodes, along }: Stitch, site: &Site) -> Option<Self> {
+        let along = if nodes[1] == nodes[2] { 0.0 } else { along };
+        let weights = [1.0, along - 1.0, -along];
+        let own = nodes.map(|node| site.nodes[node as usize]);
+        let mobility: f64 = own.iter().zip(weights).map(|(node, weight)| node.inverse_mass() * weight * weight).sum();
+        (mobility > 0.0).then(|| Self {
+            nodes: std::array::from_fn(|index| (site.number[nodes[index] as usize] as usize, weights[index])),
+            mass: mobility.recip(),
+        })
+    }
+
+    fn weigh(&self, vector: impl Fn(usize) -> Vector) -> Vector {
+        self.nodes.iter().map(|&(node, weight)| vector(node) * weight).sum()
+    }
+}
+
+impl Constraint for Stitches {
+    type Description = Vec<Stitch>;
+
+    fn build(stitches: Vec<Stitch>, site: &Site) -> Self {
+        let gap = |stitch: &Stitch| {
+            let [node, first, second] = stitch.nodes.map(|node| site.nodes[node as usize].position);
+            (first.lerp(&second, stitch.along) - node).norm()
+        };
+        let top_speed = (stitches.iter().map(gap).fold(0.0, f64::max) / SEWING_TIME).max(LEAST_SPEED);
+        Self { threads: stitches.into_iter().filter_map(|stitch| Thread::new(stitch, site)).collect(), top_speed }
+    }
+
+    fn is_empty(&self) -> bool {
+        self.threads.is_empty()
+    }
+
+    fn cost(&self) -> usize {
+        4 * self.threads.len()
+    }
+
+    fn prepare(&mut self, nodes: &mut Nodes, duration: f64, _: &StepContext, outcome: &mut Outcome) {
+        let is_open =
+            |thread: &Thread| thread.weigh(|node| nodes.now.positions[node]).norm() > self.top_speed * duration;
+        outcome.driven |= self.threads.iter().any(is_open);
+    }
+
+    fn project(&mut self, Kick { nodes, substep, .. }: &mut Kick, round: Round) {
+        // Panels that jumped together would go through their wearer.
+        if round == Round::Relaxing {
+            return;
+        }
+        // Stitches that share nodes could not each close at a speed of its own, so all gaps shrink by the same share.
+        let gap_of = |thread: &Thread, nodes: &Nodes| thread.weigh(|node| nodes.position(node));
+        let widest = self.threads.iter().map(|thread| gap_of(thread, nodes).norm()).fold(0.0, f64::max);
+        let rate = (BAUMGARTE * f64::from(substep.kick / substep.duration)).min(self.top_speed / widest);
+        for thread in &self.threads {
+            let gap = gap_of(thread, nodes);
+            let most = if gap.norm() > OPEN { MOST_PULL * f64::from(substep.kick_time()) } else { f64::INFINITY };
+            let excess = gap * rate + thread.weigh(|node| nodes.state.velocity_of(node));
+            let impulse = -excess.cap_magnitude(most) * thread.mass;
+            thread.nodes.iter().for_each(|&(node, weight)| nodes.state.push(node, impulse * weight));
+        }
+    }
+}
