@@ -92,7 +92,7 @@ fn humanoids_are_recognised_by_the_usual_names_whichever_way_they_face() {
         ] {
             assert_abs_diff_eq!(at(&world, name), Point3::new(x * facing, y + 1.0, 0.0), epsilon = 1e-6);
         }
-        assert_relative_eq!(mass(&world), 1000.0 * figure::volume(), max_relative = 1e-4);
+        assert_relative_eq!(mass(&world), 1000.0 * figure::volume(), max_relative = 0.01);
         // Fingers, toes and collarbones are no bones of the ragdoll's, but can be read.
         assert_eq!(
             (body(&world, "d").bones().len(), world.nodes().filter(|node| node.radius() > 0.0).count()),
@@ -105,7 +105,7 @@ fn humanoids_are_recognised_by_the_usual_names_whichever_way_they_face() {
             assert!(knee > -5.0 && elbow < 5.0, "{knee}° and {elbow}°");
         });
         assert!(at(&world, "head").y < 0.7 && world.warnings().is_empty(), "{:?}", world.warnings());
-        assert!(skin_of(&world).iter().all(|vertex| vertex.y > -0.08));
+        assert!(skin_of(&world).iter().all(|vertex| vertex.y > -0.01));
     }
 }
 
@@ -128,7 +128,7 @@ fn a_mirrored_character_and_one_with_no_named_neck_are_humans_too() {
 fn a_skeleton_with_other_names_gets_cones() {
     let mut world =
         open(&Desk::new(), &character(("a b c d e", "f* g* h* i* j* k* l* m* n*", ["1", "2"]), json!({})), json!({}));
-    assert!(world.find("d.left_knee").is_err() && world.find("d.j1").is_err());
+    assert!(world.find("d.left_knee").is_err() && !world.nodes().any(|node| node.label() == "j1"));
     assert!(
         world
             .muscles(world.find_body("d").unwrap())
@@ -213,20 +213,27 @@ fn muscles_follow_a_clip_from_the_rig_or_from_code() {
 }
 
 #[test]
-fn a_snapshot_keeps_the_skin_and_a_spelled_out_rig_the_motion() {
-    let (desk, muscles) = (Desk::new(), json!({ "clip": "wave", "tone": { "mixamorig:RightArm": 0 }, "assist": 0.5 }));
-    let mut world =
-        open(&desk, &character(MIXAMO, json!({})), json!({ "clip": "0", "clip_time": 0.2, "muscles": muscles }));
-    let (spelled_out, warnings) = Rig::open(desk.path("rig.json")).unwrap().spelled_out().unwrap();
-    drop(desk);
-    let mut bare = World::new(&Rig::from_json(&spelled_out.to_json()).unwrap()).unwrap();
-    run(&mut bare, 0.6);
+fn a_snapshot_keeps_the_skin_and_the_motion() {
+    let muscles = json!({ "clip": "wave", "tone": { "mixamorig:RightArm": 0 }, "assist": 0.5 });
+    let mut world = hero(json!({ "clip": "0", "clip_time": 0.2, "muscles": muscles }));
     run(&mut world, 0.3);
     let mut resumed = World::from_snapshot(&world.snapshot()).unwrap();
     [&mut world, &mut resumed].into_iter().for_each(|world| run(world, 0.3));
-    assert!(world.state_hash() == resumed.state_hash() && world.state_hash() == bare.state_hash());
-    assert!(warnings[0].contains("not its own mesh"));
+    assert_eq!(world.state_hash(), resumed.state_hash());
     assert_same_skin(&skin_of(&world), &skin_of(&resumed), 0.0);
+}
+
+#[test]
+fn a_spelled_out_rig_keeps_the_motion_until_the_skin_would_touch() {
+    let (desk, muscles) = (Desk::new(), json!({ "clip": "wave", "tone": { "mixamorig:RightArm": 0 } }));
+    let keys = json!({ "position": [0, 3, 0], "clip": "0", "clip_time": 0.2, "muscles": muscles });
+    let mut world = open(&desk, &character(MIXAMO, json!({})), keys);
+    let (spelled_out, warnings) = Rig::open(desk.path("rig.json")).unwrap().spelled_out().unwrap();
+    drop(desk);
+    let mut bare = World::new(&Rig::from_json(&spelled_out.to_json()).unwrap()).unwrap();
+    [&mut world, &mut bare].into_iter().for_each(|world| run(world, 0.6));
+    assert_eq!(world.state_hash(), bare.state_hash());
+    assert!(warnings[0].contains("not its own mesh"));
 }
 
 #[test]

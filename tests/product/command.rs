@@ -152,6 +152,7 @@ fn every_model_is_listed_and_is_the_file_in_the_repository() {
     let files: Vec<_> = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/models"))
         .unwrap()
         .map(|entry| entry.unwrap().path())
+        .filter(|path| path.extension().is_some_and(|extension| extension == "json"))
         .collect();
     assert_eq!(listed.lines().count(), files.len());
     for file in files {

@@ -92,19 +92,33 @@ fn joints() -> Vec<Joint> {
     [&TRUNK[..], &side(1.0, 0), &side(-1.0, SIDE.len())].concat()
 }
 
-/// The volume of all its boxes, in m³.
+/// The volume that its boxes fill, in m³. Their sides cut space into cells, each of which is wholly in or out.
 pub fn volume() -> f64 {
-    joints()
-        .iter()
-        .map(|&(_, from, to, width)| f64::from(4.0 * width * width * (Vector3::from(to) - Vector3::from(from)).norm()))
-        .sum()
+    let boxes: Vec<_> = joints().into_iter().map(box_ends).collect();
+    let [xs, ys, zs] = [0, 1, 2].map(|axis| {
+        let mut cuts: Vec<f32> = boxes.iter().flatten().map(|end| end[axis]).collect();
+        cuts.sort_by(f32::total_cmp);
+        Vec::from_iter(cuts.windows(2).map(|pair| (0.5 * (pair[0] + pair[1]), f64::from(pair[1] - pair[0]))))
+    });
+    let cells =
+        xs.iter().flat_map(|x| ys.iter().map(move |y| (x, y))).flat_map(|(x, y)| zs.iter().map(move |z| [x, y, z]));
+    let is_filled = |cell: &[&(f32, f64); 3]| {
+        let middle = Vector3::from(cell.map(|span| span.0));
+        boxes.iter().any(|[low, high]| *low < middle && middle < *high)
+    };
+    cells.filter(is_filled).map(|cell| cell.iter().map(|span| span.1).product::<f64>()).sum()
+}
+
+/// The lowest corner of a joint's box, and the highest.
+fn box_ends((_, from, to, width): Joint) -> [Vector3<f32>; 2] {
+    let (from, to) = (Vector3::from(from), Vector3::from(to));
+    let girth = (to - from).map(|part| if part == 0.0 { width } else { 0.0 });
+    [from.inf(&to) - girth, from.sup(&to) + girth]
 }
 
 /// The triangles of a joint's box, wound outward.
-fn box_corners((_, from, to, width): Joint) -> impl Iterator<Item = f32> {
-    let (from, to) = (Vector3::from(from), Vector3::from(to));
-    let girth = (to - from).map(|part| if part == 0.0 { width } else { 0.0 });
-    let ends = [from.inf(&to) - girth, from.sup(&to) + girth];
+fn box_corners(joint: Joint) -> impl Iterator<Item = f32> {
+    let ends = box_ends(joint);
     let sides = [[0, 4, 6, 2], [1, 3, 7, 5], [0, 1, 5, 4], [2, 6, 7, 3], [0, 2, 3, 1], [4, 5, 7, 6]];
     let corners = sides.into_iter().flat_map(|[a, b, c, d]: [usize; 4]| [a, b, c, a, c, d]);
     corners.flat_map(move |corner| [0, 1, 2].map(|axis| ends[corner >> axis & 1][axis]))
