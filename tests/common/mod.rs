@@ -3,6 +3,8 @@
 
 pub mod sheets;
 pub mod skeleton;
+pub mod skin;
+pub mod winding;
 
 use serde_json::{Value, json};
 use sinew::nalgebra::{Point3, Translation3, Vector3};

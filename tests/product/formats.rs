@@ -43,6 +43,17 @@ fn a_version_1_snapshot_opens_whole_and_goes_on() {
     assert_goes_on(world);
 }
 
+#[test]
+fn the_fixtures_of_clothing_run_and_go_on_from_a_snapshot() {
+    for name in ["clothing.json", "painted.json"] {
+        let mut world = World::new(&Rig::open(fixture(name)).unwrap()).unwrap();
+        run(&mut world, 0.1);
+        let mut resumed = World::from_snapshot(&world.snapshot()).unwrap();
+        [&mut world, &mut resumed].into_iter().for_each(|world| run(world, 0.2));
+        assert_eq!(resumed.state_hash(), world.state_hash(), "{name}");
+    }
+}
+
 /// Adds each key that a value has, as "Definition.key", or with no value each that there could be.
 fn note_keys(value: Option<&Value>, (name, part): (&str, &Value), schema: &Value, keys: &mut BTreeSet<String>) {
     if let Some((name, value)) = part["$ref"].as_str().and_then(|path| path.strip_prefix("#/$defs/")).zip(value) {

@@ -3,11 +3,14 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod animation;
 mod appearances;
 mod bad_input;
 mod characters;
+mod clothing;
 mod command;
 mod corpus;
+mod deforming;
 mod docs;
 mod exports;
 mod figure;

@@ -1,5 +1,6 @@
 //! Other people's files, from the folder named by `SINEW_CORPUS`.
 
+mod characters;
 mod vehicles;
 
 use std::collections::HashMap;

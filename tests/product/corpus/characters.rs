@@ -1,0 +1,90 @@
+//! Other people's characters and garments.
+
+use serde_json::{Value, json};
+use sinew::World;
+
+use super::corpus;
+use crate::characters::skin_of;
+use crate::common::skin::{rms_stretch, share_inside, vertices};
+use crate::common::*;
+
+fn character(file: &str, keys: Value) -> Value {
+    with(json!({ "name": "hero", "type": "ragdoll", "file": corpus().join("skinned").join(file) }), keys)
+}
+
+fn playing(clip: &str) -> Value {
+    json!({ "muscles": { "kinematic": true, "clip": clip } })
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn a_shirt_stays_on_a_runner_and_a_fighter_and_out_of_their_skin() {
+    for clip in ["run", "fight_kick"] {
+        let shirt = json!({ "name": "shirt", "type": "mesh", "file": corpus().join("garment/shirt_coarse.obj"),
+            "material": "cotton", "node_radius": 0.003, "worn": { "by": "hero" } });
+        let bodies = [character("mannequiny.glb", playing(clip)), shirt];
+        let (mut world, mut shares) = (world(&json!({ "preroll": 1, "air": {}, "bodies": bodies })), Vec::new());
+        let mut stretch = 0.0;
+        for _ in 0..16 {
+            run(&mut world, 0.25);
+            shares.push(share_inside(&world, "shirt", "hero"));
+            stretch += rms_stretch(body(&world, "shirt")) / 16.0;
+        }
+        assert!(shares.iter().sum::<f64>() / 16.0 < 0.005 && shares.iter().all(|&share| share < 0.015), "{shares:?}");
+        assert!(stretch < 0.03 && crossings(&world) < 20, "{clip}: {stretch}");
+        assert!(
+            body(&world, "shirt").center_of_mass().y > 0.9 && world.warnings().is_empty(),
+            "{:?}",
+            world.warnings()
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn a_limp_character_comes_to_rest_with_its_skin_on_the_ground() {
+    for file in ["mannequiny.glb", "Godette.vrm", "Fox.gltf", "RiggedFigure.gltf", "character-soldier.glb"] {
+        let keys = json!({ "height": 1.5, "position": [0, 0.6, 0], "rotation": [30, 0, 10] });
+        let mut world = world(&json!({ "colliders": [{ "type": "plane" }], "bodies": [character(file, keys)] }));
+        run(&mut world, 8.0);
+        let lowest = skin_of(&world).iter().map(|vertex| vertex.y).fold(f64::MAX, f64::min);
+        assert!(lowest.abs() < 0.01, "{file}: {lowest} m");
+        let before = centre_of_mass(&world);
+        run(&mut world, 1.0);
+        assert!((centre_of_mass(&world) - before).norm() < 0.005, "{file} creeps");
+    }
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn a_vrms_own_springs_swing_on_a_borrowed_clip_unless_they_are_turned_off() {
+    let skin_after_a_run = |keys: Value| {
+        let keys = with(with(playing("run"), json!({ "clips": corpus().join("skinned/mannequiny.glb") })), keys);
+        let mut world: World = world(&json!({ "preroll": 1, "bodies": [character("Godette.vrm", keys)] }));
+        run(&mut world, 1.0);
+        vertices(body(&world, "hero"))
+    };
+    let [swung, stiff] = [json!({}), json!({ "springs": [] })].map(skin_after_a_run);
+    let moves = Vec::from_iter(swung.iter().zip(&stiff).map(|(swung, stiff)| (swung - stiff).norm()));
+    let moved = moves.iter().filter(|&&distance| distance > 1e-6).count();
+    assert!(moved > 0 && 2 * moved < moves.len(), "{moved} of {}", moves.len());
+    assert!((0.005..0.5).contains(&moves.into_iter().fold(0.0, f64::max)));
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn a_dress_of_panels_is_sewn_by_its_stitches() {
+    let file = corpus().join("garment/dress_panels.obj");
+    let dress = json!({ "name": "dress", "type": "mesh", "file": file, "material": "cotton", "sew": true, "self_collision": false });
+    let mut world = world(&json!({ "gravity": [0, 0, 0], "bodies": [dress] }));
+    run(&mut world, 0.5);
+    let (sewn, text) = (vertices(body(&world, "dress")), std::fs::read_to_string(file).unwrap());
+    let gap = |words: &str| {
+        let numbers = Vec::from_iter(words.split_whitespace().map(|word| word.parse::<f64>().unwrap()));
+        let [node, first, second] = [0, 1, 2].map(|place| sewn[numbers[place] as usize]);
+        (first.lerp(&second, numbers[3]) - node).norm()
+    };
+    let gaps = Vec::from_iter(text.lines().filter_map(|line| line.strip_prefix("stitch ")).map(gap));
+    assert!(gaps.len() > 800 && gaps.iter().all(|&gap| gap < 0.003), "{}", gaps.iter().copied().fold(0.0, f64::max));
+    assert!(rms_stretch(body(&world, "dress")) < 0.03 && world.warnings().is_empty(), "{:?}", world.warnings());
+}
