@@ -8,10 +8,10 @@ use crate::engine::{Round, StepContext, Vector};
 pub const SEWING_TIME: f64 = 0.3;
 const LEAST_SPEED: f64 = 0.3;
 
-/// A stitch that is more than this many m open pulls its nodes at no more than this many m/s², so that panels which cannot meet are not
-/// torn to shreds.
+/// A stitch that is more than this many m open pulls with no more than this tension per mass per area, in m²/s², so that panels which
+/// cannot meet are not torn to shreds. For cotton, that is 45 N/m.
 const OPEN: f64 = 0.003;
-const MOST_PULL: f64 = 3000.0;
+const MOST_PULL: f64 = 300.0;
 
 /// The share of its gap that a stitch closes in a substep, once that is within its speed.
 const BAUMGARTE: f64 = 0.5;
@@ -29,6 +29,8 @@ pub struct Stitches {
     threads: Vec<Thread>,
     /// Of the widest, in m/s.
     top_speed: f64,
+    /// What [`MOST_PULL`] comes to at a node, in m/s².
+    most_acceleration: f64,
 }
 
 #[derive(Clone)]
@@ -66,7 +68,9 @@ impl Constraint for Stitches {
             (first.lerp(&second, stitch.along) - node).norm()
         };
         let top_speed = (stitches.iter().map(gap).fold(0.0, f64::max) / SEWING_TIME).max(LEAST_SPEED);
-        Self { threads: stitches.into_iter().filter_map(|stitch| Thread::new(stitch, site)).collect(), top_speed }
+        let spacing = site.links.iter().map(|link| link.rest_length).sum::<f64>() / site.links.len().max(1) as f64;
+        let threads = stitches.into_iter().filter_map(|stitch| Thread::new(stitch, site)).collect();
+        Self { threads, top_speed, most_acceleration: MOST_PULL / spacing }
     }
 
     fn is_empty(&self) -> bool {
@@ -94,7 +98,8 @@ impl Constraint for Stitches {
         let rate = (BAUMGARTE * f64::from(substep.kick / substep.duration)).min(self.top_speed / widest);
         for thread in &self.threads {
             let gap = gap_of(thread, nodes);
-            let most = if gap.norm() > OPEN { MOST_PULL * f64::from(substep.kick_time()) } else { f64::INFINITY };
+            let most =
+                if gap.norm() > OPEN { self.most_acceleration * f64::from(substep.kick_time()) } else { f64::INFINITY };
             let excess = gap * rate + thread.weigh(|node| nodes.state.velocity_of(node));
             let impulse = -excess.cap_magnitude(most) * thread.mass;
             thread.nodes.iter().for_each(|&(node, weight)| nodes.state.push(node, impulse * weight));
