@@ -25,6 +25,7 @@ fn is_huge(rig: &Value) -> bool {
     most("resolution") > if is_solid { 12.0 } else { 64.0 }
         || most("count") > if rig["file"].is_string() && rig["type"].is_null() { 20.0 } else { 1000.0 }
         || most("rays") > 100.0
+        || most("preroll") > 2.0
         || inside.chain(rig.as_array().into_iter().flatten()).any(is_huge)
 }
 
@@ -54,6 +55,7 @@ fn rigs() {
     for name in ["sail.obj", "frame.truck", "figure.gltf"] {
         desk.write(name, std::fs::read(crate::formats::fixture(name)).unwrap());
     }
+    desk.write("dancer.glb", include_bytes!("../../models/dancer.glb"));
     desk.write("cube.obj", meshes::CUBE);
     desk.write("t.truck", &trucks::samples()[2]);
     desk.write("c.gltf", figure::character(figure::MIXAMO, json!({})).to_string());

@@ -70,7 +70,7 @@ impl Constraint for Stitches {
         let top_speed = (stitches.iter().map(gap).fold(0.0, f64::max) / SEWING_TIME).max(LEAST_SPEED);
         let spacing = site.links.iter().map(|link| link.rest_length).sum::<f64>() / site.links.len().max(1) as f64;
         let threads = stitches.into_iter().filter_map(|stitch| Thread::new(stitch, site)).collect();
-        Self { threads, top_speed, most_acceleration: MOST_PULL / spacing }
+        Self { threads, top_speed, most_acceleration: MOST_PULL / spacing.max(f64::EPSILON) }
     }
 
     fn is_empty(&self) -> bool {
