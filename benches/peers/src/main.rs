@@ -3,6 +3,7 @@
 //! Takes the names of scenes, or runs them all. The table goes to stdout, each trial to stderr,
 //! and the plot to `target/performance.svg`.
 
+mod clothing;
 mod contact;
 mod engines;
 mod plot;
@@ -13,9 +14,11 @@ mod rapier;
 mod scenes;
 mod search;
 mod trial;
+#[path = "../../../tests/common/winding.rs"]
+mod winding;
 
 use std::io;
-use std::path::Path;
+use std::path::PathBuf;
 
 use engines::{DEFAULT_TOLERANCE_EFFORT, Setup};
 use scenes::Scene;
@@ -41,11 +44,16 @@ fn main() -> io::Result<()> {
         Scene::bending(64),
         Scene::hair(1000),
     ];
-    if let Some(corpus) = std::env::var_os("SINEW_CORPUS") {
-        scenes.push(Scene::solid("spot", &Path::new(&corpus).join("mesh/spot.obj")).map_err(io::Error::other)?);
+    let corpus = std::env::var_os("SINEW_CORPUS").map(PathBuf::from);
+    if let Some(corpus) = &corpus {
+        scenes.push(Scene::solid("spot", &corpus.join("mesh/spot.obj")).map_err(io::Error::other)?);
     }
     let mut touching = vec![Scene::folding(64), Scene::pile(100)];
-    let known = |name: &str| name == ragdolls::NAME || scenes.iter().chain(&touching).any(|scene| scene.name == name);
+    let known = |name: &str| {
+        name == ragdolls::NAME
+            || name == clothing::NAME && corpus.is_some()
+            || scenes.iter().chain(&touching).any(|scene| scene.name == name)
+    };
     if let Some(unknown) = wanted.iter().find(|name| !known(name)) {
         return Err(io::Error::other(format!("there is no scene named {unknown}")));
     }
@@ -57,6 +65,9 @@ fn main() -> io::Result<()> {
     }
     if wanted.is_empty() || wanted.iter().any(|name| name == ragdolls::NAME) {
         ragdolls::compare()?;
+    }
+    if let Some(corpus) = corpus.filter(|_| wanted.is_empty() || wanted.iter().any(|name| name == clothing::NAME)) {
+        clothing::compare(&corpus)?;
     }
     if touching.is_empty() { Ok(()) } else { contact::compare(&touching) }
 }
