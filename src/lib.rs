@@ -80,7 +80,7 @@ pub use nalgebra;
 pub use rayon;
 pub use rig::{LinkKind, Material, Solver};
 pub use world::{
-    Beam, Body, BodyDef, BodyId, Bone, Collider, ColliderDef, ColliderId, Contact, Drawing, Event, Hit, Link, LinkDef,
-    LinkId, Mesh, Muscles, Node, NodeDef, NodeId, Particle, Reaction, Rig, Shape, Skin, Stats, Target, Thing,
+    Beam, Body, BodyDef, BodyId, Bone, Collider, ColliderDef, ColliderId, Contact, Drawing, Event, Gauges, Hit, Link,
+    LinkDef, LinkId, Mesh, Muscles, Node, NodeDef, NodeId, Particle, Reaction, Rig, Shape, Skin, Stats, Target, Thing,
     WholeStrain, World,
 };

@@ -8,5 +8,10 @@ pub fn has_extension(path: &Path, any: &[&str]) -> bool {
 
 /// One that can be listed, even for a bare name.
 pub fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+    or_current(path.parent().unwrap_or(Path::new("")))
+}
+
+/// An empty path is that of the current folder, which the disk knows only as ".".
+pub fn or_current(folder: &Path) -> &Path {
+    if folder.as_os_str().is_empty() { Path::new(".") } else { folder }
 }

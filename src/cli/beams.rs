@@ -70,11 +70,12 @@ impl Display for Entry {
 }
 
 /// The time in s and the tension in N of each link's latest event;
-/// the nodes that left their rails; and how many times faces parted.
+/// the nodes that left their rails, and those of broken torsion springs; and how many times faces parted.
 #[derive(Default)]
 pub struct Log {
     links: HashMap<LinkId, (f64, f64)>,
     derailed: Vec<String>,
+    twisted_off: Vec<String>,
     tears: usize,
 }
 
@@ -86,6 +87,7 @@ impl Log {
                     _ = self.links.insert(link, (time, tension))
                 }
                 Event::Derailed { node, .. } => self.derailed.extend(world.node(node).map(Node::path)),
+                Event::TwistedOff { node, .. } => self.twisted_off.extend(world.node(node).map(Node::path)),
                 Event::Tore { .. } => self.tears += 1,
                 _ => {}
             }
@@ -102,6 +104,8 @@ pub struct Damage {
     /// The earliest first.
     broken: Vec<Entry>,
     derailed: Vec<String>,
+    /// The second node of each torsion spring that broke.
+    twisted_off: Vec<String>,
     /// How many times faces parted.
     tears: usize,
 }
@@ -133,7 +137,8 @@ impl Damage {
             b_load.unwrap_or(0.0).total_cmp(&a_load.unwrap_or(0.0)).then(b_tension.abs().total_cmp(&a_tension.abs()))
         });
         let most_loaded = links.iter().filter(|link| load(link).0 != 0.0).take(MOST_LISTED).map(entry).collect();
-        Self { most_loaded, yielded, broken, derailed: log.derailed.clone(), tears: log.tears }
+        let (derailed, twisted_off) = (log.derailed.clone(), log.twisted_off.clone());
+        Self { most_loaded, yielded, broken, derailed, twisted_off, tears: log.tears }
     }
 
     pub fn yielded_count(&self) -> usize {
@@ -149,6 +154,7 @@ impl Display for Damage {
         if self.tears > 0 {
             writeln!(f, "\nfaces tore in {} places", self.tears)?;
         }
+        write_list(f, "torsion springs that broke", self.twisted_off.iter())?;
         write_list(f, "pulled off their rails", self.derailed.iter())
     }
 }

@@ -4,12 +4,12 @@ use std::fmt::{self, Display};
 use std::time::Duration;
 
 use serde::Serialize;
-use sinew::World;
 use sinew::nalgebra::Vector3;
+use sinew::{Gauges, World};
 
 use super::beams::{Damage, Log};
 use super::structure::Structure;
-use super::text::{Rounded, printable};
+use super::text::{Rounded, printable, write_list};
 
 #[derive(Serialize)]
 struct Description {
@@ -118,6 +118,31 @@ impl Tally {
     }
 }
 
+/// A body that has a drivetrain, as it ends.
+#[derive(Serialize)]
+struct Vehicle {
+    name: String,
+    /// In m/s.
+    speed: f64,
+    gear: i32,
+    rpm: f64,
+    #[serde(skip)]
+    gauges: Gauges,
+}
+
+impl Vehicle {
+    fn of(body: sinew::Body) -> Option<Self> {
+        let gauges = body.gauges()?;
+        Some(Self { name: body.name().into(), speed: gauges.speed, gear: gauges.gear, rpm: gauges.rpm, gauges })
+    }
+}
+
+impl Display for Vehicle {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}: {}", self.name, self.gauges)
+    }
+}
+
 #[derive(Serialize)]
 pub struct Summary {
     #[serde(flatten)]
@@ -137,6 +162,7 @@ pub struct Summary {
     broken_links: usize,
     yielded_links: usize,
     state_hash: String,
+    vehicles: Vec<Vehicle>,
     #[serde(flatten)]
     damage: Damage,
 }
@@ -162,6 +188,7 @@ impl Summary {
             broken_links: world.stats().broken_links,
             yielded_links: damage.yielded_count(),
             state_hash: format!("{:016x}", world.state_hash()),
+            vehicles: world.bodies().filter_map(Vehicle::of).collect(),
             damage,
         }
     }
@@ -192,6 +219,8 @@ impl Display for Summary {
             Rounded(self.energy_end),
             Rounded(self.energy_governed)
         )?;
-        write!(f, "state     {}\n{}", self.state_hash, self.damage)
+        writeln!(f, "state     {}", self.state_hash)?;
+        write_list(f, "vehicles", self.vehicles.iter())?;
+        write!(f, "{}", self.damage)
     }
 }

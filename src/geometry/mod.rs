@@ -18,6 +18,7 @@ mod sets;
 mod shape;
 mod sweep_and_prune;
 mod tree;
+mod validity;
 mod winding;
 
 pub use bounds::{Bounds, RoughBounds};
@@ -39,6 +40,7 @@ pub use sets::DisjointSets;
 pub use shape::Shape;
 pub use sweep_and_prune::sweep_and_prune;
 pub use tree::{Fitted, Tree, nearest_of};
+pub use validity::{has_an_angle, wound_outward};
 pub use winding::Winding;
 
 pub type Vector = nalgebra::Vector3<f64>;

@@ -33,7 +33,7 @@ pub fn beside(folder: &Location, file: &str) -> Location {
 fn in_any_case(file: &Location) -> Option<Location> {
     let lowered = |file: &Location| Some(file.path.file_name()?.to_str()?.to_lowercase());
     let wanted = Some(lowered(file)?);
-    let mut matches = file.neighbours().into_iter().filter(|other| lowered(other) == wanted);
+    let mut matches = file.folder().children().into_iter().filter(|other| lowered(other) == wanted);
     matches.next().filter(|_| matches.next().is_none())
 }
 

@@ -1,13 +1,13 @@
 //! Where a file is: on the disk, or among those that a host has supplied.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet, VecDeque};
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use crate::error::{Error, Result};
-use crate::paths::folder_of;
+use crate::paths::or_current;
 
 /// The bytes of some files, for a host that keeps its assets in an archive or has no disk. A rig that is
 /// [given them](crate::Rig::with_files) reads no other file, and finds each as it would in folders.
@@ -106,9 +106,16 @@ impl Location {
         self.size().is_some()
     }
 
+    pub fn is_folder(&self) -> bool {
+        match &self.files {
+            Some(files) => files.steps_from(&self.path).next().is_some(),
+            None => self.path.is_dir(),
+        }
+    }
+
     pub fn exists(&self) -> bool {
         match &self.files {
-            Some(files) => self.is_file() || files.steps_from(&self.path).next().is_some(),
+            Some(_) => self.is_file() || self.is_folder(),
             None => self.path.exists(),
         }
     }
@@ -117,13 +124,18 @@ impl Location {
     pub fn identity(&self) -> PathBuf {
         match &self.files {
             Some(_) => normal(&self.path),
-            None => self.path.canonicalize().unwrap_or_else(|_| self.path.clone()),
+            None => or_current(&self.path).canonicalize().unwrap_or_else(|_| self.path.clone()),
         }
     }
 
-    /// All that is in its folder, in order.
-    pub fn neighbours(&self) -> Vec<Self> {
-        let folder = folder_of(&self.path);
+    /// The last step of its path, as text.
+    pub fn name(&self) -> String {
+        self.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    /// All that is in this folder, in order.
+    pub fn children(&self) -> Vec<Self> {
+        let folder = or_current(&self.path);
         let mut names: Vec<PathBuf> = match &self.files {
             Some(files) => files.steps_from(folder).map(Into::into).collect(),
             None => {
@@ -132,7 +144,25 @@ impl Location {
         };
         names.sort();
         names.dedup();
-        names.into_iter().map(|name| self.folder().join(name)).collect()
+        names.into_iter().map(|name| self.join(name)).collect()
+    }
+
+    /// The files in this folder and below it, the nearest first, but for those that are hidden. `None` if it has more than `most`
+    /// files and folders.
+    pub fn files_below(&self, most: usize) -> Option<Vec<Self>> {
+        let (mut files, mut count) = (Vec::new(), 0);
+        let (mut folders, mut seen) = (VecDeque::from([self.clone()]), HashSet::from([self.identity()]));
+        while let Some(folder) = folders.pop_front() {
+            for child in folder.children().into_iter().filter(|child| !child.name().starts_with('.')) {
+                count = Some(count + 1).filter(|&count| count <= most)?;
+                if child.is_file() {
+                    files.push(child);
+                } else if child.is_folder() && seen.insert(child.identity()) {
+                    folders.push_back(child);
+                }
+            }
+        }
+        Some(files)
     }
 
     pub fn open(&self) -> Result<Box<dyn Read + '_>> {

@@ -1,7 +1,9 @@
 //! Other people's files, as meshes, as vehicles and as rigs.
 
+mod archive;
 mod cache;
 mod files;
+mod garage;
 pub mod gltf;
 mod grid;
 mod jbeam;
@@ -21,30 +23,29 @@ mod tetrahedra;
 mod truck;
 mod vehicle;
 mod vtk;
+mod wheels;
 
 pub use cache::PointCache;
 use files::{LARGEST_FILE, read_text};
 pub use files::{beside, read_file};
+pub use garage::read_vehicle;
 use gltf::Gltf;
 pub use location::{Files, Location};
 pub use model::{Model, Object, Skinning, in_order};
-use vehicle::LARGEST_VEHICLE;
 pub use vehicle::VEHICLE_FRICTION;
 
 use crate::error::{Error, Fault, Result};
-use crate::geometry::{Bounds, Vector};
+use crate::geometry::Bounds;
 use crate::memory;
 use crate::paths::has_extension;
-use crate::rig::{Body, BodyKind, Collider, Document};
+use crate::rig::{Air, Body, BodyKind, Collider, Document, ThrusterKind, Water};
 
 const MESHES: &[&str] = &["obj", "stl", "ply", "off", "msh", "vtk", "vtu"];
 const GLTF: &[&str] = &["glb", "gltf", "vrm"];
-const TRUCKS: &[&str] = &["truck", "car", "load", "trailer", "fixed", "boat", "airplane", "train", "machine"];
-const JBEAM: &[&str] = &["jbeam"];
 
 /// People may well expect these to open, and they may be too large to read just to find that they are no rigs.
 const FOREIGN: &[&str] =
-    &["3ds", "3mf", "abc", "blend", "dae", "fbx", "max", "pvd", "pvtu", "usd", "usdc", "usdz", "vtp", "zip"];
+    &["3ds", "3mf", "abc", "blend", "dae", "fbx", "max", "pvd", "pvtu", "usd", "usdc", "usdz", "vtp"];
 
 /// About the memory that reading and repairing a mesh takes, in bytes for each of its file.
 const MEMORY_PER_BYTE: f64 = 14.0;
@@ -86,10 +87,10 @@ pub fn companions(location: &Location) -> Vec<Location> {
     let folder = &location.folder();
     let found = match location.path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
         // A pipe can be read only once.
-        _ if !location.is_file() => return Vec::new(),
+        _ if !location.is_file() && !location.is_folder() => return Vec::new(),
+        _ if garage::is_vehicle(location) => return garage::companions(location),
         Some("obj") => read_text(location, LARGEST_FILE).map(|text| obj::companions(&text, folder)),
         Some("ply") => read_file(location).map(|bytes| ply::companions(&bytes, folder)),
-        Some("jbeam") => Ok(jbeam::siblings(location)),
         _ if is_gltf(location) => read_file(location).map(|bytes| gltf::companions(&bytes, folder)),
         _ => Ok(Vec::new()),
     };
@@ -103,20 +104,6 @@ pub fn foreign(location: &Location) -> Error {
         "Sinew opens JSON rigs, and OBJ, STL, PLY, OFF, MSH, VTK, VTU, glTF, truck and JBeam files, not .{format} files"
     );
     Fault::new("", cause).in_file(location)
-}
-
-/// A body of nodes that stands on y = 0, and what was skipped or assumed. `variant` is the section
-/// or part to load.
-pub fn read_vehicle(location: &Location, variant: Option<&str>) -> Result<(Body, Vec<String>)> {
-    let file = location.path.file_name().unwrap_or_default().to_string_lossy();
-    let vehicle = if has_extension(&location.path, TRUCKS) {
-        truck::parse(&read_text(location, LARGEST_VEHICLE)?, &file, variant)
-    } else if has_extension(&location.path, JBEAM) {
-        jbeam::parse(&read_text(location, LARGEST_VEHICLE)?, location, &file, variant)
-    } else {
-        Err(Fault::new("", format!("a vehicle is a .jbeam, or one of Rigs of Rods' .{}", TRUCKS.join(", ."))))
-    };
-    Ok(vehicle.map_err(|fault| fault.in_file(location))?.finish())
 }
 
 /// A glTF file that has a skin.
@@ -137,6 +124,9 @@ pub fn read_character(location: &Location) -> Result<Gltf> {
 /// If the file is not a rig: one, to be kept beside it, that stands a vehicle on the ground, and
 /// drops anything else there from half its height.
 pub fn rig_for(location: &Location) -> Result<Option<Document>> {
+    if garage::is_vehicle(location) {
+        return rig_for_vehicle(location).map(Some);
+    }
     let gltf = is_gltf(location).then(|| Gltf::open(location)).transpose()?;
     let (kind, bounds) = if let Some(gltf) = gltf.as_ref().filter(|gltf| gltf.has_skin()) {
         let globals = gltf.hierarchy.globals(&gltf.bind_pose(), |_| None);
@@ -145,9 +135,6 @@ pub fn rig_for(location: &Location) -> Result<Option<Document>> {
         (BodyKind::Mesh, gltf.model().checked().map_err(|fault| fault.in_file(location))?.bounds())
     } else if has_extension(&location.path, MESHES) {
         (BodyKind::Mesh, read_mesh(location)?.bounds())
-    } else if has_extension(&location.path, TRUCKS) || has_extension(&location.path, JBEAM) {
-        read_vehicle(location, None)?;
-        (BodyKind::Vehicle, Bounds::around([Vector::zeros()]))
     } else if has_extension(&location.path, FOREIGN) {
         return Err(foreign(location));
     } else {
@@ -162,6 +149,28 @@ pub fn rig_for(location: &Location) -> Result<Option<Document>> {
         ..Body::default()
     };
     Ok(Some(Document { colliders: vec![Collider::ground()], bodies: vec![body], ..Document::default() }))
+}
+
+/// A boat gets water and an aircraft air.
+fn rig_for_vehicle(location: &Location) -> Result<Document> {
+    let (read, _) = read_vehicle(location, None)?;
+    let has = |kind: ThrusterKind| read.thrusters.iter().any(|thruster| thruster.kind == kind);
+    let floats = has(ThrusterKind::Screw) && read.wheels.is_empty();
+    // A folder may be named as "." or "..".
+    let named = if location.path.file_name().is_some() { location.path.clone() } else { location.identity() };
+    let body = Body {
+        name: named.file_stem().map(|stem| stem.to_string_lossy().into_owned()),
+        kind: BodyKind::Vehicle,
+        file: location.path.components().next_back().map(|last| last.as_os_str().to_string_lossy().into_owned()),
+        ..Body::default()
+    };
+    Ok(Document {
+        air: (has(ThrusterKind::Propeller) || !read.wings.is_empty()).then(Air::default),
+        water: floats.then(Water::default),
+        colliders: Vec::from_iter((!floats).then(Collider::ground)),
+        bodies: vec![body],
+        ..Document::default()
+    })
 }
 
 /// What puts something half its own height above the ground, in m.

@@ -3,8 +3,8 @@
 use super::files::MIB;
 use super::notes::{Line, Notes};
 use crate::error::{Checked, Fault};
-use crate::geometry::Vector;
-use crate::rig::{Body, Link, Node, NodeRef, Slide};
+use crate::geometry::{Vector, has_an_angle, wound_outward};
+use crate::rig::{Body, Chamber, Coupler, Drivetrain, Link, Node, NodeRef, OneOrMany, Slide, Thruster, TorsionSpring};
 
 /// With a collider's default, this grips as a tyre does on asphalt: 0.87.
 pub const VEHICLE_FRICTION: f64 = 1.5;
@@ -12,8 +12,14 @@ pub const VEHICLE_FRICTION: f64 = 1.5;
 /// Of a file, in bytes. A row takes up to a hundred times its length in memory.
 pub const LARGEST_VEHICLE: u64 = 64 * MIB;
 
+/// Of files and folders, in one that is searched.
+pub const MOST_FILES: usize = 50_000;
+
 /// Of all the slides together. Each has its own copy of a rail that they share.
 const MOST_RAIL_NODES: usize = 1_000_000;
+
+/// Of an axle or a line of thrust, in m.
+pub const SHORTEST_AXIS: f64 = 1e-4;
 
 /// Every reference in its body is by index.
 #[derive(Default)]
@@ -21,6 +27,15 @@ pub struct Vehicle {
     pub body: Body,
     pub notes: Notes,
     rail_nodes: usize,
+}
+
+pub fn by_index(node: &u32) -> NodeRef {
+    NodeRef::Index(*node)
+}
+
+/// For shortening and for lengthening.
+pub fn pair(values: [f64; 2]) -> Option<OneOrMany<f64>> {
+    Some(OneOrMany::Many(values.into()))
 }
 
 /// A node's own friction, from the games' factor on that of the ground.
@@ -56,8 +71,7 @@ impl Vehicle {
     /// Adds a link between these nodes, unless it is not valid. Returns whether it did.
     pub fn add_link(&mut self, ends: [u32; 2], link: Link, line: Line) -> bool {
         let fault = if ends[0] == ends[1] { Err(Fault::new("two ends", "are the same node")) } else { link.validate() };
-        if let Err(fault) = fault {
-            self.notes.add(line, format!("a beam is skipped: its {} {}", fault.place, fault.cause));
+        if !self.accepts("a beam", fault, line) {
             return false;
         }
         let (nodes, source) = (ends.map(NodeRef::Index), Some(line.to_string().into()));
@@ -82,13 +96,62 @@ impl Vehicle {
         Ok(())
     }
 
+    /// Whether something passed its check. If not, warns that `what` is skipped.
+    pub fn accepts(&mut self, what: &str, check: Checked, line: Line) -> bool {
+        let skipped = |Fault { place, cause }| {
+            let subject = if place.is_empty() { "it".to_owned() } else { format!("its {place}") };
+            format!("{what} is skipped: {subject} {cause}")
+        };
+        check.map_err(|fault| self.notes.add(line, skipped(fault))).is_ok()
+    }
+
+    pub fn add_torsion_spring(&mut self, what: &str, spring: &TorsionSpring<u32>, line: Line) {
+        let nodes = &spring.nodes;
+        let are_apart = (0..nodes.len()).all(|index| !nodes[..index].contains(&nodes[index]));
+        let is_sound = are_apart && has_an_angle(&Vec::from_iter(nodes.iter().map(|&node| self.position(node))));
+        let check = if is_sound { spring.validate() } else { Err(Fault::new("nodes", "have no angle between them")) };
+        if self.accepts(what, check, line) {
+            self.body.torsion_springs.push(spring.map(by_index));
+        }
+    }
+
+    pub fn add_thruster(&mut self, thruster: &Thruster<u32>, line: Line) {
+        let mut lines = [thruster.axis].into_iter().chain(thruster.rudder.as_ref().map(|rudder| rudder.axis));
+        let is_sound = lines.all(|ends| self.distance(ends) > SHORTEST_AXIS);
+        let check = if is_sound { thruster.validate() } else { Err(Fault::new("nodes", "give it no direction")) };
+        if self.accepts("a thruster", check, line) {
+            self.body.thrusters.push(thruster.map(by_index));
+        }
+    }
+
+    pub fn add_chamber(&mut self, chamber: &Chamber<u32>, line: Line) {
+        let is_closed = wound_outward(&chamber.faces, |node| self.position(node)).is_some();
+        let check = if is_closed { chamber.validate() } else { Err(Fault::new("faces", "enclose no volume")) };
+        if self.accepts("a pressurised volume", check, line) {
+            self.body.chambers.push(chamber.map(by_index));
+        }
+    }
+
+    pub fn add_coupler(&mut self, coupler: &Coupler<u32>, line: Line) {
+        if self.accepts("a coupler", coupler.validate(), line) {
+            self.body.couplers.push(coupler.map(by_index));
+        }
+    }
+
+    pub fn add_hitch(&mut self, tag: &str, node: u32) {
+        self.body.hitches.entry(tag.into()).or_default().push(by_index(&node));
+    }
+
+    pub fn set_drivetrain(&mut self, drivetrain: Drivetrain, line: Line) {
+        if self.accepts("the engine", drivetrain.validate(), line) {
+            self.body.drivetrain = Some(drivetrain.into());
+        }
+    }
+
     pub fn add_slide(&mut self, slide: Slide<u32>, line: Line) {
         let own_rail = slide.rail.contains(&slide.node).then(|| Fault::new("rail", "holds the node itself"));
-        match own_rail.or(slide.validate().err()) {
-            Some(fault) => {
-                self.notes.add(line, format!("a slide node is skipped: its {} {}", fault.place, fault.cause))
-            }
-            None => self.body.slides.push(slide.map(|&node| NodeRef::Index(node))),
+        if self.accepts("a slide node", own_rail.map_or_else(|| slide.validate(), Err), line) {
+            self.body.slides.push(slide.map(by_index));
         }
     }
 
@@ -100,7 +163,7 @@ impl Vehicle {
         };
         let lowest = lowest(false).or(lowest(true)).unwrap_or(0.0);
         self.body.nodes.iter_mut().for_each(|node| node.position[1] -= lowest);
-        (self.body, self.notes.into_warnings())
+        (self.body, self.notes.warnings())
     }
 }
 

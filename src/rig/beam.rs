@@ -3,12 +3,15 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::input::check_control_name;
 use super::range::{MASS, NOT_NEGATIVE, POSITIVE, Range, SIGNED, STIFFNESS};
-use super::{NodeRef, OneOrMany, is_default};
+use super::{Input, NodeRef, OneOrMany, is_default};
 use crate::error::{Checked, Fault};
 
 /// Of a wheel that states none, in m/s.
 pub const TOP_SPEED: f64 = 30.0;
+
+const PROGRESSION: Range = Range(0.0, 1e3);
 
 /// Makes a spring a shock absorber. Pairs are [shortening, lengthening].
 #[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
@@ -26,24 +29,55 @@ pub struct Shock {
     /// Its damping while it lengthens between them, in N·s/m; its own by default.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rebound_damping: Option<f64>,
+    /// How far past a stop it takes to reach that stiffness, in m; 0 by default.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stop_zone: Option<f64>,
+    /// The speed past which `fast_damping` takes over, in m/s.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fast_speed: Option<OneOrMany<f64>>,
+    /// Against speed beyond that, in N·s/m.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fast_damping: Option<OneOrMany<f64>>,
+    /// Its force at a stop is 1 + this times a plain spring's. The excess grows as the cube of the way there.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub progression: Option<OneOrMany<f64>>,
+    /// Its damping at a stop is 1 + this times its own. The excess grows as the square of the way there.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub damping_progression: Option<OneOrMany<f64>>,
 }
 
 /// Has a link's rest length follow a control.
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "an actuator, such as {\"control\": \"lift\", \"lengths\": [0.8, 1.5]}")]
 pub struct Actuator {
-    pub control: String,
+    pub control: Input,
     /// Another control, which is subtracted from that one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reverse: Option<String>,
-    /// The rest lengths at −1 and at 1, in m. At 0 it has its own.
+    /// The rest lengths at −1 and at 1, in m.
     pub lengths: [f64; 2],
+    /// That at 0, in m; the link's own by default.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub center: Option<f64>,
     /// In m/s: one number, or [shortening, lengthening]. By default, from one length to the other in a second.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub speed: Option<OneOrMany<f64>>,
     /// Whether the control sets its speed toward those lengths instead, so that at 0 it stays where it is.
     #[serde(default, skip_serializing_if = "is_default")]
     pub holds: bool,
+    /// The most that it strains a spring by to move, in N. Against more it stalls.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub force: Option<f64>,
+}
+
+/// Gas in closed faces of its own, such as a tyre's. They are not drawn, and do not collide.
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "a chamber, such as {\"faces\": [...], \"pressure\": 200000}")]
+#[schemars(rename = "Chamber")]
+pub struct Chamber<N = NodeRef> {
+    pub faces: Vec<[N; 3]>,
+    /// Above that of the atmosphere, as they start, in Pa.
+    pub pressure: f64,
 }
 
 /// Keeps a node on a rail, along which it is free.
@@ -89,6 +123,9 @@ pub struct Wheel<N = NodeRef> {
     /// At full brake, in N·m.
     #[serde(default, skip_serializing_if = "is_default")]
     pub brake: f64,
+    /// With the control `parking_brake` full on, in N·m.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub parking_brake: f64,
     /// What it takes to turn it at all, in N·m. This stands for rolling resistance too.
     #[serde(default, skip_serializing_if = "is_default")]
     pub friction: f64,
@@ -128,24 +165,55 @@ impl Shock {
         check_pair(NOT_NEGATIVE, "travel", self.travel.as_ref())?;
         check_pair(STIFFNESS, "stop_stiffness", self.stop_stiffness.as_ref())?;
         check_pair(STIFFNESS, "stop_damping", self.stop_damping.as_ref())?;
-        if self.travel.is_none() && (self.stop_stiffness.is_some() || self.stop_damping.is_some()) {
+        NOT_NEGATIVE.check("stop_zone", self.stop_zone)?;
+        check_pair(NOT_NEGATIVE, "fast_speed", self.fast_speed.as_ref())?;
+        check_pair(STIFFNESS, "fast_damping", self.fast_damping.as_ref())?;
+        check_pair(PROGRESSION, "progression", self.progression.as_ref())?;
+        check_pair(PROGRESSION, "damping_progression", self.damping_progression.as_ref())?;
+        let of_stops = [&self.stop_stiffness, &self.stop_damping, &self.progression, &self.damping_progression];
+        if self.travel.is_none() && (of_stops.iter().any(|key| key.is_some()) || self.stop_zone.is_some()) {
             return Err(Fault::new("", "has no stops; give it a `travel`"));
+        }
+        if self.fast_speed.is_some() != self.fast_damping.is_some() {
+            return Err(Fault::new("", "needs both `fast_speed` and `fast_damping`, or neither"));
         }
         STIFFNESS.check("rebound_damping", self.rebound_damping)
     }
 }
 
 impl Actuator {
+    /// One that follows this input between these lengths, in m.
+    pub fn new(control: Input, lengths: [f64; 2]) -> Self {
+        Self { control, reverse: None, lengths, center: None, speed: None, holds: false, force: None }
+    }
+
+    /// One that goes to this length unasked, in m, at this speed in m/s.
+    pub fn toward(length: f64, speed: f64) -> Self {
+        Self { center: Some(length), speed: Some(OneOrMany::One(speed)), ..Self::new(Input::NONE, [length; 2]) }
+    }
+
     pub fn controls(&self) -> impl Iterator<Item = &str> {
-        std::iter::once(&*self.control).chain(self.reverse.as_deref())
+        self.control.controls().chain(self.reverse.as_deref())
     }
 
     pub fn validate(&self) -> Checked {
-        if let Some(name) = self.controls().find(|name| name.is_empty() || name.contains('.')) {
-            return Err(Fault::new("control", format!("`{name}` will not do as a name; give one with no dot in it")));
-        }
+        self.control.validate()?;
+        self.reverse.as_deref().map_or(Ok(()), check_control_name)?;
+        NOT_NEGATIVE.check("center", self.center)?;
+        STIFFNESS.check("force", self.force)?;
         NOT_NEGATIVE.check_all("lengths", &self.lengths)?;
         check_pair(NOT_NEGATIVE, "speed", self.speed.as_ref())
+    }
+}
+
+impl<N> Chamber<N> {
+    pub fn validate(&self) -> Checked {
+        NOT_NEGATIVE.check("pressure", self.pressure)
+    }
+
+    pub fn map<M>(&self, convert: impl Fn(&N) -> M) -> Chamber<M> {
+        let faces = self.faces.iter().map(|face| face.each_ref().map(&convert)).collect();
+        Chamber { faces, pressure: self.pressure }
     }
 }
 
@@ -166,6 +234,12 @@ impl<N> Slide<N> {
 }
 
 impl<N> Wheel<N> {
+    /// One that turns freely, of nodes that there are already.
+    pub fn free(axle: [N; 2], arm: N, nodes: Vec<N>) -> Self {
+        let [drive, brake, parking_brake, friction] = [0.0; 4];
+        Self { axle, arm, tyre: None, nodes, drive, brake, parking_brake, friction, top_speed: None }
+    }
+
     pub fn validate(&self) -> Checked {
         if self.tyre.is_some() != self.nodes.is_empty() {
             return Err(Fault::new("", "needs a `tyre`, such as {\"radius\": 0.4}, or else `nodes`, and not both"));
@@ -179,13 +253,15 @@ impl<N> Wheel<N> {
         }
         SIGNED.check("drive", self.drive)?;
         NOT_NEGATIVE.check("brake", self.brake)?;
+        NOT_NEGATIVE.check("parking_brake", self.parking_brake)?;
         NOT_NEGATIVE.check("friction", self.friction)?;
         POSITIVE.check("top_speed", self.top_speed)
     }
 
     pub fn map<M>(&self, convert: impl Fn(&N) -> M) -> Wheel<M> {
-        let Self { tyre, drive, brake, friction, top_speed, .. } = *self;
+        let Self { tyre, drive, brake, parking_brake, friction, top_speed, .. } = *self;
         let (axle, arm) = (self.axle.each_ref().map(&convert), convert(&self.arm));
-        Wheel { axle, arm, nodes: self.nodes.iter().map(convert).collect(), tyre, drive, brake, friction, top_speed }
+        let nodes = self.nodes.iter().map(convert).collect();
+        Wheel { axle, arm, nodes, tyre, drive, brake, parking_brake, friction, top_speed }
     }
 }

@@ -1,11 +1,14 @@
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::node::check_name;
 use super::range::{FACTOR, FRACTION, MASS, NOT_NEGATIVE, POSITIVE, Range, SIGNED, STIFFNESS};
 use super::{
-    Anchor, Bend, Bone, Curl, Element, Limit, Link, Material, Motion, Muscles, NameList, Node, NodeRef, OneOrMany,
-    Painted, Pin, Pose, Region, Sew, Slide, Spring, Stitch, Triple, Units, Up, Weave, Wheel, Worn, is_default,
+    Anchor, Bend, Bone, Chamber, Coupler, Curl, Drivetrain, Element, Limit, Link, Material, Motion, Muscles, NameList,
+    Node, NodeRef, OneOrMany, Painted, Pin, Pose, Region, Sew, Slide, Spring, Stitch, Thruster, TorsionSpring, Trigger,
+    Triple, Units, Up, Weave, Wheel, Wing, Worn, is_default,
 };
 use crate::error::{Checked, try_each};
 
@@ -19,7 +22,7 @@ pub struct Body {
     #[serde(rename = "type", skip_serializing_if = "is_default")]
     pub kind: BodyKind,
     /// For a mesh, or what hair grows on: an OBJ, STL, PLY, OFF, glTF, MSH, VTK or VTU file. For a ragdoll: a skinned
-    /// glTF character. For a vehicle: a Rigs of Rods or JBeam file. Relative to the rig.
+    /// glTF character. For a vehicle: a Rigs of Rods, JBeam or .pc file, a folder or a .zip. Relative to the rig.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub file: Option<String>,
     /// For a mesh or a character: the objects, meshes or materials of its file to use. Clothing with no `file` takes them from its wearer.
@@ -31,7 +34,7 @@ pub struct Body {
     /// For a character: other glTF files, whose animations it takes for its own. Their skeletons must be like its own.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub clips: Option<NameList>,
-    /// Of a vehicle's file: the name of the section, or of the JBeam part, to load.
+    /// Of a vehicle's file: the section or the JBeam part to load. Of a folder or a .zip: the vehicle or the configuration.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub variant: Option<String>,
     /// Of a mesh's file; metres by default.
@@ -218,6 +221,24 @@ pub struct Body {
     pub slides: Vec<Slide>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub wheels: Vec<Wheel>,
+    /// For a vehicle, it stands in place of its file's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub drivetrain: Option<Box<Drivetrain>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub torsion_springs: Vec<TorsionSpring>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub chambers: Vec<Chamber>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub thrusters: Vec<Thruster>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub wings: Vec<Wing>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub triggers: Vec<Trigger>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub couplers: Vec<Coupler>,
+    /// The nodes that couplers take, under each tag.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub hitches: BTreeMap<String, Vec<NodeRef>>,
     /// Stiffness against bending.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub bends: Vec<Bend>,
@@ -351,6 +372,13 @@ impl Body {
         try_each("weaves", &self.weaves, Weave::validate)?;
         try_each("slides", &self.slides, Slide::validate)?;
         try_each("wheels", &self.wheels, Wheel::validate)?;
+        self.drivetrain.iter().try_for_each(|own| own.validate().map_err(|fault| fault.under("drivetrain")))?;
+        try_each("torsion_springs", &self.torsion_springs, TorsionSpring::validate)?;
+        try_each("chambers", &self.chambers, Chamber::validate)?;
+        try_each("thrusters", &self.thrusters, Thruster::validate)?;
+        try_each("wings", &self.wings, Wing::validate)?;
+        try_each("triggers", &self.triggers, Trigger::validate)?;
+        try_each("couplers", &self.couplers, Coupler::validate)?;
         try_each("bones", &self.bones, Bone::validate)?;
         try_each("nodes", &self.nodes, Node::validate)?;
         try_each("links", &self.links, Link::validate)?;

@@ -137,8 +137,11 @@ impl Copy {
         link.name = link.name.map(|name| self.name(&name).into());
         let paths =
             link.nodes.iter_mut().filter_map(|node| if let NodeRef::Name(path) = node { Some(path) } else { None });
-        let controls = link.actuator.iter_mut().flat_map(|own| [&mut own.control].into_iter().chain(&mut own.reverse));
-        paths.chain(controls).for_each(|name| *name = self.name(name));
+        paths.for_each(|name| *name = self.name(name));
+        if let Some(actuator) = &mut link.actuator {
+            actuator.control = actuator.control.renamed(|name| self.name(name));
+            actuator.reverse = actuator.reverse.as_deref().map(|name| self.name(name));
+        }
         link
     }
 

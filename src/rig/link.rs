@@ -2,7 +2,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::range::{NOT_NEGATIVE, Range, STIFFNESS};
-use super::{Actuator, Shock, is_default};
+use super::{Actuator, Gauge, Shock, is_default};
 use crate::error::{Checked, Fault};
 
 /// A node, by name or by index from 0.
@@ -41,6 +41,9 @@ pub struct Link {
     /// The most that it flows to, in m.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub yield_max_length: Option<f32>,
+    /// Whether its `yield` rises as it flows, by the ratio of its rest lengths.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub hardens: bool,
     /// The force that breaks it, in N. In a body that `tears`, an edge of faces parts them instead.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub strength: Option<f32>,
@@ -101,6 +104,7 @@ impl Link {
             yield_force: None,
             yield_min_length: None,
             yield_max_length: None,
+            hardens: false,
             strength: None,
             break_length: None,
             break_groups: Box::default(),
@@ -130,6 +134,12 @@ impl Link {
                 return Err(Fault::new(key, "needs a `yield`"));
             }
         }
+        if self.hardens && self.yield_force.is_none() {
+            return Err(Fault::new("hardens", "needs a `yield`"));
+        }
+        if self.stiffness.is_none() && self.actuator.as_ref().is_some_and(|actuator| actuator.force.is_some()) {
+            return Err(Fault::new("actuator.force", "needs a link with a `stiffness`"));
+        }
         if self.shock.is_some() && self.stiffness.is_none() {
             return Err(Fault::new("shock", "needs a `stiffness`, without which a link is rigid; it may be 0"));
         }
@@ -146,6 +156,10 @@ impl Link {
         }
         if !self.break_groups.is_empty() {
             return Err(Fault::new("break_groups", "are of one body's links, and this link is between bodies"));
+        }
+        let mut heeded = self.actuator.iter().flat_map(|actuator| actuator.control.terms());
+        if heeded.any(|(name, _)| Gauge::named(name).is_some()) {
+            return Err(Fault::new("actuator.control", "a gauge is of one body, and this link is between bodies"));
         }
         self.validate()
     }

@@ -5,6 +5,7 @@ use arrayvec::ArrayVec;
 use super::beam::Extras;
 use super::character::Costume;
 use super::cover::Cover;
+use super::equipment::Equipment;
 use super::gear::Gear;
 use super::material::Elasticity;
 use super::paint::Paint;
@@ -181,6 +182,7 @@ pub struct Assembly {
     pub links: Vec<Link>,
     pub limits: Vec<Limit<u32>>,
     pub gear: Gear,
+    pub equipment: Equipment,
     pub faces: Vec<[u32; 3]>,
     pub bends: Vec<Bend>,
     pub cells: Vec<[u32; 8]>,

@@ -11,6 +11,7 @@ pub struct Extras {
     pub yield_force: Option<f32>,
     pub yield_min_length: Option<f32>,
     pub yield_max_length: Option<f32>,
+    pub hardens: bool,
     pub break_length: Option<f32>,
     pub break_groups: Box<[String]>,
     pub breaks_alone: bool,
@@ -25,7 +26,13 @@ impl Extras {
         let pair = |pair: &Option<OneOrMany<f64>>| pair.as_ref().map(|pair| pair.map(|length| length * scale));
         let actuator = |written: &Actuator| Actuator {
             lengths: written.lengths.map(|length| length * scale),
+            center: written.center.map(|length| length * scale),
             speed: pair(&written.speed),
+            ..written.clone()
+        };
+        let shock = |written: &Shock| Shock {
+            travel: pair(&written.travel),
+            stop_zone: written.stop_zone.map(|length| length * scale),
             ..written.clone()
         };
         let own = Self {
@@ -34,10 +41,11 @@ impl Extras {
             yield_force: link.yield_force,
             yield_min_length: length(link.yield_min_length),
             yield_max_length: length(link.yield_max_length),
+            hardens: link.hardens,
             break_length: length(link.break_length),
             break_groups: link.break_groups.clone(),
             breaks_alone: link.breaks_alone,
-            shock: link.shock.as_deref().map(|shock| Shock { travel: pair(&shock.travel), ..shock.clone() }.into()),
+            shock: link.shock.as_deref().map(|written| shock(written).into()),
             actuator: link.actuator.as_deref().map(|written| actuator(written).into()),
         };
         (own.needs_a_beam()
@@ -55,6 +63,7 @@ impl Extras {
             yield_force,
             yield_min_length,
             yield_max_length,
+            hardens,
             break_length,
             break_groups,
             breaks_alone,
@@ -67,6 +76,7 @@ impl Extras {
             yield_force,
             yield_min_length,
             yield_max_length,
+            hardens,
             break_length,
             break_groups,
             breaks_alone,

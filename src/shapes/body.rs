@@ -203,6 +203,7 @@ impl Body {
             ..self.settings.clone()
         };
         gear.spell_out(&mut body, &refer);
+        self.assembly.equipment.spell_out(&mut body, &refer);
         body
     }
 }

@@ -1,14 +1,10 @@
-//! The controls that a scene's actuators and wheels heed, and what the rig sets them to.
+//! The controls that a scene's machinery heeds, and what the rig sets them to.
 
 use std::collections::BTreeSet;
 
 use super::{Link, Scene};
 use crate::error::{Checked, Fault, suggestion};
 use crate::rig::Schedule;
-
-/// What wheels heed.
-pub const THROTTLE: &str = "throttle";
-pub const BRAKE: &str = "brake";
 
 #[derive(Clone, Debug)]
 pub struct Control {
@@ -37,9 +33,10 @@ impl Scene {
     pub fn list_controls(&mut self) {
         let mut all: BTreeSet<(Option<u32>, &str)> = heeded(&self.ties).map(|name| (None, name)).collect();
         for (body, index) in self.bodies.iter().zip(0..) {
-            let pedals = [THROTTLE, BRAKE].into_iter().filter(|_| !body.assembly.gear.wheels.is_empty());
+            let others =
+                body.assembly.equipment.controls().chain(body.assembly.gear.controls().map(|name| name as &str));
             let actuators = body.census().actuators.iter().map(|&link| &body.assembly.links[link]);
-            all.extend(heeded(actuators).chain(pedals).map(|name| (Some(index), name)));
+            all.extend(heeded(actuators).chain(others).map(|name| (Some(index), name)));
         }
         let control = |(body, name): (Option<u32>, &str)| {
             let path = body.map_or(name.to_owned(), |body| format!("{}.{name}", self.bodies[body as usize].name));
@@ -72,8 +69,8 @@ impl Scene {
         Err(Fault::new("", format!("there is no control `{name}`{advice}")))
     }
 
-    /// The place of one that is known to exist.
-    pub fn control(&self, body: Option<u32>, name: &str) -> usize {
-        self.controls.partition_point(|control| (control.body, &*control.name) < (body, name))
+    /// The place of a body's, or with `None` of one of the links between bodies.
+    pub fn control(&self, body: Option<u32>, name: &str) -> Option<usize> {
+        self.controls.binary_search_by(|control| (control.body, &*control.name).cmp(&(body, name))).ok()
     }
 }

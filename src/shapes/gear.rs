@@ -6,7 +6,7 @@ use super::names::{Names, distinct};
 use crate::engine::constraints::{Descriptions, slider, stitch, wheel};
 use crate::error::{Checked, Fault, try_each};
 use crate::geometry::ring_point;
-use crate::rig::{self, Anchor, NodeRef, Slide, Stitch, Tyre, Weave, Wheel};
+use crate::rig::{self, Anchor, BRAKE, NodeRef, PARKING_BRAKE, Slide, Stitch, THROTTLE, Tyre, Weave, Wheel};
 
 #[derive(Clone, Debug, Default)]
 pub struct Gear {
@@ -28,6 +28,12 @@ impl Gear {
         body.weaves = weaves.iter().map(|weave| weave.spelled_out(refer)).collect();
         body.slides = slides.iter().map(|slide| slide.map(refer)).collect();
         body.wheels = wheels.iter().map(|wheel| wheel.map(refer)).collect();
+    }
+
+    /// Those that its wheels heed.
+    pub fn controls(&self) -> impl Iterator<Item = &'static str> {
+        let pedals = [THROTTLE, BRAKE].into_iter().filter(|_| !self.wheels.is_empty());
+        pedals.chain(self.wheels.iter().any(|wheel| wheel.parking_brake > 0.0).then_some(PARKING_BRAKE))
     }
 
     /// Puts the anchors in order, and makes one of those that a node has. A later one's limits hold, and the firmer spring.
@@ -65,7 +71,7 @@ impl Gear {
         for wheel in wheels {
             let Wheel { axle, arm, nodes: ring, top_speed, .. } = wheel.map(place);
             let top_speed = top_speed.unwrap_or(rig::TOP_SPEED) / radius(wheel, nodes);
-            component.wheels.push(wheel::Wheel { axle, arm, ring, top_speed });
+            component.wheels.wheels.push(wheel::Wheel { axle, arm, ring, top_speed });
         }
     }
 }

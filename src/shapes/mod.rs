@@ -14,7 +14,9 @@ mod cover;
 mod cue;
 mod deformation;
 mod detail;
+mod drivetrain;
 mod emitter;
+mod equipment;
 pub mod extremities;
 mod fabric;
 mod filling;
@@ -51,7 +53,6 @@ pub use census::Census;
 pub use character::{Costume, Fitting, Mount, Palette, Wardrobe};
 pub use collider::Collider;
 use controls::Control;
-pub use controls::{BRAKE, THROTTLE};
 pub use cover::{Cover, Seats};
 pub use cue::Cue;
 pub use emitter::Emitter;
@@ -235,7 +236,19 @@ impl Scene {
         });
         let misfit =
             |garment: &Garment| Some(format!("body `{}`: {}", self.bodies[garment.body].name, garment.misfit?));
+        let has_air = self.setting.air.is_some_and(|air| air.density > 0.0);
+        let idle = self.bodies.iter().flat_map(|body| {
+            let parts = body.assembly.equipment.idle_parts(has_air, self.setting.water.is_some());
+            parts.map(|warning| format!("body `{}`: {warning}", body.name))
+        });
         let misfits = self.garments.iter().filter_map(misfit);
-        self.bodies.iter().flat_map(|body| body.warnings()).chain(misfits).chain(repairs).chain(welds).collect()
+        self.bodies
+            .iter()
+            .flat_map(|body| body.warnings())
+            .chain(idle)
+            .chain(misfits)
+            .chain(repairs)
+            .chain(welds)
+            .collect()
     }
 }

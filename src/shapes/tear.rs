@@ -43,6 +43,7 @@ impl Assembly {
         self.links.iter_mut().filter(|other| other.brace && spans(other.ends, ends)).for_each(Link::snap);
         self.bends.retain(|bend| !ends.iter().all(|end| bend.nodes.contains(end)));
         self.gear.weaves.iter_mut().for_each(|weave| weave.remove_edge(ends));
+        self.equipment.puncture(ends);
     }
 
     /// Whether a link is an edge of a face.

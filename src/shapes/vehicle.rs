@@ -10,10 +10,9 @@ use crate::{import, rig};
 pub fn generate(body: &rig::Body, folder: &Location) -> Checked<Assembly> {
     /// The reach of its faces, in m.
     const SKIN: f64 = 0.02;
-    let file = body
-        .file
-        .as_ref()
-        .ok_or_else(|| Fault::new("file", "a vehicle needs one: a .truck or the like, or a .jbeam"))?;
+    let file = body.file.as_ref().ok_or_else(|| {
+        Fault::new("file", "a vehicle needs one: a .truck or the like, a .jbeam, a .pc, a folder or a .zip")
+    })?;
     let (mut read, warnings) = import::read_vehicle(&import::beside(folder, file), body.variant.as_deref())
         .map_err(|error| Fault::new("file", error.to_string()))?;
     let grip = body.friction.map_or(1.0, |friction| friction / import::VEHICLE_FRICTION) as f32;

@@ -2,7 +2,7 @@
 
 use super::assembly::{Assembly, Bend, Element, Link, Node};
 use super::names::{Names, distinct};
-use super::{gear, skeleton};
+use super::{equipment, gear, skeleton};
 use crate::error::{Checked, Fault, try_each};
 use crate::geometry::{Cell, Vector, area_normal};
 use crate::rig::{self, NodeRef};
@@ -64,6 +64,7 @@ pub fn add(assembly: &mut Assembly, body: &rig::Body) -> Checked<Names> {
         Ok(Element { fill: element.fill.unwrap_or(1.0), ..Element::whole(distinct("nodes", &element.nodes, find)?) })
     })?);
     gear::add_written(assembly, body, &mut names)?;
+    equipment::add_written(assembly, body, &names)?;
     Ok(names)
 }
 

@@ -15,6 +15,8 @@ struct Binding {
     name: String,
     keys: (Key, Option<Key>),
     label: String,
+    /// Whether a press switches it on or off, and it then stays.
+    toggles: bool,
 }
 
 /// Of the world as it is, since a script may add a vehicle.
@@ -29,13 +31,17 @@ fn bindings(world: &World) -> Vec<Binding> {
             ("throttle", _) => ((Key::Up, Some(Key::Down)), "Up/Down".to_owned()),
             ("steer", _) => ((Key::Right, Some(Key::Left)), "Left/Right".to_owned()),
             ("brake", _) => ((Key::B, None), "B".to_owned()),
+            ("parking_brake", _) => ((Key::H, None), "H".to_owned()),
+            ("lock", _) => ((Key::X, None), "X".to_owned()),
+            ("couple", _) => ((Key::L, Some(Key::K)), "L/K".to_owned()),
+            ("tie", _) => ((Key::O, Some(Key::I)), "O/I".to_owned()),
             (_, Some(number @ 1..=12)) => ((COMMANDS[number - 1], None), format!("F{number}")),
             _ => digits
                 .next()
                 .map(|(keys, digit)| ((keys[1], Some(keys[0])), format!("{digit}/{}", (digit + 1) % 10)))?,
         };
-        let label = if keys.0 == Key::B || keys.1.is_some() { format!("{label} {name}") } else { label };
-        Some(Binding { name: name.to_owned(), keys, label })
+        let label = if COMMANDS.contains(&keys.0) { label } else { format!("{label} {name}") };
+        Some(Binding { name: name.to_owned(), keys, label, toggles: matches!(name, "parking_brake" | "lock") })
     };
     names.into_iter().filter_map(bind).collect()
 }
@@ -52,14 +58,26 @@ impl Driver {
         bindings(world).iter().map(|binding| &*binding.label).collect::<Vec<_>>().join("    ")
     }
 
+    /// Speed, gear and revolutions: of the body that is `followed` if it has them, or else of the first that has.
+    pub fn dashboard(world: &World, followed: Option<&str>) -> Option<String> {
+        let driven = world.bodies().filter_map(|body| Some((body.name(), body.gauges()?)));
+        let (name, gauges) = driven.min_by_key(|&(name, _)| Some(name) != followed)?;
+        Some(format!("{name}: {gauges}"))
+    }
+
     /// A control follows the rig's `controls` until one of its keys is first pressed.
     pub fn heed(&mut self, key: Key, action: Action, world: &mut World) -> Result<()> {
         let has = |binding: &Binding| binding.keys.0 == key || binding.keys.1 == Some(key);
-        let Some(Binding { name, keys: (more, less), .. }) = bindings(world).into_iter().find(has) else {
+        let Some(Binding { name, keys: (more, less), toggles, .. }) = bindings(world).into_iter().find(has) else {
             return Ok(());
         };
+        let is_fresh = action == Action::Press && !self.down.contains(&key);
         self.down.retain(|&other| other != key);
         self.down.extend((action == Action::Press).then_some(key));
+        if toggles {
+            let is_on = world.controls().any(|(path, value)| path.rsplit('.').next() == Some(&name) && value > 0.0);
+            return if is_fresh { world.set_control(&name, f64::from(!is_on)) } else { Ok(()) };
+        }
         let held = |key: Option<Key>| f64::from(key.is_some_and(|key| self.down.contains(&key)));
         world.set_control(&name, held(Some(more)) - held(less))
     }

@@ -55,6 +55,9 @@ pub fn draw(
     foot.show(context, |ui| {
         ui.set_width(width);
         draw_alerts(ui, session);
+        if let Some(dashboard) = Driver::dashboard(&session.playback.world, followed) {
+            ui.label(RichText::new(dashboard).monospace().strong());
+        }
         let driving = Driver::legend(&session.playback.world);
         ui.label(if driving.is_empty() { KEYS.to_owned() } else { format!("{driving}\n{KEYS}") });
         ui.horizontal(|ui| draw_timeline(ui, session));

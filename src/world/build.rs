@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::plan::{Berth, Plan};
 use super::solids;
 use crate::engine::constraints::failure::Strength;
-use crate::engine::constraints::{angle, beam, bending, joint, skin_contact};
+use crate::engine::constraints::{angle, beam, bending, joint, pressure, skin_contact};
 use crate::engine::{
     self, Acts, Blueprint, CollisionMesh, Component, Executor, Filter, Gusts, Kin, Medium, Outline, Simulation,
 };
@@ -93,7 +93,8 @@ fn add_softness(blueprint: &mut Blueprint, berth: Berth, body: &shapes::Body, ha
     }
     solids::describe(&mut blueprint.constraints, body, first, group);
     let faces = || assembly.faces.iter().map(|face| face.map(|node| first + node)).collect();
-    blueprint.constraints.pressure.extend(body.settings.pressure.map(|pressure| (faces(), pressure)));
+    let gas = body.settings.pressure.map(|pressure| pressure::Chamber { faces: faces(), pressure, outside: 0.0 });
+    blueprint.constraints.pressure.extend(gas);
     if has_fluid {
         blueprint.constraints.aero.push(super::wetted::of(body, outline(body, &[]).bare_links(), berth.first_node));
     }
@@ -142,6 +143,7 @@ fn add_body(
         .joints
         .extend((0..body.jointed_bones()).map(|index| (bone(&body.skeleton, index, berth), group)));
     body.assembly.gear.describe(&mut blueprint.constraints, &body.assembly.nodes, first, group);
+    body.assembly.equipment.describe(&mut blueprint.constraints, first, berth.first_wheel);
     blueprint.group_count += 1;
 }
 
@@ -263,6 +265,11 @@ fn beam<N>(link: &shapes::Link<N>) -> beam::Beam {
         ),
         stop_damping: OneOrMany::pair(shock.stop_damping.as_ref(), spring.damping),
         rebound_damping: shock.rebound_damping.unwrap_or(spring.damping),
+        stop_zone: shock.stop_zone.unwrap_or(0.0),
+        fast_damping: OneOrMany::pair(shock.fast_damping.as_ref(), 0.0),
+        fast_speed: OneOrMany::pair(shock.fast_speed.as_ref(), f64::INFINITY),
+        progression: OneOrMany::pair(shock.progression.as_ref(), 0.0),
+        damping_progression: OneOrMany::pair(shock.damping_progression.as_ref(), 0.0),
     };
     beam::Beam {
         yield_force: or_ever(extras.yield_force),
@@ -270,6 +277,7 @@ fn beam<N>(link: &shapes::Link<N>) -> beam::Beam {
             extras.yield_min_length.map_or(USUAL_CRUSH * link.rest_length, f64::from),
             or_ever(extras.yield_max_length),
         ],
+        hardens: extras.hardens,
         strength: strength(link),
         shock: extras.shock.as_deref().map(shock),
     }

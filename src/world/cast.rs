@@ -84,6 +84,7 @@ impl World {
         let (id, body) = (self.scene.body_id(index), self.scene.bodies[index].clone());
         self.start_body(index);
         self.put_on(index);
+        self.couple_at_start(|body| body == index);
         body.warnings().for_each(|warning| self.warnings.add(warning));
         Ok(id)
     }

@@ -56,6 +56,14 @@ pub enum Event {
         /// When.
         time: f64,
     },
+    /// A torsion spring broke.
+    #[non_exhaustive]
+    TwistedOff {
+        /// Its second.
+        node: NodeId,
+        /// The end of the step.
+        time: f64,
+    },
 }
 
 impl Event {
@@ -63,7 +71,8 @@ impl Event {
         let (Self::Yielded { time, .. }
         | Self::Broke { time, .. }
         | Self::Tore { time, .. }
-        | Self::Derailed { time, .. }) = self;
+        | Self::Derailed { time, .. }
+        | Self::TwistedOff { time, .. }) = self;
         *time
     }
 
@@ -96,7 +105,6 @@ impl World {
     }
 
     pub(super) fn take_damage(&mut self, span: Span) {
-        let told = self.event_buffer.events.items.len();
         for &(component, weakest) in &self.plan.clone().fragile {
             let events = &mut self.event_buffer.events.items;
             let mut damage = Damage { first_event: events.len(), ..Damage::default() };
@@ -129,7 +137,7 @@ impl World {
                 self.give_way(component, damage);
             }
         }
-        self.event_buffer.events.items[told..].sort_by(|a, b| a.time().total_cmp(&b.time()));
+        self.event_buffer.events.last_step_mut().sort_by(|a, b| a.time().total_cmp(&b.time()));
     }
 
     /// The links that bore more than their strength in the last frame, as [`Damage::overloaded`].
@@ -236,6 +244,7 @@ impl World {
             rebuilt.shrink_back(&build::settings(self.solver, self.clock.last_seconds), self.executor());
         }
         *self.simulation.components[component] = rebuilt;
+        self.remind_machines();
     }
 }
 

@@ -108,6 +108,10 @@ impl<T> Journal<T> {
         &self.items[self.step..]
     }
 
+    pub fn last_step_mut(&mut self) -> &mut [T] {
+        &mut self.items[self.step..]
+    }
+
     fn open_call(&mut self) {
         self.items.drain(..self.step);
         (self.call, self.step) = (self.items.len(), 0);

@@ -70,7 +70,8 @@ use event_buffer::EventBuffer;
 pub use ids::{BodyId, ColliderId, LinkId, NodeId, Target};
 pub use inspect::{Body, Node, Stats};
 pub use links::{Beam, Link, WholeStrain};
-use machinery::Lever;
+pub use machinery::Gauges;
+use machinery::{Lever, Mechanism};
 use muscles::Actor;
 pub use muscles::Muscles;
 pub use particles::Particle;
@@ -136,10 +137,11 @@ pub struct World {
     gravity: Vector,
     medium: Medium,
     commands: CommandBuffer,
-    /// All three by serial number.
+    /// All four by serial number.
     actors: BTreeMap<u32, Actor>,
     animators: BTreeMap<u32, Animator>,
     origins: BTreeMap<u32, Origin>,
+    mechanisms: BTreeMap<u32, Mechanism>,
     /// Of each emitter.
     sprays: Vec<Spray>,
     /// Of each control.
@@ -165,6 +167,7 @@ impl World {
         if rig.was_read() && world.scene.bodies.len() + world.scene.emitters.len() + world.scene.script.len() == 0 {
             world.warnings = Warnings::new([&["the rig has no bodies".to_owned()], world.warnings()].concat());
         }
+        world.couple_at_start(|_| true);
         world.rehearse().map_err(|fault| rig.refuse(fault))?;
         world.preroll()?;
         Ok(world)
@@ -185,6 +188,7 @@ impl World {
             actors: BTreeMap::new(),
             animators: BTreeMap::new(),
             origins: BTreeMap::new(),
+            mechanisms: BTreeMap::new(),
             sprays: vec![Spray::default(); scene.emitters.len()],
             levers: vec![Lever::default(); scene.controls.len()],
             cues_started: 0,

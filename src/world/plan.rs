@@ -15,6 +15,10 @@ pub struct Berth {
     pub first_bone: usize,
     pub first_wheel: usize,
     pub first_slide: usize,
+    pub first_driveline: usize,
+    pub first_torsion_spring: usize,
+    pub first_thruster: usize,
+    pub first_wing: usize,
 }
 
 /// A link's body, or `None` for one between bodies, and its place among the links of that.
@@ -67,6 +71,11 @@ impl Plan {
             berth.first_bone += body.jointed_bones();
             berth.first_wheel += body.assembly.gear.wheels.len();
             berth.first_slide += body.assembly.gear.slides.len();
+            let equipment = &body.assembly.equipment;
+            berth.first_driveline += usize::from(equipment.drivetrain.is_some());
+            berth.first_torsion_spring += equipment.torsion_springs.len();
+            berth.first_thruster += equipment.thrusters.len();
+            berth.first_wing += equipment.wings.len();
             let pins = || (0..nodes.len()).filter(|&node| nodes[node].pinned).collect();
             plan.driven_pins.extend(body.settings.motion.as_ref().map(|_| (index, pins())));
             let is_wearer = scene.garments.iter().any(|garment| garment.wearer == index);
@@ -92,7 +101,7 @@ impl Plan {
             }
             plan.broken_links += all().map(|census| census.broken).sum::<usize>();
         }
-        plan.machinery = Machinery::new(scene, &plan);
+        plan.machinery = Machinery::new(scene);
         plan
     }
 

@@ -48,12 +48,14 @@ impl World {
             |serial: &u32| [&roster.bodies, &roster.colliders].iter().any(|list| list.binary_search(serial).is_ok());
         self.actors.retain(|serial, _| stays(serial));
         self.origins.retain(|serial, _| stays(serial));
+        self.mechanisms.retain(|serial, _| stays(serial));
         self.warnings.retain_bodies(stays);
         self.commands.pins.retain(|command| scene.node_address(command.0).is_ok());
         self.commands.colliders.retain(|command| stays(&command.0.0));
         self.commands.lengths.retain(|command| scene.link_address(command.0).is_ok());
         (self.scene, self.plan, self.mould) = (scene.into(), plan.into(), Mould::default().into());
         self.appoint_animators();
+        self.remind_machines();
     }
 }
 

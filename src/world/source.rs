@@ -121,8 +121,8 @@ impl Rig {
         self.with(|rig| rig.solver = solver)
     }
 
-    /// Reads a rig, or makes one that puts a mesh, a glTF character or a vehicle on the ground. If there
-    /// is no such file, opens the built-in model of that name.
+    /// Reads a rig, or makes one that puts a mesh, a glTF character or a vehicle on the ground. A vehicle may be a folder or a `.zip`.
+    /// If there is no such file, opens the built-in model of that name.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         Self::open_at(&Location::new(path.as_ref(), None))
     }
@@ -142,7 +142,8 @@ impl Rig {
     fn open_at(file: &Location) -> Result<Self> {
         let label = file.to_string();
         let bare_word = file.path.extension().is_none() && file.path.components().count() == 1;
-        if bare_word && !file.is_file() {
+        let is_model = Self::model_names().any(|name| name == label);
+        if bare_word && !file.is_file() && (is_model || !file.is_folder()) {
             return Self::model(&label).map_err(|_| unknown_model(&label, "file or built-in model"));
         }
         Self::open_file(file)

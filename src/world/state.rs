@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::arguments::{checked_vector, is_a_pose};
 use super::event_buffer::News;
-use super::{Actor, Animator, Clock, CommandBuffer, EventBuffer, Lever, Origin, Spray, World, build};
+use super::{Actor, Animator, Clock, CommandBuffer, EventBuffer, Lever, Mechanism, Origin, Spray, World, build};
 use crate::engine::{ComponentState, InitialOverlap, Party, WarmStart};
 use crate::geometry::{Pose, Vector};
 use crate::rig::Solver;
@@ -32,6 +32,7 @@ pub struct State {
     pub actors: BTreeMap<u32, Actor>,
     pub animators: BTreeMap<u32, Animator>,
     pub origins: BTreeMap<u32, Origin>,
+    pub mechanisms: BTreeMap<u32, Mechanism>,
     pub sprays: Vec<Spray>,
     pub levers: Vec<Lever>,
     pub cues_started: usize,
@@ -61,6 +62,7 @@ impl World {
             actors: self.actors.clone(),
             animators: self.animators.clone(),
             origins: self.origins.clone(),
+            mechanisms: self.mechanisms.clone(),
             sprays: self.sprays.clone(),
             levers: self.levers.clone(),
             cues_started: self.cues_started,
@@ -109,6 +111,8 @@ impl World {
         self.simulation.colliders.iter_mut().for_each(|collider| collider.place(collider.pose));
         self.animators = state.animators;
         self.appoint_animators();
+        self.mechanisms = state.mechanisms;
+        self.remind_machines();
         self.medium = build::medium(&self.scene.setting, state.wind);
         self.event_buffer = EventBuffer::after(news);
         self.drawing.forget_all();
@@ -123,6 +127,7 @@ impl World {
         let animates = |(serial, animator): (&u32, &Animator)| {
             scene.roster.bodies.binary_search(serial).is_ok_and(|body| animator.fits(&scene.bodies[body]))
         };
+        let mut bodies = scene.roster.bodies.iter().zip(&scene.bodies);
         let counts = [state.components.len(), state.colliders.len(), state.sprays.len(), state.levers.len()];
         counts == [self.plan.members.len(), scene.colliders.len(), scene.emitters.len(), scene.controls.len()]
             && state.clock.is_valid()
@@ -132,6 +137,7 @@ impl World {
             && [state.gravity, state.wind].into_iter().all(|vector| checked_vector("", vector).is_ok())
             && state.colliders.iter().all(is_a_pose)
             && state.origins.values().all(|origin| origin.since.is_finite() && is_a_pose(&origin.moved))
+            && bodies.all(|(serial, body)| Mechanism::fits(state.mechanisms.get(serial), body))
             && state.levers.iter().all(Lever::is_valid)
             && state.commands.are_valid()
     }

@@ -67,6 +67,7 @@ impl World {
         self.animate(span);
         self.follow_wearers(span);
         self.simulate(span)?;
+        self.read_machines(span);
         self.commit_postures(span.seconds);
         Ok(())
     }

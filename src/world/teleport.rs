@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::arguments::{checked_pose, checked_vector};
 use super::muscles::EASING;
-use super::{Actor, BodyId, ColliderId, World};
+use super::{Actor, BodyId, ColliderId, Mechanism, World};
 use crate::engine::Party;
 use crate::error::Result;
 use crate::geometry::{DisjointSets, Pose};
@@ -87,13 +87,16 @@ impl World {
             .retain(|command| scene.link_address(command.0).is_ok_and(|link| !bodies.contains(&end_of(link))));
         self.simulation.wake_partners(|party| matches!(party, Party::Body(id) if bodies.contains(&(id as usize))));
         self.adopt(scene, &bodies);
-        bodies.into_iter().for_each(|body| self.start_body(body));
+        bodies.iter().for_each(|&body| self.start_body(body));
+        self.remind_machines();
+        self.couple_at_start(|body| bodies.contains(&body));
         Ok(())
     }
 
-    /// Starts its muscles and its keyframes.
+    /// Starts its machines, its muscles and its keyframes.
     pub(super) fn start_body(&mut self, index: usize) {
         let (serial, body) = (self.scene.roster.bodies[index], &self.scene.bodies[index]);
+        self.mechanisms.extend(Mechanism::of(body).map(|mechanism| (serial, mechanism)));
         self.actors.remove(&serial);
         if let Some(mut intent) = body.settings.muscles.as_ref().and(body.intent.clone()) {
             intent.routine.clip = body.assembly.costume.as_ref().and_then(|costume| costume.fitting.clip);

@@ -8,8 +8,21 @@ use crate::engine::constraints::distance::Strain;
 use crate::engine::constraints::failure::Failure;
 use crate::engine::constraints::grab::Grab;
 use crate::engine::constraints::skin::SkinConstraint;
+use crate::engine::constraints::torsion::Torsion;
+use crate::engine::constraints::wheel::{Driveline, Rotor};
+use crate::engine::constraints::{Constraints, thruster};
 use crate::engine::{CollisionMesh, Touch, Vector};
 use crate::geometry::{LazyTree, Turn};
+
+/// Each is in the blueprint's order.
+pub struct Machines<'a> {
+    pub rotors: &'a mut [Rotor],
+    pub drivelines: &'a mut [Driveline],
+    pub torsion_springs: &'a mut [Torsion],
+    pub thrusters: &'a mut [thruster::Setting],
+    /// Of each wing, in radians.
+    pub flaps: &'a mut [f64],
+}
 
 impl Component {
     /// What its bodies touched in the last frame that was stepped. Of two bodies, the first has it.
@@ -119,10 +132,16 @@ impl Component {
         self.dormant = false;
     }
 
-    /// Sets a wheel's drive and brake, in N·m.
-    pub fn set_torques(&mut self, wheel: usize, torques: [f64; 2]) {
-        let wheel = &mut self.system.constraints.wheels.0[wheel];
-        [wheel.drive, wheel.brake] = torques;
+    /// For setting what its wheels, servos, thrusters and flaps are to do in the coming frame, and reading what they did.
+    pub fn machines(&mut self) -> Machines<'_> {
+        let Constraints { wheels, torsion_springs, thrusters, wings, .. } = &mut self.system.constraints;
+        Machines {
+            rotors: &mut wheels.rotors,
+            drivelines: &mut wheels.drivelines,
+            torsion_springs: &mut torsion_springs.0,
+            thrusters: &mut thrusters.settings,
+            flaps: &mut wings.flaps,
+        }
     }
 
     /// Adds a force, in N, for the coming frame.

@@ -65,11 +65,7 @@ impl Angle {
     fn new(limit: Limit, group: u32, nodes: &[Node], number: &[u32]) -> Self {
         let arms_of = |limit: Limit| [limit.arms[0], limit.arms[1], limit.axis.unwrap_or([limit.arms[0][0]; 2])];
         let arms = arms_of(limit);
-        let shared = |a: u32, b: u32| if a == b { nodes[a as usize].inverse_mass() } else { 0.0 };
-        let mobility = Matrix3::from_fn(|i, j| {
-            let ([root_i, tip_i], [root_j, tip_j]) = (arms[i], arms[j]);
-            shared(tip_i, tip_j) + shared(root_i, root_j) - shared(tip_i, root_j) - shared(root_i, tip_j)
-        });
+        let mobility = mobility(arms, nodes);
         let limit = limit.renumbered(|node| number[node as usize]);
         Self { limit, arms: arms_of(limit), mobility, group, torque: 0.0, next_torque: 0.0, last_angle: 0.0 }
     }
@@ -183,14 +179,23 @@ impl Constraint for Angles {
     }
 }
 
+/// How an impulse across one of these arms changes the velocity across another, in 1/kg.
+pub(super) fn mobility(arms: [Arm; 3], nodes: &[Node]) -> Matrix3<f64> {
+    let shared = |a: u32, b: u32| if a == b { nodes[a as usize].inverse_mass() } else { 0.0 };
+    Matrix3::from_fn(|i, j| {
+        let ([root_i, tip_i], [root_j, tip_j]) = (arms[i], arms[j]);
+        shared(tip_i, tip_j) + shared(root_i, root_j) - shared(tip_i, root_j) - shared(root_i, tip_j)
+    })
+}
+
 /// An angle, and its gradient with respect to the two arms and the axis.
-type Measured = Option<(f64, [Vector; 3])>;
+pub(super) type Measured = Option<(f64, [Vector; 3])>;
 
 /// An arm with a squared length below this has no direction, in m².
 const VANISHED: f64 = 1e-18;
 
 /// The unsigned angle between the arms.
-fn spread([u, v, _]: [Vector; 3]) -> Measured {
+pub(super) fn spread([u, v, _]: [Vector; 3]) -> Measured {
     let (u_squared, v_squared) = (u.norm_squared(), v.norm_squared());
     if u_squared.min(v_squared) < VANISHED {
         return None;
@@ -205,7 +210,7 @@ fn spread([u, v, _]: [Vector; 3]) -> Measured {
 
 /// The turn about the axis from the first arm to the second, within half a turn of `middle`.
 /// The gradient is that of a dihedral angle.
-fn turn([u, v, axis]: [Vector; 3], middle: f64) -> Measured {
+pub(super) fn turn([u, v, axis]: [Vector; 3], middle: f64) -> Measured {
     let axis_length = axis.norm();
     let n = axis.try_normalize(VANISHED.sqrt())?;
     let (u_turned, v_turned) = (n.cross(&u), n.cross(&v));

@@ -24,9 +24,12 @@ pub mod slider;
 pub mod solid;
 mod stability;
 pub mod stitch;
+pub mod thruster;
+pub mod torsion;
 pub mod volume;
 pub mod weave;
 pub mod wheel;
+pub mod wing;
 
 pub use interface::{Constraint, Demands, Kick, Outcome, Site};
 
@@ -83,6 +86,8 @@ kinds! {
     restitution: restitution::Restitution,
     drag: drag::Drag,
     aero: aero::Exposure,
+    wings: wing::Wings,
+    thrusters: thruster::Thrusters,
     pressure: pressure::Gases,
     joints: joint::Skeleton,
     angles: angle::Angles,
@@ -98,7 +103,8 @@ kinds! {
     links: distance::Links,
     applied: applied::Forces,
     grabs: grab::Grabs,
-    wheels: wheel::WheelMotors,
+    wheels: wheel::Wheels,
+    torsion_springs: torsion::Springs,
     skin: skin::SkinConstraints,
     flesh: flesh::FleshContacts,
     skin_contacts: skin_contact::SkinContacts,

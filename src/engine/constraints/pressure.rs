@@ -3,111 +3,133 @@
 use super::stability::Resolution;
 use super::{Constraint, Demands, Kick, Site};
 use crate::engine::nodes::Nodes;
-use crate::engine::{Node, SolverState, StepContext, Substep, Vector};
+use crate::engine::{StepContext, Vector};
 use crate::geometry::area_normal;
 
 /// A surface that is crushed below this share of its volume gains no more pressure.
 const MOST_CRUSHED: f64 = 0.05;
 
-#[derive(Clone)]
-pub struct Gases {
-    gases: Vec<Gas>,
-    /// Working space: where the nodes are before the coming drift, in m.
-    positions: Vec<Vector>,
+pub struct Chamber {
+    /// Wound anticlockwise from outside.
+    pub faces: Vec<[u32; 3]>,
+    /// Inside it as it starts, and around it, in Pa.
+    pub pressure: f64,
+    pub outside: f64,
 }
+
+#[derive(Clone)]
+pub struct Gases(Vec<Gas>);
 
 #[derive(Clone)]
 struct Gas {
-    /// Wound anticlockwise from outside.
+    /// The final place of each of its nodes, by whose places here its faces go.
+    nodes: Vec<usize>,
     faces: Vec<[u32; 3]>,
-    /// At rest, in Pa and m³.
-    pressure: f64,
+    /// In Pa, Pa and m³.
+    rest_pressure: f64,
+    outside: f64,
     rest_volume: f64,
     /// Of its fastest mode, in rad/s.
     rate: f64,
+    /// Working space, for each of its nodes: where it is from the first in m, and six times the gradient of the volume in m².
+    offsets: Vec<Vector>,
+    gradients: Vec<Vector>,
+}
+
+/// Of faces whose nodes are here, in m³.
+fn volume(faces: &[[u32; 3]], position: impl Fn(usize) -> Vector) -> f64 {
+    let apex = position(0);
+    let corners = faces.iter().map(|face| face.map(|node| position(node as usize) - apex));
+    corners.map(|[a, b, c]| a.dot(&b.cross(&c))).sum::<f64>() / 6.0
 }
 
 impl Gas {
-    /// `nodes` is in the order that the faces use, and `number` gives each one's final place.
-    fn new(faces: &[[u32; 3]], pressure: f64, nodes: &[Node], number: &[u32]) -> Self {
-        let mut gas = Self { faces: faces.to_vec(), pressure, rest_volume: 0.0, rate: 0.0 };
-        gas.rest_volume = gas.volume(|node| nodes[node].position);
+    fn new(Chamber { faces, pressure, outside }: Chamber, site: &Site) -> Self {
+        let mut own = faces.as_flattened().to_vec();
+        own.sort_unstable();
+        own.dedup();
+        let local = |node: u32| own.partition_point(|&other| other < node) as u32;
+        let faces: Vec<[u32; 3]> = faces.iter().map(|face| face.map(local)).collect();
+        let node = |index: usize| &site.nodes[own[index] as usize];
+        let rest_volume = volume(&faces, |index| node(index).position);
+
         // Of each node: its share of the area, and the length of the edges that face it.
-        let mut shares = vec![(0.0, 0.0); nodes.len()];
-        for face in faces {
-            let corners = face.map(|node| nodes[node as usize].position);
-            for (corner, &node) in face.iter().enumerate() {
-                let (area, rim) = &mut shares[node as usize];
-                *area += area_normal(corners).norm() / 6.0;
-                *rim += (corners[(corner + 1) % 3] - corners[(corner + 2) % 3]).norm();
+        let (mut areas, mut rims) = (vec![0.0; own.len()], vec![0.0; own.len()]);
+        for face in &faces {
+            let corners = face.map(|index| node(index as usize).position);
+            for (corner, &index) in face.iter().enumerate() {
+                areas[index as usize] += area_normal(corners).norm() / 6.0;
+                rims[index as usize] += (corners[(corner + 1) % 3] - corners[(corner + 2) % 3]).norm();
             }
         }
-        let each = || shares.iter().zip(nodes).map(|(&(area, rim), node)| (area, rim, node.inverse_mass()));
-        let breathing: f64 = each().map(|(area, _, weight)| area * area * weight / gas.rest_volume).sum();
-        let rippling = each().map(|(_, rim, weight)| rim * weight / 3.0).fold(0.0, f64::max);
-        gas.rate = (pressure * (breathing + rippling)).sqrt();
-        gas.faces.as_flattened_mut().iter_mut().for_each(|node| *node = number[*node as usize]);
-        gas
-    }
-
-    fn volume(&self, position: impl Fn(usize) -> Vector) -> f64 {
-        let apex = position(self.faces[0][0] as usize);
-        let corners = self.faces.iter().map(|face| face.map(|node| position(node as usize) - apex));
-        corners.map(|[a, b, c]| a.dot(&b.cross(&c))).sum::<f64>() / 6.0
+        let mobilities = || (0..own.len()).map(|index| node(index).inverse_mass());
+        let breathing: f64 = mobilities().zip(areas).map(|(mobility, area)| area * area * mobility / rest_volume).sum();
+        let rippling = mobilities().zip(rims).map(|(mobility, rim)| rim * mobility / 3.0).fold(0.0, f64::max);
+        Self {
+            nodes: own.iter().map(|&node| site.number[node as usize] as usize).collect(),
+            faces,
+            rest_pressure: pressure,
+            outside,
+            rest_volume,
+            rate: (pressure * breathing + (pressure - outside) * rippling).sqrt(),
+            offsets: vec![Vector::zeros(); own.len()],
+            gradients: vec![Vector::zeros(); own.len()],
+        }
     }
 
     /// What it would give in going back to its volume at rest, in J.
     fn energy(&self, positions: &[Vector]) -> f64 {
-        let swelling = self.volume(|node| positions[node]) / self.rest_volume;
+        let swelling = volume(&self.faces, |index| positions[self.nodes[index]]) / self.rest_volume;
         let beyond = (1.0 - swelling / MOST_CRUSHED).max(0.0);
-        self.pressure * self.rest_volume * (beyond - libm::log(swelling.max(MOST_CRUSHED)))
+        let of_gas = self.rest_pressure * (beyond - libm::log(swelling.max(MOST_CRUSHED)));
+        (of_gas + self.outside * (swelling - 1.0)) * self.rest_volume
     }
 
-    /// Pushes on the faces, whose nodes are at these positions.
-    fn push(&self, positions: &[Vector], state: &mut SolverState, substep: Substep) {
-        let pressure = self.pressure / (self.volume(|node| positions[node]) / self.rest_volume).max(MOST_CRUSHED);
+    /// `time` is in s.
+    fn push(&mut self, nodes: &mut Nodes, time: f64) {
+        let Self { offsets, gradients, .. } = self;
+        let apex = nodes.position(self.nodes[0]);
+        offsets.iter_mut().zip(&self.nodes).for_each(|(offset, &node)| *offset = nodes.position(node) - apex);
+        gradients.fill(Vector::zeros());
+        let mut six_volumes = 0.0;
         for face in &self.faces {
-            let impulse = area_normal(face.map(|node| positions[node as usize]))
-                * (pressure * f64::from(substep.kick_time()) / 6.0);
-            face.iter().for_each(|&node| state.push(node as usize, impulse));
+            let corners = face.map(|index| offsets[index as usize]);
+            let normal = area_normal(corners);
+            six_volumes += normal.dot(&corners[0]);
+            face.iter().for_each(|&index| gradients[index as usize] += normal);
+        }
+        let swelling = (six_volumes / 6.0 / self.rest_volume).max(MOST_CRUSHED);
+        let pressure = self.rest_pressure / swelling - self.outside;
+        for (&node, gradient) in self.nodes.iter().zip(gradients) {
+            nodes.state.push(node, *gradient * (pressure * time / 6.0));
         }
     }
 }
 
 impl Constraint for Gases {
-    /// Each closed surface, with its pressure in Pa.
-    type Description = Vec<(Vec<[u32; 3]>, f64)>;
+    type Description = Vec<Chamber>;
 
-    fn build(surfaces: Self::Description, site: &Site) -> Self {
-        Self {
-            gases: surfaces
-                .iter()
-                .map(|(faces, pressure)| Gas::new(faces, *pressure, site.nodes, site.number))
-                .collect(),
-            positions: vec![Vector::zeros(); if surfaces.is_empty() { 0 } else { site.nodes.len() }],
-        }
+    fn build(chambers: Vec<Chamber>, site: &Site) -> Self {
+        Self(chambers.into_iter().map(|chamber| Gas::new(chamber, site)).collect())
     }
 
     fn is_empty(&self) -> bool {
-        self.gases.is_empty()
+        self.0.is_empty()
     }
 
     fn cost(&self) -> usize {
-        self.gases.iter().map(|gas| 4 * gas.faces.len()).sum()
+        self.0.iter().map(|gas| 4 * gas.faces.len()).sum()
     }
 
     fn demand(&self, _: &Nodes, usual: &StepContext, demands: &mut Demands) {
-        self.gases
-            .iter()
-            .for_each(|gas| demands.at_least(Resolution::ROUGH.substeps(gas.rate, usual.settings.seconds)));
+        self.0.iter().for_each(|gas| demands.at_least(Resolution::ROUGH.substeps(gas.rate, usual.settings.seconds)));
     }
 
     fn apply_forces(&mut self, kick: &mut Kick) {
-        kick.nodes.read_positions(&mut self.positions, kick.context.executor);
-        self.gases.iter().for_each(|gas| gas.push(&self.positions, &mut kick.nodes.state, kick.substep));
+        self.0.iter_mut().for_each(|gas| gas.push(kick.nodes, kick.substep.kick_time().into()));
     }
 
     fn reserve_energy(&self, positions: &[Vector]) -> f64 {
-        self.gases.iter().map(|gas| gas.energy(positions)).sum()
+        self.0.iter().map(|gas| gas.energy(positions)).sum()
     }
 }

@@ -36,13 +36,14 @@ const UNARY: u8 = 8;
 
 struct Parser<'a> {
     rest: &'a str,
-    variables: &'a Variables,
+    variables: [&'a Variables; 2],
     /// The last variable that was found not to be declared.
     undeclared: Option<&'a str>,
 }
 
-/// A variable that is not declared is nil, which an expression may test for.
-pub fn evaluate(text: &str, variables: &Variables) -> Outcome {
+/// A variable is sought in the first of these, and then in the second. One that is in neither is nil, which an expression may
+/// test for.
+pub fn evaluate(text: &str, variables: [&Variables; 2]) -> Outcome {
     if text.len() > LONGEST_EXPRESSION {
         return Err(format!("it is longer than {LONGEST_EXPRESSION} bytes"));
     }
@@ -118,10 +119,12 @@ impl<'a> Parser<'a> {
             "pi" => Number(std::f64::consts::PI),
             "huge" | "FLT_MAX" => Number(f64::INFINITY),
             "not" => return Some(self.expression(UNARY, depth)?.map(|value| Truth(!is_true(&value)))),
-            name if name.starts_with('$') => self.variables.get(name).cloned().unwrap_or_else(|| {
-                self.undeclared = Some(name);
-                Nil
-            }),
+            name if name.starts_with('$') => {
+                self.variables.iter().find_map(|own| own.get(name)).cloned().unwrap_or_else(|| {
+                    self.undeclared = Some(name);
+                    Nil
+                })
+            }
             name => {
                 let mut arguments = self.eat("(").then(Vec::new)?;
                 while !self.eat(")") {
@@ -186,6 +189,19 @@ fn call(name: &str, mut arguments: Vec<Outcome>) -> Outcome {
         ("sin", &[x]) => libm::sin(x),
         ("cos", &[x]) => libm::cos(x),
         ("tan", &[x]) => libm::tan(x),
+        ("asin", &[x]) => libm::asin(x),
+        ("acos", &[x]) => libm::acos(x),
+        ("atan", &[x]) => libm::atan(x),
+        ("atan2", &[y, x]) => libm::atan2(y, x),
+        ("sinh", &[x]) => libm::sinh(x),
+        ("cosh", &[x]) => libm::cosh(x),
+        ("tanh", &[x]) => libm::tanh(x),
+        ("exp", &[x]) => libm::exp(x),
+        ("log", &[x]) => libm::log(x),
+        ("log10", &[x]) => libm::log10(x),
+        ("fmod", &[x, y]) => libm::fmod(x, y),
+        ("sign", &[x]) => f64::from(x > 0.0) - f64::from(x < 0.0),
+        ("smoothstep", &[x]) => x.clamp(0.0, 1.0).powi(2) * (3.0 - 2.0 * x.clamp(0.0, 1.0)),
         _ => return Err(format!("Sinew has no function `{name}` of those arguments")),
     }))
 }

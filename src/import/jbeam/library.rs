@@ -1,83 +1,191 @@
-//! The file that was asked for, and the others in its folder.
+//! Where a vehicle's parts are found: in the file that was opened, and then further and further from it.
 
-use std::cell::OnceCell;
-use std::collections::HashMap;
+use std::cell::{OnceCell, RefCell};
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
 
 use super::syntax::{self, Item};
 use crate::error::{Checked, Fault};
-use crate::import::JBEAM;
 use crate::import::Location;
 use crate::import::files::{MIB, read_text};
 use crate::import::notes::{Line, Notes};
-use crate::import::vehicle::LARGEST_VEHICLE;
+use crate::import::vehicle::{LARGEST_VEHICLE, MOST_FILES};
 use crate::paths::has_extension;
 
-pub struct Library<'a> {
-    location: &'a Location,
-    /// Its name, and its parts.
-    pub own: (&'a str, Item),
-    /// Read only if a slot needs them.
-    others: OnceCell<Others>,
+/// The game keeps each vehicle in a folder of this one, and the parts that they share in that one.
+const VEHICLES: &str = "vehicles";
+const COMMON: &str = "common";
+
+pub struct Library {
+    /// The file that was opened, if it has parts.
+    pub own: Option<File>,
+    /// Each is read only if a part is not on an earlier one.
+    shelves: Vec<(Shelf, OnceCell<Stock>)>,
+    read: RefCell<Tally>,
+}
+
+pub struct File {
+    pub name: String,
+    pub parts: Item,
+}
+
+/// A part as it is written.
+#[derive(Clone, Copy)]
+pub struct Entry<'a> {
+    pub file: &'a str,
+    pub name: &'a str,
+    pub item: &'a Item,
+}
+
+struct Shelf {
+    folder: Location,
+    has_subfolders: bool,
 }
 
 #[derive(Default)]
-struct Others {
-    files: Vec<(String, Item)>,
-    /// For each part's name, the first of the files that has it.
-    by_part: HashMap<String, usize>,
+struct Stock {
+    files: Vec<File>,
+    /// For each part's name, the first of the files that has it, and its place in that.
+    by_part: HashMap<String, (usize, usize)>,
 }
 
-/// The other JBeam files in this one's folder, in order.
-pub fn siblings(location: &Location) -> Vec<Location> {
-    let is_sibling = |other: &Location| {
-        has_extension(&other.path, JBEAM) && other.is_file() && other.path.file_name() != location.path.file_name()
+/// The files that have been read, and their bytes.
+#[derive(Default)]
+struct Tally {
+    files: HashSet<PathBuf>,
+    bytes: u64,
+}
+
+fn is_named(path: &Path, name: &str) -> bool {
+    path.file_name().is_some_and(|own| own.eq_ignore_ascii_case(name))
+}
+
+/// The folder of the vehicle that a file below `top` is of; `None` if it is common to all.
+pub fn home_within(top: &Location, file: &Location) -> Option<Location> {
+    let is_below = |folder: &&Path| folder.starts_with(&top.path) && *folder != top.path;
+    let is_home = |folder: &&Path| match folder.parent() {
+        Some(parent) if parent == top.path => is_named(&top.identity(), VEHICLES),
+        parent => parent.is_some_and(|parent| is_named(parent, VEHICLES)),
     };
-    location.neighbours().into_iter().filter(is_sibling).collect()
+    match file.path.ancestors().skip(1).take_while(is_below).find(is_home) {
+        Some(home) => (!is_named(home, COMMON)).then(|| top.at(home)),
+        None => Some(top.clone()),
+    }
 }
 
-impl<'a> Library<'a> {
-    pub fn new(location: &'a Location, file: &'a str, own: Item) -> Self {
-        Self { location, own: (file, own), others: OnceCell::new() }
+/// For a file in this folder, the nearest first.
+fn shelves(folder: &Location) -> Vec<Shelf> {
+    let identity = folder.identity();
+    let is_home = |own: &Path| own.parent().is_some_and(|parent| is_named(parent, VEHICLES));
+    let depth = identity.ancestors().position(is_home).unwrap_or(0);
+    let home = (0..depth).fold(folder.clone(), |below, _| below.join(".."));
+    let deep = [Some(folder.clone()), (depth > 0).then(|| home.clone()), Some(home.join("..").join(COMMON))];
+    let deep = deep.into_iter().flatten().map(|folder| Shelf { folder, has_subfolders: true });
+    [Shelf { folder: folder.clone(), has_subfolders: false }].into_iter().chain(deep).collect()
+}
+
+impl Shelf {
+    /// Its JBeam files, in order; `None` if it has too many others to search.
+    fn files(&self) -> Option<Vec<Location>> {
+        let mut files = if self.has_subfolders { self.folder.files_below(MOST_FILES)? } else { self.folder.children() };
+        files.retain(|file| has_extension(&file.path, &["jbeam"]) && file.is_file() && !file.name().starts_with('.'));
+        Some(files)
+    }
+}
+
+/// Every JBeam file in which a vehicle of this folder may find a part. Some come twice.
+pub fn files_for(folder: &Location) -> Vec<Location> {
+    shelves(folder).iter().filter_map(Shelf::files).flatten().collect()
+}
+
+impl File {
+    pub fn entries(&self) -> impl Iterator<Item = Entry<'_>> + Clone {
+        self.parts.entries().iter().map(|(name, item)| Entry { file: &self.name, name, item })
+    }
+}
+
+impl Entry<'_> {
+    pub fn is_main(self) -> bool {
+        let kinds = self.item.get("slotType").map_or(&[][..], Item::one_or_many);
+        kinds.iter().any(|kind| kind.text() == Some("main"))
+    }
+}
+
+impl Library {
+    pub fn of_folder(folder: &Location) -> Self {
+        let shelves = shelves(folder).into_iter().map(|shelf| (shelf, OnceCell::new())).collect();
+        Self { own: None, shelves, read: RefCell::default() }
     }
 
-    /// A part, with the name of its file.
-    pub fn find(&self, name: &str, asking: Line, notes: &mut Notes) -> Checked<Option<(&str, &Item)>> {
-        if let Some(item) = self.own.1.get(name) {
-            return Ok(Some((self.own.0, item)));
+    /// Of a file that has these parts.
+    pub fn of_file(location: &Location, parts: Item) -> Self {
+        let read = RefCell::new(Tally { files: HashSet::from([location.identity()]), bytes: 0 });
+        Self { own: Some(File { name: location.name(), parts }), read, ..Self::of_folder(&location.folder()) }
+    }
+
+    pub fn find<'a>(&'a self, name: &'a str, asking: Line, notes: &mut Notes) -> Checked<Option<Entry<'a>>> {
+        if let Some((file, item)) = self.own.as_ref().and_then(|file| Some((&*file.name, file.parts.get(name)?))) {
+            return Ok(Some(Entry { file, name, item }));
         }
-        let others = match self.others.get() {
-            Some(others) => others,
-            None => self.read_others(asking, notes).map(|others| self.others.get_or_init(|| others))?,
-        };
-        let file = others.by_part.get(name).map(|&file| &others.files[file]);
-        Ok(file.and_then(|(file, parts)| Some((&**file, parts.get(name)?))))
+        self.search(asking, notes, |stock| {
+            let &(file, place) = stock.by_part.get(name)?;
+            let (file, (name, item)) = (&stock.files[file], &stock.files[file].parts.entries()[place]);
+            Some(Entry { file: &file.name, name, item })
+        })
     }
 
-    fn read_others(&self, asking: Line, notes: &mut Notes) -> Checked<Others> {
-        let paths = siblings(self.location);
-        let sizes = paths.iter().filter_map(Location::size);
-        if sizes.fold(0, u64::saturating_add) > LARGEST_VEHICLE {
+    /// The nearest part whose `slotType` is `main`.
+    pub fn main(&self, asking: Line, notes: &mut Notes) -> Checked<Option<Entry<'_>>> {
+        self.search(asking, notes, |stock| stock.files.iter().flat_map(File::entries).find(|entry| entry.is_main()))
+    }
+
+    fn search<'a>(
+        &'a self,
+        asking: Line,
+        notes: &mut Notes,
+        look: impl Fn(&'a Stock) -> Option<Entry<'a>>,
+    ) -> Checked<Option<Entry<'a>>> {
+        for (shelf, stock) in &self.shelves {
+            let stock = match stock.get() {
+                Some(stock) => stock,
+                None => self.take_stock(shelf, asking, notes).map(|new| stock.get_or_init(|| new))?,
+            };
+            if let Some(entry) = look(stock) {
+                return Ok(Some(entry));
+            }
+        }
+        Ok(None)
+    }
+
+    fn take_stock(&self, shelf: &Shelf, asking: Line, notes: &mut Notes) -> Checked<Stock> {
+        let (mut stock, read) = (Stock::default(), &mut *self.read.borrow_mut());
+        let Some(mut files) = shelf.files() else {
+            notes.add(asking, format!("a folder of more than {MOST_FILES} files is not searched for parts"));
+            return Ok(stock);
+        };
+        files.retain(|file| read.files.insert(file.identity()));
+        read.bytes = files.iter().filter_map(Location::size).fold(read.bytes, u64::saturating_add);
+        if read.bytes > LARGEST_VEHICLE {
             let cause = format!(
-                "a slot's part is sought in the other JBeam files of this folder, which come to more than {} MiB; \
-                give this vehicle a folder of its own",
+                "a part is sought in other JBeam files, which come to more than {} MiB; give this vehicle a folder of its own",
                 LARGEST_VEHICLE / MIB
             );
             return Err(Fault::new(asking.to_string(), cause));
         }
-        let mut others = Others::default();
-        for location in paths {
-            let name = location.path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        for location in files {
+            let name = location.name();
             let Some((parts, _)) =
                 read_text(&location, LARGEST_VEHICLE).ok().and_then(|text| syntax::parse(&text).ok())
             else {
                 notes.about(asking, &name, "a file that was searched for a part cannot be read; check it on its own");
                 continue;
             };
-            for (part, _) in parts.entries() {
-                others.by_part.entry(part.clone()).or_insert(others.files.len());
+            // Of two in one file the last counts, as for any key.
+            for (place, (part, _)) in parts.entries().iter().enumerate().rev() {
+                stock.by_part.entry(part.clone()).or_insert((stock.files.len(), place));
             }
-            others.files.push((name, parts));
+            stock.files.push(File { name, parts });
         }
-        Ok(others)
+        Ok(stock)
     }
 }

@@ -1,208 +1,146 @@
-//! BeamNG's JBeam files.
+//! BeamNG's JBeam files, and the configurations that choose among their parts.
 
 mod beams;
+mod builder;
 mod expression;
+mod hydros;
+mod keys;
 mod library;
+mod nodes;
 mod parts;
+mod powertrain;
+mod reader;
+mod surfaces;
 mod syntax;
 mod table;
+mod wheels;
 
-use std::collections::HashMap;
+use builder::Builder;
+use library::{Entry, Library};
+pub use library::{files_for, home_within};
+use reader::Reader;
+use syntax::Item;
 
-use library::Library;
-pub use library::siblings;
-use parts::Part;
-use table::{Reader, Row};
-
+use super::Location;
+use super::files::{beside, read_text};
 use super::notes::{Line, Notes};
-use super::vehicle::{Vehicle, friction, reachable};
-use crate::error::{Checked, Fault};
-use crate::geometry::Vector;
-use crate::import::Location;
-use crate::rig::{Node, Slide};
+use super::vehicle::{LARGEST_VEHICLE, Vehicle};
+use crate::error::{Checked, Fault, suggestion};
 
-/// Sections that bear load, and that are not read.
-const LEFT_OUT: [&str; 8] =
-    ["pressureWheels", "hubWheels", "wheels", "rotators", "torsionbars", "torsionHydros", "thrusters", "ropes"];
+/// The file in a vehicle's folder that names its default configuration.
+pub const INFO: &str = "info.json";
 
-/// In kg, unless the file says otherwise.
-const NODE_WEIGHT: f64 = 25.0;
+/// The keys of a configuration: those that are used, and then those that change only looks.
+const CONFIGURATION: [&str; 10] = [
+    "parts",
+    "vars",
+    "mainPartName",
+    "format",
+    "model",
+    "paints",
+    "colors",
+    "licenseName",
+    "partConfigFilename",
+    "name",
+];
 
-struct Builder<'a> {
-    parts: &'a [Part<'a>],
-    reader: Reader<'a>,
-    vehicle: Vehicle,
-    names: HashMap<String, u32>,
+/// A `.jbeam` file. The root is its part `variant`, or else its main part, or else its first.
+pub fn parse(text: &str, location: &Location, variant: Option<&str>) -> Checked<Vehicle> {
+    let (file, mut notes) = (location.name(), Notes::default());
+    let library = Library::of_file(location, document(text, &file, &mut notes)?);
+    let all = library.own.iter().flat_map(library::File::entries);
+    let line = |entry: Entry| Line { file: &file, number: entry.item.line };
+    let wanted = all.clone().find(|entry| variant.map_or_else(|| entry.is_main(), |variant| variant == entry.name));
+    if let Some(variant) = variant.filter(|_| wanted.is_none()) {
+        let advice = suggestion(variant, all.map(|entry| entry.name));
+        return Err(Fault::new("", format!("it has no part `{variant}`{advice}")));
+    }
+    let first = all.clone().find(|entry| !entry.item.entries().is_empty());
+    let root = wanted.or(first).ok_or_else(|| Fault::new("", "it has no parts"))?;
+    if wanted.is_none() {
+        notes.about(line(root), root.name, "no part has the slotType `main`, so the first is loaded");
+    }
+    let parts = parts::gather(&library, root, None, &mut notes)?;
+    let loaded: std::collections::HashSet<_> = parts.iter().map(|part| std::ptr::from_ref(part.item)).collect();
+    for entry in all.filter(|entry| !loaded.contains(&std::ptr::from_ref(entry.item))) {
+        notes.about(line(entry), entry.name, "a part that no slot asks for is left out; choose it with `variant`");
+    }
+    build(&parts, None, notes)
 }
 
-/// `file` is what warnings call the one at `location`, and `variant` is the part to load.
-pub fn parse(text: &str, location: &Location, file: &str, variant: Option<&str>) -> Checked<Vehicle> {
-    let ((own, surplus), mut notes) = (syntax::parse(text)?, Notes::default());
-    surplus
-        .into_iter()
-        .for_each(|number| notes.add(Line { file, number }, "what follows the last closing bracket is skipped"));
-    let library = Library::new(location, file, own);
-    let parts = parts::gather(&library, variant, &mut notes)?;
-    let keys = parts.iter().flat_map(|part| part.item.entries().iter().map(|(key, item)| (&**key, (part.file, item))));
-    let scales = keys.clone().filter(|(key, _)| key.starts_with("scale")).collect();
-    for (key, (file, item)) in keys.filter(|(key, (_, item))| {
-        LEFT_OUT.contains(key) && item.items().iter().filter(|row| !row.items().is_empty()).count() > 1
-    }) {
-        notes.about(
-            Line { file, number: item.line },
-            key,
-            "a section that bears load is left out, since Sinew does not read it",
-        );
+/// A `.pc` file, which chooses a part for each slot and tunes the variables.
+pub fn parse_configuration(text: &str, location: &Location) -> Checked<Vehicle> {
+    let (file, mut notes) = (location.name(), Notes::default());
+    let whole = document(text, &file, &mut notes)?;
+    let line = |item: &Item| Line { file: &file, number: item.line };
+    // The oldest have nothing but their slots.
+    let choices = whole.get("parts").or(whole.get("format").is_none().then_some(&whole));
+    let others = whole.entries().iter().filter(|_| choices.is_none_or(|choices| !std::ptr::eq(choices, &whole)));
+    for (key, item) in others.filter(|(key, _)| !CONFIGURATION.contains(&&**key)) {
+        notes.unused(line(item), key, "keys of a configuration");
     }
-    let reader = Reader { variables: HashMap::new(), scales, notes };
-    let mut builder = Builder { parts: &parts, reader, vehicle: Vehicle::default(), names: HashMap::new() };
-    builder.declare_variables();
+    let library = Library::of_folder(&location.folder());
+    let root = match whole.get("mainPartName").and_then(Item::text) {
+        Some(name) => library.find(name, line(&whole), &mut notes)?.ok_or_else(|| {
+            Fault::new("", format!("its main part `{name}` is missing; keep it in its vehicle's folder"))
+        })?,
+        None => main_part(&library, line(&whole), &mut notes)?,
+    };
+    build(&parts::gather(&library, root, choices, &mut notes)?, whole.get("vars"), notes)
+}
+
+/// A vehicle's folder, with the default part in every slot.
+pub fn parse_folder(folder: &Location) -> Checked<Vehicle> {
+    let (library, mut notes) = (Library::of_folder(folder), Notes::default());
+    let root = main_part(&library, Line { file: "its folder", number: 1 }, &mut notes)?;
+    build(&parts::gather(&library, root, None, &mut notes)?, None, notes)
+}
+
+/// The one that a vehicle's folder names, if it has that.
+pub fn default_configuration(folder: &Location) -> Option<Location> {
+    let (info, _) = syntax::parse(&read_text(&folder.join(INFO), LARGEST_VEHICLE).ok()?).ok()?;
+    let name = info.get("default_pc")?.text().filter(|name| !name.contains(['/', '\\']))?;
+    Some(beside(folder, &format!("{name}.pc"))).filter(Location::is_file)
+}
+
+fn document(text: &str, file: &str, notes: &mut Notes) -> Checked<Item> {
+    let (whole, surplus) = syntax::parse(text)?;
+    if let Some(number) = surplus {
+        notes.add(Line { file, number }, "what follows the last closing bracket is skipped");
+    }
+    Ok(whole)
+}
+
+fn main_part<'a>(library: &'a Library, asking: Line, notes: &mut Notes) -> Checked<Entry<'a>> {
+    library.main(asking, notes)?.ok_or_else(|| {
+        let causes: String = notes.warnings().iter().map(|warning| format!("; {warning}")).collect();
+        Fault::new("", format!("no part of this vehicle has the slotType `main`{causes}"))
+    })
+}
+
+/// `tuning` is a configuration's `vars`.
+fn build<'a>(parts: &'a [parts::Part<'a>], tuning: Option<&Item>, mut notes: Notes) -> Checked<Vehicle> {
+    keys::audit(parts, &mut notes);
+    let mut builder = Builder::new(parts, Reader::default());
+    builder.reader.vehicle.notes = notes;
+    builder.rows("variables").iter().for_each(|row| builder.reader.declare(row, tuning));
+    builder.reader.scope_variables(parts)?;
     builder.add_nodes()?;
     if builder.names.is_empty() {
-        return Err(Fault::new(
-            "",
-            format!("part `{}` has no nodes, and nor has any that its slots lead to", parts[0].name),
-        ));
+        let missing: String = builder.reader.vehicle.notes.foremost().map(|warning| warning + "; so ").collect();
+        let cause = format!("{missing}part `{}` has no nodes, and nor has any that its slots lead to", parts[0].name);
+        return Err(Fault::new("", cause));
     }
+    builder.add_fuel();
     builder.add_beams();
+    builder.add_hydros();
+    builder.add_torsion_bars();
+    builder.add_thrusters();
+    builder.add_latches();
     builder.add_faces();
     builder.add_slides()?;
-    builder.vehicle.notes.absorb(builder.reader.notes);
-    Ok(builder.vehicle)
-}
-
-impl<'a> Builder<'a> {
-    fn rows(&mut self, section: &str) -> Vec<Row<'a>> {
-        table::rows(self.parts, section, &mut self.reader.notes)
-    }
-
-    fn declare_variables(&mut self) {
-        for row in self.rows("variables") {
-            let name = row.get("name").and_then(|(_, name)| name.text());
-            if let Some((name, value)) =
-                name.zip(row.get("default").and_then(|given| self.reader.scalar("default", given)))
-            {
-                self.reader.variables.insert(name.to_owned(), value);
-            }
-        }
-    }
-
-    /// In the file's axes, in m.
-    fn position(&mut self, row: &Row) -> Vector {
-        let mut position =
-            Vector::from(["posX", "posY", "posZ"].map(|key| self.reader.number(row, key).unwrap_or(0.0)));
-        let side = if position.x == 0.0 { 0.0 } else { position.x.signum() };
-        for (key, side) in [("nodeOffset", side), ("nodeMove", 1.0)] {
-            for (file, shift) in row.stacked(key) {
-                let [x, y, z] = ["x", "y", "z"]
-                    .map(|axis| shift.get(axis).and_then(|part| self.reader.numeric(key, (file, part))).unwrap_or(0.0));
-                position += Vector::new(x * side, y, z);
-            }
-        }
-        position
-    }
-
-    fn add_nodes(&mut self) -> Checked {
-        for row in self.rows("nodes") {
-            let name = self
-                .reader
-                .text(&row, "id")
-                .filter(|_| ["posX", "posY", "posZ"].iter().all(|key| row.get(key).is_some()));
-            let Some(name) = name else {
-                self.vehicle.notes.add(row.line, "a node is skipped, since it needs an id and three coordinates");
-                continue;
-            };
-            let (position, reader) = (self.position(&row), &mut self.reader);
-            let mut mass = reader.scaled(&row, "nodeWeight", NODE_WEIGHT);
-            if mass <= 0.0 {
-                reader.notes.about(row.line, "nodeWeight", "a key keeps its default, since it must be more than 0");
-                mass = NODE_WEIGHT;
-            }
-            let node = Node {
-                friction: friction(reader.scaled(&row, "frictionCoef", 1.0)),
-                collides: reader.truth(&row, "collision").filter(|collides| !collides),
-                pinned: reader.truth(&row, "fixed") == Some(true),
-                ..Node::at(name.clone(), position.yzx().into(), mass)
-            };
-            let index =
-                self.vehicle.add_node(node, row.line).map_err(|fault| Fault::new(row.line.to_string(), fault.cause))?;
-            let first = *self.names.entry(name.clone()).or_insert(index);
-            if first != index {
-                self.vehicle.body.nodes.swap_remove(first as usize);
-                self.vehicle.notes.about(row.line, &name, "a node replaces an earlier one of the same name");
-            }
-        }
-        Ok(())
-    }
-
-    /// Warns that `what` is skipped if there is no such node.
-    fn node(&mut self, name: &str, what: &str, line: Line) -> Option<u32> {
-        let node = self.names.get(name).copied();
-        if node.is_none() {
-            self.vehicle.notes.about(line, name, format!("{what} is skipped, since it names a node that there is not"));
-        }
-        node
-    }
-
-    fn nodes<const COUNT: usize>(&mut self, row: &Row, keys: [&str; COUNT], what: &str) -> Option<[u32; COUNT]> {
-        let names = keys.map(|key| self.reader.text(row, key).unwrap_or_default());
-        names.iter().map(|name| self.node(name, what, row.line)).collect::<Option<Vec<_>>>()?.try_into().ok()
-    }
-
-    fn add_beams(&mut self) {
-        for section in ["beams", "hydros"] {
-            for row in self.rows(section) {
-                let Some(ends) = self.nodes(&row, ["id1", "id2"], "a beam") else { continue };
-                let make = if section == "beams" { Reader::beam } else { Reader::hydro };
-                let link = make(&mut self.reader, &row, self.vehicle.distance(ends));
-                self.vehicle.add_link(ends, link, row.line);
-            }
-        }
-    }
-
-    fn add_faces(&mut self) {
-        for row in self.rows("triangles") {
-            let Some(face) = self.nodes(&row, ["id1", "id2", "id3"], "a face") else { continue };
-            self.vehicle.add_face(face, row.line);
-        }
-        for row in self.rows("quads") {
-            let Some([a, b, c, d]) = self.nodes(&row, ["id1", "id2", "id3", "id4"], "a face") else { continue };
-            [[a, b, c], [a, c, d]].into_iter().for_each(|face| self.vehicle.add_face(face, row.line));
-        }
-    }
-
-    fn add_slides(&mut self) -> Checked {
-        let rails = self.parts.iter().filter_map(|part| Some((part.file, part.item.get("rails")?)));
-        let rails: HashMap<_, _> =
-            rails.flat_map(|(file, own)| own.entries().iter().map(move |(name, rail)| (name, (file, rail)))).collect();
-        for row in self.rows("slidenodes") {
-            let name = self.reader.text(&row, "railName").unwrap_or_default();
-            let Some(&(file, rail)) = rails.get(&name) else {
-                self.vehicle.notes.about(
-                    row.line,
-                    &name,
-                    "a slide node is skipped, since it names a rail that there is not",
-                );
-                continue;
-            };
-            let links = rail.get("links:");
-            self.vehicle.count_rail(links.map_or(0, |links| links.items().len()), row.line)?;
-            let mut names = links.map_or(Vec::new(), |links| self.reader.names("links:", (file, links)));
-            if rail.get("looped").and_then(|looped| self.reader.scalar("looped", (file, looped)))
-                == Some(syntax::Scalar::Truth(true))
-            {
-                names.extend(names.first().cloned());
-            }
-            let rail: Option<Vec<u32>> = names.iter().map(|name| self.node(name, "a slide node", row.line)).collect();
-            let (Some([node]), Some(rail)) = (self.nodes(&row, ["id"], "a slide node"), rail) else { continue };
-            let [stiffness, play, strength] =
-                ["spring", "tolerance", "strength"].map(|key| self.reader.number(&row, key));
-            let strength = strength.and_then(reachable).map(f64::from);
-            self.vehicle.add_slide(
-                Slide { node, rail, stiffness: stiffness.or(Some(4.3e6)), play: play.unwrap_or(0.0), strength },
-                row.line,
-            );
-        }
-        Ok(())
-    }
+    builder.add_cameras()?;
+    let wheels = builder.add_wheels()?;
+    builder.add_powertrain(wheels)?;
+    Ok(builder.reader.vehicle)
 }

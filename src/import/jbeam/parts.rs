@@ -1,115 +1,137 @@
 //! Finds the parts that make up a vehicle: the root, and those in its slots.
 
-use std::collections::HashSet;
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
 
-use super::library::Library;
+use super::expression::Variables;
+use super::library::{Entry, Library};
 use super::syntax::{Item, Value};
-use crate::error::{Checked, Fault, suggestion};
-use crate::import::notes::{Line, Notes};
+use crate::error::{Checked, Fault};
+use crate::import::notes::{Line, Notes, Rank};
 
 /// Far deeper than any real vehicle's slots.
 const DEEPEST: usize = 64;
 
+/// A part may fill many slots, so a short file could ask for a vast vehicle.
 const MOST_PARTS: usize = 10_000;
+const MOST_ROWS: usize = 2_000_000;
 
-/// Of the dictionaries that reach a part from its slots. Each of its rows looks through them all.
+/// Of the keys that reach a part from its slots.
 const MOST_HANDED_DOWN: usize = 128;
+
+/// By key: a value, with the name of its file.
+pub type Options<'a> = BTreeMap<&'a str, (&'a str, &'a Item)>;
 
 pub struct Part<'a> {
     pub file: &'a str,
     pub name: &'a str,
     pub item: &'a Item,
-    /// The dictionary of each slot that it is in, the outermost first, with the file that has it.
-    pub handed_down: Vec<(&'a str, &'a Item)>,
+    /// The place of the part whose slot it is in.
+    pub parent: Option<usize>,
+    /// Those of each slot that it is in. An inner one's replace an outer one's.
+    pub options: Options<'a>,
+    /// The `variables` of its own slot, with the name of their file.
+    pub declared: Option<(&'a str, &'a Item)>,
+    /// Those of all its slots, once they have been worked out.
+    pub variables: OnceCell<Rc<Variables>>,
 }
 
 struct Gatherer<'a, 'n> {
-    library: &'a Library<'a>,
+    library: &'a Library,
+    /// A configuration's: for each slot, the part that it chooses.
+    choices: Option<&'a Item>,
     parts: Vec<Part<'a>>,
-    names: HashSet<&'a str>,
+    rows: usize,
     notes: &'n mut Notes,
 }
 
-/// Each before those in its slots. The root is `variant`, or else the main part, or else the first.
-pub fn gather<'a>(library: &'a Library<'a>, variant: Option<&str>, notes: &mut Notes) -> Checked<Vec<Part<'a>>> {
-    let (file, all) = (library.own.0, library.own.1.entries());
-    let is_main = |item: &Item| {
-        item.get("slotType").is_some_and(|kinds| kinds.one_or_many().iter().any(|kind| kind.text() == Some("main")))
-    };
-    let wanted = all.iter().find(|(name, item)| variant.map_or_else(|| is_main(item), |variant| variant == name));
-    if let Some(variant) = variant.filter(|_| wanted.is_none()) {
-        return Err(Fault::new(
-            "",
-            format!("it has no part `{variant}`{}", suggestion(variant, all.iter().map(|part| &*part.0))),
-        ));
-    }
-    let (name, item) = wanted
-        .or(all.iter().find(|part| !part.1.entries().is_empty()))
-        .ok_or_else(|| Fault::new("", "it has no parts"))?;
-    if wanted.is_none() {
-        notes.about(Line { file, number: item.line }, name, "no part has the slotType `main`, so the first is loaded");
-    }
-    let mut gatherer = Gatherer { library, parts: Vec::new(), names: HashSet::new(), notes };
-    gatherer.add(Part { file, name, item, handed_down: Vec::new() }, 0)?;
-    let parts = gatherer.parts;
-    let loaded: HashSet<_> = parts.iter().map(|part| std::ptr::from_ref(part.item)).collect();
-    for (name, item) in all.iter().filter(|(_, item)| !loaded.contains(&std::ptr::from_ref(item))) {
-        notes.about(
-            Line { file, number: item.line },
-            name,
-            "a part that no slot asks for is left out; choose it with `variant`",
-        );
-    }
-    Ok(parts)
+/// A row of `slots` or `slots2`.
+struct Slot<'a> {
+    line: Line<'a>,
+    name: &'a str,
+    default: &'a str,
+    /// The place of the part that has it.
+    owner: usize,
+    options: Options<'a>,
+}
+
+/// Each before those in its slots.
+pub fn gather<'a>(
+    library: &'a Library,
+    root: Entry<'a>,
+    choices: Option<&'a Item>,
+    notes: &mut Notes,
+) -> Checked<Vec<Part<'a>>> {
+    let mut gatherer = Gatherer { library, choices, parts: Vec::new(), rows: 0, notes };
+    gatherer.add(root, None, Options::new())?;
+    Ok(gatherer.parts)
 }
 
 impl<'a> Gatherer<'a, '_> {
-    fn add(&mut self, part: Part<'a>, depth: usize) -> Checked {
-        let (file, item, handed_down) = (part.file, part.item, part.handed_down.clone());
-        let refuse = |item: &Item, cause| Err(Fault::new(Line { file, number: item.line }.to_string(), cause));
-        if self.parts.len() == MOST_PARTS {
-            return refuse(item, format!("the vehicle has more than {MOST_PARTS} parts"));
+    fn add(
+        &mut self,
+        Entry { file, name, item }: Entry<'a>,
+        parent: Option<usize>,
+        mut options: Options<'a>,
+    ) -> Checked {
+        let line = |item: &Item| Line { file, number: item.line };
+        let refuse = |item: &Item, cause: String| Err(Fault::new(line(item).to_string(), cause));
+        let sizes = item.entries().iter().map(|(_, section)| 1 + section.items().len() + section.entries().len());
+        self.rows += sizes.sum::<usize>();
+        if self.parts.len() == MOST_PARTS || self.rows > MOST_ROWS {
+            return refuse(item, format!("the vehicle has more than {MOST_PARTS} parts, or {MOST_ROWS} rows"));
         }
-        self.names.insert(part.name);
-        self.parts.push(part);
+        let (owner, declared) = (self.parts.len(), options.remove("variables"));
+        self.parts.push(Part {
+            file,
+            name,
+            item,
+            parent,
+            options: options.clone(),
+            declared,
+            variables: OnceCell::new(),
+        });
+
         for table in ["slots", "slots2"].into_iter().filter_map(|section| item.get(section)) {
-            let (mut column, mut modifiers) = (None, Vec::<&Item>::new());
+            let (mut default_column, mut modified) = (None, options.clone());
             for row in table.items() {
-                if handed_down.len() + modifiers.len() >= MOST_HANDED_DOWN {
+                let keys = |item: &'a Item| item.entries().iter().map(move |(key, value)| (&**key, (file, value)));
+                let own = row.items().last().unwrap_or(row);
+                if modified.len() + own.entries().len() > MOST_HANDED_DOWN {
                     return refuse(row, format!("slots hand down {MOST_HANDED_DOWN} modifiers or more to one part"));
                 } else if matches!(row.value, Value::Map(_)) {
-                    // A later modifier replaces an earlier one of the same keys.
-                    modifiers.retain(|earlier| !row.has_keys_of(earlier));
-                    modifiers.push(row);
-                } else if let Some(column) = column {
-                    let name = row.items().get(column).and_then(Item::text).filter(|name| !name.is_empty());
-                    let Some(name) = name else { continue };
-                    let own = modifiers.iter().copied().chain(row.items().last()).map(|keys| (file, keys));
-                    self.fill(Line { file, number: row.line }, name, handed_down.iter().copied().chain(own), depth)?;
+                    modified.extend(keys(row));
+                } else if let Some(column) = default_column {
+                    let [name, default] =
+                        [0, column].map(|cell| row.items().get(cell).and_then(Item::text).unwrap_or(""));
+                    let options = modified.clone().into_iter().chain(keys(own)).collect();
+                    self.fill(Slot { line: line(row), name, default, owner, options })?;
                 } else {
-                    column = row.items().iter().position(|cell| cell.text() == Some("default")).or(Some(1));
+                    default_column = row.items().iter().position(|cell| cell.text() == Some("default")).or(Some(1));
                 }
             }
         }
         Ok(())
     }
 
-    /// Puts the part of this name in the slot on this line.
-    fn fill(
-        &mut self,
-        slot: Line,
-        name: &'a str,
-        handed_down: impl Iterator<Item = (&'a str, &'a Item)>,
-        depth: usize,
-    ) -> Checked {
-        let why = match self.library.find(name, slot, self.notes)? {
-            None => "is in no file of this folder",
-            Some(_) if depth >= DEEPEST || self.names.contains(name) => "is already loaded or is nested too deep",
-            Some((file, item)) => {
-                return self.add(Part { file, name, item, handed_down: handed_down.collect() }, depth + 1);
+    /// As in the game, the default stands in for a part that is chosen and is not found.
+    fn fill(&mut self, slot: Slot<'a>) -> Checked {
+        let chosen = self.choices.and_then(|choices| choices.get(slot.name)?.text());
+        for name in chosen.into_iter().chain([slot.default]).take_while(|name| !["", "none"].contains(name)) {
+            let Some(entry) = self.library.find(name, slot.line, self.notes)? else {
+                let message = "parts are missing: they are in no file of the vehicle's folder or of `common`";
+                self.notes.list(Rank::First, slot.line, name, message);
+                continue;
+            };
+            let mut outer = std::iter::successors(Some(slot.owner), |&part| self.parts[part].parent);
+            if outer.clone().count() > DEEPEST || outer.any(|part| self.parts[part].name == name) {
+                let message = "a slot is left empty, since its part is already loaded around it, or is nested too deep";
+                self.notes.about(slot.line, name, message);
+                return Ok(());
             }
-        };
-        self.notes.about(slot, name, format!("a slot is left empty, since its part {why}"));
+            return self.add(entry, Some(slot.owner), slot.options);
+        }
         Ok(())
     }
 }

@@ -44,6 +44,15 @@ impl Map {
 }
 
 impl Item {
+    /// What stands for a key that is not given.
+    pub const NIL: &Self = &Self { line: 0, value: Value::Scalar(Scalar::Nil) };
+    pub const ZERO: &Self = &Self { line: 0, value: Value::Scalar(Scalar::Number(0.0)) };
+
+    /// Whether it takes back what a modifier set.
+    pub fn is_blank(&self) -> bool {
+        matches!(self.value, Value::Scalar(Scalar::Nil)) || self.text() == Some("")
+    }
+
     /// Empty unless it is a dictionary.
     pub fn entries(&self) -> &[(String, Self)] {
         if let Value::Map(map) = &self.value { &map.entries } else { &[] }
@@ -64,12 +73,6 @@ impl Item {
         let Value::Map(map) = &self.value else { return None };
         let found = map.by_key.binary_search_by_key(&key, |&place| &map.entries[place].0).ok()?;
         Some(&map.entries[map.by_key[found]].1)
-    }
-
-    /// Whether it has every key that `other` has.
-    pub fn has_keys_of(&self, other: &Self) -> bool {
-        let Value::Map(other) = &other.value else { return true };
-        other.by_key.iter().all(|&place| self.get(&other.entries[place].0).is_some())
     }
 
     pub fn text(&self) -> Option<&str> {

@@ -31,6 +31,8 @@ pub struct Defaults {
     /// The options `l`, `c` and `h`.
     node_options: [bool; 3],
     pub detacher_group: i64,
+    /// Whether hooks leave its nodes alone, unless they are in a lock group.
+    pub shuns_hooks: bool,
 }
 
 impl Default for Defaults {
@@ -45,6 +47,7 @@ impl Default for Defaults {
             friction: 1.0,
             node_options: [false; 3],
             detacher_group: 0,
+            shuns_hooks: false,
         }
     }
 }
@@ -57,6 +60,7 @@ impl Defaults {
         let given = |value: Option<f64>| value.filter(|&value| value >= 0.0);
         match (directive, fields.len()) {
             ("enable_advanced_deformation", _) => self.advanced[0] = true,
+            ("lockgroup_default_nolock", _) => self.shuns_hooks = true,
             ("set_beam_defaults", 1..) => {
                 let Steel { spring, damp, deform, strength } = &mut self.stated;
                 let built_in = [BUILT_IN.spring, BUILT_IN.damp, BUILT_IN.deform, BUILT_IN.strength];
@@ -69,6 +73,9 @@ impl Defaults {
             ("set_beam_defaults_scale", 4..) => self.scale = [0, 1, 2, 3].map(|index| value(index).unwrap_or(1.0)),
             ("set_node_defaults", 1..) => {
                 (self.load, self.friction) = (given(value(0)), given(value(1)).unwrap_or(1.0));
+                if fields.get(4).is_some_and(|options| options.contains('b')) {
+                    notes.unused(line, "b", "options of `nodes`");
+                }
                 self.node_options = fields
                     .get(4)
                     .map_or(self.node_options, |options| NODE_OPTIONS.map(|letter| options.contains(letter)));

@@ -30,16 +30,10 @@ pub struct Weighing {
 
 impl Truck {
     /// A link of this length, in m, that waits between a node and the first, and so takes dry mass.
-    fn add_idle_link(&mut self, node: usize, length: f64) {
+    pub(super) fn add_idle_link(&mut self, node: usize, length: f64) {
         for end in [node, usize::from(node == 0)] {
             self.weighings.get_mut(end).into_iter().for_each(|weighing| weighing.length += length);
         }
-    }
-
-    pub(super) fn add_tie(&mut self, row: &Row) {
-        let (Some([node]), [reach]) = (self.nodes(row, 0), row.numbers(1, &mut self.vehicle.notes)) else { return };
-        self.add_idle_link(node as usize, reach.max(0.0));
-        self.vehicle.notes.add(row.line, "a tie is left untied; couple bodies with a rig's `links`");
     }
 
     pub(super) fn weigh(&mut self, globals: Option<&Row>, minimass: Option<&Row>) {

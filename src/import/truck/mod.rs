@@ -1,22 +1,30 @@
 //! Rigs of Rods' truck files. One syntax serves `.truck`, `.car`, `.load` and the rest.
 
+mod couplers;
 mod defaults;
+mod drivetrain;
+mod flight;
+mod hydraulics;
 mod keywords;
 mod links;
 mod masses;
 mod rows;
+mod shocks;
 mod slides;
+mod triggers;
 mod wheels;
 
 use std::collections::HashMap;
 
+pub use flight::airfoils;
 use masses::Weighing;
 use rows::{Row, numeric_prefix};
 
+use super::Location;
 use super::vehicle::{Vehicle, friction};
 use crate::error::{Checked, Fault, suggestion};
 use crate::geometry::Vector;
-use crate::rig::{Link, Node};
+use crate::rig::{Coupler, Link, Node};
 
 #[derive(Default)]
 struct Truck {
@@ -27,12 +35,16 @@ struct Truck {
     numbers: HashMap<usize, u32>,
     /// Of each node.
     weighings: Vec<Weighing>,
+    /// Of each node that has the option `h`: its hook, and the number of its line.
+    hooks: Vec<(Coupler<u32>, usize)>,
+    /// The rpm at which its engine shifts up, which a tachometer is scaled to.
+    top_rpm: Option<f64>,
 }
 
-/// `file` is what warnings call it, and `variant` is the module to choose.
-pub fn parse(text: &str, file: &str, variant: Option<&str>) -> Checked<Vehicle> {
-    let mut truck = Truck::default();
-    let (mut rows, modules) = rows::read(text, file, variant, &mut truck.vehicle.notes);
+/// `variant` is the module to choose.
+pub fn parse(text: &str, location: &Location, variant: Option<&str>) -> Checked<Vehicle> {
+    let (mut truck, file) = (Truck::default(), location.name());
+    let (mut rows, modules) = rows::read(text, &file, variant, &mut truck.vehicle.notes);
     if let Some(variant) = variant.filter(|variant| !modules.contains(variant)) {
         return Err(Fault::new(
             "",
@@ -41,6 +53,10 @@ pub fn parse(text: &str, file: &str, variant: Option<&str>) -> Checked<Vehicle> 
     }
     rows.retain(|row| {
         let Some(fewest) = keywords::fewest_fields(row.section) else { return false };
+        // Many files head their engine's row with the names of its fields.
+        if row.section == "engine" && row.fields.iter().all(|field| numeric_prefix(field).is_none()) {
+            return false;
+        }
         let whole = row.fields.len() >= fewest;
         if !whole && row.chosen {
             truck
@@ -51,8 +67,12 @@ pub fn parse(text: &str, file: &str, variant: Option<&str>) -> Checked<Vehicle> 
         whole
     });
     let rows = numbered(rows);
-    wheels::check_count(rows.iter().map(|(row, _)| row))?;
+    super::wheels::check_count(
+        rows.iter().filter_map(|(row, _)| Some((row.line, wheels::Kind::of(row.section)?.rays(row)))),
+    )?;
     let of = |sections: &'static [&str]| rows.iter().filter(|(row, _)| sections.contains(&row.section));
+
+    let all = |sections: &'static [&str]| Vec::from_iter(of(sections).map(|(row, _)| row));
 
     // Nodes come first, since a row may name one that is further down.
     of(&["nodes", "nodes2"]).try_for_each(|(row, number)| truck.add_listed_node(row, *number))?;
@@ -70,6 +90,7 @@ pub fn parse(text: &str, file: &str, variant: Option<&str>) -> Checked<Vehicle> 
             _ => {}
         }
     }
+    truck.top_rpm = all(&["engine"]).pop().and_then(|row| numeric_prefix(row.text(1)));
     let rails = slides::Rails::new(of(&["railgroups"]).map(|(row, _)| row));
     for (row, number) in &rows {
         match row.section {
@@ -80,16 +101,18 @@ pub fn parse(text: &str, file: &str, variant: Option<&str>) -> Checked<Vehicle> 
                 .for_each(|[node]| truck.vehicle.body.nodes[node as usize].pinned = true),
             "cab" => truck.nodes(row, 0).into_iter().for_each(|face| truck.vehicle.add_face(face, row.line)),
             "slidenodes" => truck.add_slide(row, &rails)?,
-            "rotators" | "rotators2" => {
-                truck.vehicle.notes.add(row.line, "a rotator is left out, so its turntable turns freely")
-            }
-            "hooks" => truck.vehicle.notes.add(row.line, "a hook is left out; couple bodies with a rig's `links`"),
+            "rotators" | "rotators2" => truck.add_rotator(row),
             "ties" => truck.add_tie(row),
+            "screwprops" | "turbojets" | "turboprops" | "turboprops2" | "pistonprops" => truck.add_thruster(row),
             _ => truck.add_link_row(row),
         }
     }
-    truck.weigh(of(&["globals"]).next_back().map(|(row, _)| row), of(&["minimass"]).next_back().map(|(row, _)| row));
-    truck.power(wheels);
+    truck.add_hooks(&all(&["hooks"]), &file);
+    truck.add_hitches(&all(&["ropables", "lockgroups"]), rows.iter().any(|(row, _)| row.defaults.shuns_hooks));
+    truck.add_triggers(&all(&["triggers"]))?;
+    truck.add_wings(&all(&["wings"]), &location.folder())?;
+    truck.weigh(all(&["globals"]).pop(), all(&["minimass"]).pop());
+    truck.power(wheels, &all(&["engine", "engoption", "torquecurve", "brakes", "axles", "interaxles"]));
     Ok(truck.vehicle)
 }
 
@@ -168,6 +191,7 @@ impl Truck {
         };
         let node = self.add_node(row, (Some(name), number), position, weighing)?;
         self.vehicle.body.nodes[node as usize].collides = row.defaults.node_has('c', options).then_some(false);
+        self.hooks.extend(hooked.then(|| (couplers::hook(row, node), row.line.number)));
         Ok(())
     }
 

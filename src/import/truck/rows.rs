@@ -95,7 +95,10 @@ pub fn read<'a>(
             && (word.contains(['.', '/']) || lines[index - 1].1[0].eq_ignore_ascii_case(section.unwrap_or_default()));
         match keywords::find(word, fields.len() == 1 || heads_rows) {
             Some(Keyword::Section(name)) => section = Some(name),
-            Some(Keyword::Directive(name)) => defaults.heed(name, &fields[1..], line, notes),
+            Some(Keyword::Directive(name)) => {
+                keywords::audit_directive(name, line, notes);
+                defaults.heed(name, &fields[1..], line, notes);
+            }
             Some(Keyword::Closes) => section = None,
             Some(Keyword::Text) => {
                 resume = end_of_text(index).map_or(0, |end| end + 1);
@@ -124,6 +127,9 @@ pub fn read<'a>(
             }
             None => match section {
                 Some(name) => {
+                    if chosen {
+                        keywords::audit_row(name, fields, is_numeric(word) || node_names.contains(word), line, notes);
+                    }
                     rows.push(Row { line, section: name, fields: fields.clone(), defaults, chosen });
                     section = section.filter(|&name| name != "minimass");
                 }

@@ -1,33 +1,17 @@
-//! The five kinds of wheel: their nodes, their beams, and their torques.
-
-use std::collections::HashMap;
-use std::ops::{Range, RangeInclusive};
+//! The five kinds of wheel: their nodes and their beams.
 
 use super::Truck;
 use super::defaults::{BUILT_IN, Steel};
 use super::masses::Weighing;
 use super::rows::{Row, numeric_prefix};
-use crate::error::{Checked, Fault};
+use crate::error::Checked;
 use crate::geometry::ring_point;
 use crate::import::vehicle::friction;
-use crate::rig::{NodeRef, Wheel};
-
-/// What full throttle, full brake and rolling resistance would give the whole vehicle, in m/s².
-const ACCELERATION: f64 = 2.5;
-const DECELERATION: f64 = 7.0;
-const RESISTANCE: f64 = 0.15;
-
-const RAYS: RangeInclusive<f64> = 1.0..=1000.0;
-
-/// Of all the wheels together. A ray makes up to 25 beams, so a short file could ask for millions.
-const MOST_RAYS: u32 = 20_000;
-const MOST_WHEELS: usize = 1000;
+use crate::import::wheels::{RAYS, Unmounted};
+use crate::rig::Wheel;
 
 /// In place of a rigidity node.
 const NO_NODE: f64 = 9999.0;
-
-/// An arm that is nearer to its axle than this share of the wheel's radius would be torn off.
-const SHORTEST_ARM: f64 = 0.2;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -77,8 +61,9 @@ impl Kind {
     }
 
     /// 0 if the row's number is not usable.
-    fn rays(self, row: &Row) -> u32 {
-        numeric_prefix(row.text(self.rays_field())).filter(|rays| RAYS.contains(rays)).unwrap_or(0.0) as u32
+    pub fn rays(self, row: &Row) -> u32 {
+        numeric_prefix(row.text(self.rays_field())).filter(|rays| (1.0..=*RAYS.end()).contains(rays)).unwrap_or(0.0)
+            as u32
     }
 
     pub fn node_count(self, row: &Row) -> usize {
@@ -110,28 +95,13 @@ impl Kind {
     }
 }
 
-/// Refuses too many wheels before any is built.
-pub fn check_count<'a>(rows: impl Iterator<Item = &'a Row<'a>>) -> Checked {
-    let mut rays = 0;
-    for (earlier, (row, kind)) in rows.filter_map(|row| Some((row, Kind::of(row.section)?))).enumerate() {
-        rays += kind.rays(row);
-        if earlier == MOST_WHEELS || rays > MOST_RAYS {
-            let cause = format!("a vehicle may have up to {MOST_WHEELS} wheels, with {MOST_RAYS} rays in all");
-            return Err(Fault::new(format!("line {}", row.line.number), cause));
-        }
-    }
-    Ok(())
-}
-
-/// A wheel whose torques wait for the vehicle's mass.
+/// A wheel whose torques wait for the vehicle's mass and its engine.
 pub struct Unpowered<'a> {
-    row: &'a Row<'a>,
-    /// Its `drive` and `brake` are 0, 1 or, for driving backwards, −1.
-    wheel: Wheel<u32>,
-    /// In m.
-    radius: f64,
-    /// Of its tyre and its rim.
-    nodes: Range<u32>,
+    pub unmounted: Unmounted<'a>,
+    /// 1 if it is driven, −1 if that is backward, and otherwise 0.
+    pub sense: f64,
+    /// The file's number for its kind of brake; 0 if it has none.
+    pub braking: f64,
 }
 
 /// A wheel's nodes.
@@ -170,7 +140,7 @@ impl Truck {
         let ([first, second], [braking, drive], [mass]) =
             (row.numbers(0, notes), row.numbers(at + 4, notes), row.numbers(at + 7, notes));
         let [rim, radius] = if kind == Kind::Double { [first, second] } else { [second, first] };
-        if rays < 3 || radius <= 0.0 || mass <= 0.0 || self.vehicle.distance(axle) < 1e-6 {
+        if !RAYS.contains(&rays.into()) || radius <= 0.0 || mass <= 0.0 || self.vehicle.distance(axle) < 1e-6 {
             self.vehicle.notes.add(
                 row.line,
                 "a wheel is skipped: it needs 3 to 1000 rays, a radius, a mass, and axle nodes that are apart",
@@ -186,18 +156,9 @@ impl Truck {
 
         let arm = self.find(row.text(at + 6)).unwrap_or(axle[0]);
         let nodes = (self.weighings.len() as u32 - 2 * rays..self.weighings.len() as u32).collect();
-        let drive = if drive == 2.0 { -1.0 } else { f64::from(drive != 0.0) };
-        let wheel = Wheel {
-            axle,
-            arm,
-            tyre: None,
-            nodes,
-            drive,
-            brake: f64::from(braking != 0.0),
-            friction: 0.0,
-            top_speed: None,
-        };
-        Ok(Some(Unpowered { row, wheel, radius, nodes: rings.first..self.weighings.len() as u32 }))
+        let wheel = Wheel::free(axle, arm, nodes);
+        let unmounted = Unmounted { line: row.line, wheel, radius, nodes: rings.first..self.weighings.len() as u32 };
+        Ok(Some(Unpowered { unmounted, sense: if drive == 2.0 { -1.0 } else { f64::from(drive != 0.0) }, braking }))
     }
 
     /// The radii are in m, and the mass is in kg.
@@ -285,72 +246,6 @@ impl Truck {
         for ray in 0..rings.rays {
             let ring = if kind == Kind::Flexible { b"ce"[if ray == 0 { side } else { 1 }] } else { b"ab"[side] };
             self.add_link(row, [anchor, rings.node(ring, ray)], first.brittle(), true);
-        }
-    }
-
-    /// For each node of an axle: the nodes that have a beam to it and are in no wheel, each after that beam's index.
-    fn beside_axles(&self, wheels: &[Unpowered]) -> HashMap<u32, Vec<(usize, u32)>> {
-        let mut in_wheel = vec![false; self.weighings.len()];
-        wheels.iter().flat_map(|own| own.nodes.clone()).for_each(|node| in_wheel[node as usize] = true);
-        let mut beside: HashMap<_, _> =
-            wheels.iter().flat_map(|own| own.wheel.axle).map(|node| (node, Vec::new())).collect();
-        for (index, link) in self.vehicle.body.links.iter().enumerate() {
-            let [NodeRef::Index(a), NodeRef::Index(b)] = link.nodes else { continue };
-            for (near, far) in [(a, b), (b, a)].into_iter().filter(|&(_, far)| !in_wheel[far as usize]) {
-                beside.entry(near).and_modify(|own| own.push((index, far)));
-            }
-        }
-        beside
-    }
-
-    /// The wheel's own if it is at least `shortest` from the axle, in m, and otherwise the furthest of those `beside` it.
-    fn arm<'a>(
-        &mut self,
-        row: &Row,
-        wheel: &Wheel<u32>,
-        shortest: f64,
-        beside: impl Iterator<Item = &'a (usize, u32)>,
-    ) -> Option<u32> {
-        let ([a, b], vehicle) = (wheel.axle.map(|node| self.vehicle.position(node)), &self.vehicle);
-        let lever = |node: u32| (b - a).normalize().cross(&(vehicle.position(node) - a)).norm();
-        if lever(wheel.arm) >= shortest {
-            return Some(wheel.arm);
-        }
-        let levers = beside.map(|&(link, node)| (lever(node), link, node));
-        let (_, _, arm) =
-            levers.max_by(|p, q| p.0.total_cmp(&q.0).then(p.1.cmp(&q.1))).filter(|arm| arm.0 >= shortest)?;
-        let name = vehicle.body.nodes[arm as usize].name.clone().unwrap_or_default();
-        self.vehicle.notes.about(
-            row.line,
-            &name,
-            "a wheel's arm node is missing or in line with its axle, so another takes its torque",
-        );
-        Some(arm)
-    }
-
-    /// Gives each wheel an equal share of the force that drives and brakes the vehicle.
-    pub(super) fn power(&mut self, wheels: Vec<Unpowered>) {
-        let mass: f64 = self.vehicle.body.nodes.iter().map(|node| node.mass).sum();
-        let count = |has: fn(&Wheel<u32>) -> f64| wheels.iter().map(|own| has(&own.wheel).abs()).sum::<f64>().max(1.0);
-        let forces = [
-            ACCELERATION * mass / count(|wheel| wheel.drive),
-            DECELERATION * mass / count(|wheel| wheel.brake),
-            RESISTANCE * mass / count(|_| 1.0),
-        ];
-        let beside = self.beside_axles(&wheels);
-        for Unpowered { row, mut wheel, radius, .. } in wheels {
-            let Some(arm) =
-                self.arm(row, &wheel, SHORTEST_ARM * radius, wheel.axle.iter().flat_map(|node| &beside[node]))
-            else {
-                self.vehicle
-                    .notes
-                    .add(row.line, "a wheel gets no drive or brake, since nothing beside its axle can take the torque");
-                continue;
-            };
-            wheel.arm = arm;
-            let [drive, brake, friction] = forces.map(|force| (force * radius).round().min(1e9));
-            (wheel.drive, wheel.brake, wheel.friction) = (wheel.drive * drive, wheel.brake * brake, friction);
-            self.vehicle.body.wheels.push(wheel.map(|&node| NodeRef::Index(node)));
         }
     }
 }

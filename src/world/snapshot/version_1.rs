@@ -66,7 +66,7 @@ frozen! {
         levers: Vec<Lever>,
         cues_started: usize,
         learnt: (u32, Vec<u8>),
-    } + animators;
+    } + animators, mechanisms;
     Clock => clock::Clock { frame: u64, epoch: (u64, f64), last_seconds: f64, banked: f64, time_scale: f64 }
     Component => engine::ComponentState {
         positions: Vec<Vector>,

@@ -69,7 +69,7 @@ impl Bar {
         let wanted = self.applied + (rate + closing) / mobility;
         let wanted = if member.is_slack(wanted) { 0.0 } else { wanted };
         let most = if member.room_to_flow(wanted.signum()).abs() > 1e-12 {
-            member.law.yield_force * time
+            member.yield_force(wanted) * time
         } else {
             f64::INFINITY
         };

@@ -1,7 +1,7 @@
 //! Springy beams, side by side in vector lanes.
 //!
-//! The kernel knows only Hooke's law and a damper. A beam that is outside the range where that is
-//! its whole law is handed to its [`Member`].
+//! The kernel knows only Hooke's law, a damper for each way, and going slack. A beam that is outside the range where that is its
+//! whole law is handed to its [`Member`].
 
 use super::member::{Member, Moment};
 use crate::engine::colouring::BlockNodes;
@@ -34,6 +34,11 @@ pub struct Block {
     ends: [Places; 2],
     /// At the start of the frame.
     rest_lengths: [f64; MAX_WIDTH],
+    /// These two are read only if it is lopsided. The sign is 1 for a rope, −1 for a strut, and otherwise 0.
+    rebound_damping: Column,
+    sign: Column,
+    /// Whether any member acts otherwise one way than the other.
+    is_lopsided: bool,
     /// Whether its members may have changed since it was loaded.
     pub stale: bool,
 }
@@ -43,6 +48,8 @@ impl Block {
     pub fn new(members: &[Member], nodes: &[Node], number: &[u32]) -> Self {
         let mut block = Self { stale: true, ..Self::default() };
         for (lane, member) in members.iter().enumerate() {
+            block.sign[lane] = member.link.acts.sign();
+            block.is_lopsided |= block.sign[lane] != 0.0 || member.rebound_damping() != member.link.damping;
             for (end, (node, sign)) in member.link.ends.into_iter().zip([1.0, -1.0]).enumerate() {
                 block.ends[end].set(lane, number[node as usize]);
                 block.mobilities[end][lane] = sign * nodes[node as usize].inverse_mass() as f32;
@@ -56,6 +63,7 @@ impl Block {
         for (lane, member) in members.iter().enumerate() {
             self.stiffness[lane] = (member.link.stiffness * softening) as f32;
             self.damping[lane] = (member.link.damping * softening.sqrt()) as f32;
+            self.rebound_damping[lane] = (member.rebound_damping() * softening.sqrt()) as f32;
             (self.strength[lane], self.rest_lengths[lane]) = (member.law.strength.force as f32, member.rest_length());
             [self.plain[0][lane], self.plain[1][lane]] = member.plain_range(softening).map(|bound| bound as f32);
         }
@@ -86,7 +94,22 @@ impl Block {
             let whole = members.iter().enumerate().filter(|(_, member)| member.attempt.broke.is_none());
             return softening * whole.map(|(lane, member)| member.energy(stretch(lane))).sum::<f64>();
         }
-        0.5 * (0..MAX_WIDTH).map(|lane| f64::from(self.stiffness[lane]) * stretch(lane) * stretch(lane)).sum::<f64>()
+        let taut = (0..MAX_WIDTH).filter(|&lane| stretch(lane) * f64::from(self.sign[lane]) >= 0.0);
+        0.5 * taut.map(|lane| f64::from(self.stiffness[lane]) * stretch(lane) * stretch(lane)).sum::<f64>()
+    }
+
+    /// Of the lanes from `lane` on, by their stretch in m and its rate in m/s.
+    #[inline(always)]
+    fn tension<L: Lanes>(&self, cpu: L::Cpu, lane: usize, stretch: L, rate: L) -> L {
+        let elastic = stretch * L::load(cpu, &self.stiffness[lane..]);
+        let damping = L::load(cpu, &self.damping[lane..]);
+        if !self.is_lopsided {
+            return elastic + rate * damping;
+        }
+        let (zero, sign) = (L::splat(cpu, 0.0), L::load(cpu, &self.sign[lane..]));
+        let tension = elastic + rate * L::select(zero.less(rate), L::load(cpu, &self.rebound_damping[lane..]), damping);
+        let is_slack = (stretch * sign).smaller(tension * sign).less(zero);
+        L::select(is_slack, zero, tension)
     }
 
     /// Mends the tension of each of these lanes that is not plain.
@@ -167,8 +190,7 @@ impl Kernel for Push<'_> {
                 };
                 grown.store(&mut block.grown[lane..]);
                 let stretch = L::load(cpu, &block.stretch[lane..]) + grown;
-                let mut tension =
-                    stretch * L::load(cpu, &block.stiffness[lane..]) + rate * L::load(cpu, &block.damping[lane..]);
+                let mut tension = block.tension(cpu, lane, stretch, rate);
 
                 let outside = (L::load(cpu, &block.plain[0][lane..]) - stretch)
                     .larger(stretch - L::load(cpu, &block.plain[1][lane..]));

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Beam;
+use super::shock::Elastic;
 use crate::engine::Link;
 use crate::engine::constraints::failure::Overload;
 
@@ -61,38 +62,46 @@ impl Member {
         self.link.rest_length + self.set + self.extension
     }
 
-    /// The least and the most stretch, in m, between which it is a plain spring and damper.
-    /// `softening` multiplies its stiffness.
+    /// The least and the most stretch, in m, between which the kernel knows its whole law. `softening` multiplies its stiffness.
     pub fn plain_range(&self, softening: f64) -> [f64; 2] {
         let Beam { yield_force, strength, shock, .. } = self.law;
-        let (elastic, sign) = (yield_force / (self.link.stiffness * softening), self.link.acts.sign());
-        // A rope's or a strut's damper could reverse its force at any stretch.
-        let lopsided = sign != 0.0 && self.link.damping > 0.0
-            || shock.is_some_and(|shock| shock.rebound_damping != self.link.damping);
-        if lopsided || self.advance != 0.0 {
+        if self.advance != 0.0 || shock.is_some_and(|shock| shock.is_curved()) {
             return [f64::INFINITY, f64::NEG_INFINITY];
         }
+        let elastic = yield_force / (self.link.stiffness * softening);
         let [shorter, longer] = shock.map_or([elastic; 2], |shock| shock.travel.map(|travel| travel.min(elastic)));
+        let unless_slack = |stretch: f64| if self.is_slack(stretch) { stretch * f64::INFINITY } else { stretch };
         let breaks = strength.length - self.rest_length() - self.attempt.flowed;
-        [if sign > 0.0 { 0.0 } else { -shorter }, breaks.min(if sign < 0.0 { 0.0 } else { longer })]
+        [unless_slack(-shorter), unless_slack(longer).min(breaks)]
+    }
+
+    /// While it lengthens, in N·s/m.
+    pub fn rebound_damping(&self) -> f64 {
+        self.law.shock.map_or(self.link.damping, |shock| shock.rebound_damping)
     }
 
     /// A plain spring with the most stiffness and damping that it has anywhere.
     pub fn hardest(&self) -> Link {
-        let Some(shock) = self.law.shock else { return self.link };
-        let most = |values: [f64; 2], own: f64| values.into_iter().fold(own, f64::max);
-        Link {
-            stiffness: most(shock.stop_stiffness, self.link.stiffness),
-            damping: most(shock.stop_damping, self.link.damping.max(shock.rebound_damping)),
-            ..self.link
+        let Some(shock) = &self.law.shock else { return self.link };
+        let (stiffness, damping) = (shock.most_stiffness(self.link.stiffness), shock.most_damping(self.link.damping));
+        Link { stiffness, damping, ..self.link }
+    }
+
+    fn elastic(&self, stretch: f64) -> Elastic {
+        match &self.law.shock {
+            Some(shock) => shock.elastic(self.link.stiffness, stretch),
+            None => Elastic::linear(self.link.stiffness, stretch),
         }
     }
 
-    /// At this stretch: how far that is past its travel, in m, with the stiffness and damping of that stop.
-    fn stop(&self, stretch: f64) -> Option<[f64; 3]> {
-        let (shock, side) = (self.law.shock?, usize::from(stretch > 0.0));
-        let past = stretch.abs() - shock.travel[side];
-        (past > 0.0).then(|| [past.copysign(stretch), shock.stop_stiffness[side], shock.stop_damping[side]])
+    /// The magnitude at which a tension of this sign makes it flow, in N.
+    pub fn yield_force(&self, tension: f64) -> f64 {
+        if !self.law.hardens {
+            return self.law.yield_force;
+        }
+        let drawn = 1.0 + (self.set + self.attempt.flowed) / self.link.rest_length;
+        let ratio = if tension > 0.0 { drawn } else { drawn.recip() };
+        self.law.yield_force * ratio.max(1.0)
     }
 
     pub fn is_slack(&self, stretch: f64) -> bool {
@@ -104,8 +113,7 @@ impl Member {
         if self.is_slack(stretch) || self.link.is_rigid() {
             return 0.0;
         }
-        let [past, stiffness, _] = self.stop(stretch).unwrap_or_default();
-        0.5 * (self.link.stiffness * (stretch * stretch - past * past) + stiffness * past * past)
+        self.elastic(stretch).energy
     }
 
     /// As much of this change in the rest length, in m, as it may yet flow by.
@@ -151,18 +159,20 @@ impl Member {
             self.bears(0.0, length, moment);
             return 0.0;
         }
-        let free_damping =
-            self.law.shock.filter(|_| rate > 0.0).map_or(self.link.damping, |shock| shock.rebound_damping);
-        let [past, stop_stiffness, damping] = self.stop(stretch).unwrap_or([0.0, 0.0, free_damping]);
-        let mut elastic = softening * (self.link.stiffness * (stretch - past) + stop_stiffness * past);
-        let excess = elastic - elastic.clamp(-self.law.yield_force, self.law.yield_force);
+        let spring = self.elastic(stretch);
+        let mut elastic = softening * spring.tension;
+        let limit = self.yield_force(elastic);
+        let excess = elastic - elastic.clamp(-limit, limit);
         if excess != 0.0 {
-            let slope =
-                softening * if past == 0.0 { self.link.stiffness } else { stop_stiffness.max(self.link.stiffness) };
+            let slope = softening * spring.slope.max(self.link.stiffness);
             elastic -= slope * self.flow(excess / slope, elastic - excess, moment);
         }
         self.attempt.work -= elastic * extended;
-        let tension = elastic + softening.sqrt() * damping * rate;
+        let viscous = match &self.law.shock {
+            Some(shock) => shock.viscous(self.link.damping, stretch, rate),
+            None => self.link.damping * rate,
+        };
+        let tension = elastic + softening.sqrt() * viscous;
         let tension = if self.is_slack(tension) { 0.0 } else { tension };
         if self.bears(tension, length, moment) { tension } else { 0.0 }
     }

@@ -6,11 +6,13 @@
 mod bar;
 mod block;
 mod member;
+mod shock;
 
 use bar::Bar;
 use block::{Block, Pass, Push};
 use member::{Attempt, Member};
 pub use member::{History, Moment};
+pub use shock::Shock;
 
 use super::distance::{Strain, add_pull};
 use super::failure::{Failure, Strength, keep_peak};
@@ -33,20 +35,10 @@ pub struct Beam {
     pub yield_force: f64,
     /// The least and the most that that can flow to.
     pub yield_lengths: [f64; 2],
+    /// Whether the yield force rises by the ratio of its rest lengths, in the way that it has flowed.
+    pub hardens: bool,
     pub strength: Strength,
     pub shock: Option<Shock>,
-}
-
-/// Pairs are for shortening and lengthening.
-#[derive(Clone, Copy, Debug)]
-pub struct Shock {
-    /// From the rest length to each stop, in m.
-    pub travel: [f64; 2],
-    /// Past each stop, in N/m and N·s/m.
-    pub stop_stiffness: [f64; 2],
-    pub stop_damping: [f64; 2],
-    /// While it lengthens between them, in N·s/m.
-    pub rebound_damping: f64,
 }
 
 /// A beam is known by its place among the component's links.
@@ -166,7 +158,11 @@ impl Constraint for Beams {
 
     fn build(beams: Self::Description, &Site { nodes, number, links, link_groups: groups, .. }: &Site) -> Self {
         let mut order: Vec<usize> = (0..beams.len()).collect();
-        order.sort_by_key(|&beam| (links[beams[beam].0].is_rigid(), beams[beam].1.shock.is_some()));
+        // Beams of like laws share blocks, so that most blocks take the kernel's shortest path.
+        order.sort_by_key(|&beam| {
+            let (link, law) = (&links[beams[beam].0], &beams[beam].1);
+            (link.is_rigid(), law.shock.map(|shock| shock.is_curved()), link.acts.sign() != 0.0)
+        });
         let member = |&beam: &usize| {
             let (index, law) = beams[beam];
             Member {

@@ -1,0 +1,76 @@
+//! The gearbox of a drivetrain, which shifts by itself between frames.
+
+use serde::{Deserialize, Serialize};
+
+use crate::engine::constraints::wheel::RPM;
+use crate::rig::Drivetrain;
+
+pub const REVERSE: i32 = -1;
+
+/// An engine at its redline gives no more, so it only comes near. A shift point counts as reached at this share.
+const REACHED: f64 = 0.99;
+
+/// It shifts down only if that leaves the engine under this share of the speed at which it would shift up again.
+const HYSTERESIS: f64 = 0.75;
+
+/// This is part of the snapshot format.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Gearbox {
+    /// From 1, or [`REVERSE`].
+    pub gear: i32,
+    /// How much longer the clutch is out, in s.
+    pub shifting: f64,
+    /// In radians a second.
+    pub engine_speed: f64,
+    pub shaft_speed: f64,
+}
+
+/// The engine's speed over the shaft's; `None` if there is no such gear.
+fn ratio(drivetrain: &Drivetrain, gear: i32) -> Option<f64> {
+    let own = match gear {
+        REVERSE => -drivetrain.reverse.unwrap_or(drivetrain.gears[0]),
+        _ => *drivetrain.gears.get(usize::try_from(gear).ok()?.checked_sub(1)?)?,
+    };
+    Some(own * drivetrain.final_drive)
+}
+
+impl Gearbox {
+    /// Idling in first.
+    pub fn new(drivetrain: &Drivetrain) -> Self {
+        Self { gear: 1, shifting: 0.0, engine_speed: drivetrain.idle * RPM, shaft_speed: 0.0 }
+    }
+
+    pub fn fits(&self, drivetrain: &Drivetrain) -> bool {
+        ratio(drivetrain, self.gear).is_some() && (self.shifting + self.engine_speed + self.shaft_speed).is_finite()
+    }
+
+    pub fn ratio(&self, drivetrain: &Drivetrain) -> f64 {
+        ratio(drivetrain, self.gear).unwrap_or(0.0)
+    }
+
+    /// Chooses the gear for a throttle from −1 to 1. A negative one selects reverse, and the clutch slips until the wheels follow.
+    pub fn shift(&mut self, drivetrain: &Drivetrain, throttle: f64) {
+        if throttle < 0.0 {
+            self.gear = REVERSE;
+        } else if throttle > 0.0 && self.gear == REVERSE {
+            self.gear = 1;
+        }
+        if self.gear == REVERSE || self.shifting > 0.0 {
+            return;
+        }
+        let [down, full] = drivetrain.shift_points();
+        // A lighter foot shifts sooner, but with none it stays in gear to brake.
+        let up = if throttle > 0.0 { full - 0.5 * (1.0 - throttle) * (full - down) } else { full };
+        let rpm_in = |gear: i32| ratio(drivetrain, gear).map(|ratio| ratio * self.shaft_speed / RPM);
+        let rpm = self.ratio(drivetrain) * self.shaft_speed / RPM;
+        let (gear, rpm) = match [self.gear - 1, self.gear + 1].map(rpm_in) {
+            [_, Some(higher)] if rpm >= REACHED * up => (self.gear + 1, higher),
+            [Some(lower), _] if rpm < down && lower < HYSTERESIS * up => (self.gear - 1, lower),
+            _ => return,
+        };
+        // The driver matches the engine's speed to the new gear.
+        self.engine_speed = rpm.clamp(drivetrain.idle, drivetrain.redline) * RPM;
+        self.shifting = if throttle > 0.0 { drivetrain.shift_time } else { 0.0 };
+        self.gear = gear;
+    }
+}
