@@ -394,3 +394,61 @@ fn a_projected_spring_that_snaps_does_not_fling_its_neighbour() {
     watch(&mut world, 0.2, |world| assert!(node(world, "b.1").velocity().norm() < 10.0));
     assert_eq!(Vec::from_iter(world.links().map(|link| link.broken)), [false, true]);
 }
+
+#[test]
+fn a_beam_that_hardens_flows_until_its_length_has_raised_its_yield_to_the_load() {
+    for (force, length) in [(1500.0, 1.5), (-1250.0, 0.8)] {
+        let mut world =
+            world(&ram(1.0, 0.0, json!({ "stiffness": 1e6, "damping": 300, "yield": 1000, "hardens": true })));
+        pull(&mut world, force, 8.0);
+        assert_relative_eq!(first(&world).rest_length, length, max_relative = 0.02);
+    }
+}
+
+#[test]
+fn a_progressive_shock_and_a_soft_stop_bear_what_their_curves_say() {
+    for (shock, force, stretch) in [
+        // k x (1 + p (x / travel)²)
+        (json!({ "travel": 0.2, "progression": [1, 4] }), 2000.0, 0.1),
+        (json!({ "travel": 0.2, "progression": [1, 4] }), -1250.0, -0.1),
+        // k x + (stop − k) past² / (2 zone)
+        (json!({ "travel": 0.1, "stop_stiffness": 5e4, "stop_zone": 0.2 }), 3000.0, 0.2),
+    ] {
+        let mut world = world(&ram(10.0, 0.0, json!({ "stiffness": 1e4, "damping": 400, "shock": shock })));
+        pull(&mut world, force, 3.0);
+        assert_relative_eq!(first(&world).length - 1.0, stretch, max_relative = 1e-3);
+    }
+}
+
+#[test]
+fn a_shock_of_two_stages_lets_go_past_its_split() {
+    let shock = json!({ "rebound_damping": 2000, "fast_speed": 0.1, "fast_damping": [500, 1000] });
+    for (force, speed) in [(100.0, 0.05), (500.0, 0.4), (-600.0, -0.3)] {
+        let mut world = world(&ram(10.0, 0.0, json!({ "stiffness": 0, "damping": 5000, "shock": shock })));
+        pull(&mut world, force, 1.0);
+        assert_relative_eq!(node(&world, "b.1").velocity().x, speed, max_relative = 0.01);
+    }
+}
+
+#[test]
+fn a_damper_that_is_too_strong_for_the_substep_still_creeps_at_its_own_rate() {
+    // Unfiltered it would need 96 substeps.
+    let mut world = world(&ram(1.0, 0.0, json!({ "stiffness": 1e4, "damping": 1e4, "length": 1.1, "shock": {} })));
+    run(&mut world, 1.0);
+    assert_relative_eq!(1.1 - first(&world).length, 0.1 * (-1.0_f64).exp(), max_relative = 0.02);
+    assert!(world.stats().substeps < 48 && world.stats().governed_energy == 0.0, "{:?}", world.stats());
+}
+
+#[test]
+fn an_actuator_goes_to_its_center_and_stalls_at_its_force() {
+    let actuator = json!({ "control": { "up": 0.5, "down": -0.5 }, "lengths": [0.5, 2], "center": 1.2, "force": 300 });
+    let mut free = world(&ram(1.0, 0.0, json!({ "stiffness": 1e4, "damping": 100, "actuator": actuator })));
+    for (up, length) in [(0.0, 1.2), (1.0, 1.6)] {
+        free.set_control("up", up).unwrap();
+        run(&mut free, 2.0);
+        assert_relative_eq!(first(&free).length, length, max_relative = 1e-3);
+    }
+    free.set_pinned(free.find("b.1").unwrap(), true).and(free.set_control("down", 1.0)).unwrap();
+    run(&mut free, 1.0);
+    assert_relative_eq!(first(&free).tension, 300.0, max_relative = 0.01);
+}

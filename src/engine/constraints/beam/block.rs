@@ -3,10 +3,10 @@
 //! The kernel knows only Hooke's law, a damper for each way, and going slack. A beam that is outside the range where that is its
 //! whole law is handed to its [`Member`].
 
+use super::junctions::Junctions;
 use super::member::{Member, Moment};
-use crate::engine::colouring::BlockNodes;
 use crate::engine::simd::{Column, Kernel, Lanes, MAX_WIDTH, Places, Quad, Triple, set_lane};
-use crate::engine::{Node, SolverState, Substep, Vector};
+use crate::engine::{SolverState, Substep, Vector};
 
 /// Lanes that hold no beam have no stiffness. Lengths are in m, and forces in N.
 #[derive(Clone, Default)]
@@ -19,18 +19,16 @@ pub struct Block {
     stretch: Column,
     /// How much longer it had grown by the last kick.
     grown: Column,
+    /// How fast its damper then took it to be growing, in m/s.
+    rate: Column,
     stiffness: Column,
     damping: Column,
     /// See [`Member::plain_range`].
     plain: [Column; 2],
     strength: Column,
-    /// In the frame being tried: the impulse in N·s, and the least and the most tension.
+    /// In the frame being tried: the impulse in N·s, and the tension of the largest magnitude.
     pub impulse: Column,
-    extremes: [Column; 2],
-    /// On each first end in this kick, in N·s.
-    pulls: [Quad; MAX_WIDTH],
-    /// Of each end, in 1/kg; negative for the second.
-    mobilities: [Column; 2],
+    pub peak: Column,
     ends: [Places; 2],
     /// At the start of the frame.
     rest_lengths: [f64; MAX_WIDTH],
@@ -44,16 +42,13 @@ pub struct Block {
 }
 
 impl Block {
-    /// `number` gives each node's final place.
-    pub fn new(members: &[Member], nodes: &[Node], number: &[u32]) -> Self {
-        let mut block = Self { stale: true, ..Self::default() };
+    /// `ends` are each member's, by their final places and either way round.
+    pub fn new(members: &[Member], ends: &[[u32; 2]]) -> Self {
+        let ends = [0, 1].map(|end| Places::new(|lane| ends.get(lane).map_or(0, |own| own[end])));
+        let mut block = Self { ends, stale: true, ..Self::default() };
         for (lane, member) in members.iter().enumerate() {
             block.sign[lane] = member.link.acts.sign();
             block.is_lopsided |= block.sign[lane] != 0.0 || member.rebound_damping() != member.link.damping;
-            for (end, (node, sign)) in member.link.ends.into_iter().zip([1.0, -1.0]).enumerate() {
-                block.ends[end].set(lane, number[node as usize]);
-                block.mobilities[end][lane] = sign * nodes[node as usize].inverse_mass() as f32;
-            }
         }
         block
     }
@@ -78,13 +73,7 @@ impl Block {
             set_lane(&mut self.edge, lane, edge);
             (self.length[lane], self.stretch[lane]) = (length as f32, (length - self.rest_lengths[lane]) as f32);
         }
-        (self.impulse, self.extremes) = Default::default();
-    }
-
-    /// The tension of the largest magnitude in the frame being tried.
-    pub fn peak(&self, lane: usize) -> f32 {
-        let [least, most] = [self.extremes[0][lane], self.extremes[1][lane]];
-        if most < -least { least } else { most }
+        (self.impulse, self.peak) = Default::default();
     }
 
     /// At the last kick, in J.
@@ -114,14 +103,7 @@ impl Block {
 
     /// Mends the tension of each of these lanes that is not plain.
     #[inline(never)]
-    fn refer(
-        &mut self,
-        pass: &mut Pass,
-        first: usize,
-        lanes: std::ops::Range<usize>,
-        rates: &Column,
-        tensions: &mut Column,
-    ) {
+    fn refer(&mut self, pass: &mut Pass, first: usize, lanes: std::ops::Range<usize>, tensions: &mut Column) {
         for lane in lanes {
             let stretch = self.stretch[lane] + self.grown[lane];
             if stretch < self.plain[0][lane]
@@ -130,7 +112,8 @@ impl Block {
             {
                 let member = &mut pass.members[first + lane];
                 let before = member.attempt.flowed + member.attempt.extended;
-                tensions[lane] = member.respond(stretch.into(), rates[lane].into(), pass.softening, pass.moment) as f32;
+                tensions[lane] =
+                    member.respond(stretch.into(), self.rate[lane].into(), pass.softening, pass.moment) as f32;
                 let change = member.attempt.flowed + member.attempt.extended - before;
                 if member.attempt.broke.is_some() {
                     // No stretch is plain from now on, so its member has every say.
@@ -151,11 +134,16 @@ pub struct Pass<'a> {
     pub substep: Substep,
     pub moment: Moment,
     pub softening: f64,
+    /// The share of its last rate that a damper keeps.
+    pub smoothing: f32,
 }
 
 /// Applies the beams as forces.
 pub struct Push<'a> {
     pub blocks: &'a mut [Block],
+    pub junctions: &'a Junctions,
+    /// Working space: each beam's on its first end, in N·s.
+    pub pulls: &'a mut [Quad],
     pub state: &'a mut SolverState,
     /// The velocities as the frame opens, before any force.
     pub earlier: &'a [Quad],
@@ -167,10 +155,11 @@ impl Kernel for Push<'_> {
 
     #[inline(always)]
     fn run<L: Lanes>(self, cpu: L::Cpu) {
-        let Self { blocks, state, earlier, mut pass } = self;
+        let Self { blocks, junctions, pulls, state, earlier, mut pass } = self;
         let (substep, tiny) = (pass.substep, L::splat(cpu, 1e-12));
         let (time, frequency) = (L::splat(cpu, substep.kick_time()), L::splat(cpu, substep.duration.recip()));
-        let (displacement, [mut rates, mut tensions]) = (&state.displacement[..], [Column::default(); 2]);
+        let smoothing = L::splat(cpu, pass.smoothing);
+        let (displacement, mut tensions) = (&state.displacement[..], Column::default());
         for (index, block) in blocks.iter_mut().enumerate() {
             for lane in (0..MAX_WIDTH).step_by(L::WIDTH) {
                 let (start, moved) = (
@@ -179,15 +168,19 @@ impl Kernel for Push<'_> {
                 );
                 let edge = start + moved;
                 let length = edge.norm() + tiny;
-                let heading = edge * (L::splat(cpu, 1.0) / length);
-                // The change in length, in a form that does not cancel.
-                let grown = moved.dot(start + edge) / (length + L::load(cpu, &block.length[lane..]));
+                // One division serves for both the direction and the change in length, which has a form that does not cancel.
+                let both_lengths = length + L::load(cpu, &block.length[lane..]);
+                let reciprocal = L::splat(cpu, 1.0) / (length * both_lengths);
+                let heading = edge * (reciprocal * both_lengths);
+                let grown = moved.dot(start + edge) * (reciprocal * length);
                 // Taken from positions, a rate sees neither spin nor the other forces of this kick.
                 let rate = if substep.opens() {
                     block.ends[1].less::<L>(cpu, &block.ends[0], earlier, lane).dot(heading)
                 } else {
-                    (grown - L::load(cpu, &block.grown[lane..])) * frequency
+                    let latest = (grown - L::load(cpu, &block.grown[lane..])) * frequency;
+                    latest + (L::load(cpu, &block.rate[lane..]) - latest) * smoothing
                 };
+                rate.store(&mut block.rate[lane..]);
                 grown.store(&mut block.grown[lane..]);
                 let stretch = L::load(cpu, &block.stretch[lane..]) + grown;
                 let mut tension = block.tension(cpu, lane, stretch, rate);
@@ -197,25 +190,19 @@ impl Kernel for Push<'_> {
                 if L::any(
                     L::splat(cpu, 0.0).less(outside.larger(tension.abs() - L::load(cpu, &block.strength[lane..]))),
                 ) {
-                    rate.store(&mut rates[lane..]);
                     tension.store(&mut tensions[lane..]);
-                    block.refer(&mut pass, index * MAX_WIDTH, lane..lane + L::WIDTH, &rates, &mut tensions);
+                    block.refer(&mut pass, index * MAX_WIDTH, lane..lane + L::WIDTH, &mut tensions);
                     tension = L::load(cpu, &tensions[lane..]);
                 }
 
                 let impulse = tension * time;
                 (L::load(cpu, &block.impulse[lane..]) + impulse * L::splat(cpu, substep.counted))
                     .store(&mut block.impulse[lane..]);
-                tension.smaller(L::load(cpu, &block.extremes[0][lane..])).store(&mut block.extremes[0][lane..]);
-                tension.larger(L::load(cpu, &block.extremes[1][lane..])).store(&mut block.extremes[1][lane..]);
-                (heading * impulse).unzip(cpu, &mut block.pulls[lane..]);
+                let peak = L::load(cpu, &block.peak[lane..]);
+                L::select(peak.abs().less(tension.abs()), tension, peak).store(&mut block.peak[lane..]);
+                (heading * impulse).unzip(cpu, &mut pulls[index * MAX_WIDTH + lane..]);
             }
         }
-        // In a loop of its own, this does not hold up the next block's square roots.
-        for block in &*blocks {
-            let ends = BlockNodes::alone(&block.ends, state);
-            ends.add_velocity(0, &block.pulls, &block.mobilities[0]);
-            ends.add_velocity(1, &block.pulls, &block.mobilities[1]);
-        }
+        junctions.push::<L>(cpu, pulls, state);
     }
 }

@@ -2,14 +2,19 @@
 //!
 //! Springy ones are plain forces, damping included, so a structure at rest carries its load exactly
 //! as statics says. Rigid ones are projected one at a time.
+//!
+//! In a vehicle it is the dampers that bound the substep, by a mode that turns round in each. So where they would be unstable, their
+//! rates go through a low-pass filter, which makes each a Maxwell element that relaxes in one substep. Slower motion is damped as before.
 
 mod bar;
 mod block;
+mod junctions;
 mod member;
 mod shock;
 
 use bar::Bar;
 use block::{Block, Pass, Push};
+use junctions::Junctions;
 use member::{Attempt, Member};
 pub use member::{History, Moment};
 pub use shock::Shock;
@@ -18,12 +23,16 @@ use super::distance::{Strain, add_pull};
 use super::failure::{Failure, Strength, keep_peak};
 use super::{Constraint, Demands, Kick, Outcome, Site, stability};
 use crate::engine::nodes::Nodes;
-use crate::engine::simd::MAX_WIDTH;
+use crate::engine::simd::{MAX_WIDTH, Quad};
 use crate::engine::{Link, Round, StepContext, Sweep, Vector};
 
 /// The share of the energy lost in yielding that a component must be seen to lose. Without any, a
 /// mode that is unstable could hide its gain in bent beams.
 const COUNTED_LOSS: f64 = 0.5;
+
+/// The share of its last rate that a filtered damper keeps, and the gain that this leaves it for that mode.
+const SMOOTHING: f64 = 0.5;
+const FILTERED_GAIN: f64 = (1.0 - SMOOTHING) / (1.0 + SMOOTHING);
 
 /// Being eased into place is no load, so its impulses count as spread over this long, in s.
 const AN_AGE: f64 = 1e100;
@@ -49,13 +58,17 @@ pub struct Beams {
     /// Each one's place among the links and among the members, in order.
     slots: Vec<(usize, usize)>,
     blocks: Vec<Block>,
+    junctions: Junctions,
+    /// Working space, for each of the blocks' lanes, and then one that stays zero.
+    pulls: Vec<Quad>,
     /// Each with its group.
     bars: Vec<(Bar, u32)>,
     /// Of each member: its impulse over the last frame in N·s, and its peak tension ever in N.
     impulses: Vec<f32>,
     peaks: Vec<f32>,
-    /// In s.
+    /// That is stable with the dampers filtered, and without, in s.
     longest_substep: f64,
+    longest_plain_substep: f64,
     /// The angular frequency of the fastest of them alone, in 1/s. Damping is only of first order, so its
     /// rate counts four times.
     rate: f64,
@@ -187,10 +200,19 @@ impl Constraint for Beams {
         let bar = |member: &Member| {
             (Bar::new(member.link.ends.map(|end| number[end as usize] as usize)), groups[member.index])
         };
+        let mut ends = Vec::from_iter(springy.iter().map(|member| member.link.ends.map(|end| number[end as usize])));
+        junctions::balance(&mut ends, nodes.len());
+        let lanes = ends.len().next_multiple_of(MAX_WIDTH);
+        let blocks = springy.chunks(MAX_WIDTH).zip(ends.chunks(MAX_WIDTH));
+        let filtered =
+            springy.iter().map(Member::hardest).map(|link| Link { damping: FILTERED_GAIN * link.damping, ..link });
         let beams = Self {
-            blocks: springy.chunks(MAX_WIDTH).map(|members| Block::new(members, nodes, number)).collect(),
+            blocks: blocks.map(|(members, ends)| Block::new(members, ends)).collect(),
+            junctions: Junctions::new(&ends, nodes.len(), lanes as u32),
+            pulls: vec![Quad::default(); lanes + 1],
             bars: rigid.iter().map(bar).collect(),
-            longest_substep: stability::longest_substep(nodes, springy.iter().map(Member::hardest)),
+            longest_substep: stability::longest_substep(nodes, filtered),
+            longest_plain_substep: stability::longest_substep(nodes, springy.iter().map(Member::hardest)),
             rate: springy.iter().map(rate).fold(0.0, f64::max),
             impulses: vec![0.0; slots.len()],
             peaks: vec![0.0; slots.len()],
@@ -250,9 +272,15 @@ impl Constraint for Beams {
                 substep: kick.substep,
                 moment: moment_of(kick),
                 softening: self.softening,
+                smoothing: if f64::from(kick.substep.duration) > self.longest_plain_substep {
+                    SMOOTHING as f32
+                } else {
+                    0.0
+                },
             };
             let Nodes { state, earlier, .. } = kick.nodes;
-            kick.context.executor.vectors.run(MAX_WIDTH, Push { blocks: &mut self.blocks, state, earlier, pass });
+            let (blocks, junctions, pulls) = (&mut self.blocks[..], &self.junctions, &mut self.pulls[..]);
+            kick.context.executor.vectors.run(MAX_WIDTH, Push { blocks, junctions, pulls, state, earlier, pass });
         }
     }
 
@@ -299,7 +327,7 @@ impl Constraint for Beams {
             }
         };
         for (slot, (block, lane)) in (0..count).map(|slot| (&blocks[slot / MAX_WIDTH], slot % MAX_WIDTH)).enumerate() {
-            settle(slot, block.impulse[lane], block.peak(lane), block.stale);
+            settle(slot, block.impulse[lane], block.peak[lane], block.stale);
         }
         bars.iter().zip(count..).for_each(|((bar, _), slot)| settle(slot, bar.impulse as f32, bar.peak as f32, true));
     }

@@ -40,8 +40,9 @@ pub struct Rotor {
     /// For the coming frame, in N·m.
     pub drive: f64,
     pub brake: f64,
-    /// In this kick.
+    /// In this kick; and of its ring, in 1/(kg·m²).
     pub(super) spin: Spin,
+    inverse_inertia: f64,
     /// How far it has turned while the brake held, in radians: at the start of the frame, and by the last kick.
     pub(super) slip: f32,
     tried_slip: f64,
@@ -56,7 +57,7 @@ struct Point {
     mass: f64,
     /// In 1/kg. With mass splitting (Tonge et al. 2012): a node that is in n wheels counts as 1/n of its mass in each.
     mobility: f64,
-    /// Of the angle, in 1/m.
+    /// Of the angle, in 1/m. That of a node of the ring is times the ring's inertia.
     gradient: Vector,
 }
 
@@ -74,6 +75,13 @@ pub(super) struct Spin {
 }
 
 impl Spin {
+    #[inline(always)]
+    fn include(&mut self, point: &Point, state: &SolverState) {
+        self.turned += point.gradient.dot(&state.displacement_of(point.node));
+        self.rate += point.gradient.dot(&state.velocity_of(point.node));
+        self.mobility += point.gradient.norm_squared() * point.mobility;
+    }
+
     /// In N·m·s.
     pub fn add_impulse(&mut self, impulse: f64) {
         self.impulse += impulse;
@@ -97,6 +105,7 @@ impl Rotor {
             drive: 0.0,
             brake: 0.0,
             spin: Spin::default(),
+            inverse_inertia: 0.0,
             slip: 0.0,
             tried_slip: 0.0,
             datum: 0.0,
@@ -129,29 +138,30 @@ impl Rotor {
         let axis = axle * inverse_length;
         let squared_radius = |tangent: Vector| tangent.norm_squared().max(LEAST_RADIUS * LEAST_RADIUS);
 
-        // The ring's gradients are those of its angular momentum, until its inertia is known.
+        // Until the ring's inertia is known, its gradients are those of its angular momentum.
         let (mut inertia, mut sum, mut moment) = (0.0, Vector::zeros(), Vector::zeros());
-        for point in ring.iter_mut() {
+        let mut of_ring = Spin::default();
+        for point in ring {
             let offset = at(point) - origin;
             let tangent = axis.cross(&offset);
             point.gradient = tangent * point.mass;
             inertia += point.mass * squared_radius(tangent);
             sum += point.gradient;
             moment += point.gradient * axis.dot(&offset);
+            of_ring.include(point, state);
         }
         let share = inertia.recip();
-        ring.iter_mut().for_each(|point| point.gradient *= share);
+        self.inverse_inertia = share;
+        self.spin.turned = of_ring.turned * share;
+        self.spin.rate = of_ring.rate * share;
+        self.spin.mobility = of_ring.mobility * share * share;
+
         let offset = at(arm) - origin;
         let tangent = axis.cross(&offset);
         arm.gradient = tangent / -squared_radius(tangent);
         second.gradient = (moment * share + arm.gradient * axis.dot(&offset)) * -inverse_length;
         first.gradient = -(sum * share + arm.gradient + second.gradient);
-
-        for point in &self.points {
-            self.spin.turned += point.gradient.dot(&state.displacement_of(point.node));
-            self.spin.rate += point.gradient.dot(&state.velocity_of(point.node));
-            self.spin.mobility += point.gradient.norm_squared() * point.mobility;
-        }
+        [first, second, arm].into_iter().for_each(|point| self.spin.include(point, state));
     }
 
     /// Adds its own drive and its brake, after the forces that a brake must hold, and gives its nodes the whole impulse. Returns
@@ -174,7 +184,9 @@ impl Rotor {
             self.datum = -spin.turned;
         }
         self.tried_slip = self.datum + spin.turned;
-        self.points.iter().for_each(|point| state.push(point.node, point.gradient * spin.impulse));
+        let (chassis, ring) = self.points.split_at(3);
+        chassis.iter().for_each(|point| state.push(point.node, point.gradient * spin.impulse));
+        ring.iter().for_each(|point| state.push(point.node, point.gradient * (spin.impulse * self.inverse_inertia)));
         (drive * spin.rate).max(0.0)
     }
 }
