@@ -4,6 +4,7 @@ mod bounds;
 mod cell;
 pub mod closest;
 mod crossing;
+mod curve;
 mod lazy_tree;
 mod mesh;
 mod moments;
@@ -23,6 +24,7 @@ mod winding;
 
 pub use bounds::{Bounds, RoughBounds};
 pub use cell::Cell;
+pub use curve::interpolate;
 pub use lazy_tree::LazyTree;
 pub use mesh::{Mesh, Side, area_normal, sides};
 pub use moments::Moments;

@@ -111,6 +111,13 @@ fn choices(folder: &Location) -> Checked<Vec<Choice>> {
             }
         }
     }
+    // A mod may add parts to the game's own vehicles, which it does not hold.
+    if choices.iter().filter(|choice| !choice.is_configuration).count() > 1 {
+        let is_whole = |own: &Choice| own.location.is_file() || jbeam::has_main_part(&own.location);
+        if choices.iter().any(|choice| !choice.is_configuration && is_whole(choice)) {
+            choices.retain(is_whole);
+        }
+    }
     let is_towed = |own: &Choice| has_extension(&own.location.path, &["load", "trailer", "fixed"]);
     choices.sort_by_cached_key(|own| (own.is_configuration, is_towed(own), own.name.clone()));
     Ok(choices)

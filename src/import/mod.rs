@@ -23,6 +23,7 @@ mod tetrahedra;
 mod truck;
 mod vehicle;
 mod vtk;
+mod waterline;
 mod wheels;
 
 pub use cache::PointCache;
@@ -156,17 +157,20 @@ fn rig_for_vehicle(location: &Location) -> Result<Document> {
     let (read, _) = read_vehicle(location, None)?;
     let has = |kind: ThrusterKind| read.thrusters.iter().any(|thruster| thruster.kind == kind);
     let floats = has(ThrusterKind::Screw) && read.wheels.is_empty();
+    let water = floats.then(Water::default);
+    let draught = water.and_then(|water| waterline::of(&read, water.density));
     // A folder may be named as "." or "..".
     let named = if location.path.file_name().is_some() { location.path.clone() } else { location.identity() };
     let body = Body {
         name: named.file_stem().map(|stem| stem.to_string_lossy().into_owned()),
         kind: BodyKind::Vehicle,
+        position: [0.0, draught.map_or(0.0, |draught| -draught), 0.0],
         file: location.path.components().next_back().map(|last| last.as_os_str().to_string_lossy().into_owned()),
         ..Body::default()
     };
     Ok(Document {
         air: (has(ThrusterKind::Propeller) || !read.wings.is_empty()).then(Air::default),
-        water: floats.then(Water::default),
+        water,
         colliders: Vec::from_iter((!floats).then(Collider::ground)),
         bodies: vec![body],
         ..Document::default()

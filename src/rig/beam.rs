@@ -11,6 +11,9 @@ use crate::error::{Checked, Fault};
 /// Of a wheel that states none, in m/s.
 pub const TOP_SPEED: f64 = 30.0;
 
+/// In Pa.
+pub const ATMOSPHERE: f64 = 101_325.0;
+
 const PROGRESSION: Range = Range(0.0, 1e3);
 
 /// Makes a spring a shock absorber. Pairs are [shortening, lengthening].

@@ -6,9 +6,13 @@ use serde::{Deserialize, Serialize};
 use super::is_default;
 use super::range::{FRACTION, NOT_NEGATIVE, Range, SIGNED};
 use crate::error::{Checked, Fault, try_each};
+use crate::geometry::interpolate;
+
+/// One revolution a minute, in radians a second.
+pub const RPM: f64 = std::f64::consts::TAU / 60.0;
 
 const RATIO: Range = Range(1e-3, 1e4);
-const RPM: Range = Range(0.0, 1e6);
+const REVOLUTIONS: Range = Range(0.0, 1e6);
 const MOST_GEARS: usize = 100;
 
 /// Turns some of a body's wheels, by the control `throttle`. Its gearbox shifts by itself.
@@ -17,7 +21,7 @@ const MOST_GEARS: usize = 100;
 pub struct Drivetrain {
     /// At full throttle, in N·m: one number, or [rpm, torque] pairs in order.
     pub torque: Torque,
-    /// In rpm. With 0 it is an electric motor, whose clutch is always in.
+    /// In rpm. With 0 it is an electric motor, which pulls from a standstill.
     pub idle: f64,
     /// Past which it gives no torque, in rpm.
     pub redline: f64,
@@ -81,6 +85,12 @@ pub struct Differential {
     pub damping: f64,
 }
 
+/// At full throttle, in rpm.
+pub struct ShiftPoints {
+    pub down: f64,
+    pub up: f64,
+}
+
 /// A family car's.
 impl Default for Drivetrain {
     fn default() -> Self {
@@ -113,10 +123,17 @@ impl Drivetrain {
         }
     }
 
-    /// Down and up, in rpm.
-    pub fn shift_points(&self) -> [f64; 2] {
+    /// At full throttle, in N·m.
+    pub fn torque_at(&self, rpm: f64) -> f64 {
+        match &self.torque {
+            &Torque::Flat(torque) => torque,
+            Torque::Curve(points) => interpolate(points, rpm),
+        }
+    }
+
+    pub fn shift_points(&self) -> ShiftPoints {
         let up = self.shift_up.unwrap_or(self.redline);
-        [self.shift_down.unwrap_or(self.idle + 0.25 * (up - self.idle)), up]
+        ShiftPoints { down: self.shift_down.unwrap_or(self.idle + 0.25 * (up - self.idle)), up }
     }
 
     pub fn validate(&self) -> Checked {
@@ -124,13 +141,13 @@ impl Drivetrain {
         if curve.is_empty() || !curve.is_sorted_by(|a, b| a[0] < b[0]) {
             return Err(Fault::new("torque", "needs at least one [rpm, torque] pair, in order of rising rpm"));
         }
-        curve
-            .iter()
-            .try_for_each(|&[rpm, torque]| RPM.check("torque", rpm).and(NOT_NEGATIVE.check("torque", torque)))?;
-        let [down, up] = self.shift_points();
+        curve.iter().try_for_each(|&[rpm, torque]| {
+            REVOLUTIONS.check("torque", rpm).and(NOT_NEGATIVE.check("torque", torque))
+        })?;
+        let ShiftPoints { down, up } = self.shift_points();
         for (range, key, value) in [
-            (RPM, "idle", Some(self.idle)),
-            (Range(1.0, RPM.1), "redline", Some(self.redline)),
+            (REVOLUTIONS, "idle", Some(self.idle)),
+            (Range(1.0, REVOLUTIONS.1), "redline", Some(self.redline)),
             (Range(1e-4, 1e9), "inertia", Some(self.inertia)),
             (NOT_NEGATIVE, "engine_braking", self.engine_braking),
             (NOT_NEGATIVE, "clutch", self.clutch),

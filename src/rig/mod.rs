@@ -47,14 +47,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use axes::OneOrMany;
-pub use beam::{Actuator, Chamber, Shock, Slide, TOP_SPEED, Tyre, Wheel};
+pub use beam::{ATMOSPHERE, Actuator, Chamber, Shock, Slide, TOP_SPEED, Tyre, Wheel};
 pub use body::{Body, BodyKind};
 pub use bone::{Bone, Cone, Joint};
 pub use clothing::{Amount, Anchor, Painted, Sew, Stitch, Worn};
 pub use collider::{Collider, ColliderKind};
 pub use control::Schedule;
 pub use coupler::{Coupler, NO_HITCH};
-pub use drivetrain::{Differential, Drivetrain, Torque};
+pub use drivetrain::{Differential, Drivetrain, RPM, ShiftPoints, Torque};
 pub use emitter::{Emitter, Origin};
 pub use flight::{Flap, Rudder, Thruster, ThrusterKind, Wing};
 pub use include::Include;

@@ -3,9 +3,12 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::range::{NOT_NEGATIVE, SIGNED, STIFFNESS};
+use super::range::{NOT_NEGATIVE, Range, SIGNED, STIFFNESS};
 use super::{Input, NodeRef, is_default};
 use crate::error::{Checked, Fault};
+
+/// A twist is measured the short way round.
+const HALF_TURN: Range = Range(-180.0, 180.0);
 
 /// Holds an angle as it is placed: a torsion bar, a sprung hinge, or with a `servo` a turntable.
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
@@ -65,7 +68,7 @@ impl<N> TorsionSpring<N> {
         }
         STIFFNESS.check("stiffness", self.stiffness)?;
         STIFFNESS.check("damping", self.damping)?;
-        SIGNED.check("preload", self.preload)?;
+        HALF_TURN.check("preload", self.preload)?;
         STIFFNESS.check("yield", self.yield_torque)?;
         STIFFNESS.check("strength", self.strength)?;
         self.servo.iter().try_for_each(|servo| servo.validate().map_err(|fault| fault.under("servo")))

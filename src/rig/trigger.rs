@@ -53,6 +53,9 @@ impl<N> Trigger<N> {
         check_control_name(&self.control)?;
         SETTING.check("value", self.value)?;
         try_each("when", &self.when, |own| NOT_NEGATIVE.check("min", own.min).and(NOT_NEGATIVE.check("max", own.max)))?;
+        if self.when.iter().any(|own| !own.outside && own.min.zip(own.max).is_some_and(|(min, max)| min > max)) {
+            return Err(Fault::new("when", "has a condition that never holds, since its `min` is above its `max`"));
+        }
         match self.when.first() {
             None => Err(Fault::new("when", "needs a condition")),
             Some(first) if self.gradual && first.min.zip(first.max).is_none_or(|(min, max)| min >= max) => {

@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use crate::engine::constraints::wheel::{self, RPM, Share};
+use crate::engine::constraints::wheel::{self, Share};
 use crate::error::{Checked, Fault, try_each};
-use crate::rig::{Differential, Drivetrain};
+use crate::rig::{Differential, Drivetrain, RPM};
 
 /// The defaults, as shares of the peak torque.
 const ENGINE_BRAKING: f64 = 0.15;
@@ -64,7 +64,7 @@ pub fn describe(own: &Drivetrain, first_wheel: usize) -> wheel::Drivetrain {
     let curve = own.curve();
     let peak = curve.iter().map(|&[_, torque]| torque).fold(0.0, f64::max);
     let engine = wheel::Engine {
-        curve: curve.iter().map(|&[rpm, torque]| (rpm * RPM, torque)).collect(),
+        curve: curve.iter().map(|&[rpm, torque]| [rpm * RPM, torque]).collect(),
         idle: own.idle * RPM,
         redline: own.redline * RPM,
         inertia: own.inertia,

@@ -10,10 +10,7 @@ use crate::engine::constraints::{Descriptions, pressure, thruster, torsion, wing
 use crate::error::{Checked, Fault, try_each};
 use crate::geometry::{has_an_angle, wound_outward};
 use crate::rig::{self, Chamber, Coupler, Drivetrain, LOCK, NodeRef, THROTTLE, Thruster, ThrusterKind};
-use crate::rig::{TorsionSpring, Trigger, Wing};
-
-/// In Pa.
-const ATMOSPHERE: f64 = 101_325.0;
+use crate::rig::{ATMOSPHERE, TorsionSpring, Trigger, Wing};
 
 /// A line or a lever that is shorter than this has no direction, in m.
 const SHORTEST: f64 = 1e-6;

@@ -13,8 +13,12 @@ pub fn generate(body: &rig::Body, folder: &Location) -> Checked<Assembly> {
     let file = body.file.as_ref().ok_or_else(|| {
         Fault::new("file", "a vehicle needs one: a .truck or the like, a .jbeam, a .pc, a folder or a .zip")
     })?;
-    let (mut read, warnings) = import::read_vehicle(&import::beside(folder, file), body.variant.as_deref())
+    let (mut read, mut warnings) = import::read_vehicle(&import::beside(folder, file), body.variant.as_deref())
         .map_err(|error| Fault::new("file", error.to_string()))?;
+    if body.drivetrain.is_some() && read.drivetrain.is_some() {
+        let warning = "its `drivetrain` replaces the whole of its file's; to change a few keys, `convert` the vehicle and edit that";
+        warnings.push(warning.into());
+    }
     let grip = body.friction.map_or(1.0, |friction| friction / import::VEHICLE_FRICTION) as f32;
     for node in &mut read.nodes {
         (node.radius, node.friction) = (body.node_radius.or(Some(0.0)), node.friction.map(|own| (own * grip).min(1e9)));

@@ -69,7 +69,7 @@ impl Thruster {
         let way =
             |[from, to]: [u32; 2]| (nodes.position(to as usize) - nodes.position(from as usize)).try_normalize(1e-9);
         let ahead = way(self.axis)? * effort.signum();
-        let heading = self.rudder.and_then(way).map_or(ahead, |pivot| turn_about(pivot * rudder) * ahead);
+        let heading = self.rudder.and_then(way).map_or(ahead, |pivot| turn_about(pivot * rudder.to_degrees()) * ahead);
         let is_under_water = medium.water.is_some_and(|water| nodes.position(node).y < water.level);
         let thrust = match self.kind {
             Kind::Jet => effort.abs(),

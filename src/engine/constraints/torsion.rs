@@ -119,10 +119,17 @@ impl Torsion {
 
         let across = |[root, tip]: Arm| state.velocity_of(tip as usize) - state.velocity_of(root as usize);
         let rate = (0..3).map(|i| gradient[i].dot(&across(self.arms[i]))).sum::<f64>() - servo_rate;
-        let resistance = stiffness * h + damping;
-        let torque =
-            (stiffness * twist + resistance * rate) / (1.0 + time * self.inverse_inertia(&gradient) * resistance);
-        if torque.abs() > strength {
+        let response = time * self.inverse_inertia(&gradient);
+        let implicit = |steady: f64, resistance: f64| (steady + resistance * rate) / (1.0 + response * resistance);
+        let mut torque = implicit(stiffness * twist, stiffness * h + damping);
+
+        // Return mapping: if the drift would end past the yield, the spring bears only that.
+        let of_spring = stiffness * (twist + h * (rate - response * torque));
+        if of_spring.abs() > yield_torque {
+            torque = implicit(yield_torque.copysign(of_spring), damping);
+        }
+        let unyielding = stiffness * (twist + self.tried.set);
+        if torque.abs().max(unyielding.abs()) > strength {
             self.tried.is_broken = true;
             return;
         }

@@ -4,11 +4,10 @@ use super::builder::Builder;
 use super::reader::Reader;
 use super::table::Row;
 use crate::import::vehicle::{ductile, pair, reachable, spring};
-use crate::rig::{Actuator, Link, LinkKind, OneOrMany, Shock, TorsionSpring};
+use crate::rig::{ATMOSPHERE, Actuator, Link, LinkKind, OneOrMany, Shock, TorsionSpring};
 
 /// In Pa.
 pub const PSI: f64 = 6894.757;
-pub const ATMOSPHERE: f64 = 101_325.0;
 
 /// A travel that is never used up, in m.
 const ENDLESS: f64 = 1e6;

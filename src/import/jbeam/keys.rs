@@ -159,6 +159,18 @@ fn named_dictionaries<'a>(parts: &'a [Part<'a>]) -> Vec<(&'a str, &'a str)> {
     named
 }
 
+/// Of a script that is used, only its own dictionary is read, and not the options in its row.
+fn audit_script_options(table: Given, notes: &mut Notes) {
+    for row in rows(table) {
+        let Some(script) = row.item.items()[0].text().and_then(Section::named) else { continue };
+        for (key, given) in row.one_or_many().flat_map(Given::entries).filter(|&(_, given)| is_set(given)) {
+            if key != "name" && !is_among(script.inert, key) {
+                notes.unused(given.line(), key, "options of controllers");
+            }
+        }
+    }
+}
+
 /// Warns of whatever these parts have that is neither used nor inert.
 pub fn audit<'a>(parts: &'a [Part<'a>], notes: &mut Notes) {
     let (named, mut seen) = (named_dictionaries(parts), HashSet::new());
@@ -181,6 +193,9 @@ pub fn audit<'a>(parts: &'a [Part<'a>], notes: &mut Notes) {
             }
             continue;
         };
+        if kind == "controller" {
+            audit_script_options(given, notes);
+        }
         for (key, given) in
             stated(name, given).into_iter().filter(|&(key, given)| is_set(given) && seen.insert((kind, key)))
         {

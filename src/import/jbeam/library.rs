@@ -4,6 +4,7 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use super::INFO;
 use super::syntax::{self, Item};
 use crate::error::{Checked, Fault};
 use crate::import::Location;
@@ -67,7 +68,11 @@ pub fn home_within(top: &Location, file: &Location) -> Option<Location> {
         Some(parent) if parent == top.path => is_named(&top.identity(), VEHICLES),
         parent => parent.is_some_and(|parent| is_named(parent, VEHICLES)),
     };
-    match file.path.ancestors().skip(1).take_while(is_below).find(is_home) {
+    // Outside the game's layout, a vehicle's folder is known by its own file of information.
+    let has_info = |folder: &Path| top.at(folder).join(INFO).is_file();
+    let stands_alone = |folder: &&Path| !has_info(&top.path) && (has_info(folder) || is_named(folder, COMMON));
+    let mut folders = file.path.ancestors().skip(1).take_while(is_below);
+    match folders.clone().find(is_home).or_else(|| folders.find(stands_alone)) {
         Some(home) => (!is_named(home, COMMON)).then(|| top.at(home)),
         None => Some(top.clone()),
     }
@@ -136,22 +141,31 @@ impl Library {
 
     /// The nearest part whose `slotType` is `main`.
     pub fn main(&self, asking: Line, notes: &mut Notes) -> Checked<Option<Entry<'_>>> {
-        self.search(asking, notes, |stock| stock.files.iter().flat_map(File::entries).find(|entry| entry.is_main()))
+        let mains = self.search(asking, notes, |stock| {
+            let mut mains = stock.files.iter().flat_map(File::entries).filter(|entry| entry.is_main());
+            Some((mains.next()?, mains))
+        })?;
+        let Some((first, others)) = mains else { return Ok(None) };
+        for other in others.filter(|other| other.name != first.name) {
+            let message = format!("the main part `{}` is loaded; for another, open its file", first.name);
+            notes.about(Line { file: other.file, number: other.item.line }, other.name, message);
+        }
+        Ok(Some(first))
     }
 
-    fn search<'a>(
+    fn search<'a, Found>(
         &'a self,
         asking: Line,
         notes: &mut Notes,
-        look: impl Fn(&'a Stock) -> Option<Entry<'a>>,
-    ) -> Checked<Option<Entry<'a>>> {
+        look: impl Fn(&'a Stock) -> Option<Found>,
+    ) -> Checked<Option<Found>> {
         for (shelf, stock) in &self.shelves {
             let stock = match stock.get() {
                 Some(stock) => stock,
                 None => self.take_stock(shelf, asking, notes).map(|new| stock.get_or_init(|| new))?,
             };
-            if let Some(entry) = look(stock) {
-                return Ok(Some(entry));
+            if let Some(found) = look(stock) {
+                return Ok(Some(found));
             }
         }
         Ok(None)

@@ -15,6 +15,8 @@ mod syntax;
 mod table;
 mod wheels;
 
+use std::collections::HashSet;
+
 use builder::Builder;
 use library::{Entry, Library};
 pub use library::{files_for, home_within};
@@ -29,6 +31,9 @@ use crate::error::{Checked, Fault, suggestion};
 
 /// The file in a vehicle's folder that names its default configuration.
 pub const INFO: &str = "info.json";
+
+/// What stands for a line, in a message about a whole folder.
+const FOLDER: Line = Line { file: "its folder", number: 1 };
 
 /// The keys of a configuration: those that are used, and then those that change only looks.
 const CONFIGURATION: [&str; 10] = [
@@ -61,7 +66,7 @@ pub fn parse(text: &str, location: &Location, variant: Option<&str>) -> Checked<
         notes.about(line(root), root.name, "no part has the slotType `main`, so the first is loaded");
     }
     let parts = parts::gather(&library, root, None, &mut notes)?;
-    let loaded: std::collections::HashSet<_> = parts.iter().map(|part| std::ptr::from_ref(part.item)).collect();
+    let loaded: HashSet<_> = parts.iter().map(|part| std::ptr::from_ref(part.item)).collect();
     for entry in all.filter(|entry| !loaded.contains(&std::ptr::from_ref(entry.item))) {
         notes.about(line(entry), entry.name, "a part that no slot asks for is left out; choose it with `variant`");
     }
@@ -82,25 +87,61 @@ pub fn parse_configuration(text: &str, location: &Location) -> Checked<Vehicle> 
     let library = Library::of_folder(&location.folder());
     let root = match whole.get("mainPartName").and_then(Item::text) {
         Some(name) => library.find(name, line(&whole), &mut notes)?.ok_or_else(|| {
-            Fault::new("", format!("its main part `{name}` is missing; keep it in its vehicle's folder"))
+            Fault::new(
+                "",
+                format!("its main part `{name}` is in no JBeam file of its folder; add that vehicle's own files"),
+            )
         })?,
         None => main_part(&library, line(&whole), &mut notes)?,
     };
-    build(&parts::gather(&library, root, choices, &mut notes)?, whole.get("vars"), notes)
+    let parts = parts::gather(&library, root, choices, &mut notes)?;
+    let filled = HashSet::<_>::from_iter(parts.iter().map(|part| part.slot));
+    let is_chosen = |item: &Item| item.text().is_some_and(|part| !parts::is_nothing(part) && part != root.name);
+    let unheeded = choices.into_iter().flat_map(Item::entries).filter(|(slot, _)| !filled.contains(&**slot));
+    for (slot, item) in unheeded.filter(|(_, item)| is_chosen(item)) {
+        notes.about(line(item), slot, "a slot that it fills is in no loaded part, or is left empty");
+    }
+    let mut vehicle = build(&parts, whole.get("vars"), notes)?;
+    let tables = parts.iter().filter_map(|part| part.item.get("variables"));
+    let declared = HashSet::<_>::from_iter(tables.flat_map(Item::items).flat_map(Item::items).filter_map(Item::text));
+    for (name, item) in whole.get("vars").into_iter().flat_map(Item::entries) {
+        if !declared.contains(&**name) {
+            vehicle.notes.about(line(item), name, "a variable that it sets is in no loaded part");
+        }
+    }
+    Ok(vehicle)
 }
 
-/// A vehicle's folder, with the default part in every slot.
+/// A vehicle's folder that has no default configuration, with the default part in every slot.
 pub fn parse_folder(folder: &Location) -> Checked<Vehicle> {
     let (library, mut notes) = (Library::of_folder(folder), Notes::default());
-    let root = main_part(&library, Line { file: "its folder", number: 1 }, &mut notes)?;
+    if let Some((name, number)) = default_name(folder) {
+        notes.about(
+            Line { file: INFO, number },
+            &name,
+            "the default configuration is missing, so each slot has its own default",
+        );
+    }
+    let root = main_part(&library, FOLDER, &mut notes)?;
     build(&parts::gather(&library, root, None, &mut notes)?, None, notes)
+}
+
+/// Whether a folder holds a vehicle, and not only parts for one.
+pub fn has_main_part(folder: &Location) -> bool {
+    !matches!(Library::of_folder(folder).main(FOLDER, &mut Notes::default()), Ok(None))
 }
 
 /// The one that a vehicle's folder names, if it has that.
 pub fn default_configuration(folder: &Location) -> Option<Location> {
-    let (info, _) = syntax::parse(&read_text(&folder.join(INFO), LARGEST_VEHICLE).ok()?).ok()?;
-    let name = info.get("default_pc")?.text().filter(|name| !name.contains(['/', '\\']))?;
+    let (name, _) = default_name(folder).filter(|(name, _)| !name.contains(['/', '\\']))?;
     Some(beside(folder, &format!("{name}.pc"))).filter(Location::is_file)
+}
+
+/// The name of that one, and the line that gives it.
+fn default_name(folder: &Location) -> Option<(String, usize)> {
+    let (info, _) = syntax::parse(&read_text(&folder.join(INFO), LARGEST_VEHICLE).ok()?).ok()?;
+    let item = info.get("default_pc")?;
+    Some((item.text().filter(|name| !name.is_empty())?.to_owned(), item.line))
 }
 
 fn document(text: &str, file: &str, notes: &mut Notes) -> Checked<Item> {

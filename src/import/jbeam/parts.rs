@@ -29,6 +29,8 @@ pub struct Part<'a> {
     pub item: &'a Item,
     /// The place of the part whose slot it is in.
     pub parent: Option<usize>,
+    /// That slot's name; empty for the root.
+    pub slot: &'a str,
     /// Those of each slot that it is in. An inner one's replace an outer one's.
     pub options: Options<'a>,
     /// The `variables` of its own slot, with the name of their file.
@@ -56,6 +58,11 @@ struct Slot<'a> {
     options: Options<'a>,
 }
 
+/// Whether a part's name leaves its slot empty.
+pub fn is_nothing(name: &str) -> bool {
+    ["", "none"].contains(&name)
+}
+
 /// Each before those in its slots.
 pub fn gather<'a>(
     library: &'a Library,
@@ -64,7 +71,7 @@ pub fn gather<'a>(
     notes: &mut Notes,
 ) -> Checked<Vec<Part<'a>>> {
     let mut gatherer = Gatherer { library, choices, parts: Vec::new(), rows: 0, notes };
-    gatherer.add(root, None, Options::new())?;
+    gatherer.add(root, None, "", Options::new())?;
     Ok(gatherer.parts)
 }
 
@@ -73,6 +80,7 @@ impl<'a> Gatherer<'a, '_> {
         &mut self,
         Entry { file, name, item }: Entry<'a>,
         parent: Option<usize>,
+        slot: &'a str,
         mut options: Options<'a>,
     ) -> Checked {
         let line = |item: &Item| Line { file, number: item.line };
@@ -88,6 +96,7 @@ impl<'a> Gatherer<'a, '_> {
             name,
             item,
             parent,
+            slot,
             options: options.clone(),
             declared,
             variables: OnceCell::new(),
@@ -118,7 +127,7 @@ impl<'a> Gatherer<'a, '_> {
     /// As in the game, the default stands in for a part that is chosen and is not found.
     fn fill(&mut self, slot: Slot<'a>) -> Checked {
         let chosen = self.choices.and_then(|choices| choices.get(slot.name)?.text());
-        for name in chosen.into_iter().chain([slot.default]).take_while(|name| !["", "none"].contains(name)) {
+        for name in chosen.into_iter().chain([slot.default]).take_while(|name| !is_nothing(name)) {
             let Some(entry) = self.library.find(name, slot.line, self.notes)? else {
                 let message = "parts are missing: they are in no file of the vehicle's folder or of `common`";
                 self.notes.list(Rank::First, slot.line, name, message);
@@ -130,7 +139,7 @@ impl<'a> Gatherer<'a, '_> {
                 self.notes.about(slot.line, name, message);
                 return Ok(());
             }
-            return self.add(entry, Some(slot.owner), slot.options);
+            return self.add(entry, Some(slot.owner), slot.name, slot.options);
         }
         Ok(())
     }

@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use super::builder::Builder;
 use super::table::{Given, Row, inner_rows};
 use crate::error::{Checked, Fault};
-use crate::rig::{Differential, Drivetrain, Torque};
+use crate::geometry::interpolate;
+use crate::rig::{Differential, Drivetrain, RPM, Torque};
 
 const MOST_DEVICES: usize = 1000;
 const DEEPEST: usize = 64;
@@ -56,19 +57,11 @@ struct Tree<'a, 'b> {
     has_gearbox: bool,
 }
 
-/// Between the points of a curve, and level beyond them.
-fn interpolated(curve: &[[f64; 2]], rpm: f64) -> f64 {
-    let (below, above) = curve.split_at(curve.partition_point(|point| point[0] <= rpm));
-    match (below.last(), above.first()) {
-        (Some(&[from, low]), Some(&[to, high])) => low + (high - low) * (rpm - from) / (to - from),
-        (one, other) => one.or(other).map_or(0.0, |point| point[1]),
-    }
-}
-
 impl<'a> Builder<'a> {
     /// `wheels` has the place of each, by its name.
     pub(super) fn add_powertrain(&mut self, wheels: HashMap<String, u32>) -> Checked {
         let devices = self.devices()?;
+        self.add_bearings(&devices, &wheels);
         let mut motors = devices.iter().filter(|device| MOTORS.contains(&&*device.kind));
         let Some(motor) = motors.next() else { return Ok(()) };
         for other in motors {
@@ -92,6 +85,17 @@ impl<'a> Builder<'a> {
         self.heed_shift_logic(&mut drivetrain);
         self.reader.vehicle.set_drivetrain(drivetrain, motor.row.line);
         Ok(())
+    }
+
+    /// The friction of a shaft that holds a wheel acts whether or not anything drives it.
+    fn add_bearings(&mut self, devices: &[Device], wheels: &HashMap<String, u32>) {
+        for Device { row, .. } in devices {
+            let Some(&wheel) = self.reader.text(row, "connectedWheel").and_then(|name| wheels.get(&name)) else {
+                continue;
+            };
+            let friction = self.reader.number(row, "friction").unwrap_or(0.0);
+            self.reader.vehicle.body.wheels[wheel as usize].friction = friction.abs().min(1e9);
+        }
     }
 
     /// A later one replaces an earlier of its name.
@@ -125,7 +129,7 @@ impl<'a> Builder<'a> {
         for key in row.keys_from("torqueMod") {
             let change = self.curve(key, row.get(key));
             for [rpm, torque] in curve.iter_mut().filter(|_| !change.is_empty()) {
-                let by = interpolated(&change, *rpm);
+                let by = interpolate(&change, *rpm);
                 *torque = if key.ends_with("Mult") { *torque * by } else { *torque + by };
             }
         }
@@ -133,7 +137,7 @@ impl<'a> Builder<'a> {
         let limits = ["maxRPM", "revLimiterRPM"].into_iter().filter_map(|key| reader.number(row, key));
         let redline = limits.reduce(f64::min).or(curve.last().map(|point| point[0])).unwrap_or(0.0);
         let [steady, dynamic] = ["friction", "dynamicFriction"].map(|key| reader.number(row, key).unwrap_or(0.0));
-        let friction = |rpm: f64| steady + dynamic * rpm * std::f64::consts::TAU / 60.0;
+        let friction = |rpm: f64| steady + dynamic * rpm * RPM;
         let pumping = reader.number(row, "engineBrakeTorque").unwrap_or(if is_electric { 0.0 } else { 2.0 * steady });
         Drivetrain {
             torque: Torque::Curve(curve.iter().map(|&[rpm, gross]| [rpm, (gross - friction(rpm)).max(0.0)]).collect()),
@@ -206,7 +210,10 @@ impl<'a> Tree<'a, '_> {
         }
         for pair in branches.windows(2) {
             let sides = [&pair[0], &pair[1]].map(|side| side.iter().map(|output| output.wheel).collect());
-            self.drivetrain.differentials.push(Differential { sides, ..between.clone() });
+            // The file's figures are of the differential's own shafts, and a drivetrain's are of the wheels.
+            let gearing = 0.5 * pair.iter().flatten().map(|output| output.share.abs()).sum::<f64>();
+            let (preload, damping) = (between.preload * gearing, between.damping * gearing * gearing);
+            self.drivetrain.differentials.push(Differential { sides, preload, damping, ..between.clone() });
         }
         let share_of = |branch: usize| shares.map_or(1.0 / branches.len() as f64, |shares| shares[branch]);
         let shared = branches.iter().enumerate().flat_map(|(index, branch)| {
@@ -243,6 +250,7 @@ impl<'a> Tree<'a, '_> {
         }
         self.drivetrain.inertia += reader.number(row, "additionalEngineInertia").unwrap_or(0.0);
         let [friction, loss] = ["friction", "torqueLossCoef"].map(|key| reader.number(row, key).unwrap_or(0.0));
+        let friction = if row.get("connectedWheel").is_some() { 0.0 } else { friction };
         for output in outputs {
             output.share *= ratio;
             output.efficiency *= 1.0 - loss.clamp(0.0, 1.0);

@@ -32,6 +32,13 @@ impl Reader {
                 let [first, second] = ["min", "max"].map(|key| self.number(row, key));
                 let within =
                     first.zip(second).map(|(first, second)| number.clamp(first.min(second), first.max(second)));
+                if within.is_some_and(|within| within != number) {
+                    self.vehicle.notes.about(
+                        row.line,
+                        name,
+                        "a configuration's value is brought into its variable's range",
+                    );
+                }
                 Some(Scalar::Number(within.unwrap_or(number)))
             }
             None => row.get("default").and_then(|given| self.scalar("default", given)),

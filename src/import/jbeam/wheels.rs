@@ -209,7 +209,15 @@ impl<'a> Builder<'a> {
         let center = first.lerp(&second, 0.5) + axis * reader.number(row, "wheelOffset").unwrap_or(0.0);
         let frame = Frame { center, axis, rays };
         let (radius, pressure) = (reader.number(row, "radius"), reader.pressure(row));
-        let tyre = radius.zip(pressure).filter(|_| reader.truth(row, "hasTire") != Some(false));
+        let wants_a_tyre = reader.truth(row, "hasTire") != Some(false);
+        let tyre = radius.zip(pressure).filter(|_| wants_a_tyre);
+        if wants_a_tyre && tyre.is_none() {
+            reader.vehicle.notes.about(
+                row.line,
+                name,
+                "a wheel has no tyre, since it needs a `radius` and a `pressurePSI`",
+            );
+        }
         let tyre_width = reader.number(row, "tireWidth").unwrap_or((second - first).norm());
         let hub_radius = reader.number(row, "hubRadius").unwrap_or(0.65 * radius.unwrap_or(0.5));
         let hub_width = reader.number(row, "hubWidth").unwrap_or(tyre_width);

@@ -1,11 +1,9 @@
 //! The engine, the differentials and the brakes.
 
-use std::f64::consts::TAU;
-
 use super::Truck;
 use super::rows::{Row, numeric_prefix};
 use super::wheels::Unpowered;
-use crate::rig::{Differential, Drivetrain, Torque};
+use crate::rig::{Differential, Drivetrain, RPM, Torque};
 
 /// The game's defaults: each wheel's brake in N·m, and its parking brake over that.
 const BRAKE: f64 = 30_000.0;
@@ -28,6 +26,19 @@ const VISCOSITY: f64 = 10_000.0;
 const RESISTANCE: f64 = 0.15;
 const ACCELERATION: f64 = 2.5;
 
+/// The fields of `engoption`.
+mod engoption {
+    pub const INERTIA: usize = 0;
+    pub const KIND: usize = 1;
+    pub const SHIFT_TIME: usize = 3;
+    pub const IDLE: usize = 7;
+    pub const BRAKING: usize = 10;
+
+    /// Those that are not used, since the clutch here works by itself and the engine never stalls.
+    pub const UNUSED: [(usize, &str); 4] =
+        [(2, "clutch force"), (4, "clutch time"), (5, "post-shift time"), (6, "stall rpm")];
+}
+
 /// A wheel that the engine turns.
 #[derive(Clone, Copy)]
 struct Driven {
@@ -40,7 +51,7 @@ struct Driven {
     sense: f64,
 }
 
-/// By the game's letter: locked, viscous, or else open.
+/// By the game's letter: locked, viscous, or else open. Its split one also shares the torque equally.
 fn differential(kind: char, sides: [&[Driven]; 2]) -> Differential {
     Differential {
         sides: sides.map(|side| side.iter().map(|wheel| wheel.place).collect()),
@@ -89,7 +100,10 @@ impl Truck {
             Some(Driven { place: place.filter(|_| sense != 0.0)?, axle: own.wheel.axle, radius: own.radius, sense })
         });
         let driven = Vec::from_iter(driven);
-        let Some(engine) = engine.filter(|_| !driven.is_empty()) else { return };
+        let Some(engine) = engine else { return };
+        if driven.is_empty() {
+            return self.vehicle.notes.add(engine.line, "an engine is joined to no wheel");
+        }
         let [axles, between, curve] = ["axles", "interaxles", "torquecurve"].map(|section| Vec::from_iter(of(section)));
         // The game doubles the torque of a vehicle that has `axles`.
         let gain = if axles.is_empty() { 1.0 } else { 2.0 };
@@ -127,19 +141,24 @@ impl Truck {
         let curve = Vec::from_iter(points.iter().map(|&[rpm, share]| [rpm, share * gain * torque]));
 
         let option = |field: usize| numeric_prefix(options?.text(field)).filter(|&own| own > 0.0);
-        let is_electric = options.is_some_and(|row| row.text(1) == "e");
+        let is_electric = options.is_some_and(|row| row.text(engoption::KIND) == "e");
+        for (row, (field, name)) in options.into_iter().flat_map(|row| engoption::UNUSED.map(|unused| (row, unused))) {
+            if option(field).is_some() {
+                notes.unused(row.line, name, "fields of `engoption`");
+            }
+        }
         Drivetrain {
             torque: if curve.is_empty() { Torque::Flat(gain * torque) } else { Torque::Curve(curve) },
-            idle: if is_electric { 0.0 } else { option(7).unwrap_or(IDLE.min(shift_down)) },
+            idle: if is_electric { 0.0 } else { option(engoption::IDLE).unwrap_or(IDLE.min(shift_down)) },
             redline: OVERRUN * shift_up,
-            inertia: gain * option(0).unwrap_or(INERTIA) * 60.0 / TAU,
-            engine_braking: Some(gain * OVERRUN * option(10).unwrap_or(ENGINE_BRAKING * torque)),
+            inertia: gain * option(engoption::INERTIA).unwrap_or(INERTIA) / RPM,
+            engine_braking: Some(gain * OVERRUN * option(engoption::BRAKING).unwrap_or(ENGINE_BRAKING * torque)),
             gears,
             reverse: Some(reverse).filter(|&ratio| ratio > 0.0),
             final_drive,
             shift_up: Some(shift_up),
             shift_down: Some(shift_down.min(shift_up)),
-            shift_time: option(3).unwrap_or(SHIFT_TIME),
+            shift_time: option(engoption::SHIFT_TIME).unwrap_or(SHIFT_TIME),
             ..Drivetrain::default()
         }
     }

@@ -81,8 +81,11 @@ impl Truck {
             let blockers =
                 switches[..index].iter().rev().zip(1..).filter_map(|(other, rows_after)| other.allows(rows_after));
             let blockers = Vec::from_iter(blockers);
-            // One that starts disabled waits for a blocker to let it go.
-            for mut trigger in triggers.into_iter().filter(|_| !switch.has("x") || !blockers.is_empty()) {
+            if switch.has("x") && blockers.is_empty() {
+                self.vehicle.notes.add(switch.row.line, "a trigger starts disabled, and no blocker can let it go");
+                continue;
+            }
+            for mut trigger in triggers {
                 let of_its_key = switches
                     .iter()
                     .filter(|other| other.blocks_a_key() && command(other.actions[0]) == trigger.control);

@@ -31,8 +31,9 @@ fn couplers(body: &Body, place: u32) -> impl Iterator<Item = Placed<'_>> {
 /// The nodes of a body that a coupler of this tag takes.
 fn hitches<'a>(body: &'a Body, tag: Option<&str>) -> impl Iterator<Item = u32> + 'a {
     let listed = body.assembly.equipment.hitches.get(tag.unwrap_or(NO_HITCH)).map_or(&[][..], Vec::as_slice);
-    let wants_listed = tag.is_some();
-    (0..body.assembly.nodes.len() as u32).filter(move |node| listed.binary_search(node).is_ok() == wants_listed)
+    let (wanted, searched) = if tag.is_some() { (listed, 0) } else { (&[][..], body.assembly.nodes.len() as u32) };
+    let unlisted = (0..searched).filter(move |node| listed.binary_search(node).is_err());
+    wanted.iter().copied().chain(unlisted)
 }
 
 impl World {
@@ -40,8 +41,10 @@ impl World {
     pub(in crate::world) fn couple_at_start(&mut self, is_new: impl Fn(usize) -> bool) {
         let scene = self.scene.clone();
         for own in scene.bodies.iter().zip(0..).flat_map(|(body, place)| couplers(body, place)) {
-            // A node that the rig has tied already is left as it is.
-            if !self.scene.ties.iter().any(|tie| tie.ends.contains(&(own.body, own.coupler.node))) {
+            // A node that was tied before, or that another coupler has taken, is left as it is.
+            let node = (own.body, own.coupler.node);
+            let was_tied = scene.ties.iter().any(|tie| tie.ends.contains(&node));
+            if !was_tied && self.scene.ties.iter().all(|tie| tie.ends[1] != node) {
                 let reach = own.coupler.start_reach.unwrap_or(own.coupler.reach);
                 self.couple(own, reach, |other| is_new(own.body as usize) || is_new(other));
             }

@@ -1,7 +1,6 @@
 //! What a driver would read.
 
-use crate::engine::constraints::wheel::RPM;
-use crate::rig::Gauge;
+use crate::rig::{Gauge, RPM};
 use crate::world::Body;
 
 /// What a body that has a drivetrain shows its driver.

@@ -2,8 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::engine::constraints::wheel::RPM;
-use crate::rig::Drivetrain;
+use crate::rig::{Drivetrain, RPM, ShiftPoints};
 
 pub const REVERSE: i32 = -1;
 
@@ -13,6 +12,9 @@ const REACHED: f64 = 0.99;
 /// It shifts down only if that leaves the engine under this share of the speed at which it would shift up again.
 const HYSTERESIS: f64 = 0.75;
 
+/// Under power, it shifts only once that has been called for this long, in s. So a wheel that slips or skips does not shift it.
+const DECISION_TIME: f64 = 0.3;
+
 /// This is part of the snapshot format.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Gearbox {
@@ -20,6 +22,8 @@ pub struct Gearbox {
     pub gear: i32,
     /// How much longer the clutch is out, in s.
     pub shifting: f64,
+    /// How long another gear has been called for, in s.
+    deciding: f64,
     /// In radians a second.
     pub engine_speed: f64,
     pub shaft_speed: f64,
@@ -37,19 +41,20 @@ fn ratio(drivetrain: &Drivetrain, gear: i32) -> Option<f64> {
 impl Gearbox {
     /// Idling in first.
     pub fn new(drivetrain: &Drivetrain) -> Self {
-        Self { gear: 1, shifting: 0.0, engine_speed: drivetrain.idle * RPM, shaft_speed: 0.0 }
+        Self { gear: 1, shifting: 0.0, deciding: 0.0, engine_speed: drivetrain.idle * RPM, shaft_speed: 0.0 }
     }
 
     pub fn fits(&self, drivetrain: &Drivetrain) -> bool {
-        ratio(drivetrain, self.gear).is_some() && (self.shifting + self.engine_speed + self.shaft_speed).is_finite()
+        ratio(drivetrain, self.gear).is_some()
+            && (self.shifting + self.deciding + self.engine_speed + self.shaft_speed).is_finite()
     }
 
     pub fn ratio(&self, drivetrain: &Drivetrain) -> f64 {
         ratio(drivetrain, self.gear).unwrap_or(0.0)
     }
 
-    /// Chooses the gear for a throttle from −1 to 1. A negative one selects reverse, and the clutch slips until the wheels follow.
-    pub fn shift(&mut self, drivetrain: &Drivetrain, throttle: f64) {
+    /// Chooses the gear for a frame of `seconds`, at a throttle from −1 to 1. A negative one selects reverse, and the clutch slips until the wheels follow.
+    pub fn shift(&mut self, drivetrain: &Drivetrain, throttle: f64, seconds: f64) {
         if throttle < 0.0 {
             self.gear = REVERSE;
         } else if throttle > 0.0 && self.gear == REVERSE {
@@ -58,16 +63,27 @@ impl Gearbox {
         if self.gear == REVERSE || self.shifting > 0.0 {
             return;
         }
-        let [down, full] = drivetrain.shift_points();
+        let ShiftPoints { down, up: full } = drivetrain.shift_points();
         // A lighter foot shifts sooner, but with none it stays in gear to brake.
         let up = if throttle > 0.0 { full - 0.5 * (1.0 - throttle) * (full - down) } else { full };
         let rpm_in = |gear: i32| ratio(drivetrain, gear).map(|ratio| ratio * self.shaft_speed / RPM);
         let rpm = self.ratio(drivetrain) * self.shaft_speed / RPM;
+        // At one road speed, the gear that gives more power pulls harder.
+        let power_at = |rpm: f64| rpm * drivetrain.torque_at(rpm);
+        let pulls_harder = |higher: f64| throttle > 0.0 && higher > down && power_at(higher) > power_at(rpm);
         let (gear, rpm) = match [self.gear - 1, self.gear + 1].map(rpm_in) {
-            [_, Some(higher)] if rpm >= REACHED * up => (self.gear + 1, higher),
+            [_, Some(higher)] if rpm >= REACHED * up || pulls_harder(higher) => (self.gear + 1, higher),
             [Some(lower), _] if rpm < down && lower < HYSTERESIS * up => (self.gear - 1, lower),
-            _ => return,
+            _ => {
+                self.deciding = 0.0;
+                return;
+            }
         };
+        self.deciding += seconds;
+        if throttle > 0.0 && self.deciding < DECISION_TIME {
+            return;
+        }
+        self.deciding = 0.0;
         // The driver matches the engine's speed to the new gear.
         self.engine_speed = rpm.clamp(drivetrain.idle, drivetrain.redline) * RPM;
         self.shifting = if throttle > 0.0 { drivetrain.shift_time } else { 0.0 };

@@ -98,13 +98,13 @@ impl World {
         let plan = self.plan.clone();
         plan.machinery.actuators.iter().for_each(|&link| self.work_actuator(link, seconds));
         for &body in &plan.machinery.bodies {
-            self.work_wheels(body);
+            self.work_wheels(body, seconds);
             self.work_servos(body, seconds);
             self.work_thrusters_and_flaps(body);
         }
     }
 
-    fn work_wheels(&mut self, body: usize) {
+    fn work_wheels(&mut self, body: usize, seconds: f64) {
         let [throttle, brake, parking_brake, lock] =
             [THROTTLE, BRAKE, PARKING_BRAKE, LOCK].map(|name| self.lever(Some(body as u32), name));
         let (assembly, berth) = (&self.scene.bodies[body].assembly, self.plan.berths[body]);
@@ -115,7 +115,7 @@ impl World {
         }
         let gearbox = self.mechanisms.get_mut(&self.scene.roster.bodies[body]).and_then(|own| own.gearbox.as_mut());
         if let Some((gearbox, drivetrain)) = gearbox.zip(assembly.equipment.drivetrain.as_deref()) {
-            gearbox.shift(drivetrain, throttle);
+            gearbox.shift(drivetrain, throttle, seconds);
             let driveline = &mut machines.drivelines[berth.first_driveline];
             driveline.engine_speed = gearbox.engine_speed;
             driveline.pedals = Pedals {

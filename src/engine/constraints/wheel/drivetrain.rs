@@ -3,13 +3,9 @@
 //! The engine is a flywheel. The clutch and each differential are friction on one weighted sum of speeds, solved by sequential
 //! impulses (Catto 2005). An open differential needs no more than the weights: it shares the torque, and adds up the speeds.
 
-use std::f64::consts::TAU;
-
 use super::Rotor;
 use crate::engine::Substep;
-
-/// One revolution a minute, in radians a second.
-pub const RPM: f64 = TAU / 60.0;
+use crate::geometry::interpolate;
 
 /// The clutch is centrifugal: it starts to bite at idle, and is fully in at this many times that.
 const FULLY_ENGAGED: f64 = 1.5;
@@ -25,8 +21,8 @@ pub struct Drivetrain {
 /// Speeds are in radians a second, and torques in N·m.
 #[derive(Clone, Debug)]
 pub struct Engine {
-    /// Speeds in order, each with its torque at full throttle.
-    pub curve: Vec<(f64, f64)>,
+    /// [Speed, torque] pairs at full throttle, in order.
+    pub curve: Vec<[f64; 2]>,
     pub idle: f64,
     pub redline: f64,
     /// In kg·m².
@@ -82,22 +78,32 @@ pub struct Driveline {
     tried_shaft_speed: f64,
 }
 
-impl Engine {
-    fn full_torque(&self, speed: f64) -> f64 {
-        let (below, above) = self.curve.split_at(self.curve.partition_point(|&(own, _)| own <= speed));
-        match (below.last(), above.first()) {
-            (Some(&(from, low)), Some(&(to, high))) => low + (high - low) * (speed - from) / (to - from),
-            (Some(&(_, torque)), None) | (None, Some(&(_, torque))) => torque,
-            (None, None) => 0.0,
-        }
-    }
+/// An engine's speed after a kick, in radians a second, and what it gave its clutch, in N·m·s.
+struct Kicked {
+    speed: f64,
+    clutch_impulse: f64,
+}
 
-    /// Its speed after running free for `time`, in s. It is never driven past the redline, and never stalls.
-    fn run(&self, speed: f64, throttle: f64, time: f64) -> f64 {
+impl Engine {
+    /// A kick of `time`, in s, from this speed. The clutch's other side turns at `geared`, and has this `mobility` in 1/(kg·m²).
+    fn kick(&self, speed: f64, throttle: f64, geared: f64, mobility: f64, time: f64) -> Kicked {
+        // Its drag is taken implicitly, and its idle jet keeps it from stalling.
         let dragged = speed / (1.0 + (1.0 - throttle) * self.braking * time / (self.redline * self.inertia));
-        let gain = throttle * self.full_torque(speed.abs()) * time / self.inertia;
-        let driven = dragged + gain.min(self.redline - dragged).max(0.0);
-        if self.idle > 0.0 { driven.max(self.idle) } else { driven }
+        let coasting = if self.idle > 0.0 { dragged.max(self.idle) } else { dragged };
+        let torque = throttle * interpolate(&self.curve, speed.abs());
+        let driven = coasting + torque * time / self.inertia;
+
+        let grip = self.grip(speed.max(geared)) * time;
+        let clutch_from = |free: f64| ((free - geared) / (self.inertia.recip() + mobility)).clamp(-grip, grip);
+        // The limiter cuts the fuel that would take the wheels past the redline, but adds no drag.
+        let to_redline = (self.redline - geared) / mobility;
+        let limited = clutch_from(driven).min(to_redline);
+        let clutch_impulse = limited.max(clutch_from(coasting));
+
+        let slowing = clutch_impulse / self.inertia;
+        let with_fuel = (driven - slowing).min(self.redline);
+        let without_fuel = coasting - slowing;
+        Kicked { speed: with_fuel.max(without_fuel), clutch_impulse }
     }
 
     /// The most that the clutch bears when its faster side turns at this speed.
@@ -161,14 +167,11 @@ impl Driveline {
         let mut shaft_impulse = 0.0;
         if now >= pedals.engages_at {
             let before = self.tried_engine_speed;
-            let free = engine.run(before, pedals.throttle, time);
             let geared = pedals.ratio * speed_of(shaft, rotors);
-            let mobility = engine.inertia.recip() + pedals.ratio * pedals.ratio * mobility_of(shaft, rotors);
-            let grip = engine.grip(before.max(geared)) * time;
-            let clutch_impulse = ((free - geared) / mobility).clamp(-grip, grip);
-            let after = free - clutch_impulse / engine.inertia;
-            self.tried_engine_speed = before + (after - before) * f64::from(substep.counted);
-            shaft_impulse = pedals.ratio * clutch_impulse;
+            let mobility = pedals.ratio * pedals.ratio * mobility_of(shaft, rotors);
+            let kicked = engine.kick(before, pedals.throttle, geared, mobility, time);
+            self.tried_engine_speed = before + (kicked.speed - before) * f64::from(substep.counted);
+            shaft_impulse = pedals.ratio * kicked.clutch_impulse;
             add_impulse(shaft, rotors, shaft_impulse);
         }
         differentials.iter().for_each(|own| own.resist(rotors, pedals.is_locked, shaft_impulse, time));

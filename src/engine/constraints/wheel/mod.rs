@@ -6,7 +6,7 @@
 mod drivetrain;
 mod rotor;
 
-pub use drivetrain::{Differential, Driveline, Drivetrain, Engine, Pedals, RPM, Share};
+pub use drivetrain::{Differential, Driveline, Drivetrain, Engine, Pedals, Share};
 pub use rotor::{Rotor, Wheel};
 
 use super::{Constraint, Kick, Outcome, Site};
