@@ -14,6 +14,7 @@ mod fluids;
 mod hard_contact;
 mod joints;
 mod links;
+mod machines;
 mod materials;
 mod motion;
 mod muscles;

@@ -54,6 +54,17 @@ fn the_fixtures_of_clothing_run_and_go_on_from_a_snapshot() {
     }
 }
 
+#[test]
+fn the_fixture_of_machines_runs_and_survives_a_snapshot_and_conversion() {
+    let rig = Rig::open(fixture("machines.json")).unwrap();
+    let (mut world, mut converted) = (World::new(&rig).unwrap(), World::new(&rig.spelled_out().unwrap().0).unwrap());
+    [&mut world, &mut converted].into_iter().for_each(|world| run(world, 0.5));
+    let mut resumed = World::from_snapshot(&world.snapshot()).unwrap();
+    [&mut world, &mut converted, &mut resumed].into_iter().for_each(|world| run(world, 0.5));
+    assert_eq!([converted.state_hash(), resumed.state_hash()], [world.state_hash(); 2]);
+    assert!(world.warnings().is_empty() && node(&world, "machine.3").position().y > 1.3, "{:?}", world.warnings());
+}
+
 /// Adds each key that a value has, as "Definition.key", or with no value each that there could be.
 fn note_keys(value: Option<&Value>, (name, part): (&str, &Value), schema: &Value, keys: &mut BTreeSet<String>) {
     if let Some((name, value)) = part["$ref"].as_str().and_then(|path| path.strip_prefix("#/$defs/")).zip(value) {

@@ -116,3 +116,13 @@ fn tetrahedra() {
         survive_as(name, Desk::new(), &Vec::from_iter(files.map(|(_, file)| file)), 300);
     }
 }
+
+#[test]
+fn whole_vehicles() {
+    let car = ["runabout/runabout", "runabout/parts/corner", "runabout/parts/engine", "common/wheels"].map(|name| {
+        let text = std::fs::read_to_string(crate::formats::fixture(&format!("vehicles/{name}.jbeam"))).unwrap();
+        text[text.find('{').unwrap() + 1..text.rfind('}').unwrap()].to_owned()
+    });
+    survive_as("v.jbeam", Desk::new(), &[format!("{{{}}}", car.concat()).into()], 200);
+    survive_as("mod.zip", Desk::new(), &[crate::driving::as_a_mod()], 100);
+}

@@ -1,9 +1,10 @@
 //! JBeam files, written here from the format's facts.
 
+use approx::assert_abs_diff_eq;
 use serde_json::json;
 
 use crate::Desk;
-use crate::common::node;
+use crate::common::{node, run};
 use crate::trucks::{Opened, assert_survives_damage};
 
 const NODES: &str =
@@ -196,4 +197,159 @@ fn a_file_that_is_cut_off_or_has_no_nodes_is_an_error_and_no_damage_causes_a_pan
         &whole,
         &["0", "-1", "1e99", "\"FLT_MAX\"", "\"$=1/0\"", "\"$=é((\"", "null", "[]", "{}"],
     );
+}
+
+#[track_caller]
+fn with_parts(sections: &str, parts: &str) -> Opened {
+    let desk = Desk::new();
+    let root = r#""nodes": [["id", "posX", "posY", "posZ"], ["a", 0, 0, 0]]"#;
+    desk.write("v.jbeam", format!(r#"{{"car": {{"slotType": "main", {root}, {sections}}}, {parts}}}"#));
+    let opened = Opened::file(&desk, "v.jbeam");
+    opened.assert_warns(&[]);
+    opened
+}
+
+#[test]
+fn a_slots_keys_reach_its_parts_and_no_others() {
+    let slots = |rows: &str| format!(r#""slots": [["type", "default", "description"], {rows}]"#);
+    let part = |name: &str, node: &str| format!(r#""{name}": {{"nodes": [["id", "posX", "posY", "posZ"], {node}]}}"#);
+    // In the file's axes.
+    let places = |opened: Opened| {
+        Vec::from_iter(opened.world.nodes().skip(1).map(|node| node.position().zxy().coords.data.0[0]))
+    };
+
+    let outer = slots(r#"["p", "p", "", {"nodeOffset": {"x": 0, "y": 0, "z": 1}}], ["r", "r", ""]"#);
+    let inner = slots(r#"["q", "q", "", {"nodeOffset": {"x": 0, "y": 0, "z": 2}}]"#);
+    let parts = format!(r#""p": {{{inner}}}, {}, {}"#, part("q", r#"["b", 0, 0, 0]"#), part("r", r#"["c", 1, 0, 0]"#));
+    assert_eq!(places(with_parts(&outer, &parts)), [[0.0, 0.0, 2.0], [1.0, 0.0, 0.0]]);
+
+    let turned = slots(r#"["p", "p", "", {"nodeMove1": {"z": 1}, "nodeRotate": {"z": 90}, "nodeMove": {"x": 5}}]"#);
+    assert_eq!(places(with_parts(&turned, &part("p", r#"["b", 0, 1, 0]"#))), [[4.0, 0.0, 1.0]]);
+
+    let twice = slots(
+        r#"["l", "p", "", {"variables": {"$n": "l", "$h": 2}}], ["r", "p", "", {"variables": {"$n": "r", "$h": 3}}]"#,
+    );
+    let both = with_parts(&twice, &part("p", r#"["$n", 0, 0, "$=$h * sign(7) + exp(0)"]"#));
+    assert_eq!(places(both), [[0.0, 0.0, 3.0], [0.0, 0.0, 4.0]]);
+}
+
+#[test]
+fn a_parts_own_keys_are_defaults_and_rows_can_be_disabled_or_optional() {
+    let opened = open(
+        r#""nodeWeight": 2, "beamSpring": 1000, "scalebeamDampRebound": 0.1,
+        "nodes": [["id", "posX", "posY", "posZ"], ["a", 0, 0, 0], ["b", 0, 0, 1], ["c", 0, 0, 2, {"disable": true}]],
+        "beams": [["id1:", "id2:"], {"disable": true}, ["a", "c"], {"disable": false}, ["a", "x", {"optional": true}],
+        ["a", "b", {"beamType": "|BOUNDED", "beamDampRebound": 2000, "beamDampFast": 50, "beamDampVelocitySplit": 0.1}]]"#,
+    );
+    opened.assert_warns(&[]);
+    assert_eq!((opened.masses(), opened.world.links().count()), (vec![2.0; 2], 1));
+    let link = &opened.body["links"][0];
+    assert_eq!([&link["stiffness"], &link["shock"]["rebound_damping"]], [1000.0, 200.0]);
+    assert_eq!(
+        [&link["shock"]["fast_speed"], &link["shock"]["fast_damping"]],
+        [&json!([0.1, 0.1]), &json!([50.0, 200.0])]
+    );
+}
+
+#[test]
+fn a_hydro_follows_its_limits_its_rate_and_its_inputs_range() {
+    for (keys, lengths, center) in [
+        (r#""inLimit": 0.9, "outLimit": 1.1, "inputFactor": -1"#, [2.2, 1.8], None),
+        (r#""inExtent": 0.5, "outExtent": 2.5"#, [0.5, 2.5], None),
+        (r#""outLimit": 1.5"#, [0.0, 3.0], None),
+        (r#""inLimit": 0.5, "outLimit": 1.5, "inputInLimit": 0, "inputCenter": 0.5"#, [1.0, 3.0], Some(1.0)),
+    ] {
+        let opened = open(&format!(r#"{NODES}, "hydros": [["id1:", "id2:"], ["a", "d", {{"inRate": 0.25, {keys}}}]]"#));
+        let actuator = &opened.body["links"][0]["actuator"];
+        assert_eq!([&actuator["lengths"], &actuator["speed"]], [&json!(lengths), &json!([0.5, 0.5])], "{keys}");
+        assert_eq!(actuator["center"].as_f64(), center, "{keys}");
+    }
+}
+
+#[test]
+fn a_beam_with_a_precompression_time_shortens_over_it_and_holds() {
+    let mut opened = open(
+        r#""nodes": [["id", "posX", "posY", "posZ"], ["a", 0, 0, 1, {"fixed": true}], ["b", 0, 0, 0]], "beams": [["id1:", "id2:"],
+        ["a", "b", {"beamPrecompression": 0.8, "beamPrecompressionTime": 2, "beamStrength": 5e4, "beamDeform": "FLT_MAX"}]]"#,
+    );
+    for height in [0.1, 0.2, 0.2] {
+        run(&mut opened.world, 1.0);
+        assert_abs_diff_eq!(node(&opened.world, "v.b").position().y, height, epsilon = 1e-3);
+    }
+}
+
+#[test]
+fn torsion_bars_thrusters_rotators_couplers_gas_and_fuel_become_a_rigs_own() {
+    let opened = open(
+        r#""nodes": [["id", "posX", "posY", "posZ"], ["a", 0, 0, 0, {"engineGroup": "tank"}], ["b", 1, 0, 0, {"tag": "ball"}],
+        ["c", 0, 2, 3, {"group": "fan", "couplerTag": "ball", "couplerRadius": 1}], ["d", 0, 2, 0]],
+        "torsionbars": [["id1:", "id2:", "id3:", "id4:"], ["c", "a", "b", "d", {"spring": 900, "damp": 2, "strength": 70}]],
+        "torsionHydros": [["id1:", "id2:", "id3:", "id4:"], ["c", "a", "b", "d", {"spring": 5, "factor": "$=-pi", "inputSource": "lid"}]],
+        "thrusters": [["id1:", "id2:", "factor", "thrustLimit", "control"], ["a", "b", 800, 400, "rocket"]],
+        "rotators": [["name", "[group]:", "node1:", "node2:", "nodeArm:", "wheelDir"], ["fan", ["fan"], "a", "b", "d", -1]],
+        "triangles": [["id1:", "id2:", "id3:"], {"pressureGroup": "g", "pressure": 201325, "triangleType": "NONCOLLIDABLE"},
+        ["a", "b", "c"], ["a", "c", "d"], ["a", "d", "b"], ["b", "d", "c"]],
+        "energyStorage": [["type", "name"], ["fuelTank", "tank"]],
+        "tank": {"fuelCapacity": 50, "$*fuelCapacity": 2, "fuel": {"[engineGroup]:": ["tank"]}}"#,
+    );
+    opened.assert_warns(&[]);
+    let body = &opened.body;
+    assert_eq!(
+        body["torsion_springs"][0],
+        json!({ "nodes": ["c", "a", "b", "d"], "stiffness": 900.0, "damping": 2.0, "strength": 70.0 })
+    );
+    assert_eq!(body["torsion_springs"][1]["servo"]["angles"], json!([180.0, -180.0]));
+    assert_eq!(
+        [&body["thrusters"][0]["axis"], &body["thrusters"][0]["control"]],
+        [&json!(["b", "a"]), &json!({ "rocket": 2.0 })]
+    );
+    assert_eq!(body["wheels"], json!([{ "axle": ["b", "a"], "arm": "d", "nodes": ["c"] }]));
+    assert_eq!([&body["couplers"][0]["tag"], &body["hitches"]], [&json!("ball"), &json!({ "ball": ["b"] })]);
+    assert_eq!([&body["chambers"][0]["pressure"], &body["faces"]], [&json!(1e5), &json!(null)]);
+    assert_eq!(opened.masses()[0], 25.0 + 74.0);
+}
+
+#[test]
+fn a_doors_latch_holds_from_the_start_until_its_control_lets_go() {
+    let mut opened = open(
+        r#""nodes": [["id", "posX", "posY", "posZ"], ["catch", 0, 0, 1, {"fixed": true}], ["door", 0, 0, 0.99], ["foot", 1, 0, 0]],
+        "controller": [["fileName"], ["advancedCouplerControl", {"name": "hatch"}]],
+        "hatch": {"couplerNodes": [["cid1", "cid2", "couplingStartRadius"], ["door", ["other", "catch"], 0.1]]}"#,
+    );
+    opened.assert_warns(&[]);
+    for (setting, height) in [(0.0, 1.0), (-1.0, 0.0)] {
+        opened.world.set_control("hatch", setting).unwrap();
+        run(&mut opened.world, 1.0);
+        assert_abs_diff_eq!(node(&opened.world, "v.door").position().y, height, epsilon = 1e-3);
+    }
+}
+
+#[test]
+fn any_key_or_section_that_is_neither_used_nor_inert_is_named() {
+    let opened = open(&format!(
+        r#"{NODES}, "gravityCoef": 2, "flexbodies": [["mesh"], ["shell"]], "wings": [["id1:"], ["a"]],
+        "beams": [["id1:", "id2:", "twist"], {{"beamSprung": 5, "deformGroup": "glass", "oddKey": ""}}, ["a", "b", 1]],
+        "controller": [["fileName"], ["lightbar"], ["esc"]],
+        "powertrain": [["type", "name", "inputName", "inputIndex"], ["shaft", "axle", "", 1]], "axle": {{"wobble": 1}}"#
+    ));
+    opened.assert_warns(&[
+        &["line 1", "keys of a part", "(`gravityCoef`)"],
+        &["line 1", "sections", "(`wings`)"],
+        &["line 2", "`beams`", "(`beamSprung`, `twist`)"],
+        &["line 3", "controllers", "(`esc`)"],
+        &["line 4", "`powertrain`", "(`wobble`)"],
+    ]);
+}
+
+#[test]
+fn a_wheel_that_gets_no_tyre_says_so() {
+    let wheel = r#""pressureWheels": [["name", "node1:", "node2:", "nodeArm:"], {"radius": 0.4, "numRays": 8}, ["w", "a", "b", "c"]]"#;
+    open(&format!("{NODES}, {wheel}")).assert_warns(&[&["no tyre", "`pressurePSI`", "`w`"]]);
+}
+
+#[test]
+fn an_option_in_a_controllers_row_is_named() {
+    let controller =
+        r#""controller": [["fileName"], ["vehicleController", {"topSpeedLimit": 10}], ["lightbar", {"modes": 1}]]"#;
+    open(&format!("{NODES}, {controller}")).assert_warns(&[&["options of controllers", "(`topSpeedLimit`)"]]);
 }

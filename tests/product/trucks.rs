@@ -12,7 +12,7 @@ pub const FRAME: &str =
     "A frame\nglobals\n600, 0\nnodes\n0, 0, 1, 0\n1, 1, 1, 0\n2, 0, 2, 0\n3, 0, 1, 1\nbeams\n0, 1\n0, 2\n0, 3\n";
 
 /// Between them, they have every section that is read.
-pub fn samples() -> [String; 3] {
+pub fn samples() -> [String; 4] {
     [
         "set_beam_defaults 1e6, 10, 1, 2, 0, m, 0\n1, 2, s, 2\ndetacher_group -2\n2, 3, r\n1, 99\nset_node_defaults 9, 2, 1, 1, h\n\
          nodes2\ntip, 2, 0, 0, l, 7\nfixes\n1\nropes\n1, tip\nties\n2, 3, 1, 0.1, 1\nminimass\n5, l\nsubmesh\ncab\n0, 1, 2\n\
@@ -25,6 +25,13 @@ pub fn samples() -> [String; 3] {
         "wheels\n0.5, 0.2, 4, 3, 0, 9999, 1, 1, 0, 64, 4e5, 500, a, b\nmeshwheels\n0.5, 0.3, 0.2, 3, 3, 0, -2, 1, 2, 1, 64, 4e5, 500, l\n\
          meshwheels2\n0.5, 0.3, 0.2, 3, 0, 1, 2, 0, 1, 3, 64, 4e5, 500, l\nwheels2\n0.3, 0.5, 0.2, 4, 3, 0, 2, 1, 1, 1, 64, 9e5, 200, 4e5, 500\n\
          flexbodywheels\n0.5, 0.3, 0.2, 3, 3, 0, 2, 1, 1, 1, 64, 4e5, 500, 9e5, 200, l\nbeams\n4, 1\n",
+        "wheels\n0.5, 0.2, 3, 3, 0, 9999, 1, 1, 1, 64, 4e5, 500, a, b\n0.5, 0.2, 3, 0, 1, 9999, 4, 2, 2, 64, 4e5, 500, a, b\n\
+         engine\n1000, 2000, 400, 3, 5, 9, 4, 2, 1, -1\nengoption\n1, c, 100, 0.2\ntorquecurve\n1000, 0.5\n2000, 1\nbrakes\n700, 900\n\
+         axles\nw1(0 3), w2(0 1), d(v)\ninteraxles\n1, 2, d(o)\nrotators2\n0, 3, 1, 2, 1, 2, 2, 1, 2, 1, 0.5, 1, 2, 1e5, 0, turn\n\
+         nodes2\ntip, 2, 0, 0, h\nhooks\ntip, hookrange, 2, selflock, autolock, lockgroup, 4\nlockgroups\n4, 1, 2\nropables\n3\n\
+         wings\n0, 3, 2, 2, 1, 1, 4, 5, 0, 0, 0, 0, 0, 0, 0, 0, a, 0.7, -20, 20, a.afl, 1\nscrewprops\n0, 1, 2, 500\n\
+         turbojets\n0, 1, 2, 1, 5, 8\nturboprops2\n0, 1, 2, 3, -1, -1, -1, 50\npistonprops\n0, 1, 2, 3, -1, -1, -1, 50, 10\n\
+         animators\n1, 2, 0.1, tacho | shortlimit: 0.05\ntriggers\n1, 3, 0.1, 0.1, 1, 1, A\n1, 2, 0.9, 1.1, 1, 2, ct\n",
     ]
     .map(|more| format!("{FRAME}{more}"))
 }

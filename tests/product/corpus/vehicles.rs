@@ -109,6 +109,40 @@ fn the_semi_and_the_buses_pull_away_turn_and_stop() {
 
 #[test]
 #[ignore = "needs the corpus"]
+fn every_truck_that_has_an_engine_and_wheels_shifts_up_and_down() {
+    for file in DRIVEN.into_iter().chain(["daf.truck", "NSX.truck", "dakar2007_renault_kerax.truck", "wrecker.truck"]) {
+        let mut world = World::new(&open(file)).unwrap();
+        let mut phase = |throttle: f64, brake: f64, seconds: f64| {
+            world.set_control("throttle", throttle).and(world.set_control("brake", brake)).unwrap();
+            run(&mut world, seconds);
+            world.bodies().next().unwrap().gauges().unwrap()
+        };
+        let [_, going, stopped] = [phase(0.0, 0.0, 2.0), phase(1.0, 0.0, 6.0), phase(0.0, 1.0, 10.0)];
+        assert!(going.gear >= 3 && going.speed > 6.0, "{file}: {going}");
+        assert!(stopped.gear == 1 && stopped.speed < 0.1 && is_unharmed(&world), "{file}: {stopped}");
+    }
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn the_semi_couples_to_its_trailer_and_tows_it_round_a_bend() {
+    let trailer = truck("b6b0UID-semi.trailer", json!({ "name": "trailer", "position": [2.8, 0.485, 0] }));
+    let mut world = world(
+        &json!({ "colliders": [{ "type": "plane" }], "bodies": [truck("b6b0UID-semi.truck", json!({})), trailer] }),
+    );
+    // The first command winds its legs up.
+    for (control, value, seconds) in [("command1", 1.0, 3.0), ("throttle", 0.6, 5.0), ("steer", 0.5, 6.0)] {
+        world.set_control(control, value).unwrap();
+        run(&mut world, seconds);
+    }
+    let [hook, kingpin, tail] = ["truck.34", "trailer.0", "trailer.21"].map(|path| node(&world, path).position());
+    let heading = (kingpin - tail).normalize();
+    assert!((hook - kingpin).norm() < 0.05 && is_unharmed(&world));
+    assert!(heading.x > -0.5 && body(&world, "trailer").velocity().dot(&heading) > 2.0, "{heading}");
+}
+
+#[test]
+#[ignore = "needs the corpus"]
 fn parked_on_ten_degrees_they_do_not_creep_until_the_brake_is_let_off() {
     let (sin, cos) = 10_f64.to_radians().sin_cos();
     for (file, sense) in DRIVEN.into_iter().flat_map(|file| [(file, -1.0), (file, 1.0)]) {
