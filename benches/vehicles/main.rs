@@ -1,4 +1,5 @@
 //! `daf.truck` beside the game's own method, and fifty of them beside one. It needs `SINEW_CORPUS`.
+//! Then a JBeam car beside real time: the one that `SINEW_CAR` names, or else that of the tests.
 //!
 //! The two sides of each ratio are timed turn about, and the best of each is kept.
 
@@ -11,6 +12,9 @@ use serde_json::json;
 use sinew::{Rig, World};
 
 const ROUNDS: usize = 15;
+
+/// In ms.
+const FRAME: f64 = 1e3 / 60.0;
 
 /// Trucks side by side on the ground, which are kept awake.
 fn fleet(count: usize, file: &str, throttle: f64) -> World {
@@ -51,4 +55,8 @@ fn main() {
     report("The plain 2 kHz loop, and Sinew", || [time(&plain, 120, advance).0, time(&one, 120, step).0]);
     report("The same loop, and Sinew at full throttle", || [time(&plain, 120, advance).0, time(&driven, 120, step).0]);
     report("Each of 50 trucks, and one alone", || [time(&fifty, 30, step).0 / 50.0, time(&one, 30, step).0]);
+
+    let own = || concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/vehicles/runabout").to_owned();
+    let car = fleet(1, &std::env::var("SINEW_CAR").unwrap_or_else(|_| own()), 1.0);
+    report("Real time, and a JBeam car at full throttle", || [FRAME, time(&car, 120, step).0]);
 }
