@@ -10,6 +10,7 @@ use super::{
     Node, NodeRef, OneOrMany, Painted, Pin, Pose, Region, Sew, Slide, Spring, Stitch, Thruster, TorsionSpring, Trigger,
     Triple, Units, Up, Weave, Wheel, Wing, Worn, is_default,
 };
+use super::{Rod, TWIST};
 use crate::error::{Checked, try_each};
 
 /// Nodes joined by links: written out, generated from a few numbers, or both.
@@ -127,6 +128,15 @@ pub struct Body {
     /// Flexural rigidity: for a sheet in N·m, and for rope or hair in N·m².
     #[serde(skip_serializing_if = "Option::is_none")]
     pub bending: Option<f64>,
+    /// For rope or hair: its torsional rigidity, in N·m². Without it, it twists freely.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub twisting: Option<f64>,
+    /// For a rope: whether it is a circle about its origin in the XZ plane, which would be straight if it were cut.
+    #[serde(rename = "loop", skip_serializing_if = "is_default")]
+    pub is_loop: bool,
+    /// For a rope that has `twisting`: what is wound into it before its ends are joined or pinned, in degrees.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub twist: Option<f64>,
     /// For a mesh that is a sheet: a painted factor on its `stretch`, `shear` and `bending`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stiffen: Option<Painted>,
@@ -242,6 +252,9 @@ pub struct Body {
     /// Stiffness against bending.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub bends: Vec<Bend>,
+    /// Lines of linked nodes, which resist twisting as well.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub rods: Vec<Rod>,
     /// Triangles of fabric, which resist stretch, shear and bending.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub weaves: Vec<Weave>,
@@ -292,6 +305,11 @@ impl Body {
         self.stiffness.or(self.youngs_modulus).is_some()
     }
 
+    /// Whether the rope or the hair that it generates has material frames.
+    pub fn is_rod(&self) -> bool {
+        self.twisting.is_some() || self.is_loop
+    }
+
     /// Each that it names.
     pub fn files(&self) -> impl Iterator<Item = &String> {
         self.file.iter().chain(&self.detail).chain(self.clips.iter().flat_map(NameList::as_slice))
@@ -340,6 +358,8 @@ impl Body {
             (POSITIVE, "mass_per_area", self.mass_per_area),
             (STIFFNESS, "shear", self.shear),
             (STIFFNESS, "bending", self.bending),
+            (STIFFNESS, "twisting", self.twisting),
+            (TWIST, "twist", self.twist),
             (POSITIVE, "tear", self.tear),
             (POSITIVE, "strength", self.strength),
             (Range(0.0, 1e30), "displacement", self.displacement),
@@ -368,6 +388,7 @@ impl Body {
         try_each("stitches", &self.stitches, Stitch::validate)?;
         try_each("pins", &self.pins, Pin::validate)?;
         try_each("bends", &self.bends, Bend::validate)?;
+        try_each("rods", &self.rods, Rod::validate)?;
         try_each("elements", &self.elements, Element::validate)?;
         try_each("weaves", &self.weaves, Weave::validate)?;
         try_each("slides", &self.slides, Slide::validate)?;

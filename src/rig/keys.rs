@@ -44,7 +44,7 @@ impl Body {
         const MESHES: &[BodyKind] = &[Rope, Hair, Cloth, Box, Ball, Mesh];
         const SHEETS: &[BodyKind] = &[Cloth, Ball, Mesh];
         let elastic: &[BodyKind] = if self.elements.is_empty() { SOLIDS } else { &[Box, Ball, Mesh, Nodes] };
-        let keys: [(&str, bool, &[BodyKind]); 37] = [
+        let keys: [(&str, bool, &[BodyKind]); 40] = [
             ("file", self.file.is_some(), &[Mesh, Ragdoll, Hair, Vehicle]),
             ("part", self.part.is_some(), &[Mesh, Hair, Ragdoll]),
             ("detail", self.detail.is_some(), &[Mesh]),
@@ -68,6 +68,9 @@ impl Body {
             ("pressure", self.pressure.is_some(), &[Ball, Mesh, Nodes]),
             ("strength", self.strength.is_some(), &[Rope, Hair]),
             ("curl", self.curl.is_some(), &[Rope, Hair]),
+            ("twisting", self.twisting.is_some(), &[Rope, Hair]),
+            ("loop", self.is_loop, &[Rope]),
+            ("twist", self.twist.is_some(), &[Rope]),
             ("count", self.count.is_some(), &[Hair]),
             ("seed", self.seed.is_some(), &[Hair]),
             ("region", self.region.is_some(), &[Hair]),
@@ -104,6 +107,7 @@ impl Body {
             ("beams", "tears", self.beams && (self.tears || self.tear.is_some())),
             ("worn", "motion", self.worn.is_some() && self.motion.is_some()),
             ("detail", "tear", self.detail.is_some() && (self.tears || self.tear.is_some())),
+            ("loop", "curl", self.is_loop && self.curl.is_some()),
             ("clip", "pose", self.clip.is_some() && self.pose.is_some()),
             ("file", "bones", self.file.is_some() && self.bones.iter().any(|bone| bone.length.is_some())),
         ] {
@@ -138,6 +142,7 @@ impl Body {
             ),
             ("springs", "bones: a ragdoll, or `bones`", self.springs.is_some() && !has_bones),
             ("intangible", "bones: a ragdoll, or `bones`", !self.intangible.is_empty() && !has_bones),
+            ("twist", "a `twisting`", self.twist.is_some() && self.twisting.is_none()),
             ("clip_time", "a `clip`", self.clip_time.is_some() && self.clip.is_none()),
             (
                 "density",

@@ -185,6 +185,7 @@ pub struct Assembly {
     pub equipment: Equipment,
     pub faces: Vec<[u32; 3]>,
     pub bends: Vec<Bend>,
+    pub rods: Vec<rig::Rod<u32>>,
     pub cells: Vec<[u32; 8]>,
     pub elements: Vec<Element>,
     /// Of those, if they were generated.

@@ -165,7 +165,7 @@ impl Body {
 
     /// A body of type `nodes` that expands to this one exactly.
     pub fn spelled_out(&self) -> rig::Body {
-        let Assembly { nodes, links, limits, gear, faces, bones, bends, cells, elements, .. } = &self.assembly;
+        let Assembly { nodes, links, limits, gear, faces, bones, bends, rods, cells, elements, .. } = &self.assembly;
         let refer = |&node: &u32| {
             nodes[node as usize].name.as_deref().map_or(NodeRef::Index(node), |name| NodeRef::Name(name.into()))
         };
@@ -191,6 +191,7 @@ impl Body {
                 .iter()
                 .map(|bend| rig::Bend { nodes: bend.nodes.iter().map(refer).collect(), stiffness: bend.stiffness })
                 .collect(),
+            rods: rods.iter().map(|rod| rod.on(rod.nodes.iter().map(refer).collect())).collect(),
             cells: cells.iter().map(|cell| cell.each_ref().map(refer)).collect(),
             elements: elements
                 .iter()

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use arrayvec::ArrayVec;
-use nalgebra::Matrix4;
+use nalgebra::{Matrix4, Rotation3};
 
 use super::Body;
 use super::character::Skin;
 use crate::error::{Checked, Fault, try_each};
-use crate::geometry::{Mesh, NearestTriangle, Vector, area_normal, closest};
+use crate::geometry::{Mesh, NearestTriangle, Turn, Vector, area_normal, closest, nearest_rotation};
 
 /// A node's place on the wearer follows up to this many joints.
 const JOINTS: usize = 4;
@@ -60,6 +60,12 @@ impl Bind {
     /// Its place, when each joint has made its move from the start.
     pub fn place(&self, moves: &[Matrix4<f64>]) -> Vector {
         self.weights.iter().map(|&(joint, weight)| (moves[joint] * self.place.push(1.0)).xyz() * weight).sum()
+    }
+
+    /// How it has turned since it started; `None` if its joints disagree too much to tell.
+    pub fn turn(&self, moves: &[Matrix4<f64>]) -> Option<Turn> {
+        let each = self.weights.iter().map(|&(joint, weight)| moves[joint].fixed_view::<3, 3>(0, 0) * weight);
+        nearest_rotation(each.sum()).map(|matrix| Rotation3::from_matrix_unchecked(matrix).into())
     }
 
     pub fn normal(&self, moves: &[Matrix4<f64>]) -> Vector {

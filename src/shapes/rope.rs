@@ -1,4 +1,4 @@
-//! Lines of nodes: a rope along +X, ropes along a mesh's lines, and hair that grows from a surface or along curves.
+//! Lines of nodes: a rope along +X or in a loop, ropes along a mesh's lines, and hair that grows from a surface or along curves.
 
 use std::f64::consts::TAU;
 
@@ -8,7 +8,7 @@ use super::size::{STRANDS, Size, resolution};
 use crate::error::{Checked, Fault};
 use crate::geometry::{Pose, Rng, Vector, area_normal, axes_toward, cube, turn_about};
 use crate::import::{Location, Model};
-use crate::rig::{Body, GRAVITY};
+use crate::rig::{Body, GRAVITY, Rod};
 
 /// In kg/m. A strand of hair stands for a wisp of about a hundred.
 const ROPE: f64 = 0.1;
@@ -19,6 +19,9 @@ const ROPE_RADIUS: f64 = 0.01;
 
 /// By default, hair and curled rope droop over this length, in m.
 const BENDING_LENGTH: f64 = 0.05;
+
+/// A round rod's stiffness against bending over that against twisting, at a Poisson's ratio of 0.3.
+const BENDING_OVER_TWISTING: f64 = 1.3;
 
 /// A strand's root is sought this many times before its region is taken to miss the surface.
 const TRIES: u32 = 10_000;
@@ -39,7 +42,16 @@ impl<'a> Strand<'a> {
     /// By default it has this length in m, and this mass in kg/m. There are `strands` of them.
     fn new(body: &'a Body, length: f64, mass_per_length: f64, strands: u32, stiff: bool) -> Checked<Self> {
         let ([count], length) = (resolution(body)?, body.length.unwrap_or(length));
+        if body.is_loop && count < 3 {
+            return Err(Fault::new("resolution", "must be at least 3 for a loop"));
+        }
+        let spacing = length * body.scale() / f64::from(if body.is_loop { count } else { count - 1 });
         let point = |index: u32| {
+            if body.is_loop {
+                let radius = 0.5 * spacing / libm::sin(0.5 * TAU / f64::from(count));
+                let (sin, cos) = libm::sincos(TAU * f64::from(index) / f64::from(count));
+                return Vector::new(cos, 0.0, sin) * radius;
+            }
             let along = length * body.scale() * f64::from(index) / f64::from(count - 1);
             let Some(curl) = body.curl else { return Vector::x() * along };
             let turns = along / body.scale() / libm::hypot(TAU * curl.radius, curl.pitch);
@@ -60,9 +72,9 @@ impl<'a> Strand<'a> {
         let usual = if stiff || body.curl.is_some() {
             mass / (length * body.scale()) * GRAVITY * cube(BENDING_LENGTH)
         } else {
-            0.0
+            BENDING_OVER_TWISTING * body.twisting.unwrap_or(0.0)
         };
-        let (spacing, node_mass) = (length * body.scale() / f64::from(count - 1), mass / f64::from(count));
+        let node_mass = mass / f64::from(count);
         Ok(Self {
             body,
             points: (0..count).map(point).collect(),
@@ -76,9 +88,9 @@ impl<'a> Strand<'a> {
     fn grow(&self, root: Pose, collides: bool, assembly: &mut Assembly) -> u32 {
         let &Self { body, spacing, node_mass, bending, .. } = self;
         let first = assembly.nodes.len() as u32;
-        // Bends keep only how sharply it curves. Springs that skip two nodes keep a curl from
+        // Unless it is a rod, bends keep only how sharply it curves. Springs that skip two nodes keep a curl from
         // kinking, and springs from turn to turn give it the stiffness of a coil.
-        let braces = body.curl.map(|curl| {
+        let braces = body.curl.filter(|_| !body.is_rod()).map(|curl| {
             let (radius, turn) =
                 (curl.radius * body.scale(), libm::hypot(TAU * curl.radius, curl.pitch) * body.scale());
             let nodes_a_turn = (turn / spacing).round();
@@ -87,21 +99,24 @@ impl<'a> Strand<'a> {
                 (nodes_a_turn as u32, bending / (radius * radius * turn * nodes_a_turn)),
             ]
         });
+        let strength = body.strength.map_or(f32::INFINITY, |strength| strength as f32);
+        let link = |ends| Link { collides, strength, ..Link::rod(ends, Spring::stated(node_mass, body)) };
         for (index, &point) in self.points.iter().enumerate() {
             let here = assembly.node(root.transform_point(&point.into()).coords, node_mass);
-            let strength = body.strength.map_or(f32::INFINITY, |strength| strength as f32);
-            assembly.links.extend((index > 0).then(|| Link {
-                collides,
-                strength,
-                ..Link::rod([here - 1, here], Spring::stated(node_mass, body))
-            }));
-            if index > 1 {
+            assembly.links.extend((index > 0).then(|| link([here - 1, here])));
+            if index > 1 && !body.is_rod() {
                 assembly.bend(&[here - 2, here - 1, here], bending / spacing);
             }
             for (reach, stiffness) in braces.into_iter().flatten().filter(|brace| index as u32 >= brace.0) {
                 let spring = Spring::damped(stiffness, node_mass, body);
                 assembly.links.push(Link { collides: false, brace: true, ..Link::rod([here - reach, here], spring) });
             }
+        }
+        let nodes = first..assembly.nodes.len() as u32;
+        assembly.links.extend(body.is_loop.then(|| link([nodes.end - 1, first])));
+        if body.is_rod() {
+            let [twisting, twist] = [body.twisting, body.twist].map(Option::unwrap_or_default);
+            assembly.rods.push(Rod { nodes: nodes.collect(), bending, twisting, is_loop: body.is_loop, twist });
         }
         first
     }

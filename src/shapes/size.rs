@@ -16,6 +16,7 @@ const LINK_BYTES: f64 = 200.0;
 const ELEMENT_BYTES: f64 = 2000.0;
 const MATRIX_ENTRY_BYTES: f64 = 24.0;
 const SELF_COLLISION_BYTES: f64 = 600.0;
+const ROD_NODE_BYTES: f64 = 400.0;
 const BODY_BYTES: f64 = 10_000.0;
 const SKELETON_BYTES: f64 = 40_000.0;
 
@@ -119,10 +120,12 @@ impl Size {
         let surface =
             if super::body::collides_with_itself(body) && body.kind == BodyKind::Cloth { generated.nodes } else { 0.0 };
         let generated = Self { overhead: generated.overhead + surface * SELF_COLLISION_BYTES, ..generated };
+        let written: usize = body.rods.iter().map(|rod| rod.nodes.len()).sum();
+        let of_rods = ROD_NODE_BYTES * if body.is_rod() { generated.nodes } else { written as f64 };
         let rays: f64 = body.wheels.iter().filter_map(|wheel| wheel.tyre).map(|tyre| f64::from(tyre.rays)).sum();
         Ok(generated
             + each(2.0 * rays, 4.0)
-            + Self { nodes: body.nodes.len() as f64, links: body.links.len() as f64, overhead: BODY_BYTES })
+            + Self { nodes: body.nodes.len() as f64, links: body.links.len() as f64, overhead: BODY_BYTES + of_rods })
     }
 
     /// Returns it, unless a world cannot be this large. `key` is what to blame.

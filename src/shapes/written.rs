@@ -63,6 +63,7 @@ pub fn add(assembly: &mut Assembly, body: &rig::Body) -> Checked<Names> {
     assembly.elements.extend(try_each("elements", &body.elements, |element| {
         Ok(Element { fill: element.fill.unwrap_or(1.0), ..Element::whole(distinct("nodes", &element.nodes, find)?) })
     })?);
+    super::rods::add_written(assembly, body, &names)?;
     gear::add_written(assembly, body, &mut names)?;
     equipment::add_written(assembly, body, &names)?;
     Ok(names)

@@ -5,12 +5,15 @@ use kiss3d::prelude::*;
 
 use super::stage::Stage;
 use super::surface::linear;
-use crate::{Link, World};
+use crate::{Body, Link, World};
 
 pub const INK: Color = Color::new(0.02, 0.02, 0.03, 1.0);
 pub const MARK: Color = Color::new(0.9, 0.02, 0.6, 1.0);
 const CONTACT: Color = Color::new(0.0, 0.45, 0.05, 1.0);
 const RANGE: Color = Color::new(0.0, 0.25, 0.9, 1.0);
+
+/// The length of a rod's ticks, on the stage.
+const TICK: f64 = 0.04;
 
 /// In sRGB: for the most compression, for none, and for the most tension.
 const SCALE: [[f64; 3]; 3] = [[0.0, 0.35, 1.0], [0.25, 0.25, 0.27], [1.0, 0.15, 0.0]];
@@ -128,6 +131,11 @@ impl Look {
                 width,
                 false,
             );
+        }
+        // A tick across each link of a rod shows how it is twisted.
+        for frame in world.bodies().filter(|_| self.view == View::Links).flat_map(Body::rod_frames) {
+            let [foot, tip] = [0.0, TICK / stage.space.scale].map(|out| frame * nalgebra::Point3::new(0.0, out, 0.0));
+            window.draw_line(stage.space.to_stage(foot), stage.space.to_stage(tip), RANGE, width, false);
         }
         for node in world.nodes().filter(|node| {
             self.view == View::Links || node.is_pinned() || node.radius() > 0.0 && node.body().nodes().len() == 1

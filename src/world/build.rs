@@ -84,13 +84,14 @@ pub fn medium(rig: &rig::Document, wind: Vector) -> Medium {
     Medium { wind, gusts, air_density: air.density, water }
 }
 
-/// Adds the bends, solid and gas of the body that was just added, and what fluids act on.
+/// Adds the bends, rods, solid and gas of the body that was just added, and what fluids act on.
 fn add_softness(blueprint: &mut Blueprint, berth: Berth, body: &shapes::Body, has_fluid: bool) {
     let (assembly, first, group) = (&body.assembly, berth.first_node as u32, blueprint.group_count as u32 - 1);
     for bend in &assembly.bends {
         let own = bending::Bend::new(&bend.nodes, |node| assembly.nodes[node as usize].position, bend.stiffness);
         blueprint.constraints.bends.push(bending::Bend { nodes: own.nodes.map(|node| first + node), ..own });
     }
+    shapes::describe_rods(assembly, &mut blueprint.constraints, first);
     solids::describe(&mut blueprint.constraints, body, first, group);
     let faces = || assembly.faces.iter().map(|face| face.map(|node| first + node)).collect();
     let gas = body.settings.pressure.map(|pressure| pressure::Chamber { faces: faces(), pressure, outside: 0.0 });

@@ -91,6 +91,11 @@ impl World {
                 });
             }
         }
+        component.turn_rod_pins(|pin| {
+            let bind = garment.binds.get(pin.checked_sub(berth.first_node)?)?;
+            let [before, after] = [bind.turn(&moves[0])?, bind.turn(&moves[1])?];
+            (before != after).then(|| after * before.inverse())
+        });
     }
 
     fn move_skin(&mut self, index: usize) {

@@ -150,6 +150,8 @@ impl BodyDef {
         poissons_ratio(f64);
         /// For a sheet in N·m, and for a rope in N·m².
         bending(f64);
+        /// For a rope: its torsional rigidity, in N·m².
+        twisting(f64);
         /// For a sheet: the force per width that rips it, in N/m.
         tear(f64);
         /// For a rope: the force that breaks it, in N.

@@ -17,6 +17,10 @@ impl Push {
         Self { impulse, moment: point.cross(&impulse) }
     }
 
+    pub fn of_couple(moment: Vector) -> Self {
+        Self { impulse: Vector::zeros(), moment }
+    }
+
     pub fn and(self, other: Self) -> Self {
         Self { impulse: self.impulse + other.impulse, moment: self.moment + other.moment }
     }

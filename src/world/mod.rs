@@ -34,6 +34,7 @@ mod queries;
 mod ranges;
 mod reactions;
 mod rearrange;
+mod rods;
 mod script;
 mod settings;
 mod snapshot;

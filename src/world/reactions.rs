@@ -63,17 +63,15 @@ impl World {
         Ok(Reaction::of(push, self.simulation.colliders[index].pose.translation.vector))
     }
 
-    /// The same for a pinned node, or for all a body's pins together. It is all that acts on them: links, limits, joints,
+    /// The same for a pinned node, or for all a body's pins together. It is all that acts on them: links, twist, limits, joints,
     /// gas, air, water, contact and added forces. It leaves out only their own weight and inertia. Each call goes through all the body's links.
     pub fn pin_reaction(&self, pins: impl Into<Target>) -> Result<Reaction> {
         let (body, range) = self.scene.nodes_of(pins.into())?;
         let (berth, first) = (self.plan.berths[body], self.body_at(body as u32).node(range.start as u32));
-        let all = self.simulation.components[berth.component].pin_impulses(self.clock.last_seconds);
-        let own = all.into_iter().filter_map(|(place, last)| {
+        let own = self.last_on_pins(berth.component).into_iter().filter_map(|(place, last)| {
             let node =
                 first.body().node(place.checked_sub(berth.first_node).filter(|node| range.contains(node))? as u32);
-            let position = node.position().coords;
-            Some((position, self.event_buffer.total(&self.event_buffer.pins, node.id(), Push::at(position, last))))
+            Some((node.position().coords, self.event_buffer.total(&self.event_buffer.pins, node.id(), last)))
         });
         let own: Vec<(Vector, Push)> = own.collect();
         if own.is_empty() {
@@ -94,15 +92,27 @@ impl World {
             let sum = entry(&mut self.event_buffer.colliders, ColliderId(serial));
             *sum = sum.and(last);
         }
-        for (index, component) in self.simulation.components.iter().enumerate() {
-            for (place, impulse) in component.pin_impulses(self.clock.last_seconds) {
-                let address @ (body, node) = self.plan.locate_node(index, place);
-                let last = Push::at(self.body_at(body).node(node).position().coords, impulse);
+        for index in 0..self.simulation.components.len() {
+            for (place, last) in self.last_on_pins(index) {
+                let address = self.plan.locate_node(index, place);
                 let sum = entry(&mut self.event_buffer.pins, self.scene.node_id(address));
                 *sum = sum.and(last);
             }
         }
         self.event_buffer.stepped = false;
+    }
+
+    /// Each of a component's, in order.
+    fn last_on_pins(&self, component: usize) -> Vec<(usize, Push)> {
+        let (component, seconds) = (&self.simulation.components[component], self.clock.last_seconds);
+        let impulses = component.pin_impulses(seconds).into_iter();
+        let mut pushes =
+            Vec::from_iter(impulses.map(|(pin, impulse)| (pin, Push::at(component.position(pin), impulse))));
+        for (pin, torque) in component.rod_torques() {
+            let push = entry(&mut pushes, pin);
+            *push = push.and(Push::of_couple(torque * seconds));
+        }
+        pushes
     }
 
     fn last_on_collider(&self, index: usize) -> Push {

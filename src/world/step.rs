@@ -49,6 +49,7 @@ impl World {
         self.obey();
         self.sustain_cues(fresh, span);
         self.follow_keyframes(span.end);
+        self.turn_rod_pins(span);
         self.deform_colliders(span.start, span.end);
         self.work_muscles(span);
         self.work_machinery(span);

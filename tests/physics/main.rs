@@ -22,6 +22,7 @@ mod particles;
 mod queries;
 mod ragdolls;
 mod rigid_links;
+mod rods;
 mod same_bits;
 mod sheets;
 mod sleep;

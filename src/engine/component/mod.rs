@@ -4,6 +4,7 @@ mod access;
 mod frame;
 mod landing;
 mod reactions;
+mod rods;
 mod sleep;
 mod state;
 mod swept_bounds;

@@ -5,10 +5,11 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 
 use super::sleep::SleepTimer;
-use super::{Arrival, Component};
+use super::{Arrival, Component, rods};
 use crate::engine::collision::{ContactCache, Key};
 use crate::engine::constraints::Constraint;
 use crate::engine::constraints::beam::History;
+use crate::engine::constraints::rod::RodState;
 use crate::engine::energy::Budget;
 use crate::engine::step_control::StepController;
 use crate::engine::{Executor, Party, Touch, Vector};
@@ -29,6 +30,7 @@ pub struct ComponentState {
     pub impulses: Vec<f64>,
     /// Of each link; empty if none is a beam, can snap or has been winched.
     pub histories: Vec<History>,
+    pub rods: Vec<RodState>,
 }
 
 /// What the solver has learnt of a component. It can go on without, though not to the same bits.
@@ -79,6 +81,7 @@ impl Component {
             seconds: self.seconds,
             impulses: self.impulses(),
             histories: self.histories(),
+            rods: system.constraints.rods.0.iter().map(|rod| rod.state.clone()).collect(),
         }
     }
 
@@ -123,6 +126,7 @@ impl Component {
             own.impulses[link] = theirs[from].impulses[was] * (own.seconds / theirs[from].seconds);
             own.histories[link] = theirs[from].histories.get(was).copied().unwrap_or_default();
         }
+        rods::inherit(&mut own.rods, theirs.iter().map(|state| &state.rods[..]), nodes);
         if nodes.iter().all(Option::is_some) {
             own.arrival = old.iter().map(|component| component.arrival).max().unwrap_or(Arrival::New);
         }
@@ -160,6 +164,11 @@ impl Component {
                 state.velocities[node] = movement * state.velocities[node];
             }
             state.grabs.iter_mut().filter(|grab| body.nodes.contains(&grab.0)).for_each(|grab| grab.1 = moved(grab.1));
+            state
+                .rods
+                .iter_mut()
+                .filter(|rod| body.nodes.contains(&rod.root[0]))
+                .for_each(|rod| rod.turn(movement.rotation));
             body.cached_contacts.iter_mut().for_each(|(_, cache)| cache.turn(movement.rotation));
         }
         self.recall(state, executor).expect("the state is its own");
@@ -195,11 +204,14 @@ impl Component {
         let vectors = state.positions.iter().chain(&state.velocities).chain(state.grabs.iter().map(|grab| &grab.1));
         let of_links =
             state.histories.iter().flat_map(|own| [own.set, own.extension]).chain(state.impulses.iter().copied());
+        let rods = &self.system.constraints.rods.0;
         let fits = [state.positions.len(), state.velocities.len()] == [count; 2]
             && state.grabs.iter().all(|grab| grab.0 < count)
             && (1e-9..=1e9).contains(&state.seconds)
             && state.impulses.len() == links
             && [0, links].contains(&state.histories.len())
+            && state.rods.len() == rods.len()
+            && state.rods.iter().zip(rods).all(|(saved, rod)| saved.fits(&rod.state))
             && vectors.map(Vector::sum).chain(of_links).sum::<f64>().is_finite();
         fits.then_some(())?;
 
@@ -208,6 +220,7 @@ impl Component {
             system.nodes.now.positions[place as usize] = state.positions[node];
             system.nodes.now.velocities[place as usize] = state.velocities[node];
         }
+        system.constraints.rods.0.iter_mut().zip(state.rods).for_each(|(rod, saved)| rod.state = saved);
         system.note_move();
         system.constraints.pins.hold(&system.nodes);
         for (link, history) in state.histories.iter().enumerate() {

@@ -18,6 +18,7 @@ pub mod joint;
 pub mod pin;
 pub mod pressure;
 pub mod restitution;
+pub mod rod;
 pub mod skin;
 pub mod skin_contact;
 pub mod slider;
@@ -95,6 +96,7 @@ kinds! {
     sliders: slider::Sliders,
     solids: solid::Solids,
     bends: bending::Bends,
+    rods: rod::Rods,
     beams: beam::Beams,
     pins: pin::Pins,
     weaves: weave::Weaves,

@@ -76,7 +76,7 @@ frozen! {
         seconds: f64,
         impulses: Vec<f64>,
         histories: Vec<History>,
-    }
+    } + rods;
     History => engine::constraints::beam::History { set: f64, extension: f64, peak: f32 }
     Commands => commands::CommandBuffer {
         forces: Vec<(Target, Vector)>,

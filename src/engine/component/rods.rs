@@ -1,0 +1,63 @@
+//! Reading a component's rods and turning their ends, between frames.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use super::{Component, Source};
+use crate::engine::Vector;
+use crate::engine::constraints::rod::{End, RodState, Strand};
+use crate::geometry::{Pose, Turn};
+
+/// Each end that a pin holds, with that pin.
+fn held_ends(rod: &Strand) -> impl Iterator<Item = (End, usize)> + use<> {
+    [End::First, End::Last].into_iter().zip(rod.pins).filter_map(|(end, pin)| Some((end, pin?)))
+}
+
+/// Gives each rod the state that it had in one of several components. `nodes` has what each node goes on from.
+pub(super) fn inherit<'a>(own: &mut [RodState], theirs: impl Iterator<Item = &'a [RodState]>, nodes: &[Source]) {
+    let each = theirs.enumerate().flat_map(|(from, rods)| rods.iter().map(move |rod| (from, rod)));
+    let by_root = BTreeMap::from_iter(each.map(|(from, rod)| (rod.root.map(|node| Some((from, node))), rod)));
+    for rod in own {
+        let before = by_root.get(&rod.root.map(|node| nodes[node]));
+        if let Some(&before) = before.filter(|before| before.frames.len() == rod.frames.len()) {
+            *rod = RodState { root: rod.root, ..before.clone() };
+        }
+    }
+}
+
+impl Component {
+    /// At the middle of each edge of the rods that start among these nodes.
+    pub fn rod_frames(&self, nodes: Range<usize>) -> impl Iterator<Item = Pose> {
+        let (rods, positions) = (&self.system.constraints.rods.0, &self.system.nodes.now.positions);
+        let frames = rods.iter().filter(move |rod| nodes.contains(&rod.state.root[0])).flat_map(Strand::frames);
+        frames.map(|(frame, [a, b])| Pose::from_parts(positions[a].lerp(&positions[b], 0.5).into(), frame.axes()))
+    }
+
+    /// Each pin that holds a rod, with the torque that this put on it in the last frame, in N·m.
+    pub fn rod_torques(&self) -> impl Iterator<Item = (usize, Vector)> {
+        let rods = self.system.constraints.rods.0.iter();
+        rods.flat_map(|rod| held_ends(rod).map(|(end, pin)| (pin, rod.state.torques[end as usize])))
+    }
+
+    /// Spins a pin about each rod that it holds, by this many radians. Returns whether there was one.
+    pub fn spin_rod_pin(&mut self, node: usize, angle: f64) -> bool {
+        self.act_on_rod_pins(|rod, end, pin| (pin == node).then(|| rod.spin_pin(end, angle)))
+    }
+
+    /// Turns each pin that holds a rod, if it is given a turn.
+    pub fn turn_rod_pins(&mut self, turn_of: impl Fn(usize) -> Option<Turn>) {
+        self.act_on_rod_pins(|rod, end, pin| turn_of(pin).map(|turn| rod.turn_pin(end, turn)));
+    }
+
+    /// Returns whether anything was done.
+    fn act_on_rod_pins(&mut self, act: impl Fn(&mut Strand, End, usize) -> Option<()>) -> bool {
+        let mut has_acted = false;
+        for rod in &mut self.system.constraints.rods.0 {
+            held_ends(rod).for_each(|(end, pin)| has_acted |= act(rod, end, pin).is_some());
+        }
+        if has_acted {
+            self.disturb();
+        }
+        has_acted
+    }
+}

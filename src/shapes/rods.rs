@@ -1,0 +1,62 @@
+//! A body's rods: resolved from what it writes out, and described to the engine.
+
+use std::collections::HashSet;
+
+use super::assembly::{Assembly, Link};
+use super::names::Names;
+use crate::engine::constraints::{Descriptions, rod};
+use crate::error::{Checked, Fault, try_each};
+use crate::rig;
+
+/// An edge that is shorter than this has no direction, in m.
+const SHORTEST: f64 = 1e-6;
+
+fn unordered([a, b]: [u32; 2]) -> [u32; 2] {
+    [a.min(b), a.max(b)]
+}
+
+fn ends_of<'a>(links: impl Iterator<Item = &'a Link>) -> HashSet<[u32; 2]> {
+    links.map(|link| unordered(link.ends)).collect()
+}
+
+/// Adds those that a body writes out, after its links.
+pub fn add_written(assembly: &mut Assembly, body: &rig::Body, names: &Names) -> Checked {
+    let linked = ends_of(assembly.links.iter().filter(|_| !body.rods.is_empty()));
+    let rods = try_each("rods", &body.rods, |written| {
+        let rod = written.on(try_each("nodes", &written.nodes, |reference| names.node(reference))?);
+        if HashSet::<&u32>::from_iter(&rod.nodes).len() < rod.nodes.len() {
+            return Err(Fault::new("nodes", "names one node twice; for a ring, give it `\"loop\": true`"));
+        }
+        let unlinked = rod.edges().position(|[&a, &b]| !linked.contains(&unordered([a, b])));
+        match unlinked {
+            Some(edge) => Err(Fault::new(format!("nodes[{edge}]"), "has no link to the next, which a rod needs")),
+            None => Ok(rod),
+        }
+    })?;
+    assembly.rods.extend(rods);
+
+    let position = |&node: &u32| assembly.nodes[node as usize].position;
+    let is_too_short = |[a, b]: [&u32; 2]| (position(b) - position(a)).norm() < SHORTEST;
+    if assembly.rods.iter().flat_map(rig::Rod::edges).any(is_too_short) {
+        return Err(Fault::new("", "a rod has two nodes in one place, where it has no direction"));
+    }
+    Ok(())
+}
+
+/// Adds them to a component in which their body's nodes start at `first_node`.
+pub fn describe_rods(assembly: &Assembly, component: &mut Descriptions, first_node: u32) {
+    let broken = ends_of(assembly.links.iter().filter(|link| link.broken && !assembly.rods.is_empty()));
+    for own in &assembly.rods {
+        let rod = rod::Rod {
+            nodes: own.nodes.iter().map(|node| first_node + node).collect(),
+            is_loop: own.is_loop,
+            is_broken: own.edges().map(|[&a, &b]| broken.contains(&unordered([a, b]))).collect(),
+            bending: own.bending,
+            twisting: own.twisting,
+            twist: own.twist.to_radians(),
+        };
+        let position = |node: u32| assembly.nodes[(node - first_node) as usize].position;
+        component.bends.extend(rod.bends(position));
+        component.rods.push(rod);
+    }
+}
