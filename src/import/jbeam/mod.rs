@@ -115,6 +115,9 @@ pub fn parse_configuration(text: &str, location: &Location) -> Checked<Vehicle> 
 /// A vehicle's folder that has no default configuration, with the default part in every slot.
 pub fn parse_folder(folder: &Location) -> Checked<Vehicle> {
     let (library, mut notes) = (Library::of_folder(folder), Notes::default());
+    if folder.join(INFO).is_file() && information(folder).is_none() {
+        notes.add(Line { file: INFO, number: 1 }, "it cannot be read, so each slot has its own default");
+    }
     if let Some((name, number)) = default_name(folder) {
         notes.about(
             Line { file: INFO, number },
@@ -139,9 +142,14 @@ pub fn default_configuration(folder: &Location) -> Option<Location> {
 
 /// The name of that one, and the line that gives it.
 fn default_name(folder: &Location) -> Option<(String, usize)> {
-    let (info, _) = syntax::parse(&read_text(&folder.join(INFO), LARGEST_VEHICLE).ok()?).ok()?;
+    let info = information(folder)?;
     let item = info.get("default_pc")?;
     Some((item.text().filter(|name| !name.is_empty())?.to_owned(), item.line))
+}
+
+fn information(folder: &Location) -> Option<Item> {
+    let (info, _) = syntax::parse(&read_text(&folder.join(INFO), LARGEST_VEHICLE).ok()?).ok()?;
+    Some(info)
 }
 
 fn document(text: &str, file: &str, notes: &mut Notes) -> Checked<Item> {

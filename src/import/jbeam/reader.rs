@@ -25,7 +25,14 @@ impl Reader {
         let Some(name) = row.get("name").and_then(|name| name.item.text()) else { return };
         let tuned = tuning.and_then(|tuning| match tuning.get(name)?.value {
             Value::Scalar(Scalar::Number(number)) => Some(number),
-            _ => None,
+            _ => {
+                self.vehicle.notes.about(
+                    row.line,
+                    name,
+                    "a variable keeps its default, since the configuration's value is no number",
+                );
+                None
+            }
         });
         let value = match tuned {
             Some(number) => {
