@@ -65,6 +65,7 @@ impl Body {
         }
         place(&mut assembly, body)?;
         written::check_shapes(&mut assembly, body)?;
+        super::rods::warn(&mut assembly);
         if body.motion.is_some() && !assembly.nodes.iter().any(|node| node.pinned) && assembly.gear.anchors.is_empty() {
             return Err(Fault::new("motion", "moves the body's pins, and it has none; list some under `pins`"));
         }

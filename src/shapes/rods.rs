@@ -11,6 +11,9 @@ use crate::rig;
 /// An edge that is shorter than this has no direction, in m.
 const SHORTEST: f64 = 1e-6;
 
+/// That of 150°. The measure of curvature levels off as a corner nears a fold.
+const SHARPEST_COSINE: f64 = -0.866;
+
 fn unordered([a, b]: [u32; 2]) -> [u32; 2] {
     [a.min(b), a.max(b)]
 }
@@ -43,6 +46,28 @@ pub fn add_written(assembly: &mut Assembly, body: &rig::Body, names: &Names) -> 
     Ok(())
 }
 
+/// Warns of what they cannot do, once the body has its pins.
+pub fn warn(assembly: &mut Assembly) {
+    let node = |index: &u32| &assembly.nodes[*index as usize];
+    let unwinds = |rod: &rig::Rod<u32>| {
+        let mut ends = rod.nodes.first().into_iter().chain(rod.nodes.last());
+        rod.twist != 0.0 && !rod.is_loop && !ends.all(|end| node(end).pinned)
+    };
+    let is_sharp = |three: &[u32]| {
+        let [a, b, c] = [0, 1, 2].map(|place| node(&three[place]).position);
+        (b - a).normalize().dot(&(c - b).normalize()) < SHARPEST_COSINE
+    };
+    let has_a_hairpin = |rod: &rig::Rod<u32>| rod.nodes.windows(3).any(is_sharp);
+    let warnings = [
+        (assembly.rods.iter().any(unwinds), "its `twist` unwinds at once, since it is not pinned at both ends"),
+        (
+            assembly.rods.iter().any(has_a_hairpin),
+            "a rod turns by over 150° at a node, where it is weak; round that with more nodes",
+        ),
+    ];
+    assembly.warnings.extend(warnings.into_iter().filter(|warning| warning.0).map(|warning| warning.1.into()));
+}
+
 /// Adds them to a component in which their body's nodes start at `first_node`.
 pub fn describe_rods(assembly: &Assembly, component: &mut Descriptions, first_node: u32) {
     let broken = ends_of(assembly.links.iter().filter(|link| link.broken && !assembly.rods.is_empty()));
@@ -55,8 +80,6 @@ pub fn describe_rods(assembly: &Assembly, component: &mut Descriptions, first_no
             twisting: own.twisting,
             twist: own.twist.to_radians(),
         };
-        let position = |node: u32| assembly.nodes[(node - first_node) as usize].position;
-        component.bends.extend(rod.bends(position));
         component.rods.push(rod);
     }
 }

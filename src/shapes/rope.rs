@@ -72,8 +72,9 @@ impl<'a> Strand<'a> {
         let usual = if stiff || body.curl.is_some() {
             mass / (length * body.scale()) * GRAVITY * cube(BENDING_LENGTH)
         } else {
-            BENDING_OVER_TWISTING * body.twisting.unwrap_or(0.0)
+            0.0
         };
+        let usual = usual.max(BENDING_OVER_TWISTING * body.twisting.unwrap_or(0.0));
         let node_mass = mass / f64::from(count);
         Ok(Self {
             body,

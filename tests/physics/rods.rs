@@ -251,3 +251,32 @@ fn a_rod_keeps_its_twist_through_snapshots_teleports_and_changes_until_it_is_cut
     run(&mut world, 0.1);
     assert_abs_diff_eq!(torque_on(&world, "r.start").y, 0.0, epsilon = 1e-5);
 }
+
+#[test]
+fn a_rod_with_no_bending_folds_as_a_chain_does_and_gains_no_energy() {
+    let stem = json!({ "type": "rope", "resolution": 12, "length": 0.5, "bending": 0, "twisting": 0.04, "pins": [0, 1],
+        "rotation": [0, 0, 80], "curl": { "radius": 0.02, "pitch": 0.5 }, "self_collision": false });
+    let mut world = world(&json!({ "bodies": [stem] }));
+    let start = world.energy();
+    watch(&mut world, 3.0, |world| assert!(world.energy() < 1.01 * start, "{} J", world.energy()));
+}
+
+#[test]
+fn a_stiff_curl_keeps_its_shape_and_is_softened_if_it_must_be() {
+    for (twisting, most, is_softened) in [(0.1, 2048, false), (100.0, 300, true)] {
+        let curl = json!({ "name": "r", "type": "rope", "length": 0.3, "resolution": 22, "node_radius": 0.002,
+            "twisting": twisting, "curl": { "radius": 0.012, "pitch": 0.03 }, "pins": [0, 1] });
+        let mut world = world(&json!({ "solver": { "max_substeps": most }, "bodies": [curl] }));
+        let rest = points(&world)[21];
+        watch(&mut world, 0.5, |world| {
+            assert!((points(world)[21] - rest).norm() < 0.01 && world.stats().governed_energy < 1e-5, "{twisting}");
+        });
+        assert_eq!(world.warnings().iter().any(|warning| warning.contains("too stiff")), is_softened);
+    }
+}
+
+#[test]
+fn a_twist_that_nothing_holds_gets_a_warning() {
+    let loose = weightless(json!({ "twisting": 0.01, "twist": 90, "pins": ["start"] }));
+    assert!(loose.warnings().iter().any(|warning| warning.contains("unwinds")));
+}

@@ -28,14 +28,14 @@ pub(super) fn inherit<'a>(own: &mut [RodState], theirs: impl Iterator<Item = &'a
 impl Component {
     /// At the middle of each edge of the rods that start among these nodes.
     pub fn rod_frames(&self, nodes: Range<usize>) -> impl Iterator<Item = Pose> {
-        let (rods, positions) = (&self.system.constraints.rods.0, &self.system.nodes.now.positions);
+        let (rods, positions) = (&self.system.constraints.rods.strands, &self.system.nodes.now.positions);
         let frames = rods.iter().filter(move |rod| nodes.contains(&rod.state.root[0])).flat_map(Strand::frames);
         frames.map(|(frame, [a, b])| Pose::from_parts(positions[a].lerp(&positions[b], 0.5).into(), frame.axes()))
     }
 
     /// Each pin that holds a rod, with the torque that this put on it in the last frame, in N·m.
     pub fn rod_torques(&self) -> impl Iterator<Item = (usize, Vector)> {
-        let rods = self.system.constraints.rods.0.iter();
+        let rods = self.system.constraints.rods.strands.iter();
         rods.flat_map(|rod| held_ends(rod).map(|(end, pin)| (pin, rod.state.torques[end as usize])))
     }
 
@@ -52,7 +52,7 @@ impl Component {
     /// Returns whether anything was done.
     fn act_on_rod_pins(&mut self, act: impl Fn(&mut Strand, End, usize) -> Option<()>) -> bool {
         let mut has_acted = false;
-        for rod in &mut self.system.constraints.rods.0 {
+        for rod in &mut self.system.constraints.rods.strands {
             held_ends(rod).for_each(|(end, pin)| has_acted |= act(rod, end, pin).is_some());
         }
         if has_acted {

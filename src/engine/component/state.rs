@@ -81,7 +81,7 @@ impl Component {
             seconds: self.seconds,
             impulses: self.impulses(),
             histories: self.histories(),
-            rods: system.constraints.rods.0.iter().map(|rod| rod.state.clone()).collect(),
+            rods: system.constraints.rods.strands.iter().map(|rod| rod.state.clone()).collect(),
         }
     }
 
@@ -204,7 +204,7 @@ impl Component {
         let vectors = state.positions.iter().chain(&state.velocities).chain(state.grabs.iter().map(|grab| &grab.1));
         let of_links =
             state.histories.iter().flat_map(|own| [own.set, own.extension]).chain(state.impulses.iter().copied());
-        let rods = &self.system.constraints.rods.0;
+        let rods = &self.system.constraints.rods.strands;
         let fits = [state.positions.len(), state.velocities.len()] == [count; 2]
             && state.grabs.iter().all(|grab| grab.0 < count)
             && (1e-9..=1e9).contains(&state.seconds)
@@ -220,7 +220,7 @@ impl Component {
             system.nodes.now.positions[place as usize] = state.positions[node];
             system.nodes.now.velocities[place as usize] = state.velocities[node];
         }
-        system.constraints.rods.0.iter_mut().zip(state.rods).for_each(|(rod, saved)| rod.state = saved);
+        system.constraints.rods.strands.iter_mut().zip(state.rods).for_each(|(rod, saved)| rod.state = saved);
         system.note_move();
         system.constraints.pins.hold(&system.nodes);
         for (link, history) in state.histories.iter().enumerate() {

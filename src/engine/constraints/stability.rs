@@ -23,6 +23,8 @@ impl Resolution {
     pub const ELEMENT: Self = Self { radians: 1.7 };
     /// A period is right to 2%.
     pub const ROUGH: Self = Self { radians: 0.7 };
+    /// For a curled rod, whose frequency is only an estimate. Coils of several shapes were found to be stable up to 0.6 or more.
+    pub const CURL: Self = Self { radians: 0.5 };
     /// For a force that ends abruptly, as buoyancy does at the surface.
     pub const ABRUPT: Self = Self { radians: 0.3 };
     /// The energy wobbles by a quarter of a percent.

@@ -53,6 +53,8 @@ pub struct Bends {
     matrix: Option<Skyline>,
     /// In J, at the last measurement.
     energy: f64,
+    /// The share of their stiffness that acts.
+    pub(super) softening: f64,
 }
 
 impl Bends {
@@ -88,6 +90,7 @@ impl Constraint for Bends {
             folds: Stencils::new(&bends, nodes, number),
             rate: rows.into_iter().fold(0.0, f64::max).sqrt(),
             energy: 0.0,
+            softening: 1.0,
         }
     }
 
@@ -123,7 +126,7 @@ impl Constraint for Bends {
             return;
         }
         let radians = self.rate * f64::from(substep.duration);
-        let time = substep.kick_time() * (STABLE.radians / radians).min(1.0).powi(2) as f32;
+        let time = substep.kick_time() * (self.softening * (STABLE.radians / radians).min(1.0).powi(2)) as f32;
         let viscosity = VISCOSITY.min(0.3 / (radians * self.rate)) as f32;
         let pass = Pass { earlier, substep, time, viscosity };
         self.lines.push(state, pass, executor);
@@ -135,13 +138,13 @@ impl Constraint for Bends {
         if !self.are_implicit(substep) {
             return;
         }
-        let Self { lines, folds, matrix: Some(matrix), .. } = self else { return };
-        matrix.prepare(f64::from(substep.duration).powi(2), |add| {
+        let &mut Self { ref lines, ref folds, matrix: Some(ref mut matrix), softening, .. } = self else { return };
+        matrix.prepare(softening * f64::from(substep.duration).powi(2), |add| {
             lines.visit(|bend| add(bend.stencil()));
             folds.visit(|bend| add(bend.stencil()));
         });
-        lines.visit(|bend| load(matrix, &bend, state, substep));
-        folds.visit(|bend| load(matrix, &bend, state, substep));
+        lines.visit(|bend| load(matrix, &bend, state, substep, softening));
+        folds.visit(|bend| load(matrix, &bend, state, substep, softening));
         matrix.solve(|node, change| state.set_velocity(node, state.velocity_of(node) + change));
     }
 
@@ -153,7 +156,7 @@ impl Constraint for Bends {
     fn add_reactions(&self, _: &Nodes, seconds: f64, impulses: &mut [Vector]) {
         let mut add = |Stencil::<4> { nodes, weights, stiffness }, strain: Vector| {
             for (node, weight) in nodes.into_iter().zip(weights) {
-                impulses[node as usize] += strain * (-stiffness * weight) * seconds;
+                impulses[node as usize] += strain * (-stiffness * weight) * (seconds * self.softening);
             }
         };
         self.lines.visit(|bend| add(bend.stencil(), bend.strain(Vector::zeros())));
@@ -163,7 +166,13 @@ impl Constraint for Bends {
 
 /// Gives the matrix a bend's impulse, as it would be after the drift if no velocity changed.
 #[inline(always)]
-fn load<const CORNERS: usize>(matrix: &mut Skyline, bend: &Lane<CORNERS>, state: &SolverState, substep: Substep) {
+fn load<const CORNERS: usize>(
+    matrix: &mut Skyline,
+    bend: &Lane<CORNERS>,
+    state: &SolverState,
+    substep: Substep,
+    softening: f64,
+) {
     let (h, time) = (f64::from(substep.duration), f64::from(substep.kick_time()));
     let Stencil { nodes, weights, stiffness } = bend.stencil();
     let (mut change, mut rate) = (Vector::zeros(), Vector::zeros());
@@ -171,7 +180,7 @@ fn load<const CORNERS: usize>(matrix: &mut Skyline, bend: &Lane<CORNERS>, state:
         change += state.displacement_of(nodes[corner] as usize) * weights[corner];
         rate += state.velocity_of(nodes[corner] as usize) * weights[corner];
     }
-    let impulse = (bend.strain(change) * time + rate * (h * h)) * -stiffness;
+    let impulse = (bend.strain(change) * time + rate * (h * h)) * (-stiffness * softening);
     (0..CORNERS).for_each(|corner| matrix.add(nodes[corner], impulse * weights[corner]));
 }
 

@@ -5,7 +5,8 @@
 //!
 //!   ½ k |κ − n|² + ½ c θ²  =  ½ k |κ|²  +  k (½ |n|² − κ·n)  +  ½ c θ².
 //!
-//! The first term has all that is stiff, and is left to the [bends](super::bending). The other two are plain forces here.
+//! The first term has all that is stiff, and its force is that of [bends](super::bending). The other two are plain forces. The energy
+//! is taken whole, since in a curl those terms nearly cancel.
 
 mod frame;
 mod strand;
@@ -14,10 +15,11 @@ pub use frame::Frame;
 use serde::{Deserialize, Serialize};
 pub use strand::{End, Rod, Strand};
 
+use super::bending::Bends;
 use super::stability::Resolution;
 use super::{Constraint, Demands, Kick, Outcome, Site};
 use crate::engine::nodes::Nodes;
-use crate::engine::{StepContext, Vector};
+use crate::engine::{Executor, StepContext, Vector};
 use crate::geometry::Turn;
 
 /// What a rod carries from frame to frame. This is part of the snapshot format.
@@ -49,11 +51,16 @@ impl RodState {
 }
 
 #[derive(Clone)]
-pub struct Rods(pub Vec<Strand>);
+pub struct Rods {
+    pub strands: Vec<Strand>,
+    bends: Bends,
+    /// The most of any one's [`Strand::curling_rate`], in 1/s.
+    curling_rate: f64,
+}
 
 impl Rods {
     fn active(&self) -> impl Iterator<Item = &Strand> {
-        self.0.iter().filter(|strand| !strand.is_passive)
+        self.strands.iter().filter(|strand| !strand.is_passive)
     }
 }
 
@@ -61,31 +68,51 @@ impl Constraint for Rods {
     type Description = Vec<Rod>;
 
     fn build(rods: Vec<Rod>, site: &Site) -> Self {
-        Self(rods.iter().map(|rod| Strand::new(rod, site)).collect())
+        let bends = rods.iter().flat_map(|rod| rod.bends(|node| site.nodes[node as usize].position)).collect();
+        let strands = Vec::from_iter(rods.iter().map(|rod| Strand::new(rod, site)));
+        let curling_rate = strands.iter().map(Strand::curling_rate).fold(0.0, f64::max);
+        Self { strands, bends: Bends::build(bends, site), curling_rate }
     }
 
     fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.strands.is_empty()
     }
 
     fn cost(&self) -> usize {
-        self.active().map(|strand| 10 * strand.state.frames.len()).sum()
+        self.bends.cost() + self.active().map(|strand| 10 * strand.state.frames.len()).sum::<usize>()
     }
 
-    fn demand(&self, _: &Nodes, usual: &StepContext, demands: &mut Demands) {
+    fn reach(&self) -> usize {
+        self.bends.reach()
+    }
+
+    fn measure(&mut self, positions: &[Vector], progress: f64, executor: Executor) {
+        self.bends.measure(positions, progress, executor);
+    }
+
+    fn stable_substeps(&self, seconds: f64) -> f64 {
+        self.bends.stable_substeps(seconds).max(Resolution::CURL.substeps(self.curling_rate, seconds))
+    }
+
+    fn demand(&self, nodes: &Nodes, usual: &StepContext, demands: &mut Demands) {
+        self.bends.demand(nodes, usual, demands);
+        demands.at_least(self.stable_substeps(usual.settings.seconds));
         let fastest = self.active().map(Strand::writhing_rate).fold(0.0, f64::max);
         demands.at_least(Resolution::ROUGH.substeps(fastest, usual.settings.seconds));
     }
 
-    fn prepare(&mut self, _: &mut Nodes, _: f64, context: &StepContext, _: &mut Outcome) {
-        context.executor.for_each(&mut self.0[..], Strand::prepare);
+    fn prepare(&mut self, _: &mut Nodes, duration: f64, context: &StepContext, _: &mut Outcome) {
+        let shortfall = Resolution::CURL.substeps(self.curling_rate, duration).max(1.0);
+        self.bends.softening = (shortfall * shortfall).recip();
+        context.executor.for_each(&mut self.strands[..], Strand::prepare);
     }
 
     fn apply_forces(&mut self, kick: &mut Kick) {
-        let (nodes, time) = (&*kick.nodes, f64::from(kick.substep.kick_time()));
+        self.bends.apply_forces(kick);
+        let (nodes, time) = (&*kick.nodes, self.bends.softening * f64::from(kick.substep.kick_time()));
         let share = time * f64::from(kick.substep.counted) / kick.context.settings.seconds;
         let closes = kick.substep.closes;
-        kick.context.executor.for_each(&mut self.0[..], |strand| {
+        kick.context.executor.for_each(&mut self.strands[..], |strand| {
             if closes || !strand.is_passive {
                 strand.find_forces(nodes, share);
             }
@@ -94,16 +121,24 @@ impl Constraint for Rods {
         self.active().for_each(|strand| strand.push(&mut kick.nodes.state, time));
     }
 
+    fn solve_implicitly(&mut self, kick: &mut Kick) {
+        self.bends.solve_implicitly(kick);
+    }
+
     fn conclude(&self, nodes: &Nodes, outcome: &mut Outcome, _: &mut [f64]) {
         let energy = |strand: &Strand| strand.energy(&strand.tried, &nodes.next.positions);
-        outcome.energy.elastic += self.0.iter().map(energy).sum::<f64>();
+        outcome.energy.elastic += self.strands.iter().map(energy).sum::<f64>();
     }
 
     fn commit(&mut self, _: &Nodes) {
-        self.0.iter_mut().for_each(Strand::commit);
+        self.strands.iter_mut().for_each(Strand::commit);
     }
 
     fn elastic_energy(&self, positions: &[Vector]) -> f64 {
-        self.0.iter().map(|strand| strand.energy(&strand.state, positions)).sum()
+        self.strands.iter().map(|strand| strand.energy(&strand.state, positions)).sum()
+    }
+
+    fn add_reactions(&self, nodes: &Nodes, seconds: f64, impulses: &mut [Vector]) {
+        self.bends.add_reactions(nodes, seconds, impulses);
     }
 }

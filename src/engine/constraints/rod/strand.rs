@@ -53,9 +53,11 @@ struct Edge {
 /// Between two edges.
 #[derive(Clone, Copy, Default)]
 struct Joint {
-    /// In N·m per radian. `curling` is its stiffness against bending if it is curved at rest, and otherwise 0.
+    /// In N·m per radian.
     twisting: f64,
-    curling: f64,
+    bending: f64,
+    /// At rest.
+    is_curved: bool,
     /// Its curvature at rest, in the material frame of each edge.
     rest: [Vector; 2],
 }
@@ -112,7 +114,7 @@ impl Rod {
     }
 
     /// The part of its stiffness against bending that would straighten it.
-    pub fn bends(&self, position: impl Fn(u32) -> Vector + Copy) -> impl Iterator<Item = Bend> {
+    pub(super) fn bends(&self, position: impl Fn(u32) -> Vector + Copy) -> impl Iterator<Item = Bend> {
         let joints = self.edges().zip(self.edges().skip(1)).enumerate();
         joints.filter(|&(edge, _)| self.bending > 0.0 && self.is_whole_after(edge)).map(move |(_, ([a, b], [_, c]))| {
             let length = 0.5 * ((position(b) - position(a)).norm() + (position(c) - position(b)).norm());
@@ -138,10 +140,12 @@ impl Strand {
         let mut lengths = Vec::from_iter(edges.windows(2).map(|two| two.iter().map(half_length).sum::<f64>()));
         let joint = |(edge, length): (usize, &f64)| {
             let curvature = frames[edge + 1].tangent - frames[edge].tangent;
-            let is_curved = !rod.is_loop && curvature.norm() > 1e-7;
+            let is_curved = !rod.is_loop && rod.bending > 0.0 && curvature.norm() > 1e-7;
+            let curvature = if is_curved { curvature } else { Vector::zeros() };
             let whole = Joint {
                 twisting: rod.twisting / length,
-                curling: if is_curved { rod.bending / length } else { 0.0 },
+                bending: rod.bending / length,
+                is_curved,
                 rest: [edge, edge + 1].map(|side| frames[side].to_material(curvature)),
             };
             if rod.is_whole_after(edge) { whole } else { Joint::default() }
@@ -178,7 +182,7 @@ impl Strand {
         let state = RodState { root, frames, twists, torques: [Vector::zeros(); 2] };
         Self {
             rows: vec![Row::default(); edges.len()],
-            is_passive: !rod.is_loop && pins.contains(&None) && joints.iter().all(|joint| joint.curling == 0.0),
+            is_passive: !rod.is_loop && pins.contains(&None) && !joints.iter().any(|joint| joint.is_curved),
             edges,
             joints,
             pins,
@@ -216,6 +220,13 @@ impl Strand {
         let before = frames[joint].twist_to(frames[joint + 1]);
         frames[pin] = frames[pin].turned(turn);
         self.state.twists[joint] += angle_of(frames[joint].twist_to(frames[joint + 1]) * before.conj());
+    }
+
+    /// The angular frequency of a wave that is as long as its turns, in 1/s. Bends steady shorter ones, but a substep must follow this.
+    pub(super) fn curling_rate(&self) -> f64 {
+        let squares = self.joints.iter().map(|joint| joint.rest[0].norm_squared());
+        let mean_square = squares.sum::<f64>() / self.joints.len() as f64;
+        mean_square * (self.bending * self.mobility).sqrt()
     }
 
     /// A bound on the angular frequency at which torque shakes its nodes, beyond what its bends steady, in 1/s.
@@ -275,19 +286,20 @@ impl Strand {
             let (rows, frames) = (&mut self.rows[index..index + 2], &frames[index..index + 2]);
 
             // A bent joint passes its torque along the bisector, as a constant-velocity joint does.
-            let alignment = (1.0 + frames[0].tangent.dot(&frames[1].tangent)).max(LEAST_ALIGNMENT);
-            let moment = (frames[0].tangent + frames[1].tangent) * (joint.twisting * twist / alignment);
-            rows[0].torque += moment;
-            rows[1].torque -= moment;
+            let [before, after] = [frames[0].tangent, frames[1].tangent];
+            let (torque, cosine) = (joint.twisting * twist, before.dot(&after));
+            let sideways = torque / (1.0 + cosine).max(LEAST_ALIGNMENT);
+            rows[0].torque += before * torque + (after - before * cosine) * sideways;
+            rows[1].torque -= after * torque + (before - after * cosine) * sideways;
             rows.iter_mut().for_each(|row| row.stiffness += joint.twisting);
 
-            if joint.curling > 0.0 {
+            if joint.is_curved {
                 let rests = joint.rests(frames);
                 let excess = rows[1].stretch - rows[0].stretch - 0.5 * (rests[0] + rests[1]);
                 let rest_squared = joint.rest[0].norm_squared();
-                let stiffness = 0.5 * joint.curling * (rest_squared + (rest_squared * excess.norm_squared()).sqrt());
+                let stiffness = 0.5 * joint.bending * (rest_squared + (rest_squared * excess.norm_squared()).sqrt());
                 for (row, rest) in rows.iter_mut().zip(rests) {
-                    row.torque += rest.cross(&excess) * (0.5 * joint.curling);
+                    row.torque += rest.cross(&excess) * (0.5 * joint.bending);
                     row.stiffness += stiffness;
                 }
             }
@@ -333,7 +345,7 @@ impl Strand {
     /// Gives the nodes the forces that were last found, for `time` in s.
     pub(super) fn push(&self, state: &mut SolverState, time: f64) {
         let pull_after = |edge: usize| match self.joints.get(edge) {
-            Some(joint) if joint.curling > 0.0 => self.rest_curvature(&self.tried.frames, edge) * joint.curling,
+            Some(joint) if joint.is_curved => self.rest_curvature(&self.tried.frames, edge) * joint.bending,
             _ => Vector::zeros(),
         };
         let mut before = Vector::zeros();
@@ -349,7 +361,7 @@ impl Strand {
         }
     }
 
-    /// But for what its bends have, in J.
+    /// In J.
     pub(super) fn energy(&self, state: &RodState, positions: &[Vector]) -> f64 {
         let stretch = |edge: usize| {
             let Edge { nodes, inverse_length } = self.edges[edge];
@@ -357,9 +369,8 @@ impl Strand {
         };
         let of_joint = |(index, (joint, twist)): (usize, (&Joint, &f64))| {
             let curvature = stretch(index + 1) - stretch(index);
-            let rest = self.rest_curvature(&state.frames, index);
-            let curl = 0.5 * rest.norm_squared() - curvature.dot(&rest);
-            0.5 * joint.twisting * twist * twist + joint.curling * curl
+            let excess = curvature - self.rest_curvature(&state.frames, index);
+            0.5 * (joint.bending * excess.norm_squared() + joint.twisting * twist * twist)
         };
         self.joints.iter().zip(&state.twists).enumerate().map(of_joint).sum()
     }
