@@ -2,14 +2,13 @@
 
 use std::io::{self, Write};
 use std::path::Path;
-use std::process::{Command, Stdio};
-use std::time::Instant;
 
 use serde_json::{Value, json};
 use sinew::nalgebra::Point3;
 use sinew::{Body, Rig, World};
 
-use crate::{engines, figure, winding};
+use crate::engines::{self, Frame};
+use crate::{figure, winding};
 
 pub const NAME: &str = "clothing";
 
@@ -25,11 +24,6 @@ const COLLAR: f64 = 0.08;
 const LOOSENESS: f64 = 0.25;
 
 type Triangles = Vec<[Point3<f64>; 3]>;
-
-struct Frame {
-    seconds: f64,
-    nodes: Vec<Point3<f64>>,
-}
 
 fn runner(corpus: &Path, worn: &Value, preroll: f64) -> io::Result<World> {
     let hero = json!({ "name": "hero", "type": "ragdoll", "file": corpus.join("skinned/mannequiny.glb"),
@@ -47,43 +41,26 @@ fn garment(world: &World) -> Body<'_> {
 /// Also returns the wearer's skin in each frame.
 fn sinew(mut world: World) -> io::Result<(Vec<Frame>, Vec<Triangles>)> {
     let frame = |_| {
-        let start = Instant::now();
-        world.step().map_err(io::Error::other)?;
-        let (seconds, nodes) = (start.elapsed().as_secs_f64(), garment(&world).nodes().map(|node| node.position()));
-        let skin = winding::triangles(world.bodies().next().expect("it has a wearer"));
-        Ok((Frame { seconds, nodes: nodes.collect() }, skin))
+        let frame = Frame::of_step(&mut world, 1)?;
+        Ok((frame, winding::triangles(world.bodies().next().expect("it has a wearer"))))
     };
     (0..FRAMES).map(frame).collect()
 }
 
 /// `places` are those of the nodes on the wearer.
 fn jolt(rest: Body, places: &[Frame], substeps: u32) -> io::Result<Vec<Frame>> {
-    let mut command = Command::new(engines::drivers().join("jolt_clothing"));
-    let mut driver = command.arg(substeps.to_string()).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
-    let (mut input, count) = (io::BufWriter::new(driver.stdin.take().expect("it is piped")), rest.nodes().len());
-    writeln!(input, "{count} 0 {} 0 0 0 {FRAMES} 0 0 0 0", rest.faces().len())?;
-    for position in rest.nodes().map(|node| node.position()) {
-        writeln!(input, "{} {} {} {}", position.x, position.y, position.z, rest.mass() / count as f64)?;
-    }
-    rest.faces().iter().try_for_each(|[a, b, c]| writeln!(input, "{a} {b} {c}"))?;
-    let collar = rest.nodes().map(|node| node.position().y).fold(f64::MIN, f64::max) - COLLAR;
-    rest.nodes().try_for_each(|node| writeln!(input, "{}", LOOSENESS * (collar - node.position().y).max(0.0)))?;
-    places
-        .iter()
-        .flat_map(|frame| &frame.nodes)
-        .try_for_each(|own| writeln!(input, "{} {} {}", own.x, own.y, own.z))?;
-    drop(input);
-
-    let output = driver.wait_with_output()?.stdout;
-    let numbers = Vec::from_iter(output.as_chunks().0.iter().map(|&bytes| f64::from_ne_bytes(bytes)));
-    if numbers.len() != FRAMES * (1 + 3 * count) {
-        return Err(io::Error::other("Jolt's driver stopped early"));
-    }
-    let frame = |own: &[f64]| Frame {
-        seconds: own[0],
-        nodes: own[1..].as_chunks::<3>().0.iter().map(|&own| own.into()).collect(),
-    };
-    Ok(numbers.chunks(1 + 3 * count).map(frame).collect())
+    let count = rest.nodes().len();
+    engines::run_driver("jolt_clothing", &[substeps.into()], count, FRAMES, |input| {
+        writeln!(input, "{count} 0 {} 0 0 0 {FRAMES} 0 0 0 0", rest.faces().len())?;
+        for position in rest.nodes().map(|node| node.position()) {
+            writeln!(input, "{} {} {} {}", position.x, position.y, position.z, rest.mass() / count as f64)?;
+        }
+        rest.faces().iter().try_for_each(|[a, b, c]| writeln!(input, "{a} {b} {c}"))?;
+        let collar = rest.nodes().map(|node| node.position().y).fold(f64::MIN, f64::max) - COLLAR;
+        rest.nodes().try_for_each(|node| writeln!(input, "{}", LOOSENESS * (collar - node.position().y).max(0.0)))?;
+        let mut all = places.iter().flat_map(|frame| &frame.nodes);
+        all.try_for_each(|own| writeln!(input, "{} {} {}", own.x, own.y, own.z))
+    })
 }
 
 fn mean_and_worst(values: impl Iterator<Item = f64>) -> [f64; 2] {

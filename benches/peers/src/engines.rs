@@ -3,10 +3,12 @@
 use std::fmt::Write as _;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, ChildStdin, Command, Stdio};
 use std::time::Instant;
 
 use serde_json::json;
+use sinew::World;
+use sinew::nalgebra::Point3;
 
 use crate::scenes::{NODE_RADIUS, SPHERE, Scene};
 
@@ -97,14 +99,14 @@ fn tolerance(effort: u32) -> f64 {
     f64::from(effort).powi(-2)
 }
 
-impl Simulation for sinew::World {
+impl Simulation for World {
     fn softened(&self) -> bool {
         self.warnings().iter().any(|warning| warning.contains("too stiff"))
     }
 
     fn step(&mut self, positions: &mut [[f64; 3]]) -> io::Result<f64> {
         let start = Instant::now();
-        sinew::World::step(self).map_err(io::Error::other)?;
+        World::step(self).map_err(io::Error::other)?;
         let seconds = start.elapsed().as_secs_f64();
         positions.iter_mut().zip(self.nodes()).for_each(|(position, node)| *position = node.position().into());
         Ok(seconds)
@@ -121,6 +123,47 @@ pub fn build_drivers() -> io::Result<()> {
         .stdout(io::stderr())
         .status()?;
     status.success().then_some(()).ok_or_else(|| io::Error::other("cannot build the drivers for Jolt and Bullet"))
+}
+
+/// How long a step took, in s, and where it left one body's nodes.
+pub struct Frame {
+    pub seconds: f64,
+    pub nodes: Vec<Point3<f64>>,
+}
+
+impl Frame {
+    pub fn of_step(world: &mut World, body: usize) -> io::Result<Self> {
+        let start = Instant::now();
+        world.step().map_err(io::Error::other)?;
+        let seconds = start.elapsed().as_secs_f64();
+        let nodes = world.bodies().nth(body).expect("it has that body").nodes();
+        Ok(Self { seconds, nodes: nodes.map(|node| node.position()).collect() })
+    }
+}
+
+/// Runs a driver to its end, on the scene that `describe` writes.
+pub fn run_driver(
+    name: &str,
+    arguments: &[f64],
+    node_count: usize,
+    frames: usize,
+    describe: impl FnOnce(&mut io::BufWriter<ChildStdin>) -> io::Result<()>,
+) -> io::Result<Vec<Frame>> {
+    let mut command = Command::new(drivers().join(name));
+    command.args(arguments.iter().map(f64::to_string)).stdin(Stdio::piped()).stdout(Stdio::piped());
+    let mut driver = command.spawn()?;
+    describe(&mut io::BufWriter::new(driver.stdin.take().expect("it is piped")))?;
+
+    let output = driver.wait_with_output()?.stdout;
+    let numbers = Vec::from_iter(output.as_chunks().0.iter().map(|&bytes| f64::from_ne_bytes(bytes)));
+    if numbers.len() != frames * (1 + 3 * node_count) {
+        return Err(io::Error::other(format!("the driver {name} stopped early")));
+    }
+    let frame = |own: &[f64]| Frame {
+        seconds: own[0],
+        nodes: own[1..].as_chunks::<3>().0.iter().map(|&own| own.into()).collect(),
+    };
+    Ok(numbers.chunks(1 + 3 * node_count).map(frame).collect())
 }
 
 /// A C++ engine in a process of its own. See `drivers/driver.hpp`.

@@ -10,6 +10,7 @@ mod plot;
 mod ragdolls;
 #[cfg(feature = "rapier")]
 mod rapier;
+mod rods;
 #[path = "../../scenes/mod.rs"]
 mod scenes;
 mod search;
@@ -50,7 +51,7 @@ fn main() -> io::Result<()> {
     }
     let mut touching = vec![Scene::folding(64), Scene::pile(100)];
     let known = |name: &str| {
-        name == ragdolls::NAME
+        [ragdolls::NAME, rods::NAME].contains(&name)
             || name == clothing::NAME && corpus.is_some()
             || scenes.iter().chain(&touching).any(|scene| scene.name == name)
     };
@@ -65,6 +66,9 @@ fn main() -> io::Result<()> {
     }
     if wanted.is_empty() || wanted.iter().any(|name| name == ragdolls::NAME) {
         ragdolls::compare()?;
+    }
+    if wanted.is_empty() || wanted.iter().any(|name| name == rods::NAME) {
+        rods::compare()?;
     }
     if let Some(corpus) = corpus.filter(|_| wanted.is_empty() || wanted.iter().any(|name| name == clothing::NAME)) {
         clothing::compare(&corpus)?;
