@@ -21,7 +21,7 @@ fn files(all: &[(&str, &str)]) -> Files {
 #[test]
 fn supplied_files_give_the_same_world_as_those_on_the_disk() {
     let mut files = Files::new();
-    for entry in std::fs::read_dir(fixtures()).unwrap().flatten() {
+    for entry in std::fs::read_dir(fixtures()).unwrap().flatten().filter(|entry| entry.path().is_file()) {
         files.insert(Path::new("packed").join(entry.file_name()), std::fs::read(entry.path()).unwrap());
     }
     let rigs = [Rig::open(fixtures().join("version-1.json")), Rig::open_in(&files, "./packed/version-1.json")];
