@@ -17,11 +17,15 @@ fn every_body_of_every_model_meets_the_tolerance_in_every_frame() {
         let mut solver = world.solver();
         solver.tolerance = tolerance;
         world.set_solver(solver).unwrap();
+        let (start, mut highest) = (world.energy(), f64::MIN);
         let gain = energy_gain(&mut world, 1.2, |world| {
+            highest = highest.max(world.energy());
             for body in world.bodies().map(|body| Some(body.name())).chain([None]) {
                 assert!(rms_strain(world, body) <= tolerance * 1.0001, "{name}, {body:?}, frame {}", world.frame());
             }
         });
+        // What is wound into a rod is in no node or link, so there the world's own sum is judged.
+        let gain = if json.contains("\"twisting\"") { highest / start - 1.0 } else { gain };
         assert!((driven || gain < 0.02) && world.warnings().is_empty(), "{name}: gain {gain}, {:?}", world.warnings());
     }
 }
