@@ -59,6 +59,12 @@ impl System {
         stage!(constraints, project(kick, Round::Later));
     }
 
+    /// Once contact has been solved, and before the drift.
+    pub fn end_contact(&mut self, substep: Substep, time: f64, context: &StepContext) {
+        let (constraints, kick) = &mut self.parts_for_kick(substep, time, context);
+        stage!(constraints, end_contact(kick));
+    }
+
     /// Moves the nodes on from `time`, and out of the colliders. Returns the greatest depth, in m.
     pub fn drift(&mut self, substep: Substep, time: f64, context: &StepContext) -> f32 {
         let until = time + f64::from(substep.duration);

@@ -227,4 +227,11 @@ impl Constraint for FleshContacts {
             figure.watched.iter().for_each(|&watch| figure.hold(watch, kick));
         }
     }
+
+    /// As for nodes, colliders have the last word. A limb that the body lies on would otherwise be pressed into the ground.
+    fn end_contact(&mut self, kick: &mut Kick) {
+        if kick.nearby.count() > 0 {
+            self.0.iter().for_each(|figure| figure.watched.iter().for_each(|&watch| figure.hold(watch, kick)));
+        }
+    }
 }

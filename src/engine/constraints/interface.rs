@@ -69,6 +69,9 @@ pub trait Constraint {
 
     fn end_kick(&mut self, kick: &mut Kick) {}
 
+    /// After contact between bodies, which may have undone what it did in the kick.
+    fn end_contact(&mut self, kick: &mut Kick) {}
+
     /// May move the nodes, which have drifted until `time`, in s from the start of the frame.
     fn end_drift(
         &mut self,

@@ -339,7 +339,13 @@ impl Repeatable for Island<'_> {
             if let Some(contact_solver) = &mut self.contact_solver {
                 contact_solver.solve(self.components, substep, time, context);
             }
-            each(self.components, context.executor, |component| _ = component.system.drift(substep, time, context));
+            let has_contact = self.contact_solver.is_some();
+            each(self.components, context.executor, |component| {
+                if has_contact {
+                    component.system.end_contact(substep, time, context);
+                }
+                component.system.drift(substep, time, context);
+            });
             // What is about to be crushed would be redone anyway, and the rest of this attempt would be very slow.
             let is_forced = self.contact_solver.as_ref().is_some_and(|solver| solver.summary.forced);
             if is_forced && method.may_give_up && self.is_clamped() {
