@@ -155,7 +155,7 @@ fn a_cape_on_the_running_fox_strays_no_further_than_it_may() {
     let fox = json!({ "name": "fox", "type": "ragdoll", "file": corpus().join("skinned/Fox.gltf"), "height": 0.511, "muscles": { "kinematic": true, "clip": "Run" } });
     let dressed = |pins| {
         let cape = json!({ "name": "cape", "type": "cloth", "size": [0.24, 0.36], "resolution": [9, 13], "position": [0, 0.46, -0.08], "pins": pins,
-            "worn": { "by": "fox", "distance": 0.06, "backstop": 0.02 } });
+            "worn": { "by": "fox", "distance": 0.04, "backstop": 0.02 } });
         common::world(&json!({ "air": { "wind": [0, 0, -5] }, "bodies": [fox, cape] }))
     };
     // A cape that is pinned all over shows each node's place on the fox.
@@ -167,5 +167,5 @@ fn a_cape_on_the_running_fox_strays_no_further_than_it_may() {
         let pairs = common::body(loose, "cape").nodes().zip(common::body(&skinned, "cape").nodes());
         furthest = pairs.map(|(node, place)| (node.position() - place.position()).norm()).fold(furthest, f64::max);
     });
-    assert!((0.055..0.061).contains(&furthest), "{furthest} m");
+    assert!((0.039..0.041).contains(&furthest), "{furthest} m");
 }
