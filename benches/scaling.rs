@@ -98,6 +98,17 @@ fn materials() {
     report("A 256² `cloth` and `curtain-256`", race(worlds.map(|world| after(20, world)), 3), "ms");
 }
 
+fn liquids() {
+    let dams = [10.0, 1.0].map(|breadth| {
+        let mut world = scenes::dam::world(breadth);
+        let mut solver = world.solver();
+        solver.substeps = Some(8);
+        world.set_solver(solver).unwrap();
+        after(12, world)
+    });
+    report("A dam break of 300,000 and of 30,000 particles, in the same substeps", race(dams, 1), "ms");
+}
+
 /// A fountain of 100,000 particles that fall on the ground, after this many frames.
 fn fountain(frames: u32) -> World {
     let emitter = json!({ "rate": 50_000, "lifetime": 2, "speed": [4, 6], "spread": 20, "restitution": 0.3 });
@@ -162,6 +173,7 @@ fn main() {
     }
     let curtain = after(20, Scene::curtain(256).world(json!({})));
     report("100,000 particles and `curtain-256`", race([fountain(180), curtain], 3), "ms");
+    liquids();
     materials();
     contact();
 }

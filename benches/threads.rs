@@ -50,11 +50,12 @@ fn scene(name: &str) -> World {
         }
         "256 ragdolls" => rig(on_grid(256, json!({ "type": "ragdoll", "rotation": [20, 0, 10] })), ground),
         "`pile-1000`, as it falls" => Scene::pile(1000).world(json!({})),
+        "A dam break of 30,000 particles" => scenes::dam::world(1.0),
         _ => Scene::chain().world(json!({})),
     }
 }
 
-const SCENES: [&str; 10] = [
+const SCENES: [&str; 11] = [
     "256² `cloth`",
     "5,000 hairs",
     "32³ solid",
@@ -64,6 +65,7 @@ const SCENES: [&str; 10] = [
     "1,000 ropes",
     "256 ragdolls",
     "`pile-1000`, as it falls",
+    "A dam break of 30,000 particles",
     "`chain`",
 ];
 

@@ -81,6 +81,6 @@ pub use rayon;
 pub use rig::{LinkKind, Material, Solver};
 pub use world::{
     Beam, Body, BodyDef, BodyId, Bone, Collider, ColliderDef, ColliderId, Contact, Drawing, Event, Gauges, Hit, Link,
-    LinkDef, LinkId, Mesh, Muscles, Node, NodeDef, NodeId, Particle, Reaction, Rig, Shape, Skin, Stats, Target, Thing,
-    WholeStrain, World,
+    LinkDef, LinkId, LiquidSurface, Mesh, Muscles, Node, NodeDef, NodeId, Particle, Reaction, Rig, Shape, Skin, Stats,
+    Target, Thing, WholeStrain, World,
 };

@@ -1,5 +1,7 @@
 //! The scenes that Sinew is timed on. Nothing sleeps, and links are rigid and undamped unless stated.
 
+pub mod dam;
+
 use serde_json::{Value, json};
 use sinew::nalgebra::{Rotation3, Vector3};
 

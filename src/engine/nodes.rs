@@ -18,7 +18,7 @@ pub struct Nodes {
     pub masses: Vec<f64>,
     /// The sum of those.
     pub mass: f64,
-    /// The one that the observer starts with: a pin, or else the heaviest.
+    /// The one that the observer starts with: a pin, or else the heaviest; or a liquid's slowest.
     pub anchor: usize,
 
     pub now: Motion,
@@ -233,6 +233,12 @@ impl Nodes {
         let each = nodes.zip(self.masses.chunks(NODES_IN_A_RUN));
         each.map(|((positions, velocities), masses)| Sums::of(positions, velocities, masses))
             .fold(Sums::default(), Sums::and)
+    }
+
+    /// Now.
+    pub fn slowest(&self) -> usize {
+        let square = |node: &usize| self.now.velocities[*node].norm_squared();
+        (0..self.count).min_by(|a, b| square(a).total_cmp(&square(b))).unwrap_or(0)
     }
 
     /// The furthest that any is from now to `next`, in m.

@@ -95,7 +95,7 @@ fn collide(run: &mut [Particle], starts: &[Vector], collider: &Collider, surface
             (None, Some((distance, normal))) if distance < 0.0 => (f64::from(-distance), normal.widened()),
             _ => continue,
         };
-        let carried = collider.velocity + collider.spin.cross(&(particle.position - collider.pose.translation.vector));
+        let carried = collider.velocity_at(&collider.pose, particle.position);
         let (relative, approach) = (particle.velocity - carried, (carried - particle.velocity).dot(&normal).max(0.0));
         let (slide, stop) = (relative - normal * relative.dot(&normal), approach * (1.0 + surface.restitution));
         particle.position += normal * (depth * (1.0 + surface.restitution) + CLEARANCE);

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::geometry::Vector;
+use crate::geometry::{Vector, cube};
 
 /// How a node or a collider behaves in contact.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -84,6 +84,29 @@ impl Node {
     /// In 1/kg; zero for a pin.
     pub fn inverse_mass(&self) -> f64 {
         if self.pinned { 0.0 } else { 1.0 / self.mass }
+    }
+}
+
+/// What the nodes of a liquid body are particles of.
+#[derive(Clone, Copy, Debug)]
+pub struct Liquid {
+    /// The side of a particle's cube, in m.
+    pub spacing: f64,
+    /// In kg/m³, Pa·s and N/m.
+    pub density: f64,
+    pub viscosity: f64,
+    pub surface_tension: f64,
+}
+
+impl Liquid {
+    /// The fewest substeps a second that follow its viscosity. The finest mode decays at up to 16 ν / spacing².
+    pub fn viscous_rate(self) -> f64 {
+        16.0 * self.viscosity / (self.density * self.spacing * self.spacing)
+    }
+
+    /// The fewest that follow its finest ripples, which are ten in their time √(ρ spacing³ / σ).
+    pub fn capillary_rate(self) -> f64 {
+        10.0 * (self.surface_tension / (self.density * cube(self.spacing))).sqrt()
     }
 }
 

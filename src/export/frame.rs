@@ -5,7 +5,7 @@ use std::io;
 
 use crate::appearance::{Appearance, Material, Rgba, srgb};
 use crate::geometry::{Mesh, Vector};
-use crate::{Body, Collider, Link, Node, Particle, Skin, World};
+use crate::{Body, Collider, Link, LiquidSurface, Node, Particle, Skin, World};
 
 /// The linear colour of what has none.
 const GREY: [f64; 3] = [0.6; 3];
@@ -122,6 +122,11 @@ impl<'a> Surface<'a> {
             tint,
             bare: GREY,
         }]
+    }
+
+    pub fn of_liquid(LiquidSurface { vertices, triangles, .. }: LiquidSurface) -> Self {
+        let vertices = vertices.into_iter().map(|vertex| vertex.coords).collect();
+        Self { vertices, triangles: triangles.into(), appearance: Cow::default(), tint: None, bare: GREY }
     }
 
     /// Before it is put in its pose.

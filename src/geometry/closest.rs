@@ -49,6 +49,12 @@ pub fn on_triangle(point: Vector, corners @ [a, b, c]: [Vector; 3]) -> [f64; 3] 
     best.1
 }
 
+/// The point that has these weights on the corners.
+#[inline(always)]
+pub fn blend([a, b, c]: [Vector; 3], weights: [f64; 3]) -> Vector {
+    a * weights[0] + b * weights[1] + c * weights[2]
+}
+
 /// How far along each segment their nearest points are, from 0 to 1.
 #[inline(always)]
 pub fn on_segments([a, b]: [Vector; 2], [c, d]: [Vector; 2]) -> [f64; 2] {

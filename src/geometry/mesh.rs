@@ -106,3 +106,13 @@ impl Mesh {
         inside
     }
 }
+
+/// Of each vertex: the mean of its faces', weighted by their areas. It is of unit length, or zero.
+pub fn vertex_normals(faces: &[[u32; 3]], vertices: &[Vector]) -> Vec<Vector> {
+    let mut sums = vec![Vector::zeros(); vertices.len()];
+    for face in faces {
+        let normal = area_normal(face.map(|vertex| vertices[vertex as usize]));
+        face.iter().for_each(|&vertex| sums[vertex as usize] += normal);
+    }
+    sums.iter().map(|sum| sum.try_normalize(0.0).unwrap_or_default()).collect()
+}

@@ -10,7 +10,7 @@ use super::{
     Node, NodeRef, OneOrMany, Painted, Pin, Pose, Region, Sew, Slide, Spring, Stitch, Thruster, TorsionSpring, Trigger,
     Triple, Units, Up, Weave, Wheel, Wing, Worn, is_default,
 };
-use super::{Rod, TWIST};
+use super::{Jet, Rod, TWIST};
 use crate::error::{Checked, try_each};
 
 /// Nodes joined by links: written out, generated from a few numbers, or both.
@@ -61,18 +61,24 @@ pub struct Body {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mass: Option<f64>,
 
-    /// For a cloth, along X and Z; for a box, along X, Y and Z. In m, between node centres.
+    /// For a cloth, along X and Z; for a box, along X, Y and Z. In m, between node centres. For a liquid, its own extent.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub size: Option<OneOrMany<f64>>,
     /// Nodes along each side of a rope, hair, cloth, box or ball, or along the longest side of a solid mesh.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub resolution: Option<OneOrMany<u32>>,
-    /// For a ball, to its outer node centres; for hair, of the scalp. In m.
+    /// For a ball, to its outer node centres; for hair, of the scalp; for a liquid, of a ball of it. In m.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub radius: Option<f64>,
     /// For a rope, which runs from its origin along +X, or for hair, in m.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub length: Option<f64>,
+    /// For a liquid: between its particles, in m; 0.02 by default.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub spacing: Option<f64>,
+    /// For a liquid, in place of `size`: what pours it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub emitter: Option<Jet>,
     /// For a ragdoll, in m.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub height: Option<f64>,
@@ -95,7 +101,7 @@ pub struct Body {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub intangible: Vec<String>,
 
-    /// For a solid or a character, in place of `mass`, in kg/m³.
+    /// For a solid, a liquid or a character, in place of `mass`, in kg/m³.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub density: Option<f64>,
     /// For a solid, in place of `stiffness`, in Pa.
@@ -104,9 +110,12 @@ pub struct Body {
     /// For a solid: how much it narrows as it is stretched, from 0 to 0.499. By default 0.49, or 0 if it is not `incompressible`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub poissons_ratio: Option<f64>,
-    /// For a solid: the stress that damps it, for each unit of strain in a second, in Pa·s.
+    /// For a solid: the stress that damps it, for each unit of strain in a second, in Pa·s. A liquid's is 0.001 by default.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub viscosity: Option<f64>,
+    /// For a liquid, in N/m; 0.072 by default.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub surface_tension: Option<f64>,
     /// For a solid: whether it keeps its volume. True by default, unless it has a `stiffness` or a `poissons_ratio`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub incompressible: Option<bool>,
@@ -297,6 +306,8 @@ pub enum BodyKind {
     Mesh,
     /// The nodes and beams in a Rigs of Rods or JBeam `file`, standing on its origin.
     Vehicle,
+    /// Particles that keep their volume: a block, a ball, or what an `emitter` pours.
+    Liquid,
 }
 
 impl Body {
@@ -344,6 +355,8 @@ impl Body {
             (MASS, "mass", self.mass),
             (POSITIVE, "radius", self.radius),
             (POSITIVE, "length", self.length),
+            (Range(1e-5, 1e3), "spacing", self.spacing),
+            (NOT_NEGATIVE, "surface_tension", self.surface_tension),
             (POSITIVE, "height", self.height),
             (POSITIVE, "density", self.density),
             (Range(POSITIVE.0, STIFFNESS.1), "youngs_modulus", self.youngs_modulus),
@@ -375,6 +388,7 @@ impl Body {
         }
         FRACTION.check_all("color", &self.color.unwrap_or_default())?;
         self.motion.iter().try_for_each(|motion| motion.validate().map_err(|fault| fault.under("motion")))?;
+        self.emitter.iter().try_for_each(|jet| jet.validate().map_err(|fault| fault.under("emitter")))?;
         self.pose.iter().try_for_each(Pose::validate)?;
         self.muscles.iter().try_for_each(|muscles| muscles.validate().map_err(|fault| fault.under("muscles")))?;
         POSITIVE.check_all("stretch", self.stretch.as_ref().map_or(&[], OneOrMany::as_slice))?;

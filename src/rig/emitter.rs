@@ -53,6 +53,45 @@ pub struct Emitter {
     pub restitution: f64,
     /// Whether they hit colliders.
     pub collides: bool,
+    /// Has them ride on air that their heat stirs, in place of falling.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub smoke: Option<Smoke>,
+}
+
+/// The box of air that an emitter's smoke is simulated in. Beyond it, particles drift on the wind.
+#[derive(Clone, Copy, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, expecting = "smoke, such as {\"heat\": 100}")]
+pub struct Smoke {
+    /// How much warmer than the air it starts, in K. Below zero, it sinks.
+    pub heat: f64,
+    /// The rate at which that decays, in 1/s.
+    pub cooling: f64,
+    /// How fast its eddies are spun up, in 1/s.
+    pub swirl: f64,
+    /// Of the box, in m.
+    pub size: Triple,
+    /// Of the box, from the emitter's `position`, in m. By default, the emitter is an eighth of the way up its middle.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub center: Option<Triple>,
+    /// Cells along its longest side.
+    pub resolution: u32,
+}
+
+impl Default for Smoke {
+    fn default() -> Self {
+        Self { heat: 100.0, cooling: 0.5, swirl: 2.0, size: [1.5, 2.5, 1.5], center: None, resolution: 40 }
+    }
+}
+
+impl Smoke {
+    fn validate(&self) -> Checked {
+        Range(-200.0, 1e4).check("heat", self.heat)?;
+        NOT_NEGATIVE.check("cooling", self.cooling)?;
+        Range(0.0, 20.0).check("swirl", self.swirl)?;
+        POSITIVE.check_all("size", &self.size)?;
+        SIGNED.check_all("center", &self.center.unwrap_or_default())?;
+        Range(4.0, 256.0).check("resolution", f64::from(self.resolution))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
@@ -94,6 +133,7 @@ impl Default for Emitter {
             friction: super::DEFAULT_FRICTION,
             restitution: 0.0,
             collides: true,
+            smoke: None,
         }
     }
 }
@@ -142,6 +182,7 @@ impl Emitter {
         self.direction.iter().try_for_each(|direction| check_direction("direction", direction))?;
         try_each("bursts", &self.bursts, |burst| NOT_NEGATIVE.check("time", burst.time))?;
         self.shape.iter().try_for_each(|shape| check_shape(shape).map_err(|fault| fault.under("shape")))?;
+        self.smoke.iter().try_for_each(|smoke| smoke.validate().map_err(|fault| fault.under("smoke")))?;
         if self.most_alive() == 0.0 {
             return Err(Fault::new("", "gives no particles; give it a `rate` or `bursts`"));
         }

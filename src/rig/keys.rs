@@ -3,6 +3,30 @@
 use super::{Body, BodyKind, check_keys_fit_kind};
 use crate::error::{Checked, Fault};
 
+/// All that a liquid takes.
+const LIQUID_KEYS: [&str; 20] = [
+    "name",
+    "type",
+    "position",
+    "rotation",
+    "scale",
+    "velocity",
+    "mass",
+    "size",
+    "radius",
+    "emitter",
+    "nodes",
+    "spacing",
+    "density",
+    "viscosity",
+    "surface_tension",
+    "node_radius",
+    "groups",
+    "mask",
+    "drag",
+    "color",
+];
+
 fn first_given(keys: &[(&'static str, bool)]) -> Option<&'static str> {
     keys.iter().find(|key| key.1).map(|key| key.0)
 }
@@ -38,13 +62,39 @@ impl Body {
         ])
     }
 
+    /// A liquid has one shape, and nothing that would hold or join its particles.
+    fn check_liquid_keys(&self) -> Checked {
+        let written = serde_json::to_value(Self { nodes: Vec::new(), ..self.clone() }).unwrap_or_default();
+        let mut keys = written.as_object().into_iter().flat_map(|object| object.keys());
+        if let Some(key) = keys.find(|key| !LIQUID_KEYS.contains(&key.as_str())) {
+            return Err(Fault::new(key, "does not apply to a body of type `liquid`"));
+        }
+        let shapes = [
+            ("size", self.size.is_some()),
+            ("radius", self.radius.is_some()),
+            (if self.nodes.is_empty() { "emitter" } else { "nodes" }, self.emitter.is_some() || !self.nodes.is_empty()),
+        ];
+        let mut given = shapes.iter().filter(|shape| shape.1).map(|shape| shape.0);
+        match (given.next(), given.next()) {
+            (None, _) => Err(Fault::new("", "is a liquid of no shape; give it a `size`, a `radius` or an `emitter`")),
+            (Some(first), Some(second)) => {
+                Err(Fault::new(second, format!("stands in place of `{first}`; give one or the other")))
+            }
+            (Some(_), None) => Ok(()),
+        }
+    }
+
     pub(super) fn check_keys(&self) -> Checked {
-        use BodyKind::{Ball, Box, Cloth, Hair, Mesh, Nodes, Ragdoll, Rope, Vehicle};
+        use BodyKind::{Ball, Box, Cloth, Hair, Liquid, Mesh, Nodes, Ragdoll, Rope, Vehicle};
         const SOLIDS: &[BodyKind] = &[Box, Ball, Mesh];
         const MESHES: &[BodyKind] = &[Rope, Hair, Cloth, Box, Ball, Mesh];
         const SHEETS: &[BodyKind] = &[Cloth, Ball, Mesh];
         let elastic: &[BodyKind] = if self.elements.is_empty() { SOLIDS } else { &[Box, Ball, Mesh, Nodes] };
-        let keys: [(&str, bool, &[BodyKind]); 40] = [
+        let viscous: &[BodyKind] = if self.kind == Nodes { elastic } else { &[Box, Ball, Mesh, Liquid] };
+        let keys: [(&str, bool, &[BodyKind]); 43] = [
+            ("spacing", self.spacing.is_some(), &[Liquid]),
+            ("surface_tension", self.surface_tension.is_some(), &[Liquid]),
+            ("emitter", self.emitter.is_some(), &[Liquid]),
             ("file", self.file.is_some(), &[Mesh, Ragdoll, Hair, Vehicle]),
             ("part", self.part.is_some(), &[Mesh, Hair, Ragdoll]),
             ("detail", self.detail.is_some(), &[Mesh]),
@@ -57,7 +107,7 @@ impl Body {
             ("solid", self.solid.is_some(), &[Ball, Mesh]),
             ("incompressible", self.incompressible.is_some(), elastic),
             ("poissons_ratio", self.poissons_ratio.is_some(), elastic),
-            ("viscosity", self.viscosity.is_some(), elastic),
+            ("viscosity", self.viscosity.is_some(), viscous),
             ("elements", !self.elements.is_empty(), elastic),
             ("material", self.material.is_some(), SHEETS),
             ("mass_per_area", self.mass_per_area.is_some(), SHEETS),
@@ -76,17 +126,20 @@ impl Body {
             ("region", self.region.is_some(), &[Hair]),
             ("pose", self.pose.is_some(), &[Ragdoll]),
             ("bones", self.bones.iter().any(|bone| bone.length.is_some()), &[Ragdoll]),
-            ("size", self.size.is_some(), &[Cloth, Box]),
+            ("size", self.size.is_some(), &[Cloth, Box, Liquid]),
             ("resolution", self.resolution.is_some(), MESHES),
-            ("radius", self.radius.is_some(), &[Ball, Hair]),
+            ("radius", self.radius.is_some(), &[Ball, Hair, Liquid]),
             ("length", self.length.is_some(), &[Rope, Hair]),
             ("height", self.height.is_some(), &[Ragdoll]),
-            ("density", self.density.is_some(), &[Box, Ball, Mesh, Ragdoll]),
+            ("density", self.density.is_some(), &[Box, Ball, Mesh, Ragdoll, Liquid]),
             ("youngs_modulus", self.youngs_modulus.is_some(), elastic),
             ("stiffness", self.stiffness.is_some(), MESHES),
             ("damping", self.damping.is_some(), MESHES),
         ];
         check_keys_fit_kind("body", self.kind, &keys)?;
+        if self.kind == Liquid {
+            self.check_liquid_keys()?;
+        }
         if let Some((solid, sheet)) = self.solid_key().zip(self.sheet_key()) {
             return Err(Fault::new(
                 sheet,

@@ -7,7 +7,7 @@ use super::character::{self, Costume, Skin, Wardrobe};
 use super::groups::Written;
 use super::names::Names;
 use super::skeleton::{self, Intent, Skeleton};
-use super::{Armature, Census, cloth, lattice, mesh, pins, rope, sheet, vehicle, written};
+use super::{Armature, Census, cloth, lattice, liquid, mesh, pins, rope, sheet, vehicle, written};
 use crate::error::{Checked, Fault, try_each};
 use crate::geometry::{Vector, rotation};
 use crate::import;
@@ -24,7 +24,7 @@ pub struct Body {
     pub skeleton: Skeleton,
     /// `None` if it has no bones.
     pub intent: Option<Intent>,
-    /// The keys that expanding it leaves as they are, in a body of type `nodes` that has none.
+    /// The keys that expanding it leaves as they are, in a body of type `nodes` or `liquid` that has no nodes.
     pub settings: rig::Body,
     pub(super) census: OnceLock<Census>,
     armature: OnceLock<Arc<Armature>>,
@@ -47,6 +47,7 @@ impl Body {
             BodyKind::Ragdoll => skeleton::generate(body)?,
             BodyKind::Mesh => mesh::generate(body, folder, wardrobe)?,
             BodyKind::Vehicle => vehicle::generate(body, folder)?,
+            BodyKind::Liquid => liquid::generate(body)?,
         };
         let is_vehicle = body.kind == BodyKind::Vehicle;
         let can_rip = !assembly.faces.is_empty() && assembly.links.iter().any(|link| link.strength.is_finite());
@@ -79,7 +80,7 @@ impl Body {
             skeleton.limb(&spring.bone).map_err(|fault| fault.under("bone"))
         })?;
         let even = |amount: &Option<Amount>| amount.clone().filter(|amount| amount.even().is_some());
-        let settings = rig::Body {
+        let mut settings = rig::Body {
             springs,
             displacement: body.displacement.or(assembly.volume),
             tears,
@@ -105,6 +106,9 @@ impl Body {
             motion: body.motion.clone().map(|motion| Motion { pivot: motion.pivot.or(Some(body.position)), ..motion }),
             ..rig::Body::default()
         };
+        if body.kind == BodyKind::Liquid {
+            liquid::keep(&mut settings, body, &assembly)?;
+        }
         let (census, armature, skin) = Default::default();
         Ok(Self { name, skeleton, intent, assembly, node_names, settings, census, armature, skin })
     }
@@ -164,7 +168,7 @@ impl Body {
         link.collides.then_some(if link.radius.is_nan() { self.assembly.radius as f32 } else { link.radius })
     }
 
-    /// A body of type `nodes` that expands to this one exactly.
+    /// A body of type `nodes`, or a liquid of them, that expands to this one exactly.
     pub fn spelled_out(&self) -> rig::Body {
         let Assembly { nodes, links, limits, gear, faces, bones, bends, rods, cells, elements, .. } = &self.assembly;
         let refer = |&node: &u32| {
@@ -243,6 +247,6 @@ pub(super) fn collides_with_itself(body: &rig::Body) -> bool {
     body.self_collision.unwrap_or(match body.kind {
         BodyKind::Cloth | BodyKind::Rope | BodyKind::Mesh | BodyKind::Ragdoll | BodyKind::Ball => true,
         BodyKind::Box => body.states_stiffness(),
-        BodyKind::Nodes | BodyKind::Hair | BodyKind::Vehicle => false,
+        BodyKind::Nodes | BodyKind::Hair | BodyKind::Vehicle | BodyKind::Liquid => false,
     })
 }

@@ -60,6 +60,7 @@ impl Scene {
 
     /// Adds one that is named already, and that nothing is yet bound to.
     pub(super) fn list_body(&mut self, body: Arc<Body>) -> Checked {
+        body.check_spacing(self.bodies.iter().map(|other| &**other))?;
         self.body_names.add(Some(&body.name))?;
         self.body_groups.push(self.groups.bits(body.groups(), all_groups(&self.bodies, &self.colliders))?);
         let serial = self.roster.enrol()?;

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::geometry::{Mesh, NearestTriangle, Vector, area_normal, axes_toward};
+use crate::geometry::{Mesh, NearestTriangle, Vector, axes_toward, vertex_normals};
 
 /// Where a vertex is beside a face. This is part of the snapshot format.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -42,13 +42,4 @@ impl FaceSeat {
         let [from, to, _] = faces[self.face as usize].map(|node| nodes[node as usize]);
         axes_toward(self.blend(faces, normals), to - from)
     }
-}
-
-fn vertex_normals(faces: &[[u32; 3]], nodes: &[Vector]) -> Vec<Vector> {
-    let mut sums = vec![Vector::zeros(); nodes.len()];
-    for face in faces {
-        let normal = area_normal(face.map(|node| nodes[node as usize]));
-        face.iter().for_each(|&node| sums[node as usize] += normal);
-    }
-    sums.iter().map(|sum| sum.try_normalize(0.0).unwrap_or_default()).collect()
 }

@@ -1,8 +1,10 @@
 //! Where an emitter's particles start, and how each looks through its life.
 
 use super::{Collider, openings};
+use crate::engine::Filter;
+use crate::engine::smoke::{Grid, Smoke};
 use crate::error::{Checked, Fault};
-use crate::geometry::{Mesh, Pose, Rng, Shape, Vector, area_normal, axes_toward};
+use crate::geometry::{Bounds, Mesh, Pose, Rng, Shape, Vector, area_normal, axes_toward};
 use crate::import::Location;
 use crate::rig::{self, Origin};
 
@@ -66,6 +68,19 @@ impl Emitter {
         };
         let written = rig::Emitter { shape: Some(collider.written), ..written };
         Ok(Self { written, source, pose: moved * collider.pose, warnings: collider.warnings })
+    }
+
+    /// They are in the default group.
+    pub fn filter(&self) -> Filter {
+        Filter { groups: 1, mask: if self.written.collides { u64::MAX } else { 0 }, outfit: None }
+    }
+
+    pub fn smoke(&self) -> Option<Smoke> {
+        let rig::Smoke { heat, cooling, swirl, size, center, resolution } = self.written.smoke?;
+        let half = Vector::from(size) * 0.5;
+        let center = Vector::from(self.written.position) + center.map_or(Vector::y() * (0.75 * half.y), Vector::from);
+        let grid = Grid::new(Bounds { low: center - half, high: center + half }, resolution);
+        Some(Smoke { grid, heat, cooling, swirl, filter: self.filter() })
     }
 
     /// Of the particle that has this many before it.

@@ -24,6 +24,7 @@ mod garment;
 mod gear;
 mod groups;
 mod lattice;
+mod liquid;
 mod material;
 mod mesh;
 mod names;
@@ -76,6 +77,9 @@ const SHORT_LINK: f64 = 1e-6;
 
 /// What a particle takes, in a list that has just doubled.
 const PARTICLE_BYTES: f64 = 150.0;
+
+/// What a cell of smoke's air takes.
+const SMOKE_CELL_BYTES: f64 = 100.0;
 
 /// The index of a body, and of a node in it.
 pub type Address = (u32, u32);
@@ -132,6 +136,10 @@ impl Scene {
         crate::memory::check(particles * PARTICLE_BYTES)
             .map_err(|cause| Fault::new("emitters", format!("a world of {particles:.0} particles {cause}")))?;
         scene.emitters = try_each("emitters", &rig.emitters, |emitter| Emitter::expand(emitter, folder))?;
+        let cells: usize = scene.emitters.iter().filter_map(Emitter::smoke).map(|smoke| smoke.grid.cell_count()).sum();
+        crate::memory::check(cells as f64 * SMOKE_CELL_BYTES).map_err(|cause| {
+            Fault::new("emitters", format!("smoke of {cells} cells {cause}; lower its `resolution`"))
+        })?;
         scene.bind_garments()?;
         try_each("links", &rig.links, |link| {
             let ends = scene.ends_of(link)?;

@@ -1,6 +1,7 @@
 //! How large a body will be, worked out before it is made.
 
 use super::Assembly;
+use super::liquid::Division;
 use crate::engine::constraints::solid::MOST_ENTRIES;
 use crate::error::{Checked, Fault};
 use crate::memory;
@@ -17,6 +18,7 @@ const ELEMENT_BYTES: f64 = 2000.0;
 const MATRIX_ENTRY_BYTES: f64 = 24.0;
 const SELF_COLLISION_BYTES: f64 = 600.0;
 const ROD_NODE_BYTES: f64 = 400.0;
+const PARTICLE_BYTES: f64 = 1000.0;
 const BODY_BYTES: f64 = 10_000.0;
 const SKELETON_BYTES: f64 = 40_000.0;
 
@@ -63,6 +65,15 @@ pub fn box_resolution(body: &Body) -> Checked<[u32; 3]> {
         }
     }
     Ok(counts)
+}
+
+/// What to do with the key that is to blame for a size.
+fn advice(key: &str) -> &'static str {
+    match key {
+        "" => "",
+        "spacing" => "; raise it",
+        _ => "; lower it",
+    }
 }
 
 impl Size {
@@ -114,6 +125,10 @@ impl Size {
             BodyKind::Box => Self::of_solid(body, box_resolution(body)?.map(f64::from)),
             BodyKind::Ball if body.sheet_key().is_some() => Self::of_sheet(10.0 * (along()? - 1.0).powi(2) + 2.0),
             BodyKind::Ball => Self::of_solid(body, [along()?; 3]),
+            BodyKind::Liquid => {
+                let nodes = Division::of(body)?.count;
+                Self { nodes, links: 0.0, overhead: (nodes + body.nodes.len() as f64) * PARTICLE_BYTES }
+            }
             BodyKind::Ragdoll if body.file.is_none() => Self::HUMAN,
             BodyKind::Nodes | BodyKind::Ragdoll | BodyKind::Mesh | BodyKind::Vehicle => Self::default(),
         };
@@ -132,10 +147,9 @@ impl Size {
     pub fn checked(self, key: &str) -> Checked<Self> {
         for (count, most, what) in [(self.nodes, MOST_NODES, "nodes"), (self.links, MOST_LINKS, "links")] {
             if count > most {
-                let advice = if key.is_empty() { "" } else { "; lower it" };
                 return Err(Fault::new(
                     key,
-                    format!("brings the {what} to {count:.0}, and a world may have {most}{advice}"),
+                    format!("brings the {what} to {count:.0}, and a world may have {most}{}", advice(key)),
                 ));
             }
         }
@@ -146,7 +160,7 @@ impl Size {
     pub fn affordable(self, key: &str) -> Checked<Self> {
         let bytes = self.nodes * NODE_BYTES + self.links * LINK_BYTES + self.overhead;
         let refuse = |cause| {
-            let advice = if key.is_empty() { "" } else { "; lower it" };
+            let advice = advice(key);
             Fault::new(key, format!("a world of {:.0} nodes and {:.0} links {cause}{advice}", self.nodes, self.links))
         };
         memory::check(bytes).map(|()| self).map_err(refuse)
@@ -154,7 +168,12 @@ impl Size {
 
     /// With one more body, if there is room for it.
     pub fn and(self, body: &Body) -> Checked<Self> {
-        let (key, own) = (if body.resolution.is_some() { "resolution" } else { "" }, Self::foreseen(body)?);
+        let key = match body.kind {
+            BodyKind::Liquid => "spacing",
+            _ if body.resolution.is_some() => "resolution",
+            _ => "",
+        };
+        let own = Self::foreseen(body)?;
         let total = (self + own).checked(key)?;
         own.affordable(key).map(|_| total)
     }

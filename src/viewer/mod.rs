@@ -13,6 +13,7 @@ mod film;
 mod finish;
 mod framing;
 mod hand;
+mod liquid;
 mod look;
 mod panel;
 mod picture;

@@ -6,6 +6,7 @@ use nalgebra::{Isometry3, Point3};
 use super::figure::{Figure, Parts};
 use super::finish::{Finish, Textures};
 use super::framing::{Bounds, FIELD_OF_VIEW, Space, points};
+use super::liquid::Liquid;
 use super::scenery::{self, Prop};
 use super::spray::Spray;
 use super::surface::{linear, opaque};
@@ -30,6 +31,7 @@ pub struct Stage {
     /// The first of each body's nodes among those, and their count.
     firsts: Vec<(usize, usize)>,
     figures: Vec<Figure>,
+    liquids: Vec<Liquid>,
     textures: Textures,
     /// What holds the figures, and what they were made for.
     cast: (SceneNode3d, Option<Make>),
@@ -56,7 +58,7 @@ impl Stage {
         let set = (scene.add_group(), Vec::new());
         let (cast, spray) = ((scene.add_group(), None), Spray::new(&mut scene));
         let water = world.water_level().map(|_| scenery::add_water(&mut scene));
-        let (positions, followed, firsts, figures, textures, props) = Default::default();
+        let (positions, followed, firsts, figures, liquids, textures, props) = Default::default();
         let mut stage = Self {
             scene,
             camera,
@@ -65,6 +67,7 @@ impl Stage {
             followed,
             firsts,
             figures,
+            liquids,
             textures,
             cast,
             props,
@@ -105,6 +108,10 @@ impl Stage {
         if self.cast.0.is_visible() {
             self.figures.iter_mut().for_each(|figure| figure.pose(&self.positions));
         }
+        for (liquid, body) in self.liquids.iter_mut().zip(world.bodies().filter(|body| body.spacing().is_some())) {
+            let (first, _) = self.firsts[body.index()];
+            liquid.pose(&self.positions[first..][..body.poured().len()], &mut self.cast.0);
+        }
         self.spray.pose(world, ago, self.space, &self.camera);
     }
 
@@ -126,6 +133,8 @@ impl Stage {
         self.cast = (self.scene.add_group(), Some(world.make()));
         self.figures =
             figures(world, &self.positions, &self.firsts, self.space.scale, &mut self.textures, &mut self.cast.0);
+        let liquid = |body: Body| Some(Liquid::new(body.spacing()? * self.space.scale, body.color()));
+        self.liquids = world.bodies().filter_map(liquid).collect();
     }
 
     pub fn show_figures(&mut self, shown: bool) {
@@ -167,7 +176,7 @@ fn figures(
     let mut counted = firsts.last().map_or(0, |(first, count)| first + count);
     let index = |node: Node| firsts[node.body().index()].0 + node.id().index();
     let (mut links, mut figures) = (world.links().peekable(), Vec::new());
-    for body in world.bodies() {
+    for body in world.bodies().filter(|body| body.spacing().is_none()) {
         // By its handle, so that it keeps its colour when another is removed.
         let color = PALETTE[body.id().0 as usize % PALETTE.len()];
         let mut parts = Parts {

@@ -53,7 +53,7 @@ impl World {
             + 400 * self.animators.values().map(|animator| animator.posture().joints.len()).sum::<usize>()
             + 80 * nodes
             + if beams { 32 } else { 8 } * links
-            + 72 * self.sprays.iter().map(super::Spray::count).sum::<usize>()
+            + self.sprays.iter().map(super::Spray::bytes).sum::<usize>()
     }
 
     pub(crate) fn return_to(&mut self, bookmark: &Bookmark) {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::plan::{Berth, Plan};
 use super::solids;
 use crate::engine::constraints::failure::Strength;
-use crate::engine::constraints::{angle, beam, bending, joint, pressure, skin_contact};
+use crate::engine::constraints::{angle, beam, bending, joint, liquid, pressure, skin_contact};
 use crate::engine::{
     self, Acts, Blueprint, CollisionMesh, Component, Executor, Filter, Gusts, Kin, Medium, Outline, Simulation,
 };
@@ -53,11 +53,11 @@ pub fn component(scene: &Scene, plan: &Plan, index: usize, executor: Executor) -
     Component::new(blueprint, index, executor)
 }
 
-/// `None` if nothing but a plane can touch the body.
+/// `None` for a liquid, or if nothing but a plane can touch the body.
 pub fn collision_mesh(scene: &Scene, plan: &Plan, index: usize) -> Option<Arc<CollisionMesh>> {
     let body = &scene.bodies[index];
     let touches = body.settings.self_collision == Some(true) || filter(&scene.body_groups[index]).admits(plan.company);
-    touches.then(|| {
+    (touches && body.liquid().is_none()).then(|| {
         let mut outline = outline(body, &body.skeleton.bone_of_each(body.assembly.nodes.len()));
         leave_out_seams(&mut outline, body);
         CollisionMesh::new(&outline).into()
@@ -96,7 +96,7 @@ fn add_softness(blueprint: &mut Blueprint, berth: Berth, body: &shapes::Body, ha
     let faces = || assembly.faces.iter().map(|face| face.map(|node| first + node)).collect();
     let gas = body.settings.pressure.map(|pressure| pressure::Chamber { faces: faces(), pressure, outside: 0.0 });
     blueprint.constraints.pressure.extend(gas);
-    if has_fluid {
+    if has_fluid && body.liquid().is_none() {
         blueprint.constraints.aero.push(super::wetted::of(body, outline(body, &[]).bare_links(), berth.first_node));
     }
 }
@@ -129,8 +129,16 @@ fn add_body(
     blueprint.bodies.push(engine::Body {
         self_collision,
         mesh,
+        is_hollow: !body.assembly.gear.weaves.is_empty() || settings.pressure.is_some(),
+        liquid: body.liquid(),
         ..engine::Body::new(id, first as usize..blueprint.nodes.len(), surface, filter)
     });
+    blueprint.constraints.liquids.extend(body.liquid().map(|own| liquid::Description {
+        body: group as usize,
+        nodes: first as usize..blueprint.nodes.len(),
+        liquid: own,
+        pouring: body.pouring(),
+    }));
     blueprint.links.reserve(body.assembly.links.len());
     for link in &body.assembly.links {
         let lone = link.ends.iter().any(|&end| bones.get(end as usize).is_some_and(Option::is_some));

@@ -112,6 +112,12 @@ impl BodyDef {
         Self::of(BodyKind::Vehicle, text(file))
     }
 
+    /// A block of water of this size, in m.
+    pub fn liquid(size: impl Into<[f64; 3]>) -> Self {
+        let size = Some(rig::OneOrMany::Many(size.into().into()));
+        Self(rig::Body { kind: BodyKind::Liquid, size, ..rig::Body::default() })
+    }
+
     /// As it is written among a rig's `bodies`.
     pub fn from_json(json: &str) -> Result<Self> {
         parse("bodies", json, |rig| rig.bodies).map(Self)
@@ -130,8 +136,14 @@ impl BodyDef {
         velocity(into [f64; 3]);
         /// Of the whole, in kg.
         mass(f64);
-        /// For a solid or a character, in place of its mass, in kg/m³.
+        /// For a solid, a liquid or a character, in place of its mass, in kg/m³.
         density(f64);
+        /// For a liquid: between its particles, in m.
+        spacing(f64);
+        /// For a liquid or a solid, in Pa·s.
+        viscosity(f64);
+        /// For a liquid, in N/m.
+        surface_tension(f64);
         /// For a rope, in m.
         length(f64);
         /// For a ball, in m.

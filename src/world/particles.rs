@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 use super::World;
 use super::clock::Span;
 use crate::engine::particles::{self, Flow};
-use crate::engine::{Collider, Filter, Surface};
+use crate::engine::smoke::{Air, Weather};
+use crate::engine::{Simulation, Surface};
 use crate::geometry::Vector;
 use crate::shapes::Emitter;
 
@@ -35,6 +36,7 @@ pub struct Particle {
 pub struct Spray {
     pub particles: Vec<particles::Particle>,
     pub born: u64,
+    pub air: Air,
 }
 
 impl Spray {
@@ -45,7 +47,7 @@ impl Spray {
         Span { start, end, .. }: Span,
         gravity: Vector,
         wind: Vector,
-        colliders: &[Collider],
+        simulation: &Simulation,
     ) {
         let own = &emitter.written;
         // Each is born at its own instant, so that a stream is even at any rate. None is born that would not outlive the frame.
@@ -65,16 +67,20 @@ impl Spray {
             });
             self.born += 1;
         }
-        // They are in the default group.
-        let filter = Filter { groups: 1, mask: if own.collides { u64::MAX } else { 0 }, outfit: None };
         let surface = Surface { friction: own.friction, restitution: own.restitution };
-        let flow = Flow { gravity: gravity * own.weight, wind, drag: own.drag, surface, filter };
-        particles::advance(&mut self.particles, flow, end - start, colliders);
+        let mut flow = Flow { gravity: gravity * own.weight, wind, drag: own.drag, surface, filter: emitter.filter() };
+        if let Some(smoke) = emitter.smoke() {
+            let weather = Weather { seconds: end - start, gravity, wind };
+            self.air.advance(&smoke, &self.particles, weather, simulation);
+            self.air.carry(&smoke, &mut self.particles, own.drag, weather);
+            flow = Flow { gravity: Vector::zeros(), drag: 0.0, ..flow };
+        }
+        particles::advance(&mut self.particles, flow, end - start, &simulation.colliders);
     }
 
     #[cfg(feature = "viewer")]
-    pub fn count(&self) -> usize {
-        self.particles.len()
+    pub fn bytes(&self) -> usize {
+        size_of_val(&self.particles[..]) + self.air.bytes()
     }
 }
 
@@ -92,7 +98,7 @@ impl World {
     pub(super) fn spray(&mut self, span: Span) {
         let (gravity, wind) = (self.gravity, self.medium.wind_at(0.5 * (span.start + span.end)));
         for (spray, emitter) in self.sprays.iter_mut().zip(&self.scene.emitters) {
-            spray.advance(emitter, span, gravity, wind, &self.simulation.colliders);
+            spray.advance(emitter, span, gravity, wind, &self.simulation);
         }
     }
 }

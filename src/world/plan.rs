@@ -38,6 +38,8 @@ pub struct Plan {
     /// The bodies that have a posture to keep; and those that have soft pins, and are not worn.
     pub animated: Vec<usize>,
     pub anchored: Vec<usize>,
+    /// The liquids that have an emitter.
+    pub poured: Vec<usize>,
     /// Each component in which something can give way, with the least strength of a plain spring of it, in N.
     pub fragile: Vec<(usize, f32)>,
     /// Admits all that a body might touch, but for planes. A body that it does not admit needs no collision mesh.
@@ -78,6 +80,7 @@ impl Plan {
             berth.first_wing += equipment.wings.len();
             let pins = || (0..nodes.len()).filter(|&node| nodes[node].pinned).collect();
             plan.driven_pins.extend(body.settings.motion.as_ref().map(|_| (index, pins())));
+            plan.poured.extend(body.settings.emitter.map(|_| index));
             let is_wearer = scene.garments.iter().any(|garment| garment.wearer == index);
             plan.animated
                 .extend((is_wearer || body.is_kinematic() || body.assembly.costume.is_some()).then_some(index));
@@ -130,7 +133,7 @@ impl Plan {
 }
 
 fn company(scene: &Scene) -> Filter {
-    if scene.roster.open {
+    if scene.roster.open || scene.emitters.iter().any(|emitter| emitter.written.smoke.is_some()) {
         return Filter { groups: u64::MAX, mask: u64::MAX, outfit: None };
     }
     let colliders = scene.colliders.iter().zip(&scene.collider_groups);

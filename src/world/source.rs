@@ -19,8 +19,8 @@ macro_rules! models {
 }
 
 const MODELS: &[(&str, &str)] = &models![
-    "balloon", "bridge", "buggy", "cable", "cape", "chain", "crash", "curtain", "dancer", "drape", "flag", "fountain",
-    "hair", "heap", "jelly", "pendulum", "pile", "raft", "ragdoll", "shove", "showcase", "stack", "stairs", "tear",
+    "balloon", "bridge", "buggy", "burst", "cable", "cape", "chain", "crash", "curtain", "dam", "dancer", "drape", "flag", "fountain",
+    "hair", "heap", "jelly", "pendulum", "pile", "raft", "ragdoll", "shove", "showcase", "smoke", "stack", "stairs", "tear",
     "twirl", "washing"
 ];
 

@@ -131,6 +131,7 @@ impl World {
         let counts = [state.components.len(), state.colliders.len(), state.sprays.len(), state.levers.len()];
         counts == [self.plan.members.len(), scene.colliders.len(), scene.emitters.len(), scene.controls.len()]
             && state.clock.is_valid()
+            && state.sprays.iter().zip(&scene.emitters).all(|(spray, own)| spray.air.fits(own.smoke().as_ref()))
             && state.cues_started <= scene.script.len()
             && state.actors.iter().all(acts)
             && state.animators.iter().all(animates)

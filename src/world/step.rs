@@ -67,6 +67,7 @@ impl World {
     pub(super) fn move_through(&mut self, span: Span) -> Result<()> {
         self.animate(span);
         self.follow_wearers(span);
+        self.pour(span);
         self.simulate(span)?;
         self.read_machines(span);
         self.commit_postures(span.seconds);

@@ -122,7 +122,7 @@ pub fn build_drivers() -> io::Result<()> {
         .arg(drivers())
         .stdout(io::stderr())
         .status()?;
-    status.success().then_some(()).ok_or_else(|| io::Error::other("cannot build the drivers for Jolt and Bullet"))
+    status.success().then_some(()).ok_or_else(|| io::Error::other("cannot build the other engines' drivers"))
 }
 
 /// How long a step took, in s, and where it left one body's nodes.

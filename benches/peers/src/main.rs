@@ -1,4 +1,4 @@
-//! Times Sinew beside Jolt, Bullet and Rapier, each at its cheapest setting for an accuracy.
+//! Times Sinew beside Jolt, Bullet, Rapier, salva and SPlisHSPlasH, each at its cheapest setting for an accuracy.
 //!
 //! Takes the names of scenes, or runs them all. The table goes to stdout, each trial to stderr,
 //! and the plot to `target/performance.svg`.
@@ -6,6 +6,7 @@
 mod clothing;
 mod contact;
 mod engines;
+mod liquids;
 mod plot;
 mod ragdolls;
 #[cfg(feature = "rapier")]
@@ -51,7 +52,7 @@ fn main() -> io::Result<()> {
     }
     let mut touching = vec![Scene::folding(64), Scene::pile(100)];
     let known = |name: &str| {
-        [ragdolls::NAME, rods::NAME].contains(&name)
+        [ragdolls::NAME, rods::NAME, liquids::NAME].contains(&name)
             || name == clothing::NAME && corpus.is_some()
             || scenes.iter().chain(&touching).any(|scene| scene.name == name)
     };
@@ -69,6 +70,9 @@ fn main() -> io::Result<()> {
     }
     if wanted.is_empty() || wanted.iter().any(|name| name == rods::NAME) {
         rods::compare()?;
+    }
+    if wanted.is_empty() || wanted.iter().any(|name| name == liquids::NAME) {
+        liquids::compare()?;
     }
     if let Some(corpus) = corpus.filter(|_| wanted.is_empty() || wanted.iter().any(|name| name == clothing::NAME)) {
         clothing::compare(&corpus)?;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::cache::{CachedContact, SUNK};
 use super::mesh::CollisionMesh;
-use crate::engine::{Filter, Party, Surface};
+use crate::engine::{Filter, Liquid, Party, Surface};
 use crate::geometry::LazyTree;
 
 #[derive(Clone, Debug)]
@@ -19,6 +19,10 @@ pub struct Body {
     pub self_collision: bool,
     /// `None` if nothing but a plane could ever touch it.
     pub mesh: Option<Arc<CollisionMesh>>,
+    /// Whether closed faces have nothing inside them.
+    pub is_hollow: bool,
+    /// What its nodes are particles of. A liquid has no collision mesh.
+    pub liquid: Option<Liquid>,
     /// What it started inside, and passes through until it is out.
     pub ignored: Vec<Party>,
     /// In order of key: after the last frame, and after the one being tried.
@@ -39,6 +43,8 @@ impl Body {
             filter,
             self_collision: false,
             mesh: None,
+            is_hollow: false,
+            liquid: None,
             ignored,
             cached_contacts,
             next_cached_contacts,

@@ -155,6 +155,12 @@ impl Collider {
         self.target.translation.vector += (velocity - std::mem::replace(&mut self.velocity, velocity)) * seconds;
     }
 
+    /// Of a point that it carries when it is in this pose, in m/s.
+    #[inline]
+    pub fn velocity_at(&self, pose: &Pose, point: Vector) -> Vector {
+        self.velocity + self.spin.cross(&(point - pose.translation.vector))
+    }
+
     pub fn moves(&self) -> bool {
         self.pose != self.target || self.forms.as_ref().is_some_and(|[start, end]| !Arc::ptr_eq(start, end))
     }

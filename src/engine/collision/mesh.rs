@@ -167,6 +167,18 @@ impl CollisionMesh {
         &self.features[kind][leaf.features[kind].start as usize..leaf.features[kind].end as usize]
     }
 
+    /// The faces and the loose edges, of which the other features are only parts.
+    pub fn surfaces(&self) -> impl Iterator<Item = &Feature> {
+        (0..self.leaves.len()).flat_map(|leaf| self.surfaces_in(leaf))
+    }
+
+    /// Those of a leaf.
+    #[inline]
+    pub fn surfaces_in(&self, leaf: usize) -> impl Iterator<Item = &Feature> {
+        let leaf = &self.leaves[leaf];
+        self.features_of(leaf, FACE).iter().chain(self.features_of(leaf, EDGE).iter().filter(|edge| edge.loose))
+    }
+
     /// The leaf that a feature is in. `None` if there is no such feature.
     pub fn leaf_of(&self, kind: usize, index: u32) -> Option<u32> {
         let leaf = self.leaves.partition_point(|leaf| leaf.features[kind].end <= index);

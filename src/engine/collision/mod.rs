@@ -37,13 +37,14 @@ pub use feature_pair::{FACE_FIRST, FeaturePair, TOUCHING_KINDS};
 pub use finder::Finder;
 pub use gap::{Four, Gap, Meeting, moved};
 pub use member::{Carrier, Shapes};
-pub use mesh::{CollisionMesh, FACE, LEAF_SIZE};
+pub use mesh::{CollisionMesh, FACE, Feature, LEAF_SIZE};
 pub use nearby::{Hit, Nearby};
 pub use nodes::Depths;
 pub use outline::{Kin, Outline};
 pub use overlap::{SHALLOW_DEPTH, Still, are_interpenetrating, way_out};
 pub use patch_pair::{Features, Leaves};
-pub use swept_bvh::Posed;
+pub use solid::Solid;
+pub use swept_bvh::{Posed, SweptBvh};
 pub use touch::{Tally, Touch};
 
 use super::simd::Lanes;

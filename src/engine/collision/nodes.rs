@@ -146,26 +146,6 @@ pub struct Collide<'a> {
     pub count: usize,
 }
 
-#[inline(always)]
-fn read<L: Lanes>(cpu: L::Cpu, quads: &[Quad], first: usize) -> (Triple<L>, L) {
-    let quads = &quads[first..][..L::WIDTH];
-    Triple::split(L::gather(
-        cpu,
-        #[inline(always)]
-        |lane| quads[lane],
-    ))
-}
-
-#[inline(always)]
-fn write<L: Lanes>(quads: &mut [Quad], first: usize, components: [L; 4]) {
-    let quads = &mut quads[first..][..L::WIDTH];
-    L::scatter(
-        components,
-        #[inline(always)]
-        |lane, quad| quads[lane] = quad,
-    );
-}
-
 impl Kernel for Collide<'_> {
     type Output = Depths;
 
@@ -177,7 +157,7 @@ impl Kernel for Collide<'_> {
         for first in (0..self.count).step_by(L::WIDTH) {
             let (block, lane) = (&self.blocks[first / MAX_WIDTH], first % MAX_WIDTH);
             let (start, radius) = (Triple::<L>::load(cpu, &block.start, lane), L::load(cpu, &block.radius[lane..]));
-            let (displacement, _) = read::<L>(cpu, self.displacement, first);
+            let (displacement, _) = Triple::<L>::zip(cpu, &self.displacement[first..]);
             let mut missed = 0;
             while missed < obstacles.len() && !obstacles[missed].solid.may_touch(cpu, start + displacement, radius) {
                 missed += 1;
@@ -185,9 +165,10 @@ impl Kernel for Collide<'_> {
             if missed == obstacles.len() {
                 continue;
             }
-            let (velocity, inverse_mass) = read::<L>(cpu, self.velocity, first);
+            let (velocity, inverse_mass) = Triple::<L>::zip(cpu, &self.velocity[first..]);
             #[allow(clippy::manual_map, reason = "a closure might not be inlined, and so not be vectorised")]
-            let earlier = if let Some(earlier) = self.earlier { Some(read::<L>(cpu, earlier, first).0) } else { None };
+            let earlier =
+                if let Some(earlier) = self.earlier { Some(Triple::<L>::zip(cpu, &earlier[first..]).0) } else { None };
             let mut nodes =
                 Nodes { cpu, substep, block, lane, start, radius, displacement, velocity, earlier, inverse_mass };
             let accounts = &mut self.accounts[first / MAX_WIDTH * obstacles.len()..][..obstacles.len()];
@@ -205,8 +186,8 @@ impl Kernel for Collide<'_> {
                     }
                 }
             }
-            write(self.velocity, first, nodes.velocity.join(inverse_mass));
-            write(self.displacement, first, nodes.displacement.join(zero));
+            nodes.velocity.unzip_with(inverse_mass, &mut self.velocity[first..]);
+            nodes.displacement.unzip(cpu, &mut self.displacement[first..]);
         }
         Depths { still: deepest[0].peak(), moving: deepest[1].peak() }
     }

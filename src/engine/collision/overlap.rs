@@ -48,9 +48,7 @@ pub fn are_interpenetrating(meshes: [Posed; 2]) -> bool {
             let crossing = Ray { origin: from, direction: to - from }.to_triangle(theirs.corners(pair.features[1]));
             interpenetrating |= crossing.is_some_and(|along| along <= 1.0);
         });
-        let faces_in = |leaf| theirs.mesh.in_leaf(leaf, FACE).map(|(_, face)| theirs.corners(face));
-        let inside = |&point: &Vector| theirs.tree().encloses(point, faces_in);
-        interpenetrating = interpenetrating || theirs.mesh.closed && mine.bvh.starts.iter().any(inside);
+        interpenetrating = interpenetrating || mine.bvh.starts.iter().any(|&point| theirs.encloses(point));
     }
     interpenetrating
 }

@@ -1,6 +1,6 @@
 //! A collision mesh's tree of boxes, around all that it passes through in a frame.
 
-use super::mesh::{CollisionMesh, Feature};
+use super::mesh::{CollisionMesh, FACE, Feature};
 use crate::geometry::{Bounds, Fitted, RoughBounds, Vector};
 
 #[derive(Clone, Debug, Default)]
@@ -51,6 +51,12 @@ impl<'a> Posed<'a> {
     pub fn bounds_of(self, feature: &Feature) -> RoughBounds {
         let around = |index: usize| self.bvh.point_boxes[feature.points[index] as usize];
         around(0).union(around(1)).union(around(2)).padded(feature.radius)
+    }
+
+    /// Whether its faces are closed, and hold this point at the start of the frame.
+    pub fn encloses(self, point: Vector) -> bool {
+        let faces_in = |leaf| self.mesh.in_leaf(leaf, FACE).map(|(_, face)| self.corners(face));
+        self.mesh.closed && self.tree().encloses(point, faces_in)
     }
 
     /// Where a feature's points are at the start of the frame.

@@ -12,7 +12,7 @@ use crate::engine::constraints::torsion::Torsion;
 use crate::engine::constraints::wheel::{Driveline, Rotor};
 use crate::engine::constraints::{Constraints, thruster};
 use crate::engine::{CollisionMesh, Touch, Vector};
-use crate::geometry::{LazyTree, Turn};
+use crate::geometry::{LazyTree, Pose, Turn};
 
 /// Each is in the blueprint's order.
 pub struct Machines<'a> {
@@ -58,7 +58,7 @@ impl Component {
         self.system.energy(gravity).total() + self.system.reserve_energy(&self.system.nodes.now.positions)
     }
 
-    /// Of each group's rigid links and stiff springs, and then of the rigid beams, the stiff weaves and the solids.
+    /// Of each group's rigid links and stiff springs, and then of the rigid beams, the stiff weaves, the solids and the liquids.
     pub fn strains(&self) -> impl Iterator<Item = Strain> {
         let constraints = &self.system.constraints;
         let others = [
@@ -66,7 +66,8 @@ impl Component {
             constraints.weaves.strain(),
             constraints.solids.strain(),
         ];
-        constraints.links.strains.iter().chain(&constraints.links.excess.strains).copied().chain(others)
+        let of_links = constraints.links.strains.iter().chain(&constraints.links.excess.strains).copied();
+        of_links.chain(others).chain(constraints.liquids.strains())
     }
 
     /// The group that is furthest from meeting its constraints, and its error.
@@ -141,6 +142,14 @@ impl Component {
             torsion_springs: &mut torsion_springs.0,
             thrusters: &mut thrusters.settings,
             flaps: &mut wings.flaps,
+        }
+    }
+
+    /// Tells the jet of the body at this place in it its age at the start of the coming frame and at its end, in s, and what has
+    /// been done to its mouth.
+    pub fn time_jet(&mut self, body: usize, ages: [f64; 2], moved: Pose) {
+        if let Some(jet) = self.system.constraints.liquids.of_body(body).and_then(|liquid| liquid.jet.as_mut()) {
+            (jet.ages, jet.moved) = (ages, moved);
         }
     }
 

@@ -28,6 +28,10 @@ macro_rules! stage {
 impl System {
     /// Starts an attempt at the coming frame, in substeps of `duration` seconds. It must have been measured at its start.
     pub fn open(&mut self, method: Method, duration: f64, context: &StepContext) {
+        if !self.constraints.liquids.is_empty() {
+            // Any one particle may be spilt and fall for ever, which would leave the rest with few digits.
+            self.nodes.anchor = self.nodes.slowest();
+        }
         let start_velocity = self.nodes.now.velocities[self.nodes.anchor];
         self.start(method, FreeFall { start_velocity, gravity: context.gravity }, duration, context);
     }

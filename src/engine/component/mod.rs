@@ -22,6 +22,7 @@ use super::step_control::{Shortfall, StepBounds};
 use super::{Body, Executor, Medium, Settings, StepContext, Vector};
 use crate::engine::collision::{Carrier, Collider, Nearby, Now, Tally};
 use crate::engine::contact::ContactSolver;
+use crate::engine::liquid::LiquidSolver;
 use crate::engine::nodes::Nodes;
 
 /// A blow crosses a rigid body of no more nodes than this in a few passes of projection.
@@ -79,6 +80,7 @@ pub struct Component {
     /// Working space, for its own contacts and for those of an island that it leads.
     pub(super) tallies: Vec<Tally>,
     pub(super) contact_solver: Option<Box<ContactSolver>>,
+    pub(super) liquid_solver: Option<Box<LiquidSolver>>,
     /// If it leads an island that colliders give way to: all the world's, as the prepared frame leaves them.
     pub(super) colliders: Vec<Collider>,
 }
@@ -103,6 +105,7 @@ impl Component {
             seconds: 1.0,
             tallies,
             contact_solver: None,
+            liquid_solver: None,
             colliders: Vec::new(),
         }
     }
@@ -192,7 +195,7 @@ impl Component {
         let mut moving = context.colliders.iter().filter(|collider| collider.moves()).peekable();
         if self.is_calm() && moving.peek().is_some() {
             let System { swept, bodies, nodes, .. } = &self.system;
-            let bounds = if bodies[0].mesh.is_some() {
+            let bounds = if bodies[0].mesh.is_some() || bodies[0].liquid.is_some() {
                 swept.bounds
             } else {
                 self.system.bounds(&nodes.now, context.executor).padded(1e-3)

@@ -1,6 +1,6 @@
 //! Reading a component's rods and turning their ends, between frames.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 
 use super::{Component, Source};
@@ -16,10 +16,12 @@ fn held_ends(rod: &Strand) -> impl Iterator<Item = (End, usize)> + use<> {
 /// Gives each rod the state that it had in one of several components. `nodes` has what each node goes on from.
 pub(super) fn inherit<'a>(own: &mut [RodState], theirs: impl Iterator<Item = &'a [RodState]>, nodes: &[Source]) {
     let each = theirs.enumerate().flat_map(|(from, rods)| rods.iter().map(move |rod| (from, rod)));
-    let by_root = BTreeMap::from_iter(each.map(|(from, rod)| (rod.root.map(|node| Some((from, node))), rod)));
+    // Branches may start from the same two nodes, and keep their order.
+    let mut by_root = BTreeMap::<[Source; 2], VecDeque<&RodState>>::new();
+    each.for_each(|(from, rod)| by_root.entry(rod.root.map(|node| Some((from, node)))).or_default().push_back(rod));
     for rod in own {
-        let before = by_root.get(&rod.root.map(|node| nodes[node]));
-        if let Some(&before) = before.filter(|before| before.frames.len() == rod.frames.len()) {
+        let before = by_root.get_mut(&rod.root.map(|node| nodes[node])).and_then(VecDeque::pop_front);
+        if let Some(before) = before.filter(|before| before.frames.len() == rod.frames.len()) {
             *rod = RodState { root: rod.root, ..before.clone() };
         }
     }

@@ -15,7 +15,7 @@ const SUDDEN_SPEED: f64 = 3.0;
 #[derive(Clone, Copy, Debug, Default)]
 pub struct SweptBounds {
     pub bounds: Bounds,
-    /// Of all its bodies that have collision meshes.
+    /// Of all its bodies that have collision meshes or are liquids.
     pub filter: Filter,
     /// A bound on that of any node, in m/s.
     speed: f64,
@@ -27,12 +27,15 @@ impl System {
     /// The box that holds it now, thickness included.
     pub fn bounds(&self, motion: &Motion, executor: Executor) -> Bounds {
         let radii = self.bodies.iter().filter_map(|body| body.mesh.as_ref()).map(|mesh| mesh.radius);
-        self.nodes.bounds(&motion.positions, executor).padded(radii.fold(self.nearby.node_radius, f64::max))
+        let reaches = self.bodies.iter().filter_map(|body| body.liquid).map(|liquid| liquid.spacing);
+        let radius = radii.chain(reaches).fold(self.nearby.node_radius, f64::max);
+        self.nodes.bounds(&motion.positions, executor).padded(radius)
     }
 
     /// Sets `swept` for the coming frame. Without a collision mesh, there is nothing to gain by a tight one.
     pub fn sweep_bounds(&mut self, context: &StepContext) {
-        let filters = self.bodies.iter().filter(|body| body.mesh.is_some()).map(|body| body.filter);
+        let filters =
+            self.bodies.iter().filter(|body| body.mesh.is_some() || body.liquid.is_some()).map(|body| body.filter);
         let Some(filter) = filters.reduce(Filter::union) else {
             return self.swept = SweptBounds { bounds: Bounds::EVERYTHING, ..SweptBounds::default() };
         };

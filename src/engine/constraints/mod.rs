@@ -15,6 +15,7 @@ pub mod flesh;
 pub mod grab;
 mod interface;
 pub mod joint;
+pub mod liquid;
 pub mod pin;
 pub mod pressure;
 pub mod restitution;
@@ -107,6 +108,7 @@ kinds! {
     grabs: grab::Grabs,
     wheels: wheel::Wheels,
     torsion_springs: torsion::Springs,
+    liquids: liquid::Liquids,
     skin: skin::SkinConstraints,
     flesh: flesh::FleshContacts,
     skin_contacts: skin_contact::SkinContacts,

@@ -18,14 +18,14 @@ pub struct Places {
 
 impl Places {
     pub fn new(node: impl Fn(usize) -> u32) -> Self {
-        let mut places = Self::default();
-        (0..MAX_WIDTH).for_each(|lane| places.set(lane, node(lane)));
-        places
+        Self::of(std::array::from_fn(node))
     }
 
-    pub fn set(&mut self, lane: usize, node: u32) {
-        self.offsets[lane] = node.checked_mul(2).expect("a component has under 2³¹ nodes");
-        self.highest = self.highest.max(node);
+    #[inline(always)]
+    pub fn of(nodes: [u32; MAX_WIDTH]) -> Self {
+        let highest = nodes.iter().fold(0, |highest, &node| node.max(highest));
+        assert!(highest < 1 << 31, "a component has under 2³¹ nodes");
+        Self { offsets: nodes.map(|node| 2 * node), highest }
     }
 
     #[inline(always)]
@@ -44,10 +44,15 @@ impl Places {
 
     #[inline(always)]
     fn quads<'a, L: Lanes>(&self, quads: &'a [Quad], first: usize) -> impl Fn(usize) -> &'a Quad {
-        let bytes = self.bytes(quads.len(), first, L::WIDTH);
-        // SAFETY: `bytes` gives only the starts of quads in the array.
+        assert!((self.highest as usize) < quads.len());
+        let offsets = &self.offsets[first..first + L::WIDTH];
+        // SAFETY: each offset is read through a reference, and is that of a quad in the array. The read is volatile because the
+        // compiler would otherwise load them as a vector, and take that apart again at twice the cost.
         #[inline(always)]
-        move |lane| unsafe { &*quads.as_ptr().byte_add(bytes(lane)) }
+        move |lane| unsafe {
+            let offset = std::ptr::read_volatile(&offsets[lane]);
+            &*quads.as_ptr().byte_add(offset as usize * (size_of::<Quad>() / 2))
+        }
     }
 
     /// Each node's vector, and its fourth number.
@@ -90,12 +95,29 @@ impl Places {
 }
 
 impl<L: Lanes> Triple<L> {
+    /// Reads the first `L::WIDTH` quads: each one's vector, and its fourth number.
+    #[inline(always)]
+    pub fn zip(cpu: L::Cpu, quads: &[Quad]) -> (Self, L) {
+        let quads = &quads[..L::WIDTH];
+        Self::split(L::gather(
+            cpu,
+            #[inline(always)]
+            |lane| quads[lane],
+        ))
+    }
+
     /// Writes each lane's vector to one of the first `L::WIDTH` quads, with a zero after it.
     #[inline(always)]
     pub fn unzip(self, cpu: L::Cpu, quads: &mut [Quad]) {
+        self.unzip_with(L::splat(cpu, 0.0), quads);
+    }
+
+    /// The same, with these fourth numbers.
+    #[inline(always)]
+    pub fn unzip_with(self, fourth: L, quads: &mut [Quad]) {
         let quads = &mut quads[..L::WIDTH];
         L::scatter(
-            self.join(L::splat(cpu, 0.0)),
+            self.join(fourth),
             #[inline(always)]
             |lane, quad| quads[lane] = quad,
         );

@@ -8,6 +8,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::broad_phase::BroadPhase;
+use super::displacement::displace;
 use crate::engine::collision::{Posed, SHALLOW_DEPTH, Still, are_interpenetrating, way_out};
 use crate::engine::{Arrival, Body, Collider, Component, Party, StepContext, Vector};
 use crate::geometry::Shape;
@@ -42,6 +43,7 @@ pub fn begin(overlaps: &mut Vec<InitialOverlap>, components: &mut [Box<Component
     if !components.iter().any(|component| has_arrived(component)) {
         return;
     }
+    displace(components, has_arrived, context);
     let mut candidates = Vec::new();
     for (index, component) in components.iter_mut().enumerate() {
         if !has_arrived(component) {

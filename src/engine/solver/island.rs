@@ -6,6 +6,7 @@ use crate::engine::component::{Prepared, Report};
 use crate::engine::constraints::Outcome;
 use crate::engine::contact::ContactSolver;
 use crate::engine::energy::{Budget, Energy};
+use crate::engine::liquid::LiquidSolver;
 use crate::engine::step_control::{ErrorEstimate, Repeatable, StepBounds, StepController};
 use crate::engine::{
     Chunks, Collider, Component, Executor, Method, NODES_IN_A_RUN, Party, Settings, Shortfall, StepContext, Substep,
@@ -36,6 +37,7 @@ struct Island<'a> {
     context: &'a StepContext<'a>,
     /// `None` if nodes against solid colliders are all the contact that there can be.
     contact_solver: Option<&'a mut ContactSolver>,
+    liquid_solver: Option<&'a mut LiquidSolver>,
     /// Whether a collider that gives way is within reach.
     gives: bool,
     budget: Budget,
@@ -61,14 +63,23 @@ pub fn prepare(components: &mut [Box<Component>], context: &StepContext) {
     if !changed {
         return;
     }
-    let needs_contacts = size > 1
-        || components[0].system.swept.meets_others
-        || components[0].system.bodies.iter().any(|body| body.self_collision);
+    let bodies = || components.iter().flat_map(|component| &component.system.bodies);
+    let needs_contacts = may_meet_others(components) || bodies().any(|body| body.self_collision);
+    let has_liquids = bodies().any(|body| body.liquid.is_some());
     let mut contact_solver = needs_contacts.then(|| components[0].contact_solver.take().unwrap_or_default());
-    Island::new(components, contact_solver.as_deref_mut(), context).run();
+    let mut liquid_solver = has_liquids.then(|| components[0].liquid_solver.take().unwrap_or_default());
+    Island::new(components, contact_solver.as_deref_mut(), liquid_solver.as_deref_mut(), context).run();
     if contact_solver.is_some() {
         components[0].contact_solver = contact_solver;
     }
+    components[0].liquid_solver = liquid_solver;
+}
+
+/// Whether a body that is no liquid may hit another, or a collider in a way that the nodes' own pass would miss.
+fn may_meet_others(components: &[Box<Component>]) -> bool {
+    let has_a_mesh = |component: &Component| component.system.bodies.iter().any(|body| body.mesh.is_some());
+    components.iter().filter(|component| has_a_mesh(component)).nth(1).is_some()
+        || components.iter().any(|component| component.system.swept.meets_others)
 }
 
 /// Visits the components. A large one has the whole team for its own loops, and the rest are shared out.
@@ -87,6 +98,7 @@ impl<'a> Island<'a> {
     fn new(
         components: &'a mut [Box<Component>],
         contact_solver: Option<&'a mut ContactSolver>,
+        liquid_solver: Option<&'a mut LiquidSolver>,
         context: &'a StepContext,
     ) -> Self {
         let (mut budget, mut mass) = (Budget::default(), 0.0);
@@ -109,6 +121,7 @@ impl<'a> Island<'a> {
             components,
             context,
             contact_solver,
+            liquid_solver,
             gives,
             budget,
             mass,
@@ -120,11 +133,7 @@ impl<'a> Island<'a> {
     fn run(mut self) {
         let settings = self.context.settings;
         let least = StepBounds {
-            accurate: if self.components.len() > 1 || self.components[0].system.swept.meets_others {
-                CONTACT_SUBSTEPS
-            } else {
-                0.0
-            },
+            accurate: if may_meet_others(self.components) { CONTACT_SUBSTEPS } else { 0.0 },
             ..StepBounds::default()
         };
         let bounds =
@@ -178,8 +187,9 @@ impl<'a> Island<'a> {
                 .components
                 .iter()
                 .map(|component| component.system.nearby.impulse_of(index, &component.system.nodes.masses));
-            let tallies =
-                self.contact_solver.iter().flat_map(|contact_solver| contact_solver.tallies()).map(|(_, tally)| tally);
+            let of_liquids = self.liquid_solver.iter().flat_map(|solver| solver.tallies());
+            let of_contacts = self.contact_solver.iter().flat_map(|solver| solver.tallies());
+            let tallies = of_contacts.chain(of_liquids).map(|(_, tally)| tally);
             let given: Vector = on_nodes.chain(tallies.filter(|own| own.other == party).map(|own| own.impulse)).sum();
             let touches =
                 self.components.iter().flat_map(|component| component.touches()).filter(|touch| touch.other == party);
@@ -210,6 +220,7 @@ impl<'a> Island<'a> {
             overlap = summary.excess;
             (is_forced, is_tangled) = (summary.forced, summary.tangled);
         }
+        self.conclude_liquids();
         each(self.components, self.context.executor, |component| component.system.close(self.context));
         for system in self.components.iter_mut().map(|component| &mut component.system) {
             if f64::from(settings.most_substeps()) < system.stable_substeps(settings.seconds) {
@@ -226,6 +237,23 @@ impl<'a> Island<'a> {
         let is_clamped = is_troubled && self.outcome.pushed && self.is_clamped();
         let is_filter_lost = self.outcome.is_filter_lost;
         ErrorEstimate { gain, is_filter_lost, load, peak_strain, overlap, is_forced, is_tangled, is_clamped }
+    }
+
+    fn conclude_liquids(&mut self) {
+        let Some(solver) = &self.liquid_solver else { return };
+        let mut outcome = Outcome { work: solver.summary.work, load: solver.summary.load, ..Outcome::default() };
+        for (component, tally) in solver.tallies() {
+            self.components[component].tallies.push(tally);
+            if let Party::Collider(index) = tally.other {
+                outcome.held = true;
+                outcome.driven |= self.context.colliders[index as usize].moves();
+            }
+        }
+        for (component, body, compression) in solver.compressions() {
+            let liquids = &mut self.components[component].system.constraints.liquids;
+            liquids.of_body(body).into_iter().for_each(|liquid| liquid.tried = compression);
+        }
+        self.outcome = self.outcome.and(outcome);
     }
 
     /// Whether two colliders, of which one moves, pushed against each other through it.
@@ -327,6 +355,9 @@ impl Repeatable for Island<'_> {
         if let Some(contact_solver) = &mut self.contact_solver {
             contact_solver.open(self.components, context);
         }
+        if let Some(liquid_solver) = &mut self.liquid_solver {
+            liquid_solver.open(self.components, seconds / f64::from(substeps), context);
+        }
         let mut own = std::mem::take(&mut self.components[0].colliders);
         own.clear();
         own.extend_from_slice(if self.gives { context.colliders } else { &[] });
@@ -336,8 +367,14 @@ impl Repeatable for Island<'_> {
             let time = seconds * f64::from(index) / f64::from(substeps);
             let substep = Substep::new(seconds, substeps, index, longest);
             each(self.components, context.executor, |component| component.system.kick(substep, time, context));
+            if let Some(liquid_solver) = &mut self.liquid_solver {
+                liquid_solver.solve(self.components, substep, time, context);
+            }
             if let Some(contact_solver) = &mut self.contact_solver {
                 contact_solver.solve(self.components, substep, time, context);
+            }
+            if let Some(liquid_solver) = &mut self.liquid_solver {
+                liquid_solver.end_contact(self.components, substep, time, context);
             }
             let has_contact = self.contact_solver.is_some();
             each(self.components, context.executor, |component| {

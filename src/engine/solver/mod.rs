@@ -2,6 +2,7 @@
 
 mod broad_phase;
 mod depenetration;
+mod displacement;
 mod island;
 mod rearrange;
 

@@ -1,4 +1,4 @@
-//! An OBJ file for each frame, which can follow cloth as it tears.
+//! An OBJ file for each frame, which can follow cloth as it tears and a liquid's surface.
 
 mod mtl;
 
@@ -45,7 +45,7 @@ struct Object<'a> {
 fn objects(frame: Frame<'_>) -> Vec<Object<'_>> {
     let bodies = frame.bodies().zip(frame.lines()).map(|(body, lines)| Object {
         name: body.name().into(),
-        surfaces: Surface::of_body(body),
+        surfaces: body.liquid_surface().map_or_else(|| Surface::of_body(body), |own| vec![Surface::of_liquid(own)]),
         lines,
     });
     let colliders = frame.colliders().map(|collider| Object {
@@ -74,6 +74,10 @@ impl Writer for ObjFiles {
             for [a, b] in object.lines.iter().map(|line| line.map(|end| first + end as usize)) {
                 text.line(format_args!("l {a} {b}"));
             }
+        }
+        for body in frame.bodies().filter(|body| frame.choice.particles && body.spacing().is_some()) {
+            text.line(format_args!("o {}_particles", as_name(body.name())));
+            body.poured().for_each(|node| text.point(node.position().coords, None));
         }
         text.particles(&Vec::from_iter(frame.particles()));
         self.sequence.add(frame.world.frame(), |file| file.write_all(text.text.as_bytes()))
@@ -113,6 +117,12 @@ impl Text {
         self.vertices += 1;
     }
 
+    fn point(&mut self, position: Vector, color: Option<[f64; 3]>) {
+        self.vertex(position, color);
+        let number = self.vertices;
+        self.line(format_args!("p {number}"));
+    }
+
     /// `materials` has the name of each that the surface uses, or is empty.
     fn surface(&mut self, surface: &Surface, materials: &HashMap<Option<u32>, String>) {
         let (first, colors) = (self.vertices + 1, surface.vertex_colors());
@@ -149,9 +159,7 @@ impl Text {
         for spray in particles.chunk_by(|a, b| a.emitter == b.emitter) {
             self.line(format_args!("o particles{}", spray[0].emitter));
             for &Particle { position, color: [red, green, blue, _], .. } in spray {
-                self.vertex(position.coords, Some([red, green, blue]));
-                let number = self.vertices;
-                self.line(format_args!("p {number}"));
+                self.point(position.coords, Some([red, green, blue]));
             }
         }
     }

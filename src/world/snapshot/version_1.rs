@@ -93,7 +93,7 @@ frozen! {
     Routine => shapes::Routine { keys: Vec<(f64, Vec<Turn>, Vector)>, repeat: bool, epoch: f64 } + clip;
     Aim => muscles::Aim { turn: Turn, tone: f64 }
     Origin => teleport::Origin { since: f64, moved: Pose }
-    Spray => particles::Spray { particles: Vec<Particle>, born: u64 }
+    Spray => particles::Spray { particles: Vec<Particle>, born: u64 } + air;
     Particle => engine::particles::Particle { position: Vector, velocity: Vector, age: f64, lifetime: f64, serial: u64 }
     Lever => machinery::Lever { value: f64, held: Option<f64> }
 }
