@@ -13,7 +13,7 @@ use super::seam::{self, Seam};
 use super::sequence::{self, Sequence};
 use super::spool::Spool;
 use crate::NodeId;
-use crate::geometry::Vector;
+use crate::geometry::{Vector, unordered};
 use crate::paths::has_extension;
 
 const PROLOGUE: &str = r#"<?xml version="1.0" encoding="UTF-8"?>"#;
@@ -169,13 +169,13 @@ impl Grid {
             self.points[a].pull += direction * load.tension;
             self.points[b].pull -= direction * load.tension;
             ends.into_iter().for_each(|end| self.points[end].strain = further(self.points[end].strain, load.strain));
-            edges.insert([a.min(b), a.max(b)], load);
+            edges.insert(unordered(ends), load);
             self.cells.push(Cell { points: ends.into(), load });
         }
         for body in frame.bodies() {
             let first = body.nodes().next().map_or(0, |node| place[&node.id()]);
             for [a, b, c] in body.faces().iter().map(|face| face.map(|node| first + node as usize)) {
-                let loads = [[a, b], [b, c], [c, a]].into_iter().filter_map(|[a, b]| edges.get(&[a.min(b), a.max(b)]));
+                let loads = [[a, b], [b, c], [c, a]].into_iter().filter_map(|ends| edges.get(&unordered(ends)));
                 let load = loads.fold(Load::default(), |most, own| Load {
                     tension: further(most.tension, own.tension),
                     strain: further(most.strain, own.strain),

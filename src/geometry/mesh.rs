@@ -9,13 +9,19 @@ pub fn area_normal([a, b, c]: [Vector; 3]) -> Vector {
     (b - a).cross(&(c - a))
 }
 
+/// The ends of an edge, the same whichever way it runs.
+#[inline]
+pub fn unordered<T: Ord + Copy>([a, b]: [T; 2]) -> [T; 2] {
+    [a.min(b), a.max(b)]
+}
+
 /// One triangle's use of an edge: the edge's ends in order, whether the triangle runs that way, and the triangle.
 pub type Side = ([u32; 2], bool, u32);
 
 /// In order, so that those of one edge are together.
 pub fn sides(triangles: &[[u32; 3]]) -> Vec<Side> {
     let of_one = |(&[a, b, c], index): (&[u32; 3], u32)| {
-        [[a, b], [b, c], [c, a]].map(|[from, to]| ([from.min(to), from.max(to)], from < to, index))
+        [[a, b], [b, c], [c, a]].map(|[from, to]| (unordered([from, to]), from < to, index))
     };
     let mut sides: Vec<Side> = triangles.iter().zip(0..).flat_map(of_one).collect();
     sides.sort_unstable();

@@ -28,7 +28,7 @@ pub use cell::Cell;
 pub use curve::interpolate;
 pub use isosurface::isosurface;
 pub use lazy_tree::LazyTree;
-pub use mesh::{Mesh, Side, area_normal, sides, vertex_normals};
+pub use mesh::{Mesh, Side, area_normal, sides, unordered, vertex_normals};
 pub use moments::Moments;
 pub use nearest::NearestTriangle;
 pub use placement::{Placement, inverse};
@@ -44,7 +44,7 @@ pub use sets::DisjointSets;
 pub use shape::Shape;
 pub use sweep_and_prune::sweep_and_prune;
 pub use tree::{Fitted, Tree, nearest_of};
-pub use validity::{has_an_angle, wound_outward};
+pub use validity::{SHORTEST, has_an_angle, wound_outward};
 pub use winding::Winding;
 
 pub type Vector = nalgebra::Vector3<f64>;

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::winding::solid_angle;
-use super::{Mesh, area_normal, sides};
+use super::{Mesh, area_normal, sides, unordered};
 
 /// Vertices are one if they are within this share of the mesh's size.
 const SEAM: f64 = 1e-6;
@@ -171,7 +171,7 @@ impl Mesh {
         let mut edges = BTreeMap::<_, Vec<u32>>::new();
         for &[a, b, c] in &self.triangles {
             for [from, to, opposite] in [[a, b, c], [b, c, a], [c, a, b]] {
-                edges.entry([from.min(to), from.max(to)]).or_default().push(opposite);
+                edges.entry(unordered([from, to])).or_default().push(opposite);
             }
         }
         edges

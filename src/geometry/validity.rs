@@ -3,7 +3,7 @@
 use super::{Mesh, Vector};
 
 /// A line or a lever that is shorter than this has no direction, in m.
-const SHORTEST: f64 = 1e-6;
+pub const SHORTEST: f64 = 1e-6;
 
 /// Of three points, at the second; or of four, about the line through the middle two.
 pub fn has_an_angle(points: &[Vector]) -> bool {

@@ -10,7 +10,7 @@ use super::gear::Gear;
 use super::material::Elasticity;
 use super::paint::Paint;
 use super::skeleton::Bone;
-use crate::geometry::{Cell, Mesh, Vector};
+use crate::geometry::{Cell, Mesh, Vector, unordered};
 use crate::rig::{self, Limit, LinkKind};
 
 #[derive(Clone, Debug)]
@@ -172,7 +172,7 @@ impl Element {
 
     /// Each with its lower node first.
     pub fn edges(&self) -> impl Iterator<Item = [u32; 2]> {
-        Cell::edges(self.nodes.len()).map(|ends| ends.map(|end| self.nodes[end])).map(|[a, b]| [a.min(b), a.max(b)])
+        Cell::edges(self.nodes.len()).map(|ends| ends.map(|end| self.nodes[end])).map(unordered)
     }
 }
 

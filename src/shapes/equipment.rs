@@ -8,12 +8,9 @@ use super::drivetrain;
 use super::names::{Names, distinct};
 use crate::engine::constraints::{Descriptions, pressure, thruster, torsion, wing};
 use crate::error::{Checked, Fault, try_each};
-use crate::geometry::{has_an_angle, wound_outward};
+use crate::geometry::{SHORTEST, has_an_angle, wound_outward};
 use crate::rig::{self, Chamber, Coupler, Drivetrain, LOCK, NodeRef, THROTTLE, Thruster, ThrusterKind};
 use crate::rig::{ATMOSPHERE, TorsionSpring, Trigger, Wing};
-
-/// A line or a lever that is shorter than this has no direction, in m.
-const SHORTEST: f64 = 1e-6;
 
 #[derive(Clone, Debug, Default)]
 pub struct Equipment {

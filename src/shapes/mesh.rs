@@ -10,7 +10,7 @@ use super::cover::{Cover, Seats};
 use super::paint::Paint;
 use super::{detail, filling, openings, rope, seams, sheet, tetrahedra};
 use crate::error::{Checked, Error, Fault};
-use crate::geometry::{Mesh, Repaired, Vector, Winding, nearest_of};
+use crate::geometry::{Mesh, Repaired, Vector, Winding, nearest_of, unordered};
 use crate::import::gltf::{Gltf, Piece};
 use crate::import::{self, Location, Model, Skinning};
 use crate::rig::{Body, Sew, Up};
@@ -231,7 +231,7 @@ fn of_lines(body: &Body, model: &Model) -> Checked<Made> {
     let same = model.mesh.first_of_each();
     let mut lines: Vec<[u32; 2]> = model.lines.iter().map(|line| line.map(|end| same[end as usize])).collect();
     let mut seen = std::collections::HashSet::new();
-    lines.retain(|&[a, b]| a != b && seen.insert([a.min(b), a.max(b)]));
+    lines.retain(|&[a, b]| a != b && seen.insert(unordered([a, b])));
     if lines.is_empty() {
         return Err(Fault::new("file", "it has no faces, and no line of any length"));
     }

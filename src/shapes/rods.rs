@@ -6,17 +6,11 @@ use super::assembly::{Assembly, Link};
 use super::names::Names;
 use crate::engine::constraints::{Descriptions, rod};
 use crate::error::{Checked, Fault, try_each};
+use crate::geometry::{SHORTEST, unordered};
 use crate::rig;
-
-/// An edge that is shorter than this has no direction, in m.
-const SHORTEST: f64 = 1e-6;
 
 /// That of 150°. The measure of curvature levels off as a corner nears a fold.
 const SHARPEST_COSINE: f64 = -0.866;
-
-fn unordered([a, b]: [u32; 2]) -> [u32; 2] {
-    [a.min(b), a.max(b)]
-}
 
 fn ends_of<'a>(links: impl Iterator<Item = &'a Link>) -> HashSet<[u32; 2]> {
     links.map(|link| unordered(link.ends)).collect()

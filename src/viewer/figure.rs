@@ -4,6 +4,7 @@ use kiss3d::prelude::*;
 
 use super::finish::{Finish, Textures};
 use super::surface::{Shell, Skin};
+use crate::geometry::unordered;
 use crate::{Link, Node};
 
 /// The radius, in stage units, at which a link with no thickness is drawn.
@@ -144,7 +145,7 @@ impl Figure {
 /// Whether there are faces, and each of their edges is shared.
 fn is_closed(faces: &[[u32; 3]]) -> bool {
     let mut edges: Vec<[u32; 2]> =
-        faces.iter().flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]).map(|[a, b]| [a.min(b), a.max(b)]).collect();
+        faces.iter().flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]).map(unordered).collect();
     edges.sort_unstable();
     !edges.is_empty() && edges.chunk_by(|a, b| a == b).all(|same| same.len() > 1)
 }

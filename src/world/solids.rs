@@ -7,6 +7,7 @@ use crate::engine::constraints::restitution::Bouncing;
 use crate::engine::constraints::solid::{Filled, Solid};
 use crate::engine::constraints::volume::Cell;
 use crate::geometry;
+use crate::geometry::unordered;
 use crate::shapes::{Body, Element};
 
 /// Poisson's ratio of a solid that is incompressible; and the most for one of tetrahedra, which lock beyond it.
@@ -30,7 +31,7 @@ pub fn describe(constraints: &mut Descriptions, body: &Body, first: u32, group: 
     let Some(youngs_modulus) = settings.youngs_modulus else { return };
 
     let broken = assembly.links.iter().filter(|link| link.broken);
-    let cut: HashSet<[u32; 2]> = broken.map(|link| link.ends).map(|[a, b]| [a.min(b), a.max(b)]).collect();
+    let cut: HashSet<[u32; 2]> = broken.map(|link| link.ends).map(unordered).collect();
     // Cutting its edges weakens an element, but its faces stay, so it cannot come apart.
     let whole_share = |own: &Element| {
         let severed = own.edges().filter(|edge| !cut.is_empty() && cut.contains(edge)).count();

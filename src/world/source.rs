@@ -19,9 +19,9 @@ macro_rules! models {
 }
 
 const MODELS: &[(&str, &str)] = &models![
-    "balloon", "bridge", "buggy", "burst", "cable", "cape", "chain", "crash", "curtain", "dam", "dancer", "drape", "flag", "fountain",
-    "hair", "heap", "jelly", "pendulum", "pile", "raft", "ragdoll", "shove", "showcase", "smoke", "stack", "stairs", "tear",
-    "twirl", "washing"
+    "balloon", "bridge", "buggy", "burst", "cable", "cape", "chain", "crash", "curtain", "dam", "dancer", "drape",
+    "flag", "fountain", "hair", "heap", "jelly", "pendulum", "pile", "raft", "ragdoll", "shove", "showcase", "smoke",
+    "stack", "stairs", "tear", "twirl", "washing"
 ];
 
 /// Of each model that names a file: its name, that file's, and the bytes.

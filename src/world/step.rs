@@ -107,7 +107,18 @@ impl World {
         };
         let percent = if error < 1e-5 { format!("{:.1e}", 100.0 * error) } else { format!("{:.3}", 100.0 * error) };
         let substeps = component.report.substeps;
+        let is_liquid =
+            self.plan.members[index].get(group).is_some_and(|&body| self.scene.bodies[body].liquid().is_some());
         let what = match shortfall {
+            Shortfall::Stretched if is_liquid => {
+                format!("compressed by {percent}% at {substeps} `{key}`, which is past the tolerance; {advice}")
+            }
+            Shortfall::Softened if is_liquid => format!(
+                "its `viscosity` or `surface_tension` is too high for {substeps} `{key}`, so it acts as less than stated; {advice}"
+            ),
+            Shortfall::Squeezed => {
+                "it has too little room, and is compressed until there is more; leave it a way out".to_owned()
+            }
             Shortfall::Stretched => {
                 format!("stretched by {percent}% at {substeps} `{key}`, which is past the tolerance; {advice}")
             }

@@ -11,6 +11,11 @@ use crate::shapes::Body;
 const FLESH: f64 = 985.0;
 const SHEET: f64 = 900.0;
 
+/// What a skeleton takes up, in m³.
+pub fn flesh(body: &Body) -> Option<f64> {
+    (!body.skeleton.bones.is_empty()).then(|| body.assembly.nodes.iter().map(|node| node.mass / FLESH).sum())
+}
+
 /// `rods` are its links that no face covers, and `first_node` is its place in its component.
 pub fn of(body: &Body, mut rods: Vec<([u32; 2], f64)>, first_node: usize) -> Wetted {
     let (nodes, mut surface) = (&body.assembly.nodes, body.assembly.surface());

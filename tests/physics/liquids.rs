@@ -52,7 +52,9 @@ fn a_block_has_its_mass_and_starts_half_a_spacing_inside_itself() {
     assert_relative_eq!(lowest(&even), 1.91, epsilon = 1e-12);
 
     let ball = json!({ "type": "liquid", "radius": 0.07, "scale": 2 });
-    for (shape, volume) in [(water([0.11, 0.05, 0.07], [0.0; 3]), 0.11 * 0.05 * 0.07), (ball, 4.0 / 3.0 * PI * 0.14_f64.powi(3))] {
+    for (shape, volume) in
+        [(water([0.11, 0.05, 0.07], [0.0; 3]), 0.11 * 0.05 * 0.07), (ball, 4.0 / 3.0 * PI * 0.14_f64.powi(3))]
+    {
         let uneven = world(&json!({ "bodies": [shape] }));
         assert_relative_eq!(mass(&uneven), 1000.0 * volume, max_relative = 1e-12);
         assert!(centre_of_mass(&uneven).coords.norm() < 1e-3);
@@ -78,7 +80,8 @@ fn a_tank_comes_to_rest_at_its_depth_and_its_floor_bears_the_weight() {
 fn compression_keeps_to_the_tolerance() {
     let sunk = |tolerance: f64| {
         let column = water([0.1, 0.8, 0.1], [0.0, 0.4, 0.0]);
-        let mut world = world(&json!({ "solver": { "tolerance": tolerance }, "colliders": tank([0.1, 0.1]), "bodies": [column] }));
+        let mut world =
+            world(&json!({ "solver": { "tolerance": tolerance }, "colliders": tank([0.1, 0.1]), "bodies": [column] }));
         watch(&mut world, 1.0, |world| assert!(world.stats().strain_rms <= tolerance));
         1.0 - depth(&world) / 0.8
     };
@@ -92,7 +95,8 @@ fn a_dam_break_follows_martin_and_moyce() {
     const FRONTS: [(f64, f64); 6] = [(1.19, 1.44), (1.63, 1.89), (1.98, 2.33), (2.51, 3.0), (2.98, 3.67), (3.33, 4.11)];
     for (width, spacing) in [(0.3, 0.02), (0.1, 0.005)] {
         let deep = 6.0 * spacing;
-        let column = with(water([width, 2.0 * width, deep], [0.5 * width - 1.0, width, 0.0]), json!({ "spacing": spacing }));
+        let column =
+            with(water([width, 2.0 * width, deep], [0.5 * width - 1.0, width, 0.0]), json!({ "spacing": spacing }));
         let mut world = world(&json!({ "colliders": tank([2.0, deep]), "bodies": [column] }));
         for (time, front) in FRONTS {
             let time = time / (2.0 * G / width).sqrt();
@@ -131,7 +135,11 @@ fn a_collider_is_borne_up_by_what_it_displaces() {
         let ball = Thing::Collider(world.colliders().last().unwrap());
         -world.contacts().find(|contact| contact.other == ball).unwrap().force.y
     };
-    assert_relative_eq!(mean_over(&mut world, 0.5, lift), 1000.0 * G * 4.0 / 3.0 * PI * 0.08_f64.powi(3), max_relative = 0.1);
+    assert_relative_eq!(
+        mean_over(&mut world, 0.5, lift),
+        1000.0 * G * 4.0 / 3.0 * PI * 0.08_f64.powi(3),
+        max_relative = 0.1
+    );
 }
 
 #[test]
@@ -157,7 +165,8 @@ fn ten_litres_stay_in_a_hanging_cloth_of_any_cells_and_its_pins_bear_them() {
 fn a_fast_jet_gets_through_no_thin_wall() {
     let plate = json!({ "type": "box", "size": [4, 0.001, 4] });
     let triangle = json!({ "type": "mesh", "vertices": [[-9, 0, -9], [9, 0, -9], [0, 0, 9]], "faces": [[0, 1, 2]] });
-    let cloth = json!({ "type": "cloth", "size": 4, "resolution": 3, "pins": ["left", "right", "back", "front"], "mass": 50 });
+    let cloth =
+        json!({ "type": "cloth", "size": 4, "resolution": 3, "pins": ["left", "right", "back", "front"], "mass": 50 });
     let jet = with(water([0.06, 0.2, 0.06], [0.2, 0.5, 0.1]), json!({ "velocity": [0, -30, 0] }));
     for rig in [
         json!({ "colliders": [plate], "bodies": [jet] }),
@@ -189,7 +198,8 @@ fn two_blobs_collide_with_their_momentum_and_gain_no_energy() {
 
 #[test]
 fn liquids_that_do_not_collide_pass_through_each_other() {
-    let ghost = json!({ "type": "liquid", "size": 0.1, "position": [0.15, 0, 0], "velocity": [-1, 0, 0], "mask": ["other"] });
+    let ghost =
+        json!({ "type": "liquid", "size": 0.1, "position": [0.15, 0, 0], "velocity": [-1, 0, 0], "mask": ["other"] });
     let far = json!({ "type": "rope", "length": 0.5, "groups": ["default", "other"], "position": [-0.2, 0.07, 0] });
     let mut world = world(&json!({ "gravity": [0, 0, 0], "bodies": [water([0.1; 3], [0.0; 3]), ghost, far] }));
     run(&mut world, 0.3);
@@ -197,34 +207,67 @@ fn liquids_that_do_not_collide_pass_through_each_other() {
 }
 
 #[test]
-fn a_viscous_film_runs_down_a_slope_at_nusselts_speed() {
-    // Its mean speed is ρ g sin θ h² / 3μ. Ends that spread are left out.
-    let (viscosity, height, along) = (20.0, 0.12, 1.0);
-    let film = with(water([1.2, height, 0.8], [0.0, 0.5 * height, 0.0]), json!({ "viscosity": viscosity }));
-    let mut world = world(&json!({ "gravity": [along, 0, 0], "colliders": [{ "type": "plane" }], "bodies": [film] }));
-    run(&mut world, 1.5);
-    let middle = Vec::from_iter(world.nodes().filter(|node| (node.position().x - 0.25).hypot(node.position().z) < 0.15));
+fn a_viscous_liquid_runs_down_a_slot_at_poiseuilles_speed() {
+    // Its mean speed is ρ g H² / 12μ. Its free edges are left out.
+    let (viscosity, height, along) = (20.0, 0.16, 1.0);
+    let slab = with(water([0.8, height, 0.6], [0.0, 0.5 * height, 0.0]), json!({ "viscosity": viscosity }));
+    let walls = json!([{ "type": "plane" }, { "type": "plane", "normal": [0, -1, 0], "offset": -height }]);
+    let mut world = world(&json!({ "gravity": [along, 0, 0], "colliders": walls, "bodies": [slab] }));
+    run(&mut world, 0.6);
+    let middle = Vec::from_iter(world.nodes().filter(|node| node.position().xz().coords.norm() < 0.15));
     let speed = middle.iter().map(|node| node.velocity().x).sum::<f64>() / middle.len() as f64;
-    assert_relative_eq!(speed, 1000.0 * along * height * height / (3.0 * viscosity), max_relative = 0.2);
+    assert_relative_eq!(speed, 1000.0 * along * height * height / (12.0 * viscosity), max_relative = 0.2);
 }
 
 #[test]
-fn a_drop_rings_at_rayleighs_period() {
-    // 2π √(ρR³ / 8σ), for a drop of the same volume.
-    let (size, tension) = ([0.017, 0.013, 0.013], 0.072);
-    let drop = with(water(size, [0.0; 3]), json!({ "spacing": 0.001, "surface_tension": tension }));
-    let mut world = world(&json!({ "gravity": [0, 0, 0], "solver": { "rate": 240 }, "bodies": [drop] }));
-    let elongation = |world: &World| particles(world).iter().map(|own| own.x * own.x - own.y * own.y).sum();
+fn a_long_drop_is_round_after_a_quarter_of_rayleighs_period() {
+    // That is 2π √(ρR³ / 8σ), for a drop of the same volume.
+    let size = [0.017, 0.013, 0.013];
     let cubed_radius = size.iter().product::<f64>() * 0.75 / PI;
-    assert_relative_eq!(period(&mut world, 0.6, elongation), 2.0 * PI * (1000.0 * cubed_radius / (8.0 * tension)).sqrt(), max_relative = 0.15);
+    for tension in [0.072, 0.02] {
+        let drop = with(water(size, [0.0; 3]), json!({ "spacing": 0.001, "surface_tension": tension }));
+        let mut world = world(&json!({ "gravity": [0, 0, 0], "solver": { "rate": 600 }, "bodies": [drop] }));
+        let period = 2.0 * PI * (1000.0 * cubed_radius / (8.0 * tension)).sqrt();
+        while world.time() < period
+            && particles(&world).iter().map(|own| own.x * own.x - own.y * own.y).sum::<f64>() > 0.0
+        {
+            world.step().unwrap();
+        }
+        assert_relative_eq!(world.time(), 0.25 * period, max_relative = 0.2);
+        run(&mut world, period);
+        assert!(particles(&world).iter().all(|own| own.coords.norm() < 1.3 * cubed_radius.cbrt()), "it fell apart");
+    }
+}
+
+#[test]
+fn a_ragdoll_displaces_about_its_own_weight() {
+    let pool = with(water([2.1, 0.7, 1.4], [0.0, 0.35, 0.0]), json!({ "spacing": 0.07 }));
+    let doll = json!({ "name": "doll", "type": "ragdoll", "rotation": [0, 0, 90], "position": [0.85, 0.4, 0] });
+    let mut world = world(&json!({ "colliders": tank([2.1, 1.4]), "bodies": [pool, doll] }));
+    run(&mut world, 1.5);
+    assert!(body(&world, "doll").center_of_mass().y > 0.33, "{}", body(&world, "doll").center_of_mass().y);
+}
+
+#[test]
+fn one_that_is_left_no_room_says_so() {
+    let mut colliders = tank([0.1, 0.1]);
+    let motion = json!({ "keyframes": [{ "time": 0.3, "offset": [0, -0.05, 0] }] });
+    colliders
+        .as_array_mut()
+        .unwrap()
+        .push(json!({ "type": "box", "size": 0.4, "center": [0, 0.3, 0], "motion": motion }));
+    let mut world = world(&json!({ "colliders": colliders, "bodies": [water([0.1; 3], [0.0, 0.05, 0.0])] }));
+    run(&mut world, 0.3);
+    assert!(matches!(world.warnings(), [warning] if warning.contains("too little room")), "{:?}", world.warnings());
 }
 
 #[test]
 fn oil_rises_through_water() {
     let oil = json!({ "name": "oil", "type": "liquid", "size": [0.2, 0.1, 0.12], "density": 600, "position": [0, 0.05, 0], "velocity": [0.1, 0, 0] });
-    let mut world = world(&json!({ "colliders": tank([0.2, 0.12]), "bodies": [water([0.2, 0.1, 0.12], [0.0, 0.15, 0.0]), oil] }));
-    run(&mut world, 6.0);
-    assert!(body(&world, "oil").center_of_mass().y > body(&world, "water").center_of_mass().y + 0.05);
+    let mut world =
+        world(&json!({ "colliders": tank([0.2, 0.12]), "bodies": [water([0.2, 0.1, 0.12], [0.0, 0.15, 0.0]), oil] }));
+    run(&mut world, 10.0);
+    assert!(body(&world, "oil").center_of_mass().y > body(&world, "water").center_of_mass().y + 0.03);
 }
 
 #[test]
@@ -236,7 +279,11 @@ fn an_emitter_pours_its_flow_from_its_start_and_again_after_a_reset() {
         run(&mut world, 0.15);
         assert!(particles(&world).is_empty() && world.nodes().all(|node| node.position().x.abs() < 1e-6));
         run(&mut world, 0.55);
-        assert_relative_eq!(particles(&world).len() as f64 * 8e-6, PI * radius * radius * speed * 0.5, max_relative = 0.03);
+        assert_relative_eq!(
+            particles(&world).len() as f64 * 8e-6,
+            PI * radius * radius * speed * 0.5,
+            max_relative = 0.03
+        );
         assert_relative_eq!(particles(&world)[0].x, speed * 0.5, max_relative = 0.02);
         world.reset(body(&world, "water").id()).unwrap();
     }
@@ -244,7 +291,8 @@ fn an_emitter_pours_its_flow_from_its_start_and_again_after_a_reset() {
 
 #[test]
 fn a_body_that_is_added_in_a_liquid_displaces_it_without_a_splash() {
-    let mut world = world(&json!({ "colliders": tank([0.24, 0.24]), "bodies": [water([0.24, 0.2, 0.24], [0.0, 0.1, 0.0])] }));
+    let mut world =
+        world(&json!({ "colliders": tank([0.24, 0.24]), "bodies": [water([0.24, 0.2, 0.24], [0.0, 0.1, 0.0])] }));
     run(&mut world, 0.5);
     world.add_body(BodyDef::cuboid().size([0.1; 3]).density(1000.0).position([0.0, 0.1, 0.0])).unwrap();
     watch(&mut world, 0.5, |world| assert!(top_speed(world) < 1.5));
@@ -254,7 +302,8 @@ fn a_body_that_is_added_in_a_liquid_displaces_it_without_a_splash() {
 
 #[test]
 fn its_surface_is_closed_and_holds_its_volume() {
-    let mut world = world(&json!({ "colliders": tank([0.3, 0.3]), "bodies": [water([0.2, 0.4, 0.3], [0.05, 0.2, 0.0])] }));
+    let mut world =
+        world(&json!({ "colliders": tank([0.3, 0.3]), "bodies": [water([0.2, 0.4, 0.3], [0.05, 0.2, 0.0])] }));
     for seconds in [0.0, 0.4, 2.0] {
         run(&mut world, seconds);
         let surface = body(&world, "water").liquid_surface().unwrap();

@@ -30,7 +30,10 @@ fn a_warm_puff_rises_and_a_cold_one_sinks_with_the_added_mass_of_a_sphere() {
 #[test]
 fn wind_takes_it_round_a_ball_at_the_speed_of_potential_flow() {
     // Across the stream at a distance r from a ball of radius a, that is U (1 + a³ / 2r³).
-    let beside = with(puff(0.02, json!({ "heat": 0, "swirl": 0, "center": [0, -0.45, 0] })), json!({ "position": [0, 0.45, 0] }));
+    let beside = with(
+        puff(0.02, json!({ "heat": 0, "swirl": 0, "center": [0, -0.45, 0] })),
+        json!({ "position": [0, 0.45, 0] }),
+    );
     let ball = json!({ "type": "sphere", "radius": 0.35 });
     let mut world = world(&json!({ "air": { "wind": [0.2, 0, 0] }, "colliders": [ball], "emitters": [beside] }));
     run(&mut world, 0.1);
@@ -40,7 +43,8 @@ fn wind_takes_it_round_a_ball_at_the_speed_of_potential_flow() {
 
 #[test]
 fn it_goes_round_a_sheet_and_not_through() {
-    let sheet = json!({ "type": "cloth", "size": 0.5, "resolution": 2, "position": [0, 0.6, 0], "pins": ["left", "right"] });
+    let sheet =
+        json!({ "type": "cloth", "size": 0.5, "resolution": 2, "position": [0, 0.6, 0], "pins": ["left", "right"] });
     let source = json!({ "shape": { "type": "sphere", "radius": 0.08 }, "rate": 300, "lifetime": 9, "smoke": { "resolution": 30, "cooling": 0.1 } });
     let mut world = world(&json!({ "bodies": [sheet], "emitters": [source] }));
     let mut before = Vec::<Point3<f64>>::new();

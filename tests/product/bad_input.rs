@@ -181,14 +181,18 @@ fn an_output_cannot_replace_the_input_or_another_output() {
 
 #[test]
 fn a_liquid_that_cannot_be_made_is_refused() {
-    let refuses_liquid = |keys: &str, words: &[&str]| refuses(&format!(r#"{{"bodies": [{{"type": "liquid"{keys}}}]}}"#), words);
+    let refuses_liquid =
+        |keys: &str, words: &[&str]| refuses(&format!(r#"{{"bodies": [{{"type": "liquid"{keys}}}]}}"#), words);
     refuses_liquid("", &["bodies[0]", "`size`, a `radius` or an `emitter`"]);
     refuses_liquid(r#", "size": 10"#, &["bodies[0].spacing", "125000000", "raise it"]);
     refuses_liquid(r#", "size": [1, 0.01, 1]"#, &["bodies[0].spacing", "shortest side", "lower it"]);
     refuses_liquid(r#", "size": 0.1, "radius": 0.1"#, &["bodies[0].radius", "in place of `size`"]);
     refuses_liquid(r#", "size": 0.1, "pins": [0]"#, &["bodies[0].pins", "`liquid`"]);
     refuses_liquid(r#", "emitter": {"radius": 0.05, "volume": 0.001}"#, &["bodies[0].emitter", "`velocity`"]);
-    refuses_liquid(r#", "size": 0.1}, {"type": "liquid", "size": 0.1, "spacing": 0.01"#, &["bodies[1].spacing", "`body0`"]);
+    refuses_liquid(
+        r#", "size": 0.1}, {"type": "liquid", "size": 0.1, "spacing": 0.01"#,
+        &["bodies[1].spacing", "`body0`"],
+    );
     refuses(r#"{"bodies": [{"type": "box", "spacing": 0.1}]}"#, &["bodies[0].spacing", "`liquid`"]);
     refuses(r#"{"emitters": [{"rate": 1, "smoke": {"resolution": 999}}]}"#, &["emitters[0].smoke.resolution"]);
 }

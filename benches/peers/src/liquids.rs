@@ -92,7 +92,11 @@ pub fn compare() -> io::Result<()> {
     println!("\n| Dam break | Time | Compression |\n|---|---|---|");
     let mut world: World = dam::world(1.0);
     let start = Vec::from_iter(world.nodes().map(|node| node.position()));
-    report("Sinew", &(0..FRAMES).map(|_| Frame::of_step(&mut world, 0)).collect::<io::Result<Vec<_>>>()?, SINEW_SMOOTHING);
+    report(
+        "Sinew",
+        &(0..FRAMES).map(|_| Frame::of_step(&mut world, 0)).collect::<io::Result<Vec<_>>>()?,
+        SINEW_SMOOTHING,
+    );
     for (substeps, error) in SETTINGS {
         for (divergence, solvers) in [(true, "both solvers"), (false, "density alone")] {
             let name = format!("SPlisHSPlasH ({substeps} substeps, {}%, {solvers})", 100.0 * error);

@@ -1,7 +1,7 @@
 //! A body, as contact knows it.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::cache::{CachedContact, SUNK};
 use super::mesh::CollisionMesh;
@@ -21,6 +21,8 @@ pub struct Body {
     pub mesh: Option<Arc<CollisionMesh>>,
     /// Whether closed faces have nothing inside them.
     pub is_hollow: bool,
+    /// What a skeleton's flesh takes up, in m³; and what that adds to its bones' radii in m, once a liquid has asked.
+    pub flesh: Option<(f64, OnceLock<f64>)>,
     /// What its nodes are particles of. A liquid has no collision mesh.
     pub liquid: Option<Liquid>,
     /// What it started inside, and passes through until it is out.
@@ -44,6 +46,7 @@ impl Body {
             self_collision: false,
             mesh: None,
             is_hollow: false,
+            flesh: None,
             liquid: None,
             ignored,
             cached_contacts,

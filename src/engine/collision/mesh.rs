@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 
 use super::outline::{Exposed, Kin, Outline};
 use super::topology::Neighbourhood;
-use crate::geometry::{Tree, Vector, area_normal};
+use crate::geometry::{Tree, Vector, area_normal, unordered};
 
 // The kinds of feature. Any two things touch as a corner on a face, or as an edge on an edge.
 pub const CORNER: usize = 0;
@@ -265,8 +265,7 @@ fn sort_into_leaves(outline: &Outline, unsorted: [Vec<Feature>; 3]) -> (Tree, [V
             let [a, b, c] = whole.points;
             for [from, to] in [[a, a], [b, b], [c, c], [a, b], [b, c], [c, a]] {
                 if kind == FACE || from == to {
-                    features[if from == to { CORNER } else { EDGE }]
-                        .extend(parts.remove(&[from.min(to), from.max(to)]));
+                    features[if from == to { CORNER } else { EDGE }].extend(parts.remove(&unordered([from, to])));
                 }
             }
         }

@@ -14,6 +14,9 @@ use crate::geometry::{Bounds, Pose};
 /// Of a particle's substep, where a link's is 1.
 const PARTICLE_COST: usize = 50;
 
+/// An RMS compression that no splash or jet gives.
+const SQUEEZED: f64 = 0.2;
+
 /// One liquid body.
 pub struct Description {
     /// Its place in the component, which is its group too.
@@ -139,6 +142,13 @@ impl Liquids {
         self.0.iter().map(|member| {
             let ([rms, peak], links) = (member.compression.unwrap_or_default().map(f64::from), member.nodes.len());
             Strain { links, sum_of_squares: links as f64 * rms * rms, peak }
+        })
+    }
+
+    /// Whether the last attempt left any far more compressed than substeps would mend.
+    pub fn are_squeezed(&self) -> bool {
+        self.0.iter().any(|Member { tried, .. }| {
+            tried.sum_of_squares - tried.mendable > SQUEEZED.powi(2) * tried.particles as f64
         })
     }
 

@@ -6,6 +6,7 @@
 use arrayvec::ArrayVec;
 
 use super::facet::{Cluster, Facet};
+use super::flesh;
 use super::particles::{Particles, Pool};
 use super::probe::{Probe, Wall};
 use crate::engine::collision::{Carrier, Feature, Now, Posed, Shapes, Solid, SweptBvh};
@@ -30,6 +31,8 @@ pub struct Boundary {
     pub shapes: Shapes,
     /// Of each member, over the coming drift.
     sweeps: Vec<SweptBvh>,
+    /// What is added to the radii of each member, in m.
+    paddings: Vec<f64>,
     /// Of each collider before that, from this origin in m.
     solids: Vec<Option<Solid>>,
     origin: Vector,
@@ -40,14 +43,19 @@ impl Boundary {
     pub fn open(&mut self, components: &[impl Carrier], context: &StepContext) {
         self.shapes.open(components, context.colliders);
         self.sweeps.resize(self.shapes.members.len(), SweptBvh::default());
+        self.paddings.clear();
+        self.paddings.extend(self.shapes.members.iter().map(|member| match &member.of(components).flesh {
+            Some((volume, known)) => *known.get_or_init(|| flesh::padding(&member.mesh, *volume)),
+            None => 0.0,
+        }));
     }
 
     /// Moves it on to a substep.
     pub fn pose(&mut self, origin: Vector, components: &[impl Carrier], now: Now) {
         self.shapes.pose_colliders(now);
-        for (member, sweep) in self.shapes.members.iter().zip(&mut self.sweeps) {
+        for ((member, sweep), &padding) in self.shapes.members.iter().zip(&mut self.sweeps).zip(&self.paddings) {
             let nodes = components[member.component].nodes();
-            sweep.fit(&member.mesh, 0.0, |point| {
+            sweep.fit(&member.mesh, padding, |point| {
                 let start = member.position(point as u32, components);
                 [start, start + nodes.velocity(member.places[point] as usize) * now.duration]
             });
@@ -170,6 +178,7 @@ impl Boundary {
                 None => self.shapes.collider_motion(shape, point),
             };
         }
-        Facet { shape, feature, corners, steps }
+        let radius = f64::from(feature.radius) + self.paddings.get(shape as usize).unwrap_or(&0.0);
+        Facet { shape, feature, radius, corners, steps }
     }
 }

@@ -41,6 +41,8 @@ impl Cluster {
 pub struct Facet<'a> {
     pub shape: u32,
     pub feature: &'a Feature,
+    /// In m.
+    pub radius: f64,
     /// Where its points are before the drift, and what that adds, in m.
     pub corners: [Vector; 3],
     pub steps: [Vector; 3],
@@ -52,7 +54,7 @@ impl Facet<'_> {
         let longest = |arms: [Vector; 3]| arms.map(|arm| arm.norm_squared()).into_iter().fold(0.0, f64::max).sqrt();
         let center = (self.corners[0] + self.corners[1] + self.corners[2]) / 3.0;
         let closing = longest(self.steps.map(|step| step - cluster.step));
-        let depth = ROUNDING * (cluster.reach + closing + f64::from(self.feature.radius));
+        let depth = ROUNDING * (cluster.reach + closing + self.radius);
         let radius = depth + ROUNDING * longest(self.corners.map(|corner| corner - center));
         let normal = area_normal(self.corners).try_normalize(0.0).unwrap_or_default();
         let [center, normal] = [center - cluster.origin, normal].map(|own| Triple::<f32>::splat((), own.cast()));
@@ -73,7 +75,7 @@ impl Facet<'_> {
         };
         let arm = probe.position - closest::blend(self.corners, weights);
         let distance = Some(arm.norm()).filter(|&distance| distance > 0.0)?;
-        let gap = distance - f64::from(self.feature.radius);
+        let gap = distance - self.radius;
         let wall = probe.wall(self.shape, gap, arm / distance, closest::blend(self.steps, weights))?;
         Some(Wall { corners: self.feature.points, weights, ..wall })
     }

@@ -5,6 +5,7 @@
 mod block;
 mod boundary;
 mod facet;
+mod flesh;
 mod neighbours;
 mod particles;
 mod points;

@@ -3,6 +3,7 @@
 use super::probe::Wall;
 use crate::engine::Vector;
 use crate::engine::collision::{Carrier, Now, Shapes};
+use crate::geometry::closest;
 
 /// A node that will end the drift this near a solid collider lies on it, in m.
 const LYING: f32 = 1e-4;
@@ -102,8 +103,9 @@ impl Points {
     }
 
     /// In m/s.
+    #[inline]
     pub fn velocity(&self, seat: &Seat) -> Vector {
-        seat.corners().map(|(point, weight)| self.all[point].velocity * weight).sum()
+        closest::blend(seat.points.map(|point| self.all[point as usize].velocity), seat.weights)
     }
 
     /// The speed that a seat gains along a unit direction for each N·s that it is given along that, in 1/kg.
@@ -126,6 +128,7 @@ impl Points {
     }
 
     /// In N·s.
+    #[inline]
     pub fn push(&mut self, seat: &Seat, impulse: Vector) {
         for (point, weight) in seat.corners() {
             let point = &mut self.all[point];

@@ -38,8 +38,9 @@ impl Grid {
     }
 
     /// In cells from the corner.
+    #[inline]
     fn place(&self, position: Vector) -> Vector {
-        (position - self.corner) / self.side
+        (position - self.corner) * self.side.recip()
     }
 
     /// Visits each inner cell whose centre is in the box, with that centre in m.

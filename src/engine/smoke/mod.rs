@@ -123,17 +123,25 @@ impl Air {
     /// Each face takes the velocity from where its air was (Stam 1999). Outside, there is only the wind.
     fn advect(&mut self, grid: &Grid, Weather { seconds, wind, .. }: Weather) {
         let (earlier, strides) = (&mut self.space.earlier, grid.strides());
+        // Only the last inner cells have their centres beyond this.
+        let last = grid.bounds().high.add_scalar(-2.0 * grid.side);
         std::mem::swap(earlier, &mut self.velocities);
         for (axis, faces) in self.velocities.iter_mut().enumerate() {
             faces.clear();
             faces.resize(grid.cell_count(), wind[axis] as f32);
             let half = Vector::ith(axis, 0.5 * grid.side);
-            let advected =
-                |face: Vector| grid.sample(&earlier[axis], axis, face - velocity_at(grid, earlier, face) * seconds);
+            let advected = |cell: usize, face: Vector| {
+                // Each other part is the mean of the four faces around this one.
+                let beside = |part: usize, cell: usize| earlier[part][cell] + earlier[part][cell + strides[part]];
+                let across = |part: usize| 0.25 * (beside(part, cell) + beside(part, cell - strides[axis]));
+                let velocity =
+                    [0, 1, 2].map(|part| f64::from(if part == axis { earlier[axis][cell] } else { across(part) }));
+                grid.sample(&earlier[axis], axis, face - Vector::from(velocity) * seconds)
+            };
             grid.each(|cell, center| {
-                faces[cell] = advected(center - half);
-                if grid.cell_at(center + half * 2.0).is_none() {
-                    faces[cell + strides[axis]] = advected(center + half);
+                faces[cell] = advected(cell, center - half);
+                if center[axis] > last[axis] {
+                    faces[cell + strides[axis]] = advected(cell + strides[axis], center + half);
                 }
             });
         }
@@ -252,13 +260,14 @@ impl Air {
             let mut position = particle.position;
             let steps = (velocity(position).norm() * seconds / (0.5 * grid.side)).ceil().clamp(1.0, MOST_STEPS);
             for _ in 0..steps as usize {
-                // The midpoint method.
-                let next =
-                    position + velocity(position + velocity(position) * (0.5 * seconds / steps)) * (seconds / steps);
-                if is_air(next) == Some(false) {
-                    break;
+                // The midpoint method, an axis at a time so that it slides along an obstacle.
+                let step = velocity(position + velocity(position) * (0.5 * seconds / steps)) * (seconds / steps);
+                for axis in 0..3 {
+                    let next = position + Vector::ith(axis, step[axis]);
+                    if is_air(next) != Some(false) {
+                        position = next;
+                    }
                 }
-                position = next;
             }
             particle.velocity = (position - particle.position) / seconds;
         }

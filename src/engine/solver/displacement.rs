@@ -63,7 +63,9 @@ fn plan<'a>(
             None => collider.posed().is_some_and(|posed| is_within(posed, point, gap)),
         });
         let by_body = surfaces.iter().any(|(surface, is_filled)| {
-            is_within(surface.posed(), point, gap) || *is_filled && surface.posed().encloses(point)
+            // What is just inside a hollow body was meant to be in it.
+            let (posed, gap) = (surface.posed(), if *is_filled { gap } else { 0.0 });
+            is_within(posed, point, gap) || *is_filled && posed.encloses(point)
         });
         let distance = nearest.as_ref().map(|nearest| (particles[nearest(point) as usize] - point).norm());
         by_collider || by_body || distance.is_some_and(|distance| distance < LEAST_DISTANCE * liquid.spacing)

@@ -161,7 +161,8 @@ impl<'a> Island<'a> {
             let softened = f64::from(substeps) < component.system.stable_substeps(settings.seconds);
             let stretched = shortfall
                 .filter(|&cause| cause == Shortfall::Crushed || component.worst_group().1 > settings.tolerance);
-            let shortfall = softened.then_some(Shortfall::Softened).or(stretched);
+            let squeezed = component.system.constraints.liquids.are_squeezed().then_some(Shortfall::Squeezed);
+            let shortfall = softened.then_some(Shortfall::Softened).or(squeezed).or(stretched);
             let report = Report {
                 substeps,
                 substeps_tried: self.substeps_tried,

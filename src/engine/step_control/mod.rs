@@ -121,6 +121,8 @@ pub enum Shortfall {
     Crushed,
     /// Or here: its parts are forced into or through each other.
     Jammed,
+    /// Or here: a liquid has too little room.
+    Squeezed,
 }
 
 /// How an attempt at a frame went.

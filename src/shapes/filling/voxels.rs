@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::geometry::{Cell, DisjointSets, Mesh, Moments, Vector, Winding, area_normal, cube};
+use crate::geometry::{Cell, DisjointSets, Mesh, Moments, Vector, Winding, area_normal, cube, unordered};
 
 /// A cell is sampled at this many points along each side.
 const SAMPLES: i32 = 3;
@@ -75,8 +75,7 @@ impl Lattice {
         let is_joined = |place: Place, side: usize| {
             let other = beyond(place, side);
             let middle = (point(place) + point(other)).add_scalar(1.0) * 0.5;
-            let is_crossed =
-                || crossed.faces.contains(&[place.min(other), place.max(other)]) || winding.at(middle).abs() > 0.5;
+            let is_crossed = || crossed.faces.contains(&unordered([place, other])) || winding.at(middle).abs() > 0.5;
             kept.contains(&other) && (is_whole(place) && is_whole(other) || is_crossed())
         };
         let holds_any = |place: &Place| shares[place] > 0.0 || (0..6).any(|side| is_joined(*place, side));
@@ -198,7 +197,7 @@ impl Crossed {
             let axes = (0..3).filter(|&axis| place[axis] != last[axis]);
             let Some(axis) = axes.min_by(|&a, &b| share(a).total_cmp(&share(b))) else { return };
             let next = beyond(place, 2 * axis + usize::from(rises(axis)));
-            self.faces.insert([place.min(next), place.max(next)]);
+            self.faces.insert(unordered([place, next]));
             self.cells.insert(next);
             place = next;
         }

@@ -9,7 +9,7 @@ use std::collections::HashSet;
 use super::Bone;
 use super::range::Range;
 use super::segment::Segment;
-use crate::geometry::{Bounds, Vector, area_normal, axes_toward};
+use crate::geometry::{Bounds, Vector, area_normal, axes_toward, unordered};
 use crate::rig::{Joint, Limit};
 use crate::shapes::assembly::{Assembly, Link, Spring};
 
@@ -154,7 +154,7 @@ impl Truss<'_> {
 
     /// A link is flesh, as thick as its thinner end, unless it leads to scaffolding.
     fn link(&mut self, [a, b]: [u32; 2]) {
-        let ends = [a.min(b), a.max(b)];
+        let ends = unordered([a, b]);
         if self.linked.insert(ends) {
             let radius = self.radius(a).min(self.radius(b)) as f32;
             self.assembly.links.push(Link { radius, collides: radius > 0.0, ..Link::rod(ends, Spring::RIGID) });

@@ -8,6 +8,7 @@ use super::Weave;
 use super::block::{Block, THREADS};
 use crate::engine::constraints::Site;
 use crate::engine::{Link, Node};
+use crate::geometry::unordered;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Face {
@@ -69,10 +70,9 @@ impl Edge {
         if !weaves.iter().any(is_threaded) {
             return Vec::new();
         }
-        let in_order = |[a, b]: [u32; 2]| [a.min(b), a.max(b)];
         let is_idle = |(link, _): &(&Link, u32)| link.stiffness == 0.0 && !link.beam;
         let links: HashMap<[u32; 2], u32> =
-            site.links.iter().zip(0..).filter(is_idle).map(|(link, index)| (in_order(link.ends), index)).collect();
+            site.links.iter().zip(0..).filter(is_idle).map(|(link, index)| (unordered(link.ends), index)).collect();
         let faces: Vec<Option<&Face>> = weaves
             .iter()
             .flat_map(|weave| weave.faces.iter().map(move |face| is_threaded(weave).then_some(face)))
@@ -90,7 +90,7 @@ impl Edge {
                     let along = span.normalize();
                     let shares = [along.x * along.x, along.y * along.y, 2.0 * along.x * along.y];
                     let weights = shares.map(|share| (share / span.norm()) as f32);
-                    edges.extend(links.get(&in_order(ends)).map(|&link| Self { link, run, block, lane, weights }));
+                    edges.extend(links.get(&unordered(ends)).map(|&link| Self { link, run, block, lane, weights }));
                 }
             }
         }
