@@ -99,9 +99,17 @@ pub struct Liquid {
 }
 
 impl Liquid {
+    /// Eddies that are smaller than the spacing stir it at about this speed, in m/s.
+    const EDDY_SPEED: f64 = 0.01;
+
+    /// Its own, or that of those eddies if that is more, in Pa·s.
+    pub fn acting_viscosity(self) -> f64 {
+        self.viscosity.max(self.density * self.spacing * Self::EDDY_SPEED)
+    }
+
     /// The fewest substeps a second that follow its viscosity. The finest mode decays at up to 16 ν / spacing².
     pub fn viscous_rate(self) -> f64 {
-        16.0 * self.viscosity / (self.density * self.spacing * self.spacing)
+        16.0 * self.acting_viscosity() / (self.density * self.spacing * self.spacing)
     }
 
     /// The fewest that follow its finest ripples, which are ten in their time √(ρ spacing³ / σ).

@@ -55,6 +55,10 @@ pub fn blend([a, b, c]: [Vector; 3], weights: [f64; 3]) -> Vector {
     a * weights[0] + b * weights[1] + c * weights[2]
 }
 
+pub fn distance_to_triangle(point: Vector, corners: [Vector; 3]) -> f64 {
+    (point - blend(corners, on_triangle(point, corners))).norm()
+}
+
 /// How far along each segment their nearest points are, from 0 to 1.
 #[inline(always)]
 pub fn on_segments([a, b]: [Vector; 2], [c, d]: [Vector; 2]) -> [f64; 2] {

@@ -46,13 +46,20 @@ fn places(low: Place, high: Place) -> impl Iterator<Item = Place> {
         .flat_map(move |z| (low.y..=high.y).flat_map(move |y| (low.x..=high.x).map(move |x| Place::new(x, y, z))))
 }
 
+/// Of the particles' weights, and of the ways to them times those.
+#[derive(Clone, Copy, Default)]
+struct Sum {
+    weight: f64,
+    way: Vector,
+}
+
 /// Lengths are in cells.
 #[derive(Default)]
 struct Tile {
     /// Its first point, which is one beyond its first sample.
     first: Place,
-    /// At each sample: the sum of the particles' weights, and of the ways to them times those.
-    sums: Vec<(f64, Vector)>,
+    /// At each sample.
+    sums: Vec<Sum>,
     /// How far outside the surface each is.
     heights: Vec<f64>,
 }
@@ -79,12 +86,12 @@ impl Tile {
                 let way = particle - point.cast();
                 let weight = super::cube((1.0 - way.norm_squared() / (reach * reach)).max(0.0));
                 let index = self.index(point);
-                self.sums[index].0 += weight;
-                self.sums[index].1 += way * weight;
+                self.sums[index].weight += weight;
+                self.sums[index].way += way * weight;
             });
         }
         let height =
-            |&(weight, way): &(f64, Vector)| (if weight > 0.0 { way.norm() / weight } else { reach }) - RADIUS / CELL;
+            |&Sum { weight, way }: &Sum| (if weight > 0.0 { way.norm() / weight } else { reach }) - RADIUS / CELL;
         self.heights.clear();
         self.heights.extend(self.sums.iter().map(height));
     }

@@ -10,7 +10,7 @@ use super::{
     Node, NodeRef, OneOrMany, Painted, Pin, Pose, Region, Sew, Slide, Spring, Stitch, Thruster, TorsionSpring, Trigger,
     Triple, Units, Up, Weave, Wheel, Wing, Worn, is_default,
 };
-use super::{Jet, Rod, TWIST};
+use super::{Jet, Rod, SPACING, TWIST};
 use crate::error::{Checked, try_each};
 
 /// Nodes joined by links: written out, generated from a few numbers, or both.
@@ -355,7 +355,7 @@ impl Body {
             (MASS, "mass", self.mass),
             (POSITIVE, "radius", self.radius),
             (POSITIVE, "length", self.length),
-            (Range(1e-5, 1e3), "spacing", self.spacing),
+            (SPACING, "spacing", self.spacing),
             (NOT_NEGATIVE, "surface_tension", self.surface_tension),
             (POSITIVE, "height", self.height),
             (POSITIVE, "density", self.density),

@@ -84,6 +84,10 @@ impl Default for Smoke {
 }
 
 impl Smoke {
+    pub fn center(&self) -> Triple {
+        self.center.unwrap_or([0.0, 0.375 * self.size[1], 0.0])
+    }
+
     fn validate(&self) -> Checked {
         Range(-200.0, 1e4).check("heat", self.heat)?;
         NOT_NEGATIVE.check("cooling", self.cooling)?;
@@ -183,6 +187,12 @@ impl Emitter {
         try_each("bursts", &self.bursts, |burst| NOT_NEGATIVE.check("time", burst.time))?;
         self.shape.iter().try_for_each(|shape| check_shape(shape).map_err(|fault| fault.under("shape")))?;
         self.smoke.iter().try_for_each(|smoke| smoke.validate().map_err(|fault| fault.under("smoke")))?;
+        if self.smoke.is_some() && self.weight != 1.0 {
+            return Err(Fault::new(
+                "weight",
+                "does nothing to `smoke`, which rises or sinks by its `heat`; leave it out",
+            ));
+        }
         if self.most_alive() == 0.0 {
             return Err(Fault::new("", "gives no particles; give it a `rate` or `bursts`"));
         }

@@ -151,6 +151,12 @@ impl Copy {
         emitter.position = self.point(emitter.position);
         let turn = Self { prefix: String::new(), rotation: self.rotation, origin: Vector::zeros() };
         emitter.shape = emitter.shape.and_then(|shape| turn.collider(shape));
+        if let Some(smoke) = &mut emitter.smoke {
+            // Its box follows the world's axes, so it becomes the one that holds it.
+            let sides =
+                [0, 1, 2].map(|axis| Vector::from(self.vector(Vector::ith(axis, smoke.size[axis]).into())).abs());
+            (smoke.center, smoke.size) = (Some(self.vector(smoke.center())), sides.iter().sum::<Vector>().into());
+        }
         emitter
     }
 

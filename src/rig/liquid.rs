@@ -4,8 +4,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::is_default;
-use super::range::{NOT_NEGATIVE, POSITIVE};
+use super::range::{NOT_NEGATIVE, POSITIVE, Range};
 use crate::error::Checked;
+
+/// Between particles, in m.
+pub const SPACING: Range = Range(1e-5, 1e3);
 
 /// A round mouth at the body's `position`, from which its liquid leaves at its `velocity`.
 #[derive(Clone, Copy, Debug, Deserialize, Serialize, JsonSchema)]
@@ -26,7 +29,7 @@ pub struct Jet {
 impl Jet {
     pub fn validate(&self) -> Checked {
         POSITIVE.check("radius", self.radius)?;
-        POSITIVE.check("volume", self.volume)?;
+        Range(1e-15, 1e12).check("volume", self.volume)?;
         NOT_NEGATIVE.check("start", self.start)
     }
 }

@@ -63,7 +63,7 @@ pub use include::Include;
 pub use input::{BRAKE, COUPLE, Gauge, Input, LOCK, PARKING_BRAKE, STEER, THROTTLE};
 pub use limit::{Law, Limit};
 pub use link::{Link, LinkKind, NodeRef};
-pub use liquid::Jet;
+pub use liquid::{Jet, SPACING};
 pub use medium::{Air, Water};
 pub use motion::Motion;
 pub use muscles::{Muscles, Pose, PoseKeyframe, Spring, Tone};

@@ -169,6 +169,12 @@ impl Scene {
 
     /// The ends are at these positions, in m.
     pub fn add_tie(&mut self, link: &rig::Link, ends: [Address; 2], positions: [Vector; 2]) -> Checked {
+        if let Some(&end) = ends.iter().find(|end| self.bodies[end.0 as usize].liquid().is_some()) {
+            return Err(Fault::new(
+                "nodes",
+                format!("`{}` is a particle of a liquid, which cannot be linked", self.path(end)),
+            ));
+        }
         let mut tie = Link::written(link, ends, 1.0);
         tie.measure(positions);
         self.spelled_out_tie(&tie).validate()?;

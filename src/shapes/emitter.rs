@@ -76,9 +76,9 @@ impl Emitter {
     }
 
     pub fn smoke(&self) -> Option<Smoke> {
-        let rig::Smoke { heat, cooling, swirl, size, center, resolution } = self.written.smoke?;
+        let smoke @ rig::Smoke { heat, cooling, swirl, size, resolution, .. } = self.written.smoke?;
         let half = Vector::from(size) * 0.5;
-        let center = Vector::from(self.written.position) + center.map_or(Vector::y() * (0.75 * half.y), Vector::from);
+        let center = Vector::from(self.written.position) + Vector::from(smoke.center());
         let grid = Grid::new(Bounds { low: center - half, high: center + half }, resolution);
         Some(Smoke { grid, heat, cooling, swirl, filter: self.filter() })
     }

@@ -133,7 +133,11 @@ pub fn keep(settings: &mut rig::Body, body: &rig::Body, assembly: &Assembly) -> 
     settings.surface_tension = body.surface_tension;
     settings.emitter =
         body.emitter.map(|jet| Jet { radius: jet.radius * scale, volume: jet.volume * cube(scale), ..jet });
-    Ok(())
+    let scaled = |fault: Fault| Fault::new("scale", format!("leaves a `{}` that {}", fault.place, fault.cause));
+    rig::SPACING
+        .check("spacing", settings.spacing)
+        .and(settings.emitter.iter().try_for_each(Jet::validate))
+        .map_err(scaled)
 }
 
 impl Body {

@@ -18,7 +18,7 @@ const ELEMENT_BYTES: f64 = 2000.0;
 const MATRIX_ENTRY_BYTES: f64 = 24.0;
 const SELF_COLLISION_BYTES: f64 = 600.0;
 const ROD_NODE_BYTES: f64 = 400.0;
-const PARTICLE_BYTES: f64 = 1000.0;
+const LIQUID_NODE_BYTES: f64 = 1000.0;
 const BODY_BYTES: f64 = 10_000.0;
 const SKELETON_BYTES: f64 = 40_000.0;
 
@@ -127,7 +127,7 @@ impl Size {
             BodyKind::Ball => Self::of_solid(body, [along()?; 3]),
             BodyKind::Liquid => {
                 let nodes = Division::of(body)?.count;
-                Self { nodes, links: 0.0, overhead: (nodes + body.nodes.len() as f64) * PARTICLE_BYTES }
+                Self { nodes, links: 0.0, overhead: (nodes + body.nodes.len() as f64) * LIQUID_NODE_BYTES }
             }
             BodyKind::Ragdoll if body.file.is_none() => Self::HUMAN,
             BodyKind::Nodes | BodyKind::Ragdoll | BodyKind::Mesh | BodyKind::Vehicle => Self::default(),

@@ -130,7 +130,7 @@ fn add_body(
         self_collision,
         mesh,
         is_hollow: !body.assembly.gear.weaves.is_empty() || settings.pressure.is_some(),
-        flesh: super::wetted::flesh(body).map(|volume| (volume, Default::default())),
+        flesh: super::wetted::flesh(body),
         liquid: body.liquid(),
         ..engine::Body::new(id, first as usize..blueprint.nodes.len(), surface, filter)
     });

@@ -70,9 +70,15 @@ impl World {
 }
 
 impl Node<'_> {
-    /// Refuses one of a body whose pins something else moves.
+    /// Refuses one of a body whose pins something else moves, or that can have none.
     pub(super) fn check_pins_are_free(self) -> Result<()> {
         let body = self.body().part();
+        if body.liquid().is_some() {
+            return Err(Error::Argument(format!(
+                "node `{}` is a particle of a liquid, which cannot be pinned",
+                self.path()
+            )));
+        }
         if body.settings.motion.is_some() || body.settings.worn.is_some() || body.is_kinematic() {
             return Err(Error::Argument(format!(
                 "node `{}` follows its body's `motion`, wearer or poses",

@@ -4,6 +4,7 @@ use nalgebra::{Point3, Vector3};
 
 use super::clock::Span;
 use super::{Body, Node, Origin, World};
+use crate::engine::constraints::liquid::JetClock;
 use crate::geometry::{isosurface, vertex_normals};
 
 /// The surface of a liquid at one instant.
@@ -26,7 +27,8 @@ impl World {
                 self.origins.get(&self.scene.roster.bodies[body]).copied().unwrap_or_default();
             let component = self.plan.berths[body].component;
             let place = self.plan.members[component].partition_point(|&member| member < body);
-            self.simulation.components[component].time_jet(place, [start - since, end - since], moved);
+            self.simulation.components[component]
+                .time_jet(place, JetClock { start: start - since, end: end - since, moved });
         }
     }
 }

@@ -5,7 +5,7 @@ use std::f64::consts::PI;
 use approx::assert_relative_eq;
 use serde_json::{Value, json};
 use sinew::nalgebra::{Point3, Vector3};
-use sinew::{BodyDef, Rig, Thing, World};
+use sinew::{BodyDef, ColliderDef, LinkDef, Rig, Thing, World};
 
 use crate::common::*;
 
@@ -326,4 +326,42 @@ fn the_balloon_holds_its_water_until_it_bursts() {
     assert!(spread(&world) < 0.1 && world.stats().broken_links == 0);
     run(&mut world, 0.6);
     assert!(spread(&world) > 0.4 && world.stats().broken_links > 0);
+}
+
+#[test]
+fn a_pool_that_its_spacing_does_not_fit_starts_where_it_is_put_and_stays_when_a_collider_is_added() {
+    let pool = water([0.3, 0.05, 0.2], [0.0, 0.025, 0.0]);
+    let mut world = world(&json!({ "colliders": tank([0.3, 0.2]), "bodies": [pool] }));
+    watch(&mut world, 0.2, |world| assert!(depth(world) < 0.055));
+    world.remove_collider(world.colliders().last().unwrap().id()).unwrap();
+    run(&mut world, 2.0);
+    let before = depth(&world);
+    world.add_collider(ColliderDef::sphere([0.0, 0.1, 0.0], 0.05)).unwrap();
+    watch(&mut world, 0.1, |world| assert!(depth(world) < 1.05 * before));
+}
+
+#[test]
+fn what_was_poured_makes_room_too_and_none_is_put_over_a_lid() {
+    let tap = json!({ "name": "water", "type": "liquid", "emitter": { "radius": 0.05, "volume": 0.004 }, "position": [0, 0.2, 0], "velocity": [0, -1, 0] });
+    let lid = json!({ "type": "box", "size": [1, 0.01, 1], "center": [0, 0.105, 0] });
+    let mut sealed = tank([0.2, 0.2]);
+    sealed.as_array_mut().unwrap().push(lid);
+    for (colliders, liquid, ceiling) in
+        [(tank([0.2, 0.2]), tap, 0.2), (sealed, water([0.2, 0.1, 0.2], [0.0, 0.05, 0.0]), 0.1)]
+    {
+        let mut world = world(&json!({ "colliders": colliders, "bodies": [liquid] }));
+        run(&mut world, 3.0);
+        world.add_body(BodyDef::cuboid().size([0.06; 3]).density(3000.0).position([0.0, 0.04, 0.0])).unwrap();
+        world.step().unwrap();
+        let inside = particles(&world).iter().filter(|own| (*own - Point3::new(0.0, 0.04, 0.0)).amax() < 0.025).count();
+        assert!(particles(&world).iter().all(|own| own.y < ceiling) && (inside == 0 || ceiling == 0.1), "{inside}");
+    }
+}
+
+#[test]
+fn a_particle_cannot_be_pinned_or_linked() {
+    let mut world = world(&json!({ "bodies": [water([0.04; 3], [0.0; 3])] }));
+    let [a, b] = ["water.0", "water.1"].map(|path| world.find(path).unwrap());
+    assert!(world.set_pinned(a, true).unwrap_err().to_string().contains("liquid"));
+    assert!(world.add_link(a, b, LinkDef::rod()).unwrap_err().to_string().contains("liquid"));
 }

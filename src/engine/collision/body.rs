@@ -21,8 +21,10 @@ pub struct Body {
     pub mesh: Option<Arc<CollisionMesh>>,
     /// Whether closed faces have nothing inside them.
     pub is_hollow: bool,
-    /// What a skeleton's flesh takes up, in m³; and what that adds to its bones' radii in m, once a liquid has asked.
-    pub flesh: Option<(f64, OnceLock<f64>)>,
+    /// What a skeleton's flesh takes up, in m³.
+    pub flesh: Option<f64>,
+    /// What that adds to its bones' radii, in m, once a liquid has asked.
+    pub padding: OnceLock<f64>,
     /// What its nodes are particles of. A liquid has no collision mesh.
     pub liquid: Option<Liquid>,
     /// What it started inside, and passes through until it is out.
@@ -47,6 +49,7 @@ impl Body {
             mesh: None,
             is_hollow: false,
             flesh: None,
+            padding: OnceLock::new(),
             liquid: None,
             ignored,
             cached_contacts,

@@ -7,12 +7,13 @@ use crate::engine::constraints::beam::History;
 use crate::engine::constraints::distance::Strain;
 use crate::engine::constraints::failure::Failure;
 use crate::engine::constraints::grab::Grab;
+use crate::engine::constraints::liquid::JetClock;
 use crate::engine::constraints::skin::SkinConstraint;
 use crate::engine::constraints::torsion::Torsion;
 use crate::engine::constraints::wheel::{Driveline, Rotor};
 use crate::engine::constraints::{Constraints, thruster};
 use crate::engine::{CollisionMesh, Touch, Vector};
-use crate::geometry::{LazyTree, Pose, Turn};
+use crate::geometry::{LazyTree, Turn};
 
 /// Each is in the blueprint's order.
 pub struct Machines<'a> {
@@ -145,11 +146,10 @@ impl Component {
         }
     }
 
-    /// Tells the jet of the body at this place in it its age at the start of the coming frame and at its end, in s, and what has
-    /// been done to its mouth.
-    pub fn time_jet(&mut self, body: usize, ages: [f64; 2], moved: Pose) {
+    /// Of the body at this place in it.
+    pub fn time_jet(&mut self, body: usize, clock: JetClock) {
         if let Some(jet) = self.system.constraints.liquids.of_body(body).and_then(|liquid| liquid.jet.as_mut()) {
-            (jet.ages, jet.moved) = (ages, moved);
+            jet.clock = clock;
         }
     }
 

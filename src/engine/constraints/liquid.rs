@@ -56,6 +56,16 @@ impl Pouring {
     }
 }
 
+/// What a jet is told before each frame.
+#[derive(Clone, Copy, Default)]
+pub struct JetClock {
+    /// Its age at the start of the frame and at its end, in s.
+    pub start: f64,
+    pub end: f64,
+    /// What has been done to its mouth since it was placed.
+    pub moved: Pose,
+}
+
 #[derive(Clone)]
 pub struct Jet {
     pouring: Pouring,
@@ -65,10 +75,7 @@ pub struct Jet {
     /// Where those of a layer start, in m, and how fast, in m/s.
     mouth: Vec<Vector>,
     velocity: Vector,
-    /// What has been done to those since.
-    pub moved: Pose,
-    /// Its age at the start of the coming frame and at its end, in s.
-    pub ages: [f64; 2],
+    pub clock: JetClock,
     /// How many layers have left, so far in the attempt.
     poured: u64,
 }
@@ -88,13 +95,13 @@ impl Jet {
     /// Lets out what is due by `age`, after a drift that ended at `time` in the frame. Both are in s.
     fn pour(&mut self, age: f64, time: f64, nodes: &mut Nodes) {
         let Pouring { layer_size, start, interval, .. } = self.pouring;
-        let (velocity, due) = (self.moved * self.velocity, self.pouring.due(age));
+        let (velocity, due) = (self.clock.moved * self.velocity, self.pouring.due(age));
         let layers = self.pouring.layer_count();
         for layer in self.poured.max(due.saturating_sub(layers))..due {
             let flown = velocity * (age - start - layer as f64 * interval);
             let first = (layer % layers) as usize * layer_size;
             for (&node, place) in self.nodes[first..].iter().zip(&self.mouth) {
-                let position = self.moved.transform_point(&(*place).into()).coords + flown;
+                let position = self.clock.moved.transform_point(&(*place).into()).coords + flown;
                 let displacement = position - nodes.now.positions[node] - nodes.observer.displacement(time);
                 nodes.state.displacement[node] = narrow(displacement, 0.0);
                 nodes.state.velocity[node] = narrow(velocity - nodes.observer_velocity(), self.inverse_mass);
@@ -104,19 +111,26 @@ impl Jet {
     }
 }
 
+/// Of a liquid's compression.
+#[derive(Clone, Copy, Default)]
+struct Figures {
+    rms: f32,
+    peak: f32,
+}
+
 #[derive(Clone)]
-pub struct Member {
+pub struct Watched {
     pub body: usize,
     nodes: Range<usize>,
     liquid: Liquid,
     pub jet: Option<Jet>,
     /// After the last attempt.
     pub tried: Compression,
-    /// After the last frame, if there has been one: its RMS and its peak.
-    compression: Option<[f32; 2]>,
+    /// After the last frame, if there has been one.
+    figures: Option<Figures>,
 }
 
-impl Member {
+impl Watched {
     /// Those at which it would bear its own weight to half the tolerance. If its first frames took too few, it would sink, and be
     /// thrown up again when more stiffened it.
     fn substeps_to_stand(&self, nodes: &Nodes, usual: &StepContext) -> f64 {
@@ -129,35 +143,38 @@ impl Member {
 }
 
 #[derive(Clone)]
-pub struct Liquids(Vec<Member>);
+pub struct Liquids(Vec<Watched>);
 
 impl Liquids {
     /// The one at this place among its component's bodies.
-    pub fn of_body(&mut self, body: usize) -> Option<&mut Member> {
-        self.0.iter_mut().find(|member| member.body == body)
+    pub fn of_body(&mut self, body: usize) -> Option<&mut Watched> {
+        self.0.iter_mut().find(|own| own.body == body)
     }
 
     /// Each one's compression, with a particle for a link.
     pub fn strains(&self) -> impl Iterator<Item = Strain> {
-        self.0.iter().map(|member| {
-            let ([rms, peak], links) = (member.compression.unwrap_or_default().map(f64::from), member.nodes.len());
-            Strain { links, sum_of_squares: links as f64 * rms * rms, peak }
+        self.0.iter().map(|own| {
+            let (Figures { rms, peak }, links) = (own.figures.unwrap_or_default(), own.nodes.len());
+            Strain { links, sum_of_squares: links as f64 * f64::from(rms).powi(2), peak: peak.into() }
         })
     }
 
     /// Whether the last attempt left any far more compressed than substeps would mend.
     pub fn are_squeezed(&self) -> bool {
-        self.0.iter().any(|Member { tried, .. }| {
+        self.0.iter().any(|Watched { tried, .. }| {
             tried.sum_of_squares - tried.mendable > SQUEEZED.powi(2) * tried.particles as f64
         })
     }
 
-    pub fn have_jets(&self) -> bool {
-        self.0.iter().any(|member| member.jet.is_some())
+    /// How many particles of the one at this place have left its jet by the start of the coming frame, or all if it has none.
+    pub fn poured(&self, body: usize) -> usize {
+        let of_jet = |jet: &Jet| jet.pouring.particles_in(jet.pouring.due(jet.clock.start));
+        let own = self.0.iter().find(|own| own.body == body);
+        own.map_or(0, |own| own.jet.as_ref().map_or(own.nodes.len(), of_jet))
     }
 
     fn jets(&mut self) -> impl Iterator<Item = &mut Jet> {
-        self.0.iter_mut().filter_map(|member| member.jet.as_mut())
+        self.0.iter_mut().filter_map(|own| own.jet.as_mut())
     }
 }
 
@@ -165,7 +182,7 @@ impl Constraint for Liquids {
     type Description = Vec<Description>;
 
     fn build(descriptions: Vec<Description>, site: &Site) -> Self {
-        let member = |Description { body, nodes, liquid, pouring }: Description| {
+        let own = |Description { body, nodes, liquid, pouring }: Description| {
             let own = &site.nodes[nodes.clone()];
             let jet = pouring.map(|pouring: Pouring| Jet {
                 pouring,
@@ -173,13 +190,12 @@ impl Constraint for Liquids {
                 inverse_mass: own[0].inverse_mass() as f32,
                 mouth: own.iter().take(pouring.layer_size).map(|node| node.position).collect(),
                 velocity: own[0].velocity,
-                moved: Pose::identity(),
-                ages: [0.0; 2],
+                clock: JetClock::default(),
                 poured: 0,
             });
-            Member { body, nodes, liquid, jet, tried: Compression::default(), compression: None }
+            Watched { body, nodes, liquid, jet, tried: Compression::default(), figures: None }
         };
-        Self(descriptions.into_iter().map(member).collect())
+        Self(descriptions.into_iter().map(own).collect())
     }
 
     fn is_empty(&self) -> bool {
@@ -187,32 +203,32 @@ impl Constraint for Liquids {
     }
 
     fn cost(&self) -> usize {
-        self.0.iter().map(|member| PARTICLE_COST * member.nodes.len()).sum()
+        self.0.iter().map(|own| PARTICLE_COST * own.nodes.len()).sum()
     }
 
     fn is_powered(&self) -> bool {
-        let mut jets = self.0.iter().filter_map(|member| member.jet.as_ref());
-        jets.any(|jet| jet.pouring.repeats || jet.pouring.due(jet.ages[0]) < jet.pouring.layer_count())
+        let mut jets = self.0.iter().filter_map(|own| own.jet.as_ref());
+        jets.any(|jet| jet.pouring.repeats || jet.pouring.due(jet.clock.start) < jet.pouring.layer_count())
     }
 
     fn stable_substeps(&self, seconds: f64) -> f64 {
-        let rates = self.0.iter().map(|member| member.liquid.viscous_rate().max(member.liquid.capillary_rate()));
+        let rates = self.0.iter().map(|own| own.liquid.viscous_rate().max(own.liquid.capillary_rate()));
         seconds * rates.fold(0.0, f64::max)
     }
 
     fn demand(&self, nodes: &Nodes, usual: &StepContext, demands: &mut Demands) {
         demands.at_least(self.stable_substeps(usual.settings.seconds));
-        for member in &self.0 {
-            match member.compression {
-                Some([rms, _]) => demands.peak_strain = demands.peak_strain.max(rms.into()),
-                None => demands.at_least(member.substeps_to_stand(nodes, usual)),
+        for own in &self.0 {
+            match own.figures {
+                Some(Figures { rms, .. }) => demands.peak_strain = demands.peak_strain.max(rms.into()),
+                None => demands.at_least(own.substeps_to_stand(nodes, usual)),
             }
         }
     }
 
     fn prepare(&mut self, nodes: &mut Nodes, _: f64, _: &StepContext, outcome: &mut Outcome) {
         for jet in self.jets() {
-            jet.poured = jet.pouring.due(jet.ages[0]);
+            jet.poured = jet.pouring.due(jet.clock.start);
             jet.nodes.iter().for_each(|&node| nodes.state.velocity[node][3] = jet.inverse_mass);
             jet.hold_back(nodes);
             outcome.driven |= jet.first_waiting() < jet.nodes.len() || jet.pouring.repeats;
@@ -227,29 +243,32 @@ impl Constraint for Liquids {
         // The last drift must end on the very age that the next frame starts from.
         let is_last = time > context.settings.seconds - 0.5 * f64::from(substep.duration);
         for jet in self.jets().filter(|_| !substep.closes) {
-            jet.pour(if is_last { jet.ages[1] } else { jet.ages[0] + time }, time, nodes);
+            jet.pour(if is_last { jet.clock.end } else { jet.clock.start + time }, time, nodes);
         }
     }
 
     fn conclude(&self, _: &Nodes, _: &mut Outcome, errors: &mut [f64]) {
-        for Member { body, tried, .. } in &self.0 {
+        for Watched { body, tried, .. } in &self.0 {
             let rms = (tried.mendable / tried.particles.max(1) as f64).sqrt();
             errors[*body] = errors[*body].max(rms);
         }
     }
 
     fn commit(&mut self, _: &Nodes) {
-        for Member { tried, compression, .. } in &mut self.0 {
+        for Watched { tried, figures, .. } in &mut self.0 {
             let rms = (tried.sum_of_squares / tried.particles.max(1) as f64).sqrt();
-            *compression = Some([rms as f32, tried.peak as f32]);
+            *figures = Some(Figures { rms: rms as f32, peak: tried.peak as f32 });
         }
     }
 
     fn warm_start(&self) -> Vec<f32> {
-        self.0.iter().filter_map(|member| member.compression).flatten().collect()
+        self.0.iter().filter_map(|own| own.figures).flat_map(|own| [own.rms, own.peak]).collect()
     }
 
     fn set_warm_start(&mut self, numbers: &[f32]) {
-        self.0.iter_mut().zip(numbers.as_chunks().0).for_each(|(member, &own)| member.compression = Some(own));
+        self.0
+            .iter_mut()
+            .zip(numbers.as_chunks().0)
+            .for_each(|(own, &[rms, peak])| own.figures = Some(Figures { rms, peak }));
     }
 }

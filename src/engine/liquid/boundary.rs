@@ -19,11 +19,17 @@ const USUAL_WALLS: usize = 2;
 const USUAL_CANDIDATES: usize = 64;
 
 /// The walls of a run of particles, in their order.
-#[derive(Default)]
 pub struct Found {
     pub walls: Vec<Wall>,
     /// Working space: all that is in reach of each particle of a block.
     candidates: [Vec<Wall>; MAX_WIDTH],
+}
+
+impl Default for Found {
+    fn default() -> Self {
+        let candidates = std::array::from_fn(|_| Vec::with_capacity(USUAL_CANDIDATES));
+        Self { walls: Vec::with_capacity(USUAL_WALLS * NODES_IN_A_RUN), candidates }
+    }
 }
 
 #[derive(Default)]
@@ -44,9 +50,9 @@ impl Boundary {
         self.shapes.open(components, context.colliders);
         self.sweeps.resize(self.shapes.members.len(), SweptBvh::default());
         self.paddings.clear();
-        self.paddings.extend(self.shapes.members.iter().map(|member| match &member.of(components).flesh {
-            Some((volume, known)) => *known.get_or_init(|| flesh::padding(&member.mesh, *volume)),
-            None => 0.0,
+        self.paddings.extend(self.shapes.members.iter().map(|member| {
+            let body = member.of(components);
+            body.flesh.map_or(0.0, |volume| *body.padding.get_or_init(|| flesh::padding(&member.mesh, volume)))
         }));
     }
 
@@ -71,8 +77,6 @@ impl Boundary {
         let Found { walls, candidates } = found;
         let end = ((run + 1) * NODES_IN_A_RUN).min(particles.count);
         walls.clear();
-        walls.reserve(USUAL_WALLS * NODES_IN_A_RUN);
-        candidates.iter_mut().for_each(|own| own.reserve(USUAL_CANDIDATES));
         for first in (run * NODES_IN_A_RUN..end).step_by(MAX_WIDTH) {
             let probes = (first..end.min(first + MAX_WIDTH)).map(|own| Probe::new(particles, own, now.duration));
             let probes = ArrayVec::<Probe, MAX_WIDTH>::from_iter(probes);

@@ -18,7 +18,7 @@ pub fn padding(mesh: &CollisionMesh, volume: f64) -> f64 {
         let point = bounds.low + cell.add_scalar(0.5) * side;
         let gaps = mesh.surfaces().map(|feature| {
             let corners = feature.points.map(|point| mesh.rest[point as usize]);
-            (point - closest::blend(corners, closest::on_triangle(point, corners))).norm() - f64::from(feature.radius)
+            closest::distance_to_triangle(point, corners) - f64::from(feature.radius)
         });
         gaps.fold(mesh.radius, f64::min)
     };

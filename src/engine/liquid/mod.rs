@@ -19,7 +19,7 @@ mod walls;
 use block::{Block, Run, in_runs};
 use boundary::{Boundary, Found};
 use neighbours::Search;
-use particles::Particles;
+use particles::{Particles, Pool};
 pub use pressure::SOUND_SPEED;
 use pressure::{ITERATIONS, Push, Relax};
 pub use probe::CLEARANCE;
@@ -135,10 +135,9 @@ impl LiquidSolver {
         self.tallies.iter().copied().filter(|(_, tally)| !tally.is_empty())
     }
 
-    /// Of each liquid: its component, its place in that, and how it ended the frame.
-    pub fn compressions(&self) -> impl Iterator<Item = (usize, usize, Compression)> {
-        let pools = self.particles.pools.iter().zip(&self.compressions);
-        pools.map(|(pool, &compression)| (pool.component, pool.body, compression))
+    /// Each liquid, and how it ended the frame.
+    pub fn compressions(&self) -> impl Iterator<Item = (&Pool, &Compression)> {
+        self.particles.pools.iter().zip(&self.compressions)
     }
 
     /// How many runs have particles that take part.
@@ -184,7 +183,8 @@ impl LiquidSolver {
         now.context.executor.for_each((0.., &mut found[..count]), |(run, found)| {
             boundary.find(particles, run, found, components, now);
         });
-        self.walls.start(&found[..count], &boundary.shapes, components, now);
+        found[count..].iter_mut().for_each(|found| found.walls.clear());
+        self.walls.start(found, &boundary.shapes, components, now);
     }
 
     fn note_load(&mut self, now: Now) {

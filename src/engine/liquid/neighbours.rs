@@ -17,7 +17,6 @@ const USUAL_ROWS: usize = 48;
 const STRETCHES_IN_A_WORD: usize = u64::BITS as usize / MAX_WIDTH;
 
 /// Those of a run of particles.
-#[derive(Default)]
 pub struct Neighbours {
     /// Where a particle has no more, its lane has a spare.
     pub rows: Vec<Places>,
@@ -26,6 +25,18 @@ pub struct Neighbours {
     /// Working space: the candidates of a cell, and the rows of a block.
     words: Vec<Word>,
     lists: Vec<[u32; MAX_WIDTH]>,
+}
+
+impl Default for Neighbours {
+    fn default() -> Self {
+        let blocks = NODES_IN_A_RUN / MAX_WIDTH;
+        Self {
+            rows: Vec::with_capacity(USUAL_ROWS * blocks),
+            spans: Vec::with_capacity(blocks),
+            words: Vec::with_capacity(MAX_WIDTH),
+            lists: vec![[0; MAX_WIDTH]; USUAL_ROWS + 2 * u64::BITS as usize],
+        }
+    }
 }
 
 /// Up to 64 candidates.
@@ -144,9 +155,7 @@ impl Kernel for Search<'_> {
         let (own, spare) = (run * NODES_IN_A_RUN..((run + 1) * NODES_IN_A_RUN).min(*count), *count as u32);
         let all_meet = pools.iter().all(|a| pools.iter().all(|b| a.id == b.id || a.filter.admits(b.filter)));
         neighbours.rows.clear();
-        neighbours.rows.reserve(USUAL_ROWS * NODES_IN_A_RUN / MAX_WIDTH);
         neighbours.spans.clear();
-        neighbours.words.reserve(MAX_WIDTH);
         neighbours.lists.fill([spare; MAX_WIDTH]);
 
         let mut cell = cells.partition_point(|cell| cell.first as usize <= own.start) - 1;

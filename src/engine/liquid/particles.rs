@@ -14,9 +14,6 @@ const INDEX_BITS: u32 = u64::BITS - 3 * AXIS_BITS;
 /// The key of a particle that takes no part, since it has yet to be poured.
 const ABSENT: u64 = u64::MAX;
 
-/// Eddies that are smaller than the spacing stir a liquid at about this speed, in m/s. The two make its least kinematic viscosity.
-const EDDY_SPEED: f64 = 0.01;
-
 /// One liquid body. All is in SI units.
 #[derive(Clone, Copy)]
 pub struct Pool {
@@ -90,9 +87,8 @@ impl Particles {
                 let (pool, nodes) = (self.pools.len() as u32, &carrier.nodes().number[body.nodes.clone()]);
                 self.all.extend(nodes.iter().map(|&node| Address { pool, node }));
                 let Liquid { spacing, density, .. } = liquid;
-                let viscosity = liquid.viscosity.max(density * spacing * EDDY_SPEED);
                 // What the substep is too long to follow acts as the most that it can.
-                let thinning = (duration * Liquid { viscosity, ..liquid }.viscous_rate()).max(1.0);
+                let thinning = (duration * liquid.viscous_rate()).max(1.0);
                 let slackening = (duration * liquid.capillary_rate()).max(1.0).powi(2);
                 self.pools.push(Pool {
                     component,
@@ -102,7 +98,7 @@ impl Particles {
                     spacing: spacing as f32,
                     volume: cube(spacing) as f32,
                     mass: (density * cube(spacing)) as f32,
-                    viscosity: (viscosity / thinning) as f32,
+                    viscosity: (liquid.acting_viscosity() / thinning) as f32,
                     surface_tension: (liquid.surface_tension / slackening) as f32,
                 });
             }

@@ -8,11 +8,18 @@ use crate::geometry::closest;
 /// A node that will end the drift this near a solid collider lies on it, in m.
 const LYING: f32 = 1e-4;
 
+#[derive(Clone, Copy)]
+struct NodePlace {
+    component: usize,
+    /// In that one's store.
+    node: usize,
+}
+
 /// One of them, during a kick.
 #[derive(Clone, Copy, Default)]
 struct Point {
-    /// Its component, and its place in that one's store. `None` for a collider.
-    node: Option<(usize, usize)>,
+    /// `None` for a collider.
+    node: Option<NodePlace>,
     is_used: bool,
     /// In m/s. A collider's is only what it has gained.
     velocity: Vector,
@@ -33,7 +40,7 @@ impl Point {
     }
 
     fn read(&mut self, components: &[impl Carrier], now: Now) {
-        let Some((component, node)) = self.node else { return };
+        let Some(NodePlace { component, node }) = self.node else { return };
         let (nodes, nearby) = (components[component].nodes(), components[component].nearby());
         self.velocity = nodes.velocity(node);
         self.inverse_mass = nodes.state.inverse_mass_of(node);
@@ -85,7 +92,7 @@ impl Points {
         let member = &shapes.members[wall.shape as usize];
         let points = wall.corners.map(|corner| {
             let point = member.first_point as u32 + corner;
-            let node = Some((member.component, member.places[corner as usize] as usize));
+            let node = Some(NodePlace { component: member.component, node: member.places[corner as usize] as usize });
             self.enter(point, Point { node, ..Point::default() }, components, now);
             point
         });
@@ -140,7 +147,7 @@ impl Points {
     /// Gives the nodes what their points were given.
     pub fn write(&mut self, components: &mut [impl Carrier]) {
         for point in self.used.iter().map(|&point| &self.all[point as usize]) {
-            if let Some((component, node)) = point.node {
+            if let Some(NodePlace { component, node }) = point.node {
                 components[component].nodes_mut().state.push(node, point.impulse);
             }
         }

@@ -43,7 +43,7 @@ pub fn begin(overlaps: &mut Vec<InitialOverlap>, components: &mut [Box<Component
     if !components.iter().any(|component| has_arrived(component)) {
         return;
     }
-    displace(components, has_arrived, context);
+    displace(components, context);
     let mut candidates = Vec::new();
     for (index, component) in components.iter_mut().enumerate() {
         if !has_arrived(component) {

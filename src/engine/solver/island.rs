@@ -72,7 +72,9 @@ pub fn prepare(components: &mut [Box<Component>], context: &StepContext) {
     if contact_solver.is_some() {
         components[0].contact_solver = contact_solver;
     }
-    components[0].liquid_solver = liquid_solver;
+    if liquid_solver.is_some() {
+        components[0].liquid_solver = liquid_solver;
+    }
 }
 
 /// Whether a body that is no liquid may hit another, or a collider in a way that the nodes' own pass would miss.
@@ -250,9 +252,9 @@ impl<'a> Island<'a> {
                 outcome.driven |= self.context.colliders[index as usize].moves();
             }
         }
-        for (component, body, compression) in solver.compressions() {
-            let liquids = &mut self.components[component].system.constraints.liquids;
-            liquids.of_body(body).into_iter().for_each(|liquid| liquid.tried = compression);
+        for (pool, &compression) in solver.compressions() {
+            let liquids = &mut self.components[pool.component].system.constraints.liquids;
+            liquids.of_body(pool.body).into_iter().for_each(|liquid| liquid.tried = compression);
         }
         self.outcome = self.outcome.and(outcome);
     }
