@@ -284,7 +284,11 @@ fn an_emitter_pours_its_flow_from_its_start_and_again_after_a_reset() {
             PI * radius * radius * speed * 0.5,
             max_relative = 0.03
         );
-        assert_relative_eq!(particles(&world)[0].x, speed * 0.5, max_relative = 0.02);
+        assert_relative_eq!(
+            particles(&world).iter().map(|particle| particle.x).sum::<f64>() / particles(&world).len() as f64,
+            0.5 * speed * 0.5,
+            max_relative = 0.02
+        );
         world.reset(body(&world, "water").id()).unwrap();
     }
 }
@@ -322,10 +326,12 @@ fn the_balloon_holds_its_water_until_it_bursts() {
         let center = body(world, "water").center_of_mass();
         particles(world).iter().map(|particle| (particle - center).norm()).fold(0.0, f64::max)
     };
+    let whole = body(&world, "balloon").nodes().count();
     run(&mut world, 0.4);
-    assert!(spread(&world) < 0.1 && world.stats().broken_links == 0);
+    assert!(spread(&world) < 0.1 && body(&world, "balloon").nodes().count() == whole);
     run(&mut world, 0.6);
-    assert!(spread(&world) > 0.4 && world.stats().broken_links > 0);
+    assert!(spread(&world) > 0.4, "{}", spread(&world));
+    assert!(body(&world, "balloon").nodes().count() > whole, "a tear parts its nodes");
 }
 
 #[test]
