@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::{Component, Source};
 use crate::engine::Vector;
-use crate::engine::constraints::rod::{End, RodState, Strand};
+use crate::engine::constraints::rod::{Batch, End, RodState, Rods, Strand};
 use crate::geometry::{Pose, Turn};
 
 /// Each end that a pin holds, with that pin.
@@ -22,7 +22,8 @@ pub(super) fn inherit<'a>(own: &mut [RodState], theirs: impl Iterator<Item = &'a
     for rod in own {
         let before = by_root.get_mut(&rod.root.map(|node| nodes[node])).and_then(VecDeque::pop_front);
         if let Some(before) = before.filter(|before| before.frames.len() == rod.frames.len()) {
-            *rod = RodState { root: rod.root, ..before.clone() };
+            let root = std::mem::replace(rod, before.clone()).root;
+            rod.root = root;
         }
     }
 }
@@ -30,32 +31,34 @@ pub(super) fn inherit<'a>(own: &mut [RodState], theirs: impl Iterator<Item = &'a
 impl Component {
     /// At the middle of each edge of the rods that start among these nodes.
     pub fn rod_frames(&self, nodes: Range<usize>) -> impl Iterator<Item = Pose> {
-        let (rods, positions) = (&self.system.constraints.rods.strands, &self.system.nodes.now.positions);
-        let frames = rods.iter().filter(move |rod| nodes.contains(&rod.state.root[0])).flat_map(Strand::frames);
-        frames.map(|(frame, [a, b])| Pose::from_parts(positions[a].lerp(&positions[b], 0.5).into(), frame.axes()))
+        let (Rods { strands, batches, .. }, positions) =
+            (&self.system.constraints.rods, &self.system.nodes.now.positions);
+        let own = strands.iter().filter(move |rod| nodes.contains(&rod.root[0]));
+        let frames = own.flat_map(|rod| rod.frames(&batches[rod.batch]));
+        frames.map(|(axes, [a, b])| Pose::from_parts(positions[a].lerp(&positions[b], 0.5).into(), axes))
     }
 
     /// Each pin that holds a rod, with the torque that this put on it in the last frame, in N·m.
     pub fn rod_torques(&self) -> impl Iterator<Item = (usize, Vector)> {
-        let rods = self.system.constraints.rods.strands.iter();
-        rods.flat_map(|rod| held_ends(rod).map(|(end, pin)| (pin, rod.state.torques[end as usize])))
+        let Rods { strands, batches, .. } = &self.system.constraints.rods;
+        strands.iter().flat_map(|rod| held_ends(rod).map(|(end, pin)| (pin, rod.torque(&batches[rod.batch], end))))
     }
 
     /// Spins a pin about each rod that it holds, by this many radians. Returns whether there was one.
     pub fn spin_rod_pin(&mut self, node: usize, angle: f64) -> bool {
-        self.act_on_rod_pins(|rod, end, pin| (pin == node).then(|| rod.spin_pin(end, angle)))
+        self.act_on_rod_pins(|rod, batch, end, pin| (pin == node).then(|| rod.spin_pin(batch, end, angle)))
     }
 
     /// Turns each pin that holds a rod, if it is given a turn.
     pub fn turn_rod_pins(&mut self, turn_of: impl Fn(usize) -> Option<Turn>) {
-        self.act_on_rod_pins(|rod, end, pin| turn_of(pin).map(|turn| rod.turn_pin(end, turn)));
+        self.act_on_rod_pins(|rod, batch, end, pin| turn_of(pin).map(|turn| rod.turn_pin(batch, end, turn)));
     }
 
     /// Returns whether anything was done.
-    fn act_on_rod_pins(&mut self, act: impl Fn(&mut Strand, End, usize) -> Option<()>) -> bool {
-        let mut has_acted = false;
-        for rod in &mut self.system.constraints.rods.strands {
-            held_ends(rod).for_each(|(end, pin)| has_acted |= act(rod, end, pin).is_some());
+    fn act_on_rod_pins(&mut self, act: impl Fn(&Strand, &mut Batch, End, usize) -> Option<()>) -> bool {
+        let (Rods { strands, batches, .. }, mut has_acted) = (&mut self.system.constraints.rods, false);
+        for rod in &*strands {
+            held_ends(rod).for_each(|(end, pin)| has_acted |= act(rod, &mut batches[rod.batch], end, pin).is_some());
         }
         if has_acted {
             self.disturb();

@@ -81,7 +81,7 @@ impl Component {
             seconds: self.seconds,
             impulses: self.impulses(),
             histories: self.histories(),
-            rods: system.constraints.rods.strands.iter().map(|rod| rod.state.clone()).collect(),
+            rods: system.constraints.rods.states().collect(),
         }
     }
 
@@ -204,14 +204,14 @@ impl Component {
         let vectors = state.positions.iter().chain(&state.velocities).chain(state.grabs.iter().map(|grab| &grab.1));
         let of_links =
             state.histories.iter().flat_map(|own| [own.set, own.extension]).chain(state.impulses.iter().copied());
-        let rods = &self.system.constraints.rods.strands;
+        let rods = &self.system.constraints.rods;
         let fits = [state.positions.len(), state.velocities.len()] == [count; 2]
             && state.grabs.iter().all(|grab| grab.0 < count)
             && (1e-9..=1e9).contains(&state.seconds)
             && state.impulses.len() == links
             && [0, links].contains(&state.histories.len())
-            && state.rods.len() == rods.len()
-            && state.rods.iter().zip(rods).all(|(saved, rod)| saved.fits(&rod.state))
+            && state.rods.len() == rods.strands.len()
+            && state.rods.iter().zip(rods.states()).all(|(saved, own)| saved.fits(&own))
             && vectors.map(Vector::sum).chain(of_links).sum::<f64>().is_finite();
         fits.then_some(())?;
 
@@ -220,7 +220,7 @@ impl Component {
             system.nodes.now.positions[place as usize] = state.positions[node];
             system.nodes.now.velocities[place as usize] = state.velocities[node];
         }
-        system.constraints.rods.strands.iter_mut().zip(state.rods).for_each(|(rod, saved)| rod.state = saved);
+        system.constraints.rods.recall(state.rods);
         system.note_move();
         system.constraints.pins.hold(&system.nodes);
         for (link, history) in state.histories.iter().enumerate() {

@@ -2,7 +2,7 @@
 //! of a static load.
 
 use super::{Constraint, Demands, Kick, Site};
-use crate::engine::nodes::Nodes;
+use crate::engine::nodes::{Nodes, narrow};
 use crate::engine::{StepContext, Vector, runs, runs_mut};
 
 /// This many substeps in the time that a speed takes to fall to 1/e follow its decay closely.
@@ -18,14 +18,14 @@ pub struct Drag {
 impl Drag {
     /// `observer` is the velocity that the nodes' are relative to, and `loss` gives the share that is lost at a rate.
     fn slow(&self, kick: &mut Kick, observer: Vector, loss: impl Fn(f32) -> f32 + Sync) {
-        let [observer] = observer.cast::<f32>().data.0;
+        let observer = narrow(observer, 0.0);
         let nodes = (runs_mut(&mut kick.nodes.state.velocity), runs(&self.rates));
         kick.context.executor.for_each(nodes, |(velocities, rates)| {
             for (velocity, &rate) in velocities.iter_mut().zip(rates) {
-                let loss = loss(rate);
-                for (part, observer) in velocity.iter_mut().zip(observer) {
-                    *part -= (*part + observer) * loss;
-                }
+                // The fourth number loses nothing, so that all four can be worked on at once.
+                let losses = [1.0, 1.0, 1.0, 0.0].map(|share| share * loss(rate));
+                *velocity =
+                    std::array::from_fn(|part| velocity[part] - (velocity[part] + observer[part]) * losses[part]);
             }
         });
     }

@@ -5,6 +5,7 @@
 
 mod column;
 mod dispatch;
+mod phase;
 mod places;
 mod tensor;
 mod triple;
@@ -14,6 +15,7 @@ use std::ops::{Add, Div, Mul, Neg, Sub};
 
 pub use column::{Column, in_lane, set_lane};
 pub use dispatch::{Kernel, Vectors};
+pub use phase::Phase;
 pub use places::Places;
 pub use tensor::{Axes, Symmetric};
 pub use triple::Triple;

@@ -28,6 +28,10 @@ impl Places {
         Self { offsets: nodes.map(|node| 2 * node), highest }
     }
 
+    pub fn set(&mut self, lane: usize, node: u32) {
+        *self = Self::new(|own| if own == lane { node } else { self.node(own) });
+    }
+
     #[inline(always)]
     pub fn node(&self, lane: usize) -> u32 {
         self.offsets[lane] / 2

@@ -1,107 +1,85 @@
 //! The material frame of one edge of a rod, and the twist between two.
 
-use nalgebra::Complex;
-use serde::{Deserialize, Serialize};
-
 use crate::engine::Vector;
+use crate::engine::simd::{Lanes, Phase, Triple};
 use crate::geometry::{Turn, axes_toward};
 
-/// An angle as a point on the unit circle, so that angles add by multiplying.
-pub type Phase = Complex<f64>;
-
-/// Under this many radians, three terms of a series are as exact as the functions, and far faster.
-const SMALL_ANGLE: f64 = 0.01;
-
 /// Transport has no meaning between opposite tangents. This is the least that 1 + their cosine counts as.
-const LEAST_ALIGNMENT: f64 = 1e-9;
+const LEAST_ALIGNMENT: f32 = 1e-6;
 
-/// Two unit vectors at right angles. This is part of the snapshot format.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Frame {
+/// Two unit vectors at right angles.
+#[derive(Clone, Copy)]
+pub struct Frame<L = f32> {
     /// Along the edge.
-    pub tangent: Vector,
+    pub tangent: Triple<L>,
     /// Across it, and fixed in its material.
-    pub director: Vector,
-}
-
-/// `angle` is in radians.
-pub fn phase_of(angle: f64) -> Phase {
-    if angle.abs() > SMALL_ANGLE {
-        let (sin, cos) = libm::sincos(angle);
-        return Phase::new(cos, sin);
-    }
-    let square = angle * angle;
-    Phase::new(1.0 - square * (0.5 - square / 24.0), angle * (1.0 - square * (1.0 / 6.0 - square / 120.0)))
-}
-
-/// From −π to π.
-pub fn angle_of(phase: Phase) -> f64 {
-    if phase.im.abs() >= SMALL_ANGLE * phase.re {
-        return libm::atan2(phase.im, phase.re);
-    }
-    let slope = phase.im / phase.re;
-    let square = slope * slope;
-    slope * (1.0 - square * (1.0 / 3.0 - square / 5.0))
+    pub director: Triple<L>,
 }
 
 impl Frame {
-    /// With its director as near to `toward` as it can be.
-    pub fn along(tangent: Vector, toward: Vector) -> Self {
-        let axes = axes_toward(tangent, toward);
-        Self { tangent: axes * Vector::x(), director: axes * Vector::y() }
+    pub fn of_axes(axes: Turn) -> Self {
+        let [tangent, director] = [Vector::x(), Vector::y()].map(|axis| Triple::splat((), (axes * axis).cast()));
+        Self { tangent, director }
     }
 
     /// X is its tangent, and Y its director.
     pub fn axes(self) -> Turn {
-        axes_toward(self.tangent, self.director)
-    }
-
-    pub fn is_valid(self) -> bool {
-        let errors = [self.tangent.norm() - 1.0, self.director.norm() - 1.0, self.tangent.dot(&self.director)];
-        errors.iter().all(|error| error.abs() < 1e-3)
-    }
-
-    fn binormal(self) -> Vector {
-        self.tangent.cross(&self.director)
-    }
-
-    pub fn to_material(self, vector: Vector) -> Vector {
-        Vector::new(self.tangent.dot(&vector), self.director.dot(&vector), self.binormal().dot(&vector))
-    }
-
-    pub fn to_world(self, vector: Vector) -> Vector {
-        self.tangent * vector.x + self.director * vector.y + self.binormal() * vector.z
-    }
-
-    /// Its director, after the shortest turn to this unit tangent.
-    fn director_at(self, tangent: Vector) -> Vector {
-        let alignment = (1.0 + self.tangent.dot(&tangent)).max(LEAST_ALIGNMENT);
-        self.director - (self.tangent + tangent) * (self.director.dot(&tangent) / alignment)
-    }
-
-    /// Parallel transport: that turn, which adds no twist.
-    pub fn transported(self, tangent: Vector) -> Self {
-        let director = self.director_at(tangent);
-        let director = director - tangent * director.dot(&tangent);
-        match director.norm_squared() {
-            // One step of Newton's method keeps rounding from adding up.
-            square if (square - 1.0).abs() < 1e-6 => Self { tangent, director: director * (1.5 - 0.5 * square) },
-            _ => Self::along(tangent, director),
-        }
-    }
-
-    /// Turned right-handedly about its tangent.
-    pub fn spun(self, by: Phase) -> Self {
-        Self { director: self.director * by.re + self.binormal() * by.im, ..self }
+        axes_toward(self.tangent.widened(), self.director.widened())
     }
 
     pub fn turned(self, turn: Turn) -> Self {
-        Self { tangent: turn * self.tangent, director: turn * self.director }
+        Self::of_axes(turn * self.axes())
     }
 
-    /// How far the next one is spun from this one, once that is transported to it.
-    pub fn twist_to(self, next: Self) -> Phase {
-        let director = self.director_at(next.tangent);
-        Phase::new(director.dot(&next.director), -director.dot(&next.binormal()))
+    pub fn is_valid(self) -> bool {
+        let errors = [self.tangent.norm() - 1.0, self.director.norm() - 1.0, self.tangent.dot(self.director)];
+        errors.iter().all(|error| error.abs() < 1e-3)
+    }
+
+    pub fn to_material(self, vector: Vector) -> Vector {
+        Vector::from([self.tangent, self.director, self.binormal()].map(|axis| axis.widened().dot(&vector)))
+    }
+}
+
+impl<L: Lanes> Frame<L> {
+    #[inline(always)]
+    fn binormal(self) -> Triple<L> {
+        self.tangent.cross(self.director)
+    }
+
+    #[inline(always)]
+    pub fn to_world(self, Triple(along, across, aside): Triple<L>) -> Triple<L> {
+        self.tangent * along + self.director * across + self.binormal() * aside
+    }
+
+    /// Its director, after the shortest turn to this unit tangent.
+    #[inline(always)]
+    fn director_at(self, cpu: L::Cpu, tangent: Triple<L>) -> Triple<L> {
+        let alignment = (L::splat(cpu, 1.0) + self.tangent.dot(tangent)).larger(L::splat(cpu, LEAST_ALIGNMENT));
+        self.director - (self.tangent + tangent) * (self.director.dot(tangent) / alignment)
+    }
+
+    /// Parallel transport: that turn, which adds no twist.
+    #[inline(always)]
+    pub fn transported(self, cpu: L::Cpu, tangent: Triple<L>) -> Self {
+        let director = self.director_at(cpu, tangent);
+        // This keeps rounding from adding up.
+        let director = director - tangent * director.dot(tangent);
+        Self { tangent, director: director * (L::splat(cpu, 1.0) / director.norm().larger(L::splat(cpu, 1e-18))) }
+    }
+
+    /// Turned right-handedly about its tangent, by any number of radians.
+    #[inline(always)]
+    pub fn spun(self, cpu: L::Cpu, angle: L) -> Self {
+        let Phase { cos, sin } = Phase::of(cpu, angle);
+        Self { director: self.director * cos + self.binormal() * sin, ..self }
+    }
+
+    /// How far the next one is spun from this one, once that is transported to it, in radians. Of the angles that are whole turns
+    /// apart, it is the nearest to `earlier`.
+    #[inline(always)]
+    pub fn twist_to(self, cpu: L::Cpu, next: Self, earlier: L) -> L {
+        let director = self.director_at(cpu, next.tangent);
+        Phase { cos: director.dot(next.director), sin: -director.dot(next.binormal()) }.angle_near(cpu, earlier)
     }
 }

@@ -8,59 +8,82 @@
 //! The first term has all that is stiff, and its force is that of [bends](super::bending). The other two are plain forces. The energy
 //! is taken whole, since in a curl those terms nearly cancel.
 
+mod batch;
 mod frame;
+mod kernels;
 mod strand;
 
-pub use frame::Frame;
-use serde::{Deserialize, Serialize};
-pub use strand::{End, Rod, Strand};
+use std::collections::BTreeMap;
+
+pub use batch::{Batch, End};
+use kernels::{Balance, Measure};
+pub use strand::{Rod, RodState, Strand};
 
 use super::bending::Bends;
 use super::stability::Resolution;
 use super::{Constraint, Demands, Kick, Outcome, Site};
 use crate::engine::nodes::Nodes;
-use crate::engine::{Executor, StepContext, Vector};
-use crate::geometry::Turn;
-
-/// What a rod carries from frame to frame. This is part of the snapshot format.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct RodState {
-    /// Its first two nodes in the blueprint, by which it is known when its component is built anew.
-    pub root: [usize; 2],
-    /// Of each edge, and of what holds each end.
-    pub frames: Vec<Frame>,
-    /// Between each two of those, in radians. It may be many turns.
-    pub twists: Vec<f64>,
-    /// What it put on the pins at its two ends in the last frame, in N·m.
-    pub torques: [Vector; 2],
-}
-
-impl RodState {
-    pub fn turn(&mut self, turn: Turn) {
-        self.frames.iter_mut().for_each(|frame| *frame = frame.turned(turn));
-        self.torques = self.torques.map(|torque| turn * torque);
-    }
-
-    /// Whether it could stand for the other.
-    pub fn fits(&self, other: &Self) -> bool {
-        let numbers = self.twists.iter().copied().chain(self.torques.map(|torque| torque.sum()));
-        (self.root, self.frames.len(), self.twists.len()) == (other.root, other.frames.len(), other.twists.len())
-            && self.frames.iter().all(|frame| frame.is_valid())
-            && numbers.sum::<f64>().is_finite()
-    }
-}
+use crate::engine::simd::{MAX_WIDTH, in_lane};
+use crate::engine::{Executor, SolverState, StepContext, Vector};
 
 #[derive(Clone)]
 pub struct Rods {
     pub strands: Vec<Strand>,
+    pub batches: Vec<Batch>,
     bends: Bends,
     /// The most of any one's [`Strand::curling_rate`], in 1/s.
     curling_rate: f64,
 }
 
 impl Rods {
-    fn active(&self) -> impl Iterator<Item = &Strand> {
-        self.strands.iter().filter(|strand| !strand.is_passive)
+    pub fn states(&self) -> impl Iterator<Item = RodState> {
+        self.strands.iter().map(|strand| strand.state(&self.batches[strand.batch]))
+    }
+
+    /// Each must [fit](RodState::fits).
+    pub fn recall(&mut self, states: Vec<RodState>) {
+        self.strands
+            .iter()
+            .zip(states)
+            .for_each(|(strand, state)| strand.recall(&mut self.batches[strand.batch], state));
+    }
+
+    fn active(&self) -> impl Iterator<Item = &Batch> {
+        self.batches.iter().filter(|batch| !batch.is_passive)
+    }
+}
+
+impl Batch {
+    /// The lanes that are worth running it in.
+    fn width(&self) -> usize {
+        self.count.next_power_of_two()
+    }
+
+    /// Gives the nodes the impulses that were last found.
+    fn push(&self, state: &mut SolverState) {
+        for (material, work) in self.materials.iter().zip(&self.work) {
+            for (lane, impulse) in work.impulses[..self.count].iter().enumerate() {
+                for (end, sign) in [(&material.from, -1.0), (&material.to, 1.0)] {
+                    let velocity = &mut state.velocity[end.node(lane) as usize];
+                    let response = sign * velocity[3];
+                    *velocity = std::array::from_fn(|part| velocity[part] + impulse[part] * response);
+                }
+            }
+        }
+    }
+
+    /// Has its pins bear all that they were given in the frame, in a kick of which this share counts.
+    fn load_pins(&self, state: &mut SolverState, counted: f32) {
+        for (material, work) in self.materials.iter().zip(&self.work) {
+            for lane in 0..self.count {
+                for (end, sign) in [(&material.from, -1.0), (&material.to, 1.0)] {
+                    let node = end.node(lane) as usize;
+                    if state.inverse_mass_of(node) == 0.0 {
+                        state.load_pin(node, in_lane(&work.borne, lane) * (sign / f64::from(counted)));
+                    }
+                }
+            }
+        }
     }
 }
 
@@ -69,9 +92,19 @@ impl Constraint for Rods {
 
     fn build(rods: Vec<Rod>, site: &Site) -> Self {
         let bends = rods.iter().flat_map(|rod| rod.bends(|node| site.nodes[node as usize].position)).collect();
-        let strands = Vec::from_iter(rods.iter().map(|rod| Strand::new(rod, site)));
-        let curling_rate = strands.iter().map(Strand::curling_rate).fold(0.0, f64::max);
-        Self { strands, bends: Bends::build(bends, site), curling_rate }
+        // The last batch of each size and kind.
+        let (mut batches, mut latest) = (Vec::<Batch>::new(), BTreeMap::new());
+        let strands = Vec::from_iter(rods.iter().map(|rod| {
+            let layout = rod.lay_out(site);
+            let place = latest.entry((layout.row_count(), layout.is_passive)).or_insert(batches.len());
+            if batches.get(*place).is_none_or(|batch| batch.count == MAX_WIDTH) {
+                *place = batches.len();
+                batches.push(Batch::new(layout.row_count(), layout.is_passive));
+            }
+            Strand::new(rod, layout, *place, &mut batches[*place], site)
+        }));
+        let curling_rate = strands.iter().map(|strand| strand.curling_rate).fold(0.0, f64::max);
+        Self { strands, batches, bends: Bends::build(bends, site), curling_rate }
     }
 
     fn is_empty(&self) -> bool {
@@ -79,7 +112,7 @@ impl Constraint for Rods {
     }
 
     fn cost(&self) -> usize {
-        self.bends.cost() + self.active().map(|strand| 10 * strand.state.frames.len()).sum::<usize>()
+        self.bends.cost() + self.active().map(|batch| 3 * batch.count * batch.materials.len()).sum::<usize>()
     }
 
     fn reach(&self) -> usize {
@@ -88,6 +121,8 @@ impl Constraint for Rods {
 
     fn measure(&mut self, positions: &[Vector], progress: f64, executor: Executor) {
         self.bends.measure(positions, progress, executor);
+        executor
+            .for_each(&mut self.batches[..], |batch| executor.vectors.run(batch.width(), Measure { batch, positions }));
     }
 
     fn stable_substeps(&self, seconds: f64) -> f64 {
@@ -97,45 +132,56 @@ impl Constraint for Rods {
     fn demand(&self, nodes: &Nodes, usual: &StepContext, demands: &mut Demands) {
         self.bends.demand(nodes, usual, demands);
         demands.at_least(self.stable_substeps(usual.settings.seconds));
-        let fastest = self.active().map(Strand::writhing_rate).fold(0.0, f64::max);
-        demands.at_least(Resolution::ROUGH.substeps(fastest, usual.settings.seconds));
+        let each = self.strands.iter().map(|strand| (strand, &self.batches[strand.batch]));
+        let rates = each.filter(|(_, batch)| !batch.is_passive).map(|(strand, batch)| strand.writhing_rate(batch));
+        demands.at_least(Resolution::ROUGH.substeps(rates.fold(0.0, f64::max), usual.settings.seconds));
     }
 
     fn prepare(&mut self, _: &mut Nodes, duration: f64, context: &StepContext, _: &mut Outcome) {
         let shortfall = Resolution::CURL.substeps(self.curling_rate, duration).max(1.0);
         self.bends.softening = (shortfall * shortfall).recip();
-        context.executor.for_each(&mut self.strands[..], Strand::prepare);
+        context.executor.for_each(&mut self.batches[..], |Batch { state, tried, work, is_passive, .. }| {
+            tried.lays.copy_from_slice(&state.lays);
+            tried.torques = Default::default();
+            work.iter_mut().take_while(|_| !*is_passive).for_each(|work| work.borne = Default::default());
+        });
     }
 
     fn apply_forces(&mut self, kick: &mut Kick) {
         self.bends.apply_forces(kick);
-        let (nodes, time) = (&*kick.nodes, self.bends.softening * f64::from(kick.substep.kick_time()));
-        let share = time * f64::from(kick.substep.counted) / kick.context.settings.seconds;
-        let closes = kick.substep.closes;
-        kick.context.executor.for_each(&mut self.strands[..], |strand| {
-            if closes || !strand.is_passive {
-                strand.find_forces(nodes, share);
+        let (substep, executor, displacements) = (kick.substep, kick.context.executor, &kick.nodes.state.displacement);
+        let (time, seconds) = (self.bends.softening as f32 * substep.kick_time(), kick.context.settings.seconds as f32);
+        executor.for_each(&mut self.batches[..], |batch| {
+            if substep.closes || !batch.is_passive {
+                let counted = substep.counted;
+                executor.vectors.run(batch.width(), Balance { batch, displacements, time, counted, seconds });
             }
         });
         // Rods may share nodes, so one thread pushes them.
-        self.active().for_each(|strand| strand.push(&mut kick.nodes.state, time));
+        for batch in self.active() {
+            batch.push(&mut kick.nodes.state);
+            if substep.closes {
+                batch.load_pins(&mut kick.nodes.state, substep.counted);
+            }
+        }
     }
 
     fn solve_implicitly(&mut self, kick: &mut Kick) {
         self.bends.solve_implicitly(kick);
     }
 
-    fn conclude(&self, nodes: &Nodes, outcome: &mut Outcome, _: &mut [f64]) {
-        let energy = |strand: &Strand| strand.energy(&strand.tried, &nodes.next.positions);
-        outcome.energy.elastic += self.strands.iter().map(energy).sum::<f64>();
+    fn conclude(&self, _: &Nodes, outcome: &mut Outcome, _: &mut [f64]) {
+        let energies = self.batches.iter().flat_map(|batch| &batch.energies[..batch.count]);
+        outcome.energy.elastic += energies.map(|&energy| f64::from(energy)).sum::<f64>();
     }
 
     fn commit(&mut self, _: &Nodes) {
-        self.strands.iter_mut().for_each(Strand::commit);
+        self.batches.iter_mut().for_each(|batch| std::mem::swap(&mut batch.state, &mut batch.tried));
     }
 
-    fn elastic_energy(&self, positions: &[Vector]) -> f64 {
-        self.strands.iter().map(|strand| strand.energy(&strand.state, positions)).sum()
+    fn elastic_energy(&self, _: &[Vector]) -> f64 {
+        let lanes = self.batches.iter().flat_map(|batch| (0..batch.count).map(move |lane| (batch, lane)));
+        lanes.map(|(batch, lane)| f64::from(kernels::energy::<f32>((), lane, batch, &batch.state))).sum()
     }
 
     fn add_reactions(&self, nodes: &Nodes, seconds: f64, impulses: &mut [Vector]) {
