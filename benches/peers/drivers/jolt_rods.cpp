@@ -1,12 +1,13 @@
-// jolt_rods SUBSTEPS DRAG: strands as Jolt's Cosserat rods. Links that share a node are bent and twisted alike, and a pin has no mass.
+// jolt_rods SUBSTEPS DRAG INERTIA: strands as Jolt's Cosserat rods. Links that share a node are bent and twisted alike, and a pin has no mass.
 #include "jolt.hpp"
 // That must come first.
 #include <Jolt/Physics/SoftBody/SoftBodyCreationSettings.h>
 #include <Jolt/Physics/SoftBody/SoftBodyMotionProperties.h>
 
+#include <algorithm>
 #include <string>
 
-static Ref<SoftBodySharedSettings> describe(const Scene& scene) {
+static Ref<SoftBodySharedSettings> describe(const Scene& scene, float inertia) {
   Ref<SoftBodySharedSettings> body = new SoftBodySharedSettings;
   for (const auto& node : scene.nodes) {
     body->mVertices.emplace_back(Float3(node.x, node.y, node.z), Float3(0, 0, 0), node.mass > 0 ? 1 / node.mass : 0);
@@ -20,15 +21,21 @@ static Ref<SoftBodySharedSettings> describe(const Scene& scene) {
     }
   }
   body->CalculateRodProperties();
+  // Jolt gives a rod a moment of inertia as if it were a metre long. `inertia` multiplies the true one, m L² / 12.
+  for (auto& rod : body->mRodStretchShearConstraints) {
+    const auto &a = scene.nodes[rod.mVertex[0]], &b = scene.nodes[rod.mVertex[1]];
+    const float mass = std::max(a.mass, b.mass);
+    rod.mInvMass = mass > 0 ? 3 / (inertia * mass * rod.mLength * rod.mLength) : 0;
+  }
   body->Optimize();
   return body;
 }
 
 int main(int count, char** arguments) {
-  if (count != 3) return 2;
+  if (count != 4) return 2;
   const Scene scene;
   World world(16);
-  SoftBodyCreationSettings settings(describe(scene), RVec3::sZero(), Quat::sIdentity(), kMoving);
+  SoftBodyCreationSettings settings(describe(scene, std::stof(arguments[3])), RVec3::sZero(), Quat::sIdentity(), kMoving);
   settings.mNumIterations = std::stoi(arguments[1]);
   settings.mLinearDamping = std::stof(arguments[2]);
   settings.mUpdatePosition = false;

@@ -21,11 +21,15 @@ const LENGTH: f64 = 0.3;
 const RIGIDITY: f64 = 5e-6;
 const DRAG: f64 = 4.0;
 
-/// The most RMS strain.
+/// The most RMS strain, and the most error in sag.
 const STRAIN: f64 = 0.01;
+const SAG_ERROR: f64 = 0.02;
 
 const FINE_SUBSTEPS: u32 = 200;
-const JOLT_SUBSTEPS: [u32; 12] = [5, 7, 10, 14, 20, 28, 40, 56, 80, 112, 160, 224];
+const JOLT_SUBSTEPS: [u32; 14] = [5, 7, 10, 14, 20, 28, 40, 56, 80, 112, 160, 224, 320, 448];
+
+/// Multiples of a link's true moment of inertia. More of it makes Jolt's rods converge sooner, and settle later.
+const JOLT_INERTIAS: [f64; 6] = [1.0, 4.0, 16.0, 64.0, 256.0, 1024.0];
 
 fn hair(count: usize, curl: &Value, substeps: Option<u32>) -> io::Result<World> {
     let body = json!({ "type": "hair", "count": count, "length": LENGTH, "curl": curl, "drag": DRAG,
@@ -40,9 +44,9 @@ fn sinew(mut world: World) -> io::Result<Vec<Frame>> {
     (0..FRAMES).map(|_| Frame::of_step(&mut world, 0)).collect()
 }
 
-fn jolt(rest: &World, substeps: u32) -> io::Result<Vec<Frame>> {
+fn jolt(rest: &World, substeps: u32, inertia: f64) -> io::Result<Vec<Frame>> {
     let (nodes, links) = (Vec::from_iter(rest.nodes()), Vec::from_iter(rest.links()));
-    engines::run_driver("jolt_rods", &[substeps.into(), DRAG], nodes.len(), FRAMES, |input| {
+    engines::run_driver("jolt_rods", &[substeps.into(), DRAG, inertia], nodes.len(), FRAMES, |input| {
         let bending = RIGIDITY / links[0].rest_length;
         writeln!(input, "{} {} 0 0 0 0 {FRAMES} 0 0 0 {bending}", nodes.len(), links.len())?;
         for node in &nodes {
@@ -91,11 +95,12 @@ pub fn compare() -> io::Result<()> {
         let right = sinew(hair(FEW_STRANDS, &curl, Some(FINE_SUBSTEPS))?)?.remove(FRAMES - 1);
         Accuracy::of(&sinew(few.clone())?, &few, &right).report(scene, "Sinew", &sinew(all.clone())?);
 
-        // Jolt's sag does not come right at any setting, so it is held only to the strain.
-        for substeps in JOLT_SUBSTEPS {
-            let accuracy = Accuracy::of(&jolt(&few, substeps)?, &few, &right);
-            if accuracy.strain <= STRAIN {
-                accuracy.report(scene, &format!("Jolt ({substeps} substeps)"), &jolt(&all, substeps)?);
+        let settings = JOLT_SUBSTEPS.into_iter().flat_map(|substeps| JOLT_INERTIAS.map(|inertia| (substeps, inertia)));
+        for (substeps, inertia) in settings {
+            let accuracy = Accuracy::of(&jolt(&few, substeps, inertia)?, &few, &right);
+            if accuracy.strain <= STRAIN && accuracy.sag_error <= SAG_ERROR {
+                let engine = format!("Jolt ({substeps} substeps, {inertia}× inertia)");
+                accuracy.report(scene, &engine, &jolt(&all, substeps, inertia)?);
                 break;
             }
         }
