@@ -70,7 +70,8 @@ fn salva(start: &[Point3<f64>], substeps: u32, error: f64) -> Vec<Frame> {
     let mut solver: DFSPHSolver = DFSPHSolver::new();
     solver.max_density_error = error as f32;
     let mut world = LiquidWorld::new(solver, radius, 2.0, 1.0);
-    let particles = start.iter().map(|particle| particle.coords.cast()).collect();
+    // Its nalgebra is of another version.
+    let particles = start.iter().map(|own| Vector::new(own.x, own.y, own.z).cast()).collect();
     let fluid = world.add_fluid(Fluid::new(particles, radius, 1000.0, groups));
     // One layer of particles, just outside the tank.
     let [long, high, deep] = TANK.map(|side| (side / SPACING).round() as i32);
@@ -82,7 +83,8 @@ fn salva(start: &[Point3<f64>], substeps: u32, error: f64) -> Vec<Frame> {
         let start = std::time::Instant::now();
         (0..substeps).for_each(|_| world.step(1.0 / (60.0 * substeps as f32), &(Vector::y() * -9.81)));
         let seconds = start.elapsed().as_secs_f64();
-        Frame { seconds, nodes: world.fluids()[fluid].positions.iter().map(|own| own.cast().into()).collect() }
+        let nodes = world.fluids()[fluid].positions.iter().map(|own| Point3::new(own.x, own.y, own.z).cast());
+        Frame { seconds, nodes: nodes.collect() }
     };
     (0..FRAMES).map(frame).collect()
 }
