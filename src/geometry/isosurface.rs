@@ -5,12 +5,15 @@
 
 use std::collections::HashMap;
 
-use super::{Mesh, Vector};
+use super::{Mesh, Ray, Vector};
 
 /// In spacings: the radius of a ball that has a particle's volume, how far a particle counts toward the mean, and a cell's side.
 const RADIUS: f64 = 0.62;
 const REACH: f64 = 2.0;
 const CELL: f64 = 2.0 / 3.0;
+
+/// It stops short of a wall by this many spacings, so that the triangles between its vertices do too.
+const WALL_GAP: f64 = 0.1;
 
 /// A tile has the edges that start at this many points along each axis. It samples one more point on each side.
 const TILE: i64 = 12;
@@ -19,8 +22,9 @@ const SAMPLES: i64 = TILE + 2;
 /// A point of the grid, or the cell that starts at it.
 type Place = nalgebra::Vector3<i64>;
 
-/// Closed, and wound anticlockwise from outside. `spacing` is the side of a particle's cube.
-pub fn isosurface(particles: &[Vector], spacing: f64) -> Mesh {
+/// Closed, and wound anticlockwise from outside. `spacing` is the side of a particle's cube. Each vertex is kept on its nearest
+/// particle's side of any `wall`, which gives how far a ray goes before it meets one, if that is within a reach.
+pub fn isosurface(particles: &[Vector], spacing: f64, wall: impl Fn(Ray, f64) -> Option<f64>) -> Mesh {
     let (side, reach) = (CELL * spacing, REACH / CELL);
     let in_cells = |particle: usize| (particles[particle] / side).map(|part| part.clamp(-1e15, 1e15));
     let tile_of = |point: Vector| point.map(|part| (part.floor() as i64).div_euclid(TILE));
@@ -36,7 +40,12 @@ pub fn isosurface(particles: &[Vector], spacing: f64) -> Mesh {
         tile.sample(Place::from(members[0].0) * TILE, members.iter().map(|member| in_cells(member.1)));
         net.add(&tile);
     }
-    net.mesh.vertices.iter_mut().for_each(|vertex| *vertex *= side);
+    for (vertex, particle) in net.mesh.vertices.iter_mut().zip(net.particles) {
+        let (way, gap) = ((*vertex - particle) * side, WALL_GAP * spacing);
+        let ray = way.try_normalize(0.0).map(|direction| Ray { origin: particle * side, direction });
+        let stop = ray.and_then(|ray| Some(ray.at((wall(ray, way.norm() + gap)? - gap).max(0.0))));
+        *vertex = stop.unwrap_or(*vertex * side);
+    }
     net.mesh
 }
 
@@ -51,6 +60,9 @@ fn places(low: Place, high: Place) -> impl Iterator<Item = Place> {
 struct Sum {
     weight: f64,
     way: Vector,
+    /// The particle that has the most weight, and that weight.
+    nearest: Vector,
+    most_weight: f64,
 }
 
 /// Lengths are in cells.
@@ -86,12 +98,16 @@ impl Tile {
                 let way = particle - point.cast();
                 let weight = super::cube((1.0 - way.norm_squared() / (reach * reach)).max(0.0));
                 let index = self.index(point);
-                self.sums[index].weight += weight;
-                self.sums[index].way += way * weight;
+                let sum = &mut self.sums[index];
+                sum.weight += weight;
+                sum.way += way * weight;
+                if weight > sum.most_weight {
+                    (sum.nearest, sum.most_weight) = (particle, weight);
+                }
             });
         }
         let height =
-            |&Sum { weight, way }: &Sum| (if weight > 0.0 { way.norm() / weight } else { reach }) - RADIUS / CELL;
+            |&Sum { weight, way, .. }: &Sum| (if weight > 0.0 { way.norm() / weight } else { reach }) - RADIUS / CELL;
         self.heights.clear();
         self.heights.extend(self.sums.iter().map(height));
     }
@@ -115,11 +131,20 @@ impl Tile {
         }
         sum / count
     }
+
+    /// The nearest to a point of a cell, of the particles that are nearest to its corners.
+    fn nearest_particle(&self, cell: Place, point: Vector) -> Vector {
+        let sums = places(cell, cell.add_scalar(1)).map(|corner| &self.sums[self.index(corner)]);
+        let particles = sums.filter(|sum| sum.most_weight > 0.0).map(|sum| sum.nearest);
+        particles.min_by(|a, b| (a - point).norm_squared().total_cmp(&(b - point).norm_squared())).unwrap_or(point)
+    }
 }
 
 #[derive(Default)]
 struct Net {
     mesh: Mesh,
+    /// The nearest to each of its vertices.
+    particles: Vec<Vector>,
     /// Of each cell that has one.
     vertices: HashMap<Place, u32>,
 }
@@ -139,7 +164,9 @@ impl Net {
 
     fn vertex(&mut self, tile: &Tile, cell: Place) -> u32 {
         *self.vertices.entry(cell).or_insert_with(|| {
-            self.mesh.vertices.push(tile.vertex(cell));
+            let vertex = tile.vertex(cell);
+            self.particles.push(tile.nearest_particle(cell, vertex));
+            self.mesh.vertices.push(vertex);
             self.mesh.vertices.len() as u32 - 1
         })
     }

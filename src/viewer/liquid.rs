@@ -2,33 +2,31 @@
 
 use kiss3d::prelude::*;
 
+use super::framing::Space;
 use super::surface::{Shell, linear};
-use crate::geometry::{Vector, isosurface, vertex_normals};
+use crate::Body;
 
 /// Of one that states no colour.
 const WATER: [f64; 3] = [0.25, 0.55, 0.9];
 
 pub struct Liquid {
-    /// Of its particles, in stage units.
-    spacing: f64,
     color: Color,
     /// Its triangles change, so it is made anew for every frame.
     node: Option<SceneNode3d>,
 }
 
 impl Liquid {
-    pub fn new(spacing: f64, color: Option<[f64; 3]>) -> Self {
-        Self { spacing, color: linear(color.unwrap_or(WATER)), node: None }
+    pub fn new(color: Option<[f64; 3]>) -> Self {
+        Self { color: linear(color.unwrap_or(WATER)), node: None }
     }
 
-    pub fn pose(&mut self, particles: &[Vec3], scene: &mut SceneNode3d) {
-        let particles =
-            Vec::from_iter(particles.iter().map(|particle| Vector::from(particle.to_array().map(f64::from))));
-        let surface = isosurface(&particles, self.spacing);
-        let narrow = |vector: &Vector| Vec3::from_array(vector.cast().into());
+    /// `particles` are where the body's are drawn.
+    pub fn pose(&mut self, body: Body, particles: &[Vec3], space: Space, scene: &mut SceneNode3d) {
+        let particles = Vec::from_iter(particles.iter().map(|&particle| space.to_world(particle).coords));
+        let Some(surface) = body.surface_around(&particles) else { return };
         let shell = Shell {
-            points: surface.vertices.iter().map(narrow).collect(),
-            normals: vertex_normals(&surface.triangles, &surface.vertices).iter().map(narrow).collect(),
+            points: surface.vertices.iter().map(|&vertex| space.to_stage(vertex)).collect(),
+            normals: surface.normals.iter().map(|normal| Vec3::from_array(normal.cast().into())).collect(),
             triangles: surface.triangles,
             uvs: Vec::new(),
         };

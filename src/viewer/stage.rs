@@ -110,7 +110,7 @@ impl Stage {
         }
         for (liquid, body) in self.liquids.iter_mut().zip(world.bodies().filter(|body| body.spacing().is_some())) {
             let (first, _) = self.firsts[body.index()];
-            liquid.pose(&self.positions[first..][..body.poured().len()], &mut self.cast.0);
+            liquid.pose(body, &self.positions[first..][..body.poured().len()], self.space, &mut self.cast.0);
         }
         self.spray.pose(world, ago, self.space, &self.camera);
     }
@@ -133,7 +133,7 @@ impl Stage {
         self.cast = (self.scene.add_group(), Some(world.make()));
         self.figures =
             figures(world, &self.positions, &self.firsts, self.space.scale, &mut self.textures, &mut self.cast.0);
-        let liquid = |body: Body| Some(Liquid::new(body.spacing()? * self.space.scale, body.color()));
+        let liquid = |body: Body| body.spacing().map(|_| Liquid::new(body.color()));
         self.liquids = world.bodies().filter_map(liquid).collect();
     }
 

@@ -4,8 +4,9 @@ use nalgebra::{Point3, Vector3};
 
 use super::clock::Span;
 use super::{Body, Node, Origin, World};
+use crate::engine::Filter;
 use crate::engine::constraints::liquid::JetClock;
-use crate::geometry::{isosurface, vertex_normals};
+use crate::geometry::{Vector, isosurface, vertex_normals};
 
 /// The surface of a liquid at one instant.
 #[derive(Clone, Debug)]
@@ -39,6 +40,11 @@ impl<'a> Body<'a> {
         self.part().settings.spacing
     }
 
+    fn filter(self) -> Filter {
+        let (component, first_node) = self.engine_place();
+        component.body_from(first_node).filter
+    }
+
     /// Its nodes, but for any particles that are still waiting at the mouth of its `emitter`, which come last.
     pub fn poured(self) -> impl ExactSizeIterator<Item = Node<'a>> {
         let since = self.world.origins.get(&self.id().0).map_or(0.0, |origin| origin.since);
@@ -59,8 +65,21 @@ impl<'a> Body<'a> {
     /// # Ok::<(), sinew::Error>(())
     /// ```
     pub fn liquid_surface(self) -> Option<LiquidSurface> {
-        let spacing = self.spacing()?;
-        let mesh = isosurface(&Vec::from_iter(self.poured().map(|node| node.position().coords)), spacing);
+        self.surface_around(&Vec::from_iter(self.poured().map(|node| node.position().coords)))
+    }
+
+    /// The same, with its particles at these places in m.
+    pub(crate) fn surface_around(self, particles: &[Vector]) -> Option<LiquidSurface> {
+        // What is solid hides the surface that is in it, but through a thin wall that would look like a leak.
+        let (spacing, filter) = (self.spacing()?, self.filter());
+        let meshes = self.world.simulation.colliders.iter().filter(|own| !own.is_solid() && filter.admits(own.filter));
+        let is_wall = |other: &Body| !other.faces().is_empty() && filter.admits(other.filter());
+        let (meshes, sheets) = (Vec::from_iter(meshes), Vec::from_iter(self.world.bodies().filter(is_wall)));
+        let mesh = isosurface(particles, spacing, |ray, reach| {
+            let hits = meshes.iter().filter_map(|mesh| mesh.cast_within(ray, reach));
+            let hits = hits.chain(sheets.iter().filter_map(|sheet| sheet.cast_within(ray, reach)));
+            hits.map(|(distance, _)| distance).reduce(f64::min)
+        });
         let vertices = mesh.vertices.iter().map(|&vertex| vertex.into()).collect();
         Some(LiquidSurface {
             vertices,

@@ -53,18 +53,7 @@ impl World {
         let colliders = self
             .colliders()
             .filter_map(|collider| Some((Thing::Collider(collider), collider.part().cast_within(ray, f64::INFINITY)?)));
-        let bodies = self.bodies().filter_map(|body| {
-            // Of parts that are equally near, the earliest counts, so that the shape of the tree does not.
-            let first = Cell::new(None::<((f64, usize), Vector)>);
-            let is_nearer = |order: (f64, usize)| first.get().is_none_or(|first| order <= first.0);
-            let wanted = |bounds: &Bounds| ray.to_box(bounds).is_some_and(|distance| is_nearer((distance, 0)));
-            search(body, wanted, |index, part| {
-                let hit = part.cast(ray).map(|(distance, normal)| ((distance, index), normal));
-                first.set(hit.filter(|hit| is_nearer(hit.0)).or(first.get()));
-            });
-            let ((distance, _), normal) = first.get()?;
-            Some((Thing::Body(body), (distance, normal)))
-        });
+        let bodies = self.bodies().filter_map(|body| Some((Thing::Body(body), body.cast_within(ray, f64::INFINITY)?)));
         let hit = |(thing, (distance, normal))| Hit {
             thing,
             distance,
@@ -113,6 +102,21 @@ impl World {
     }
 }
 
+impl Body<'_> {
+    /// Where a ray of unit direction first meets it within `reach`, in m, and the normal there.
+    pub(super) fn cast_within(self, ray: Ray, reach: f64) -> Option<(f64, Vector)> {
+        // Of parts that are equally near, the earliest counts, so that the shape of the tree does not.
+        let first = Cell::new(None::<((f64, usize), Vector)>);
+        let is_nearer = |order: (f64, usize)| first.get().map_or(order.0 <= reach, |first| order <= first.0);
+        let wanted = |bounds: &Bounds| ray.to_box(bounds).is_some_and(|distance| is_nearer((distance, 0)));
+        search(self, wanted, |index, part| {
+            let hit = part.cast(ray).map(|(distance, normal)| ((distance, index), normal));
+            first.set(hit.filter(|hit| is_nearer(hit.0)).or(first.get()));
+        });
+        first.get().map(|((distance, _), normal)| (distance, normal))
+    }
+}
+
 /// Visits at least those of a body's nodes, links and faces whose boxes are `wanted`, each with its place among them all.
 fn search(body: Body<'_>, wanted: impl Fn(&Bounds) -> bool, mut visit: impl FnMut(usize, Part)) {
     let (own, (component, first_node)) = (body.part(), body.engine_place());
@@ -128,7 +132,7 @@ fn search(body: Body<'_>, wanted: impl Fn(&Bounds) -> bool, mut visit: impl FnMu
         (_, Some(face)) => Part::Face(faces[face].map(at), *radius),
     };
     let count = nodes.len() + links.len() + faces.len();
-    component.parts_from(first_node).search(
+    component.body_from(first_node).parts.search(
         count,
         |index| part(index).bounds(),
         wanted,

@@ -320,6 +320,24 @@ fn its_surface_is_closed_and_holds_its_volume() {
 }
 
 #[test]
+fn its_surface_does_not_show_through_a_thin_wall() {
+    let corners = [[0.0, 0.0, 0.0], [-0.2, 0.2, -0.2], [0.2, 0.2, -0.2], [0.2, 0.2, 0.2], [-0.2, 0.2, 0.2]];
+    let faces = [[0, 1, 2], [0, 2, 3], [0, 3, 4], [0, 4, 1]];
+    let liquid = water([0.1; 3], [0.0, 0.15, 0.0]);
+    let pins = corners.map(|corner| json!({ "position": corner, "pinned": true }));
+    for rig in [
+        json!({ "colliders": [{ "type": "mesh", "vertices": corners, "faces": faces }], "bodies": [liquid] }),
+        json!({ "bodies": [liquid, { "nodes": pins, "faces": faces }] }),
+    ] {
+        let mut world = world(&rig);
+        run(&mut world, 1.0);
+        let surface = body(&world, "water").liquid_surface().unwrap();
+        let inside = surface.vertices.iter().map(|vertex| vertex.y - vertex.x.abs().max(vertex.z.abs()));
+        assert!((0.0..0.005).contains(&inside.fold(f64::INFINITY, f64::min)));
+    }
+}
+
+#[test]
 fn the_balloon_holds_its_water_until_it_bursts() {
     let mut world = World::new(&Rig::model("burst").unwrap()).unwrap();
     let spread = |world: &World| {

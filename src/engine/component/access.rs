@@ -12,8 +12,8 @@ use crate::engine::constraints::skin::SkinConstraint;
 use crate::engine::constraints::torsion::Torsion;
 use crate::engine::constraints::wheel::{Driveline, Rotor};
 use crate::engine::constraints::{Constraints, thruster};
-use crate::engine::{CollisionMesh, Touch, Vector};
-use crate::geometry::{LazyTree, Turn};
+use crate::engine::{Body, CollisionMesh, Touch, Vector};
+use crate::geometry::Turn;
 
 /// Each is in the blueprint's order.
 pub struct Machines<'a> {
@@ -38,10 +38,10 @@ impl Component {
         before.iter().filter(move |touch| self.touches().binary_search_by_key(&key(touch), key).is_err())
     }
 
-    /// The tree over the parts of the body whose nodes start at this one.
-    pub fn parts_from(&self, first_node: usize) -> &LazyTree {
+    /// The body whose nodes start at this one.
+    pub fn body_from(&self, first_node: usize) -> &Body {
         let bodies = &self.system.bodies;
-        &bodies[bodies.partition_point(|body| body.nodes.start < first_node)].parts
+        &bodies[bodies.partition_point(|body| body.nodes.start < first_node)]
     }
 
     /// In m.
