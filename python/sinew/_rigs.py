@@ -29,6 +29,16 @@ def _plain(value: object) -> object:
     raise TypeError(f"it is of type {type(value).__name__}")
 
 
+def to_keys(keys: ArrayLike, count: int) -> list[object]:
+    """From one key, any array of them, or a mask over all `count` things."""
+    if isinstance(keys, list | tuple) and any(isinstance(key, str) for key in keys):
+        return list(keys)
+    array = np.asarray(keys)
+    if array.dtype == bool and array.shape != (count,):
+        raise InputError(f"a mask must have the shape ({count},), but has {array.shape}")
+    return list((np.flatnonzero(array) if array.dtype == bool else array).ravel().tolist())
+
+
 def _table(name: str, values: ArrayLike, kinds: str, width: int | None) -> NDArray[np.generic]:
     """Of these kinds of NumPy's, and of this many columns or any number."""
     try:
@@ -46,10 +56,12 @@ def write_mesh(
     vertices: ArrayLike,
     faces: ArrayLike,
     paint: Mapping[str, ArrayLike] | None = None,
+    seams: ArrayLike | None = None,
 ) -> None:
     """Writes a PLY file that a body or a collider can name.
 
     `faces` has the corners of each polygon, or the two ends of each line. `paint` has a number for each vertex, under each name.
+    `seams` has the ends of loose edges beside the polygons.
     """
     points, corners = _table("vertices", vertices, "fiu", 3), _table("faces", faces, "iu", None).astype(np.int64)
     if corners.size and not 0 <= corners.min() <= corners.max() < len(points):
@@ -62,12 +74,14 @@ def write_mesh(
 
     header = ["ply", "format binary_little_endian 1.0", f"element vertex {len(points)}"]
     header += [f"property double {name}" for name in columns]
-    if corners.shape[1] == 2:
-        header += [f"element edge {len(corners)}", "property int vertex1", "property int vertex2"]
-    else:
+    numbers = np.column_stack(list(columns.values())).astype("<f8").tobytes()
+    edges = corners if corners.shape[1] == 2 else None if seams is None else _table("seams", seams, "iu", 2)
+    if corners.shape[1] != 2:
         header += [f"element face {len(corners)}", "property list int int vertex_indices"]
-        corners = np.insert(corners, 0, corners.shape[1], axis=1)
-    numbers = np.column_stack(list(columns.values())).astype("<f8").tobytes() + corners.astype("<i4").tobytes()
+        numbers += np.insert(corners, 0, corners.shape[1], axis=1).astype("<i4").tobytes()
+    if edges is not None:
+        header += [f"element edge {len(edges)}", "property int vertex1", "property int vertex2"]
+        numbers += edges.astype("<i4").tobytes()
     Path(path).write_bytes("\n".join([*header, "end_header", ""]).encode() + numbers)
 
 
@@ -83,16 +97,20 @@ class Staging:
         if not isinstance(rig, dict):
             return rig
         staged = dict(rig)
-        for key, stage in [("bodies", self.body), ("script", self.rig)]:
+        for key, stage in [("bodies", self.body), ("colliders", self.collider), ("script", self.rig)]:
             if isinstance(rig.get(key), list | tuple):
                 staged[key] = [stage(own) for own in rig[key]]
         return staged
+
+    def collider(self, collider: object) -> object:
+        # One that has frames can have no file.
+        return collider if isinstance(collider, dict) and "frames" in collider else self.body(collider)
 
     def body(self, body: object) -> object:
         if not isinstance(body, dict) or "vertices" not in body:
             return body
         if "file" in body or "faces" not in body:
-            raise InputError("a body's `vertices` go with `faces`, in place of a `file`")
+            raise InputError("`vertices` go with `faces`, in place of a `file`")
         self._folder = self._folder or tempfile.TemporaryDirectory(prefix="sinew-")
         self._count += 1
         staged = {"type": "mesh", **body, "file": Path(self._folder.name, f"mesh{self._count}.ply")}

@@ -13,7 +13,7 @@ __all__ = ["Recorder", "World", "model_names", "schema", "step_all", "sweep"]
 _Path: TypeAlias = str | os.PathLike[str]
 _Rig: TypeAlias = _Path | dict[str, Any]
 _Key: TypeAlias = str | int | np.integer[Any]
-_Keys: TypeAlias = Sequence[_Key] | NDArray[np.integer[Any]]
+_Keys: TypeAlias = _Key | Sequence[_Key] | NDArray[np.integer[Any] | np.bool_]
 _Vector: TypeAlias = Sequence[float] | NDArray[np.number[Any]]
 
 def model_names() -> list[str]: ...

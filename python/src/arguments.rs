@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use sinew::nalgebra::{Isometry3, UnitQuaternion};
@@ -15,7 +16,17 @@ pub enum Key {
     #[pyo3(annotation = "str")]
     Name(String),
     #[pyo3(annotation = "int")]
-    Index(isize),
+    Index(#[pyo3(from_py_with = index)] isize),
+}
+
+/// Python counts `True` as 1, which nobody means here.
+fn index(value: &Bound<PyAny>) -> PyResult<isize> {
+    if value.extract::<bool>().is_ok() { Err(PyTypeError::new_err("a bool is no index")) } else { value.extract() }
+}
+
+/// One key, any array of them, or a mask over all `count` things.
+pub fn keys(value: &Bound<PyAny>, count: usize) -> PyResult<Vec<Key>> {
+    value.py().import("sinew._rigs")?.call_method1("to_keys", (value, count))?.extract()
 }
 
 /// Of `count` things of this kind.
@@ -90,7 +101,7 @@ pub fn json(value: &Bound<PyAny>) -> PyResult<String> {
     value.py().import("sinew._rigs")?.call_method1("to_json", (value,))?.extract()
 }
 
-/// Has `read` take a `"rig"` or a `"body"` as JSON, while any meshes that it holds as arrays are files.
+/// Has `read` take a `"rig"`, a `"body"` or a `"collider"` as JSON, while any meshes that it holds as arrays are files.
 pub fn staged<T>(kind: &str, value: &Bound<PyAny>, read: impl FnOnce(&str) -> PyResult<T>) -> PyResult<T> {
     let staging = value.py().import("sinew._rigs")?.call_method0("Staging")?;
     let result = staging.call_method1(kind, (value,)).and_then(|staged| read(&json(&staged)?));

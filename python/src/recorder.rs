@@ -2,6 +2,7 @@
 
 use std::num::NonZeroU64;
 use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
 
 use pyo3::prelude::*;
 
@@ -10,12 +11,17 @@ use crate::stepping::repeat;
 use crate::world::World;
 
 /// Writes frames to a file, in the format that its name ends in. Nothing is there until it is finished.
-#[pyclass(module = "sinew", unsendable)]
-pub struct Recorder(Option<sinew::Recorder>);
+#[pyclass(module = "sinew")]
+pub struct Recorder(Mutex<Option<sinew::Recorder>>);
 
 impl Recorder {
+    /// `None` once it has been finished. The lock is only there so that any thread may hold it.
+    fn own(&mut self) -> &mut Option<sinew::Recorder> {
+        self.0.get_mut().unwrap_or_else(PoisonError::into_inner)
+    }
+
     fn open(&mut self) -> PyResult<&mut sinew::Recorder> {
-        self.0.as_mut().map_or_else(|| refuse("the recorder has been finished".into()), Ok)
+        self.own().as_mut().map_or_else(|| refuse("the recorder has been finished".into()), Ok)
     }
 }
 
@@ -27,7 +33,7 @@ impl Recorder {
         let recorder =
             body.into_iter().fold(sinew::Recorder::create(path).raise()?.every(every), sinew::Recorder::only);
         let recorder = if colliders { recorder.with_colliders() } else { recorder };
-        Ok(Self(Some(if particles { recorder.with_particles() } else { recorder })))
+        Ok(Self(Some(if particles { recorder.with_particles() } else { recorder }).into()))
     }
 
     /// Adds the world's present frame.
@@ -38,12 +44,12 @@ impl Recorder {
     /// Completes its files, and returns what a reader of them should know.
     fn finish(&mut self) -> PyResult<Vec<String>> {
         let warnings = self.open()?.warnings();
-        self.0.take().map_or(Ok(()), sinew::Recorder::finish).raise().map(|()| warnings)
+        self.own().take().map_or(Ok(()), sinew::Recorder::finish).raise().map(|()| warnings)
     }
 
     /// Drops what it has so far, and leaves any earlier file as it was.
     fn discard(&mut self) {
-        self.0 = None;
+        *self.own() = None;
     }
 
     fn __enter__(own: PyRef<Self>) -> PyRef<Self> {
@@ -52,7 +58,7 @@ impl Recorder {
 
     /// It is finished, or after an exception discarded.
     fn __exit__(&mut self, kind: Option<Bound<PyAny>>, _value: Bound<PyAny>, _traceback: Bound<PyAny>) -> PyResult<()> {
-        self.0.take().filter(|_| kind.is_none()).map_or(Ok(()), sinew::Recorder::finish).raise()
+        self.own().take().filter(|_| kind.is_none()).map_or(Ok(()), sinew::Recorder::finish).raise()
     }
 }
 

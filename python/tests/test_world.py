@@ -34,6 +34,15 @@ def test_what_is_cut_falls_as_galileo_says() -> None:
     assert world.broken.all() and world.positions[1] == pytest.approx([0, -2, 0]) and world.velocities[1, 1] == pytest.approx(-2)
 
 
+@pytest.mark.parametrize("links", [np.arange(19) == 7, [index == 7 for index in range(19)], np.where(np.arange(19) == 7), 7])
+def test_links_are_chosen_by_a_mask_or_by_indices(links: np.ndarray) -> None:
+    world = sinew.World({"bodies": [{"type": "rope", "resolution": 20}]})
+    world.cut(links)
+    assert np.flatnonzero(world.broken).tolist() == [7]
+    with pytest.raises(TypeError):
+        world.set_pinned(True)
+
+
 def test_forces_go_in_as_an_array() -> None:
     world = sinew.World({"gravity": [0, 0, 0]})
     name = world.add_body(type="box", mass=3)
@@ -85,6 +94,12 @@ def test_a_mesh_goes_in_as_arrays() -> None:
         assert pickle.loads(pickle.dumps(world)).state_hash == world.state_hash
 
 
+def test_a_collider_of_quads_goes_in_as_arrays() -> None:
+    world = sinew.World()
+    world.add_collider(vertices=np.array([[0, 1, 0], [2, 1, 0], [2, 1, 1], [0, 1, 1]]), faces=[[0, 1, 2, 3]])
+    assert [hit.distance for hit in world.cast_ray([0.2, 3, 0.9], [0, -1, 0])] == pytest.approx([2])
+
+
 @pytest.mark.parametrize(
     "duplicate",
     [sinew.World.clone, copy.deepcopy, lambda world: pickle.loads(pickle.dumps(world))],
@@ -120,6 +135,7 @@ def test_it_is_a_picture_in_a_notebook() -> None:
     ("call", "cause"),
     [
         (lambda world: world.move_pin(7, [0, 0, 0]), "no node 7, since the world has 2"),
+        (lambda world: world.cut([True, False]), r"shape \(1,\)"),
         (lambda world: world.body("q"), "`q`"),
         (lambda world: world.add_forces(np.zeros((3, 3))), r"shape \[2, 3\]"),
         (lambda world: world.add_forces([[0, 0, 0], [0, np.nan, 0]]), "row 1"),

@@ -8,7 +8,7 @@ use sinew::nalgebra::{Isometry3, Point3};
 use sinew::{BodyDef, ColliderDef, LinkDef, NodeId};
 
 use super::World;
-use crate::arguments::{Key, json, node_count, pose, staged};
+use crate::arguments::{self, Key, json, node_count, pose, staged};
 use crate::arrays::{Numbers, rows_of};
 use crate::error::Raise;
 
@@ -34,8 +34,8 @@ impl World {
     /// Adds a collider that has these keys, and returns its index.
     #[pyo3(signature = (**keys))]
     fn add_collider<'py>(&mut self, py: Python<'py>, keys: Option<Bound<'py, PyDict>>) -> PyResult<usize> {
-        let json = json(&or_empty(py, keys))?;
-        py.detach(|| self.0.add_collider(ColliderDef::from_json(&json)?)).raise()?;
+        let add = |json: &str| py.detach(|| self.0.add_collider(ColliderDef::from_json(json)?)).raise();
+        staged("collider", &or_empty(py, keys), add)?;
         Ok(self.0.colliders().len() - 1)
     }
 
@@ -58,8 +58,9 @@ impl World {
     }
 
     /// A sheet parts at these links, and any other breaks.
-    fn cut(&mut self, links: Vec<Key>) -> PyResult<()> {
+    fn cut(&mut self, links: &Bound<PyAny>) -> PyResult<()> {
         let all = Vec::from_iter(self.0.links().map(|link| link.id));
+        let links = arguments::keys(links, all.len())?;
         let find = |link: &Key| link.among(&all).map_or_else(|| link.link(&self.0), Ok);
         self.0.cut(&links.iter().map(find).collect::<PyResult<Vec<_>>>()?).raise()
     }
@@ -100,9 +101,10 @@ impl World {
     }
 
     /// The same of several.
-    fn move_pins(&mut self, nodes: Vec<Key>, positions: Numbers) -> PyResult<()> {
-        let (all, positions) =
-            (Vec::from_iter(self.0.nodes().map(sinew::Node::id)), rows_of(&positions, nodes.len(), "positions")?);
+    fn move_pins(&mut self, nodes: &Bound<PyAny>, positions: Numbers) -> PyResult<()> {
+        let all = Vec::from_iter(self.0.nodes().map(sinew::Node::id));
+        let nodes = arguments::keys(nodes, all.len())?;
+        let positions = rows_of(&positions, nodes.len(), "positions")?;
         let find = |node: &Key| node.among(&all).map_or_else(|| node.node(&self.0), Ok);
         let pins: Vec<NodeId> = nodes.iter().map(find).collect::<PyResult<_>>()?;
         pins.into_iter().zip(positions).try_for_each(|(pin, position)| self.0.move_pin(pin, position)).raise()
