@@ -1,6 +1,5 @@
 """Simulates a scene, and leaves a cache on each of its bodies."""
 
-import os
 import tempfile
 from collections.abc import Callable, Generator
 from pathlib import Path
@@ -17,14 +16,14 @@ from .space import Floats
 SAMPLING = 0.1
 
 
-def reader(world: sinew.World, take: Take) -> Callable[[], Floats]:
-    """Returns what gives its object's vertices as they are then."""
+def reader(world: sinew.World, unmoved: sinew.World, take: Take) -> Callable[[], Floats]:
+    """Returns what gives its object's vertices as they are then. `unmoved` is the world before any preroll."""
     name = take.thing.name
     if take.thing.sinew.role != "ROPE":
         return lambda: world.surface(name).vertices
     rows = world.body(name).rows
-    nodes = guides.nearest(world.positions[rows], take.frames[0])
-    offsets = take.frames[0] - world.positions[rows][nodes]
+    nodes = guides.nearest(unmoved.positions[rows], take.frames[0])
+    offsets = take.frames[0] - unmoved.positions[rows][nodes]
     return lambda: world.positions[rows][nodes] + offsets
 
 
@@ -44,10 +43,11 @@ def bake(context: bpy.types.Context) -> Generator[float, None, list[str]]:
     takes = yield from scaled(sampling.sample(context), SAMPLING)
     with tempfile.TemporaryDirectory() as folder:
         staged = rig.stage(scene, takes, Path(folder))
-        world = sinew.World(staged.rig, threads=os.cpu_count() or 1)
+        unmoved = sinew.World({**staged.rig, "preroll": 0})
+        world = sinew.World(staged.rig, threads=scene.render.threads)
     bodies = [take for take in takes if take.thing.sinew.role != "COLLIDER"]
-    readers, count = [reader(world, take) for take in bodies], len(takes[0].frames)
-    results = [np.empty((count, *take.frames[0].shape), np.float32) for take in bodies]
+    readers, count = [reader(world, unmoved, take) for take in bodies], len(takes[0].frames)
+    results = [np.empty((count, len(take.is_used), 3), np.float32) for take in bodies]
     pins = [np.array([world.find(name) for name in own.names], np.int64) for own in staged.followers]
 
     for frame in range(count):
@@ -57,9 +57,11 @@ def bake(context: bpy.types.Context) -> Generator[float, None, list[str]]:
                 world.move_pins(rows, before + (after - before) * (step / staged.steps))
             world.step()
         for take, read, result in zip(bodies, readers, results, strict=True):
-            result[frame] = space.transform(np.linalg.pinv(take.matrices[frame]), read())
+            result[frame, take.is_used] = space.transform(np.linalg.pinv(take.matrices[frame]), read())
+            result[frame, ~take.is_used] = take.strays[frame]
         yield SAMPLING + (1 - SAMPLING) * frame / count
 
-    for take, result in zip(bodies, results, strict=True):
-        cache.attach(take.thing, result, scene.frame_start)
+    paths = [cache.save(take.thing, result) for take, result in zip(bodies, results, strict=True)]
+    for take, path in zip(bodies, paths, strict=True):
+        cache.attach(take.thing, path, scene.frame_start)
     return world.warnings

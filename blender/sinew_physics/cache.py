@@ -1,6 +1,5 @@
 """A baked object's point cache, and the modifier that plays it."""
 
-import os
 import struct
 import uuid
 from pathlib import Path
@@ -15,41 +14,41 @@ Frames = NDArray[np.floating[Any]]
 MODIFIER = "Sinew"
 FOLDER = "sinew_cache"
 
+# At the end of a stack, these dress up what is simulated, and are no part of it.
+FINISHES = {"SUBSURF", "MULTIRES", "SOLIDIFY", "BEVEL", "WEIGHTED_NORMAL", "EDGE_SPLIT", "WIREFRAME", "SKIN", "COLLISION"}
+
 
 def write_pc2(path: Path, frames: Frames) -> None:
     header = struct.pack("<12siiffi", b"POINTCACHE2", 1, frames.shape[1], 0, 1, len(frames))
-    partial = path.with_suffix(".partial")
-    partial.write_bytes(header + frames.astype("<f4").tobytes())
-    os.replace(partial, path)
+    path.write_bytes(header + frames.astype("<f4").tobytes())
 
 
 def modifier_of(thing: bpy.types.Object) -> bpy.types.Modifier | None:
-    modifier = thing.modifiers.get(MODIFIER)
-    return modifier if modifier and modifier.type == "MESH_CACHE" else None
+    return next((own for own in thing.modifiers if own.type == "MESH_CACHE" and FOLDER in own.filepath), None)
 
 
 def place_in_stack(thing: bpy.types.Object) -> int:
-    """How many of its modifiers make what is simulated: those above its cache, or at first those up to its last armature."""
-    if modifier_of(thing):
-        return thing.modifiers.find(MODIFIER)
-    return max((index + 1 for index, modifier in enumerate(thing.modifiers) if modifier.type == "ARMATURE"), default=0)
+    """How many of its modifiers make what is simulated: those above its cache, or at first all but its last finishes."""
+    if modifier := modifier_of(thing):
+        return thing.modifiers.find(modifier.name)
+    shaping = (index for index, own in enumerate(thing.modifiers) if own.type not in FINISHES and not own.use_pin_to_last)
+    return max(shaping, default=-1) + 1
 
 
-def path_for(thing: bpy.types.Object) -> str:
-    """As the modifier has it. It is beside a file that has been saved, and otherwise among the user's own data."""
-    if not bpy.data.filepath:
-        return str(Path(bpy.utils.user_resource("DATAFILES", path=FOLDER), f"{uuid.uuid4().hex}.pc2"))
-    # Names that differ only in what a file's name cannot have must not share a cache.
-    mark = uuid.uuid5(uuid.NAMESPACE_OID, thing.name_full).hex[:8]
-    return f"//{FOLDER}/{Path(bpy.data.filepath).stem}_{bpy.path.clean_name(thing.name)}_{mark}.pc2"
+def save(thing: bpy.types.Object, frames: Frames) -> str:
+    """Writes its vertices, in its own space, and returns the path for its modifier.
 
-
-def attach(thing: bpy.types.Object, frames: Frames, first_frame: int) -> None:
-    """`frames` has its vertices in its own space."""
-    path = path_for(thing)
+    Each bake has a new file, since a saved copy of the scene, a duplicate or an undo may still play the last.
+    """
+    folder = f"//{FOLDER}" if bpy.data.filepath else bpy.utils.user_resource("DATAFILES", path=FOLDER)
+    path = f"{folder}/{bpy.path.clean_name(thing.name)}_{uuid.uuid4().hex[:12]}.pc2"
     file = Path(bpy.path.abspath(path))
     file.parent.mkdir(parents=True, exist_ok=True)
     write_pc2(file, frames)
+    return path
+
+
+def attach(thing: bpy.types.Object, path: str, first_frame: int) -> None:
     modifier = modifier_of(thing)
     if not modifier:
         place = place_in_stack(thing)
@@ -60,6 +59,5 @@ def attach(thing: bpy.types.Object, frames: Frames, first_frame: int) -> None:
 
 
 def detach(thing: bpy.types.Object) -> None:
-    """Its file stays, since a saved copy of the scene may still play that."""
     if modifier := modifier_of(thing):
         thing.modifiers.remove(modifier)

@@ -75,10 +75,10 @@ class SINEW_OT_bake(bpy.types.Operator):
                 self.share = next(self.work)
         except StopIteration as end:
             for warning in end.value:
-                self.report({"WARNING"}, warning)
+                self.report({"WARNING"}, rig.in_blenders_terms(warning))
             return {"FINISHED"}
         except (sinew.Error, OSError) as error:
-            self.report({"ERROR"}, str(error))
+            self.report({"ERROR"}, rig.in_blenders_terms(str(error)))
             return {"CANCELLED"}
         return {"RUNNING_MODAL"}
 
@@ -108,7 +108,7 @@ class SINEW_OT_export(bpy.types.Operator, ExportHelper):
         try:
             rig.export(context.scene, finish(sampling.sample(context)), Path(bpy.path.abspath(self.filepath)))
         except (sinew.Error, OSError) as error:
-            self.report({"ERROR"}, str(error))
+            self.report({"ERROR"}, rig.in_blenders_terms(str(error)))
             return {"CANCELLED"}
         return {"FINISHED"}
 

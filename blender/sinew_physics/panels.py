@@ -39,7 +39,7 @@ class PHYSICS_PT_sinew_scene(Physics, bpy.types.Panel):
 
     def draw(self, context: bpy.types.Context) -> None:
         self.layout.use_property_split = True
-        for name in ["tolerance", "wind", "ground"]:
+        for name in ["tolerance", "preroll", "wind", "ground"]:
             self.layout.prop(context.scene.sinew, name)
         row = self.layout.row()
         for name in ["sinew.bake", "sinew.free", "sinew.export"]:

@@ -1,6 +1,9 @@
 """A scene as a rig."""
 
+import hashlib
 import json
+import re
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -39,6 +42,7 @@ def stage(scene: bpy.types.Scene, takes: list[Take], folder: Path) -> Staged:
     steps = max(1, round(USUAL_RATE / rate))
     rig: dict[str, Any] = {
         "gravity": (turn @ scene.gravity * scene.use_gravity).tolist(),
+        "preroll": scene.sinew.preroll,
         "air": {"wind": (turn @ scene.sinew.wind).tolist()},
         "solver": {"rate": rate * steps, "tolerance": scene.sinew.tolerance / 100},
         "colliders": [{"type": "plane"}] if scene.sinew.ground else [],
@@ -48,10 +52,10 @@ def stage(scene: bpy.types.Scene, takes: list[Take], folder: Path) -> Staged:
     held = []
     for index, take in enumerate(takes):
         own, file = take.thing.sinew, folder / f"{index}_{bpy.path.clean_name(take.thing.name)}.ply"
-        sinew.write_mesh(file, take.frames[0], take.faces)
+        sinew.write_mesh(file, take.frames[0], take.faces, seams=take.seams)
         keys = {"name": take.thing.name, "type": "mesh", "file": str(file), "friction": own.friction}
         if own.role != "COLLIDER":
-            rig["bodies"].append({**keys, **body_keys(own)})
+            rig["bodies"].append({**keys, **body_keys(own), **({"sew": True} if len(take.seams) else {})})
             held += [(rig["bodies"][-1], take)] if own.pin_group or own.distance_group else []
         elif all(frame is take.frames[0] for frame in take.frames):
             rig["colliders"].append(keys)
@@ -67,6 +71,12 @@ def stage(scene: bpy.types.Scene, takes: list[Take], folder: Path) -> Staged:
     return Staged(rig, followers, steps)
 
 
+def in_blenders_terms(message: str) -> str:
+    """Leaves out the rig and the files that were staged, which the user never saw."""
+    message = re.sub(r"^rig: (line \d+, column \d+ \([^)]*\): )?", "", message.splitlines()[0])
+    return re.sub(r"\S*[/\\]\d+_(\w+)\.ply", r"\1", message)
+
+
 def script_of(followers: guides.Followers, rate: float) -> list[dict[str, Any]]:
     """Moves the pins as a bake does."""
     cues = []
@@ -79,13 +89,18 @@ def script_of(followers: guides.Followers, rate: float) -> list[dict[str, Any]]:
 
 
 def export(scene: bpy.types.Scene, takes: list[Take], path: Path) -> None:
-    """Writes a rig, and its meshes in a folder beside it."""
+    """Writes a rig, and its meshes in a folder beside it. Each is named by its contents, so no earlier rig's is changed."""
     folder = path.with_name(f"{path.stem}_files")
-    folder.mkdir(exist_ok=True)
-    staged = stage(scene, takes, folder)
-    rig = {**staged.rig, "script": [cue for own in staged.followers for cue in script_of(own, space.rate_of(scene))]}
-    for own in rig["bodies"] + rig["colliders"]:
-        own.update({key: f"{folder.name}/{Path(own[key]).name}" for key in ["file", "cache"] if key in own})
-    partial = folder / "rig.partial"
-    partial.write_text(json.dumps(rig), encoding="utf-8")
-    partial.replace(path)
+    with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
+        staged = stage(scene, takes, Path(scratch))
+        rig = {**staged.rig, "script": [cue for own in staged.followers for cue in script_of(own, space.rate_of(scene))]}
+        sinew.World({**staged.rig, "preroll": 0})
+        folder.mkdir(exist_ok=True)
+        for own in rig["bodies"] + rig["colliders"]:
+            for key in own.keys() & {"file", "cache"}:
+                file = Path(own[key])
+                name = f"{file.stem}_{hashlib.sha256(file.read_bytes()).hexdigest()[:12]}{file.suffix}"
+                file.replace(folder / name)
+                own[key] = f"{folder.name}/{name}"
+        Path(scratch, "rig").write_text(json.dumps(rig), encoding="utf-8")
+        Path(scratch, "rig").replace(path)

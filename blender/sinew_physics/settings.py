@@ -60,6 +60,9 @@ class SceneSettings(bpy.types.PropertyGroup):
         max=20,
         subtype="PERCENTAGE",
     )
+    preroll: FloatProperty(
+        name="Preroll", description="Seconds before the first frame, in which seams close and things settle", min=0, soft_max=5
+    )
     wind: FloatVectorProperty(name="Wind", subtype="VELOCITY")
     ground: BoolProperty(name="Ground", description="An endless floor at a height of zero")
 

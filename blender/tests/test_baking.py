@@ -132,6 +132,67 @@ def test_an_exported_rig_moves_as_the_bake_does(tmp_path: Path) -> None:
     assert errors[:48].max() < 1e-5 and errors.mean() < 0.01
 
 
+def test_a_new_bake_leaves_a_duplicate_its_own() -> None:
+    flag = scenes.flag()
+    bpy.context.scene.frame_end = 8
+    bpy.ops.sinew.bake()
+    baked, kept = shown(flag, 8), flag.copy()
+    bpy.context.collection.objects.link(kept)
+    kept.sinew.role, flag.modifiers[0].name, bpy.context.scene.sinew.wind = "NONE", "Renamed", (0, 9, 0)
+    bpy.ops.sinew.bake()
+    assert np.array_equal(shown(kept, 8), baked) and not np.allclose(shown(flag, 8), baked) and len(flag.modifiers) == 1
+
+
+@pytest.mark.parametrize("switch", ["exclude", "hide_viewport"])
+def test_a_collider_moves_though_it_is_turned_off(switch: str) -> None:
+    monkey, scene = scenes.monkey(), bpy.context.scene
+    floor, proxies = bpy.data.objects["Plane"], bpy.data.collections.new("proxies")
+    floor.keyframe_insert("location", frame=10)
+    floor.location.z = 0.5
+    floor.keyframe_insert("location", frame=40)
+    scene.collection.children.link(proxies)
+    floor.users_collection[0].objects.unlink(floor)
+    proxies.objects.link(floor)
+    holder = bpy.context.view_layer.layer_collection.children["proxies"] if switch == "exclude" else floor
+    setattr(holder, switch, True)
+    bpy.ops.sinew.bake()
+    assert shown(monkey, FRAMES)[:, 2].min() > 0.48 and getattr(holder, switch) and floor.users_collection == (proxies,)
+
+
+def test_panels_are_sewn_by_loose_edges_and_a_loose_vertex_is_left_alone() -> None:
+    scenes.start()
+    vertices = [(x, 0, z) for z in [1, 0.8, 0.7, 0.5] for x in [0, 0.2]] + [(2, 2, 2)]
+    panels = scenes.add_mesh("panels", vertices, [[2, 4], [3, 5]], [[0, 1, 3, 2], [4, 5, 7, 6]])
+    panels.sinew.role, bpy.context.scene.sinew.preroll = "CLOTH", 1
+    panels.sinew.pin_group = scenes.paint(panels, "top", lambda vertex: vertex.co.z >= 1)
+    bpy.ops.sinew.bake()
+    for sewn in [shown(panels, 1), shown(panels, FRAMES)]:
+        assert np.abs(sewn[2:4] - sewn[4:6]).max() < 0.003 and np.allclose(sewn[8], 2)
+
+
+def test_a_mirror_is_simulated_whole_and_a_subdivision_only_if_it_renders_alike() -> None:
+    flag = scenes.flag()
+    bpy.context.scene.frame_end = 2
+    smooth = flag.modifiers.new("Smooth", "SUBSURF")
+    flag.modifiers.new("Mirror", "MIRROR").use_axis = (False, False, True)
+    with pytest.raises(RuntimeError, match="Grid: its modifier `Smooth` is simulated"):
+        bpy.ops.sinew.bake()
+    flag.modifiers.move(flag.modifiers.find(smooth.name), 1)
+    flag.sinew.self_collision = False
+    bpy.ops.sinew.bake()
+    assert [modifier.type for modifier in flag.modifiers] == ["MIRROR", "MESH_CACHE", "SUBSURF"]
+
+
+def test_an_export_that_fails_leaves_the_last_one(tmp_path: Path) -> None:
+    flag = scenes.flag()
+    bpy.ops.sinew.export(filepath=str(tmp_path / "flag.json"))
+    before = sinew.World(tmp_path / "flag.json").state_hash
+    flag.scale = (0, 0, 0)
+    with pytest.raises(RuntimeError, match="Error: Grid"):
+        bpy.ops.sinew.export(filepath=str(tmp_path / "flag.json"))
+    assert sinew.World(tmp_path / "flag.json").state_hash == before
+
+
 def test_what_cannot_be_baked_is_named() -> None:
     scenes.start()
     with pytest.raises(RuntimeError, match="no object is cloth"):
