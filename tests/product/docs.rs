@@ -80,9 +80,9 @@ fn run_the_commands(render: &str) {
             let name = before.rsplit_once("Save this as `").and_then(|(_, rest)| rest.split('`').next());
             name.into_iter().for_each(|name| desk.write(name, rig));
         }
-        scripts.extend(
-            blocks(&page, "sh").into_iter().map(|block| block.1.to_owned()).filter(|own| !own.starts_with("cargo")),
-        );
+        // Those that build or install are run by `tests/install` and `tests/bindings`.
+        let builds = |script: &String| script.starts_with("cargo") || script.starts_with("pip");
+        scripts.extend(blocks(&page, "sh").into_iter().map(|block| block.1.to_owned()).filter(|own| !builds(own)));
     }
     for command in ["", "view", "run", "render", "check", "convert", "schema", "completions"] {
         let help = desk.succeed(&format!("{command} --help"));
