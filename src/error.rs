@@ -50,6 +50,9 @@ pub enum Error {
     /// There is no display or no graphics adapter to draw with.
     #[error("{0}")]
     Graphics(String),
+    /// A step could not be taken on the GPU. It is undone, as one that [diverged](Self::Diverged) is, and can be taken on the CPU.
+    #[error("cannot step on the GPU: {0}")]
+    Gpu(String),
 }
 
 /// The result of anything in Sinew that can fail.

@@ -78,7 +78,10 @@ pub use import::Files;
 pub use nalgebra;
 /// The version of rayon whose thread pool a world can be lent.
 pub use rayon;
-pub use rig::{LinkKind, Material, Solver};
+pub use rig::{Device, LinkKind, Material, Solver};
+/// The version of wgpu whose device a world can be lent.
+#[cfg(feature = "gpu")]
+pub use wgpu;
 pub use world::{
     Beam, Body, BodyDef, BodyId, Bone, Collider, ColliderDef, ColliderId, Contact, Drawing, Event, Gauges, Hit, Link,
     LinkDef, LinkId, LiquidSurface, Mesh, Muscles, Node, NodeDef, NodeId, Particle, Reaction, Rig, Shape, Skin, Stats,

@@ -18,4 +18,4 @@ class DivergedError(Error, ArithmeticError):
 
 
 class GraphicsError(Error, RuntimeError):
-    """There is nothing to draw with."""
+    """There is nothing to draw with, or the GPU has failed."""

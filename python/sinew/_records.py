@@ -19,6 +19,7 @@ class Solver(NamedTuple):
     substeps: int | None
     iterations: int
     sleep: bool
+    device: str
 
 
 class Stats(NamedTuple):

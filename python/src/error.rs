@@ -25,7 +25,7 @@ impl<T> Raise<T> for sinew::Result<T> {
                 }
                 Error::File { .. } => exception::FileError::new_err(message),
                 Error::Diverged { .. } => exception::DivergedError::new_err(message),
-                Error::Graphics(_) => exception::GraphicsError::new_err(message),
+                Error::Graphics(_) | Error::Gpu(_) => exception::GraphicsError::new_err(message),
                 _ => exception::Error::new_err(message),
             }
         })

@@ -142,6 +142,7 @@ def test_it_is_a_picture_in_a_notebook() -> None:
         (lambda world: world.add_body(vertices=np.eye(3), faces=[[0, 1, 3]]), "from 0 to 3, and there are 3"),
         (lambda world: world.add_body(type="rope", length={1}), "type set"),
         (lambda world: world.set_solver(tolerance=-1), "tolerance"),
+        (lambda world: world.set_solver(device="tpu"), "use cpu or gpu"),
         (lambda world: sinew.World.from_snapshot(world.snapshot()[:40]), "snapshot"),
     ],
 )

@@ -247,6 +247,9 @@ pub struct Overrides {
     /// Frames a second
     #[arg(long, value_name = "HZ", allow_negative_numbers = true)]
     pub rate: Option<f64>,
+    /// What takes the substeps
+    #[arg(long)]
+    pub device: Option<sinew::Device>,
     /// The most threads to use [default: all cores]
     #[arg(long, value_name = "N")]
     pub threads: Option<usize>,
@@ -260,6 +263,7 @@ impl Overrides {
         solver.tolerance = self.tolerance.unwrap_or(solver.tolerance);
         solver.iterations = self.iterations.unwrap_or(solver.iterations);
         solver.rate = self.rate.unwrap_or(solver.rate);
+        solver.device = self.device.unwrap_or(solver.device);
         world.set_solver(solver)?;
         world.set_threads(self.threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, Into::into)))
     }

@@ -24,6 +24,7 @@ use sinew::{Error, Rig, World};
 use summary::{Inspection, Summary};
 
 const DIVERGED: u8 = 3;
+const GPU_FAILED: u8 = 4;
 
 /// Why the command stopped, if there is anything to say, and its exit status.
 pub struct Failure {
@@ -48,6 +49,7 @@ impl From<Error> for Failure {
             }
             Error::Argument(_) => 2,
             Error::Diverged { .. } => DIVERGED,
+            Error::Gpu(_) => GPU_FAILED,
             _ => 1,
         };
         Self { message: error.to_string(), status }

@@ -11,7 +11,7 @@ use super::arguments::{Extra, Run};
 use super::driving::Driving;
 use super::outputs::Claims;
 use super::summary::{Summary, Tally};
-use super::{DIVERGED, Failure, interrupt, report, warn};
+use super::{DIVERGED, Failure, GPU_FAILED, interrupt, report, warn};
 
 /// What every version of a snapshot starts with.
 const SNAPSHOT_MARK: &[u8] = b"SINEWSNP";
@@ -36,8 +36,8 @@ pub fn run(run: &Run) -> Result<(), Failure> {
     });
     let save = || run.save.iter().try_for_each(|path| sinew::write_whole(path, &world.snapshot()));
     // An unfinished run must not replace a finished one's files. Its last good state is still
-    // worth having, to find out why it diverged.
-    if let Err(Failure { status: DIVERGED, .. }) = ending {
+    // worth having, to find out why it diverged, or to go on without the GPU.
+    if let Err(Failure { status: DIVERGED | GPU_FAILED, .. }) = ending {
         save()?;
     }
     ending?;

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 use sinew::nalgebra::Vector3;
-use sinew::{Gauges, World};
+use sinew::{Device, Gauges, World};
 
 use super::beams::{Damage, Log};
 use super::structure::Structure;
@@ -88,6 +88,7 @@ pub struct Tally {
     time: Duration,
     worst_time: Duration,
     component_steps: u64,
+    steps_on_gpu: u64,
     substeps: u64,
     redone_substeps: u64,
     /// In J.
@@ -107,6 +108,7 @@ impl Tally {
         self.time += time;
         self.worst_time = self.worst_time.max(time);
         self.component_steps += stats.awake_islands as u64;
+        self.steps_on_gpu += stats.islands_on_gpu as u64;
         self.substeps += stats.substeps;
         self.governed_energy += stats.governed_energy;
         self.redone_substeps += stats.redone_substeps;
@@ -148,6 +150,10 @@ pub struct Summary {
     #[serde(flatten)]
     description: Description,
     frames: u64,
+    /// `gpu` if that did any of the work. It then has an adapter, and a share of the components' steps.
+    device: Device,
+    adapter: Option<String>,
+    gpu_share: f64,
     step_ms: f64,
     step_ms_max: f64,
     substeps_mean: f64,
@@ -174,6 +180,9 @@ impl Summary {
         Self {
             description: Description::of(world),
             frames: tally.frames,
+            device: if tally.steps_on_gpu > 0 { Device::Gpu } else { Device::Cpu },
+            adapter: world.adapter().filter(|_| tally.steps_on_gpu > 0),
+            gpu_share: tally.steps_on_gpu as f64 / component_steps,
             step_ms: 1e3 * tally.time.as_secs_f64() / frames,
             step_ms_max: 1e3 * tally.worst_time.as_secs_f64(),
             substeps_mean: tally.substeps as f64 / component_steps,
@@ -197,6 +206,15 @@ impl Summary {
 impl Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         writeln!(f, "{}frames    {}", self.description, self.frames)?;
+        match &self.adapter {
+            Some(adapter) => writeln!(
+                f,
+                "device    gpu ({}), for {}% of the steps",
+                printable(adapter),
+                Rounded(100.0 * self.gpu_share)
+            )?,
+            None => writeln!(f, "device    cpu")?,
+        }
         writeln!(f, "step      {} ms mean, {} ms worst", Rounded(self.step_ms), Rounded(self.step_ms_max))?;
         writeln!(
             f,

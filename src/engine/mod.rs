@@ -8,6 +8,8 @@ pub mod constraints;
 mod contact;
 mod energy;
 mod executor;
+#[cfg(feature = "gpu")]
+mod gpu;
 mod liquid;
 mod medium;
 mod nodes;
@@ -29,9 +31,11 @@ pub use medium::{Gusts, Medium, Water};
 use nodes::SolverState;
 pub use parts::{Acts, Filter, Link, Liquid, Node, Outfit, Party, Surface};
 pub use simd::{MAX_WIDTH, Vectors};
-pub use solver::{InitialOverlap, Simulation};
+pub use solver::{Accelerator, InitialOverlap, Simulation, Stop};
 pub use step_control::Shortfall;
 use substep::{Method, Round, Substep, Sweep};
+#[cfg(feature = "gpu")]
+pub use {gpu::Card, gpu::Traffic, solver::GpuSolver};
 
 use crate::geometry::Vector;
 

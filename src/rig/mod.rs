@@ -72,7 +72,7 @@ pub use node::Node;
 pub use rod::{Rod, TWIST};
 pub use script::{Cue, CueKind, LinkRef};
 pub use soft::{Bend, Curl, Element, Material, Pin, Region, Units, Up};
-pub use solver::Solver;
+pub use solver::{Device, Solver};
 pub use text::Text;
 pub use torsion::{Servo, TorsionSpring};
 pub use trigger::{Condition, Trigger};

@@ -23,11 +23,41 @@ pub struct Solver {
     pub iterations: u32,
     /// Whether bodies that have come to rest stop being simulated until they are disturbed.
     pub sleep: bool,
+    /// What takes the substeps. Bodies that a GPU cannot run stay on the CPU, with a warning.
+    #[serde(skip_serializing_if = "Device::is_cpu")]
+    pub device: Device,
+}
+
+/// What a world is stepped on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Device {
+    /// The same bits on every machine.
+    #[default]
+    Cpu,
+    /// The same bits from run to run on one adapter.
+    Gpu,
+}
+
+impl Device {
+    fn is_cpu(&self) -> bool {
+        *self == Self::Cpu
+    }
 }
 
 impl Default for Solver {
     fn default() -> Self {
-        Self { rate: 60.0, tolerance: 0.01, max_substeps: 2048, substeps: None, iterations: 1, sleep: true }
+        Self {
+            rate: 60.0,
+            tolerance: 0.01,
+            max_substeps: 2048,
+            substeps: None,
+            iterations: 1,
+            sleep: true,
+            device: Device::Cpu,
+        }
     }
 }
 

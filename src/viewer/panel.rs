@@ -8,7 +8,7 @@ use super::look::View;
 use super::playback::SPEEDS;
 use super::session::{Request, Session};
 use super::workbench;
-use crate::Rig;
+use crate::{Device, Rig};
 
 /// In points.
 pub const WIDTH: f32 = 236.0;
@@ -112,6 +112,11 @@ fn tune(ui: &mut Ui, session: &mut Session) {
     }
     if slide(Slider::new(&mut solver.tolerance, 1e-4..=0.1).logarithmic(true), "Tolerance") {
         solver.substeps = None;
+        session.edit(|world| world.set_solver(solver));
+    }
+    let mut is_on_gpu = solver.device == Device::Gpu;
+    if cfg!(feature = "gpu") && ui.checkbox(&mut is_on_gpu, "Step on the GPU").changed() {
+        solver.device = if is_on_gpu { Device::Gpu } else { Device::Cpu };
         session.edit(|world| world.set_solver(solver));
     }
 }

@@ -331,7 +331,7 @@ fn bone(skeleton: &Skeleton, index: usize, berth: Berth) -> joint::Bone {
 
 /// For a step of `seconds`.
 pub fn settings(solver: rig::Solver, seconds: f64) -> engine::Settings {
-    let rig::Solver { rate, tolerance, max_substeps, substeps, iterations, sleep } = solver;
+    let rig::Solver { rate, tolerance, max_substeps, substeps, iterations, sleep, device: _ } = solver;
     let share = seconds / (1.0 / rate);
     engine::Settings { seconds, share, tolerance, max_substeps, fixed_substeps: substeps, iterations, sleep }
 }

@@ -33,7 +33,9 @@ pub struct Stats {
     pub strain_max: f64,
     /// The components that were stepped, and not asleep.
     pub awake_islands: usize,
-    /// Their substeps, added up.
+    /// Those of them that a GPU stepped.
+    pub islands_on_gpu: usize,
+    /// The substeps of all, added up.
     pub substeps: u64,
     /// The further substeps of attempts that were not good enough, and were redone.
     pub redone_substeps: u64,
@@ -85,6 +87,7 @@ impl World {
                 stats.strain_max = stats.strain_max.max(strain.peak);
             }
             stats.awake_islands += usize::from(component.report.substeps > 0);
+            stats.islands_on_gpu += usize::from(component.report.is_accelerated);
             stats.governed_energy += component.report.governed_energy;
             stats.substeps += u64::from(component.report.substeps);
             stats.redone_substeps += u64::from(component.report.substeps_tried - component.report.substeps);

@@ -14,6 +14,7 @@ mod commands;
 mod contacts;
 mod damage;
 mod defs;
+mod device;
 #[cfg(feature = "viewer")]
 mod dials;
 mod drawing;
@@ -65,6 +66,7 @@ use commands::CommandBuffer;
 pub use contacts::{Contact, Thing};
 pub use damage::Event;
 pub use defs::{BodyDef, ColliderDef, LinkDef, NodeDef};
+use device::Gpu;
 #[cfg(feature = "viewer")]
 pub(crate) use dials::Dial;
 pub use drawing::{Drawing, Mesh};
@@ -159,6 +161,7 @@ pub struct World {
     fitter: Fitter,
     vectors: Vectors,
     pool: Option<Arc<Pool>>,
+    gpu: Gpu,
 }
 
 impl World {
@@ -201,6 +204,7 @@ impl World {
             fitter: Fitter::default(),
             vectors,
             pool: None,
+            gpu: Gpu::default(),
             scene: Arc::new(scene),
             plan: Arc::new(plan),
         };

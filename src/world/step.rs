@@ -2,8 +2,9 @@
 
 use super::clock::Span;
 use super::{Pool, World, build, check};
-use crate::engine::{Executor, Shortfall};
+use crate::engine::{Executor, Shortfall, Stop};
 use crate::error::{Error, Result};
+use crate::rig::Device;
 use crate::rig::range::Range;
 
 impl World {
@@ -12,7 +13,7 @@ impl World {
     /// # Errors
     /// [`Error::Diverged`], if no finite result was found. The step's motion is then undone, and the forces that were added
     /// for it are dropped. What came before its motion stands: any cues that were due are spent, and a new body has been
-    /// lifted out of the ground.
+    /// lifted out of the ground. The same goes for [`Error::Gpu`].
     pub fn step(&mut self) -> Result<()> {
         self.step_alone(self.coming_span())
     }
@@ -57,6 +58,7 @@ impl World {
         (self.clock.frame, self.clock.last_seconds, self.event_buffer.stepped) = (self.frame() + 1, span.seconds, true);
         self.commands.age();
         (0..self.simulation.components.len()).for_each(|component| self.warn_of_shortfall(component));
+        self.warn_of_hindrances();
         self.note_touches();
         self.take_damage(span);
         self.spray(span);
@@ -77,16 +79,22 @@ impl World {
     fn simulate(&mut self, span: Span) -> Result<()> {
         let settings = build::settings(self.solver, span.seconds);
         let pool = self.pool.as_deref().filter(|_| self.simulation.is_worth_sharing());
-        let mut step = |executor| self.simulation.step(&settings, (self.gravity, &self.medium, span.start), executor);
+        // A preroll comes before a program can choose the device, or lend one.
+        let is_accelerated = self.solver.device == Device::Gpu && span.start >= 0.0;
+        let accelerator = if is_accelerated { Some(self.gpu.accelerator()?) } else { None };
+        let mut step =
+            |executor| self.simulation.step(&settings, (self.gravity, &self.medium, span.start), executor, accelerator);
         let stepped = match pool {
             Some(Pool { threads, shared_time }) => {
                 threads.install(|| step(Executor::in_pool(self.vectors, threads.current_num_threads(), shared_time)))
             }
             None => step(Executor::alone(self.vectors)),
         };
-        stepped.map_err(|body| Error::Diverged {
-            body: self.scene.bodies[body as usize].name.clone(),
-            frame: self.frame() + 1,
+        stepped.map_err(|stop| match stop {
+            Stop::Diverged(body) => {
+                Error::Diverged { body: self.scene.bodies[body as usize].name.clone(), frame: self.frame() + 1 }
+            }
+            Stop::Device(cause) => Error::Gpu(cause),
         })
     }
 

@@ -10,12 +10,14 @@ pub struct Warnings {
     all: Vec<String>,
     /// The serial number of the first body of each component that has had its warning of a shortfall.
     fallen_short: BTreeSet<u32>,
+    /// That of each body that has been named as left to the CPU.
+    hindered: BTreeSet<u32>,
 }
 
 impl Warnings {
     /// Those of loading, which are all kept.
     pub fn new(all: Vec<String>) -> Self {
-        Self { all, fallen_short: BTreeSet::new() }
+        Self { all, ..Self::default() }
     }
 
     pub fn all(&self) -> &[String] {
@@ -33,8 +35,14 @@ impl Warnings {
         self.fallen_short.insert(serial)
     }
 
+    /// Notes that a body was left to the CPU. Returns whether that is the first time.
+    pub fn note_hindrance(&mut self, serial: u32) -> bool {
+        self.hindered.insert(serial)
+    }
+
     /// Forgets the bodies that have gone.
     pub fn retain_bodies(&mut self, stays: impl Fn(&u32) -> bool) {
-        self.fallen_short.retain(stays);
+        self.fallen_short.retain(&stays);
+        self.hindered.retain(stays);
     }
 }

@@ -8,27 +8,49 @@ pub mod winding;
 
 use serde_json::{Value, json};
 use sinew::nalgebra::{Point3, Translation3, Vector3};
-use sinew::{Body, Node, NodeId, Rig, World};
+use sinew::{Body, Device, Node, NodeId, Rig, World};
 
 /// In m/s².
 pub const G: f64 = 9.81;
 
 #[track_caller]
 pub fn world(rig: &Value) -> World {
-    World::new(&Rig::from_json(&rig.to_string()).unwrap()).unwrap()
+    on_test_device(World::new(&Rig::from_json(&rig.to_string()).unwrap()).unwrap())
 }
 
 pub fn model(name: &str) -> World {
-    World::new(&Rig::model(name).unwrap()).unwrap()
+    on_test_device(World::new(&Rig::model(name).unwrap()).unwrap())
+}
+
+/// `tests/on-gpu` sets this, to hold the GPU to the CPU's tests.
+fn is_gpu_tested() -> bool {
+    std::env::var_os("SINEW_TEST_GPU").is_some()
+}
+
+pub fn on_device(mut world: World, device: Device) -> World {
+    let mut solver = world.solver();
+    solver.device = device;
+    world.set_solver(solver).unwrap();
+    world
+}
+
+pub fn on_test_device(world: World) -> World {
+    if is_gpu_tested() { on_device(world, Device::Gpu) } else { world }
 }
 
 /// Steps for this long, and shows `watch` each new frame.
 #[track_caller]
 pub fn watch(world: &mut World, seconds: f64, mut watch: impl FnMut(&World)) {
+    let (mut stepped, mut on_gpu) = (0, 0);
     for _ in 0..(seconds * world.solver().rate).round() as u64 {
         world.step().unwrap();
+        stepped += world.stats().awake_islands;
+        on_gpu += world.stats().islands_on_gpu;
         watch(world);
     }
+    // A frame in which contact fails is left to the CPU, but the test must not be.
+    let is_tested = !is_gpu_tested() || 10 * on_gpu >= 9 * stepped;
+    assert!(is_tested, "the GPU took {on_gpu} steps of {stepped}: {:?}", world.warnings());
 }
 
 #[track_caller]

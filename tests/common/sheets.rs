@@ -92,7 +92,7 @@ impl Sheet {
         files.insert("sheet.obj", text);
         let body = with(json!({ "name": "sheet", "type": "mesh", "file": "sheet.obj", "solid": false }), keys);
         files.insert("rig.json", with(rig, json!({ "bodies": [body] })).to_string());
-        World::new(&Rig::open_in(&files, "rig.json").unwrap()).unwrap()
+        super::on_test_device(World::new(&Rig::open_in(&files, "rig.json").unwrap()).unwrap())
     }
 }
 

@@ -11,6 +11,8 @@ mod contact;
 mod control;
 mod edits;
 mod fluids;
+#[cfg(feature = "gpu")]
+mod gpu;
 mod hard_contact;
 mod joints;
 mod links;

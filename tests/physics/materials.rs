@@ -15,7 +15,7 @@ fn with_file(file: (&str, String), rig: &Value) -> World {
     let mut files = Files::new();
     files.insert(file.0, file.1);
     files.insert("rig.json", rig.to_string());
-    World::new(&Rig::open_in(&files, "rig.json").unwrap()).unwrap()
+    on_test_device(World::new(&Rig::open_in(&files, "rig.json").unwrap()).unwrap())
 }
 
 /// An OBJ file of a closed grid of quads, which wraps round both ways.

@@ -18,6 +18,8 @@ mod exports;
 mod figure;
 mod formats;
 mod fuzz;
+#[cfg(feature = "gpu")]
+mod gpu;
 #[cfg(feature = "viewer")]
 mod graphics;
 mod jbeam;

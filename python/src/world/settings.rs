@@ -2,6 +2,7 @@
 
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
+use sinew::Device;
 
 use super::World;
 use crate::arrays::{Column, record, vector};
@@ -34,7 +35,12 @@ impl World {
     #[getter]
     fn solver<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
         let own = self.0.solver();
-        record(py, "Solver", (own.rate, own.tolerance, own.max_substeps, own.substeps, own.iterations, own.sleep))
+        let device = if own.device == Device::Gpu { "gpu" } else { "cpu" };
+        record(
+            py,
+            "Solver",
+            (own.rate, own.tolerance, own.max_substeps, own.substeps, own.iterations, own.sleep, device),
+        )
     }
 
     /// Changes the keys of the rig's `solver` that are given.
@@ -49,8 +55,13 @@ impl World {
                 "substeps" => solver.substeps = value.extract()?,
                 "iterations" => solver.iterations = value.extract()?,
                 "sleep" => solver.sleep = value.extract()?,
+                "device" => match value.extract::<String>()?.as_str() {
+                    "cpu" => solver.device = Device::Cpu,
+                    "gpu" => solver.device = Device::Gpu,
+                    other => return refuse(format!("there is no device `{other}`; use cpu or gpu")),
+                },
                 other => {
-                    let known = "rate, tolerance, max_substeps, substeps, iterations or sleep";
+                    let known = "rate, tolerance, max_substeps, substeps, iterations, sleep or device";
                     return refuse(format!("the solver has no `{other}`; use {known}"));
                 }
             }

@@ -12,8 +12,8 @@ pub const SUSPECT: u8 = 3;
 pub const SUNK: u8 = 4;
 
 /// An overlap that no motion made shrinks at this rate, in 1/s, and at least this speed, in m/s.
-const EASING_RATE: f64 = 4.0;
-const LEAST_EASING_SPEED: f64 = 0.01;
+pub const EASING_RATE: f64 = 4.0;
+pub const LEAST_EASING_SPEED: f64 = 0.01;
 
 /// Names a contact among those of one body.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

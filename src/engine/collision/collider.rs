@@ -240,13 +240,18 @@ impl Collider {
     /// Whether a node at this speed, in m/s, could get so far in within `seconds` that it would be
     /// put out on another side.
     pub fn can_be_pierced(&self, speed: f64, seconds: f64) -> bool {
+        !self.is_solid() || seconds > self.time_to_pierce(speed)
+    }
+
+    /// How long that would take, in s.
+    pub fn time_to_pierce(&self, speed: f64) -> f64 {
         let depth = match self.shape {
             Shape::Plane { .. } => f64::INFINITY,
             Shape::Sphere { radius } | Shape::Capsule { radius, .. } => radius,
             Shape::Box { size } => 0.5 * size.min(),
-            Shape::Mesh(_) => return true,
+            Shape::Mesh(_) => return 0.0,
         };
-        (speed + self.speed) * seconds > depth
+        depth / (speed + self.speed)
     }
 
     /// What of its contact with a body is left to the nodes' own pass.

@@ -14,8 +14,8 @@ pub const EDGES: u8 = 2;
 
 /// Features of one component that start nearer than they would touch may come to this share of that
 /// distance. If it is under the second share of their radius, they never touch.
-const CLOSING_SHARE: f64 = 0.8;
-const EMBEDDED_SHARE: f64 = 0.5;
+pub const CLOSING_SHARE: f64 = 0.8;
+pub const EMBEDDED_SHARE: f64 = 0.5;
 
 #[derive(Clone, Copy)]
 pub struct FeaturePair<'a> {

@@ -26,7 +26,7 @@ const LONGEST_PATH: f32 = 2.0;
 /// A surface of more than this many patches is blowing up if the points of one move this many spacings from each other in a substep.
 /// It then meets no body, since every feature would be near every other.
 const MANY_PATCHES: usize = 16;
-const BLOWING_UP: f32 = 30.0;
+pub(super) const BLOWING_UP: f32 = 30.0;
 
 /// Room is made at once for the pairs of a surface that moves freely.
 const PAIRS_FOR_A_PATCH: usize = 16;

@@ -4,6 +4,9 @@
 
 use crate::geometry::{Vector, area_normal, closest};
 
+/// The most strides that are spent on finding the moment of a hit.
+pub const STRIDES: u32 = 8;
+
 pub type Four<T = Vector> = [T; 4];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -97,12 +100,12 @@ impl Meeting {
     }
 
     /// Advances from `gap` in strides that cannot bring the features within `limit` of each other.
-    /// Returns the share of the steps at which they are about that near, or at which the `strides`
+    /// Returns the share of the steps at which they are about that near, or at which the strides
     /// ran out, with `gap` as it is then. `None` if they stay further apart throughout.
     #[inline(always)]
-    pub fn approach(self, points: &Four, steps: &Four, gap: &mut Gap, limit: f64, strides: u32) -> Option<f64> {
+    pub fn approach(self, points: &Four, steps: &Four, gap: &mut Gap, limit: f64) -> Option<f64> {
         let mut share = 0.0;
-        for _ in 0..strides {
+        for _ in 0..STRIDES {
             if gap.distance <= 1.1 * limit {
                 break;
             }

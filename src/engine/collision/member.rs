@@ -198,7 +198,7 @@ impl Shapes {
     }
 
     #[inline]
-    pub fn mesh(&self, shape: u32) -> &CollisionMesh {
+    pub fn mesh(&self, shape: u32) -> &Arc<CollisionMesh> {
         match self.collider(shape) {
             None => &self.members[shape as usize].mesh,
             Some(collider) => self.collider_meshes[collider].as_ref().expect("a plane is in no pair"),

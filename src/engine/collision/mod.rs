@@ -14,6 +14,8 @@ mod distance;
 mod feature_pair;
 mod finder;
 mod gap;
+#[cfg(feature = "gpu")]
+pub mod gpu;
 mod member;
 mod mesh;
 mod nearby;
@@ -46,6 +48,8 @@ pub use patch_pair::{Features, Leaves};
 pub use solid::Solid;
 pub use swept_bvh::{Posed, SweptBvh};
 pub use touch::{Tally, Touch};
+#[cfg(feature = "gpu")]
+pub use {cache::EASING_RATE, cache::LEAST_EASING_SPEED, gap::STRIDES};
 
 use super::simd::Lanes;
 use super::{StepContext, Substep};

@@ -59,9 +59,9 @@ pub struct Nearby {
     owners: Vec<u32>,
     /// Those that collide with nothing.
     ghosts: Vec<usize>,
-    blocks: Vec<Block>,
-    accounts: Vec<Account>,
-    obstacles: Vec<Obstacle>,
+    pub(super) blocks: Vec<Block>,
+    pub(super) accounts: Vec<Account>,
+    pub(super) obstacles: Vec<Obstacle>,
     /// What positions are measured from, in m.
     origin: Vector,
     origin_after_drift: Vector,

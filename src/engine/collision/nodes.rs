@@ -14,7 +14,7 @@ use crate::engine::simd::{Column, Kernel, Lanes, MAX_WIDTH, Quad, Triple};
 use crate::engine::{Substep, Vector};
 
 /// Two surfaces form a wedge if the squared sine of the angle between them is above this: 1.8°.
-const NARROWEST_WEDGE: f32 = 1e-3;
+pub const NARROWEST_WEDGE: f32 = 1e-3;
 
 /// While a body is crushed, a collider holds its nodes back with no more than this acceleration, in m/s².
 pub const CRUSHING: f32 = 1000.0;
@@ -53,13 +53,13 @@ pub struct Obstacle {
     /// Whether it lets in nodes that are being crushed against it.
     pub gives_way: bool,
     /// Its centre in m, the velocity of that during the drift in m/s, and any spin in rad/s.
-    center: Vector3<f32>,
-    velocity: Vector3<f32>,
-    spin: Option<Vector3<f32>>,
+    pub(super) center: Vector3<f32>,
+    pub(super) velocity: Vector3<f32>,
+    pub(super) spin: Option<Vector3<f32>>,
     /// What the observer's velocity gained in the kick, in m/s.
     fall: Vector3<f32>,
     gravity: Vector3<f32>,
-    root_friction: f32,
+    pub(super) root_friction: f32,
     pub restitution: f32,
     /// In 1/kg; zero unless it gives way.
     inverse_mass: f32,

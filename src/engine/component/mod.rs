@@ -38,6 +38,9 @@ pub struct Report {
     pub shortfall: Option<Shortfall>,
     /// Its share of the energy that the governor took from its island, in J.
     pub governed_energy: f64,
+    /// Whether an accelerator took its substeps, and if there is one that did not, why.
+    pub is_accelerated: bool,
+    pub hindrance: Option<&'static str>,
 }
 
 /// A frame that is in `system.nodes.next`, and has yet to be made the present.
@@ -67,6 +70,8 @@ pub struct Component {
     /// Its place among all components, and that of the first in the island that it is stepped with.
     pub(super) home: u32,
     pub(super) leader: u32,
+    /// What keeps it from the accelerator in the coming frame.
+    pub(super) hindrance: Option<&'static str>,
     /// As they are, and as they will be after the prepared frame.
     pub(super) warm_start: WarmStart,
     pub(super) next_warm_start: WarmStart,
@@ -96,6 +101,7 @@ impl Component {
             system,
             home,
             leader: home,
+            hindrance: None,
             warm_start,
             next_warm_start,
             prepared: None,

@@ -23,6 +23,13 @@ pub struct SweptBounds {
     pub meets_others: bool,
 }
 
+impl SweptBounds {
+    /// That any node might reach in the frame, in m/s.
+    pub fn top_speed(&self) -> f64 {
+        self.speed + SUDDEN_SPEED
+    }
+}
+
 impl System {
     /// The box that holds it now, thickness included.
     pub fn bounds(&self, motion: &Motion, executor: Executor) -> Bounds {
@@ -73,7 +80,7 @@ impl System {
                 continue;
             }
             nearby.colliders.extend(collider.is_solid().then_some(index));
-            let fast = collider.can_be_pierced(swept.speed + SUDDEN_SPEED, context.settings.seconds);
+            let fast = collider.can_be_pierced(swept.top_speed(), context.settings.seconds);
             swept.meets_others |= meshes().any(|(body, mesh)| {
                 body.admits(Party::Collider(index), collider.filter)
                     && (fast || collider.can_come_between(mesh, &swept.bounds))

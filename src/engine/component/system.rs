@@ -23,6 +23,9 @@ pub struct Blueprint {
 
 #[derive(Clone)]
 pub struct System {
+    /// Its clones have the same, and one that is built anew has another.
+    #[cfg(feature = "gpu")]
+    pub identity: std::sync::Arc<()>,
     pub nodes: Nodes,
     pub constraints: Constraints,
     /// Of a substep, where a link's is 1.
@@ -61,6 +64,8 @@ impl System {
         constraints.each(|kind| (length, cost) = (length.max(kind.reach()), cost + kind.cost()));
         let length = length.next_multiple_of(MAX_WIDTH);
         Self {
+            #[cfg(feature = "gpu")]
+            identity: Default::default(),
             nearby: Nearby::new(&nodes, &bodies, &number, length),
             nodes: Nodes::new(&nodes, number, length),
             constraints,

@@ -7,7 +7,7 @@ use crate::engine::nodes::Nodes;
 #[derive(Clone, Default)]
 pub struct Forces {
     /// On each node, in N; or empty.
-    forces: Vec<Vector>,
+    pub(super) forces: Vec<Vector>,
 }
 
 impl Forces {

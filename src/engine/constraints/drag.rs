@@ -11,7 +11,7 @@ const SUBSTEPS_PER_DECAY: f64 = 4.0;
 #[derive(Clone)]
 pub struct Drag {
     /// Of each node, in 1/s; empty if there is none.
-    rates: Vec<f32>,
+    pub(super) rates: Vec<f32>,
     fastest: f32,
 }
 

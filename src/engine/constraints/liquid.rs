@@ -173,6 +173,11 @@ impl Liquids {
         own.map_or(0, |own| own.jet.as_ref().map_or(own.nodes.len(), of_jet))
     }
 
+    #[cfg(feature = "gpu")]
+    pub fn has_jets(&self) -> bool {
+        self.0.iter().any(|own| own.jet.is_some())
+    }
+
     fn jets(&mut self) -> impl Iterator<Item = &mut Jet> {
         self.0.iter_mut().filter_map(|own| own.jet.as_mut())
     }

@@ -12,6 +12,8 @@ pub mod distance;
 pub mod drag;
 pub mod failure;
 pub mod flesh;
+#[cfg(feature = "gpu")]
+pub mod gpu;
 pub mod grab;
 mod interface;
 pub mod joint;

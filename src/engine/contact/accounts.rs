@@ -15,7 +15,7 @@ const DEPTH_PER_TOLERANCE: f64 = 0.5;
 const SLIGHT_DEPTH: f64 = 1e-3;
 
 /// A contact that overlaps by this share of its radius is forced, and its features may cross.
-const FORCED: f64 = 0.75;
+pub const FORCED: f64 = 0.75;
 
 /// What contacts did in a frame.
 #[derive(Clone, Copy, Debug, Default)]
@@ -33,6 +33,12 @@ pub struct Summary {
     pub tangled: bool,
 }
 
+/// How far features of this radius may go on overlapping, in m.
+#[inline]
+pub fn allowed_depth(radius: f64, tolerance: f64) -> f64 {
+    (DEPTH_PER_RADIUS * radius).min((DEPTH_PER_TOLERANCE * tolerance).max(SLIGHT_DEPTH))
+}
+
 impl ContactSolver {
     pub(super) fn account(&mut self, components: &[impl Carrier], now: Now) {
         self.note_rows(now);
@@ -48,7 +54,6 @@ impl ContactSolver {
                 self.contacts.all[self.origins[row].contact as usize].hold(&prop.row, &self.points.steps);
             }
         }
-        let most_depth = (DEPTH_PER_TOLERANCE * now.context.settings.tolerance).max(SLIGHT_DEPTH);
         for (row, origin) in self.rows.iter().zip(&self.origins).filter(|(row, _)| row.has_acted) {
             let contact = &mut self.contacts.all[origin.contact as usize];
             let manifold = &mut self.manifolds.all[contact.manifold as usize];
@@ -56,8 +61,8 @@ impl ContactSolver {
             contact.hold(row, &self.points.steps);
             contact.count(row.moment(), origin, manifold, now.substep);
             summary.work += contact.work(row, now.substep);
-            summary.excess =
-                summary.excess.max(contact.lasting_depth / (DEPTH_PER_RADIUS * contact.radius).min(most_depth));
+            let allowed = allowed_depth(contact.radius, now.context.settings.tolerance);
+            summary.excess = summary.excess.max(contact.lasting_depth / allowed);
             if let Some(collider) = shapes.collider(manifold.shapes[1]) {
                 summary.touched = true;
                 summary.driven |= now.context.colliders[collider].moves();

@@ -12,11 +12,11 @@ use crate::geometry::area_normal;
 
 /// The share of an overlap, or of a slip, that one substep takes back. Contact cannot pull, so
 /// one that took back all of it would bounce.
-const BAUMGARTE: f64 = 0.5;
+pub const BAUMGARTE: f64 = 0.5;
 
 /// However short the substep, that parts them by no more than this many of their radii a second, or this many m/s if that is more.
-const TOP_RECOVERY_RATE: f64 = 250.0;
-const TOP_RECOVERY_SPEED: f64 = 1.0;
+pub const TOP_RECOVERY_RATE: f64 = 250.0;
+pub const TOP_RECOVERY_SPEED: f64 = 1.0;
 
 /// A contact is steady if it overlaps by less than the first share of its radius, and closes by less than the second in a substep.
 const STEADY_DEPTH: f64 = 0.5;
@@ -24,10 +24,7 @@ const STEADY_STEP: f64 = 0.3;
 
 /// A swept feature hits when it comes within this share of its radius. One that only slides
 /// along a surface stays outside that, and so does not catch on the seams.
-const CORE: f64 = 0.65;
-
-/// The most strides that are spent on finding the moment of a hit.
-const STRIDES: u32 = 8;
+pub const CORE: f64 = 0.65;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Contact {
@@ -44,7 +41,7 @@ pub struct Contact {
     pub lasting_depth: f64,
     state: State,
     /// Whether it has pushed in this substep, and whether it did in the one before.
-    has_pushed: bool,
+    pub(super) has_pushed: bool,
     is_bearing: bool,
     /// If it was found in the latest search, the distance between its features before the drift, in m.
     found_at: Option<f32>,
@@ -308,7 +305,7 @@ impl Contact {
     fn sweep(&self, starts: &Four, steps: &Four, ends: &Four) -> Gap {
         let mut gap = self.meeting.gap(starts, self.side);
         let limit = CORE * self.radius.min(gap.distance);
-        let Some(share) = self.meeting.approach(starts, steps, &mut gap, limit.max(0.0), STRIDES) else {
+        let Some(share) = self.meeting.approach(starts, steps, &mut gap, limit.max(0.0)) else {
             return self.meeting.gap(ends, gap.normal);
         };
         if self.meeting == Meeting::CornerOnFace && gap.distance < self.radius {

@@ -106,7 +106,7 @@ fn recall(
     shapes: &Shapes,
     context: &StepContext,
 ) -> Option<Contact> {
-    let (Key { kinds, indices, .. }, meshes) = (key, both.map(|shape| shapes.mesh(shape)));
+    let (Key { kinds, indices, .. }, meshes) = (key, both.map(|shape| &**shapes.mesh(shape)));
     let [my_kind, their_kind] = *TOUCHING_KINDS.get(usize::from(kinds))?;
     let leaves = [meshes[0].leaf_of(my_kind, indices[0])?, meshes[1].leaf_of(their_kind, indices[1])?];
     let pair = FeaturePair::of(meshes, kinds, indices);

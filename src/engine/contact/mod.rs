@@ -5,6 +5,8 @@
 
 mod accounts;
 mod blows;
+#[cfg(feature = "gpu")]
+pub mod gpu;
 mod impact;
 mod iteration;
 mod law;

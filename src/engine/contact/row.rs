@@ -7,7 +7,7 @@ use crate::engine::Vector;
 use crate::engine::collision::Four;
 
 /// Close to a pin, the free points' leverage is limited, or they would be flung: none counts as having less weight than this.
-const LEAST_LEVERAGE: f64 = 0.05;
+pub const LEAST_LEVERAGE: f64 = 0.05;
 
 /// A point with less than this weight in a row has next to no part in it.
 pub const SLIGHT_WEIGHT: f64 = 0.05;

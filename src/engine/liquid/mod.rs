@@ -6,6 +6,8 @@ mod block;
 mod boundary;
 mod facet;
 mod flesh;
+#[cfg(feature = "gpu")]
+pub mod gpu;
 mod neighbours;
 mod particles;
 mod points;
@@ -54,6 +56,17 @@ pub struct Compression {
     pub peak: f64,
     /// That sum, of only as much as shorter substeps would mend.
     pub mendable: f64,
+}
+
+impl Compression {
+    /// Counts a particle, of whose compression a drift is asked to remove no more than `most`.
+    fn add(&mut self, compression: f32, most: f64) {
+        let own = f64::from(compression.max(0.0));
+        self.particles += 1;
+        self.sum_of_squares += own * own;
+        self.peak = self.peak.max(own);
+        self.mendable += own.min(most).powi(2);
+    }
 }
 
 /// It lasts from frame to frame, but only for speed: nothing in it changes the next frame's result.
@@ -225,11 +238,7 @@ impl LiquidSolver {
         self.compressions.resize(self.particles.pools.len(), Compression::default());
         let each = self.blocks.iter().flat_map(|block| block.compression);
         for (address, compression) in self.particles.addresses[..self.particles.count].iter().zip(each) {
-            let (total, own) = (&mut self.compressions[address.pool as usize], f64::from(compression.max(0.0)));
-            total.particles += 1;
-            total.sum_of_squares += own * own;
-            total.peak = total.peak.max(own);
-            total.mendable += own.min(most).powi(2);
+            self.compressions[address.pool as usize].add(compression, most);
         }
     }
 

@@ -19,10 +19,10 @@ pub const ITERATIONS: u32 = 4;
 pub const SOUND_SPEED: f64 = 2.9;
 
 /// A bound on the system's eigenvalues, over its diagonal. A cubic lattice's largest is 2.5.
-const SPECTRAL_RADIUS: f32 = 3.0;
+pub const SPECTRAL_RADIUS: f32 = 3.0;
 
 /// In 1/(Pa·s²). It stands for the diagonal of a particle that is all alone.
-const LEAST_COMPLIANCE: f32 = 1e-12;
+pub const LEAST_COMPLIANCE: f32 = 1e-12;
 
 /// Changes the pressures of a run's particles, by one iteration.
 pub struct Relax<'a> {

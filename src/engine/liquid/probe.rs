@@ -8,7 +8,7 @@ use crate::geometry::Bounds;
 pub const CLEARANCE: f64 = 0.25;
 
 /// Of one particle.
-const MOST_WALLS: usize = 6;
+pub const MOST_WALLS: usize = 6;
 
 /// A surface that turns by less than 30° is one wall: this is 1 less that cosine.
 const LEAST_EXPOSURE: f64 = 0.134;

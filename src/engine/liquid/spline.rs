@@ -15,7 +15,7 @@ pub const LATTICE_SUM: f32 = 0.997_796;
 pub const SUPPORT: f32 = 2.0;
 
 /// Makes its integral 1.
-const NORMALISATION: f32 = 0.25 / PI;
+pub const NORMALISATION: f32 = 0.25 / PI;
 
 /// Its value at no distance, which is what a particle adds to its own sum.
 pub const PEAK: f32 = 4.0 * NORMALISATION;
@@ -24,8 +24,12 @@ pub const PEAK: f32 = 4.0 * NORMALISATION;
 const LAYER_SHARE: f32 = 0.130_899;
 const LAYER_SLOPE: f32 = 0.502_1;
 
+/// The terms of the polynomial that gives a wall that share and slope.
+pub const QUARTIC: f32 = 16.0 * LAYER_SLOPE - 48.0 * LAYER_SHARE;
+pub const CUBIC: f32 = 8.0 * LAYER_SHARE - 0.5 * QUARTIC;
+
 /// Two particles in one place are taken to be this far apart.
-const LEAST_DISTANCE: f32 = 1e-4;
+pub const LEAST_DISTANCE: f32 = 1e-4;
 
 /// At one distance.
 #[derive(Clone, Copy)]
@@ -105,8 +109,6 @@ impl WallShare {
     /// By the method of images. At rest, half a spacing off, a wall stands for the next layer, which closes at twice the speed.
     /// Unlike that layer's, its share goes on rising all the way in. The `gap` is in spacings.
     pub fn at(gap: f32) -> Self {
-        const QUARTIC: f32 = 16.0 * LAYER_SLOPE - 48.0 * LAYER_SHARE;
-        const CUBIC: f32 = 8.0 * LAYER_SHARE - 0.5 * QUARTIC;
         let nearness = (1.0 - gap).clamp(0.0, 1.0);
         let square = nearness * nearness;
         Self {

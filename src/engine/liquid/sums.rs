@@ -7,13 +7,13 @@ use crate::engine::simd::{Kernel, Lanes, MAX_WIDTH, Triple};
 
 /// The viscous force between two particles acts along their line, so that it keeps angular momentum. This factor, 2 × (dimensions + 2),
 /// makes it the Laplacian (Monaghan and Gingold 1983).
-const LAPLACIAN: f32 = 10.0;
+pub const LAPLACIAN: f32 = 10.0;
 
 /// The shear of two particles that are nearer than this is taken over this distance, in smoothing lengths.
-const LEAST_SHEARED: f32 = 0.5;
+pub const LEAST_SHEARED: f32 = 0.5;
 
 /// Smagorinsky's eddy viscosity is density × smoothing length × the speed at which two particles close or part × this.
-const SMAGORINSKY: f32 = 0.03;
+pub const SMAGORINSKY: f32 = 0.03;
 
 pub struct Sums<'a> {
     pub particles: &'a Particles,

@@ -12,11 +12,11 @@ use crate::engine::nodes::narrow;
 use crate::engine::simd::{Kernel, Lanes, MAX_WIDTH, Quad, Triple, in_lane};
 
 /// A gradient of c that is well under this, over the smoothing length, is only the disorder of the bulk. That of a flat surface is 0.5.
-const DISORDER: f64 = 0.1;
+pub const DISORDER: f64 = 0.1;
 
 /// The pull of a particle that had nothing around it, as a pressure, in surface tensions over a smoothing length. It is enough to
 /// hold the outer layer at its spacing, and gives a lone particle the energy of about one and a half drops of its volume.
-const COHESION: f64 = 40.0;
+pub const COHESION: f64 = 40.0;
 
 /// Fills in how the energy changes with the gradient of each particle of a run, and as the fourth number its pull times the
 /// smoothing length. Both are in N/m. Returns that energy, in J.

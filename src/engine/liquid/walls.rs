@@ -12,16 +12,16 @@ use crate::engine::{Party, Vector};
 
 /// The shear stress of a turbulent boundary layer, over density × speed². It is Nikuradse's law, (0.41 / ln(30 y / k))², at half a
 /// spacing from a wall that is as rough as the particles.
-const SKIN_FRICTION: f64 = 0.023;
+pub const SKIN_FRICTION: f64 = 0.023;
 
 /// Walls that meet hide some of each other, but none hides more than this share of the rest.
-const MOST_HIDDEN: f64 = 0.5;
+pub const MOST_HIDDEN: f64 = 0.5;
 
 /// A particle that is too near a wall is eased out at no more than this speed, in m/s.
-const EASING_SPEED: f64 = 0.1;
+pub const EASING_SPEED: f64 = 0.1;
 
 /// Of Gauss–Seidel, over the contacts.
-const SWEEPS: usize = 3;
+pub const SWEEPS: usize = 3;
 
 /// A wall, as it is being solved.
 struct Row {

@@ -1,6 +1,7 @@
 //! Components that may touch in the coming frame, and so take it together, in the same substeps.
 //! Most islands are of one.
 
+use super::accelerator::{Accelerator, CONTACT_FAILED, Hindrance, IN_COMPANY, Plan};
 use crate::engine::collision::Tally;
 use crate::engine::component::{Prepared, Report};
 use crate::engine::constraints::Outcome;
@@ -38,6 +39,10 @@ struct Island<'a> {
     /// `None` if nodes against solid colliders are all the contact that there can be.
     contact_solver: Option<&'a mut ContactSolver>,
     liquid_solver: Option<&'a mut LiquidSolver>,
+    /// What takes the substeps in place of the CPU, until it is hindered.
+    accelerator: Option<&'a dyn Accelerator>,
+    /// Why it does not, for the components that have no reason of their own.
+    hindrance: Option<Hindrance>,
     /// Whether a collider that gives way is within reach.
     gives: bool,
     budget: Budget,
@@ -51,7 +56,7 @@ struct Island<'a> {
 
 /// Works out the components' coming frame, without yet making it the present. Does nothing if they
 /// are all calm, or if it was worked out for this same island.
-pub fn prepare(components: &mut [Box<Component>], context: &StepContext) {
+pub fn prepare(components: &mut [Box<Component>], accelerator: Option<&dyn Accelerator>, context: &StepContext) {
     if components.iter().all(|component| component.is_calm()) {
         return;
     }
@@ -59,8 +64,11 @@ pub fn prepare(components: &mut [Box<Component>], context: &StepContext) {
     for component in components.iter_mut() {
         changed |= component.system.find_colliders(context)
             || component.prepared.is_none_or(|prepared| prepared.island_size != Some(size));
+        component.hindrance = accelerator.and_then(|own| own.hindrance(component, size > 1, context));
     }
-    if !changed {
+    let is_hindered = components.iter().any(|component| component.hindrance.is_some());
+    let was_accelerated = components[0].prepared.is_some_and(|prepared| prepared.report.is_accelerated);
+    if !(changed || is_hindered && was_accelerated) {
         return;
     }
     let bodies = || components.iter().flat_map(|component| &component.system.bodies);
@@ -68,7 +76,13 @@ pub fn prepare(components: &mut [Box<Component>], context: &StepContext) {
     let has_liquids = bodies().any(|body| body.liquid.is_some());
     let mut contact_solver = needs_contacts.then(|| components[0].contact_solver.take().unwrap_or_default());
     let mut liquid_solver = has_liquids.then(|| components[0].liquid_solver.take().unwrap_or_default());
-    Island::new(components, contact_solver.as_deref_mut(), liquid_solver.as_deref_mut(), context).run();
+    let island = Island::new(components, contact_solver.as_deref_mut(), liquid_solver.as_deref_mut(), context);
+    Island {
+        accelerator: accelerator.filter(|_| !is_hindered),
+        hindrance: is_hindered.then_some(IN_COMPANY),
+        ..island
+    }
+    .run();
     if contact_solver.is_some() {
         components[0].contact_solver = contact_solver;
     }
@@ -124,6 +138,8 @@ impl<'a> Island<'a> {
             context,
             contact_solver,
             liquid_solver,
+            accelerator: None,
+            hindrance: None,
             gives,
             budget,
             mass,
@@ -132,12 +148,16 @@ impl<'a> Island<'a> {
         }
     }
 
-    fn run(mut self) {
+    /// Attempts the frame until it is good. Returns the controller as that leaves it, the substeps, and what fell short.
+    fn search(&mut self) -> (StepController, u32, Option<Shortfall>) {
         let settings = self.context.settings;
-        let least = StepBounds {
-            accurate: if may_meet_others(self.components) { CONTACT_SUBSTEPS } else { 0.0 },
-            ..StepBounds::default()
-        };
+        let rates = self
+            .accelerator
+            .iter()
+            .flat_map(|own| self.components.iter().map(|component| own.least_rate(component, self.context)));
+        let for_contact = if may_meet_others(self.components) { CONTACT_SUBSTEPS } else { 0.0 };
+        let accurate = rates.map(|rate| rate * settings.seconds / settings.share).fold(for_contact, f64::max);
+        let least = StepBounds { accurate, ..StepBounds::default() };
         let bounds =
             self.components.iter().map(|component| component.step_bounds(self.context)).fold(least, StepBounds::and);
         let mut controller = self
@@ -149,7 +169,26 @@ impl<'a> Island<'a> {
         let tolerance = settings.tolerance * if self.gives { STRICTNESS } else { 1.0 };
         let loosest = self.components.iter().map(|component| component.loosest_tolerance());
         let tolerance = loosest.fold(tolerance, f64::min);
-        let (substeps, shortfall) = controller.run(&mut self, bounds, &Settings { tolerance, ..*settings });
+        let (substeps, shortfall) = controller.run(self, bounds, &Settings { tolerance, ..*settings });
+        if self.accelerator.is_some() && self.contact_solver.as_ref().is_some_and(|solver| solver.summary.forced) {
+            self.leave_to_cpu(CONTACT_FAILED);
+            for component in self.components.iter_mut() {
+                component.next_warm_start.excused.clone_from(&component.warm_start.excused);
+            }
+            return self.search();
+        }
+        (controller, substeps, shortfall)
+    }
+
+    fn leave_to_cpu(&mut self, hindrance: Hindrance) {
+        if self.accelerator.take().is_some() {
+            self.hindrance = Some(hindrance);
+        }
+    }
+
+    fn run(mut self) {
+        let settings = self.context.settings;
+        let (controller, substeps, shortfall) = self.search();
         let governed_energy = self.govern();
         self.budget.settle(self.outcome.energy, (!self.outcome.driven).then_some(self.outcome.work), settings.seconds);
         self.note_touches();
@@ -170,6 +209,8 @@ impl<'a> Island<'a> {
                 substeps_tried: self.substeps_tried,
                 shortfall,
                 governed_energy: governed_energy * share,
+                is_accelerated: self.accelerator.is_some(),
+                hindrance: component.hindrance.or(self.hindrance),
             };
             component.prepared = Some(Prepared {
                 report,
@@ -201,6 +242,26 @@ impl<'a> Island<'a> {
                 .sum::<Vector>()
                 .cap_magnitude(mass * planned.velocity.norm() / seconds);
             collider.deflect(planned.velocity - (given + expected * time_left) / mass, seconds);
+        }
+    }
+
+    /// Starts an attempt.
+    fn open(&mut self, substeps: u32, method: Method) {
+        let (context, duration) = (self.context, self.context.settings.seconds / f64::from(substeps));
+        let is_retry = self.substeps_tried > 0;
+        each(self.components, context.executor, |component| {
+            if is_retry {
+                component.system.measure(context.executor);
+            }
+            component.system.open(method, duration, context);
+            component.tallies.clear();
+        });
+        self.substeps_tried += substeps;
+        if let Some(contact_solver) = &mut self.contact_solver {
+            contact_solver.open(self.components, context);
+        }
+        if let Some(liquid_solver) = &mut self.liquid_solver {
+            liquid_solver.open(self.components, duration, context);
         }
     }
 
@@ -344,22 +405,21 @@ impl<'a> Island<'a> {
 impl Repeatable for Island<'_> {
     fn attempt(&mut self, substeps: u32, method: Method) -> ErrorEstimate {
         let (context, seconds) = (self.context, self.context.settings.seconds);
-        let is_retry = self.substeps_tried > 0;
-        each(self.components, context.executor, |component| {
-            if is_retry {
-                component.system.measure(context.executor);
-            }
-            component.system.open(method, seconds / f64::from(substeps), context);
-            component.tallies.clear();
-        });
-        self.substeps_tried += substeps;
-        let longest =
+        self.open(substeps, method);
+        let last_duration =
             self.components.iter().map(|component| component.warm_start.controller.last_duration).fold(0.0, f64::max);
-        if let Some(contact_solver) = &mut self.contact_solver {
-            contact_solver.open(self.components, context);
+        if method.is_crushed {
+            self.leave_to_cpu(CONTACT_FAILED);
         }
-        if let Some(liquid_solver) = &mut self.liquid_solver {
-            liquid_solver.open(self.components, seconds / f64::from(substeps), context);
+        if let Some(accelerator) = self.accelerator {
+            let (contact_solver, liquid_solver) =
+                (self.contact_solver.as_deref_mut(), self.liquid_solver.as_deref_mut());
+            let plan =
+                Plan { components: self.components, contact_solver, liquid_solver, substeps, method, last_duration };
+            match accelerator.run(plan, context) {
+                Ok(()) => return self.conclude(),
+                Err(hindrance) => self.leave_to_cpu(hindrance),
+            }
         }
         let mut own = std::mem::take(&mut self.components[0].colliders);
         own.clear();
@@ -368,7 +428,7 @@ impl Repeatable for Island<'_> {
         for index in 0..=substeps {
             let context = &StepContext { colliders: if self.gives { &own } else { context.colliders }, ..*context };
             let time = seconds * f64::from(index) / f64::from(substeps);
-            let substep = Substep::new(seconds, substeps, index, longest);
+            let substep = Substep::new(seconds, substeps, index, last_duration);
             each(self.components, context.executor, |component| component.system.kick(substep, time, context));
             if let Some(liquid_solver) = &mut self.liquid_solver {
                 liquid_solver.solve(self.components, substep, time, context);

@@ -1,13 +1,19 @@
 //! All the components and colliders, and the step that takes them through a frame.
 
+mod accelerator;
 mod broad_phase;
 mod depenetration;
 mod displacement;
+#[cfg(feature = "gpu")]
+mod gpu;
 mod island;
 mod rearrange;
 
+pub use accelerator::Accelerator;
 use broad_phase::BroadPhase;
 pub use depenetration::InitialOverlap;
+#[cfg(feature = "gpu")]
+pub use gpu::GpuSolver;
 use rayon::prelude::*;
 
 use super::{Collider, Component, Executor, Medium, Settings, StepContext, Vector};
@@ -17,6 +23,14 @@ const WORK_WORTH_SHARING: usize = 150_000;
 
 /// A team has a thread for each this much of a substep's work, in links or nodes: about 20 µs, in some ten loops.
 const COST_FOR_A_THREAD: usize = 5000;
+
+/// Why a frame was not taken.
+pub enum Stop {
+    /// No finite result was found for this body.
+    Diverged(u32),
+    /// The accelerator failed.
+    Device(String),
+}
 
 #[derive(Clone)]
 pub struct Simulation {
@@ -43,13 +57,14 @@ impl Simulation {
         work(&self.components) >= WORK_WORTH_SHARING
     }
 
-    /// Takes a frame, in this gravity and medium and from this time. If no finite result is found, moves nothing and returns a body that was lost.
+    /// Takes a frame, in this gravity and medium and from this time. If it cannot, it moves nothing.
     pub fn step(
         &mut self,
         settings: &Settings,
         (gravity, medium, time): (Vector, &Medium, f64),
         executor: Executor,
-    ) -> Result<(), u32> {
+        accelerator: Option<&dyn Accelerator>,
+    ) -> Result<(), Stop> {
         self.colliders.iter_mut().for_each(|collider| collider.plan(settings.seconds));
         let context = &StepContext { settings, gravity, medium, time, colliders: &self.colliders, executor };
         depenetration::begin(&mut self.overlaps, &mut self.components, context);
@@ -71,17 +86,21 @@ impl Simulation {
         self.broad_phase.start(&self.components, &self.colliders);
         let mut again = true;
         while again {
-            prepare_islands(&mut self.components, &mut self.broad_phase, context);
-            if let Some(body) = self.components.iter().find_map(|component| component.lost_body()) {
+            prepare_islands(&mut self.components, &mut self.broad_phase, accelerator, context);
+            let failure = accelerator.and_then(Accelerator::failure).map(Stop::Device);
+            let lost_body = self.components.iter().find_map(|component| component.lost_body());
+            if let Some(stop) = failure.or(lost_body.map(Stop::Diverged)) {
                 self.components.iter_mut().for_each(|component| component.abandon(executor));
                 self.colliders.iter_mut().for_each(|collider| collider.place(collider.pose));
-                return Err(body);
+                return Err(stop);
             }
             // A component that went further than it expected may have met something unforeseen.
             again = false;
             for (index, component) in self.components.iter_mut().enumerate() {
                 let Some(prepared) = component.prepared.as_mut().filter(|prepared| prepared.overran) else { continue };
                 prepared.overran = false;
+                // What it may now reach may hinder an accelerator.
+                again |= prepared.report.is_accelerated;
                 again |= self.broad_phase.widen(index, component.system.swept.bounds);
                 if component.system.find_colliders(context) {
                     (prepared.island_size, again) = (None, true);
@@ -113,16 +132,21 @@ impl Simulation {
     }
 }
 
-fn prepare_islands(components: &mut [Box<Component>], broad_phase: &mut BroadPhase, context: &StepContext) {
+fn prepare_islands(
+    components: &mut [Box<Component>],
+    broad_phase: &mut BroadPhase,
+    accelerator: Option<&dyn Accelerator>,
+    context: &StepContext,
+) {
     components.iter_mut().for_each(|component| component.leader = broad_phase.leader(component.home));
     let gathers = !components.is_sorted_by_key(|component| component.leader);
     if gathers {
         components.sort_unstable_by_key(|component| (component.leader, component.home));
     }
     if context.executor.threads == 1 {
-        components.chunk_by_mut(is_together).for_each(|island| island::prepare(island, context));
+        components.chunk_by_mut(is_together).for_each(|island| island::prepare(island, accelerator, context));
     } else {
-        prepare_side_by_side(components, context);
+        prepare_side_by_side(components, accelerator, context);
     }
     if gathers {
         components.sort_unstable_by_key(|component| component.home);
@@ -130,7 +154,11 @@ fn prepare_islands(components: &mut [Box<Component>], broad_phase: &mut BroadPha
 }
 
 /// Each island's components must be next to each other.
-fn prepare_side_by_side(components: &mut [Box<Component>], context: &StepContext) {
+fn prepare_side_by_side(
+    components: &mut [Box<Component>],
+    accelerator: Option<&dyn Accelerator>,
+    context: &StepContext,
+) {
     // An island's team is its share of the threads, so that no helper waits on a leader while another island has yet to start.
     let (threads, whole) = (context.executor.threads, work(components).max(1));
     let team_size = |island: &[Box<Component>]| {
@@ -142,7 +170,9 @@ fn prepare_side_by_side(components: &mut [Box<Component>], context: &StepContext
     let mut prepare_all = |executor: Executor| {
         components.par_chunk_by_mut(is_together).for_each(|island| {
             let size = team_size(island);
-            executor.with_team(size, |executor| island::prepare(island, &StepContext { executor, ..*context }));
+            executor.with_team(size, |executor| {
+                island::prepare(island, accelerator, &StepContext { executor, ..*context })
+            });
         });
     };
     // A team counts its own shared time.

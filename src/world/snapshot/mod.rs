@@ -86,7 +86,7 @@ impl World {
         Self::read(bytes, Vectors::detect(MAX_WIDTH))
     }
 
-    /// Goes back to a [`World::snapshot`], keeping its threads and its warnings. That costs less than a step if nothing has been
+    /// Goes back to a [`World::snapshot`], keeping its threads, its GPU and its warnings. That costs less than a step if nothing has been
     /// added, removed, pinned or broken since; otherwise it costs as much as loading. Handles that were made since must be dropped.
     /// Events, new contacts and reactions are then those of the last step before the snapshot, and not of a whole advance.
     ///
@@ -105,7 +105,8 @@ impl World {
         let Some((rest, checksum)) = own else {
             let restored = Self::read(bytes, self.vectors)?;
             let (pool, warnings) = (self.pool.take(), std::mem::take(&mut self.warnings));
-            *self = Self { pool, warnings, folder: std::mem::take(&mut self.folder), ..restored };
+            let (folder, gpu) = (std::mem::take(&mut self.folder), std::mem::take(&mut self.gpu));
+            *self = Self { pool, warnings, folder, gpu, ..restored };
             return Ok(());
         };
         let (state, _) = rest

@@ -9,13 +9,13 @@ use crate::geometry::area_normal;
 
 /// Coefficients of drag: a flat plate's; a closed surface's, which give a sphere its 0.47; that of
 /// friction along a face; and a cylinder's.
-const PLATE: f64 = 1.2;
-const HULL: f64 = 0.35;
-const SKIN: f64 = 0.02;
-const CYLINDER: f64 = 1.2;
+pub const PLATE: f64 = 1.2;
+pub const HULL: f64 = 0.35;
+pub const SKIN: f64 = 0.02;
+pub const CYLINDER: f64 = 1.2;
 
 #[derive(Clone, Copy)]
-enum Element {
+pub enum Element {
     Face { corners: [u32; 3], closed: bool },
     Rod { ends: [u32; 2], radius: f64 },
 }
@@ -29,7 +29,7 @@ struct Share {
 }
 
 impl Element {
-    fn nodes(&self) -> &[u32] {
+    pub fn nodes(&self) -> &[u32] {
         match self {
             Self::Face { corners, .. } => corners,
             Self::Rod { ends, .. } => ends,
@@ -57,7 +57,7 @@ impl Element {
 /// Each node gathers from its own elements, so that threads can share the nodes out.
 #[derive(Clone)]
 pub struct Areas {
-    elements: Vec<Element>,
+    pub elements: Vec<Element>,
     shares: Vec<Share>,
     /// The elements of each node in turn; and where each node's start, and the last's end.
     incident: Vec<u32>,

@@ -5,6 +5,8 @@
 //! which gives both drag and lift, and a link resists flow across itself.
 
 mod areas;
+#[cfg(feature = "gpu")]
+pub mod gpu;
 mod hull;
 
 use areas::Areas;
@@ -14,7 +16,7 @@ use nalgebra::Matrix3;
 use super::stability::Resolution;
 use super::{Constraint, Demands, Kick, Outcome, Site};
 use crate::engine::nodes::{Nodes, narrow, widen};
-use crate::engine::{NODES_IN_A_RUN, Node, StepContext, Vector, Water, runs_mut};
+use crate::engine::{NODES_IN_A_RUN, Node, StepContext, Substep, Vector, Water, runs_mut};
 use crate::geometry::area_normal;
 
 /// A ball's coefficient of drag.
@@ -304,9 +306,8 @@ impl Constraint for Exposure {
 
     fn apply_forces(&mut self, kick: &mut Kick) {
         kick.nodes.read_positions(&mut self.positions, kick.context.executor);
-        if kick.substep.opens() || (kick.time - self.refreshed) * REFRESH_RATE > 0.99 {
+        if take_refresh(&mut self.refreshed, kick.substep, kick.time) {
             self.areas.refresh(&self.positions, kick.context.executor);
-            self.refreshed = kick.time;
         }
         if let Some(water) = kick.context.medium.water {
             self.find_waves(water, kick.context.gravity.y.abs(), kick.substep.kick_time().into());
@@ -331,6 +332,13 @@ impl Constraint for Exposure {
             body.flooded = (0.0..=1.0).contains(&share).then_some(share);
         }
     }
+}
+
+/// Whether the tensors are due to be worked out in a kick at `time`. If so, that becomes when they were `refreshed`.
+fn take_refresh(refreshed: &mut f64, substep: Substep, time: f64) -> bool {
+    let is_due = substep.opens() || (time - *refreshed) * REFRESH_RATE > 0.99;
+    *refreshed = if is_due { time } else { *refreshed };
+    is_due
 }
 
 impl Water {

@@ -5,6 +5,8 @@
 //! angular momentum. Bends that a substep can follow are plain forces. Stiffer ones are all solved
 //! together by the backward Euler method, which keeps their stiffness exact at any substep.
 
+#[cfg(feature = "gpu")]
+pub mod gpu;
 mod patch;
 mod plates;
 mod skyline;
@@ -26,8 +28,9 @@ const STABLE: Resolution = Resolution::STABLE_BESIDE_SPRINGS;
 const MOST_EXPLICIT_RATE: f64 = 2400.0;
 const IMPLICIT_RATE: f64 = 480.0;
 
-/// Their damping is their stiffness times this, in s, or as much as a substep can follow.
+/// Their damping is their stiffness times this, in s, or as much as a substep can follow: the second, over substep × frequency².
 const VISCOSITY: f64 = 4e-3;
+const MOST_DAMPING: f64 = 0.3;
 
 /// Resists the bending of two links at a node, or of two faces at an edge.
 #[derive(Clone, Copy, Debug)]
@@ -127,7 +130,7 @@ impl Constraint for Bends {
         }
         let radians = self.rate * f64::from(substep.duration);
         let time = substep.kick_time() * (self.softening * (STABLE.radians / radians).min(1.0).powi(2)) as f32;
-        let viscosity = VISCOSITY.min(0.3 / (radians * self.rate)) as f32;
+        let viscosity = VISCOSITY.min(MOST_DAMPING / (radians * self.rate)) as f32;
         let pass = Pass { earlier, substep, time, viscosity };
         self.lines.push(state, pass, executor);
         self.folds.push(state, pass, executor);

@@ -163,6 +163,11 @@ impl Patch {
         Some(Self { nodes: corners, weights, rigidity: rigidity as f32, axes: [[second.y, 0.0], [-second.x, first.x]] })
     }
 
+    /// `c²/6` over the sum of its strains' squares, for the chord `c` of its angle, in 1/J.
+    pub fn hardening(&self) -> f64 {
+        (3.0 * f64::from(self.rigidity)).recip().min(f32::MAX.into())
+    }
+
     /// Linear springs that stand for it in a matrix: one for each strain, and two for the turn of its normal.
     pub fn stencils(&self) -> [Stencil<CORNERS>; 5] {
         let stencil = |arms: &[f32], stiffness: f64| {

@@ -7,7 +7,7 @@
 use super::patch::{ARMS, CORNERS, NORMAL, Patch};
 use super::skyline::Skyline;
 use super::stencils::Stencil;
-use super::{IMPLICIT_RATE, MOST_EXPLICIT_RATE, STABLE, VISCOSITY};
+use super::{IMPLICIT_RATE, MOST_DAMPING, MOST_EXPLICIT_RATE, STABLE, VISCOSITY};
 use crate::engine::colouring::{Colouring, RunNodes};
 use crate::engine::constraints::{Constraint, Demands, Kick, Site};
 use crate::engine::nodes::Nodes;
@@ -18,7 +18,7 @@ const PATCHES_IN_A_RUN: usize = 1024;
 
 /// A strain is as the chord of its angle, `c = 2 sin(θ/2)`, which alone would make a sharp fold cheap, and so would gather each
 /// crease into a zigzag of edges. Since `θ² = c² + c⁴/12 + …`, the moment is raised by `c²/6`, up to this share at 120°.
-const MOST_HARDENING: f32 = 0.5;
+pub const MOST_HARDENING: f32 = 0.5;
 
 /// An implicit substep takes as long as this many explicit ones, and one more for each so many entries of the matrix to a patch.
 const IMPLICIT_COST: f64 = 2.0;
@@ -82,11 +82,11 @@ pub struct Plates {
     runs: Colouring<Run, CORNERS>,
     count: usize,
     /// A bound on the angular frequency of any mode, in 1/s.
-    rate: f64,
+    pub(super) rate: f64,
     /// `None` if they are too many to solve together.
-    matrix: Option<Skyline>,
+    pub(super) matrix: Option<Skyline>,
     /// What that is made of, by the nodes' places.
-    patches: Vec<Patch>,
+    pub(super) patches: Vec<Patch>,
 }
 
 impl Block {
@@ -99,7 +99,7 @@ impl Block {
             weights: [0, 1, 2].map(|part| std::array::from_fn(|arm| column(&|patch| patch.weights[part][arm].into()))),
             arms: Default::default(),
             strains: Default::default(),
-            hardening: column(&|patch| (3.0 * f64::from(patch.rigidity)).recip().min(f32::MAX.into())),
+            hardening: column(&Patch::hardening),
             inverse_masses: std::array::from_fn(|corner| column(&|patch| inverse_mass(patch.nodes[corner]))),
         }
     }
@@ -270,7 +270,7 @@ impl Constraint for Plates {
         }
         let radians = self.rate * f64::from(substep.duration);
         let time = substep.kick_time() * (STABLE.radians / radians).min(1.0).powi(2) as f32;
-        let viscosity = VISCOSITY.min(0.3 / (radians * self.rate)) as f32;
+        let viscosity = VISCOSITY.min(MOST_DAMPING / (radians * self.rate)) as f32;
         let damping = (!substep.opens()).then_some(viscosity / substep.duration);
         self.runs.sweep(executor, &mut kick.nodes.state, |run, nodes| {
             executor.vectors.run(MAX_WIDTH, Push { blocks: &mut run.blocks, nodes, time, damping });

@@ -134,6 +134,12 @@ impl<const CORNERS: usize> Lane<'_, CORNERS> {
         Stencil { nodes, weights, stiffness: block.stiffness[lane].into() }
     }
 
+    /// As in a [`Bend`].
+    #[cfg(feature = "gpu")]
+    pub fn rest(&self) -> f32 {
+        self.block.rest[self.lane]
+    }
+
     /// The part of its curvature that is away from rest, after this change since the frame began.
     #[inline(always)]
     pub fn strain(&self, change: Vector) -> Vector {

@@ -145,11 +145,12 @@ pub fn stretch<L: Lanes>(cpu: L::Cpu, excess: L, length: L, rest_length: L) -> L
     excess / (length + rest_length).larger(L::splat(cpu, 1e-8))
 }
 
+/// The square of a step, as a share of that of its link's length, from which it is a [sharp turn](is_sharp_turn).
+pub const SHARP_TURN: f32 = 0.1;
+
 /// Whether `step`, the move of one end relative to the other, is too large for the direction of `edge` to mean anything after it.
 #[inline(always)]
 pub fn is_sharp_turn<L: Lanes>(cpu: L::Cpu, edge: Triple<L>, step: Triple<L>) -> L::Mask {
-    /// The step, squared, as a share of the length, squared.
-    const SHARP_TURN: f32 = 0.1;
     (edge.dot(edge) * L::splat(cpu, SHARP_TURN)).less(step.dot(step))
 }
 

@@ -4,6 +4,8 @@ mod arrangement;
 mod batch;
 mod excess;
 mod fuse;
+#[cfg(feature = "gpu")]
+pub mod gpu;
 mod graph;
 mod measure;
 mod packing;

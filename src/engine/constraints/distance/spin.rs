@@ -25,8 +25,8 @@ impl SpinKeeper {
         self.earlier.resize(if is_free { nodes.count } else { 0 }, Quad::default());
     }
 
-    /// Does a `projection` that leads, in a substep of `duration` seconds.
-    pub fn around<T>(&mut self, nodes: &mut Nodes, duration: f32, projection: impl FnOnce(&mut Nodes) -> T) -> T {
+    /// Whether a lead would slow the body enough to matter, in substeps of `duration` seconds.
+    pub fn is_needed(&mut self, nodes: &Nodes, duration: f32) -> bool {
         let loss = || {
             let point = |node: usize| Point {
                 mass: nodes.masses[node],
@@ -35,7 +35,12 @@ impl SpinKeeper {
             };
             0.5 * RigidBody::of((0..nodes.count).map(point)).spin.norm_squared() * f64::from(duration)
         };
-        if !*self.is_needed.get_or_insert_with(|| loss() > NEGLIGIBLE_LOSS) {
+        *self.is_needed.get_or_insert_with(|| loss() > NEGLIGIBLE_LOSS)
+    }
+
+    /// Does a `projection` that leads, in such a substep.
+    pub fn around<T>(&mut self, nodes: &mut Nodes, duration: f32, projection: impl FnOnce(&mut Nodes) -> T) -> T {
+        if !self.is_needed(nodes, duration) {
             return projection(nodes);
         }
         self.earlier.copy_from_slice(&nodes.state.velocity[..nodes.count]);

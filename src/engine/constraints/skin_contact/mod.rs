@@ -8,6 +8,8 @@
 //! Contact between layers comes after that, and so has the last word. Where limbs leave no room, cloth sinks into the skin and keeps
 //! its order, much as in Baraff et al. 2003, "Untangling cloth".
 
+#[cfg(feature = "gpu")]
+pub mod gpu;
 mod surface;
 mod tree;
 
@@ -168,7 +170,7 @@ impl Garment {
     /// Finds each node's planes for the next few substeps.
     fn search(&mut self, kick: &Kick) {
         let (duration, seconds) = (f64::from(kick.substep.duration), kick.context.settings.seconds);
-        self.kicks_left = (1.0 / (SEARCH_RATE * duration)).ceil() as u32;
+        self.kicks_left = kicks_for_a_search(duration);
         let horizon = f64::from(self.kicks_left) * duration;
         let (progress, share) = (kick.time / seconds, horizon / seconds);
         (self.searched_at, self.fallen) = (kick.time, kick.nodes.observer_displacement());
@@ -192,6 +194,11 @@ impl Garment {
             executor.vectors.run(tree::BRANCHES, search);
         });
     }
+}
+
+/// How many kicks one search serves, in substeps of `duration` seconds.
+fn kicks_for_a_search(duration: f64) -> u32 {
+    (1.0 / (SEARCH_RATE * duration)).ceil() as u32
 }
 
 /// Finds the planes of a run of nodes.

@@ -11,11 +11,11 @@ use crate::geometry::{Mesh, RoughBounds};
 
 /// A node is behind the skin if the way to it has a cosine under the first of these with the skin's smoothed normal. So one that
 /// is beside an open rim is not. Behind a triangle that is not its nearest, the cosine with that one's own must be under the second.
-const BEHIND: f32 = -0.3;
-const RIGHT_BEHIND: f32 = -0.9;
+pub const BEHIND: f32 = -0.3;
+pub const RIGHT_BEHIND: f32 = -0.9;
 
 /// A point needs a second plane if it stands out of the first by this share of its distance from that one's point: 17°.
-const STANDING_OUT: f32 = 0.3;
+pub const STANDING_OUT: f32 = 0.3;
 
 /// Of more triangles than this within a node's reach, the furthest are passed over.
 const MOST_CANDIDATES: usize = 64;
@@ -23,15 +23,15 @@ const MOST_CANDIDATES: usize = 64;
 /// Positions are from an origin that moves with it, so that they stay small and its boxes tight. Lengths are in m.
 #[derive(Clone)]
 pub struct Surface {
-    tree: SkinTree,
+    pub tree: SkinTree,
     /// At the start of the frame, and what the frame adds.
     origin: Vector,
     drift: Vector,
     /// The same of each vertex.
-    starts: Vec<Quad>,
-    travels: Vec<Quad>,
+    pub starts: Vec<Quad>,
+    pub travels: Vec<Quad>,
     /// Of each vertex, halfway through the frame, by area; not of unit length.
-    normals: Vec<Triple<f32>>,
+    pub normals: Vec<Triple<f32>>,
     /// The same as `starts` and `travels`, for the part of the frame that is being searched.
     places: Vec<Quad>,
     steps: Vec<Quad>,

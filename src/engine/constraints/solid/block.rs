@@ -11,7 +11,7 @@ use crate::engine::colouring::RunNodes;
 use crate::engine::simd::{Axes, Column, Kernel, Lanes, MAX_WIDTH, Places, Quad, Triple, in_lane, set_lane};
 
 /// Steps toward an element's rotation at the start of a frame. After that, one in each substep keeps up.
-const ROTATION_STEPS: usize = 4;
+pub const ROTATION_STEPS: usize = 4;
 
 /// The strain up to which an element's present shape is trusted, as a share of the square of the slack.
 const TRUSTED: f32 = 0.2;
@@ -37,8 +37,8 @@ pub struct Block {
     /// In m³.
     volume: Column,
     /// As in [`Rates`].
-    shear_rate: Column,
-    bulk_rate: Column,
+    pub shear_rate: Column,
+    pub bulk_rate: Column,
     /// At the start of the frame; and at the last kick, along their own axes.
     start: [[Column; 3]; MODES],
     modes: [[Column; 3]; MODES],

@@ -7,6 +7,8 @@ mod block;
 mod cholesky;
 mod element;
 mod filter;
+#[cfg(feature = "gpu")]
+pub mod gpu;
 mod lanes;
 mod law;
 mod matrix;

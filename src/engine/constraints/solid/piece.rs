@@ -51,7 +51,7 @@ const LADDER: f64 = 2.5;
 #[derive(Clone)]
 pub struct Piece {
     pub group: u32,
-    elements: Elements,
+    pub elements: Elements,
     /// Its damping over its stiffness, in s.
     viscosity: f64,
     /// The substeps a second at which it needs no filter.
@@ -61,7 +61,7 @@ pub struct Piece {
     /// About its slowest mode's stiffness as a share of its shear modulus, which goes as its thickness over its length, squared.
     stoutness: f64,
     /// `None` if it is too large for one.
-    filter: Option<Filter>,
+    pub filter: Option<Filter>,
     /// Whether it was too bent for its matrix at rest, when it was last measured.
     is_deformed: bool,
     /// The share of the measured energy that is the material's, and not the solver's error, after the last frame.
@@ -69,7 +69,7 @@ pub struct Piece {
     /// Its [`error`](Self::error) then.
     pub last_error: f32,
     /// Of the present attempt. It has a linearisation if it is filtered.
-    response: Response,
+    pub response: Response,
     linearisation: Option<Linearisation>,
 }
 
@@ -168,7 +168,7 @@ impl Piece {
     }
 
     /// Starts an attempt in substeps of `h` seconds.
-    fn prepare(&mut self, h: f64, method: Method) {
+    pub fn prepare(&mut self, h: f64, method: Method) {
         // Softened elements are stable whatever their state, which a filter is not.
         let is_filtered = self.filter.is_some() && self.explicit_rate * h > 1.001 && !method.forgoes_filters;
         let moduli = self.elements.moduli;

@@ -8,10 +8,10 @@ use crate::engine::{SolverState, Substep};
 /// A corner is watched below this share of its volume...
 pub const WATCHED: f32 = 0.6;
 /// ...and held above this one.
-const CRUSHED: f32 = 0.15;
+pub const CRUSHED: f32 = 0.15;
 
 /// One that is already below that is eased back by this many of its volumes a second.
-const UNCRUSHING: f32 = 20.0;
+pub const UNCRUSHING: f32 = 20.0;
 
 #[derive(Clone, Copy)]
 pub struct Corner {

@@ -6,6 +6,8 @@
 
 mod block;
 mod corner;
+#[cfg(feature = "gpu")]
+pub mod gpu;
 
 use block::{Block, Measure, Member, Projection, gradients};
 use corner::{Corner, WATCHED};

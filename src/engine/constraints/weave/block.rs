@@ -15,11 +15,11 @@ pub const SHEAR: usize = 2;
 pub const THREADS: [usize; 2] = [WARP, WEFT];
 
 /// A thread that is crushed to less than this share of its length has ever less of a direction, and its force fades with that.
-const CRUSHED: f32 = 0.5;
+pub const CRUSHED: f32 = 0.5;
 
 /// The stiffness in a shear `s`, which is the sine of an angle, is divided by `(1 − HARDENING s²)^¾`. The moment is then within a
 /// tenth of being as the angle up to 80°, and fades smoothly where the threads pass each other.
-const HARDENING: f32 = 0.965;
+pub const HARDENING: f32 = 0.965;
 
 /// A thread that runs nearly from pin to pin gives its free node little leverage. It is projected as if it had at least this share
 /// of the mobility that it would have with no pins, lest that node be thrown.
@@ -103,12 +103,12 @@ impl Loads {
 #[repr(C, align(64))]
 pub struct Block {
     /// See [`Shape::weights`].
-    weights: [[Column; 2]; 2],
+    pub weights: [[Column; 2]; 2],
     /// A unit length of each thread, at the start of the frame.
     pub threads: [[Column; 3]; 2],
     /// Load per strain, in J; and the same of a thread that is pushed.
     pub stiffnesses: [Column; 3],
-    pushed_stiffnesses: [Column; 2],
+    pub pushed_stiffnesses: [Column; 2],
     /// The inverse of [`Element::frequencies`], in s.
     pub time_scales: [Column; 3],
     /// In the latest kick.

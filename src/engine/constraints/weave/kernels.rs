@@ -10,10 +10,10 @@ use crate::engine::simd::{Column, Kernel, Lanes, MAX_WIDTH, Places, Quad, Triple
 use crate::engine::{Round, Substep, Vector};
 
 /// The most damping that a substep can follow, as viscosity × substep × frequency².
-const MOST_DAMPING: f32 = 0.6;
+pub const MOST_DAMPING: f32 = 0.6;
 
 /// A thread that changes by more than this share of its length in a drift is corrected along its direction at the end.
-const SHARP_TURN: f32 = 0.3;
+pub const SHARP_TURN: f32 = 0.3;
 
 /// Takes the threads and strains that a frame starts from.
 pub struct Measure<'a> {

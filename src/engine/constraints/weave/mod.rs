@@ -11,6 +11,8 @@
 //! 2016), and the tolerance bounds its strain beyond what the material gives.
 
 mod block;
+#[cfg(feature = "gpu")]
+pub mod gpu;
 mod kernels;
 mod threads;
 

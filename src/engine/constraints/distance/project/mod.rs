@@ -25,13 +25,13 @@ use crate::engine::simd::{Lanes, Triple};
 use crate::engine::{Substep, Vectors};
 
 /// A rope or strut within this share of its squared length counts as taut.
-const TAUT: f32 = 1e-4;
+pub const TAUT: f32 = 1e-4;
 
 /// Keeps a division finite where a link has no length or no stiffness.
 const TINY: f32 = 1e-18;
 
 /// Keeps a pivot above its rounding error.
-const LEAST_REGULARISATION: f32 = 2e-6;
+pub const LEAST_REGULARISATION: f32 = 2e-6;
 
 /// Errors far below this are dropped, in m².
 const NEGLIGIBLE_ERROR: f32 = 1e-13;

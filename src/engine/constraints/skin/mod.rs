@@ -1,5 +1,8 @@
 //! Keeps the nodes of clothing near their places on a body, and soft pins near theirs.
 
+#[cfg(feature = "gpu")]
+pub mod gpu;
+
 use std::f64::consts::TAU;
 
 use super::{Constraint, Kick, Outcome, Site};

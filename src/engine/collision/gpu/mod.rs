@@ -1,0 +1,9 @@
+//! Collision on a GPU: the drift, which ends with nodes against solid colliders; and finding the features that may touch.
+
+mod drift;
+mod search;
+mod shapes;
+
+pub use drift::{DriftOnGpu, MOST_OBSTACLES, OBSTACLES};
+pub use search::{FEATURES, Search};
+pub use shapes::ShapesOnGpu;

@@ -1,0 +1,49 @@
+//! The kinds that have kernels for a GPU, and why any other keeps its component on the CPU.
+
+mod nodes;
+
+pub use nodes::NodesOnGpu;
+
+use super::Constraints;
+pub use super::aero::gpu::AirOnGpu;
+pub use super::bending::gpu::{BendsOnGpu, PlatesOnGpu};
+pub use super::distance::gpu::LinksOnGpu;
+pub use super::skin::gpu::TethersOnGpu;
+pub use super::skin_contact::gpu::SkinsOnGpu;
+pub use super::solid::gpu::SolidsOnGpu;
+pub use super::volume::gpu::CellsOnGpu;
+pub use super::weave::gpu::WeavesOnGpu;
+use crate::engine::Medium;
+
+/// One component's, with the place of its first node among all that are on the card.
+pub struct Placed<T> {
+    pub first: u32,
+    pub own: T,
+}
+
+impl Constraints {
+    /// What it has that a GPU cannot run, in words that follow "it".
+    pub fn hindrance(&self, medium: &Medium) -> Option<&'static str> {
+        self.named().filter(|(_, kind)| !kind.is_empty()).find_map(|(name, _)| match name {
+            "drag" | "cells" | "solids" | "bends" | "pins" | "weaves" | "plates" | "applied" | "skin"
+            | "skin_contacts" => None,
+            "links" => self.links.hindrance(),
+            "aero" => medium.water.map(|_| "may be in water"),
+            "restitution" => Some("rebounds as one body"),
+            "pressure" => Some("holds gas"),
+            "joints" | "flesh" => Some("has bones"),
+            "angles" => Some("has limits on its angles"),
+            "rods" => Some("twists"),
+            "stitches" => Some("is sewn"),
+            "grabs" => Some("is grabbed"),
+            "liquids" => self.liquids.has_jets().then_some("is poured from an emitter"),
+            "beams" => Some("has a vehicle's beams"),
+            _ => Some("has a kind of constraint that only the CPU runs"),
+        })
+    }
+
+    /// The substeps a second at which nothing needs to be solved implicitly, which a GPU does not do.
+    pub fn explicit_rate(&self) -> f64 {
+        self.bends.explicit_rate().max(self.plates.explicit_rate()).max(self.solids.explicit_rate())
+    }
+}

@@ -1,0 +1,117 @@
+//! A wgpu device, and the kernels that have been compiled for it.
+
+use std::collections::HashMap;
+use std::fmt::Write;
+use std::sync::{Arc, Mutex, PoisonError};
+
+/// The most tables that a shader has, which is what WebGPU promises.
+const MOST_TABLES: u32 = 8;
+
+/// Some kernels, and the tables that they share.
+pub struct Shader {
+    pub name: &'static str,
+    /// They are joined, after `launch.wgsl`, and must have a struct named `Terms`.
+    pub sources: &'static [&'static str],
+    /// The figures that it shares with the CPU's code.
+    pub constants: &'static [(&'static str, f64)],
+    /// Whether it has `nodes.wgsl`. Its own tables are then bound from 3, and otherwise from 1.
+    pub has_nodes: bool,
+}
+
+impl Shader {
+    fn source(&self) -> String {
+        let mut source = include_str!("launch.wgsl").to_owned();
+        source += if self.has_nodes { include_str!("nodes.wgsl") } else { "" };
+        source.extend(self.sources.iter().copied());
+        self.constants.iter().for_each(|(name, value)| _ = writeln!(source, "const {name} = {value:e};"));
+        source
+    }
+}
+
+#[derive(Clone)]
+pub struct Pipeline {
+    pub compute: wgpu::ComputePipeline,
+    pub layout: wgpu::BindGroupLayout,
+}
+
+pub struct Card {
+    pub device: wgpu::Device,
+    pub queue: wgpu::Queue,
+    /// By the names of their shader and kernel.
+    pipelines: Mutex<HashMap<[&'static str; 2], Pipeline>>,
+}
+
+/// The card that worlds use unless they are lent one. Opening it and compiling its kernels are too slow to do for each.
+static SHARED: Mutex<Option<Arc<Card>>> = Mutex::new(None);
+
+impl Card {
+    pub fn new(device: wgpu::Device, queue: wgpu::Queue) -> Result<Self, String> {
+        let tables = device.limits().max_storage_buffers_per_shader_stage;
+        if tables < MOST_TABLES {
+            let name = device.adapter_info().name;
+            return Err(format!("{name} allows a shader {tables} storage buffers, and Sinew needs {MOST_TABLES}"));
+        }
+        Ok(Self { device, queue, pipelines: Mutex::default() })
+    }
+
+    /// The machine's fastest, with all that its limits allow.
+    pub fn shared() -> Result<Arc<Self>, String> {
+        let mut shared = SHARED.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(card) = &*shared {
+            return Ok(card.clone());
+        }
+        let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
+        let wanted = wgpu::RequestAdapterOptions {
+            power_preference: wgpu::PowerPreference::HighPerformance,
+            ..Default::default()
+        };
+        let adapter = pollster::block_on(instance.request_adapter(&wanted))
+            .map_err(|_| "there is no graphics adapter; install a Vulkan, Metal or DirectX 12 driver")?;
+        let descriptor = wgpu::DeviceDescriptor { required_limits: adapter.limits(), ..Default::default() };
+        let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
+            .map_err(|error| format!("{} cannot be opened: {error}", adapter.get_info().name))?;
+        // The next step to ask then opens it anew.
+        device.set_device_lost_callback(|_, _| _ = SHARED.try_lock().map(|mut shared| shared.take()));
+        Ok(shared.insert(Arc::new(Self::new(device, queue)?)).clone())
+    }
+
+    pub fn name(&self) -> String {
+        self.device.adapter_info().name
+    }
+
+    /// Of one kernel, whose shader has this many tables.
+    pub fn pipeline(&self, shader: &Shader, kernel: &'static str, tables: usize) -> Pipeline {
+        let mut pipelines = self.pipelines.lock().unwrap_or_else(PoisonError::into_inner);
+        pipelines.entry([shader.name, kernel]).or_insert_with(|| self.compile(shader, kernel, tables)).clone()
+    }
+
+    fn compile(&self, shader: &Shader, kernel: &str, tables: usize) -> Pipeline {
+        let (device, label) = (&self.device, Some(shader.name));
+        let entry = |binding: u32| {
+            let is_launch = binding == 0;
+            let ty = match is_launch {
+                true => wgpu::BufferBindingType::Uniform,
+                false => wgpu::BufferBindingType::Storage { read_only: false },
+            };
+            wgpu::BindGroupLayoutEntry {
+                binding,
+                visibility: wgpu::ShaderStages::COMPUTE,
+                ty: wgpu::BindingType::Buffer { ty, has_dynamic_offset: is_launch, min_binding_size: None },
+                count: None,
+            }
+        };
+        let entries = &Vec::from_iter((0..=tables as u32).map(entry));
+        let layout = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries });
+        let whole = wgpu::PipelineLayoutDescriptor { label, bind_group_layouts: &[Some(&layout)], immediate_size: 0 };
+        let source = wgpu::ShaderSource::Wgsl(shader.source().into());
+        let compute = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label,
+            layout: Some(&device.create_pipeline_layout(&whole)),
+            module: &device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source }),
+            entry_point: Some(kernel),
+            compilation_options: Default::default(),
+            cache: None,
+        });
+        Pipeline { compute, layout }
+    }
+}

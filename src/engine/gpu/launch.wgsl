@@ -1,0 +1,71 @@
+// What every kernel is told: its kick, its items, and its own shader's terms.
+
+const GROUP = 64u;
+const NONE = 0xffffffffu;
+
+// Keeps a division finite.
+const TINY = 1e-30;
+
+struct Launch {
+    // As in a `Substep`.
+    duration: f32,
+    kick: f32,
+    counted: f32,
+    forgiven: f32,
+    // In m/s²; and the kick's place in the frame.
+    gravity: vec3f,
+    index: u32,
+    // How far the observer has moved before the drift, in m.
+    fallen: vec3f,
+    closes: u32,
+    // Its velocity during the drift, in m/s; and the time since the frame began, in s.
+    falling: vec3f,
+    time: f32,
+    // In m/s; and the length of the frame, in s.
+    wind: vec3f,
+    seconds: f32,
+    // The items that it is for.
+    first: u32,
+    count: u32,
+    @align(128) terms: Terms,
+}
+
+@group(0) @binding(0) var<uniform> launch: Launch;
+
+// A thread's item, or `NONE`.
+fn item_of(id: vec3u) -> u32 {
+    return select(NONE, launch.first + id.x, id.x < launch.count);
+}
+
+fn opens() -> bool {
+    return launch.index == 0u;
+}
+
+fn closes() -> bool {
+    return launch.closes != 0u;
+}
+
+// How long forces act for, in s.
+fn kick_time() -> f32 {
+    return launch.duration * launch.kick;
+}
+
+// The observer's velocity before gravity acts in this kick, in m/s.
+fn earlier_falling() -> vec3f {
+    return launch.falling - launch.gravity * kick_time();
+}
+
+// Or nothing, if it has no length.
+fn unit(vector: vec3f) -> vec3f {
+    return vector * inverseSqrt(max(dot(vector, vector), TINY));
+}
+
+// No longer than `most`.
+fn capped(vector: vec3f, most: f32) -> vec3f {
+    let size = length(vector);
+    if size <= most { return vector; }
+    return vector * (most / size);
+}
+
+// A position is a whole number of these, in m, and a small offset. So a difference is exact without f64.
+const CELL = 1.0 / 1024.0;

@@ -1,0 +1,88 @@
+//! What any kernel needs to run on a GPU, through wgpu. Each kind's own kernels are beside it, in a `gpu.rs` and a `.wgsl` file.
+//!
+//! A kernel gives the same bits from run to run if no sum depends on the order of threads. So forces are [gathered](Pulls) by each
+//! node, what is projected goes in colours, and anything else is added up in integers.
+
+mod card;
+mod colours;
+mod pulls;
+mod submission;
+mod table;
+mod tree;
+
+pub use card::{Card, Shader};
+pub use colours::Colours;
+pub use pulls::{Incidence, Pulls};
+pub use submission::{Program, Results, Submission, Traffic};
+pub use table::{Bound, Table};
+pub use tree::Tree;
+
+use super::nodes::FreeFall;
+use super::{Method, StepContext, Substep, Vector};
+
+/// Sources that several shaders have: the nearest points of features, and the walk through a [`Tree`].
+pub const NEAREST: &str = include_str!("nearest.wgsl");
+pub const TREE: &str = include_str!("tree.wgsl");
+
+/// Stands for no index.
+pub const NONE: u32 = u32::MAX;
+
+/// Stands for infinity, which WGSL does not promise.
+pub const ENDLESS: f32 = 1e30;
+
+/// As in `launch.wgsl`, in m.
+pub const CELL: f64 = 1.0 / 1024.0;
+
+/// A `vec3f`. It is aligned to 16 bytes there, so a number or padding follows it in each struct here.
+pub type Vec3 = [f32; 3];
+
+/// A [`Shader`]'s constants, under their own names.
+macro_rules! constants {
+    ($($name:ident),*) => { &[$((stringify!($name), $name as f64)),*] };
+}
+pub(super) use constants;
+
+pub fn narrow(vector: Vector) -> Vec3 {
+    vector.cast().into()
+}
+
+pub fn widen(vector: Vec3) -> Vector {
+    vector.map(f64::from).into()
+}
+
+/// One attempt at a frame. All its nodes are seen by one observer, and measured from one origin.
+#[derive(Clone, Copy)]
+pub struct Attempt<'a> {
+    pub substeps: u32,
+    /// Of a substep in the last frame, in s.
+    pub last_duration: f64,
+    pub method: Method,
+    pub observer: FreeFall,
+    /// In m.
+    pub origin: Vector,
+    pub context: &'a StepContext<'a>,
+}
+
+/// One of its kicks.
+#[derive(Clone, Copy)]
+pub struct Moment {
+    pub index: u32,
+    pub substep: Substep,
+    /// In s from the start of the frame.
+    pub time: f64,
+}
+
+impl Attempt<'_> {
+    /// Of a substep, in s.
+    pub fn duration(&self) -> f64 {
+        self.context.settings.seconds / f64::from(self.substeps)
+    }
+
+    pub fn moments(&self) -> impl Iterator<Item = Moment> {
+        (0..=self.substeps).map(|index| Moment {
+            index,
+            substep: Substep::new(self.context.settings.seconds, self.substeps, index, self.last_duration),
+            time: self.duration() * f64::from(index),
+        })
+    }
+}
