@@ -154,7 +154,7 @@ impl<'a, const N: usize> RunNodes<'a, N> {
     }
 
     #[inline(always)]
-    pub fn blocks(&self) -> impl Iterator<Item = BlockNodes<'_, N>> {
+    pub fn blocks(&self) -> impl DoubleEndedIterator<Item = BlockNodes<'_, N>> + ExactSizeIterator {
         self.blocks.iter().map(|places| BlockNodes { places, shared: self.shared, one_thread: PhantomData })
     }
 }

@@ -5,6 +5,7 @@
 //! angular momentum. Bends that a substep can follow are plain forces. Stiffer ones are all solved
 //! together by the backward Euler method, which keeps their stiffness exact at any substep.
 
+mod bands;
 #[cfg(feature = "gpu")]
 pub mod gpu;
 mod patch;
@@ -12,6 +13,7 @@ mod plates;
 mod skyline;
 mod stencils;
 
+use bands::Bands;
 pub use plates::{Plate, Plates};
 use skyline::Skyline;
 use stencils::{Lane, Pass, Stencil, Stencils};
@@ -54,6 +56,8 @@ pub struct Bends {
     rate: f64,
     /// `None` if they are too many to solve together.
     matrix: Option<Skyline>,
+    /// A quicker way to solve them, if they allow it.
+    bands: Option<Bands>,
     /// In J, at the last measurement.
     energy: f64,
     /// The share of their stiffness that acts.
@@ -89,6 +93,7 @@ impl Constraint for Bends {
         let corners: Vec<[u32; 4]> = bends.iter().map(|bend| bend.nodes.map(|node| number[node as usize])).collect();
         Self {
             matrix: Skyline::new(&corners, masses),
+            bands: Bands::new(&bends, nodes, number),
             lines: Stencils::new(&bends, nodes, number),
             folds: Stencils::new(&bends, nodes, number),
             rate: rows.into_iter().fold(0.0, f64::max).sqrt(),
@@ -106,7 +111,7 @@ impl Constraint for Bends {
     }
 
     fn reach(&self) -> usize {
-        self.lines.reach().max(self.folds.reach())
+        self.lines.reach().max(self.folds.reach()).max(self.bands.as_ref().map_or(0, Bands::reach))
     }
 
     fn measure(&mut self, positions: &[Vector], _: f64, executor: Executor) {
@@ -137,9 +142,19 @@ impl Constraint for Bends {
     }
 
     fn solve_implicitly(&mut self, kick: &mut Kick) {
-        let (state, substep) = (&mut kick.nodes.state, kick.substep);
+        let (Nodes { state, earlier, .. }, substep, executor) = (&mut *kick.nodes, kick.substep, kick.context.executor);
         if !self.are_implicit(substep) {
             return;
+        }
+        let radians = self.rate * f64::from(substep.duration);
+        if let Some(bands) = self.bands.as_mut().filter(|_| radians <= bands::MOST_RADIANS) {
+            let softening = self.softening as f32;
+            self.lines.push(
+                state,
+                Pass { earlier, substep, time: substep.kick_time() * softening, viscosity: 0.0 },
+                executor,
+            );
+            return bands.solve(state, softening * substep.duration * substep.duration, executor);
         }
         let &mut Self { ref lines, ref folds, matrix: Some(ref mut matrix), softening, .. } = self else { return };
         matrix.prepare(softening * f64::from(substep.duration).powi(2), |add| {
