@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::arguments::check;
+use super::warnings::NO_BODIES;
 use super::{BodyDef, BodyId, ColliderDef, ColliderId, LinkDef, LinkId, NodeId, World};
 use crate::engine::Arrival;
 use crate::error::{Checked, Error, Result};
@@ -85,6 +86,7 @@ impl World {
         self.start_body(index);
         self.put_on(index);
         self.couple_at_start(|body| body == index);
+        self.warnings.withdraw(NO_BODIES);
         body.warnings().for_each(|warning| self.warnings.add(warning));
         Ok(id)
     }

@@ -171,7 +171,7 @@ impl World {
         world.folder = rig.folder.at("");
         // One that is made in code is often filled later.
         if rig.was_read() && world.scene.bodies.len() + world.scene.emitters.len() + world.scene.script.len() == 0 {
-            world.warnings = Warnings::new([&["the rig has no bodies".to_owned()], world.warnings()].concat());
+            world.warnings = Warnings::new([&[warnings::NO_BODIES.to_owned()], world.warnings()].concat());
         }
         world.couple_at_start(|_| true);
         world.rehearse().map_err(|fault| rig.refuse(fault))?;

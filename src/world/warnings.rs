@@ -5,6 +5,8 @@ use std::collections::BTreeSet;
 /// A world that has this many warnings gets no more while it runs, so that a long run's memory stays flat.
 const MOST_WARNINGS: usize = 200;
 
+pub const NO_BODIES: &str = "the rig has no bodies";
+
 #[derive(Clone, Default)]
 pub struct Warnings {
     all: Vec<String>,
@@ -28,6 +30,11 @@ impl Warnings {
         if self.all.len() < MOST_WARNINGS {
             self.all.push(warning);
         }
+    }
+
+    /// Takes back one that has stopped being true.
+    pub fn withdraw(&mut self, warning: &str) {
+        self.all.retain(|own| own != warning);
     }
 
     /// Notes a shortfall in the component that starts with this body. Returns whether it is its first.

@@ -261,3 +261,11 @@ fn a_node_and_a_link_can_be_given_as_json() {
     assert_eq!(links, [(2.0, None, 1.0), (2.0, Some(7.0), 3.0)]);
     assert!(LinkDef::from_json(r#"{ "strenght": 7 }"#).unwrap_err().to_string().contains("did you mean `strength`?"));
 }
+
+#[test]
+fn an_empty_rig_is_not_called_so_once_it_has_a_body() {
+    let mut world = World::new(&Rig::from_json("{}").unwrap()).unwrap();
+    assert_eq!(world.warnings(), ["the rig has no bodies"]);
+    world.add_body(BodyDef::rope()).unwrap();
+    assert!(world.warnings().is_empty());
+}
