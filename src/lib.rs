@@ -48,9 +48,9 @@
 //!
 //! # Features
 //!
-//! The default features are `viewer`, for a window and for pictures; `cli`, for the `sinew` command; and `codecs`, for glTF that
-//! is compressed with Draco or meshopt and for textures that have to be converted. Without them, the library brings in no
-//! graphics or command-line crates.
+//! The default features are `viewer`, for a window and for pictures; `cli`, for the `sinew` command; `gpu`, for stepping on a GPU; and
+//! `codecs`, for glTF that is compressed with Draco or meshopt and for textures that have to be converted. Without them, the
+//! library brings in no graphics or command-line crates.
 
 mod appearance;
 mod engine;

@@ -19,7 +19,7 @@ Examples:
   sinew render ragdoll --seconds 2 --view links,limits --out fall.gif
 
 Exit status: 0 done, 1 bad input or a failed write, 2 bad usage, 3 the simulation diverged,
-130 interrupted, 143 terminated.";
+4 the GPU failed, 130 interrupted, 143 terminated.";
 
 const VIEW: &str = "\
 Examples:
