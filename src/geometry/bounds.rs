@@ -8,6 +8,11 @@ pub struct Bounds {
 }
 
 impl Bounds {
+    /// Zero for a point inside.
+    pub fn distance_to(&self, point: Vector) -> f64 {
+        (point.sup(&self.low).inf(&self.high) - point).norm()
+    }
+
     /// Holds nothing, and overlaps nothing.
     pub const EMPTY: Self = Self {
         low: Vector::new(f64::INFINITY, f64::INFINITY, f64::INFINITY),

@@ -15,6 +15,14 @@ pub fn unordered<T: Ord + Copy>([a, b]: [T; 2]) -> [T; 2] {
     [a.min(b), a.max(b)]
 }
 
+/// Each of them once, in ascending order.
+pub fn in_order<T: Ord>(mut items: Vec<T>) -> Vec<T> {
+    items.sort_unstable();
+    items.dedup();
+    items.shrink_to_fit();
+    items
+}
+
 /// One triangle's use of an edge: the edge's ends in order, whether the triangle runs that way, and the triangle.
 pub type Side = ([u32; 2], bool, u32);
 

@@ -28,7 +28,7 @@ pub use cell::Cell;
 pub use curve::interpolate;
 pub use isosurface::isosurface;
 pub use lazy_tree::LazyTree;
-pub use mesh::{Mesh, Side, area_normal, sides, unordered, vertex_normals};
+pub use mesh::{Mesh, Side, area_normal, in_order, sides, unordered, vertex_normals};
 pub use moments::Moments;
 pub use nearest::NearestTriangle;
 pub use placement::{Placement, inverse};

@@ -125,7 +125,7 @@ impl<'a> Fitted<'a> {
 
     /// The item whose `distance` from a point is least. `items` has those of each leaf, of which there must be some.
     pub fn nearest(self, target: Vector, items: &[Vec<u32>], distance: impl Fn(u32) -> f64) -> u32 {
-        let gap = |bounds: &Bounds| (target.sup(&bounds.low).inf(&bounds.high) - target).norm();
+        let gap = |bounds: &Bounds| bounds.distance_to(target);
         // The leaf that the nearer box always leads to is a good first guess, which rules out most of the rest.
         let mut part = self;
         let mut best = loop {

@@ -18,9 +18,7 @@ pub fn has_an_angle(points: &[Vector]) -> bool {
 
 /// These faces, wound anticlockwise from outside. `None` unless they enclose a volume.
 pub fn wound_outward(faces: &[[u32; 3]], position: impl Fn(u32) -> Vector) -> Option<Vec<[u32; 3]>> {
-    let mut corners = faces.as_flattened().to_vec();
-    corners.sort_unstable();
-    corners.dedup();
+    let corners = super::in_order(faces.as_flattened().to_vec());
     let local = |node: u32| corners.partition_point(|&corner| corner < node) as u32;
     let triangles = faces.iter().map(|face| face.map(local)).collect();
     let mut surface = Mesh { vertices: corners.iter().map(|&node| position(node)).collect(), triangles };

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::model::{Model, in_order};
+use super::model::Model;
 use super::polygons::check_corners;
 use super::tetrahedra;
 use crate::error::{Checked, Fault};
+use crate::geometry::in_order;
 
 /// Of a cell. One of a higher order lists its corners first, and then its other nodes.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -32,7 +32,7 @@ pub use files::{beside, read_file};
 pub use garage::read_vehicle;
 use gltf::Gltf;
 pub use location::{Files, Location};
-pub use model::{Model, Object, Skinning, in_order};
+pub use model::{Model, Object, Skinning};
 pub use vehicle::VEHICLE_FRICTION;
 
 use crate::error::{Error, Fault, Result};

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::polygons::{FARTHEST, Triangulation, triangulate};
 use crate::appearance::{Appearance, Rgba, srgb};
 use crate::error::{Checked, Fault, inventory};
-use crate::geometry::{Bounds, Mesh};
+use crate::geometry::{Bounds, Mesh, in_order};
 use crate::rig::Stitch;
 
 #[derive(Clone, Debug, Default)]
@@ -81,14 +81,6 @@ impl Object {
         let is_first = |&vertex: &u32| seen.insert(mesh.vertices[vertex as usize].map(|part| (part as f32).to_bits()));
         Self::new("", (0..mesh.vertices.len() as u32).filter(is_first))
     }
-}
-
-/// Each of them once, in ascending order.
-pub fn in_order(mut vertices: Vec<u32>) -> Vec<u32> {
-    vertices.sort_unstable();
-    vertices.dedup();
-    vertices.shrink_to_fit();
-    vertices
 }
 
 /// Those of a file's `parts` that have one of these names, each of which must be some part's.

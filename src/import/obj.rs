@@ -6,12 +6,12 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use super::files::{companion, meanings};
-use super::model::{Group, Model, Object, in_order};
+use super::model::{Group, Model, Object};
 use super::mtl;
 use super::polygons::{check_corners, coordinate, lines};
 use crate::appearance::Uv;
 use crate::error::{Checked, Fault};
-use crate::geometry::Vector;
+use crate::geometry::{Vector, in_order};
 use crate::import::Location;
 use crate::rig::Stitch;
 

@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
-use super::model::{Model, in_order};
+use super::model::Model;
 use crate::error::{Checked, Fault};
-use crate::geometry::{DisjointSets, Vector, area_normal, cube};
+use crate::geometry::{DisjointSets, Vector, area_normal, cube, in_order};
 
 /// The corners of each face of a tetrahedron of positive volume, anticlockwise from outside.
 const FACES: [[usize; 3]; 4] = [[0, 2, 1], [0, 1, 3], [0, 3, 2], [1, 2, 3]];

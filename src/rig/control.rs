@@ -4,10 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::motion::check_time;
-use super::range::Range;
+use super::range::SETTING;
 use crate::error::{Checked, try_each};
-
-const SETTING: Range = Range(-1.0, 1.0);
 
 /// A value from −1 to 1; or keyframes in order of time, between which it moves steadily from 0 at the start.
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]

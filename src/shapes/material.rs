@@ -23,7 +23,7 @@ const MOST_SLOWNESS: f64 = 4.0;
 const LATTICE_DAMPING: f64 = 0.1;
 
 /// No node starts with less than this share of the mean mass, since uneven masses take more substeps.
-const LIGHTEST: f64 = 0.2;
+pub const LIGHTEST: f64 = 0.2;
 
 /// An elastic material, with nothing left to default.
 #[derive(Clone, Copy, Debug)]

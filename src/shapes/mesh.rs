@@ -10,7 +10,7 @@ use super::cover::{Cover, Seats};
 use super::paint::Paint;
 use super::{detail, filling, openings, rope, seams, sheet, tetrahedra};
 use crate::error::{Checked, Error, Fault};
-use crate::geometry::{Mesh, Repaired, Vector, Winding, nearest_of, unordered};
+use crate::geometry::{Mesh, Repaired, Vector, Winding, in_order, nearest_of, unordered};
 use crate::import::gltf::{Gltf, Piece};
 use crate::import::{self, Location, Model, Skinning};
 use crate::rig::{Body, Sew, Up};
@@ -235,7 +235,7 @@ fn of_lines(body: &Body, model: &Model) -> Checked<Made> {
     if lines.is_empty() {
         return Err(Fault::new("file", "it has no faces, and no line of any length"));
     }
-    let used = import::in_order(lines.as_flattened().to_vec());
+    let used = in_order(lines.as_flattened().to_vec());
     let node_of = |vertex: &u32| used.binary_search(vertex).ok().map(|node| node as u32);
     let points: Vec<Vector> = used.iter().map(|&vertex| model.mesh.vertices[vertex as usize]).collect();
     let lines: Vec<[u32; 2]> = lines.iter().map(|line| line.map(|end| node_of(&end).unwrap_or(0))).collect();

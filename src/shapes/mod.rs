@@ -69,11 +69,9 @@ pub use skeleton::human::SIDES;
 pub use skeleton::{Intent, Routine, Skeleton};
 
 use crate::error::{Checked, Fault, try_each};
+use crate::geometry::SHORTEST;
 use crate::import::Location;
 use crate::rig::{self, Document, NodeRef};
-
-/// A link that is shorter than this has no length, in m.
-const SHORT_LINK: f64 = 1e-6;
 
 /// What a particle takes, in a list that has just doubled.
 const PARTICLE_BYTES: f64 = 150.0;
@@ -240,7 +238,7 @@ impl Scene {
         }));
         let own = self.bodies.iter().flat_map(|body| &body.assembly.links).map(|link| (link.spring, link.rest_length));
         let links = own.chain(self.ties.iter().map(|tie| (tie.spring, tie.rest_length)));
-        let short = links.filter(|&(spring, length)| spring.stiffness.is_infinite() && length < SHORT_LINK).count();
+        let short = links.filter(|&(spring, length)| spring.stiffness.is_infinite() && length < SHORTEST).count();
         let welds = (short > 0).then(|| {
             format!("rigid links of no length ({short} here) take very many substeps; use one node for both ends, or a spring")
         });

@@ -8,15 +8,13 @@ use nalgebra::Vector2;
 
 use super::assembly::{Assembly, Spring};
 use super::fabric::Fabric;
+use super::material::LIGHTEST;
 use super::size::{Size, resolution};
 use crate::error::Checked;
 use crate::geometry::{Mesh, Vector, area_normal};
 use crate::import::Model;
 use crate::rig::range::STIFFNESS;
 use crate::rig::{Body, Weave};
-
-/// No node has less than this share of the mean mass, since uneven masses take more substeps.
-const LIGHTEST: f64 = 0.2;
 
 /// No link stands for a strip that is narrower than this share of its length.
 const SLIVER: f64 = 0.02;

@@ -4,8 +4,7 @@ use super::assembly::{Assembly, Element};
 use super::material::Material;
 use super::size::Size;
 use crate::error::Checked;
-use crate::geometry::{Cell, Mesh, Moments};
-use crate::import::in_order;
+use crate::geometry::{Cell, Mesh, Moments, in_order};
 use crate::rig::Body;
 
 /// Also returns the node of each vertex that has one. The mesh is the surface, in m and scaled.
@@ -23,9 +22,7 @@ pub fn generate(body: &Body, surface: &Mesh, tetrahedra: &[[u32; 4]]) -> Checked
     let moments = Moments::of_points(tetrahedra.iter().flat_map(|corners| Vec::from_iter(cell(corners).points())));
     let material = Material::new(body, moments, libm::cbrt(moments.volume / solid.nodes.len() as f64));
     let cells: Vec<Element> = tetrahedra.iter().map(|corners| Element::whole(corners.map(node_of))).collect();
-    let mut edges: Vec<[u32; 2]> = cells.iter().flat_map(Element::edges).collect();
-    edges.sort_unstable();
-    edges.dedup();
+    let edges = in_order(cells.iter().flat_map(Element::edges).collect());
     edges.into_iter().for_each(|[a, b]| solid.link(a, b, material.spring()));
     material.fill(&mut solid, cells);
     Ok((solid, nodes))

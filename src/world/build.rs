@@ -10,7 +10,7 @@ use crate::engine::{
     self, Acts, Blueprint, CollisionMesh, Component, Executor, Filter, Gusts, Kin, Medium, Outline, Simulation,
 };
 use crate::engine::{Outfit, Surface, Water};
-use crate::geometry::{Mesh, Vector};
+use crate::geometry::{Mesh, Vector, in_order};
 use crate::rig::{self, DEFAULT_FRICTION, LinkKind, OneOrMany};
 use crate::shapes::{self, LinkModel, Scene, Skeleton};
 
@@ -66,14 +66,14 @@ pub fn collision_mesh(scene: &Scene, plan: &Plan, index: usize) -> Option<Arc<Co
 
 /// Contact would keep the two sides of a seam apart, so it knows nothing of what is at the nodes of one.
 fn leave_out_seams(outline: &mut Outline, body: &shapes::Body) {
-    let sewn = crate::import::in_order(body.assembly.gear.stitches.iter().map(|stitch| stitch.node).collect());
+    let sewn = in_order(body.assembly.gear.stitches.iter().map(|stitch| stitch.node).collect());
     if sewn.is_empty() {
         return;
     }
     let is_clear = |nodes: &[u32]| nodes.iter().all(|node| sewn.binary_search(node).is_err());
     outline.faces.retain(|face| is_clear(face));
     outline.links.retain(|link| is_clear(&link.0));
-    outline.ghosts = crate::import::in_order([&outline.ghosts[..], &sewn].concat());
+    outline.ghosts = in_order([&outline.ghosts[..], &sewn].concat());
 }
 
 /// With this mean wind, in m/s, if the rig has air.

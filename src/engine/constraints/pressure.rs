@@ -4,7 +4,7 @@ use super::stability::Resolution;
 use super::{Constraint, Demands, Kick, Site};
 use crate::engine::nodes::Nodes;
 use crate::engine::{StepContext, Vector};
-use crate::geometry::area_normal;
+use crate::geometry::{area_normal, in_order};
 
 /// A surface that is crushed below this share of its volume gains no more pressure.
 const MOST_CRUSHED: f64 = 0.05;
@@ -45,9 +45,7 @@ fn volume(faces: &[[u32; 3]], position: impl Fn(usize) -> Vector) -> f64 {
 
 impl Gas {
     fn new(Chamber { faces, pressure, outside }: Chamber, site: &Site) -> Self {
-        let mut own = faces.as_flattened().to_vec();
-        own.sort_unstable();
-        own.dedup();
+        let own = in_order(faces.as_flattened().to_vec());
         let local = |node: u32| own.partition_point(|&other| other < node) as u32;
         let faces: Vec<[u32; 3]> = faces.iter().map(|face| face.map(local)).collect();
         let node = |index: usize| &site.nodes[own[index] as usize];

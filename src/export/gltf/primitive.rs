@@ -10,7 +10,7 @@ use super::glb::Glb;
 use super::materials::Materials;
 use crate::appearance::{Appearance, Patch};
 use crate::export::frame::{Surface, another_world};
-use crate::geometry::{Bounds, Vector, area_normal};
+use crate::geometry::{Bounds, Vector, area_normal, in_order};
 use crate::import::gltf::lists::{FLOAT, Lists, VERTICES};
 
 /// A corner is creased if the cosine between its triangle's normal and its vertex's is under this.
@@ -163,9 +163,7 @@ impl Primitives {
             // A surface of one material keeps all its vertices in their order, which is that of the other exports.
             let sources = match patches.len() {
                 1 => Vec::from_iter(0..surface.vertices.len() as u32),
-                _ => crate::import::in_order(
-                    patch.triangles.iter().flat_map(|&triangle| surface.triangles[triangle]).collect(),
-                ),
+                _ => in_order(patch.triangles.iter().flat_map(|&triangle| surface.triangles[triangle]).collect()),
             };
             let mut material = surface.material(patch.material);
             if material.name().is_none() {

@@ -10,8 +10,7 @@ use super::accessor::Reader;
 use super::schema::{LARGEST, MorphTarget, Primitive, item};
 use crate::appearance::{Appearance, Library, Rgba, srgb};
 use crate::error::{Checked, Fault};
-use crate::geometry::{Mesh, Vector};
-use crate::import::model::in_order;
+use crate::geometry::{Mesh, Vector, in_order};
 
 /// glTF's numbers for what a primitive's indices make.
 const LINES: u32 = 1;

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use super::parts::Part;
 use super::reader::Reader;
 use super::table::{self, Keys, Row};
+use crate::geometry::in_order;
 
 pub struct Builder<'a> {
     pub parts: &'a [Part<'a>],
@@ -54,7 +55,7 @@ impl<'a> Builder<'a> {
     /// The nodes that have any of these names under this key, in order.
     pub fn members(&self, key: &'static str, names: Vec<String>) -> Vec<u32> {
         let lists = names.into_iter().filter_map(|name| self.groups.get(&(key, name)));
-        crate::import::in_order(lists.flatten().copied().collect())
+        in_order(lists.flatten().copied().collect())
     }
 }
 

@@ -6,7 +6,7 @@ use super::builder::Builder;
 use super::syntax::Item;
 use super::table::Row;
 use crate::error::Checked;
-use crate::geometry::{Vector, ring_point};
+use crate::geometry::{Vector, in_order, ring_point};
 use crate::import::vehicle::SHORTEST_AXIS;
 use crate::import::wheels::{RAYS, Unmounted, check_count};
 use crate::rig::{Chamber, Wheel};
@@ -198,7 +198,7 @@ impl<'a> Builder<'a> {
             let names = self.reader.groups(row, key);
             self.members(key, names)
         });
-        crate::import::in_order(each.concat()).into_iter().filter(|node| !axle.contains(node)).collect()
+        in_order(each.concat()).into_iter().filter(|node| !axle.contains(node)).collect()
     }
 
     /// Returns the nodes of its hub.

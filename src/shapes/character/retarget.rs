@@ -10,7 +10,7 @@ use nalgebra::Matrix4;
 use super::anatomy::Anatomy;
 use super::humanoid::{Humanoid, Role};
 use crate::error::{Checked, Fault, Result};
-use crate::geometry::{Placement, Turn, Vector, turn_between};
+use crate::geometry::{Placement, Turn, Vector, in_order, turn_between};
 use crate::import::gltf::{Channel, Clip, Gltf, Property};
 use crate::import::{self, Location};
 use crate::memory;
@@ -55,7 +55,7 @@ fn fitted_clips(character: &Gltf, source: &Gltf) -> Checked<Vec<Clip>> {
     }
     let namesakes = Namesakes::new(character, source);
     let turned = source.clips.iter().flat_map(|clip| &clip.channels).filter(|own| own.property != Property::Weights);
-    let turned = import::in_order(turned.map(|channel| channel.node as u32).collect());
+    let turned = in_order(turned.map(|channel| channel.node as u32).collect());
     let are_mostly = |test: &dyn Fn(usize) -> bool| {
         turned.iter().filter(|&&node| test(node as usize)).count() as f64 >= MOSTLY * turned.len() as f64
     };

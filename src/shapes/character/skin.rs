@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use nalgebra::{Matrix3x4, Matrix4};
 
 use super::Costume;
-use crate::geometry::{Bounds, Mesh, Vector};
+use crate::geometry::{Bounds, Mesh, Vector, in_order};
 use crate::import::gltf::{Morph, Piece};
 
 /// Vertices are one if they are within this share of their piece's size, and have the same joints.
@@ -119,5 +119,5 @@ impl Skin {
 /// Those that move a vertex, in order.
 fn joints_of(piece: &Piece, vertex: usize) -> Vec<u32> {
     let joints = piece.weights(vertex).iter().map(|&(anchor, _)| piece.anchors[anchor as usize].0 as u32);
-    crate::import::in_order(joints.collect())
+    in_order(joints.collect())
 }

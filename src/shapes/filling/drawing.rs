@@ -240,7 +240,7 @@ impl Surface {
         [0.1, 0.5, FURTHEST_DRAW].into_iter().find_map(|furthest| {
             let best = std::cell::Cell::new(None::<Vector>);
             let reach = || best.get().map_or(furthest, |best| (best - point).norm());
-            let is_within = |bounds: &Bounds| (point.sup(&bounds.low).inf(&bounds.high) - point).norm() < reach();
+            let is_within = |bounds: &Bounds| bounds.distance_to(point) < reach();
             self.tree.with(&self.boxes).leaves(&is_within, &mut |leaf| {
                 for &corners in &self.leaves[leaf] {
                     let (facing, weights) = (area_normal(corners), closest::on_triangle(point, corners));

@@ -13,7 +13,7 @@ use super::assembly::{Assembly, Element};
 use super::cover::Seats;
 use super::material::Material;
 use crate::error::{Checked, Fault};
-use crate::geometry::{Cell, Mesh, Moments, Vector, Winding};
+use crate::geometry::{Cell, Mesh, Moments, Vector, Winding, unordered};
 use crate::rig::Body;
 
 /// However little of a cell is inside, it counts for this share, so that it holds its neighbours.
@@ -55,8 +55,7 @@ pub fn fill(body: &Body, mesh: &Mesh, volume: f64, vertices: &[Vector]) -> Check
     let material = Material::new(body, moments, libm::cbrt(grid.cell_volume()));
     // Each cell's edges, and the diagonals of its faces.
     let pairs = || (0..8_usize).flat_map(|a| (0..a).map(move |b| (a, b))).filter(|(a, b)| a ^ b != 7);
-    let links =
-        lattice.cells.iter().flat_map(|cell| pairs().map(|(a, b)| [cell[a].min(cell[b]), cell[a].max(cell[b])]));
+    let links = lattice.cells.iter().flat_map(|cell| pairs().map(|(a, b)| unordered([cell[a], cell[b]])));
     BTreeSet::from_iter(links).into_iter().for_each(|[a, b]| assembly.link(a, b, material.spring()));
     material.fill(&mut assembly, cells);
     assembly.volume = Some(moments.volume);

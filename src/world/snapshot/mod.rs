@@ -259,7 +259,7 @@ pub fn fingerprint(rig: &Rig) -> u32 {
     let Document {
         gravity, colliders, bodies, links, air, water, emitters, controls, include, script, preroll, ..
     } = &rig.document;
-    // Nor has a restitution of zero ever counted.
+    // A restitution of zero counts as none, as in the fingerprints of saved snapshots.
     let counted = |body| match body {
         &rig::Body { restitution: Some(0.0), .. } => Cow::Owned(rig::Body { restitution: None, ..body.clone() }),
         _ => Cow::Borrowed(body),

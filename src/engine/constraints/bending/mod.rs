@@ -34,6 +34,16 @@ const IMPLICIT_RATE: f64 = 480.0;
 const VISCOSITY: f64 = 4e-3;
 const MOST_DAMPING: f64 = 0.3;
 
+/// Whether a substep cannot follow a mode of this angular frequency, in 1/s.
+fn is_too_long(substep: Substep, rate: f64) -> bool {
+    rate * f64::from(substep.duration) > 1.001 * STABLE.radians
+}
+
+/// In s, where such a mode turns by so many radians in a substep.
+fn viscosity(rate: f64, radians: f64) -> f32 {
+    VISCOSITY.min(MOST_DAMPING / (radians * rate)) as f32
+}
+
 /// Resists the bending of two links at a node, or of two faces at an edge.
 #[derive(Clone, Copy, Debug)]
 pub struct Bend {
@@ -71,7 +81,7 @@ impl Bends {
 
     /// Whether a substep of this length has them solved together.
     fn are_implicit(&self, substep: Substep) -> bool {
-        self.rate * f64::from(substep.duration) > 1.001 * STABLE.radians && self.matrix.is_some()
+        is_too_long(substep, self.rate) && self.matrix.is_some()
     }
 }
 
@@ -135,7 +145,7 @@ impl Constraint for Bends {
         }
         let radians = self.rate * f64::from(substep.duration);
         let time = substep.kick_time() * (self.softening * (STABLE.radians / radians).min(1.0).powi(2)) as f32;
-        let viscosity = VISCOSITY.min(MOST_DAMPING / (radians * self.rate)) as f32;
+        let viscosity = viscosity(self.rate, radians);
         let pass = Pass { earlier, substep, time, viscosity };
         self.lines.push(state, pass, executor);
         self.folds.push(state, pass, executor);

@@ -7,7 +7,7 @@
 use super::patch::{ARMS, CORNERS, NORMAL, Patch};
 use super::skyline::Skyline;
 use super::stencils::Stencil;
-use super::{IMPLICIT_RATE, MOST_DAMPING, MOST_EXPLICIT_RATE, STABLE, VISCOSITY};
+use super::{IMPLICIT_RATE, MOST_EXPLICIT_RATE, STABLE, is_too_long, viscosity};
 use crate::engine::colouring::{Colouring, RunNodes};
 use crate::engine::constraints::{Constraint, Demands, Kick, Site};
 use crate::engine::nodes::Nodes;
@@ -198,7 +198,7 @@ fn lanes(runs: &Colouring<Run, CORNERS>) -> impl Iterator<Item = (&Block, &[Plac
 impl Plates {
     /// Whether a substep of this length has them solved together.
     fn are_implicit(&self, substep: Substep) -> bool {
-        self.rate * f64::from(substep.duration) > 1.001 * STABLE.radians && self.matrix.is_some()
+        is_too_long(substep, self.rate) && self.matrix.is_some()
     }
 }
 
@@ -270,7 +270,7 @@ impl Constraint for Plates {
         }
         let radians = self.rate * f64::from(substep.duration);
         let time = substep.kick_time() * (STABLE.radians / radians).min(1.0).powi(2) as f32;
-        let viscosity = VISCOSITY.min(MOST_DAMPING / (radians * self.rate)) as f32;
+        let viscosity = viscosity(self.rate, radians);
         let damping = (!substep.opens()).then_some(viscosity / substep.duration);
         self.runs.sweep(executor, &mut kick.nodes.state, |run, nodes| {
             executor.vectors.run(MAX_WIDTH, Push { blocks: &mut run.blocks, nodes, time, damping });
