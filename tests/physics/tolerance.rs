@@ -10,6 +10,9 @@ use crate::common::*;
 fn every_body_of_every_model_meets_the_tolerance_in_every_frame() {
     for (name, tolerance) in Rig::model_names().flat_map(|name| [(name, 0.01), (name, 0.001)]) {
         let mut world = model(name);
+        if world.bodies().count() == 0 {
+            continue;
+        }
         // Colliders that move, gas, water, wind and a throttle all do work.
         let json = Rig::model(name).unwrap().to_json();
         let driven =
