@@ -81,6 +81,10 @@ impl Accuracy {
         Self { strain: mean(frames.iter().map(strain)), sag_error: mean(distances) / LENGTH }
     }
 
+    fn is_enough(&self) -> bool {
+        self.strain <= STRAIN && self.sag_error <= SAG_ERROR
+    }
+
     fn report(&self, scene: &str, engine: &str, timed: &[Frame]) {
         let time = figure(mean(timed.iter().map(|frame| 1e3 * frame.seconds)));
         println!("| {scene} | {engine} | {time} | {:.3}% | {:.1}% |", 100.0 * self.strain, 100.0 * self.sag_error);
@@ -94,11 +98,19 @@ pub fn compare() -> io::Result<()> {
         let (few, all) = (hair(FEW_STRANDS, &curl, None)?, hair(STRANDS, &curl, None)?);
         let right = sinew(hair(FEW_STRANDS, &curl, Some(FINE_SUBSTEPS))?)?.remove(FRAMES - 1);
         Accuracy::of(&sinew(few.clone())?, &few, &right).report(scene, "Sinew", &sinew(all.clone())?);
+        for substeps in 1..FINE_SUBSTEPS {
+            let accuracy = Accuracy::of(&sinew(hair(FEW_STRANDS, &curl, Some(substeps))?)?, &few, &right);
+            if accuracy.is_enough() {
+                let engine = format!("Sinew ({substeps} substeps)");
+                accuracy.report(scene, &engine, &sinew(hair(STRANDS, &curl, Some(substeps))?)?);
+                break;
+            }
+        }
 
         let settings = JOLT_SUBSTEPS.into_iter().flat_map(|substeps| JOLT_INERTIAS.map(|inertia| (substeps, inertia)));
         for (substeps, inertia) in settings {
             let accuracy = Accuracy::of(&jolt(&few, substeps, inertia)?, &few, &right);
-            if accuracy.strain <= STRAIN && accuracy.sag_error <= SAG_ERROR {
+            if accuracy.is_enough() {
                 let engine = format!("Jolt ({substeps} substeps, {inertia}× inertia)");
                 accuracy.report(scene, &engine, &jolt(&all, substeps, inertia)?);
                 break;
