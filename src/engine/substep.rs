@@ -80,6 +80,8 @@ pub struct Method {
     pub anchored_regularisation: f32,
     /// Whether springs are projected too, because the substep is too long to follow them.
     pub project_springs: bool,
+    /// Whether the frame was unstable in all the substeps that are allowed, so that being stable comes before being exact.
+    pub is_last_resort: bool,
     /// Whether stiff solids are softened, since one blew up when it was filtered in all the substeps that are allowed.
     pub forgoes_filters: bool,
     /// Whether solid colliders give way to nodes that they would otherwise crush.

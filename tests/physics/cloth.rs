@@ -100,6 +100,23 @@ fn a_curl_springs_back_to_its_length() {
 }
 
 #[test]
+fn a_stiff_curl_in_too_few_substeps_is_softened_and_says_so() {
+    for (bending, max_substeps) in [(1.0, 4), (1.0, 16), (1.0, 150), (130.0, 2048)] {
+        let rope = json!({ "type": "rope", "resolution": 40, "bending": bending, "curl": { "radius": 0.05, "pitch": 0.1 },
+            "pins": ["start"], "self_collision": false });
+        let mut world = world(&json!({ "solver": { "max_substeps": max_substeps }, "bodies": [rope] }));
+        let mass: f64 = world.nodes().map(|node| node.mass()).sum();
+        watch(&mut world, 1.5, |world| {
+            // All that it could gain by falling its whole length of 1 m.
+            let kinetic: f64 = world.nodes().map(|node| 0.5 * node.mass() * node.velocity().norm_squared()).sum();
+            assert!(kinetic < mass * G, "{kinetic} J in {max_substeps} substeps, at frame {}", world.frame());
+            assert!(rms_strain(world, Some("body0")) < 0.01);
+        });
+        assert!(world.warnings()[0].contains("softer than stated"), "{:?}", world.warnings());
+    }
+}
+
+#[test]
 fn hair_is_rooted_on_its_scalp() {
     let mut world = world(
         &json!({ "bodies": [{ "type": "hair", "count": 20, "resolution": 10, "radius": 0.2, "length": 0.3, "drag": 5 }] }),

@@ -198,6 +198,8 @@ pub struct Outcome {
     pub load: f32,
     /// Whether a solid got too far from the shape that its filter is of, and blew up.
     pub is_filter_lost: bool,
+    /// Whether something acted softer than stated, as a last resort.
+    pub is_softened: bool,
     /// The speed that a node at rest may seem to have, in m/s.
     pub tremor: f64,
     /// Whether a pin or a collider acted.
@@ -221,6 +223,7 @@ impl Outcome {
             work: self.work + other.work,
             load: self.load.max(other.load),
             is_filter_lost: self.is_filter_lost || other.is_filter_lost,
+            is_softened: self.is_softened || other.is_softened,
             tremor: self.tremor.max(other.tremor),
             held: self.held || other.held,
             driven: self.driven || other.driven,

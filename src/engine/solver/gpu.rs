@@ -307,8 +307,8 @@ impl Accelerator for GpuSolver {
         let attempt = &Attempt { substeps, last_duration, method, observer, origin, context };
         let key = Arc::as_ptr(identity).addr();
         let must_not_lead = |own: &mut System| own.constraints.links.must_not_lead(&own.nodes, attempt.duration());
-        if method.lead >= 1.0 && systems_mut(plan.components).any(must_not_lead) {
-            // That lead is what makes the last resort safe.
+        if method.is_last_resort && systems_mut(plan.components).any(must_not_lead) {
+            // It is the lead that makes that safe.
             return Err("spins freely under a heavy load");
         }
 

@@ -199,7 +199,8 @@ impl<'a> Island<'a> {
             let share = if self.mass > 0.0 { component.system.nodes.mass / self.mass } else { 0.0 };
             component.next_warm_start.budget = Some(self.budget.part(component.system.outcome.energy, share));
             component.next_warm_start.controller = controller;
-            let softened = f64::from(substeps) < component.system.stable_substeps(settings.seconds);
+            let softened = component.system.outcome.is_softened
+                || f64::from(substeps) < component.system.stable_substeps(settings.seconds);
             let stretched = shortfall
                 .filter(|&cause| cause == Shortfall::Crushed || component.worst_group().1 > settings.tolerance);
             let squeezed = component.system.constraints.liquids.are_squeezed().then_some(Shortfall::Squeezed);
@@ -287,7 +288,9 @@ impl<'a> Island<'a> {
         self.conclude_liquids();
         each(self.components, self.context.executor, |component| component.system.close(self.context));
         for system in self.components.iter_mut().map(|component| &mut component.system) {
-            if f64::from(settings.most_substeps()) < system.stable_substeps(settings.seconds) {
+            if system.outcome.is_softened
+                || f64::from(settings.most_substeps()) < system.stable_substeps(settings.seconds)
+            {
                 // Springs that are too stiff to follow do not hold the energy that their stretch suggests.
                 system.outcome.energy.elastic = 0.0;
             }

@@ -354,9 +354,11 @@ impl StepController {
     fn method(&self, substeps: u32, bounds: StepBounds, settings: &Settings) -> Method {
         let Caution { sweep, regularisation } = CAUTION[usize::from(self.caution)];
         let loaded = ((self.load - LIGHT_LOAD) / (HEAVY_LOAD - LIGHT_LOAD)).clamp(0.0, 1.0);
+        let is_last_resort = self.caution > SYMMETRIC;
         Method {
             sweep,
-            lead: if self.caution > SYMMETRIC { 1.0 } else { FULL_LEAD * loaded },
+            is_last_resort,
+            lead: if is_last_resort { 1.0 } else { FULL_LEAD * loaded },
             regularisation,
             anchored_regularisation: settings.tolerance.min(MOST_ANCHORED_REGULARISATION) as f32,
             project_springs: f64::from(substeps) < bounds.stable || self.caution == SAFEST,

@@ -79,9 +79,10 @@ impl Bends {
         self.lines.count + self.folds.count
     }
 
-    /// Whether a substep of this length has them solved together.
-    fn are_implicit(&self, substep: Substep) -> bool {
-        is_too_long(substep, self.rate) && self.matrix.is_some()
+    /// Whether a kick has them solved together. Where a line is curved at rest, the pull of its links strains its bends, and a
+    /// substep that is far too long turns that into speed. So the last resort is to soften those.
+    fn are_implicit(&self, &Kick { substep, method, .. }: &Kick) -> bool {
+        is_too_long(substep, self.rate) && self.matrix.is_some() && !(method.is_last_resort && self.lines.curved)
     }
 }
 
@@ -139,10 +140,11 @@ impl Constraint for Bends {
     }
 
     fn apply_forces(&mut self, kick: &mut Kick) {
-        let (Nodes { state, earlier, .. }, substep, executor) = (&mut *kick.nodes, kick.substep, kick.context.executor);
-        if self.are_implicit(substep) {
+        if self.are_implicit(kick) {
             return;
         }
+        let (Nodes { state, earlier, .. }, substep, executor) = (&mut *kick.nodes, kick.substep, kick.context.executor);
+        kick.outcome.is_softened |= is_too_long(substep, self.rate) && self.matrix.is_some();
         let radians = self.rate * f64::from(substep.duration);
         let time = substep.kick_time() * (self.softening * (STABLE.radians / radians).min(1.0).powi(2)) as f32;
         let viscosity = viscosity(self.rate, radians);
@@ -152,18 +154,15 @@ impl Constraint for Bends {
     }
 
     fn solve_implicitly(&mut self, kick: &mut Kick) {
-        let (Nodes { state, earlier, .. }, substep, executor) = (&mut *kick.nodes, kick.substep, kick.context.executor);
-        if !self.are_implicit(substep) {
+        if !self.are_implicit(kick) {
             return;
         }
+        let (Nodes { state, earlier, .. }, substep, executor) = (&mut *kick.nodes, kick.substep, kick.context.executor);
         let radians = self.rate * f64::from(substep.duration);
         if let Some(bands) = self.bands.as_mut().filter(|_| radians <= bands::MOST_RADIANS) {
             let softening = self.softening as f32;
-            self.lines.push(
-                state,
-                Pass { earlier, substep, time: substep.kick_time() * softening, viscosity: 0.0 },
-                executor,
-            );
+            let pass = Pass { earlier, substep, time: substep.kick_time() * softening, viscosity: 0.0 };
+            self.lines.push(state, pass, executor);
             return bands.solve(state, softening * substep.duration * substep.duration, executor);
         }
         let &mut Self { ref lines, ref folds, matrix: Some(ref mut matrix), softening, .. } = self else { return };

@@ -39,7 +39,7 @@ struct Run<const CORNERS: usize> {
 pub struct Stencils<const CORNERS: usize> {
     runs: Colouring<Run<CORNERS>, CORNERS>,
     /// Whether any is bent at rest.
-    curved: bool,
+    pub curved: bool,
     pub count: usize,
 }
 
