@@ -51,7 +51,8 @@ impl Clone for Gpu {
 #[cfg(feature = "gpu")]
 impl World {
     /// Has the world and its clones use a device of the host's own, when their [`Solver::device`](crate::Solver::device) is the GPU.
-    /// Otherwise they share one that Sinew opens. It must allow a shader eight storage buffers, as wgpu's default limits do.
+    /// Otherwise they share one that Sinew opens. It must not be of OpenGL, and must allow a shader eight storage buffers,
+    /// as wgpu's default limits do.
     pub fn lend_gpu(&mut self, device: wgpu::Device, queue: wgpu::Queue) -> Result<()> {
         let card = Card::new(device, queue).map_err(Error::Argument)?;
         self.gpu = Gpu { solver: Some(GpuSolver::new(card.into())), is_lent: true };

@@ -12,7 +12,8 @@ fn with_no_adapter_the_run_stops_and_its_last_frame_goes_on_on_the_cpu() {
     let desk = Desk::new();
     desk.write("rope.json", ROPE);
     let mut blind = desk.command("run rope.json --save last.snapshot --out rope.csv");
-    for variable in ["VK_ICD_FILENAMES", "VK_DRIVER_FILES", "__EGL_VENDOR_LIBRARY_FILENAMES"] {
+    // OpenGL is left, and must not be taken.
+    for variable in ["VK_ICD_FILENAMES", "VK_DRIVER_FILES"] {
         blind.env(variable, desk.path("none.json"));
     }
     Ran::from(&mut blind).assert_fails(4, &["no graphics adapter"]);

@@ -7,6 +7,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 /// The most tables that a shader has, which is what WebGPU promises.
 const MOST_TABLES: u32 = 8;
 
+/// Through OpenGL, the kernels run without an error but miss their colliders.
+const BACKENDS: wgpu::Backends = wgpu::Backends::PRIMARY;
+
 /// Some kernels, and the tables that they share.
 pub struct Shader {
     pub name: &'static str,
@@ -46,9 +49,12 @@ static SHARED: Mutex<Option<Arc<Card>>> = Mutex::new(None);
 
 impl Card {
     pub fn new(device: wgpu::Device, queue: wgpu::Queue) -> Result<Self, String> {
-        let tables = device.limits().max_storage_buffers_per_shader_stage;
+        let (wgpu::AdapterInfo { name, backend, .. }, limits) = (device.adapter_info(), device.limits());
+        if !BACKENDS.contains(backend.into()) {
+            return Err(format!("{name} is opened through {backend}, and Sinew needs Vulkan, Metal or DirectX 12"));
+        }
+        let tables = limits.max_storage_buffers_per_shader_stage;
         if tables < MOST_TABLES {
-            let name = device.adapter_info().name;
             return Err(format!("{name} allows a shader {tables} storage buffers, and Sinew needs {MOST_TABLES}"));
         }
         Ok(Self { device, queue, pipelines: Mutex::default() })
@@ -60,7 +66,9 @@ impl Card {
         if let Some(card) = &*shared {
             return Ok(card.clone());
         }
-        let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
+        let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
+        descriptor.backends &= BACKENDS;
+        let instance = wgpu::Instance::new(descriptor);
         let wanted = wgpu::RequestAdapterOptions {
             power_preference: wgpu::PowerPreference::HighPerformance,
             ..Default::default()
