@@ -176,7 +176,7 @@ impl BodyDef {
         restitution(f64);
         /// How far its nodes, links and faces reach, in m.
         node_radius(f64);
-        /// Whether its parts collide with each other. By default, only a ragdoll's do.
+        /// Whether its parts collide with each other. By default, those of cloth, rope, meshes, soft solids and ragdolls do.
         self_collision(bool);
         /// Accelerates each node by −drag × (velocity − wind), in 1/s.
         drag(f64);

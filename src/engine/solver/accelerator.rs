@@ -8,7 +8,7 @@ use crate::engine::{Component, Method, StepContext};
 pub type Hindrance = &'static str;
 
 /// An accelerator's frame does not stand if contact failed in it.
-pub const CONTACT_FAILED: Hindrance = "is forced into or through something";
+pub const CONTACT_FAILED: Hindrance = "has contact that only the CPU can solve, until that eases";
 
 /// An island stays whole.
 pub const IN_COMPANY: Hindrance = "may touch another that is left there";

@@ -4,7 +4,6 @@ mod nodes;
 
 pub use nodes::NodesOnGpu;
 
-use super::Constraints;
 pub use super::aero::gpu::AirOnGpu;
 pub use super::bending::gpu::{BendsOnGpu, PlatesOnGpu};
 pub use super::distance::gpu::LinksOnGpu;
@@ -13,6 +12,7 @@ pub use super::skin_contact::gpu::SkinsOnGpu;
 pub use super::solid::gpu::SolidsOnGpu;
 pub use super::volume::gpu::CellsOnGpu;
 pub use super::weave::gpu::WeavesOnGpu;
+use super::{Constraint, Constraints};
 use crate::engine::Medium;
 
 /// One component's, with the place of its first node among all that are on the card.
@@ -29,15 +29,15 @@ impl Constraints {
             | "skin_contacts" => None,
             "links" => self.links.hindrance(),
             "aero" => medium.water.map(|_| "may be in water"),
-            "restitution" => Some("rebounds as one body"),
-            "pressure" => Some("holds gas"),
+            "restitution" => Some("is a free rigid body, or a solid that has a `restitution`"),
+            "pressure" if self.beams.is_empty() => Some("holds gas"),
             "joints" | "flesh" => Some("has bones"),
             "angles" => Some("has limits on its angles"),
             "rods" => Some("twists"),
             "stitches" => Some("is sewn"),
             "grabs" => Some("is grabbed"),
             "liquids" => self.liquids.has_jets().then_some("is poured from an emitter"),
-            "beams" => Some("has a vehicle's beams"),
+            "pressure" | "beams" => Some("has beams"),
             _ => Some("has a kind of constraint that only the CPU runs"),
         })
     }
