@@ -10,7 +10,7 @@ use crate::error::Fault;
 pub const DEEPEST: usize = 64;
 
 /// The keys whose text is one of the format's own words, which are in lower case.
-const WORD_KEYS: [&str; 6] = ["type", "kind", "material", "units", "up", "from"];
+const WORD_KEYS: [&str; 7] = ["type", "kind", "material", "units", "up", "from", "device"];
 
 const PATH_KEYS: [&str; 2] = ["file", "$schema"];
 
