@@ -51,6 +51,15 @@ def _table(name: str, values: ArrayLike, kinds: str, width: int | None) -> NDArr
     return table
 
 
+def _corners(faces: ArrayLike) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """How many corners each face has, and all the corners in a row. A list may mix sizes, as of triangles and quads."""
+    if isinstance(faces, list | tuple) and faces and all(np.ndim(face) == 1 for face in faces):
+        sizes = np.array([np.size(face) for face in faces], np.int64)
+        return sizes, _table("faces", [np.concatenate(faces)], "iu", None).astype(np.int64).ravel()
+    table = _table("faces", faces, "iu", None).astype(np.int64)
+    return np.full(len(table), table.shape[1], np.int64), table.ravel()
+
+
 def write_mesh(
     path: str | os.PathLike[str],
     vertices: ArrayLike,
@@ -63,7 +72,8 @@ def write_mesh(
     `faces` has the corners of each polygon, or the two ends of each line. `paint` has a number for each vertex, under each name.
     `seams` has the ends of loose edges beside the polygons.
     """
-    points, corners = _table("vertices", vertices, "fiu", 3), _table("faces", faces, "iu", None).astype(np.int64)
+    points = _table("vertices", vertices, "fiu", 3)
+    sizes, corners = _corners(faces)
     if corners.size and not 0 <= corners.min() <= corners.max() < len(points):
         raise InputError(f"`faces` names vertices from {corners.min()} to {corners.max()}, and there are {len(points)}")
     columns = {axis: points[:, index] for index, axis in enumerate("xyz")}
@@ -75,10 +85,13 @@ def write_mesh(
     header = ["ply", "format binary_little_endian 1.0", f"element vertex {len(points)}"]
     header += [f"property double {name}" for name in columns]
     numbers = np.column_stack(list(columns.values())).astype("<f8").tobytes()
-    edges = corners if corners.shape[1] == 2 else None if seams is None else _table("seams", seams, "iu", 2)
-    if corners.shape[1] != 2:
-        header += [f"element face {len(corners)}", "property list int int vertex_indices"]
-        numbers += np.insert(corners, 0, corners.shape[1], axis=1).astype("<i4").tobytes()
+    edges = None if seams is None else _table("seams", seams, "iu", 2)
+    if np.all(sizes == 2):
+        edges = corners.reshape(-1, 2)
+    else:
+        header += [f"element face {len(sizes)}", "property list int int vertex_indices"]
+        starts = np.cumsum(sizes) - sizes
+        numbers += np.insert(corners, starts, sizes).astype("<i4").tobytes()
     if edges is not None:
         header += [f"element edge {len(edges)}", "property int vertex1", "property int vertex2"]
         numbers += edges.astype("<i4").tobytes()

@@ -33,17 +33,24 @@ pub fn repeat(py: Python, mut frames: u64, mut step: impl FnMut() -> sinew::Resu
     Ok(())
 }
 
-fn side_by_side<'a>(py: Python, worlds: impl Iterator<Item = &'a mut sinew::World>, frames: u64) -> PyResult<()> {
-    let mut unfinished = Vec::from_iter(worlds.map(|world| (world, frames)));
+/// One of many worlds that are stepped together.
+struct Run<'a> {
+    world: &'a mut sinew::World,
+    /// What an error calls it.
+    label: String,
+    frames_left: u64,
+}
+
+fn side_by_side(py: Python, mut unfinished: Vec<Run>) -> PyResult<()> {
     while !unfinished.is_empty() {
         // All share one deadline, so those that are not reached by then wait for the next round.
         let deadline = Instant::now() + PATIENCE;
-        let step = |(world, left): &mut (&mut sinew::World, u64)| match Instant::now() < deadline {
-            true => until(deadline, left, || world.step()),
+        let step = |run: &mut Run| match Instant::now() < deadline {
+            true => until(deadline, &mut run.frames_left, || run.world.step()).raise_in(&run.label),
             false => Ok(()),
         };
-        py.detach(|| unfinished.par_iter_mut().with_max_len(1).try_for_each(step)).raise()?;
-        unfinished.retain(|(_, left)| *left > 0);
+        py.detach(|| unfinished.par_iter_mut().with_max_len(1).try_for_each(step))?;
+        unfinished.retain(|run| run.frames_left > 0);
         py.check_signals()?;
     }
     Ok(())
@@ -53,7 +60,11 @@ fn side_by_side<'a>(py: Python, worlds: impl Iterator<Item = &'a mut sinew::Worl
 #[pyfunction]
 #[pyo3(signature = (worlds, frames = 1))]
 pub fn step_all(py: Python, mut worlds: Vec<PyRefMut<World>>, frames: u64) -> PyResult<()> {
-    side_by_side(py, worlds.iter_mut().map(|world| &mut world.0), frames)
+    let mut runs = Vec::new();
+    for (index, world) in worlds.iter_mut().enumerate() {
+        runs.push(Run { world: &mut world.0, label: format!("world {index}"), frames_left: frames });
+    }
+    side_by_side(py, runs)
 }
 
 /// Makes a world for each value of one of a rig's keys, whose path is as for `--set`. Takes this many frames in each, on all
@@ -61,16 +72,20 @@ pub fn step_all(py: Python, mut worlds: Vec<PyRefMut<World>>, frames: u64) -> Py
 #[pyfunction]
 #[pyo3(signature = (rig, path, values, frames = 0))]
 pub fn sweep(py: Python, rig: &Bound<PyAny>, path: &str, values: &Bound<PyAny>, frames: u64) -> PyResult<Vec<World>> {
+    let mut labels = Vec::new();
     let mut worlds = as_rig(rig, |rig| {
         let mut rigs = Vec::new();
         for value in values.try_iter()? {
-            let mut own = rig.clone();
-            own.set(path, &json(&value?)?).raise()?;
+            let (mut own, value) = (rig.clone(), json(&value?)?);
+            let label = format!("the world with `{path}` of {value}");
+            own.set(path, &value).raise_in(&label)?;
             rigs.push(own);
+            labels.push(label);
         }
         let made = py.detach(|| Vec::from_par_iter(rigs.par_iter().map(sinew::World::new)));
-        made.into_iter().collect::<sinew::Result<Vec<_>>>().raise()
+        made.into_iter().zip(&labels).map(|(world, label)| world.raise_in(label)).collect::<PyResult<Vec<_>>>()
     })?;
-    side_by_side(py, worlds.iter_mut(), frames)?;
+    let runs = worlds.iter_mut().zip(labels).map(|(world, label)| Run { world, label, frames_left: frames });
+    side_by_side(py, runs.collect())?;
     Ok(worlds.into_iter().map(World).collect())
 }

@@ -38,3 +38,8 @@ def test_worlds_side_by_side_have_the_bits_of_each_alone() -> None:
     for world in alone:
         world.step(5)
     assert [world.state_hash for world in together] == [world.state_hash for world in alone]
+
+
+def test_a_sweep_names_the_value_that_fails() -> None:
+    with pytest.raises(sinew.InputError, match="world with `solver.tolerance` of -2: "):
+        sinew.sweep("drape", "solver.tolerance", [0.01, -2, 0.02])

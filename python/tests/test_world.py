@@ -94,6 +94,13 @@ def test_a_mesh_goes_in_as_arrays() -> None:
         assert pickle.loads(pickle.dumps(world)).state_hash == world.state_hash
 
 
+def test_a_list_of_faces_may_mix_triangles_and_quads() -> None:
+    house = [[0, 0, 0], [2, 0, 0], [2, 1, 0], [0, 1, 0], [1, 2, 0]]
+    world = sinew.World()
+    world.add_body(vertices=house, faces=[[0, 1, 2, 3], [3, 2, 4]], mass_per_area=0.5)
+    assert world.masses.sum() == pytest.approx(0.5 * (2 + 1))
+
+
 def test_a_collider_of_quads_goes_in_as_arrays() -> None:
     world = sinew.World()
     world.add_collider(vertices=np.array([[0, 1, 0], [2, 1, 0], [2, 1, 1], [0, 1, 1]]), faces=[[0, 1, 2, 3]])
