@@ -16,6 +16,11 @@ const MOST_PULL: f64 = 300.0;
 /// The share of its gap that a stitch closes in a substep, once that is within its speed.
 const BAUMGARTE: f64 = 0.5;
 
+/// Stitches that share nodes undo each other's work, as at corners and pleats. So they are gone through again, by Gauss–Seidel,
+/// until none changes its speed by this share of the top speed, or this many times.
+const SETTLED: f64 = 0.01;
+const MOST_PASSES: usize = 32;
+
 #[derive(Clone, Copy, Debug)]
 pub struct Stitch {
     /// The node, and then the ends of the edge.
@@ -29,8 +34,8 @@ pub struct Stitches {
     threads: Vec<Thread>,
     /// Of the widest, in m/s.
     top_speed: f64,
-    /// What [`MOST_PULL`] comes to at a node, in m/s².
-    most_acceleration: f64,
+    /// What [`MOST_PULL`] comes to for one stitch, in N.
+    most_force: f64,
 }
 
 #[derive(Clone)]
@@ -39,6 +44,11 @@ struct Thread {
     nodes: [(usize, f64); 3],
     /// That an impulse on the gap meets, in kg.
     mass: f64,
+    /// In this substep: how its gap should change, and how much it has pulled for that so far, in m/s.
+    wanted: Vector,
+    pulled: Vector,
+    /// The limit on `pulled`.
+    most: f64,
 }
 
 impl Thread {
@@ -51,11 +61,23 @@ impl Thread {
         (mobility > 0.0).then(|| Self {
             nodes: std::array::from_fn(|index| (site.number[nodes[index] as usize] as usize, weights[index])),
             mass: mobility.recip(),
+            wanted: Vector::zeros(),
+            pulled: Vector::zeros(),
+            most: 0.0,
         })
     }
 
     fn weigh(&self, vector: impl Fn(usize) -> Vector) -> Vector {
         self.nodes.iter().map(|&(node, weight)| vector(node) * weight).sum()
+    }
+
+    /// Returns how much that changed the speed of its gap, in m/s.
+    fn pull(&mut self, nodes: &mut Nodes) -> f64 {
+        let lacking = self.wanted - self.weigh(|node| nodes.state.velocity_of(node));
+        let pulled = (self.pulled + lacking).cap_magnitude(self.most);
+        let change = pulled - std::mem::replace(&mut self.pulled, pulled);
+        self.nodes.iter().for_each(|&(node, weight)| nodes.state.push(node, change * self.mass * weight));
+        change.norm()
     }
 }
 
@@ -69,8 +91,11 @@ impl Constraint for Stitches {
         };
         let top_speed = (stitches.iter().map(gap).fold(0.0, f64::max) / SEWING_TIME).max(LEAST_SPEED);
         let spacing = site.links.iter().map(|link| link.rest_length).sum::<f64>() / site.links.len().max(1) as f64;
+        let rim_mass: f64 = stitches.iter().map(|stitch| site.nodes[stitch.nodes[0] as usize].mass).sum();
+        // A node on a rim has half the cloth of one inside.
+        let node_mass = 2.0 * rim_mass / stitches.len().max(1) as f64;
         let threads = stitches.into_iter().filter_map(|stitch| Thread::new(stitch, site)).collect();
-        Self { threads, top_speed, most_acceleration: MOST_PULL / spacing.max(f64::EPSILON) }
+        Self { threads, top_speed, most_force: MOST_PULL * node_mass / spacing.max(f64::EPSILON) }
     }
 
     fn is_empty(&self) -> bool {
@@ -96,13 +121,18 @@ impl Constraint for Stitches {
         let gap_of = |thread: &Thread, nodes: &Nodes| thread.weigh(|node| nodes.position(node));
         let widest = self.threads.iter().map(|thread| gap_of(thread, nodes).norm()).fold(0.0, f64::max);
         let rate = (BAUMGARTE * f64::from(substep.kick / substep.duration)).min(self.top_speed / widest);
-        for thread in &self.threads {
+        let most_impulse = self.most_force * f64::from(substep.kick_time());
+        for thread in &mut self.threads {
             let gap = gap_of(thread, nodes);
-            let most =
-                if gap.norm() > OPEN { self.most_acceleration * f64::from(substep.kick_time()) } else { f64::INFINITY };
-            let excess = gap * rate + thread.weigh(|node| nodes.state.velocity_of(node));
-            let impulse = -excess.cap_magnitude(most) * thread.mass;
-            thread.nodes.iter().for_each(|&(node, weight)| nodes.state.push(node, impulse * weight));
+            thread.wanted = -gap * rate;
+            thread.pulled = Vector::zeros();
+            thread.most = if gap.norm() > OPEN { most_impulse / thread.mass } else { f64::INFINITY };
+        }
+        for _ in 0..MOST_PASSES {
+            let largest = self.threads.iter_mut().map(|thread| thread.pull(nodes)).fold(0.0, f64::max);
+            if largest < SETTLED * self.top_speed {
+                break;
+            }
         }
     }
 }
