@@ -71,10 +71,8 @@ fn a_vrms_own_springs_swing_on_a_borrowed_clip_unless_they_are_turned_off() {
     assert!((0.005..0.5).contains(&moves.into_iter().fold(0.0, f64::max)));
 }
 
-/// This fails at its last line, for a known fault: pleats stay open. Remove `should_panic` once they close.
 #[test]
 #[ignore = "needs the corpus"]
-#[should_panic(expected = "stitches are open")]
 fn a_dress_of_panels_is_sewn_by_its_stitches() {
     let file = corpus().join("garment/dress_panels.obj");
     let dress = json!({ "name": "dress", "type": "mesh", "file": file, "material": "cotton", "sew": true, "self_collision": false });
