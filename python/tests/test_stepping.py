@@ -12,6 +12,8 @@ ENDLESS = 10**12
 
 
 def test_another_thread_runs_during_a_step_and_can_interrupt_it() -> None:
+    # A job that a script starts in the background ignores the signal, and would never end.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     world = sinew.World("flag")
     for step in [world.step, lambda frames: sinew.step_all([world], frames)]:
         start = world.frame
