@@ -1,7 +1,9 @@
 //! Opens a window or an offscreen surface, or says what is missing.
 
 use std::panic::{self, AssertUnwindSafe};
+use std::sync::{Mutex, PoisonError};
 
+use kiss3d::context::Context;
 use kiss3d::window::{CanvasSetup, NumSamples, OffscreenSurface, Window};
 
 use crate::{Error, Result};
@@ -24,13 +26,13 @@ pub fn window(title: &str, width: u32, height: u32) -> Result<Window> {
     }
     // Without a GPU, smoothing the edges would halve the frame rate.
     let setup = setup(if find_adapter()? == wgpu::DeviceType::Cpu { NumSamples::One } else { NumSamples::Four });
-    without_panic(Window::new_with_setup(title, width, height, setup))
+    on_kept_device(Window::new_with_setup(title, width, height, setup))
         .map_err(|why| Error::Graphics(format!("cannot open a window ({why}). {WINDOW_ADVICE}")))
 }
 
 pub fn offscreen(width: u32, height: u32) -> Result<OffscreenSurface> {
     find_adapter()?;
-    without_panic(OffscreenSurface::with_setup(width, height, setup(NumSamples::Four)))
+    on_kept_device(OffscreenSurface::with_setup(width, height, setup(NumSamples::Four)))
         .map_err(|why| Error::Graphics(format!("cannot use the graphics adapter ({why})")))
 }
 
@@ -44,6 +46,25 @@ fn find_adapter() -> Result<wgpu::DeviceType> {
     adapter.map(|adapter| adapter.get_info().device_type).map_err(|_| Error::Graphics(NO_ADAPTER.to_owned()))
 }
 
+/// kiss3d destroys its device with a thread's last window, but keeps things that it made on it, so the next window would fail.
+/// Instead, all windows share the first one's device, and each thread counts one more window than it has.
+fn on_kept_device<T>(opening: impl Future<Output = T>) -> std::result::Result<T, String> {
+    static KEPT: Mutex<Option<Context>> = Mutex::new(None);
+    let mut kept = KEPT.lock().unwrap_or_else(PoisonError::into_inner);
+    if !Context::is_initialized() {
+        Context::increment_window_count();
+        if let Some(Context { instance, device, queue, adapter, surface_format }) = &*kept {
+            let (instance, device) = (wgpu::Instance::clone(instance), wgpu::Device::clone(device));
+            Context::init(instance, device, wgpu::Queue::clone(queue), wgpu::Adapter::clone(adapter), *surface_format);
+        }
+    }
+    let opened = without_panic(opening);
+    if kept.is_none() && Context::is_initialized() {
+        *kept = Some(Context::get());
+    }
+    opened
+}
+
 /// kiss3d and winit report a dead display or a missing library only by panicking, and a process
 /// gets one try at an event loop, so those cannot be probed for first.
 fn without_panic<T>(opening: impl Future<Output = T>) -> std::result::Result<T, String> {
@@ -51,8 +72,6 @@ fn without_panic<T>(opening: impl Future<Output = T>) -> std::result::Result<T, 
     panic::set_hook(Box::new(|_| {}));
     let opened = panic::catch_unwind(AssertUnwindSafe(|| kiss3d::pollster::block_on(opening)));
     panic::set_hook(hook);
-    // kiss3d makes this when it is first used. If that is in closing, before any frame was drawn, it panics.
-    opened.iter().for_each(|_| kiss3d::resource::MaterialManager2d::get_global_manager(|_| ()));
     opened.map_err(|panic| {
         let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
         message.and_then(|message| message.split(':').next()).unwrap_or("no reason given").to_lowercase()

@@ -125,3 +125,18 @@ fn a_files_own_colours_are_drawn_where_it_has_them() {
     let plain = render(&desk, "painted.ply --frames 0 --set bodies.0.color=[1,1,1]");
     assert!(red_patch(&plain).1 > 0.01);
 }
+
+#[test]
+#[ignore = "needs a graphics adapter"]
+fn renderers_one_after_another_and_on_other_threads_draw_the_same() {
+    let picture = |model: &str| {
+        let mut shot = sinew::viewer::Shot::default();
+        shot.size = [120, 80];
+        let world = sinew::World::new(&sinew::Rig::model(model).unwrap()).unwrap();
+        sinew::viewer::Renderer::of(shot).unwrap().png(&world).unwrap()
+    };
+    let first = picture("drape");
+    assert_ne!(picture("flag"), first);
+    assert_eq!(picture("drape"), first);
+    assert_eq!(std::thread::spawn(move || picture("drape")).join().unwrap(), first);
+}
