@@ -58,12 +58,14 @@ pub struct Nearby {
     /// The body of each node, among the component's.
     owners: Vec<u32>,
     /// Those that collide with nothing.
-    ghosts: Vec<usize>,
+    pub(super) ghosts: Vec<usize>,
     pub(super) blocks: Vec<Block>,
     pub(super) accounts: Vec<Account>,
+    /// In place of those, if an accelerator took the attempt.
+    pub(super) tallies: Vec<Tally>,
     pub(super) obstacles: Vec<Obstacle>,
     /// What positions are measured from, in m.
-    origin: Vector,
+    pub(super) origin: Vector,
     origin_after_drift: Vector,
     /// Whether any contact may have restitution or recoil.
     pub bouncy: bool,
@@ -108,17 +110,24 @@ impl Nearby {
 
     /// Starts a frame with the nodes where they are now.
     pub fn open(&mut self, nodes: &Nodes, bodies: &[Body], is_crushed: bool, context: &StepContext) {
-        let (colliders, positions) = (context.colliders, &nodes.now.positions);
         self.is_crushed = is_crushed;
-        self.accounts.resize(self.blocks.len() * self.colliders.len(), Account::default());
-        let mut near = self.colliders.iter().map(|&index| &colliders[index as usize]);
+        self.tallies.clear();
+        let mut near = self.colliders.iter().map(|&index| &context.colliders[index as usize]);
         self.bouncy = near.any(|collider| collider.surface.restitution > 0.0 || collider.mass.is_some())
             || bodies.iter().any(|body| body.surface.restitution > 0.0);
+        if !self.colliders.is_empty() {
+            // On a coarse grid, the origin and with it the rounding of a resting node stay the same.
+            self.origin = nodes.now.positions[nodes.anchor].map(f64::round);
+        }
+    }
+
+    /// Follows that, if the substeps are to be taken here.
+    pub fn open_accounts(&mut self, nodes: &Nodes, bodies: &[Body], context: &StepContext) {
+        let (colliders, positions) = (context.colliders, &nodes.now.positions);
+        self.accounts.resize(self.blocks.len() * self.colliders.len(), Account::default());
         if self.colliders.is_empty() {
             return;
         }
-        // On a coarse grid, the origin and with it the rounding of a resting node stay the same.
-        self.origin = positions[nodes.anchor].map(f64::round);
         let blocks = Chunks(&mut self.blocks[..], BLOCKS_IN_A_RUN);
         let accounts = Chunks(&mut self.accounts[..], BLOCKS_IN_A_RUN * self.colliders.len());
         context.executor.for_each((blocks, runs(positions), accounts), |(blocks, positions, accounts)| {
@@ -413,6 +422,7 @@ impl Nearby {
                 .iter_mut()
                 .for_each(|tally| tally.settle_on(|point| collider.distance(&collider.target, point)));
         }
+        tallies.extend_from_slice(&self.tallies);
         tallies.retain(|tally| !tally.is_empty());
     }
 }

@@ -11,7 +11,7 @@ pub struct Tally {
     pub other: Party,
     /// In N·s, and about the world's origin in N·m·s.
     pub impulse: Vector,
-    moment: Vector,
+    pub(super) moment: Vector,
     /// The sum of the impulses' sizes, and of their points and normals weighted by those.
     weight: f64,
     points: Vector,

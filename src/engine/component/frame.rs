@@ -36,6 +36,11 @@ impl System {
         self.start(method, FreeFall { start_velocity, gravity: context.gravity }, duration, context);
     }
 
+    /// Follows that, if the substeps are to be taken here and not by an accelerator.
+    pub fn open_accounts(&mut self, context: &StepContext) {
+        self.nearby.open_accounts(&self.nodes, &self.bodies, context);
+    }
+
     /// The kick at `time`, in s from the start of the frame.
     pub fn kick(&mut self, substep: Substep, time: f64, context: &StepContext) {
         self.nodes.begin_kick(substep, time);
@@ -107,6 +112,7 @@ impl System {
         // Any duration would do; in one this short, no collider moves.
         let substep = Substep { duration: 1e-6, kick: 1.0, counted: 1.0, forgiven: 0.0, closes: false };
         self.start(method, FreeFall::default(), substep.duration.into(), context);
+        self.open_accounts(context);
         self.nearby.place_obstacles((substep, substep.duration.into()), &self.nodes.observer, context);
         for round in 0..RELAXATION_ROUNDS {
             self.nodes.state.velocity.iter_mut().for_each(|velocity| velocity[..3].fill(0.0));

@@ -4,6 +4,8 @@ use std::collections::HashMap;
 use std::fmt::Write;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use wgpu::ErrorFilter;
+
 /// The most tables that a shader has, which is what WebGPU promises.
 const MOST_TABLES: u32 = 8;
 
@@ -31,17 +33,18 @@ impl Shader {
     }
 }
 
-#[derive(Clone)]
-pub struct Pipeline {
-    pub compute: wgpu::ComputePipeline,
-    pub layout: wgpu::BindGroupLayout,
+/// A shader, and those of its kernels that have been asked for.
+struct Compiled {
+    module: wgpu::ShaderModule,
+    layout: wgpu::BindGroupLayout,
+    kernels: HashMap<&'static str, wgpu::ComputePipeline>,
 }
 
 pub struct Card {
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
-    /// By the names of their shader and kernel.
-    pipelines: Mutex<HashMap<[&'static str; 2], Pipeline>>,
+    /// By name.
+    shaders: Mutex<HashMap<&'static str, Compiled>>,
 }
 
 /// The card that worlds use unless they are lent one. Opening it and compiling its kernels are too slow to do for each.
@@ -57,7 +60,7 @@ impl Card {
         if tables < MOST_TABLES {
             return Err(format!("{name} allows a shader {tables} storage buffers, and Sinew needs {MOST_TABLES}"));
         }
-        Ok(Self { device, queue, pipelines: Mutex::default() })
+        Ok(Self { device, queue, shaders: Mutex::default() })
     }
 
     /// The machine's fastest, with all that its limits allow.
@@ -87,13 +90,53 @@ impl Card {
         self.device.adapter_info().name
     }
 
-    /// Of one kernel, whose shader has this many tables.
-    pub fn pipeline(&self, shader: &Shader, kernel: &'static str, tables: usize) -> Pipeline {
-        let mut pipelines = self.pipelines.lock().unwrap_or_else(PoisonError::into_inner);
-        pipelines.entry([shader.name, kernel]).or_insert_with(|| self.compile(shader, kernel, tables)).clone()
+    /// Catches what wgpu would otherwise panic at, on this thread, until the watch ends.
+    pub fn watch(&self) -> Watch {
+        let filters = [ErrorFilter::Validation, ErrorFilter::Internal, ErrorFilter::OutOfMemory];
+        let mut scopes = filters.map(|filter| self.device.push_error_scope(filter));
+        scopes.reverse();
+        Watch { scopes }
     }
 
-    fn compile(&self, shader: &Shader, kernel: &str, tables: usize) -> Pipeline {
+    /// What went wrong, in words for users.
+    pub fn explain(&self, error: wgpu::Error) -> String {
+        match error {
+            wgpu::Error::OutOfMemory { .. } => format!("{} has run out of memory", self.name()),
+            _ => format!("{} failed: {error}", self.name()),
+        }
+    }
+
+    /// Of a shader that has this many tables.
+    pub fn layout(&self, shader: &Shader, tables: usize) -> wgpu::BindGroupLayout {
+        let mut shaders = self.shaders.lock().unwrap_or_else(PoisonError::into_inner);
+        shaders.entry(shader.name).or_insert_with(|| self.compile(shader, tables)).layout.clone()
+    }
+
+    /// One kernel of such a shader.
+    pub fn pipeline(&self, shader: &Shader, kernel: &'static str, tables: usize) -> wgpu::ComputePipeline {
+        let mut shaders = self.shaders.lock().unwrap_or_else(PoisonError::into_inner);
+        let Compiled { module, layout, kernels } =
+            shaders.entry(shader.name).or_insert_with(|| self.compile(shader, tables));
+        let (device, label) = (&self.device, Some(shader.name));
+        let whole = wgpu::PipelineLayoutDescriptor { label, bind_group_layouts: &[Some(layout)], immediate_size: 0 };
+        let link = || {
+            device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+                label,
+                layout: Some(&device.create_pipeline_layout(&whole)),
+                module,
+                entry_point: Some(kernel),
+                // No kernel reads a workgroup's memory before it has written it.
+                compilation_options: wgpu::PipelineCompilationOptions {
+                    zero_initialize_workgroup_memory: false,
+                    ..Default::default()
+                },
+                cache: None,
+            })
+        };
+        kernels.entry(kernel).or_insert_with(link).clone()
+    }
+
+    fn compile(&self, shader: &Shader, tables: usize) -> Compiled {
         let (device, label) = (&self.device, Some(shader.name));
         let entry = |binding: u32| {
             let is_launch = binding == 0;
@@ -110,16 +153,20 @@ impl Card {
         };
         let entries = &Vec::from_iter((0..=tables as u32).map(entry));
         let layout = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries });
-        let whole = wgpu::PipelineLayoutDescriptor { label, bind_group_layouts: &[Some(&layout)], immediate_size: 0 };
         let source = wgpu::ShaderSource::Wgsl(shader.source().into());
-        let compute = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-            label,
-            layout: Some(&device.create_pipeline_layout(&whole)),
-            module: &device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source }),
-            entry_point: Some(kernel),
-            compilation_options: Default::default(),
-            cache: None,
-        });
-        Pipeline { compute, layout }
+        let module = device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source });
+        Compiled { module, layout, kernels: HashMap::new() }
+    }
+}
+
+pub struct Watch {
+    /// They must be dropped in this order.
+    scopes: [wgpu::ErrorScopeGuard; 3],
+}
+
+impl Watch {
+    /// The first error that it caught.
+    pub fn end(self) -> Option<wgpu::Error> {
+        self.scopes.map(|scope| pollster::block_on(scope.pop())).into_iter().flatten().next()
     }
 }

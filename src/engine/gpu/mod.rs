@@ -6,6 +6,7 @@
 mod card;
 mod colours;
 mod pulls;
+mod schedule;
 mod submission;
 mod table;
 mod tree;
@@ -13,7 +14,8 @@ mod tree;
 pub use card::{Card, Shader};
 pub use colours::Colours;
 pub use pulls::{Incidence, Pulls};
-pub use submission::{Program, Results, Submission, Traffic};
+pub use schedule::Program;
+pub use submission::{Results, Submission, Traffic};
 pub use table::{Bound, Table};
 pub use tree::Tree;
 
@@ -84,5 +86,19 @@ impl Attempt<'_> {
             substep: Substep::new(self.context.settings.seconds, self.substeps, index, self.last_duration),
             time: self.duration() * f64::from(index),
         })
+    }
+}
+
+/// One component's, with the place of its first node among all that are on the card; or the same of a shape and its points.
+pub struct Placed<T> {
+    pub first: u32,
+    pub own: T,
+}
+
+impl<T> Placed<T> {
+    /// The one that has a place among all, and what that is among its own.
+    pub fn find(all: &[Self], place: usize) -> (&T, usize) {
+        let Self { first, own } = &all[all.partition_point(|placed| placed.first as usize <= place) - 1];
+        (own, place - *first as usize)
     }
 }

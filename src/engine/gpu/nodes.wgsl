@@ -11,8 +11,6 @@ struct Start {
     velocity: vec3f,
     // Zero if its body spins freely, and a lead would slow it.
     may_lead: u32,
-    // Applied from outside, in N.
-    force: vec3f,
 }
 
 struct Node {

@@ -1,54 +1,24 @@
 //! All that the card does in one attempt at a frame: tables are filled, kernels run in order, and some tables are fetched.
 
-use std::collections::HashMap;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
-use bytemuck::{Pod, Zeroable};
-use wgpu::{BufferUsages, ErrorFilter};
+use bytemuck::Pod;
+use wgpu::{BufferUsages, MapMode};
 
+use super::card::Watch;
+use super::schedule::{Kernel, Schedule};
 use super::table::Bound;
-use super::{Attempt, Card, Moment, Shader, Table, Vec3, narrow};
+use super::{Attempt, Card, Moment, Program, Shader, Table};
+use crate::engine::Executor;
 
 /// The threads of a workgroup, as in `launch.wgsl`.
-pub const GROUP: u32 = 64;
+const GROUP: u32 = 64;
 
-/// A long attempt goes to the card in parts of this many dispatches, since a driver resets a card that stays on one for seconds.
-const DISPATCHES_IN_A_PART: usize = 4096;
-
-/// As in `launch.wgsl`. Its size is the most that any card aligns a uniform to.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Launch {
-    duration: f32,
-    kick: f32,
-    counted: f32,
-    forgiven: f32,
-    gravity: Vec3,
-    index: u32,
-    fallen: Vec3,
-    closes: u32,
-    falling: Vec3,
-    time: f32,
-    wind: Vec3,
-    seconds: f32,
-    first: u32,
-    count: u32,
-    padding: [u32; 10],
-    terms: [u8; 128],
-}
-
-/// A shader with its tables.
-#[derive(Clone, Copy)]
-pub struct Program(usize);
-
-struct Dispatch {
-    program: Program,
-    kernel: &'static str,
-    groups: u32,
-}
+/// A thread fills this many rows of a table at a time.
+const ROWS_IN_A_RUN: usize = 2048;
 
 /// What has gone to and from a card.
 #[derive(Clone, Copy, Debug, Default)]
@@ -57,7 +27,7 @@ pub struct Traffic {
     pub dispatches: u64,
     pub bytes_sent: u64,
     pub bytes_fetched: u64,
-    /// From submitting until the results are there.
+    /// From when the host has no more to encode until the results are there.
     pub waiting: Duration,
 }
 
@@ -73,18 +43,17 @@ impl Traffic {
 
 pub struct Submission<'a> {
     card: &'a Card,
+    executor: Executor<'a>,
     traffic: Traffic,
     limits: wgpu::Limits,
-    /// They catch what wgpu would otherwise panic at, and must be dropped in this order.
-    scopes: [wgpu::ErrorScopeGuard; 3],
+    watch: Watch,
+    /// Of what comes before the kernels.
     encoder: wgpu::CommandEncoder,
     /// The tables of `nodes.wgsl`.
     nodes: Vec<wgpu::Buffer>,
-    programs: Vec<(&'static Shader, Vec<wgpu::Buffer>)>,
-    /// Of the present substep; and of each dispatch.
-    launch: Launch,
-    launches: Vec<Launch>,
-    dispatches: Vec<Dispatch>,
+    schedule: Schedule,
+    /// Those that have been filled.
+    inboxes: Vec<wgpu::Buffer>,
     fetches: Vec<Fetch>,
     /// Why it cannot be submitted.
     failure: Option<String>,
@@ -92,26 +61,22 @@ pub struct Submission<'a> {
 
 struct Fetch {
     buffer: wgpu::Buffer,
-    staging: wgpu::Buffer,
+    outbox: wgpu::Buffer,
     bytes: u64,
 }
 
 impl<'a> Submission<'a> {
-    pub fn new(card: &'a Card) -> Self {
-        let filters = [ErrorFilter::Validation, ErrorFilter::Internal, ErrorFilter::OutOfMemory];
-        let mut scopes = filters.map(|filter| card.device.push_error_scope(filter));
-        scopes.reverse();
+    pub fn new(card: &'a Card, executor: Executor<'a>) -> Self {
         Self {
             card,
+            executor,
             traffic: Traffic::default(),
             limits: card.device.limits(),
-            scopes,
+            watch: card.watch(),
             encoder: card.device.create_command_encoder(&Default::default()),
             nodes: Vec::new(),
-            programs: Vec::new(),
-            launch: Launch::zeroed(),
-            launches: Vec::new(),
-            dispatches: Vec::new(),
+            schedule: Schedule::new(),
+            inboxes: Vec::new(),
             fetches: Vec::new(),
             failure: None,
         }
@@ -127,7 +92,7 @@ impl<'a> Submission<'a> {
             return self.refuse(format!("a buffer of {} MB, and allows {} MB", bytes >> 20, most >> 20));
         }
         table.count = count as u32;
-        self.grow(&mut table.buffer, bytes, BufferUsages::STORAGE | BufferUsages::COPY_SRC);
+        self.grow(&mut table.buffer, bytes, BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST);
     }
 
     pub fn write<T: Pod>(&mut self, table: &mut Table<T>, rows: &[T]) {
@@ -156,12 +121,32 @@ impl<'a> Submission<'a> {
         table.buffer.iter().for_each(|buffer| self.encoder.clear_buffer(buffer, 0, None));
     }
 
+    /// For a long table that changes in every attempt. Threads make its rows, and put them where the card can read them.
+    pub fn fill<T: Pod>(&mut self, table: &mut Table<T>, count: usize, row: impl Fn(usize) -> T + Sync) {
+        self.reserve(table, count);
+        let bytes = table.bytes();
+        let Some(buffer) = table.buffer.as_ref().filter(|_| bytes > 0) else { return };
+        let inbox = self.grow(&mut table.inbox, bytes, BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC);
+        let mut runs = Vec::from_iter((0..count).step_by(ROWS_IN_A_RUN));
+        self.executor.for_each(&mut runs[..], |&mut first| {
+            let rows = Vec::from_iter((first..count.min(first + ROWS_IN_A_RUN)).map(&row));
+            let start = (first * size_of::<T>()) as u64;
+            // It is not mapped if the device is lost or has no memory, and then submitting fails.
+            if let Ok(mut view) = inbox.get_mapped_range_mut(start..start + size_of_val(&rows[..]) as u64) {
+                view.copy_from_slice(bytemuck::cast_slice(&rows));
+            }
+        });
+        self.encoder.copy_buffer_to_buffer(&inbox, 0, buffer, 0, bytes);
+        self.inboxes.push(inbox);
+        self.traffic.bytes_sent += bytes;
+    }
+
     /// Has it among the [`Results`], as the last kernel leaves it.
     pub fn fetch<T>(&mut self, table: &mut Table<T>) {
         let bytes = table.bytes();
         if let Some(buffer) = table.buffer.clone().filter(|_| bytes > 0) {
-            let staging = self.grow(&mut table.staging, bytes, BufferUsages::MAP_READ);
-            self.fetches.push(Fetch { buffer, staging, bytes });
+            let outbox = self.grow(&mut table.outbox, bytes, BufferUsages::MAP_READ | BufferUsages::COPY_DST);
+            self.fetches.push(Fetch { buffer, outbox, bytes });
             self.traffic.bytes_fetched += bytes;
         }
     }
@@ -171,69 +156,47 @@ impl<'a> Submission<'a> {
     }
 
     /// The kernels that follow are of this kick.
-    pub fn begin_kick(&mut self, attempt: &Attempt, Moment { index, substep, time }: Moment) {
-        let Attempt { observer, context, .. } = attempt;
-        self.launch = Launch {
-            duration: substep.duration,
-            kick: substep.kick,
-            counted: substep.counted,
-            forgiven: substep.forgiven,
-            gravity: narrow(observer.gravity),
-            index,
-            fallen: narrow(observer.displacement(time)),
-            closes: substep.closes.into(),
-            falling: narrow(observer.velocity(time + 0.5 * attempt.duration())),
-            time: time as f32,
-            wind: narrow(context.medium.wind_at(context.time + time)),
-            seconds: context.settings.seconds as f32,
-            ..Launch::zeroed()
-        };
+    pub fn begin_kick(&mut self, attempt: &Attempt, now: Moment) {
+        self.schedule.begin_kick(attempt, now);
     }
 
     /// The tables are in the order of their bindings, and must have been given their room.
     pub fn bind(&mut self, shader: &'static Shader, tables: &[&dyn Bound]) -> Program {
         let nodes = self.nodes.iter().filter(|_| shader.has_nodes);
-        let buffers = || nodes.clone().chain(tables.iter().filter_map(|table| table.buffer()));
-        let known = self.programs.iter().position(|own| own.0.name == shader.name && own.1.iter().eq(buffers()));
-        Program(known.unwrap_or_else(|| {
-            self.programs.push((shader, buffers().cloned().collect()));
-            self.programs.len() - 1
-        }))
+        self.schedule.bind(shader, nodes.chain(tables.iter().filter_map(|table| table.buffer())))
     }
 
     /// Runs a kernel with a thread for each item. `terms` are as its shader's `Terms`.
     pub fn run(&mut self, program: Program, kernel: &'static str, items: Range<u32>, terms: impl Pod) {
-        self.dispatch(Dispatch { program, kernel, groups: (items.len() as u32).div_ceil(GROUP) }, items, terms);
+        let groups = (items.len() as u32).div_ceil(GROUP);
+        self.dispatch(Kernel { program, name: kernel }, groups, items, bytemuck::bytes_of(&terms));
     }
 
     /// The same, with a workgroup for each.
     pub fn run_groups(&mut self, program: Program, kernel: &'static str, items: Range<u32>, terms: impl Pod) {
-        self.dispatch(Dispatch { program, kernel, groups: items.len() as u32 }, items, terms);
+        self.dispatch(Kernel { program, name: kernel }, items.len() as u32, items, bytemuck::bytes_of(&terms));
     }
 
     /// Submits it, and waits. The error is for users.
     pub fn finish(mut self) -> Result<Results, String> {
         let results = match self.failure.take() {
             Some(failure) => Err(failure),
-            None => self.submit(),
+            None => self.start().and_then(|()| self.wait()),
         };
-        let errors = self.scopes.map(|scope| pollster::block_on(scope.pop()));
-        match errors.into_iter().flatten().next() {
-            Some(wgpu::Error::OutOfMemory { .. }) => Err(format!("{} has run out of memory", self.card.name())),
-            Some(error) if results.is_ok() => Err(format!("{} failed: {error}", self.card.name())),
+        match self.watch.end() {
+            Some(error) if results.is_ok() || matches!(error, wgpu::Error::OutOfMemory { .. }) => {
+                Err(self.card.explain(error))
+            }
             _ => results,
         }
     }
 
-    fn dispatch(&mut self, dispatch: Dispatch, items: Range<u32>, terms: impl Pod) {
+    fn dispatch(&mut self, kernel: Kernel, groups: u32, items: Range<u32>, terms: &[u8]) {
         let most = self.limits.max_compute_workgroups_per_dimension;
-        if dispatch.groups > most {
-            self.refuse(format!("{} workgroups at once, and allows {most}", dispatch.groups));
-        } else if dispatch.groups > 0 {
-            let mut launch = Launch { first: items.start, count: items.len() as u32, ..self.launch };
-            launch.terms[..size_of_val(&terms)].copy_from_slice(bytemuck::bytes_of(&terms));
-            self.launches.push(launch);
-            self.dispatches.push(dispatch);
+        if groups > most {
+            self.refuse(format!("{groups} workgroups at once, and allows {most}"));
+        } else if groups > 0 {
+            self.schedule.add(kernel, groups, items, terms);
         }
     }
 
@@ -243,59 +206,38 @@ impl<'a> Submission<'a> {
 
     /// Makes a buffer anew, unless it has these bytes already.
     fn grow(&self, buffer: &mut Option<wgpu::Buffer>, size: u64, usage: BufferUsages) -> wgpu::Buffer {
-        let usage = usage | BufferUsages::COPY_DST;
-        let descriptor = wgpu::BufferDescriptor { label: Some("Sinew"), size, usage, mapped_at_creation: false };
+        let mapped_at_creation = usage.contains(BufferUsages::MAP_WRITE);
+        let descriptor = wgpu::BufferDescriptor { label: Some("Sinew"), size, usage, mapped_at_creation };
         buffer.take_if(|buffer| buffer.size() < size);
         buffer.get_or_insert_with(|| self.card.device.create_buffer(&descriptor)).clone()
     }
 
-    /// Returns the last part, which has yet to be submitted.
-    fn encode_dispatches(&mut self) -> wgpu::CommandEncoder {
-        let (Card { device, queue, .. }, bytes) = (self.card, bytemuck::cast_slice(&self.launches));
-        let launches = self.grow(&mut None, bytes.len() as u64, BufferUsages::UNIFORM);
+    /// Sends the tables, which are on their way while the kernels are encoded, and then those.
+    fn start(&mut self) -> Result<(), String> {
+        let (Card { device, queue, .. }, bytes) = (self.card, self.schedule.launches());
+        let launches = self.grow(&mut None, bytes.len() as u64, BufferUsages::UNIFORM | BufferUsages::COPY_DST);
         queue.write_buffer(&launches, 0, bytes);
         self.traffic.bytes_sent += bytes.len() as u64;
-        self.traffic.dispatches += self.dispatches.len() as u64;
-
-        let stride = size_of::<Launch>() as u32;
-        let launch = wgpu::BufferBinding { buffer: &launches, offset: 0, size: wgpu::BufferSize::new(stride.into()) };
-        let new_encoder = || device.create_command_encoder(&Default::default());
-        let (mut encoder, mut groups) = (std::mem::replace(&mut self.encoder, new_encoder()), HashMap::new());
-        let mut pass = encoder.begin_compute_pass(&Default::default());
-        for (dispatch, index) in self.dispatches.iter().zip(0..) {
-            if (index as usize + 1).is_multiple_of(DISPATCHES_IN_A_PART) {
-                drop(pass);
-                queue.submit([std::mem::replace(&mut encoder, new_encoder()).finish()]);
-                pass = encoder.begin_compute_pass(&Default::default());
-            }
-            let (shader, tables) = &self.programs[dispatch.program.0];
-            let pipeline = self.card.pipeline(shader, dispatch.kernel, tables.len());
-            let group = groups.entry(dispatch.program.0).or_insert_with(|| {
-                let tables = tables.iter().map(wgpu::Buffer::as_entire_binding);
-                let resources = [wgpu::BindingResource::Buffer(launch.clone())].into_iter().chain(tables);
-                let entries = resources.zip(0..).map(|(resource, binding)| wgpu::BindGroupEntry { binding, resource });
-                let (label, layout, entries) = (Some(shader.name), &pipeline.layout, &Vec::from_iter(entries));
-                device.create_bind_group(&wgpu::BindGroupDescriptor { label, layout, entries })
-            });
-            pass.set_pipeline(&pipeline.compute);
-            pass.set_bind_group(0, &*group, &[index * stride]);
-            pass.dispatch_workgroups(dispatch.groups, 1, 1);
-        }
-        drop(pass);
-        encoder
+        self.traffic.dispatches += self.schedule.dispatch_count() as u64;
+        self.inboxes.iter().for_each(wgpu::Buffer::unmap);
+        let filling = std::mem::replace(&mut self.encoder, device.create_command_encoder(&Default::default()));
+        queue.submit([filling.finish()]);
+        self.schedule.submit(self.card, &launches, self.executor).map_err(|error| self.card.explain(error))
     }
 
-    fn submit(&mut self) -> Result<Results, String> {
-        let (mut encoder, Card { device, queue, .. }) = (self.encode_dispatches(), self.card);
-        for Fetch { buffer, staging, bytes } in &self.fetches {
-            encoder.copy_buffer_to_buffer(buffer, 0, staging, 0, *bytes);
+    /// For the tables that are fetched, and until the inboxes can be filled again.
+    fn wait(&mut self) -> Result<Results, String> {
+        let (Card { device, queue, .. }, start) = (self.card, Instant::now());
+        let mut encoder = device.create_command_encoder(&Default::default());
+        for Fetch { buffer, outbox, bytes } in &self.fetches {
+            encoder.copy_buffer_to_buffer(buffer, 0, outbox, 0, *bytes);
         }
-        let (commands, start) = (encoder.finish(), Instant::now());
-        let submission_index = Some(queue.submit([commands]));
+        let submission_index = Some(queue.submit([encoder.finish()]));
         let (sender, mapped) = mpsc::channel();
-        for Fetch { staging, bytes, .. } in &self.fetches {
+        let outboxes = self.fetches.iter().map(|fetch| (&fetch.outbox, MapMode::Read));
+        for (buffer, mode) in outboxes.chain(self.inboxes.iter().map(|inbox| (inbox, MapMode::Write))) {
             let sender = sender.clone();
-            staging.map_async(wgpu::MapMode::Read, ..*bytes, move |result| _ = sender.send(result.is_ok()));
+            buffer.map_async(mode, .., move |result| _ = sender.send(result.is_ok()));
         }
         drop(sender);
         let lost = || format!("{} was lost", self.card.name());
@@ -310,30 +252,30 @@ impl<'a> Submission<'a> {
         self.traffic.submissions += 1;
         self.traffic.waiting += start.elapsed();
 
-        let view = |Fetch { staging, bytes, .. }| Ok((wgpu::Buffer::get_mapped_range(&staging, ..bytes)?, staging));
+        let view = |Fetch { outbox, bytes, .. }| Ok((wgpu::Buffer::get_mapped_range(&outbox, ..bytes)?, outbox));
         let views: Result<_, wgpu::MapRangeError> = self.fetches.drain(..).map(view).collect();
         views.map(|views| Results { views, traffic: self.traffic }).map_err(|_| lost())
     }
 }
 
 pub struct Results {
-    /// The tables that were fetched, each with its staging buffer.
+    /// The tables that were fetched, each with its outbox.
     views: Vec<(wgpu::BufferView, wgpu::Buffer)>,
     pub traffic: Traffic,
 }
 
 impl Results {
     pub fn of<T: Pod>(&self, table: &Table<T>) -> &[T] {
-        let own = self.views.iter().find(|(_, staging)| table.staging.as_ref() == Some(staging));
+        let own = self.views.iter().find(|(_, outbox)| table.outbox.as_ref() == Some(outbox));
         own.map_or(&[], |(view, _)| bytemuck::cast_slice(view))
     }
 }
 
 impl Drop for Results {
     fn drop(&mut self) {
-        for (view, staging) in self.views.drain(..) {
+        for (view, outbox) in self.views.drain(..) {
             drop(view);
-            staging.unmap();
+            outbox.unmap();
         }
     }
 }

@@ -5,15 +5,16 @@ use std::marker::PhantomData;
 /// A [`Submission`](super::Submission) fills it. Its buffers are kept for the next, and grow as needed.
 pub struct Table<T> {
     pub(super) buffer: Option<wgpu::Buffer>,
-    /// What it is copied to for the host to read.
-    pub(super) staging: Option<wgpu::Buffer>,
+    /// What it is copied from, which stays mapped between submissions; and what it is copied to for the host to read.
+    pub(super) inbox: Option<wgpu::Buffer>,
+    pub(super) outbox: Option<wgpu::Buffer>,
     pub(super) count: u32,
     rows: PhantomData<T>,
 }
 
 impl<T> Default for Table<T> {
     fn default() -> Self {
-        Self { buffer: None, staging: None, count: 0, rows: PhantomData }
+        Self { buffer: None, inbox: None, outbox: None, count: 0, rows: PhantomData }
     }
 }
 

@@ -6,16 +6,16 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::accelerator::{Accelerator, CONTACT_FAILED, Hindrance, Plan};
-use crate::engine::collision::gpu::{DriftOnGpu, MOST_OBSTACLES};
-use crate::engine::collision::{Body, Nearby, SUSPECT};
+use crate::engine::collision::gpu::{DriftOnGpu, Ledger, MOST_OBSTACLES};
+use crate::engine::collision::{Body, SUSPECT};
 use crate::engine::component::System;
 use crate::engine::constraints::gpu::{
-    AirOnGpu, BendsOnGpu, CellsOnGpu, LinksOnGpu, NodesOnGpu, Placed, PlatesOnGpu, SkinsOnGpu, SolidsOnGpu,
+    AirOnGpu, BendsOnGpu, CellsOnGpu, LinksOnGpu, NodesOnGpu, PlatesOnGpu, SkinsOnGpu, SolidsOnGpu, Store,
     TethersOnGpu, WeavesOnGpu,
 };
 use crate::engine::constraints::{Constraint, Constraints, Outcome};
 use crate::engine::contact::gpu::ContactsOnGpu;
-use crate::engine::gpu::{Attempt, Card, Moment, Results, Submission, Traffic};
+use crate::engine::gpu::{Attempt, Card, Moment, Placed, Results, Submission, Traffic};
 use crate::engine::liquid::gpu::LiquidsOnGpu;
 use crate::engine::{Collider, Component, Round, StepContext};
 
@@ -61,6 +61,7 @@ struct Model {
     liquids: LiquidsOnGpu,
     contacts: Option<ContactsOnGpu>,
     drift: DriftOnGpu,
+    ledger: Ledger,
 }
 
 type Components = [Box<Component>];
@@ -75,10 +76,6 @@ fn systems_mut(components: &mut Components) -> impl Iterator<Item = &mut System>
 
 fn constraints_mut(components: &mut Components) -> impl Iterator<Item = &mut Constraints> {
     systems_mut(components).map(|system| &mut system.constraints)
-}
-
-fn nearby_mut(components: &mut Components) -> Vec<(&mut Nearby, usize)> {
-    systems_mut(components).map(|system| (&mut system.nearby, system.nodes.count)).collect()
 }
 
 fn placed<'a, T>(components: &'a Components, first_nodes: &[u32], part: impl Fn(&'a System) -> T) -> Vec<Placed<T>> {
@@ -115,6 +112,7 @@ impl Model {
             liquids: LiquidsOnGpu::default(),
             contacts: None,
             drift: DriftOnGpu::default(),
+            ledger: Ledger::new(components, &first_nodes, submission),
             first_nodes,
         }
     }
@@ -126,7 +124,12 @@ impl Model {
     fn load(&mut self, plan: &mut Plan, attempt: &Attempt, submission: &mut Submission) {
         let Plan { components, contact_solver, liquid_solver, .. } = plan;
         let forgives = attempt.moments().any(|now| now.substep.forgiven > 0.0);
-        self.nodes.load(systems_mut(components).map(|own| (&own.nodes, &mut own.constraints)), attempt, submission);
+        let stores =
+            systems_mut(components).zip(&self.first_nodes).map(|(System { nodes, constraints, .. }, &first)| {
+                let may_lead = attempt.method.lead > 0.0 && !constraints.links.must_not_lead(nodes, attempt.duration());
+                Placed { first, own: Store { nodes, constraints, may_lead } }
+            });
+        self.nodes.load(&Vec::from_iter(stores), attempt, submission);
         self.solids.load(constraints_mut(components).map(|own| &mut own.solids), attempt, submission);
         self.weaves.load(systems(components).map(|own| &own.constraints.weaves), forgives, submission);
         self.cells.load(submission);
@@ -134,7 +137,8 @@ impl Model {
         self.tethers
             .load(&placed(components, &self.first_nodes, |own| (&own.constraints.skin, &own.nodes)), submission);
         self.skins.load(systems(components).map(|own| &own.constraints.skin_contacts), submission);
-        self.drift.load(&mut nearby_mut(components), attempt, submission);
+        self.drift.load(components, attempt, submission);
+        self.ledger.open((components, &self.first_nodes), &self.drift, attempt, submission);
         liquid_solver.iter().for_each(|solver| self.liquids.load(solver, components, &self.first_nodes, submission));
         let (kept, island) = (self.contacts.take(), (&**components, &self.first_nodes[..]));
         self.contacts =
@@ -174,12 +178,19 @@ impl Model {
         self.tethers.end_drift(submission);
     }
 
+    /// After the closing kick.
+    fn close(&mut self, submission: &mut Submission) {
+        self.nodes.close(submission);
+        self.links.close(submission);
+        self.ledger.close(&self.drift, submission);
+    }
+
     /// What shows that an attempt needs the CPU after all.
     fn hindrance(&self, results: &Results) -> Option<Hindrance> {
         let is_tangled = self.contacts.as_ref().is_some_and(|contacts| contacts.is_tangled(results));
         let hindrances = [
             (is_tangled, CONTACT_FAILED),
-            (self.drift.was_outrun(results), TOO_FAST),
+            (self.ledger.was_outrun(results), TOO_FAST),
             (self.liquids.are_crowded(results), "is squeezed"),
         ];
         first_that_holds(hindrances)
@@ -194,11 +205,12 @@ impl Model {
         self.nodes.unload(systems_mut(components).map(|own| &mut own.nodes), attempt, results);
         self.solids.unload(constraints_mut(components).map(|own| &mut own.solids), results);
         self.weaves.unload(constraints_mut(components).map(|own| &mut own.weaves), results);
-        let load = self.links.unload(constraints_mut(components).map(|own| &mut own.links).collect(), results);
+        let load =
+            self.links.unload(constraints_mut(components).map(|own| &mut own.links), results, attempt.context.executor);
         let uncrushing = self.cells.unload(constraints_mut(components).map(|own| &mut own.cells), results);
         let outcome = Outcome { load, work: uncrushing + self.tethers.work(results), ..Outcome::default() }
             .and(self.skins.unload(constraints_mut(components).map(|own| &mut own.skin_contacts), results))
-            .and(self.drift.unload(&mut nearby_mut(components), results));
+            .and(self.ledger.unload(components, attempt, results));
         liquid_solver.into_iter().for_each(|solver| self.liquids.unload(solver, attempt, results));
         if let Some((contacts, solver)) = self.contacts.as_ref().zip(contact_solver) {
             contacts.unload(solver, components, attempt, results);
@@ -231,10 +243,12 @@ impl GpuSolver {
     /// Submits an attempt, and again if its contacts had too little room.
     fn submit(&self, mut model: Option<Model>, plan: &mut Plan, attempt: &Attempt) -> Result<(Model, Results), String> {
         loop {
-            let (mut submission, components) = (Submission::new(&self.card), &*plan.components);
+            let (mut submission, components) =
+                (Submission::new(&self.card, attempt.context.executor), &*plan.components);
             let mut own = model.unwrap_or_else(|| Model::new(components, &mut submission));
             own.load(plan, attempt, &mut submission);
             attempt.moments().for_each(|now| own.substep(plan, attempt, now, &mut submission));
+            own.close(&mut submission);
             let results = submission.finish()?;
             self.kept().traffic.add(results.traffic);
             if own.contacts.as_mut().is_none_or(|contacts| contacts.had_room(&results)) {

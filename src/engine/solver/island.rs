@@ -249,12 +249,15 @@ impl<'a> Island<'a> {
     /// Starts an attempt.
     fn open(&mut self, substeps: u32, method: Method) {
         let (context, duration) = (self.context, self.context.settings.seconds / f64::from(substeps));
-        let is_retry = self.substeps_tried > 0;
+        let (is_retry, is_accelerated) = (self.substeps_tried > 0, self.accelerator.is_some());
         each(self.components, context.executor, |component| {
             if is_retry {
                 component.system.measure(context.executor);
             }
             component.system.open(method, duration, context);
+            if !is_accelerated {
+                component.system.open_accounts(context);
+            }
             component.tallies.clear();
         });
         self.substeps_tried += substeps;
@@ -408,12 +411,12 @@ impl<'a> Island<'a> {
 impl Repeatable for Island<'_> {
     fn attempt(&mut self, substeps: u32, method: Method) -> ErrorEstimate {
         let (context, seconds) = (self.context, self.context.settings.seconds);
-        self.open(substeps, method);
-        let last_duration =
-            self.components.iter().map(|component| component.warm_start.controller.last_duration).fold(0.0, f64::max);
         if method.is_crushed {
             self.leave_to_cpu(CONTACT_FAILED);
         }
+        self.open(substeps, method);
+        let last_duration =
+            self.components.iter().map(|component| component.warm_start.controller.last_duration).fold(0.0, f64::max);
         if let Some(accelerator) = self.accelerator {
             let (contact_solver, liquid_solver) =
                 (self.contact_solver.as_deref_mut(), self.liquid_solver.as_deref_mut());
@@ -423,6 +426,7 @@ impl Repeatable for Island<'_> {
                 Ok(()) => return self.conclude(),
                 Err(hindrance) => self.leave_to_cpu(hindrance),
             }
+            each(self.components, context.executor, |component| component.system.open_accounts(context));
         }
         let mut own = std::mem::take(&mut self.components[0].colliders);
         own.clear();

@@ -3,12 +3,10 @@
 use bytemuck::{Pod, Zeroable};
 
 use crate::engine::collision::nodes::{self, NARROWEST_WEDGE};
-use crate::engine::collision::{Nearby, SLOWEST_BOUNCE, Solid, TOUCHING};
-use crate::engine::constraints::Outcome;
-use crate::engine::gpu::{Attempt, Results, Shader, Submission, Table, Vec3, constants, widen};
-use crate::engine::simd::{MAX_WIDTH, set_lane};
+use crate::engine::collision::{Carrier, SLOWEST_BOUNCE, Solid, TOUCHING};
+use crate::engine::gpu::{Attempt, Shader, Submission, Table, Vec3, constants};
 
-/// Of one component, since each has a bit in a [`Ball`].
+/// Of one component, since each has a bit in a ball of `obstacles.wgsl`.
 pub const MOST_OBSTACLES: usize = 32;
 
 pub const OBSTACLES: &str = include_str!("obstacles.wgsl");
@@ -19,20 +17,6 @@ static SHADER: Shader = Shader {
     constants: constants![NARROWEST_WEDGE, SLOWEST_BOUNCE, TOUCHING],
     has_nodes: true,
 };
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub struct Ball {
-    start: Vec3,
-    radius: f32,
-    root_friction: f32,
-    restitution: f32,
-    admitted: u32,
-    first_obstacle: u32,
-    obstacle_count: u32,
-    first_account: u32,
-    padding: [u32; 2],
-}
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -50,22 +34,14 @@ pub struct Obstacle {
     restitution: f32,
 }
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub struct Account {
-    given: Vec3,
-    depth: f32,
-    arm: Vec3,
-    was_outrun: u32,
-}
-
 #[derive(Default)]
 pub struct DriftOnGpu {
     /// Of each node; empty if there are no obstacles.
-    pub balls: Table<Ball>,
+    pub balls: Table<[f32; 12]>,
     /// Those of each component in turn, for each kick.
     pub obstacles: Table<Obstacle>,
-    pub accounts: Table<Account>,
+    /// Of each node, with each of its component's obstacles.
+    pub accounts: Table<[f32; 8]>,
 }
 
 impl Obstacle {
@@ -105,33 +81,13 @@ impl Obstacle {
 }
 
 impl DriftOnGpu {
-    /// Takes what is near each component, and how many nodes that has.
-    pub fn load(&mut self, components: &mut [(&mut Nearby, usize)], attempt: &Attempt, submission: &mut Submission) {
-        let (mut balls, mut first_obstacle, mut first_account) = (Vec::new(), 0, 0);
-        let has_obstacles = components.iter().any(|(nearby, _)| !nearby.colliders.is_empty());
-        for (nearby, node_count) in components.iter().filter(|_| has_obstacles) {
-            let count = nearby.colliders.len();
-            balls.extend((0..*node_count).map(|node| {
-                let (block, lane) = (&nearby.blocks[node / MAX_WIDTH], node % MAX_WIDTH);
-                let accounts = nearby.accounts[node / MAX_WIDTH * count..][..count].iter().rev();
-                Ball {
-                    start: block.start.map(|column| column[lane]),
-                    radius: block.radius[lane],
-                    root_friction: block.root_friction[lane],
-                    restitution: block.restitution[lane],
-                    admitted: accounts.fold(0, |bits, account| bits << 1 | u32::from(account.admitted[lane] > 0.0)),
-                    first_obstacle,
-                    obstacle_count: count as u32,
-                    first_account: first_account + (node * count) as u32,
-                    padding: [0; 2],
-                }
-            }));
-            first_obstacle += count as u32;
-            first_account += (node_count * count) as u32;
-        }
+    pub fn load(&mut self, components: &mut [impl Carrier], attempt: &Attempt, submission: &mut Submission) {
+        let has_obstacles = components.iter().any(|own| !own.nearby().colliders.is_empty());
+        let node_count: usize = components.iter().map(|own| own.nodes().count).sum();
+        let account_count: usize = components.iter().map(|own| own.nodes().count * own.nearby().colliders.len()).sum();
         let mut obstacles = Vec::new();
         for now in attempt.moments().filter(|_| has_obstacles) {
-            for (nearby, _) in components.iter_mut() {
+            for nearby in components.iter_mut().map(Carrier::nearby_mut) {
                 nearby.place_obstacles(
                     (now.substep, now.time + attempt.duration()),
                     &attempt.observer,
@@ -140,10 +96,9 @@ impl DriftOnGpu {
                 obstacles.extend(nearby.obstacles.iter().map(Obstacle::of));
             }
         }
-        submission.write(&mut self.balls, &balls);
+        submission.reserve(&mut self.balls, if has_obstacles { node_count } else { 0 });
         submission.write(&mut self.obstacles, &obstacles);
-        submission.clear(&mut self.accounts, first_account);
-        submission.fetch(&mut self.accounts);
+        submission.clear(&mut self.accounts, account_count as u32);
     }
 
     pub fn obstacles_in_a_kick(&self, attempt: &Attempt) -> u32 {
@@ -153,27 +108,5 @@ impl DriftOnGpu {
     pub fn drift(&self, node_count: u32, attempt: &Attempt, submission: &mut Submission) {
         let program = submission.bind(&SHADER, &[&self.balls, &self.obstacles, &self.accounts]);
         submission.run(program, "drift", 0..node_count, self.obstacles_in_a_kick(attempt));
-    }
-
-    /// Whether any node took so long a step near an obstacle that it may have gone through.
-    pub fn was_outrun(&self, results: &Results) -> bool {
-        results.of(&self.accounts).iter().any(|own| own.was_outrun != 0)
-    }
-
-    /// Fills in their accounts, and returns whether any collider acted.
-    pub fn unload(&self, components: &mut [(&mut Nearby, usize)], results: &Results) -> Outcome {
-        let (mut accounts, mut outcome) = (results.of(&self.accounts).iter(), Outcome::default());
-        for (nearby, node_count) in components {
-            let count = nearby.colliders.len();
-            let places = (0..*node_count).flat_map(|node| (0..count).map(move |obstacle| (node, obstacle)));
-            for ((node, obstacle), own) in places.zip(&mut accounts).filter(|(_, own)| own.depth > 0.0) {
-                let account = &mut nearby.accounts[node / MAX_WIDTH * count + obstacle];
-                set_lane(&mut account.given, node % MAX_WIDTH, widen(own.given));
-                set_lane(&mut account.arm, node % MAX_WIDTH, widen(own.arm));
-                outcome.held = true;
-                outcome.pushed |= nearby.obstacles[obstacle].moves;
-            }
-        }
-        Outcome { driven: outcome.pushed, ..outcome }
     }
 }

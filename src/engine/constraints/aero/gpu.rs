@@ -4,8 +4,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::areas::{self, CYLINDER, HULL, PLATE, SKIN};
 use super::{Exposure, take_refresh};
-use crate::engine::constraints::gpu::Placed;
-use crate::engine::gpu::{Incidence, Moment, NONE, Shader, Submission, Table, constants};
+use crate::engine::gpu::{Incidence, Moment, NONE, Placed, Shader, Submission, Table, constants};
 
 static SHADER: Shader = Shader {
     name: "air",

@@ -6,8 +6,7 @@ use super::patch::{ARMS, CORNERS};
 use super::plates::MOST_HARDENING;
 use super::stencils::{Lane, Stencil};
 use super::{Bends, MOST_DAMPING, Plates, STABLE, VISCOSITY};
-use crate::engine::constraints::gpu::Placed;
-use crate::engine::gpu::{ENDLESS, Pulls, Shader, Submission, Table, constants};
+use crate::engine::gpu::{ENDLESS, Placed, Pulls, Shader, Submission, Table, constants};
 
 const STABLE_RADIANS: f64 = STABLE.radians;
 

@@ -5,24 +5,25 @@ use std::ops::Range;
 use bytemuck::{Pod, Zeroable};
 
 use super::Links;
-use super::batch::{ANCHORED, APPLIED, DAMPING, IMPULSE, SHARP_TURN, SIGN, STIFFNESS, occupied};
+use super::batch::{ANCHORED, APPLIED, Batch, DAMPING, IMPULSE, SHARP_TURN, SIGN, STIFFNESS, occupied};
 use super::graph::ColouredGraph;
 use super::project::{LEAST_REGULARISATION, TAUT};
-use crate::engine::constraints::gpu::Placed;
-use crate::engine::gpu::{CELL, Results, Shader, Submission, Table, constants};
+use crate::engine::gpu::{CELL, Placed, Results, Shader, Submission, Table, constants};
 use crate::engine::nodes::Nodes;
-use crate::engine::{Method, Sweep};
+use crate::engine::{Executor, Method, Sweep};
 
-static SHADER: Shader = Shader {
-    name: "links",
-    sources: &[include_str!("links.wgsl")],
-    constants: constants![TAUT, LEAST_REGULARISATION, SHARP_TURN],
-    has_nodes: true,
-};
+/// A pack has room for the first of these many slots, or for the second in a colour that has longer strands. That is as many as
+/// fit in the memory that WebGPU promises a workgroup, so a strand that is longer still is solved in pieces.
+const SHORT_PACK: usize = 256;
+const LONG_PACK: usize = 1024;
 
-/// A pack is full at this many slots or strands.
-const SLOTS_IN_A_PACK: u32 = 256;
-const STRANDS_IN_A_PACK: u32 = 64;
+static SHORT: Shader = shader::<SHORT_PACK>("short links");
+static LONG: Shader = shader::<LONG_PACK>("long links");
+
+const fn shader<const SLOTS_IN_A_PACK: usize>(name: &'static str) -> Shader {
+    let constants = const { constants![TAUT, LEAST_REGULARISATION, SHARP_TURN, SLOTS_IN_A_PACK] };
+    Shader { name, sources: &[include_str!("links.wgsl")], constants, has_nodes: true }
+}
 
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
@@ -39,21 +40,6 @@ struct Slot {
     is_stiff: u32,
 }
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Pack {
-    slots: [u32; 2],
-    strands: [u32; 2],
-}
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Load {
-    impulse: f32,
-    applied: f32,
-    peak: f32,
-}
-
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
 struct Terms {
@@ -62,21 +48,32 @@ struct Terms {
     lead: f32,
     regularisation: f32,
     anchored_regularisation: f32,
+    longest: u32,
+    is_one_sided: u32,
+}
+
+struct Colour {
+    packs: Range<u32>,
+    shader: &'static Shader,
+    /// The most links in a strand, and whether any is a rope or a strut.
+    longest: u32,
+    is_one_sided: bool,
 }
 
 #[derive(Default)]
 pub struct LinksOnGpu {
     slots: Table<Slot>,
     /// The slots of each.
-    strands: Table<[u32; 2]>,
-    packs: Table<Pack>,
-    rows: Table<[f32; 8]>,
-    loads: Table<Load>,
-    /// The packs of each colour.
-    rigid: Vec<Range<u32>>,
-    springs: Vec<Range<u32>>,
+    packs: Table<[u32; 2]>,
+    impulses: Table<f32>,
+    applied: Table<f32>,
+    peaks: Table<f32>,
+    rigid: Vec<Colour>,
+    springs: Vec<Colour>,
     /// The slot of each link: all the components' rigid ones in the order of their batches, and then their springs.
     places: Vec<u32>,
+    /// How many links each of those batches has.
+    batch_sizes: Vec<usize>,
     is_damped: bool,
     /// Whether any springs are always projected, and whether any are not.
     has_stiff: bool,
@@ -87,9 +84,9 @@ pub struct LinksOnGpu {
 #[derive(Default)]
 struct Layout {
     slots: Vec<Slot>,
-    strands: Vec<[u32; 2]>,
-    packs: Vec<Pack>,
+    packs: Vec<[u32; 2]>,
     places: Vec<u32>,
+    batch_sizes: Vec<usize>,
 }
 
 impl Links {
@@ -106,15 +103,21 @@ impl Links {
 }
 
 impl Layout {
-    /// Adds one graph of each component, colour by colour. Returns the packs of each colour.
-    fn add(&mut self, components: &[Placed<&Links>], graph: fn(&Links) -> &ColouredGraph) -> Vec<Range<u32>> {
+    /// Adds one graph of each component, colour by colour.
+    fn add(&mut self, components: &[Placed<&Links>], graph: fn(&Links) -> &ColouredGraph) -> Vec<Colour> {
         let (mut colours, mut seats) = (Vec::<Vec<Slot>>::new(), Vec::new());
         for &Placed { first, own } in components {
-            let mut last_seat = None;
+            self.batch_sizes.extend(graph(own).batches().map(|batch| occupied(batch).count()));
+            let (mut last_seat, mut links_before) = (None, 0);
             graph(own).visit_seats(|_, seat @ [colour, index, slot], batch, ends| {
+                let goes_on = last_seat.replace(seat) == Some([colour, index, slot - batch.width]);
+                links_before = if goes_on { links_before + 1 } else { 0 };
+                // Neighbouring pieces of a strand share a node, so each colour has another for the odd ones.
+                let (piece, starts_piece) = (links_before / (LONG_PACK - 1), links_before % (LONG_PACK - 1) == 0);
+                let colour = 2 * colour + piece % 2;
                 colours.resize_with(colours.len().max(colour + 1), Vec::new);
                 let [from, to] = ends.map(|end| first + end as u32);
-                if last_seat.replace(seat) != Some([colour, index, slot - batch.width]) {
+                if starts_piece {
                     colours[colour].push(Slot { node: from, ..Slot::default() });
                 }
                 let law = |field| if batch.plain_rods { 0.0 } else { batch.law.get(slot, field) };
@@ -134,28 +137,35 @@ impl Layout {
                 });
             });
         }
-        let packs = Vec::from_iter(colours.iter().map(|slots| self.pack(slots)));
-        let first_slot = |colour: usize| self.packs[packs[colour].start as usize].slots[0];
-        self.places.extend(seats.into_iter().map(|(colour, place)| first_slot(colour) + place));
-        packs
+        let (mut first_slots, mut packed) = (Vec::new(), Vec::new());
+        for slots in &colours {
+            first_slots.push(self.slots.len() as u32);
+            packed.extend(self.pack(slots));
+        }
+        self.places.extend(seats.into_iter().map(|(colour, place)| first_slots[colour] + place));
+        packed
     }
 
-    /// Adds the slots of one colour, and returns its packs.
-    fn pack(&mut self, slots: &[Slot]) -> Range<u32> {
-        let first = self.packs.len();
-        for strand in slots.chunk_by(|_, next| next.is_link != 0) {
-            let (start, index) = (self.slots.len() as u32, self.strands.len() as u32);
-            let has_room =
-                |pack: &Pack| start - pack.slots[0] < SLOTS_IN_A_PACK && index - pack.strands[0] < STRANDS_IN_A_PACK;
-            if !self.packs[first..].last().is_some_and(has_room) {
-                self.packs.push(Pack { slots: [start; 2], strands: [index; 2] });
-            }
+    /// Adds the slots of one colour. `None` if it has none.
+    fn pack(&mut self, slots: &[Slot]) -> Option<Colour> {
+        let strands = || slots.chunk_by(|_, next| next.is_link != 0);
+        let (first_pack, most_slots) = (self.packs.len(), strands().map(<[Slot]>::len).max()?);
+        let (room, shader) = if most_slots <= SHORT_PACK { (SHORT_PACK, &SHORT) } else { (LONG_PACK, &LONG) };
+        for strand in strands() {
+            let start = self.slots.len() as u32;
             self.slots.extend_from_slice(strand);
-            self.strands.push([start, self.slots.len() as u32]);
-            let last = self.packs.len() - 1;
-            (self.packs[last].slots[1], self.packs[last].strands[1]) = (self.slots.len() as u32, index + 1);
+            let end = self.slots.len() as u32;
+            match self.packs[first_pack..].last_mut() {
+                Some([first, last_end]) if end - *first <= room as u32 => *last_end = end,
+                _ => self.packs.push([start, end]),
+            }
         }
-        first as u32..self.packs.len() as u32
+        Some(Colour {
+            packs: first_pack as u32..self.packs.len() as u32,
+            shader,
+            longest: most_slots as u32 - 1,
+            is_one_sided: slots.iter().any(|slot| slot.sign != 0.0),
+        })
     }
 }
 
@@ -164,25 +174,29 @@ impl LinksOnGpu {
         let mut layout = Layout::default();
         let (rigid, springs) = (layout.add(components, |own| &own.rigid), layout.add(components, |own| &own.springs));
         let with_springs = || components.iter().map(|placed| placed.own).filter(|own| own.springs.colour_count() > 0);
-        let mut own = Self {
+        Self {
             slots: submission.table(&layout.slots),
-            strands: submission.table(&layout.strands),
             packs: submission.table(&layout.packs),
             rigid,
             springs,
             places: layout.places,
+            batch_sizes: layout.batch_sizes,
             is_damped: with_springs().any(|own| own.damped),
             has_stiff: with_springs().any(|own| own.is_stiff),
             has_soft: with_springs().any(|own| !own.is_stiff),
             ..Self::default()
-        };
-        submission.reserve(&mut own.rows, layout.slots.len());
-        own
+        }
     }
 
     pub fn load(&mut self, submission: &mut Submission) {
-        submission.clear(&mut self.loads, self.slots.count());
-        submission.fetch(&mut self.loads);
+        submission.clear(&mut self.impulses, self.slots.count());
+        submission.clear(&mut self.applied, if self.springs.is_empty() { 0 } else { self.slots.count() });
+        submission.clear(&mut self.peaks, self.packs.count());
+    }
+
+    /// After the closing kick.
+    pub fn close(&mut self, submission: &mut Submission) {
+        [&mut self.impulses, &mut self.applied, &mut self.peaks].into_iter().for_each(|table| submission.fetch(table));
     }
 
     pub fn damp(&self, submission: &mut Submission) {
@@ -199,11 +213,11 @@ impl LinksOnGpu {
     pub fn project(&self, method: Method, submission: &mut Submission) {
         let Method { sweep, lead, regularisation, anchored_regularisation, project_springs, .. } = method;
         let terms = Terms {
-            are_springs: 0,
             projects_springs: project_springs.into(),
             lead,
             regularisation,
             anchored_regularisation,
+            ..Terms::default()
         };
         if project_springs || self.has_stiff {
             let sweep = if project_springs && self.has_soft { Sweep::Symmetric } else { sweep };
@@ -214,35 +228,49 @@ impl LinksOnGpu {
     }
 
     /// Returns the peak of their [load](crate::engine::constraints::Outcome::load).
-    pub fn unload(&self, mut components: Vec<&mut Links>, results: &Results) -> f32 {
-        let (loads, mut places) = (results.of(&self.loads), self.places.iter());
-        for are_springs in [false, true] {
-            let graphs = components.iter_mut().map(|own| if are_springs { &mut own.springs } else { &mut own.rigid });
-            for batch in graphs.flat_map(ColouredGraph::batches_mut) {
-                let (mut state, mut law) = (std::mem::take(&mut batch.state), std::mem::take(&mut batch.law));
-                for ((slot, _), &place) in occupied(batch).zip(&mut places) {
-                    let load = loads[place as usize];
-                    state.set(slot, IMPULSE, load.impulse);
-                    if are_springs {
-                        law.set(slot, APPLIED, load.applied);
-                    }
+    pub fn unload<'a>(
+        &self,
+        components: impl Iterator<Item = &'a mut Links>,
+        results: &Results,
+        executor: Executor,
+    ) -> f32 {
+        let (rigid, springs): (Vec<_>, Vec<_>) = components.map(|own| (&mut own.rigid, &mut own.springs)).unzip();
+        let graphs =
+            rigid.into_iter().map(|graph| (graph, false)).chain(springs.into_iter().map(|graph| (graph, true)));
+        let batches =
+            graphs.flat_map(|(graph, are_springs)| graph.batches_mut().map(move |batch| (batch, are_springs)));
+        let mut rest = &self.places[..];
+        let mut batches = Vec::from_iter(batches.zip(&self.batch_sizes).map(|((batch, are_springs), &size)| {
+            Unloading { batch, are_springs, places: rest.split_off(..size).expect("each link has a place") }
+        }));
+        let (impulses, applied) = (results.of(&self.impulses), results.of(&self.applied));
+        executor.for_each(&mut batches[..], |Unloading { batch, are_springs, places }| {
+            let (mut state, mut law) = (std::mem::take(&mut batch.state), std::mem::take(&mut batch.law));
+            for ((slot, _), &place) in occupied(batch).zip(*places) {
+                state.set(slot, IMPULSE, impulses[place as usize]);
+                if *are_springs {
+                    law.set(slot, APPLIED, applied[place as usize]);
                 }
-                (batch.state, batch.law) = (state, law);
             }
-        }
-        loads.iter().map(|load| load.peak).fold(0.0, f32::max)
+            (batch.state, batch.law) = (state, law);
+        });
+        results.of(&self.peaks).iter().copied().fold(0.0, f32::max)
     }
 
-    fn sweep(
-        &self,
-        kernel: &'static str,
-        colours: &[Range<u32>],
-        sweep: Sweep,
-        terms: Terms,
-        submission: &mut Submission,
-    ) {
-        let program = submission.bind(&SHADER, &[&self.slots, &self.strands, &self.packs, &self.rows, &self.loads]);
+    fn sweep(&self, kernel: &'static str, colours: &[Colour], sweep: Sweep, terms: Terms, submission: &mut Submission) {
         let back = colours.iter().rev().skip(1).filter(|_| sweep == Sweep::Symmetric);
-        colours.iter().chain(back).for_each(|packs| submission.run_groups(program, kernel, packs.clone(), terms));
+        for colour in colours.iter().chain(back) {
+            let program =
+                submission.bind(colour.shader, &[&self.slots, &self.packs, &self.impulses, &self.applied, &self.peaks]);
+            let terms = Terms { longest: colour.longest, is_one_sided: colour.is_one_sided.into(), ..terms };
+            submission.run_groups(program, kernel, colour.packs.clone(), terms);
+        }
     }
+}
+
+/// A batch, and the slot on the card of each of its links.
+struct Unloading<'a> {
+    batch: &'a mut Batch,
+    are_springs: bool,
+    places: &'a [u32],
 }

@@ -1,5 +1,11 @@
-// Links, by the methods of `project/` and `springs.rs`. A workgroup's threads share out the slots of a pack, but for the
-// elimination, in which each takes a strand.
+// Links, by the methods of `project/` and `springs.rs`. A workgroup's threads share out the slots of a pack, and tell
+// each other what they must on a board in its own memory.
+
+const THREADS = 256u;
+const PLACES = u32(SLOTS_IN_A_PACK);
+
+// Each thread has a slot in each.
+const TURNS = PLACES / THREADS;
 
 struct Terms {
     // Whether the colour is of springs, and whether even those that are not stiff are projected.
@@ -9,6 +15,9 @@ struct Terms {
     lead: f32,
     regularisation: f32,
     anchored_regularisation: f32,
+    // Of the colour: the most links in a strand, and whether any is a rope or a strut.
+    longest: u32,
+    is_one_sided: u32,
 }
 
 // A node of a strand and, unless it is the first, the link to the slot before. Those are as in `batch.rs`.
@@ -26,14 +35,10 @@ struct Slot {
     is_stiff: u32,
 }
 
-struct Span {
+// Some slots.
+struct Pack {
     first: u32,
     end: u32,
-}
-
-struct Pack {
-    slots: Span,
-    strands: Span,
 }
 
 // One link's row of its strand's system.
@@ -43,24 +48,25 @@ struct Row {
     diagonal: f32,
     // Its right-hand side, and then its solution.
     value: f32,
-    // The inverse mass of its first node, and then the share of its solution that the row before adds to its own.
-    coupling: f32,
+    // Of its first node.
+    inverse_mass: f32,
     // If it is a slack rope or strut, the sign of what it could bear; otherwise zero.
     slack_sign: f32,
 }
 
-// `IMPULSE` and `APPLIED` of `batch.rs`, and the peak of its load.
-struct Load {
-    impulse: f32,
-    applied: f32,
-    peak: f32,
-}
-
 @group(0) @binding(3) var<storage, read_write> slots: array<Slot>;
-@group(0) @binding(4) var<storage, read_write> strands: array<Span>;
-@group(0) @binding(5) var<storage, read_write> packs: array<Pack>;
-@group(0) @binding(6) var<storage, read_write> rows: array<Row>;
-@group(0) @binding(7) var<storage, read_write> loads: array<Load>;
+@group(0) @binding(4) var<storage, read_write> packs: array<Pack>;
+// Each slot's `IMPULSE` and `APPLIED`, as in `batch.rs`.
+@group(0) @binding(5) var<storage, read_write> impulses: array<f32>;
+@group(0) @binding(6) var<storage, read_write> applied: array<f32>;
+// The bits of each pack's greatest load, which are in the same order as the numbers.
+@group(0) @binding(7) var<storage, read_write> peaks: array<atomic<u32>>;
+
+// A note for each place in the pack.
+var<workgroup> board: array<vec4f, PLACES>;
+
+// This thread's.
+var<private> rows: array<Row, TURNS>;
 
 // Zero where a rope would push or a strut would pull.
 fn one_sided(pull: f32, sign: f32) -> f32 {
@@ -103,65 +109,70 @@ fn stretch_of(extent: Extent, link: Slot) -> f32 {
     return extent.excess / max(length(extent.edge) + link.rest_length, 1e-8);
 }
 
-// Gives a spring's nodes an impulse, in N·s. A positive one pulls.
-fn pull(slot: u32, edge: vec3f, impulse: f32) {
-    let a = slots[slot - 1u].node;
-    let b = slots[slot].node;
-    nodes[a].velocity += unit(edge) * (impulse * nodes[a].inverse_mass);
-    nodes[b].velocity -= unit(edge) * (impulse * nodes[b].inverse_mass);
-    loads[slot].impulse += impulse * launch.counted;
+// Gives a spring's nodes an impulse, in N·s. A positive one pulls. The board has their velocities and inverse masses.
+fn pull(slot: u32, place: u32, edge: vec3f, impulse: f32) {
+    board[place - 1u] += vec4f(unit(edge) * (impulse * board[place - 1u].w), 0.0);
+    board[place] -= vec4f(unit(edge) * (impulse * board[place].w), 0.0);
+    impulses[slot] += impulse * launch.counted;
 }
 
-fn damp_spring(slot: u32) {
+fn damp_spring(slot: u32, place: u32) {
     let link = slots[slot];
-    let a = slots[slot - 1u].node;
     let extent = extent_of(slot);
     let edge = extent.edge;
-    let velocity = nodes[link.node].velocity - nodes[a].velocity;
+    let velocity = board[place].xyz - board[place - 1u].xyz;
     // Against the edge of the same instant as the velocity, a spin reads as no stretching.
     let since = velocity * (launch.duration * (launch.kick - 0.5));
     let earlier_edge = select(edge - since, edge, is_sharp_turn(edge, since));
     let rate = dot(velocity, earlier_edge) / max(length(edge), 1e-12);
-    let reduced_mass = 1.0 / (nodes[a].inverse_mass + nodes[link.node].inverse_mass);
+    let reduced_mass = 1.0 / (board[place - 1u].w + board[place].w);
     let impulse = rate * min(link.damping * kick_time(), reduced_mass);
 
     // A slack rope has no damping, and a taut one cannot be damped into pushing.
     let stretch = stretch_of(extent, link);
     let elastic = stretch * link.stiffness * kick_time();
     let limited = select(impulse, -elastic, (elastic + impulse) * link.sign < 0.0);
-    pull(slot, edge, select(limited, 0.0, stretch * link.sign < 0.0));
+    pull(slot, place, edge, select(limited, 0.0, stretch * link.sign < 0.0));
 }
 
-fn stretch_spring(slot: u32) {
+fn stretch_spring(slot: u32, place: u32) {
     let link = slots[slot];
-    loads[slot].applied = 0.0;
+    applied[slot] = 0.0;
     if !is_projected(link) {
         let extent = extent_of(slot);
-        pull(slot, extent.edge, one_sided(stretch_of(extent, link) * link.stiffness, link.sign) * kick_time());
+        pull(slot, place, extent.edge, one_sided(stretch_of(extent, link) * link.stiffness, link.sign) * kick_time());
     }
 }
 
-// Neighbours share a node, so the even slots go before the odd ones.
-@compute @workgroup_size(GROUP)
+// Neighbours share a node, so the even places go before the odd ones.
+fn sweep_springs(pack: Pack, thread: u32, damps: bool) {
+    let count = pack.end - pack.first;
+    for (var place = thread; place < count; place += THREADS) {
+        let node = slots[pack.first + place].node;
+        board[place] = vec4f(nodes[node].velocity, nodes[node].inverse_mass);
+    }
+    for (var parity = 0u; parity < 2u; parity++) {
+        workgroupBarrier();
+        for (var place = 2u * thread + parity; place < count; place += 2u * THREADS) {
+            let slot = pack.first + place;
+            if slots[slot].is_link == 0u { continue; }
+            if damps { damp_spring(slot, place); } else { stretch_spring(slot, place); }
+        }
+    }
+    workgroupBarrier();
+    for (var place = thread; place < count; place += THREADS) {
+        nodes[slots[pack.first + place].node].velocity = board[place].xyz;
+    }
+}
+
+@compute @workgroup_size(THREADS)
 fn damp(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
-    let own = packs[launch.first + group.x].slots;
-    for (var parity = 0u; parity < 2u; parity++) {
-        for (var slot = own.first + 2u * thread + parity; slot < own.end; slot += 2u * GROUP) {
-            if slots[slot].is_link != 0u { damp_spring(slot); }
-        }
-        storageBarrier();
-    }
+    sweep_springs(packs[launch.first + group.x], thread, true);
 }
 
-@compute @workgroup_size(GROUP)
+@compute @workgroup_size(THREADS)
 fn apply_forces(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
-    let own = packs[launch.first + group.x].slots;
-    for (var parity = 0u; parity < 2u; parity++) {
-        for (var slot = own.first + 2u * thread + parity; slot < own.end; slot += 2u * GROUP) {
-            if slots[slot].is_link != 0u { stretch_spring(slot); }
-        }
-        storageBarrier();
-    }
+    sweep_springs(packs[launch.first + group.x], thread, false);
 }
 
 fn equation(slot: u32) -> Row {
@@ -190,7 +201,7 @@ fn equation(slot: u32) -> Row {
     if is_spring {
         let stretch = (end_excess - excess * (1.0 - launch.kick)) / max(length(edge + step) + link.rest_length, 1e-8);
         let compliance = squared_length / (link.stiffness * h * h + 1e-18);
-        error = 2.0 * stretch * sqrt(squared_length) - compliance * loads[slot].applied;
+        error = 2.0 * stretch * sqrt(squared_length) - compliance * applied[slot];
         diagonal += compliance;
     } else {
         let twice_along = 2.0 * dot(step, direction);
@@ -203,62 +214,153 @@ fn equation(slot: u32) -> Row {
     return Row(direction, diagonal, error, nodes[a].inverse_mass, select(0.0, link.sign, is_slack));
 }
 
-// Thomas's algorithm.
-fn solve(strand: Span) {
-    var direction = vec3f();
+// What earlier passes of this substep applied.
+fn applied_to(slot: u32) -> f32 {
+    if launch.terms.are_springs == 0u { return 0.0; }
+    return applied[slot];
+}
+
+// Or nothing, for a row that is not in the system.
+fn over(value: f32, diagonal: f32) -> f32 {
+    return select(0.0, value / diagonal, diagonal > 0.0);
+}
+
+// A row as it is on the board. Its couplings are the entries that join it to the rows before and after it, negated.
+struct Note {
+    lower: f32,
+    diagonal: f32,
+    value: f32,
+    // Along a strand that is one-sided, its slack sign instead.
+    upper: f32,
+}
+
+// Places wrap round. What is then found is of another strand, and has no coupling with the row that asks.
+fn note_at(place: u32) -> Note {
+    let note = board[place % PLACES];
+    return Note(note.x, note.y, note.z, note.w);
+}
+
+fn post(place: u32, note: Note) {
+    board[place] = vec4f(note.lower, note.diagonal, note.value, note.upper);
+}
+
+// Cyclic reduction (Hockney 1965): every other row is eliminated, then every other of the rest, and so on; and they are solved in
+// the reverse order. The parallel form has half the rounds, but rounds each row's solution apart, and that shakes a long strand.
+fn reduce(thread: u32) {
+    var stride = 1u;
+    for (; stride < launch.terms.longest; stride *= 2u) {
+        for (var place = 2u * stride * thread; place < PLACES; place += 2u * stride * THREADS) {
+            let own = note_at(place);
+            let before = note_at(place - stride);
+            let after = note_at(place + stride);
+            let of_before = over(own.lower, before.diagonal);
+            let of_after = over(own.upper, after.diagonal);
+            let diagonal = own.diagonal - of_before * before.upper - of_after * after.lower;
+            let value = own.value + of_before * before.value + of_after * after.value;
+            post(place, Note(of_before * before.lower, diagonal, value, of_after * after.upper));
+        }
+        workgroupBarrier();
+    }
+    // No two of those that are left are in one strand.
+    for (var place = stride * thread; place < PLACES; place += stride * THREADS) {
+        board[place].z = over(note_at(place).value, note_at(place).diagonal);
+    }
+    for (stride /= 2u; stride > 0u; stride /= 2u) {
+        workgroupBarrier();
+        for (var place = stride * (2u * thread + 1u); place < PLACES; place += 2u * stride * THREADS) {
+            let own = note_at(place);
+            let carried = own.lower * note_at(place - stride).value + own.upper * note_at(place + stride).value;
+            board[place].z = over(own.value + carried, own.diagonal);
+        }
+    }
+}
+
+// Thomas's algorithm, for the strand that starts at a place. It is slower, but can leave out what is slack as it goes.
+fn eliminate(pack: Pack, first: u32) {
     var inverse_pivot = 0.0;
     var rhs = 0.0;
-    for (var slot = strand.first + 1u; slot < strand.end; slot++) {
-        let row = rows[slot];
-        let coupling = row.coupling * dot(direction, row.direction);
-        let ratio = coupling * inverse_pivot;
+    var end = first + 1u;
+    for (; pack.first + end < pack.end && slots[pack.first + end].is_link != 0u; end++) {
+        let row = note_at(end);
+        let ratio = row.lower * inverse_pivot;
         rhs = row.value + ratio * rhs;
         // A slack link leaves the system, unless those before it are about to pull it taut.
-        let is_absent = row.diagonal == 0.0 || rhs * row.slack_sign < 0.0;
-        inverse_pivot = 0.0;
-        if !is_absent { inverse_pivot = 1.0 / (row.diagonal - coupling * ratio); }
-        rows[slot].value = rhs * inverse_pivot;
-        rows[slot].coupling = ratio;
-        direction = row.direction;
+        let is_absent = row.diagonal == 0.0 || rhs * row.upper < 0.0;
+        inverse_pivot = select(1.0 / (row.diagonal - row.lower * ratio), 0.0, is_absent);
+        post(end, Note(ratio, 1.0, rhs * inverse_pivot, 0.0));
     }
     var carried = 0.0;
-    for (var slot = strand.end - 1u; slot > strand.first; slot--) {
-        let applied = loads[slot].applied;
-        let total = one_sided(rows[slot].value + carried + applied, slots[slot].sign);
-        if launch.terms.are_springs != 0u { loads[slot].applied = total; }
-        rows[slot].value = total - applied;
-        carried = rows[slot].coupling * (total - applied);
+    for (var place = end - 1u; place > first; place--) {
+        let so_far = applied_to(pack.first + place);
+        let change = one_sided(note_at(place).value + carried + so_far, slots[pack.first + place].sign) - so_far;
+        board[place].z = change;
+        carried = note_at(place).lower * change;
     }
 }
 
-// Gives a slot's node the pulls of its link and of the next, if the pack has one.
-fn apply(slot: u32, has_next: bool) {
+// Gives a slot's node the pulls of its own link and of the `next`, which is a direction and a value. Returns the node's load.
+fn apply(slot: u32, own: Row, next: vec4f) -> f32 {
     let node = slots[slot].node;
     let to_impulse = 0.5 / launch.duration;
-    let own = rows[slot];
-    var next = Row();
-    if has_next { next = rows[slot + 1u]; }
     let inverse_mass = nodes[node].inverse_mass;
-    nodes[node].velocity += (next.direction * next.value - own.direction * own.value) * (to_impulse * inverse_mass);
+    nodes[node].velocity += (next.xyz * next.w - own.direction * own.value) * (to_impulse * inverse_mass);
 
-    let unit_of_impulse = select(1.0, length(own.direction), launch.terms.are_springs != 0u);
-    loads[slot].impulse += own.value * to_impulse * unit_of_impulse * launch.counted;
-    let load = (abs(own.value) + abs(next.value)) * inverse_mass * (0.25 / launch.kick);
-    loads[slot].peak = max(loads[slot].peak, load);
+    let is_spring = launch.terms.are_springs != 0u;
+    impulses[slot] += own.value * to_impulse * select(1.0, length(own.direction), is_spring) * launch.counted;
+    if is_spring { applied[slot] += own.value; }
+    return (abs(own.value) + abs(next.w)) * inverse_mass * (0.25 / launch.kick);
 }
 
-@compute @workgroup_size(GROUP)
+// Puts the strands' systems on the board. Two links are coupled through the node that they share.
+fn post_systems(thread: u32) {
+    for (var turn = 0u; turn < TURNS; turn++) {
+        board[turn * THREADS + thread] = vec4f(rows[turn].direction, rows[turn].inverse_mass);
+    }
+    workgroupBarrier();
+    var notes: array<Note, TURNS>;
+    for (var turn = 0u; turn < TURNS; turn++) {
+        let own = rows[turn];
+        let before = board[(turn * THREADS + thread - 1u) % PLACES];
+        let after = board[(turn * THREADS + thread + 1u) % PLACES];
+        let upper = select(after.w * dot(own.direction, after.xyz), own.slack_sign, launch.terms.is_one_sided != 0u);
+        notes[turn] = Note(own.inverse_mass * dot(before.xyz, own.direction), own.diagonal, own.value, upper);
+    }
+    workgroupBarrier();
+    for (var turn = 0u; turn < TURNS; turn++) {
+        post(turn * THREADS + thread, notes[turn]);
+    }
+    workgroupBarrier();
+}
+
+@compute @workgroup_size(THREADS)
 fn project(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
-    let pack = packs[launch.first + group.x];
-    for (var slot = pack.slots.first + thread; slot < pack.slots.end; slot += GROUP) {
-        rows[slot] = equation(slot);
+    let index = launch.first + group.x;
+    let pack = packs[index];
+    for (var turn = 0u; turn < TURNS; turn++) {
+        let slot = pack.first + turn * THREADS + thread;
+        if slot < pack.end { rows[turn] = equation(slot); }
     }
-    storageBarrier();
-    if pack.strands.first + thread < pack.strands.end {
-        solve(strands[pack.strands.first + thread]);
+    post_systems(thread);
+    if launch.terms.is_one_sided == 0u {
+        reduce(thread);
+    } else {
+        for (var place = thread; pack.first + place < pack.end; place += THREADS) {
+            if slots[pack.first + place].is_link == 0u { eliminate(pack, place); }
+        }
     }
-    storageBarrier();
-    for (var slot = pack.slots.first + thread; slot < pack.slots.end; slot += GROUP) {
-        apply(slot, slot + 1u < pack.slots.end);
+    workgroupBarrier();
+
+    for (var turn = 0u; turn < TURNS; turn++) {
+        let place = turn * THREADS + thread;
+        rows[turn].value = note_at(place).value;
+        board[place] = vec4f(rows[turn].direction, rows[turn].value);
     }
+    workgroupBarrier();
+    var load = 0.0;
+    for (var turn = 0u; turn < TURNS; turn++) {
+        let place = turn * THREADS + thread;
+        // The place after the last is the first, which has no link.
+        if pack.first + place < pack.end { load = max(load, apply(pack.first + place, rows[turn], board[(place + 1u) % PLACES])); }
+    }
+    if load > bitcast<f32>(atomicLoad(&peaks[index])) { atomicMax(&peaks[index], bitcast<u32>(load)); }
 }

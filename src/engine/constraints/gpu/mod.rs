@@ -2,7 +2,7 @@
 
 mod nodes;
 
-pub use nodes::NodesOnGpu;
+pub use nodes::{NodesOnGpu, Store};
 
 pub use super::aero::gpu::AirOnGpu;
 pub use super::bending::gpu::{BendsOnGpu, PlatesOnGpu};
@@ -14,12 +14,6 @@ pub use super::volume::gpu::CellsOnGpu;
 pub use super::weave::gpu::WeavesOnGpu;
 use super::{Constraint, Constraints};
 use crate::engine::Medium;
-
-/// One component's, with the place of its first node among all that are on the card.
-pub struct Placed<T> {
-    pub first: u32,
-    pub own: T,
-}
 
 impl Constraints {
     /// What it has that a GPU cannot run, in words that follow "it".

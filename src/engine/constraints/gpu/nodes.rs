@@ -3,8 +3,9 @@
 use bytemuck::{Pod, Zeroable};
 
 use crate::engine::constraints::Constraints;
-use crate::engine::gpu::{Attempt, CELL, Moment, Results, Shader, Submission, Table, Vec3, narrow, widen};
+use crate::engine::gpu::{Attempt, CELL, Moment, Placed, Results, Shader, Submission, Table, Vec3, narrow, widen};
 use crate::engine::nodes::{self, Nodes};
+use crate::engine::{runs, runs_mut};
 
 static SHADER: Shader =
     Shader { name: "nodes", sources: &[include_str!("nodes.wgsl")], constants: &[], has_nodes: true };
@@ -18,66 +19,69 @@ struct Start {
     inverse_mass: f32,
     velocity: Vec3,
     may_lead: u32,
-    force: [f32; 4],
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct Node {
-    displacement: [f32; 4],
-    velocity: [f32; 4],
-    earlier: Vec3,
-    padding: f32,
-    borne: Vec3,
-    more_padding: f32,
+struct End {
+    displacement: Vec3,
+    velocity: Vec3,
 }
 
 #[derive(Default)]
 pub struct NodesOnGpu {
     starts: Table<Start>,
-    nodes: Table<Node>,
+    nodes: Table<[f32; 16]>,
+    /// Empty if there are none.
+    forces: Table<[f32; 4]>,
+    ends: Table<End>,
     /// Whether any has drag; and whether any has that, a pin or a force.
     has_drag: bool,
     is_pushed: bool,
 }
 
-impl NodesOnGpu {
-    pub fn load<'a>(
-        &mut self,
-        components: impl Iterator<Item = (&'a Nodes, &'a mut Constraints)>,
-        attempt: &Attempt,
-        submission: &mut Submission,
-    ) {
-        let mut starts = Vec::with_capacity(self.starts.count() as usize);
-        let relative = |velocity| narrow(velocity - attempt.observer.start_velocity);
-        (self.has_drag, self.is_pushed) = (false, false);
-        for (nodes, Constraints { drag, pins, applied, links, .. }) in components {
-            let first = starts.len();
-            let may_lead = attempt.method.lead > 0.0 && !links.must_not_lead(nodes, attempt.duration());
-            starts.extend((0..nodes.count).map(|node| {
-                let position = nodes.now.positions[node] - attempt.origin;
-                let cell = position.map(|part| (part / CELL) as i32);
-                Start {
-                    cell: cell.into(),
-                    drag: drag.rates.get(node).copied().unwrap_or_default(),
-                    offset: narrow(position - cell.cast() * CELL),
-                    inverse_mass: nodes.state.velocity[node][3],
-                    velocity: relative(nodes.now.velocities[node]),
-                    may_lead: may_lead.into(),
-                    force: applied.forces.get(node).map_or([0.0; 4], |&force| nodes::narrow(force, 0.0)),
-                }
-            }));
-            for (pin, velocity) in
-                nodes.state.pin_loads.iter().zip(pins.velocities(nodes, attempt.context.settings.seconds))
-            {
-                starts[first + pin.node].velocity = relative(velocity);
-            }
-            self.has_drag |= !drag.rates.is_empty();
-            self.is_pushed |= self.has_drag || !nodes.state.pin_loads.is_empty() || !applied.forces.is_empty();
+/// A component whose attempt has been opened.
+pub struct Store<'a> {
+    pub nodes: &'a Nodes,
+    pub constraints: &'a Constraints,
+    /// Whether its links may [lead](crate::engine::Method::lead).
+    pub may_lead: bool,
+}
+
+impl Start {
+    fn of(Store { nodes, constraints, may_lead }: &Store, node: usize, attempt: &Attempt) -> Self {
+        let position = nodes.now.positions[node] - attempt.origin;
+        let cell = position.map(|part| (part / CELL) as i32);
+        let observer_shift = nodes.observer.start_velocity - attempt.observer.start_velocity;
+        Self {
+            cell: cell.into(),
+            drag: constraints.drag.rates.get(node).copied().unwrap_or_default(),
+            offset: narrow(position - cell.cast() * CELL),
+            inverse_mass: nodes.state.velocity[node][3],
+            velocity: narrow(nodes.state.velocity_of(node) + observer_shift),
+            may_lead: (*may_lead).into(),
         }
-        submission.write(&mut self.starts, &starts);
-        submission.reserve(&mut self.nodes, starts.len());
-        submission.fetch(&mut self.nodes);
+    }
+}
+
+impl NodesOnGpu {
+    pub fn load(&mut self, stores: &[Placed<Store>], attempt: &Attempt, submission: &mut Submission) {
+        let any = |test: fn(&Store) -> bool| stores.iter().any(|placed| test(&placed.own));
+        let has_forces = any(|own| !own.constraints.applied.forces.is_empty());
+        self.has_drag = any(|own| !own.constraints.drag.rates.is_empty());
+        self.is_pushed = self.has_drag || has_forces || any(|own| !own.nodes.state.pin_loads.is_empty());
+
+        let count = stores.iter().map(|placed| placed.own.nodes.count).sum();
+        submission.fill(&mut self.starts, count, |place| {
+            let (store, node) = Placed::find(stores, place);
+            Start::of(store, node, attempt)
+        });
+        submission.fill(&mut self.forces, if has_forces { count } else { 0 }, |place| {
+            let (store, node) = Placed::find(stores, place);
+            store.constraints.applied.forces.get(node).map_or([0.0; 4], |&force| nodes::narrow(force, 0.0))
+        });
+        submission.reserve(&mut self.nodes, count);
+        submission.reserve(&mut self.ends, count);
         submission.set_nodes([&self.starts, &self.nodes]);
         self.run("open", submission);
     }
@@ -95,20 +99,31 @@ impl NodesOnGpu {
         }
     }
 
-    /// Leaves each store as its closing substep would.
+    /// After the closing kick.
+    pub fn close(&mut self, submission: &mut Submission) {
+        self.run("close", submission);
+        submission.fetch(&mut self.ends);
+    }
+
+    /// Leaves each store as a closing kick that changed nothing would.
     pub fn unload<'a>(&self, stores: impl Iterator<Item = &'a mut Nodes>, attempt: &Attempt, results: &Results) {
-        let mut rest = results.of(&self.nodes);
+        let (mut rest, executor) = (results.of(&self.ends), attempt.context.executor);
         for nodes in stores {
             let own = rest.split_off(..nodes.count).expect("each node was loaded");
-            for (place, node) in own.iter().enumerate() {
-                let ([x, y, z, _], [u, v, w]) = (node.displacement, node.earlier);
-                nodes.state.displacement[place] = [x, y, z, 0.0];
-                nodes.state.velocity[place] = node.velocity;
-                nodes.earlier[place] = [u, v, w, node.velocity[3]];
-            }
-            nodes.state.pin_loads.iter_mut().for_each(|load| load.impulse = widen(own[load.node].borne));
+            let state = (runs_mut(&mut nodes.state.displacement), runs_mut(&mut nodes.state.velocity));
+            executor.for_each(
+                (runs(own), state, runs_mut(&mut nodes.earlier)),
+                |(ends, (displacements, velocities), earlier)| {
+                    for ((end, displacement), velocity) in ends.iter().zip(displacements).zip(&mut *velocities) {
+                        displacement[..3].copy_from_slice(&end.displacement);
+                        velocity[..3].copy_from_slice(&end.velocity);
+                    }
+                    earlier.copy_from_slice(velocities);
+                },
+            );
+            nodes.state.pin_loads.iter_mut().for_each(|load| load.impulse = widen(own[load.node].velocity));
             nodes.observer = attempt.observer;
-            nodes.store_positions(attempt.context.settings.seconds, attempt.context.executor);
+            nodes.store_positions(attempt.context.settings.seconds, executor);
         }
     }
 
@@ -117,7 +132,7 @@ impl NodesOnGpu {
     }
 
     fn run(&self, kernel: &'static str, submission: &mut Submission) {
-        let program = submission.bind(&SHADER, &[]);
-        submission.run(program, kernel, self.nodes.all(), ());
+        let program = submission.bind(&SHADER, &[&self.forces, &self.ends]);
+        submission.run(program, kernel, self.nodes.all(), u32::from(self.forces.count() > 0));
     }
 }

@@ -1,8 +1,19 @@
 // What acts on one node at a time.
 
 struct Terms {
-    unused: u32,
+    has_forces: u32,
 }
+
+// What the host reads of a node at the end of the frame.
+struct End {
+    displacement: array<f32, 3>,
+    // The host knows a pin's, so that has what the pin has borne instead.
+    velocity: array<f32, 3>,
+}
+
+// Applied from outside, in N.
+@group(0) @binding(3) var<storage, read_write> forces: array<vec3f>;
+@group(0) @binding(4) var<storage, read_write> ends: array<End>;
 
 @compute @workgroup_size(GROUP)
 fn open(@builtin(global_invocation_id) id: vec3u) {
@@ -25,7 +36,7 @@ fn apply_forces(@builtin(global_invocation_id) id: vec3u) {
         let through_air = nodes[node].velocity + (earlier_falling() - launch.wind);
         nodes[node].velocity -= through_air * min(0.5 * start.drag * launch.duration, 1.0);
     }
-    give(node, start.force * kick_time());
+    if launch.terms.has_forces != 0u { give(node, forces[node] * kick_time()); }
 }
 
 @compute @workgroup_size(GROUP)
@@ -35,4 +46,14 @@ fn end_kick(@builtin(global_invocation_id) id: vec3u) {
     let decay = starts[node].drag * launch.duration;
     let through_air = nodes[node].velocity + (launch.falling - launch.wind);
     nodes[node].velocity -= through_air * (decay / (2.0 + decay));
+}
+
+@compute @workgroup_size(GROUP)
+fn close(@builtin(global_invocation_id) id: vec3u) {
+    let node = item_of(id);
+    if node == NONE { return; }
+    let own = nodes[node];
+    let moved = own.displacement;
+    let velocity = select(0.5 * (own.earlier + own.velocity), own.borne, own.inverse_mass == 0.0);
+    ends[node] = End(array(moved.x, moved.y, moved.z), array(velocity.x, velocity.y, velocity.z));
 }

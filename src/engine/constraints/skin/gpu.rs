@@ -3,8 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::SkinConstraints;
-use crate::engine::constraints::gpu::Placed;
-use crate::engine::gpu::{ENDLESS, Results, Shader, Submission, Table, Vec3, narrow};
+use crate::engine::gpu::{ENDLESS, Placed, Results, Shader, Submission, Table, Vec3, narrow};
 use crate::engine::nodes::Nodes;
 
 static SHADER: Shader =

@@ -6,9 +6,8 @@ use super::surface::{BEHIND, RIGHT_BEHIND, STANDING_OUT};
 use super::{DEEP_REACH, Garment, MOST_GRIP, MOST_PUSH, RECOVERY_RATE, SEARCH_MARGIN, SkinContacts};
 use super::{TOP_RECOVERY_SPEED, kicks_for_a_search};
 use crate::engine::constraints::Outcome;
-use crate::engine::constraints::gpu::Placed;
 use crate::engine::gpu::{
-    Attempt, Moment, NEAREST, Results, Shader, Submission, TREE, Table, Tree, Vec3, constants, narrow,
+    Attempt, Moment, NEAREST, Placed, Results, Shader, Submission, TREE, Table, Tree, Vec3, constants, narrow,
 };
 use crate::engine::simd::{Quad, Triple};
 

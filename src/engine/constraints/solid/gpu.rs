@@ -8,8 +8,7 @@ use super::element::MODES;
 use super::law::Moduli;
 use super::stress::Response;
 use crate::engine::Method;
-use crate::engine::constraints::gpu::Placed;
-use crate::engine::gpu::{Attempt, Pulls, Results, Shader, Submission, Table, Vec3, constants, narrow};
+use crate::engine::gpu::{Attempt, Placed, Pulls, Results, Shader, Submission, Table, Vec3, constants, narrow};
 
 static SHADER: Shader = Shader {
     name: "solid",

@@ -5,8 +5,7 @@ use bytemuck::{Pod, Zeroable};
 use super::Cells;
 use super::corner::{CRUSHED, UNCRUSHING, WATCHED};
 use crate::engine::constraints::angle::BAUMGARTE;
-use crate::engine::constraints::gpu::Placed;
-use crate::engine::gpu::{Colours, Results, Shader, Submission, Table, constants};
+use crate::engine::gpu::{Colours, Placed, Results, Shader, Submission, Table, constants};
 
 static SHADER: Shader = Shader {
     name: "cells",

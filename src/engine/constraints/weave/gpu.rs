@@ -6,8 +6,7 @@ use super::block::{Block, CRUSHED, HARDENING};
 use super::kernels::{MOST_DAMPING, SHARP_TURN};
 use super::{STABLE, Weaves};
 use crate::engine::Round;
-use crate::engine::constraints::gpu::Placed;
-use crate::engine::gpu::{Colours, ENDLESS, Results, Shader, Submission, Table, Vec3, constants};
+use crate::engine::gpu::{Colours, ENDLESS, Placed, Results, Shader, Submission, Table, Vec3, constants};
 use crate::engine::simd::{Column, Places};
 
 const STABLE_RADIANS: f64 = STABLE.radians;
