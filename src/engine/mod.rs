@@ -39,6 +39,9 @@ pub use {gpu::Card, gpu::Traffic, solver::GpuSolver};
 
 use crate::geometry::Vector;
 
+/// Why a component is left to the CPU and not given to an [`Accelerator`], in words that follow "it".
+pub type Hindrance = &'static str;
+
 /// How hard the solver works.
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {

@@ -1,6 +1,8 @@
 //! What is particular to the GPU. `tests/on-gpu` also holds it to the closed forms of the other files.
 
+use approx::{assert_abs_diff_eq, assert_relative_eq};
 use serde_json::{Value, json};
+use sinew::nalgebra::Vector3;
 use sinew::{Device, Error, World, wgpu};
 
 use crate::common::skin::share_inside;
@@ -37,6 +39,17 @@ fn medley() -> Value {
         { "type": "box", "size": 0.1, "resolution": 3, "youngs_modulus": 1e5, "position": [0, 0.06, 0] },
         { "type": "liquid", "size": 0.1, "position": [3, 0.06, 0] },
     ] })
+}
+
+/// Of 10 g nodes, which hangs straight down from the first.
+fn chain(count: u32, kind: &str) -> Value {
+    let node = |node: u32| json!({ "position": [0, -0.1 * f64::from(node), 0], "mass": 0.01, "pinned": node == 0 });
+    let link = |node: u32| json!({ "nodes": [node - 1, node], "kind": kind });
+    json!({ "bodies": [{ "nodes": Value::from_iter((0..count).map(node)), "links": Value::from_iter((1..count).map(link)), "drag": 20 }] })
+}
+
+fn tensions(world: &World) -> Vec<f64> {
+    world.bodies().flat_map(|body| body.links()).map(|link| link.tension).collect()
 }
 
 /// One that no other test has.
@@ -144,6 +157,81 @@ fn a_dress_stays_out_of_its_dancer() {
     (0..20).for_each(|_| cpu.step().unwrap());
     let [own, theirs] = [&world, &cpu].map(|world| body(world, "dress").center_of_mass());
     assert!((own - theirs).norm() < 0.1 * (theirs - start).norm(), "{own} and {theirs}, from {start}");
+}
+
+#[test]
+#[ignore = "needs a graphics adapter"]
+fn clothes_that_start_crossed_come_apart_on_it() {
+    let dancer = json!({ "name": "dancer", "type": "ragdoll", "file": concat!(env!("CARGO_MANIFEST_DIR"), "/models/dancer.glb"),
+        "muscles": { "kinematic": true, "clip": "dance" } });
+    let sheet = |rotation: [f64; 3]| json!({ "type": "cloth", "resolution": 7, "size": 0.5, "position": [3, 0.1, 0], "rotation": rotation, "worn": { "by": "dancer" } });
+    let bodies = [dancer, sheet([0.0, 0.0, 10.0]), sheet([0.0, 20.0, -10.0])];
+    let mut world = on_gpu(&json!({ "colliders": [{ "type": "plane" }], "bodies": bodies }));
+    let of_dancer = crossings(&crate::common::world(&json!({ "bodies": [bodies[0]] })));
+    assert!(crossings(&world) > of_dancer + 10);
+    run_on_gpu(&mut world, 1.0);
+    assert_eq!(crossings(&world), of_dancer);
+}
+
+#[test]
+#[ignore = "needs a graphics adapter"]
+fn a_ball_that_bounces_back_between_two_searches_meets_the_one_behind() {
+    for height in [0.1, 0.105, 0.11, 0.115] {
+        let ball = |y: f64| json!({ "nodes": [{ "radius": 0.001, "position": [0, y, 0] }], "velocity": [0, -20, 0] });
+        let mut world = on_gpu(&json!({ "gravity": [0, 0, 0], "solver": { "substeps": 400 },
+            "colliders": [{ "type": "plane", "restitution": 1 }], "bodies": [ball(height), ball(height + 0.008)] }));
+        run_on_gpu(&mut world, 1.0 / 60.0);
+        // They close at 40 m/s and have no restitution of their own, so both stop.
+        let [first, second] = [0, 1].map(|index| world.nodes().nth(index).unwrap().position().y);
+        assert!(first < second && top_speed(&world) < 1.0, "{first} m and {second} m, at {} m/s", top_speed(&world));
+    }
+}
+
+#[test]
+#[ignore = "needs a graphics adapter"]
+fn a_chain_of_any_length_that_it_takes_bears_the_weight_below_each_link() {
+    for (count, kind) in [(3, "rod"), (256, "rod"), (257, "rod"), (700, "rope"), (1024, "rod")] {
+        let mut world = on_gpu(&chain(count, kind));
+        run_on_gpu(&mut world, 2.0);
+        for (tension, below) in tensions(&world).into_iter().rev().zip(1..) {
+            assert_relative_eq!(tension, 0.01 * G * f64::from(below), max_relative = 0.02);
+        }
+    }
+    let mut longer = on_gpu(&chain(1025, "rod"));
+    longer.step().unwrap();
+    assert!(matches!(longer.warnings(), [warning] if warning.contains("over 1,024 nodes")), "{:?}", longer.warnings());
+}
+
+#[test]
+#[ignore = "needs a graphics adapter"]
+fn a_long_chain_takes_up_its_weight_as_on_the_cpu() {
+    let (mut gpu, mut cpu) = (on_gpu(&chain(700, "rod")), on_device(world(&chain(700, "rod")), Device::Cpu));
+    for _ in 0..8 {
+        run_on_gpu(&mut gpu, 1.0 / 60.0);
+        cpu.step().unwrap();
+        assert_relative_eq!(tensions(&gpu)[0], tensions(&cpu)[0], max_relative = 2e-3);
+    }
+}
+
+#[test]
+#[ignore = "needs a graphics adapter"]
+fn each_collider_bears_the_weight_that_is_on_it_where_that_is() {
+    // More nodes than one workgroup adds up, of which the heavier half is on a shelf.
+    let place = |node: u32| Vector3::new(0.01 * f64::from(node), if node < 600 { 0.001 } else { 1.001 }, 0.5);
+    let node = |node: u32| json!({ "position": place(node), "radius": 0.001, "mass": 0.001 * f64::from(node + 1) });
+    let shelf = json!({ "type": "box", "center": [9, 0.75, 0], "size": [6.01, 0.5, 2] });
+    let mut world = on_gpu(
+        &json!({ "colliders": [{ "type": "plane" }, shelf], "bodies": [{ "nodes": Value::from_iter((0..1200).map(node)) }] }),
+    );
+    run_on_gpu(&mut world, 0.1);
+    assert_eq!(world.contacts().count(), 2);
+    for (contact, nodes) in world.contacts().zip([0..600, 600..1200]) {
+        let mass = |node: u32| 0.001 * f64::from(node + 1);
+        let whole: f64 = nodes.clone().map(mass).sum();
+        let center: Vector3<f64> = nodes.map(|node| place(node) * mass(node) / whole).sum();
+        assert_abs_diff_eq!(contact.force, Vector3::y() * whole * G, epsilon = 1e-3 * whole * G);
+        assert_abs_diff_eq!(contact.point.coords, center, epsilon = 2e-3);
+    }
 }
 
 #[test]

@@ -26,6 +26,9 @@ pub trait Carrier: Sync {
     fn project_again(&mut self, now: Now);
     /// Whether it is new, or has been changed from outside since the last frame.
     fn is_disturbed(&self) -> bool;
+    /// Whether it is clothing on a skin.
+    #[cfg(feature = "gpu")]
+    fn is_worn(&self) -> bool;
 }
 
 /// A body that has a collision mesh.

@@ -19,7 +19,7 @@ use super::constraints::failure::MOST_GIVE;
 use super::constraints::restitution::Restitution;
 use super::constraints::{Constraint, Demands};
 use super::step_control::{Shortfall, StepBounds};
-use super::{Body, Executor, Medium, Settings, StepContext, Vector};
+use super::{Body, Executor, Hindrance, Medium, Settings, StepContext, Vector};
 use crate::engine::collision::{Carrier, Collider, Nearby, Now, Tally};
 use crate::engine::contact::ContactSolver;
 use crate::engine::liquid::LiquidSolver;
@@ -40,7 +40,7 @@ pub struct Report {
     pub governed_energy: f64,
     /// Whether an accelerator took its substeps, and if there is one that did not, why.
     pub is_accelerated: bool,
-    pub hindrance: Option<&'static str>,
+    pub hindrance: Option<Hindrance>,
 }
 
 /// A frame that is in `system.nodes.next`, and has yet to be made the present.
@@ -71,7 +71,7 @@ pub struct Component {
     pub(super) home: u32,
     pub(super) leader: u32,
     /// What keeps it from the accelerator in the coming frame.
-    pub(super) hindrance: Option<&'static str>,
+    pub(super) hindrance: Option<Hindrance>,
     /// As they are, and as they will be after the prepared frame.
     pub(super) warm_start: WarmStart,
     pub(super) next_warm_start: WarmStart,
@@ -306,5 +306,10 @@ impl Carrier for Box<Component> {
 
     fn is_disturbed(&self) -> bool {
         self.warm_start.budget.is_none()
+    }
+
+    #[cfg(feature = "gpu")]
+    fn is_worn(&self) -> bool {
+        !self.system.constraints.skin_contacts.is_empty()
     }
 }

@@ -4,8 +4,8 @@ use super::ContactSolver;
 use super::manifold::Manifolds;
 use super::points::{Point, Points, Support};
 use super::shock::Source;
-use crate::engine::Vector;
 use crate::engine::collision::{Carrier, Finder, Now};
+use crate::engine::{StepContext, Vector};
 
 /// A contact may overlap by this share of its radius, but by no more than the tolerance times this many m.
 const DEPTH_PER_RADIUS: f64 = 0.35;
@@ -33,10 +33,27 @@ pub struct Summary {
     pub tangled: bool,
 }
 
-/// How far features of this radius may go on overlapping, in m.
+/// How far features of any radius may go on overlapping, in m.
 #[inline]
-pub fn allowed_depth(radius: f64, tolerance: f64) -> f64 {
-    (DEPTH_PER_RADIUS * radius).min((DEPTH_PER_TOLERANCE * tolerance).max(SLIGHT_DEPTH))
+pub fn tolerated_depth(context: &StepContext) -> f64 {
+    (DEPTH_PER_TOLERANCE * context.settings.tolerance).max(SLIGHT_DEPTH)
+}
+
+impl Summary {
+    /// Features of this `radius` have gone on overlapping by `depth`. Both are in m.
+    #[inline]
+    pub(super) fn note_overlap(&mut self, depth: f64, radius: f64, context: &StepContext) {
+        self.excess = self.excess.max(depth / (DEPTH_PER_RADIUS * radius).min(tolerated_depth(context)));
+    }
+
+    /// A body has been pushed, by this collider or else by a body.
+    #[inline]
+    pub(super) fn note_push(&mut self, collider: Option<usize>, context: &StepContext) {
+        if let Some(collider) = collider {
+            self.touched = true;
+            self.driven |= context.colliders[collider].moves();
+        }
+    }
 }
 
 impl ContactSolver {
@@ -61,12 +78,8 @@ impl ContactSolver {
             contact.hold(row, &self.points.steps);
             contact.count(row.moment(), origin, manifold, now.substep);
             summary.work += contact.work(row, now.substep);
-            let allowed = allowed_depth(contact.radius, now.context.settings.tolerance);
-            summary.excess = summary.excess.max(contact.lasting_depth / allowed);
-            if let Some(collider) = shapes.collider(manifold.shapes[1]) {
-                summary.touched = true;
-                summary.driven |= now.context.colliders[collider].moves();
-            }
+            summary.note_overlap(contact.lasting_depth, contact.radius, now.context);
+            summary.note_push(shapes.collider(manifold.shapes[1]), now.context);
         }
         for prop in self.shock.props.iter().filter(|prop| prop.row.has_acted) {
             if let Source::Row(row) = prop.source {
@@ -89,8 +102,7 @@ impl ContactSolver {
             let impulse = moment * (f64::from(now.substep.counted) / now.duration);
             let place = point.position - normal * shapes.mesh(point.member).radius;
             manifolds.all[manifold as usize].tally.add(impulse, impulse.norm(), place, normal);
-            summary.touched = true;
-            summary.driven |= now.context.colliders[collider].moves();
+            summary.note_push(Some(collider), now.context);
         };
         for (support, moment) in supports.iter().filter_map(|support| Some((support, support.extra_moment()?))) {
             let point = &mut all[support.row.points[0] as usize];

@@ -139,6 +139,8 @@ impl ContactSolver {
 
     /// Looks for crossings between bodies that were forced in the last frame, or have been changed from outside.
     fn find_crossings(&mut self, components: &[impl Carrier]) {
+        // An accelerator may have found them, before it gave the attempt up.
+        self.tangle.clear();
         let shapes = &self.finder.shapes;
         let is_suspect = |[first, second]: [u32; 2]| {
             let Some(other) = shapes.members.get(second as usize) else { return false };

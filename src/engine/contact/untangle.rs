@@ -26,14 +26,14 @@ pub struct Crossing {
     pub edge: [PointId; 2],
     pub face: [PointId; 3],
     /// Moving the edge this way shortens the contour.
-    descent: Vector,
+    pub(super) descent: Vector,
 }
 
 #[derive(Default)]
 pub struct Tangle {
     pub crossings: Vec<Crossing>,
     /// The points of the faces that cross.
-    points: HashSet<PointId>,
+    pub(super) points: HashSet<PointId>,
 }
 
 impl Tangle {
@@ -65,6 +65,21 @@ impl Tangle {
                     self.add(*other, *face, shapes, &position);
                 }
             }
+        }
+        self.sum_along_contours();
+    }
+
+    /// The same, of faces that an accelerator has found to cross.
+    #[cfg(feature = "gpu")]
+    pub fn find_among(
+        &mut self,
+        faces: impl Iterator<Item = [[PointId; 3]; 2]>,
+        shapes: &Shapes,
+        position: impl Fn(PointId) -> Vector,
+    ) {
+        for [face, other] in faces {
+            self.add(face, other, shapes, &position);
+            self.add(other, face, shapes, &position);
         }
         self.sum_along_contours();
     }
@@ -137,6 +152,12 @@ impl Crossing {
         self.edge.map(|end| [end, self.face[0], self.face[1], self.face[2]])
     }
 
+    /// At which it is drawn apart in a frame of `seconds`, in m/s.
+    pub fn speed(&self, shapes: &Shapes, seconds: f64) -> f64 {
+        let spacing = shapes.mesh(self.edge[0].0).spacing.min(shapes.mesh(self.face[0].0).spacing);
+        (SPACINGS_IN_A_FRAME * spacing / seconds).min(TOP_SPEED)
+    }
+
     /// A row for each of [those](Self::points) while it still crosses, for a drift of `duration` in a frame of `seconds`.
     pub fn rows(
         &self,
@@ -148,8 +169,7 @@ impl Crossing {
         let [_, a, b, c] = ends[0].starts;
         let Some(place) = piercing([ends[0].starts[0], ends[1].starts[0]], [a, b, c]) else { return [None; 2] };
         let [u, v, w] = closest::on_triangle(place, [a, b, c]);
-        let spacing = shapes.mesh(self.edge[0].0).spacing.min(shapes.mesh(self.face[0].0).spacing);
-        let least_parting = (SPACINGS_IN_A_FRAME * spacing / seconds).min(TOP_SPEED) * duration;
+        let least_parting = self.speed(shapes, seconds) * duration;
         ends.map(|corners| {
             let row = points.row(&corners, [1.0, -u, -v, -w], self.descent)?;
             Some(Row { least_parting, tolerance: least_parting, ..row })

@@ -1,24 +1,42 @@
-// Fits the boxes of a tree, up to three levels at a time.
+// Fits the boxes of a tree in two dispatches: a thread for each leaf, and then one workgroup for the top.
 
-// The level that has been fitted, and how many boxes it has.
-struct Terms {
-    depth: u32,
-    count: u32,
+const TOP_THREADS = 256u;
+
+var<workgroup> fitted: array<Bounds, GROUP>;
+
+fn around_fitted(first: u32) -> Bounds {
+    var bounds = fitted[first];
+    for (var place = first + 1u; place < first + 8u; place++) {
+        bounds = joined(bounds, fitted[place]);
+    }
+    return bounds;
 }
 
-@group(0) @binding(1) var<storage, read_write> boxes: array<Bounds>;
+// Gives a leaf its box, and fits the two levels above. All of a workgroup must call it, and those past the last leaf with `NOWHERE`.
+fn fit_leaf(leaf: u32, bounds: Bounds, leaf_depth: u32) {
+    let thread = leaf % GROUP;
+    boxes[level_start(leaf_depth) + leaf] = bounds;
+    fitted[thread] = bounds;
+    workgroupBarrier();
+    var parent = NOWHERE;
+    if thread < 8u {
+        parent = around_fitted(8u * thread);
+        boxes[level_start(leaf_depth - 1u) + leaf / GROUP * 8u + thread] = parent;
+    }
+    workgroupBarrier();
+    fitted[thread] = parent;
+    workgroupBarrier();
+    if thread == 0u { boxes[level_start(leaf_depth - 2u) + leaf / GROUP] = around_fitted(0u); }
+}
 
-@compute @workgroup_size(GROUP)
-fn fit(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
-    var count = launch.terms.count;
-    for (var rise = 0u; rise < min(launch.terms.depth, 3u); rise++) {
-        let depth = launch.terms.depth - rise;
-        let parents = GROUP >> (3u * rise);
-        let parent = group.x * parents + thread;
-        if thread < parents && 8u * parent < count {
-            var bounds = boxes[level_start(depth) + 8u * parent];
-            for (var child = 8u * parent + 1u; child < min(8u * parent + 8u, count); child++) {
-                bounds = joined(bounds, boxes[level_start(depth) + child]);
+// Fits the levels above those. A walk has no use for the root.
+fn fit_top_levels(thread: u32, leaves: u32, leaf_depth: u32) {
+    var count = (leaves + GROUP - 1u) / GROUP;
+    for (var depth = leaf_depth - 2u; depth > 1u; depth--) {
+        for (var parent = thread; 8u * parent < count; parent += TOP_THREADS) {
+            var bounds = NOWHERE;
+            for (var branch = 0u; branch < 8u; branch++) {
+                bounds = joined(bounds, boxes[level_start(depth) + min(8u * parent + branch, count - 1u)]);
             }
             boxes[level_start(depth - 1u) + parent] = bounds;
         }

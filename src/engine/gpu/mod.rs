@@ -17,14 +17,13 @@ pub use pulls::{Incidence, Pulls};
 pub use schedule::Program;
 pub use submission::{Results, Submission, Traffic};
 pub use table::{Bound, Table};
-pub use tree::Tree;
+pub use tree::{TREE, Tree};
 
 use super::nodes::FreeFall;
-use super::{Method, StepContext, Substep, Vector};
+use super::{Hindrance, Method, StepContext, Substep, Vector};
 
-/// Sources that several shaders have: the nearest points of features, and the walk through a [`Tree`].
+/// The source of the nearest points of features.
 pub const NEAREST: &str = include_str!("nearest.wgsl");
-pub const TREE: &str = include_str!("tree.wgsl");
 
 /// Stands for no index.
 pub const NONE: u32 = u32::MAX;
@@ -80,12 +79,13 @@ impl Attempt<'_> {
         self.context.settings.seconds / f64::from(self.substeps)
     }
 
+    pub fn moment(&self, index: u32) -> Moment {
+        let substep = Substep::new(self.context.settings.seconds, self.substeps, index, self.last_duration);
+        Moment { index, substep, time: self.duration() * f64::from(index) }
+    }
+
     pub fn moments(&self) -> impl Iterator<Item = Moment> {
-        (0..=self.substeps).map(|index| Moment {
-            index,
-            substep: Substep::new(self.context.settings.seconds, self.substeps, index, self.last_duration),
-            time: self.duration() * f64::from(index),
-        })
+        (0..=self.substeps).map(|index| self.moment(index))
     }
 }
 
@@ -101,4 +101,8 @@ impl<T> Placed<T> {
         let Self { first, own } = &all[all.partition_point(|placed| placed.first as usize <= place) - 1];
         (own, place - *first as usize)
     }
+}
+
+pub fn first_that_holds<const N: usize>(hindrances: [(bool, Hindrance); N]) -> Option<Hindrance> {
+    hindrances.into_iter().find_map(|(holds, hindrance)| holds.then_some(hindrance))
 }

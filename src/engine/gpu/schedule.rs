@@ -1,6 +1,7 @@
 //! The kernels of a submission, in order, and their encoding as commands.
 
 use std::ops::Range;
+use std::time::{Duration, Instant};
 
 use bytemuck::{Pod, Zeroable};
 
@@ -129,8 +130,9 @@ impl Schedule {
         self.dispatches.push(Dispatch { kernel, groups });
     }
 
-    /// Gives the card all the dispatches. The buffer must have their [`launches`](Self::launches).
-    pub fn submit(&self, card: &Card, launches: &wgpu::Buffer, executor: Executor) -> Result<(), wgpu::Error> {
+    /// Gives the card all the dispatches. The buffer must have their [`launches`](Self::launches). Returns how long the queue took.
+    pub fn submit(&self, card: &Card, launches: &wgpu::Buffer, executor: Executor) -> Result<Duration, wgpu::Error> {
+        let watch = card.watch();
         let bind_groups = Vec::from_iter(self.bindings.iter().enumerate().map(|(program, binding)| {
             let is_run = self.kernels.iter().any(|kernel| kernel.program.0 == program);
             is_run.then(|| binding.group(card, launches))
@@ -139,6 +141,8 @@ impl Schedule {
             let Binding { shader, tables } = &self.bindings[kernel.program.0];
             card.pipeline(shader, kernel.name, tables.len())
         }));
+        watch.end().map_or(Ok(()), Err)?;
+
         let encode = |part: &mut Part| {
             let (watch, mut encoder) = (card.watch(), card.device.create_command_encoder(&Default::default()));
             let mut pass = encoder.begin_compute_pass(&Default::default());
@@ -161,12 +165,15 @@ impl Schedule {
             error: None,
         };
         let mut parts = Vec::from_iter((0..count).step_by(DISPATCHES_IN_A_PART).map(part));
+        let mut queueing = Duration::ZERO;
         for wave in parts.chunks_mut(executor.team_size()) {
             executor.for_each(&mut *wave, encode);
             wave.iter_mut().find_map(|part| part.error.take()).map_or(Ok(()), Err)?;
+            let start = Instant::now();
             card.queue.submit(wave.iter_mut().filter_map(|part| part.commands.take()));
+            queueing += start.elapsed();
         }
-        Ok(())
+        Ok(queueing)
     }
 }
 

@@ -27,7 +27,7 @@ pub struct Traffic {
     pub dispatches: u64,
     pub bytes_sent: u64,
     pub bytes_fetched: u64,
-    /// From when the host has no more to encode until the results are there.
+    /// On its queue, and then for the results.
     pub waiting: Duration,
 }
 
@@ -143,7 +143,12 @@ impl<'a> Submission<'a> {
 
     /// Has it among the [`Results`], as the last kernel leaves it.
     pub fn fetch<T>(&mut self, table: &mut Table<T>) {
-        let bytes = table.bytes();
+        self.fetch_start(table, table.count);
+    }
+
+    /// The same, of only its first rows.
+    pub fn fetch_start<T>(&mut self, table: &mut Table<T>, count: u32) {
+        let bytes = u64::from(count) * size_of::<T>() as u64;
         if let Some(buffer) = table.buffer.clone().filter(|_| bytes > 0) {
             let outbox = self.grow(&mut table.outbox, bytes, BufferUsages::MAP_READ | BufferUsages::COPY_DST);
             self.fetches.push(Fetch { buffer, outbox, bytes });
@@ -222,7 +227,9 @@ impl<'a> Submission<'a> {
         self.inboxes.iter().for_each(wgpu::Buffer::unmap);
         let filling = std::mem::replace(&mut self.encoder, device.create_command_encoder(&Default::default()));
         queue.submit([filling.finish()]);
-        self.schedule.submit(self.card, &launches, self.executor).map_err(|error| self.card.explain(error))
+        let submitted = self.schedule.submit(self.card, &launches, self.executor);
+        self.traffic.waiting += submitted.map_err(|error| self.card.explain(error))?;
+        Ok(())
     }
 
     /// For the tables that are fetched, and until the inboxes can be filled again.

@@ -1,14 +1,14 @@
 //! A complete tree of boxes with eight branches, over leaves that are in a fixed order. Only the boxes change.
 
-use bytemuck::{Pod, Zeroable};
+use bytemuck::Pod;
 
-use super::{Shader, Submission, TREE, Table};
+use super::{Program, Submission, Table};
 
-static SHADER: Shader =
-    Shader { name: "fit", sources: &[TREE, include_str!("fit.wgsl")], constants: &[], has_nodes: false };
+/// The sources of a shader that fits and walks one. It must have the kernels `bound` and `fit_top`, which call those of `fit.wgsl`.
+pub const TREE: [&str; 2] = [include_str!("tree.wgsl"), include_str!("fit.wgsl")];
 
-/// A workgroup fits this many levels, from 512 boxes to one.
-const LEVELS_AT_ONCE: u32 = 3;
+/// A workgroup of leaves fits this many levels.
+const LOW_LEVELS: u32 = 2;
 
 pub struct Tree {
     /// Level by level, from the root.
@@ -18,27 +18,18 @@ pub struct Tree {
     leaves: u32,
 }
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Terms {
-    depth: u32,
-    count: u32,
-}
-
 impl Tree {
     pub fn new(leaves: u32, submission: &mut Submission) -> Self {
-        let (mut boxes, depth) = (Table::default(), leaves.next_power_of_two().ilog2().div_ceil(3));
-        submission.reserve(&mut boxes, (8_usize.pow(depth) - 1) / 7 + leaves as usize);
+        let (mut boxes, depth) = (Table::default(), leaves.next_power_of_two().ilog2().div_ceil(3).max(LOW_LEVELS));
+        let padded = leaves.max(1).next_multiple_of(8_u32.pow(LOW_LEVELS));
+        submission.reserve(&mut boxes, (8_usize.pow(depth) - 1) / 7 + padded as usize);
         Self { boxes, depth, leaves }
     }
 
-    /// Once a kernel has written the leaves' boxes.
-    pub fn fit(&self, submission: &mut Submission) {
-        let (program, mut count) = (submission.bind(&SHADER, &[&self.boxes]), self.leaves);
-        for depth in (1..=self.depth).rev().step_by(LEVELS_AT_ONCE as usize) {
-            let terms = Terms { depth, count };
-            count = count.div_ceil(8_u32.pow(LEVELS_AT_ONCE));
-            submission.run_groups(program, "fit", 0..count, terms);
+    pub fn fit(&self, program: Program, terms: impl Pod, submission: &mut Submission) {
+        submission.run(program, "bound", 0..self.leaves, terms);
+        if self.depth > LOW_LEVELS + 1 {
+            submission.run_groups(program, "fit_top", 0..1, terms);
         }
     }
 }

@@ -2,10 +2,7 @@
 
 use crate::engine::contact::ContactSolver;
 use crate::engine::liquid::LiquidSolver;
-use crate::engine::{Component, Method, StepContext};
-
-/// Why a component is left to the CPU, in words that follow "it".
-pub type Hindrance = &'static str;
+use crate::engine::{Component, Hindrance, Method, StepContext};
 
 /// An accelerator's frame does not stand if contact failed in it.
 pub const CONTACT_FAILED: Hindrance = "has contact that only the CPU can solve, until that eases";

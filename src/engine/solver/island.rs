@@ -1,7 +1,7 @@
 //! Components that may touch in the coming frame, and so take it together, in the same substeps.
 //! Most islands are of one.
 
-use super::accelerator::{Accelerator, CONTACT_FAILED, Hindrance, IN_COMPANY, Plan};
+use super::accelerator::{Accelerator, CONTACT_FAILED, IN_COMPANY, Plan};
 use crate::engine::collision::Tally;
 use crate::engine::component::{Prepared, Report};
 use crate::engine::constraints::Outcome;
@@ -10,8 +10,8 @@ use crate::engine::energy::{Budget, Energy};
 use crate::engine::liquid::LiquidSolver;
 use crate::engine::step_control::{ErrorEstimate, Repeatable, StepBounds, StepController};
 use crate::engine::{
-    Chunks, Collider, Component, Executor, Method, NODES_IN_A_RUN, Party, Settings, Shortfall, StepContext, Substep,
-    Vector,
+    Chunks, Collider, Component, Executor, Hindrance, Method, NODES_IN_A_RUN, Party, Settings, Shortfall, StepContext,
+    Substep, Vector,
 };
 
 /// Where a body may hit another, or a collider between its nodes, a frame takes at least this many substeps, which times a bounce to within 2 ms.

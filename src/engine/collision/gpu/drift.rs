@@ -36,11 +36,11 @@ pub struct Obstacle {
 
 #[derive(Default)]
 pub struct DriftOnGpu {
-    /// Of each node; empty if there are no obstacles.
+    /// A `Ball` of `obstacles.wgsl` for each node; empty if there are no obstacles.
     pub balls: Table<[f32; 12]>,
     /// Those of each component in turn, for each kick.
     pub obstacles: Table<Obstacle>,
-    /// Of each node, with each of its component's obstacles.
+    /// An `Account` for each node with each of its component's obstacles.
     pub accounts: Table<[f32; 8]>,
 }
 

@@ -5,7 +5,6 @@ struct Point {
     cell: vec3i,
     inverse_mass: f32,
     offset: vec3f,
-    shape: u32,
     // What the drift will add, as things stand.
     step: vec3f,
     // Its inverse mass, or for a pin one that stands in while what it bears is added up. Zero for a collider's.
@@ -15,6 +14,18 @@ struct Point {
     is_pin: u32,
     // What contact has added to its step.
     change: vec3f,
+    // Whether it is of a face that crosses another.
+    is_tangled: u32,
+    path: Path,
+}
+
+// Where the last search expects a point to go, if it goes on as it was.
+struct Path {
+    // Its offset after the present drift.
+    end: vec3f,
+    // For how many more drifts the search looked.
+    drifts_left: u32,
+    step: vec3f,
 }
 
 // A body or a collider.
@@ -28,6 +39,7 @@ struct Shape {
     // As in a `CollisionMesh`.
     thinning: f32,
     radius: f32,
+    is_worn: u32,
 }
 
 // Two features that have been near each other in this frame, as in `contact/law.rs`. The first is a corner if the second is a face.
@@ -50,7 +62,7 @@ struct Contact {
     // In J; and the most that its overlap has lasted at.
     work: f32,
     lasting_depth: f32,
-    // The kick that last found it, counted from one.
+    // The search that last found it.
     found_in: u32,
     // Whether its features must pass through each other.
     is_excused: u32,
@@ -63,10 +75,39 @@ struct Counts {
     // Whether two bodies' surfaces began it crossed, and whether any contact was forced.
     is_tangled: atomic<u32>,
     is_forced: atomic<u32>,
-    // The last kick in which contact jolted a feature, counted from one.
-    jolted_in: atomic<u32>,
-    // The same of the first that does not search, since the attempt has blown up or run out of room.
+    // Clothes with clothes count for none of those. This is whether they end it crossed.
+    are_clothes_tangled: atomic<u32>,
+    // The latest search that has been asked for.
+    search: atomic<u32>,
+    // The first that is not made, since the attempt has blown up or run out of room.
     lost_in: atomic<u32>,
+    // Of each point. They are here since a shader has only so many tables.
+    sums: array<Sum>,
+}
+
+// What the rows of one iteration add up to at a point. It is in integers, so the order of threads does not matter.
+struct Sum {
+    // Of the sizes of its weights in the rows that act, in units of `SHARE`.
+    share: atomic<i32>,
+    // Of the changes in its step, in units of `step_unit`.
+    change: array<atomic<i32>, 3>,
+}
+
+const SHARE = 1.0 / 1024.0;
+
+// In m. It is a speed of about 1 µm/s, which leaves room for 2 km/s.
+fn step_unit() -> f32 {
+    return launch.duration / 1048576.0;
+}
+
+// A kick has two searches, one before its contacts are solved and one after. They are numbered from one, whether or not they are made:
+//
+// 1. `pose` asks for the first, if a point has strayed from its `Path` or come to the end of it.
+// 2. `bound`, `fit_top` and `find` end at once unless it was asked for. If it was, they note new paths, and mark what they find.
+// 3. `measure` makes a row of each contact that the latest search marked, or that holds something.
+// 4. The last `settle` asks for the second, if solving has made a point stray.
+fn search_number(is_solved: bool) -> u32 {
+    return 2u * launch.index + 1u + u32(is_solved);
 }
 
 // A corner, an edge or a face. Its last point is repeated to make three.

@@ -101,3 +101,29 @@ fn approach(are_edges: bool, starts: mat4x3f, steps: mat4x3f, start: Gap, limit:
     }
     return Approach(share, gap);
 }
+
+// Whether the segment from the origin to `at[0]` passes through the face of the other three.
+fn pierces(at: mat4x3f) -> bool {
+    let normal = cross(at[2] - at[1], at[3] - at[1]);
+    let turns = at[0] * mat3x3f(cross(at[1], at[2]), cross(at[2], at[3]), cross(at[3], at[1]));
+    return dot(at[1], normal) * dot(at[1] - at[0], normal) < 0.0 && (all(turns > vec3f()) || all(turns < vec3f()));
+}
+
+// The end of an edge and the corners of a face, from the start of that edge.
+fn seen_from(start: u32, end: u32, face: vec3u) -> mat4x3f {
+    return mat4x3f(way_between(start, end), way_between(start, face.x), way_between(start, face.y), way_between(start, face.z));
+}
+
+fn has_tangled_point(feature: Feature) -> bool {
+    let own = feature.points;
+    return (points[own.x].is_tangled | points[own.y].is_tangled | points[own.z].is_tangled) != 0u;
+}
+
+// Contact would keep a crossing as it is, so it is left out where there is one.
+fn are_tangled(first: Feature, second: Feature) -> bool {
+    return has_tangled_point(first) && has_tangled_point(second);
+}
+
+fn are_clothes(first: Feature, second: Feature) -> bool {
+    return (shapes[first.shape].is_worn & shapes[second.shape].is_worn) != 0u;
+}

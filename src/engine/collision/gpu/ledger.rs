@@ -36,9 +36,10 @@ struct Span {
     first_obstacle: u32,
     obstacle_count: u32,
     first_account: u32,
+    first_node: u32,
     first: u32,
     end: u32,
-    padding: [u32; 3],
+    padding: [u32; 2],
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -108,7 +109,7 @@ impl Ledger {
         attempt: &Attempt,
         submission: &mut Submission,
     ) {
-        let (mut spans, mut first_obstacle, mut first_account) = (Vec::new(), 0, 0_u32);
+        let (mut spans, mut first_obstacle, mut first_account) = (Vec::new(), 0, 0);
         for owners in self.owners.chunk_by(|a, b| a.component == b.component) {
             let (carrier, first_node) = (&components[owners[0].component], first_nodes[owners[0].component]);
             let (nearby, obstacle_count) = (carrier.nearby(), carrier.nearby().colliders.len() as u32);
@@ -122,10 +123,11 @@ impl Ledger {
                     admitted: nearby.colliders.iter().rev().fold(0, |bits, index| bits << 1 | u32::from(admits(index))),
                     first_obstacle,
                     obstacle_count,
-                    first_account: first_account.wrapping_sub(first_node * obstacle_count),
+                    first_account,
+                    first_node,
                     first: shells.start,
                     end: shells.end,
-                    padding: [0; 3],
+                    padding: [0; 2],
                 }
             }));
             first_obstacle += obstacle_count;
@@ -133,15 +135,13 @@ impl Ledger {
         }
         self.most_obstacles = components.iter().map(|own| own.nearby().colliders.len()).max().unwrap_or(0);
         submission.reserve(&mut self.totals, spans.len() * self.most_obstacles);
-        if self.most_obstacles > 0 {
-            submission.write(&mut self.spans, &spans);
-            self.run("open", self.spans.all(), drift, submission);
-        }
+        submission.write(&mut self.spans, if self.most_obstacles > 0 { &spans } else { &[] });
+        self.run("open", drift, submission);
     }
 
     /// After the closing kick.
     pub fn close(&mut self, drift: &DriftOnGpu, submission: &mut Submission) {
-        self.run("add_up", self.totals.all(), drift, submission);
+        self.run("add_up", drift, submission);
         submission.fetch(&mut self.totals);
     }
 
@@ -173,10 +173,10 @@ impl Ledger {
         Outcome { driven: outcome.pushed, ..outcome }
     }
 
-    fn run(&self, kernel: &'static str, groups: Range<u32>, drift: &DriftOnGpu, submission: &mut Submission) {
+    fn run(&self, kernel: &'static str, drift: &DriftOnGpu, submission: &mut Submission) {
         let DriftOnGpu { balls, obstacles, accounts } = drift;
         let program = submission.bind(&SHADER, &[balls, obstacles, accounts, &self.shells, &self.spans, &self.totals]);
-        submission.run_groups(program, kernel, groups, self.most_obstacles as u32);
+        submission.run_groups(program, kernel, self.spans.all(), self.most_obstacles as u32);
     }
 }
 

@@ -20,11 +20,12 @@ struct Shell {
 struct Span {
     // Its component's, in cells.
     origin: vec3i,
-    // As in a `Ball`, but that `first_account` is what the first of all the nodes would have.
+    // As in the `Ball` of its component's first node, and that node.
     admitted: u32,
     first_obstacle: u32,
     obstacle_count: u32,
     first_account: u32,
+    first_node: u32,
     first: u32,
     end: u32,
 }
@@ -46,6 +47,10 @@ struct Total {
 
 var<workgroup> parts: array<Total, GROUP>;
 
+fn first_account_of(node: u32, span: Span) -> u32 {
+    return span.first_account + (node - span.first_node) * span.obstacle_count;
+}
+
 @compute @workgroup_size(GROUP)
 fn open(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
     let span = spans[group.x];
@@ -59,7 +64,7 @@ fn open(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) th
             span.admitted * shell.collides,
             span.first_obstacle,
             span.obstacle_count,
-            span.first_account + shell.node * span.obstacle_count,
+            first_account_of(shell.node, span),
         );
     }
 }
@@ -75,21 +80,26 @@ fn both(a: Total, b: Total) -> Total {
     return Total(a.impulse + b.impulse, a.weight + b.weight, a.moment + b.moment, depth, a.arms + b.arms, a.was_outrun | b.was_outrun);
 }
 
-// Has a workgroup for each span and each obstacle.
-@compute @workgroup_size(GROUP)
-fn add_up(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
-    let span = spans[group.x / launch.terms.most_obstacles];
-    let place = group.x % launch.terms.most_obstacles;
+// This thread's part of a span's total with one of its obstacles.
+fn part_of(span: Span, place: u32, thread: u32) -> Total {
     var total = Total();
     for (var index = span.first + thread; index < span.end && place < span.obstacle_count; index += GROUP) {
         let node = shells[index].node;
-        let account = accounts[span.first_account + node * span.obstacle_count + place];
+        let account = accounts[first_account_of(node, span) + place];
         if account.depth > 0.0 || account.was_outrun != 0u { total = both(total, total_of(account, nodes[node].inverse_mass)); }
     }
-    parts[thread] = total;
-    for (var half = GROUP / 2u; half > 0u; half /= 2u) {
+    return total;
+}
+
+@compute @workgroup_size(GROUP)
+fn add_up(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
+    for (var place = 0u; place < launch.terms.most_obstacles; place++) {
+        parts[thread] = part_of(spans[group.x], place, thread);
+        for (var half = GROUP / 2u; half > 0u; half /= 2u) {
+            workgroupBarrier();
+            if thread < half { parts[thread] = both(parts[thread], parts[thread + half]); }
+        }
+        if thread == 0u { totals[group.x * launch.terms.most_obstacles + place] = parts[0]; }
         workgroupBarrier();
-        if thread < half { parts[thread] = both(parts[thread], parts[thread + half]); }
     }
-    if thread == 0u { totals[group.x] = parts[0]; }
 }

@@ -7,5 +7,5 @@ mod shapes;
 
 pub use drift::{DriftOnGpu, MOST_OBSTACLES, OBSTACLES};
 pub use ledger::Ledger;
-pub use search::{FEATURES, Search};
+pub use search::{FEATURES, Pass, Search};
 pub use shapes::ShapesOnGpu;

@@ -1,4 +1,4 @@
-// Finds the features that the coming drift may bring together. The tree's leaves are all the faces and then all the edges, and a
+// Finds the features that the coming drifts may bring together. The tree's leaves are all the faces and then all the edges, and a
 // thread walks it for each edge and each corner. Each kind has the bodies' features first, and then the colliders'.
 
 struct Terms {
@@ -8,8 +8,13 @@ struct Terms {
     first_corner: u32,
     shape_count: u32,
     capacity: u32,
-    // Whether the contacts have been solved, and it is only to be seen that the drift takes nothing through anything.
-    verifies: u32,
+    // Whether the contacts have been solved, and so it must also be seen that this drift takes nothing through anything.
+    is_solved: u32,
+    // How many it looks along.
+    drifts: u32,
+    point_count: u32,
+    // The least of any two features, in m.
+    thinning: f32,
 }
 
 @group(0) @binding(1) var<storage, read_write> points: array<Point>;
@@ -26,12 +31,14 @@ struct Terms {
 // Features whose cores come within this share of their distance, or of their radius, may be about to cross.
 const GRAZING = 0.1;
 
+const FIRST_SEARCH = 1u;
+
 fn reach_of(radius: f32) -> f32 {
     return radius + min(SPECULATIVE_SHARE * radius, MOST_SPECULATIVE_GAP);
 }
 
 fn path_of(point: u32) -> Bounds {
-    return around(place_of(point), place_of(point) + points[point].step);
+    return around(place_of(point), place_of(point) + points[point].step * f32(launch.terms.drifts));
 }
 
 fn bounds_of(feature: Feature) -> Bounds {
@@ -40,39 +47,67 @@ fn bounds_of(feature: Feature) -> Bounds {
     return padded(core, reach_of(feature.radius) + 2e-7 * length(core.low));
 }
 
-@compute @workgroup_size(GROUP)
-fn bound(@builtin(global_invocation_id) id: vec3u) {
-    let feature = item_of(id);
-    if feature == NONE { return; }
-    let own = features[feature];
-    boxes[level_start(launch.terms.depth) + feature] = bounds_of(own);
+fn this_search() -> u32 {
+    return search_number(launch.terms.is_solved != 0u);
+}
 
-    // Every feature would be near every other.
-    let steps = mat3x3f(points[own.points.x].step, points[own.points.y].step, points[own.points.z].step);
+// The closing kick makes no search, but needs the tree for its crossings.
+fn is_due() -> bool {
+    return closes() || atomicLoad(&counts.search) == this_search();
+}
+
+var<workgroup> group_is_due: bool;
+
+// The same, in a way that WGSL knows to be alike for all of a workgroup.
+fn is_due_for_all(thread: u32) -> bool {
+    if thread == 0u { group_is_due = is_due(); }
+    return workgroupUniformLoad(&group_is_due);
+}
+
+// Every feature would then be near every other.
+fn is_blowing_up(feature: Feature) -> bool {
+    let steps = mat3x3f(points[feature.points.x].step, points[feature.points.y].step, points[feature.points.z].step);
     let spread = max(distance(steps[0], steps[1]), distance(steps[0], steps[2]));
-    if shapes[own.shape].component != NONE && !(spread <= BLOWING_UP * own.spacing) {
-        atomicStore(&counts.lost_in, 1u);
-    }
+    return shapes[feature.shape].component != NONE && !(spread <= BLOWING_UP * feature.spacing);
+}
 
-    // Features that were not found are their radii apart, or a share of that, so smaller changes cannot take them through each other.
-    let jolt = CLOSING_SHARE * EMBEDDED_SHARE * (own.radius - 0.5 * shapes[own.shape].thinning);
-    let changes = vec3f(length(points[own.points.x].change), length(points[own.points.y].change), length(points[own.points.z].change));
-    if any(changes > vec3f(jolt)) { atomicStore(&counts.jolted_in, launch.index + 1u); }
+// Also notes the points' paths.
+@compute @workgroup_size(GROUP)
+fn bound(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
+    if !is_due_for_all(thread) { return; }
+    var bounds = NOWHERE;
+    if item_of(id) != NONE {
+        bounds = bounds_of(features[id.x]);
+        if is_blowing_up(features[id.x]) { atomicStore(&counts.lost_in, FIRST_SEARCH); }
+        for (var point = id.x; point < launch.terms.point_count; point += launch.count) {
+            points[point].path = Path(points[point].offset + points[point].step, launch.terms.drifts - 1u, points[point].step);
+        }
+    }
+    fit_leaf(id.x, bounds, launch.terms.depth);
+}
+
+@compute @workgroup_size(TOP_THREADS)
+fn fit_top(@builtin(local_invocation_index) thread: u32) {
+    if is_due_for_all(thread) { fit_top_levels(thread, launch.terms.first_corner, launch.terms.depth); }
 }
 
 fn is_lost() -> bool {
     let lost_in = atomicLoad(&counts.lost_in);
-    return lost_in != 0u && lost_in <= launch.index + 1u;
+    return lost_in != 0u && lost_in <= this_search();
 }
 
 fn is_point(feature: Feature) -> bool {
     return feature.points.x == feature.points.y;
 }
 
-fn may_touch(a: Feature, b: Feature) -> bool {
+fn are_admitted(a: Feature, b: Feature) -> bool {
     let bit = a.shape * launch.terms.shape_count + b.shape;
+    return ((admissions[bit / 32u] >> (bit % 32u)) & 1u) != 0u;
+}
+
+fn may_touch(a: Feature, b: Feature) -> bool {
     let share_a_point = any(a.points == b.points.xxx) || any(a.points == b.points.yyy) || any(a.points == b.points.zzz);
-    return ((admissions[bit / 32u] >> (bit % 32u)) & 1u) != 0u && !share_a_point;
+    return !share_a_point && are_admitted(a, b);
 }
 
 // The distance between their cores when they touch, as `FeaturePair::radius_when_joined` has it. Zero if they never do.
@@ -102,7 +137,7 @@ fn note(first: u32, second: u32, radius: f32) {
     if number == 0u {
         number = atomicAdd(&counts.contacts, 1u) + 1u;
         if number > launch.terms.capacity {
-            atomicStore(&counts.lost_in, launch.index + 2u);
+            atomicStore(&counts.lost_in, this_search() + 1u);
             return;
         }
         var contact = Contact();
@@ -112,7 +147,7 @@ fn note(first: u32, second: u32, radius: f32) {
         contacts[number - 1u] = contact;
         heads[first] = number;
     }
-    contacts[number - 1u].found_in = launch.index + 1u;
+    contacts[number - 1u].found_in = this_search();
 }
 
 fn examine(first: u32, second: u32, bounds: Bounds) {
@@ -129,9 +164,10 @@ fn examine(first: u32, second: u32, bounds: Bounds) {
     let pair = pair_of(a, b);
     let starts = starts_of(pair.points);
     let steps = steps_of(pair.points);
+    let paths = steps * f32(launch.terms.drifts);
     let gap = gap_of(pair.are_edges, starts, vec3f());
-    let travel = travel_of(pair.are_edges, steps);
-    let clearance = least_of(opposed(pair.are_edges, gap.normal * (starts + steps)));
+    let travel = travel_of(pair.are_edges, paths);
+    let clearance = least_of(opposed(pair.are_edges, gap.normal * (starts + paths)));
     let least_gap = max(min(gap.distance, clearance), gap.distance - travel);
     let are_bare = (a.is_loose | b.is_loose) == 0u;
     let is_left_to_corners = pair.are_edges && are_bare && any(gap.weights == vec4f()) && travel < SLOW * gap.distance;
@@ -141,10 +177,9 @@ fn examine(first: u32, second: u32, bounds: Bounds) {
         radius = radius_when_joined(pair, radius, a.shape == b.shape && are_bare);
     }
     if radius == 0.0 || least_gap >= reach_of(radius) { return; }
-    if launch.terms.verifies == 0u {
-        note(first, second, radius);
-    } else if approach(pair.are_edges, starts, steps, gap, GRAZING * min(radius, gap.distance)).share < 1.0 && !is_excused(first, second) {
-        atomicStore(&counts.is_forced, 1u);
+    note(first, second, radius);
+    if launch.terms.is_solved != 0u && approach(pair.are_edges, starts, steps, gap, GRAZING * min(radius, gap.distance)).share < 1.0 {
+        if !is_excused(first, second) && !are_clothes(a, b) { atomicStore(&counts.is_forced, 1u); }
     }
 }
 
@@ -152,59 +187,14 @@ fn examine(first: u32, second: u32, bounds: Bounds) {
 fn find(@builtin(global_invocation_id) id: vec3u) {
     let feature = item_of(id);
     let terms = launch.terms;
-    if feature == NONE || is_lost() || (terms.verifies != 0u && atomicLoad(&counts.jolted_in) != launch.index + 1u) { return; }
+    if feature == NONE || !is_due() || is_lost() { return; }
     let bounds = bounds_of(features[feature]);
     let is_of_collider = shapes[features[feature].shape].component == NONE;
     // An edge meets the edges after it, and a corner the faces. Colliders do not meet each other.
-    var walk = walk_of(bounds, feature + 1u, select(terms.first_corner, 0u, is_of_collider), terms.depth);
-    if feature >= terms.first_corner {
-        walk = walk_of(bounds, 0u, select(terms.first_edge, terms.collider_faces, is_of_collider), terms.depth);
-    }
+    var others = vec2u(feature + 1u, select(terms.first_corner, 0u, is_of_collider));
+    if feature >= terms.first_corner { others = vec2u(0u, select(terms.first_edge, terms.collider_faces, is_of_collider)); }
+    var walk = walk_of(padded(bounds, -terms.thinning), others.x, others.y, terms.depth);
     for (var other = next_leaf(&walk); other != NONE; other = next_leaf(&walk)) {
         examine(feature, other, bounds);
-    }
-}
-
-// Whether the segment from the origin to `at[0]` passes through the face of the other three.
-fn pierces(at: mat4x3f) -> bool {
-    let normal = cross(at[2] - at[1], at[3] - at[1]);
-    let turns = at[0] * mat3x3f(cross(at[1], at[2]), cross(at[2], at[3]), cross(at[3], at[1]));
-    return dot(at[1], normal) * dot(at[1] - at[0], normal) < 0.0 && (all(turns > vec3f()) || all(turns < vec3f()));
-}
-
-// What crosses itself as it is made is meant to.
-fn are_embedded(edge: Feature, face: Feature) -> bool {
-    let start = points[edge.points.x].rest;
-    let at = mat4x3f(
-        points[edge.points.y].rest - start,
-        points[face.points.x].rest - start,
-        points[face.points.y].rest - start,
-        points[face.points.z].rest - start,
-    );
-    let from_start = gap_of(false, mat4x3f(vec3f(), at[1], at[2], at[3]), vec3f()).distance;
-    return pierces(at) || min(from_start, gap_of(false, at, vec3f()).distance) < shapes[edge.shape].radius;
-}
-
-// Counts the faces that an edge passes through before the drift.
-@compute @workgroup_size(GROUP)
-fn count_crossings(@builtin(global_invocation_id) id: vec3u) {
-    let feature = item_of(id);
-    if feature == NONE || is_lost() { return; }
-    let edge = features[feature];
-    let start = edge.points.x;
-    var walk = walk_of(around(place_of(start), place_of(edge.points.y)), 0u, launch.terms.first_edge, launch.terms.depth);
-    for (var other = next_leaf(&walk); other != NONE; other = next_leaf(&walk)) {
-        let face = features[other];
-        if !may_touch(edge, face) || (shapes[edge.shape].is_solid | shapes[face.shape].is_solid) != 0u { continue; }
-        let at = mat4x3f(
-            way_between(start, edge.points.y),
-            way_between(start, face.points.x),
-            way_between(start, face.points.y),
-            way_between(start, face.points.z),
-        );
-        if !pierces(at) || (edge.shape == face.shape && are_embedded(edge, face)) { continue; }
-        atomicAdd(&counts.crossings[launch.closes], 1u);
-        let are_surfaces = edge.is_loose == 0u && max(shapes[edge.shape].component, shapes[face.shape].component) != NONE;
-        if opens() && are_surfaces { atomicStore(&counts.is_tangled, 1u); }
     }
 }

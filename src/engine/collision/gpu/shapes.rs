@@ -6,10 +6,10 @@ use bytemuck::{Pod, Zeroable};
 use nalgebra::Matrix3;
 
 use crate::engine::collision::collider::{Solidity, local_path};
-use crate::engine::collision::feature_pair::{CORNER_FIRST, EDGES};
+use crate::engine::collision::feature_pair::{CLOSING_SHARE, CORNER_FIRST, EDGES, EMBEDDED_SHARE};
 use crate::engine::collision::mesh::{CORNER, EDGE};
 use crate::engine::collision::{Carrier, CollisionMesh, FACE, FACE_FIRST, Features, Leaves, Shapes, TOUCHING_KINDS};
-use crate::engine::gpu::{Attempt, Moment, NONE, Submission, Table, Vec3, narrow};
+use crate::engine::gpu::{Attempt, ENDLESS, Moment, NONE, Placed, Submission, Table, Vec3, narrow};
 use crate::engine::{Collider, Party, Vector};
 
 /// The order of the kinds of feature.
@@ -35,6 +35,8 @@ pub struct Traits {
     is_solid: u32,
     thinning: f32,
     radius: f32,
+    is_worn: u32,
+    padding: [u32; 3],
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -43,7 +45,7 @@ pub struct Source {
     start: Vec3,
     carrier: u32,
     end: Vec3,
-    shape: u32,
+    is_tangled: u32,
     rest: Vec3,
     pin_response: f32,
 }
@@ -63,11 +65,17 @@ pub struct ShapesOnGpu {
     body_count: usize,
     /// For each of the [`KINDS`] in turn, the number of each shape's first.
     firsts: Vec<u32>,
+    /// The same of the points.
+    first_points: Vec<u32>,
+    /// How far any point may stray from where a search expects it, in m. Features that it did not find are a share of their radii
+    /// apart, so this cannot take them through each other, and overlaps them by no more than a contact may.
+    pub leeway: f32,
     pub features: Table<Feature>,
     pub traits: Table<Traits>,
     pub admissions: Table<u32>,
     pub sources: Table<Source>,
-    pub points: Table<[f32; 20]>,
+    /// Each is a `Point` of `features.wgsl`, which only the card reads.
+    pub points: Table<[f32; 28]>,
     /// Of each collider, for each kick.
     pub poses: Table<Pose>,
 }
@@ -103,9 +111,11 @@ impl ShapesOnGpu {
     pub fn new(wanted: &[u32], shapes: &Shapes, submission: &mut Submission) -> Self {
         let order = Vec::from_iter(wanted.iter().map(|&shape| (shape, shapes.mesh(shape).clone())));
         let (mut features, mut firsts) = (Vec::new(), Vec::new());
+        let sizes = order.iter().map(|(_, mesh)| mesh.nodes.len() as u32);
+        let first_points =
+            Vec::from_iter(sizes.scan(0, |before, size| Some(std::mem::replace(before, *before + size))));
         for kind in KINDS {
-            let mut first_point = 0;
-            for ((_, mesh), shape) in order.iter().zip(0..) {
+            for (((_, mesh), first_point), shape) in order.iter().zip(&first_points).zip(0..) {
                 firsts.push(features.len() as u32);
                 features.extend(mesh.features[kind].iter().map(|own| Feature {
                     points: own.points.map(|point| first_point + point),
@@ -115,15 +125,19 @@ impl ShapesOnGpu {
                     spacing: mesh.spacing as f32,
                     padding: 0,
                 }));
-                first_point += mesh.nodes.len() as u32;
             }
         }
         let (traits, admissions, sources, points, poses) = Default::default();
         let body_count = wanted.partition_point(|&shape| shapes.collider(shape).is_none());
+        let radii = order[..body_count]
+            .iter()
+            .flat_map(|(_, mesh)| mesh.surfaces().map(|own| own.radius - 0.5 * mesh.thinning));
         Self {
+            leeway: (CLOSING_SHARE * EMBEDDED_SHARE) as f32 * radii.fold(ENDLESS, f32::min),
             order,
             body_count,
             firsts,
+            first_points,
             features: submission.table(&features),
             traits,
             admissions,
@@ -152,6 +166,28 @@ impl ShapesOnGpu {
 
     pub fn collider_count(&self) -> u32 {
         (self.order.len() - self.body_count) as u32
+    }
+
+    /// In m. Only a mesh with itself is thinned.
+    pub fn least_thinning(&self) -> f32 {
+        if let [(_, mesh)] = &self.order[..] { mesh.thinning } else { 0.0 }
+    }
+
+    /// The shapes that are bodies, in the world's order.
+    pub fn members(&self) -> impl Iterator<Item = u32> {
+        self.order[..self.body_count].iter().map(|own| own.0)
+    }
+
+    /// Of a point of one of those.
+    pub fn number_of_point(&self, (shape, point): (u32, u32)) -> u32 {
+        self.first_points[self.members().position(|own| own == shape).expect("it is here")] + point
+    }
+
+    /// The shape of a face, and its points in that.
+    pub fn face_of(&self, number: u32) -> [(u32, u32); 3] {
+        let place = self.firsts.partition_point(|&first| first <= number) - 1;
+        let (shape, mesh) = &self.order[place];
+        mesh.features[FACE][(number - self.firsts[place]) as usize].points.map(|point| (*shape, point))
     }
 
     /// The numbers of two features, with a corner before a face. `None` if either shape is not here.
@@ -185,50 +221,52 @@ impl ShapesOnGpu {
         Features { leaves, kinds, indices: both.map(|own| own.1) }
     }
 
-    /// `first_nodes` has the place of each component's first node among all.
+    /// `first_nodes` has the place of each component's first node among all. The points that are `tangled` are in order of number.
     pub fn load(
         &mut self,
         shapes: &Shapes,
-        components: &[impl Carrier],
-        first_nodes: &[u32],
+        (components, first_nodes): (&[impl Carrier], &[u32]),
+        tangled: &[u32],
         attempt: &Attempt,
         submission: &mut Submission,
     ) {
         let colliders = attempt.context.colliders;
-        let (mut traits, mut sources) = (Vec::new(), Vec::new());
-        // Only differences of these count.
-        let rest_origin = self.order[0].1.rest[0];
-        for ((shape, mesh), place) in self.order.iter().zip(0..) {
+        let traits = self.order.iter().map(|(shape, mesh)| {
             let of_mesh = Traits { thinning: mesh.thinning, radius: mesh.radius as f32, ..Traits::zeroed() };
-            let source = |point: usize| Source {
-                shape: place,
-                rest: narrow(mesh.rest[point] - rest_origin),
-                ..Source::zeroed()
-            };
             if let Some(collider) = shapes.collider(*shape).map(|index| &colliders[index]) {
                 let (spin, is_solid) = (narrow(collider.spin), collider.is_solid().into());
                 let root_friction = collider.surface.friction.sqrt() as f32;
-                traits.push(Traits { spin, root_friction, component: NONE, is_solid, ..of_mesh });
-                sources.extend((0..mesh.nodes.len()).map(|point| {
-                    let [start, end] = local_path(mesh, collider.forms(), point).map(|local| narrow(local.coords));
-                    Source { start, end, carrier: place - self.body_count as u32, ..source(point) }
-                }));
-            } else {
-                let member = &shapes.members[*shape as usize];
-                let root_friction = member.of(components).surface.friction.sqrt() as f32;
-                traits.push(Traits { root_friction, component: member.component as u32, ..of_mesh });
-                let pin_response = components[member.component].nodes().mass.max(1.0).recip() as f32;
-                sources.extend((0..mesh.nodes.len()).map(|point| Source {
-                    start: narrow(member.insets[point]),
-                    carrier: first_nodes[member.component] + member.places[point],
-                    pin_response,
-                    ..source(point)
-                }));
+                return Traits { spin, root_friction, component: NONE, is_solid, ..of_mesh };
             }
-        }
-        submission.write(&mut self.traits, &traits);
-        submission.write(&mut self.sources, &sources);
-        submission.reserve(&mut self.points, sources.len());
+            let member = &shapes.members[*shape as usize];
+            let root_friction = member.of(components).surface.friction.sqrt() as f32;
+            let is_worn = components[member.component].is_worn().into();
+            Traits { root_friction, component: member.component as u32, is_worn, ..of_mesh }
+        });
+        submission.write(&mut self.traits, &Vec::from_iter(traits));
+
+        // Only differences of these count.
+        let rest_origin = self.order[0].1.rest[0];
+        let places = Vec::from_iter(self.first_points.iter().zip(0..).map(|(&first, own)| Placed { first, own }));
+        let point_count = self.order.iter().map(|(_, mesh)| mesh.nodes.len()).sum();
+        submission.reserve(&mut self.points, point_count);
+        submission.fill(&mut self.sources, point_count, |number| {
+            let (&place, point): (&usize, _) = Placed::find(&places, number);
+            let (shape, mesh) = &self.order[place];
+            let source = Source { rest: narrow(mesh.rest[point] - rest_origin), ..Source::zeroed() };
+            if let Some(collider) = shapes.collider(*shape).map(|index| &colliders[index]) {
+                let [start, end] = local_path(mesh, collider.forms(), point).map(|local| narrow(local.coords));
+                return Source { start, end, carrier: (place - self.body_count) as u32, ..source };
+            }
+            let member = &shapes.members[*shape as usize];
+            Source {
+                start: narrow(member.insets[point]),
+                carrier: first_nodes[member.component] + member.places[point],
+                is_tangled: tangled.binary_search(&(number as u32)).is_ok().into(),
+                pin_response: components[member.component].nodes().mass.max(1.0).recip() as f32,
+                ..source
+            }
+        });
         let admissions = self.admit(shapes, components, colliders);
         submission.write(&mut self.admissions, &admissions);
 

@@ -8,12 +8,12 @@ use super::Links;
 use super::batch::{ANCHORED, APPLIED, Batch, DAMPING, IMPULSE, SHARP_TURN, SIGN, STIFFNESS, occupied};
 use super::graph::ColouredGraph;
 use super::project::{LEAST_REGULARISATION, TAUT};
-use crate::engine::gpu::{CELL, Placed, Results, Shader, Submission, Table, constants};
+use crate::engine::gpu::{CELL, Placed, Results, Shader, Submission, Table, constants, first_that_holds};
 use crate::engine::nodes::Nodes;
-use crate::engine::{Executor, Method, Sweep};
+use crate::engine::{Executor, Hindrance, Method, Sweep};
 
 /// A pack has room for the first of these many slots, or for the second in a colour that has longer strands. That is as many as
-/// fit in the memory that WebGPU promises a workgroup, so a strand that is longer still is solved in pieces.
+/// fit in the memory that WebGPU promises a workgroup.
 const SHORT_PACK: usize = 256;
 const LONG_PACK: usize = 1024;
 
@@ -91,9 +91,15 @@ struct Layout {
 
 impl Links {
     /// As [`Constraints::hindrance`](crate::engine::constraints::Constraints::hindrance).
-    pub fn hindrance(&self) -> Option<&'static str> {
+    pub fn hindrance(&self) -> Option<Hindrance> {
         let breaks = self.breakable || self.tears || !self.fuses.is_empty();
-        breaks.then_some("can break or tear").or((!self.winches.is_empty()).then_some("has a winch"))
+        // A batch is no longer than its longest strand, unless both are short.
+        let is_too_long = self.rigid.batches().chain(self.springs.batches()).any(|batch| batch.rows > LONG_PACK);
+        first_that_holds([
+            (breaks, "can break or tear"),
+            (!self.winches.is_empty(), "has a winch"),
+            (is_too_long, "has a strand of over 1,024 nodes"),
+        ])
     }
 
     /// Whether a [lead](Method::lead) would slow its spin, which a GPU does not give back. `duration` is a substep's, in s.
@@ -108,16 +114,11 @@ impl Layout {
         let (mut colours, mut seats) = (Vec::<Vec<Slot>>::new(), Vec::new());
         for &Placed { first, own } in components {
             self.batch_sizes.extend(graph(own).batches().map(|batch| occupied(batch).count()));
-            let (mut last_seat, mut links_before) = (None, 0);
+            let mut last_seat = None;
             graph(own).visit_seats(|_, seat @ [colour, index, slot], batch, ends| {
-                let goes_on = last_seat.replace(seat) == Some([colour, index, slot - batch.width]);
-                links_before = if goes_on { links_before + 1 } else { 0 };
-                // Neighbouring pieces of a strand share a node, so each colour has another for the odd ones.
-                let (piece, starts_piece) = (links_before / (LONG_PACK - 1), links_before % (LONG_PACK - 1) == 0);
-                let colour = 2 * colour + piece % 2;
                 colours.resize_with(colours.len().max(colour + 1), Vec::new);
                 let [from, to] = ends.map(|end| first + end as u32);
-                if starts_piece {
+                if last_seat.replace(seat) != Some([colour, index, slot - batch.width]) {
                     colours[colour].push(Slot { node: from, ..Slot::default() });
                 }
                 let law = |field| if batch.plain_rods { 0.0 } else { batch.law.get(slot, field) };

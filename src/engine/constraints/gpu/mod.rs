@@ -13,11 +13,11 @@ pub use super::solid::gpu::SolidsOnGpu;
 pub use super::volume::gpu::CellsOnGpu;
 pub use super::weave::gpu::WeavesOnGpu;
 use super::{Constraint, Constraints};
-use crate::engine::Medium;
+use crate::engine::{Hindrance, Medium};
 
 impl Constraints {
-    /// What it has that a GPU cannot run, in words that follow "it".
-    pub fn hindrance(&self, medium: &Medium) -> Option<&'static str> {
+    /// What it has that a GPU cannot run.
+    pub fn hindrance(&self, medium: &Medium) -> Option<Hindrance> {
         self.named().filter(|(_, kind)| !kind.is_empty()).find_map(|(name, _)| match name {
             "drag" | "cells" | "solids" | "bends" | "pins" | "weaves" | "plates" | "applied" | "skin"
             | "skin_contacts" => None,

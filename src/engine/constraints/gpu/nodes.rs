@@ -25,12 +25,14 @@ struct Start {
 #[repr(C)]
 struct End {
     displacement: Vec3,
+    /// For a pin, what it has borne instead. Its velocity is set as it [arrives](crate::engine::constraints::pin::Pins::arrive).
     velocity: Vec3,
 }
 
 #[derive(Default)]
 pub struct NodesOnGpu {
     starts: Table<Start>,
+    /// Each is a `Node` of `gpu/nodes.wgsl`, which only the card reads.
     nodes: Table<[f32; 16]>,
     /// Empty if there are none.
     forces: Table<[f32; 4]>,

@@ -13,7 +13,7 @@ use crate::engine::simd::{Quad, Triple};
 
 static SHADER: Shader = Shader {
     name: "skin",
-    sources: &[NEAREST, TREE, include_str!("skin.wgsl")],
+    sources: &[NEAREST, TREE[0], TREE[1], include_str!("skin.wgsl")],
     constants: constants![
         BEHIND,
         RIGHT_BEHIND,
@@ -122,8 +122,7 @@ impl Skin {
         let program =
             submission.bind(&SHADER, &[&self.triangles, &self.vertices, &self.tree.boxes, &self.contacts, &self.given]);
         if searched_in == now.index {
-            submission.run(program, "bound", self.triangles.all(), terms);
-            self.tree.fit(submission);
+            self.tree.fit(program, terms, submission);
             submission.run(program, "search", self.contacts.all(), terms);
         }
         submission.run(program, "hold", self.contacts.all(), terms);

@@ -70,12 +70,19 @@ fn swept(triangle: u32) -> Swept {
 
 @compute @workgroup_size(GROUP)
 fn bound(@builtin(global_invocation_id) id: vec3u) {
-    let triangle = item_of(id);
-    if triangle == NONE { return; }
-    let own = swept(triangle);
-    let ends = own.places + own.steps;
-    let first_two = joined(around(own.places[0], ends[0]), around(own.places[1], ends[1]));
-    boxes[level_start(launch.terms.depth) + triangle] = joined(first_two, around(own.places[2], ends[2]));
+    var bounds = NOWHERE;
+    if item_of(id) != NONE {
+        let own = swept(id.x);
+        let ends = own.places + own.steps;
+        let first_two = joined(around(own.places[0], ends[0]), around(own.places[1], ends[1]));
+        bounds = joined(first_two, around(own.places[2], ends[2]));
+    }
+    fit_leaf(id.x, bounds, launch.terms.depth);
+}
+
+@compute @workgroup_size(TOP_THREADS)
+fn fit_top(@builtin(local_invocation_index) thread: u32) {
+    fit_top_levels(thread, launch.terms.triangles, launch.terms.depth);
 }
 
 // A node as a search starts. Skin that is or comes within its reach is found.

@@ -76,19 +76,23 @@ fn forget(contact: ptr<function, Contact>) {
     contact.depth = 0.0;
 }
 
+// Whether the latest search found a contact, or it holds something.
+fn is_wanted(index: u32) -> bool {
+    let contact = &contacts[index];
+    return contact.found_in == atomicLoad(&counts.search) || contact.has_pushed != 0u || contact.allowed_penetration != 0.0;
+}
+
 // Carries a contact's cache into the substep. The `last` row is that of the one before.
-fn row_of(contact: ptr<function, Contact>, last: Row) -> Row {
+fn row_of(contact: ptr<function, Contact>, last: Row, is_wanted: bool) -> Row {
     var is_bearing = contact.has_pushed != 0u;
     contact.has_pushed = 0u;
     var row = Row();
-    // The closing kick has those of the one before.
-    let is_found = contact.found_in + launch.closes == launch.index + 1u;
-    if !is_found && !is_bearing && contact.allowed_penetration == 0.0 {
+    let first = features[contact.features.x];
+    let second = features[contact.features.y];
+    if !is_wanted || (launch.terms.crossing_ends > 0u && are_tangled(first, second)) {
         forget(contact);
         return row;
     }
-    let first = features[contact.features.x];
-    let second = features[contact.features.y];
     let pair = pair_of(first, second);
     let starts = starts_of(pair.points);
     let steps = steps_of(pair.points);

@@ -1,35 +1,29 @@
 //! Contact on a GPU, by the same [law](super::law) and with the same caches, so that either executor can go on from the other.
 //!
 //! Its rows are solved by Jacobi's method, with each point's mass split among those that act on it (Tonge et al. 2012). There is no
-//! shock propagation, and nothing untangles. Instead, each frame's crossings are counted, and one that makes any does not stand.
+//! shock propagation. Instead, each frame's crossings are counted, and one that makes any is left to the CPU.
+//!
+//! Clothes among themselves are the exception. A skin pinches them harder than any solver withstands, so they are untangled here.
+
+mod exchange;
 
 use bytemuck::{Pod, Zeroable};
+use exchange::{Contact, Counts, CrossingEnd};
 
 use super::ContactSolver;
-use super::accounts::{FORCED, allowed_depth};
-use super::law::{self, BAUMGARTE, CORE, TOP_RECOVERY_RATE, TOP_RECOVERY_SPEED};
+use super::accounts::{FORCED, tolerated_depth};
+use super::law::{BAUMGARTE, CORE, TOP_RECOVERY_RATE, TOP_RECOVERY_SPEED};
 use super::row::LEAST_LEVERAGE;
-use crate::engine::collision::gpu::{DriftOnGpu, FEATURES, OBSTACLES, Search, ShapesOnGpu};
-use crate::engine::collision::{
-    Carrier, ContactCache, EASING_RATE, FACE_FIRST, LEAST_EASING_SPEED, SLOW, STRIDES, TOUCHING,
-};
-use crate::engine::gpu::{
-    Attempt, Moment, NEAREST, Results, Shader, Submission, Table, Vec3, constants, narrow, widen,
-};
+use crate::engine::collision::gpu::{DriftOnGpu, FEATURES, OBSTACLES, Pass, Search, ShapesOnGpu};
+use crate::engine::collision::{Carrier, EASING_RATE, LEAST_EASING_SPEED, SLOW, STRIDES, TOUCHING};
+use crate::engine::gpu::{Attempt, Moment, NEAREST, Program, Shader, Submission, Table, constants};
 
-/// In each substep.
+/// In each substep. With fewer where substeps are short, more substeps no longer mend a sheet that is forced.
 const ITERATIONS: u32 = 4;
-
-/// Contacts are given room for this many times as many as the last attempt had, and for this many more.
-const HEADROOM: f64 = 1.5;
-const LEAST_ROOM: usize = 256;
-
-/// An attempt that was forced counts as having this multiple of the overlap that is allowed, which asks for twice the substeps.
-const FORCED_EXCESS: f64 = 3.0;
 
 static POINTS: Shader = Shader {
     name: "points",
-    sources: &[OBSTACLES, FEATURES[0], include_str!("sums.wgsl"), include_str!("points.wgsl")],
+    sources: &[OBSTACLES, FEATURES[0], include_str!("points.wgsl")],
     constants: &[],
     has_nodes: true,
 };
@@ -40,8 +34,8 @@ static ROWS: Shader = Shader {
         NEAREST,
         FEATURES[0],
         FEATURES[1],
-        include_str!("sums.wgsl"),
         include_str!("law.wgsl"),
+        include_str!("untangle.wgsl"),
         include_str!("rows.wgsl"),
     ],
     constants: constants![
@@ -62,49 +56,20 @@ static ROWS: Shader = Shader {
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct Contact {
-    features: [u32; 2],
-    next: u32,
-    has_pushed: u32,
-    normal: Vec3,
-    radius: f32,
-    slip: Vec3,
-    allowed_penetration: f32,
-    impulse: Vec3,
-    weight: f32,
-    place: Vec3,
-    depth: f32,
-    work: f32,
-    lasting_depth: f32,
-    found_in: u32,
-    is_excused: u32,
-}
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Counts {
-    contacts: u32,
-    crossings: [u32; 2],
-    is_tangled: u32,
-    is_forced: u32,
-    jolted_in: u32,
-    lost_in: u32,
-}
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
 struct PointTerms {
     obstacles_in_a_kick: u32,
     collider_count: u32,
     is_last: u32,
+    leeway: f32,
 }
 
 pub struct ContactsOnGpu {
     shapes: ShapesOnGpu,
     search: Search,
     contacts: Table<Contact>,
+    /// Each is a `Row` of `law.wgsl`, which only the card reads.
     rows: Table<[f32; 32]>,
-    sums: Table<[i32; 4]>,
+    crossing_ends: Table<CrossingEnd>,
     counts: Table<Counts>,
     /// How many contacts the next attempt may have.
     expected: usize,
@@ -116,7 +81,7 @@ impl ContactsOnGpu {
     pub fn load(
         kept: Option<Self>,
         solver: &ContactSolver,
-        (components, first_nodes): (&[impl Carrier], &[u32]),
+        island @ (components, _): (&[impl Carrier], &[u32]),
         attempt: &Attempt,
         submission: &mut Submission,
     ) -> Option<Self> {
@@ -127,128 +92,66 @@ impl ContactsOnGpu {
         }
         let mut own = kept.filter(|kept| kept.shapes.is_of(&wanted, shapes)).unwrap_or_else(|| {
             let shapes = ShapesOnGpu::new(&wanted, shapes, submission);
-            let (contacts, rows, sums, counts, expected) = Default::default();
-            Self { search: Search::new(&shapes, submission), shapes, contacts, rows, sums, counts, expected }
+            let (contacts, rows, crossing_ends, counts, expected) = Default::default();
+            Self { search: Search::new(&shapes, submission), shapes, contacts, rows, crossing_ends, counts, expected }
         });
-        own.shapes.load(shapes, components, first_nodes, attempt, submission);
+        let mut tangled = Vec::from_iter(solver.tangle.points.iter().map(|&point| own.shapes.number_of_point(point)));
+        tangled.sort_unstable();
+        own.shapes.load(shapes, island, &tangled, attempt, submission);
+        own.load_crossings(solver, attempt, submission);
         own.recall(solver, submission);
-        submission.clear(&mut own.sums, own.shapes.points.count());
         submission.fetch(&mut own.contacts);
-        submission.fetch(&mut own.counts);
+        submission.fetch_start(&mut own.counts, 1);
         Some(own)
     }
 
     /// Changes the velocities after a kick, so that the drift brings no contact into overlap.
     pub fn solve(&self, drift: &DriftOnGpu, attempt: &Attempt, now: Moment, submission: &mut Submission) {
-        let Self { shapes, contacts, rows, sums, counts, .. } = self;
-        let ShapesOnGpu { points, features, traits, sources, poses, .. } = shapes;
-        let of_points = submission.bind(&POINTS, &[&drift.balls, &drift.obstacles, points, sums, sources, poses]);
-        let of_rows = submission.bind(&ROWS, &[points, features, traits, contacts, counts, sums, rows]);
+        let Self {
+            shapes: ShapesOnGpu { points, features, traits, .. }, contacts, rows, crossing_ends, counts, ..
+        } = self;
+        let (of_points, terms) = self.pose(drift, attempt, submission);
+        let search = self.search(attempt, now, submission);
+        search.find(submission);
+
+        let of_rows = submission.bind(&ROWS, &[points, features, traits, contacts, counts, crossing_ends, rows]);
+        for iteration in 1..=ITERATIONS {
+            submission.run(
+                of_rows,
+                if iteration == 1 { "measure" } else { "share" },
+                contacts.all(),
+                crossing_ends.count(),
+            );
+            submission.run(of_rows, "push", contacts.all(), crossing_ends.count());
+            let terms = PointTerms { is_last: (iteration == ITERATIONS).into(), ..terms };
+            submission.run(of_points, "settle", points.all(), terms);
+        }
+        submission.run(of_rows, "account", contacts.all(), crossing_ends.count());
+        search.verify(submission);
+    }
+
+    /// Looks for faces that are crossed as the frame starts. It is all that its submission does, in the opening kick.
+    pub fn survey(&self, drift: &DriftOnGpu, attempt: &Attempt, now: Moment, submission: &mut Submission) {
+        self.pose(drift, attempt, submission);
+        self.search(attempt, now, submission).list_crossed_faces(submission);
+    }
+
+    /// Reads the points. Returns what their other kernel is run with.
+    fn pose(&self, drift: &DriftOnGpu, attempt: &Attempt, submission: &mut Submission) -> (Program, PointTerms) {
+        let ShapesOnGpu { points, sources, poses, leeway, .. } = &self.shapes;
+        let program = submission.bind(&POINTS, &[&drift.balls, &drift.obstacles, points, &self.counts, sources, poses]);
         let terms = PointTerms {
             obstacles_in_a_kick: drift.obstacles_in_a_kick(attempt),
-            collider_count: shapes.collider_count(),
+            collider_count: self.shapes.collider_count(),
             is_last: 0,
+            // Two that stray toward each other overlap by the sum before they are found.
+            leeway: leeway.min(0.5 * tolerated_depth(attempt.context) as f32),
         };
-        submission.run(of_points, "pose", points.all(), terms);
-        self.search.find(shapes, [contacts, counts], contacts.count(), now, submission);
-        submission.run(of_rows, "measure", contacts.all(), ());
-        for iteration in 1..=ITERATIONS {
-            submission.run(of_rows, "share", contacts.all(), ());
-            submission.run(of_rows, "push", contacts.all(), ());
-            submission.run(
-                of_points,
-                "settle",
-                points.all(),
-                PointTerms { is_last: (iteration == ITERATIONS).into(), ..terms },
-            );
-        }
-        submission.run(of_rows, "account", contacts.all(), ());
-        self.search.verify(shapes, [contacts, counts], now, submission);
+        submission.run(program, "pose", points.all(), terms);
+        (program, terms)
     }
 
-    /// Whether there was room for all the contacts. If not, there will be when the attempt is made again.
-    pub fn had_room(&mut self, results: &Results) -> bool {
-        let count = results.of(&self.counts)[0].contacts;
-        let had_room = count <= self.contacts.count();
-        // The search stopped when it ran out, so more may be to come.
-        self.expected = count as usize * if had_room { 1 } else { 2 };
-        had_room
-    }
-
-    /// Whether two surfaces began the frame crossed.
-    pub fn is_tangled(&self, results: &Results) -> bool {
-        results.of(&self.counts)[0].is_tangled != 0
-    }
-
-    /// Leaves the solver as its own substeps would.
-    pub fn unload(
-        &self,
-        solver: &mut ContactSolver,
-        components: &[impl Carrier],
-        attempt: &Attempt,
-        results: &Results,
-    ) {
-        let (counts, context) = (results.of(&self.counts)[0], attempt.context);
-        let ContactSolver { finder, contacts, manifolds, summary, .. } = solver;
-        let all = results.of(&self.contacts)[..counts.contacts as usize].iter();
-        let acted = all.filter(|own| own.weight > 0.0 || own.allowed_penetration > 0.0);
-        let mut acted = Vec::from_iter(acted.map(|own| (self.shapes.features_of(own.features), own)));
-        // Threads made them in any order.
-        acted.sort_unstable_by_key(|own| own.0);
-
-        contacts.all.clear();
-        for (features, own) in acted {
-            let (normal, radius) = (widen(own.normal), f64::from(own.radius));
-            let cache = ContactCache {
-                slip: widen(own.slip),
-                allowed_penetration: own.allowed_penetration.into(),
-                depth: own.depth.into(),
-                ..ContactCache::facing(normal)
-            };
-            let manifold = manifolds.between(features.leaves.shapes, &finder.shapes, components, context);
-            let mut contact = law::Contact::new(features, radius, manifold, Some(cache), &finder.shapes);
-            contact.has_pushed = own.has_pushed != 0;
-            contacts.all.push(contact);
-
-            // The body's own feature is the first, unless it is the face.
-            let side = if features.kinds == FACE_FIRST { -1.0 } else { 1.0 };
-            let tally = &mut manifolds.all[manifold as usize].tally;
-            tally.add(widen(own.impulse) * side, own.weight.into(), attempt.origin + widen(own.place), normal * side);
-            summary.work += f64::from(own.work);
-            summary.excess =
-                summary.excess.max(f64::from(own.lasting_depth) / allowed_depth(radius, context.settings.tolerance));
-            if let Some(collider) = finder.shapes.collider(features.leaves.shapes[1]).filter(|_| own.weight > 0.0) {
-                summary.touched = true;
-                summary.driven |= context.colliders[collider].moves();
-            }
-        }
-        summary.forced = counts.is_forced != 0 || counts.lost_in != 0 || counts.crossings[1] > counts.crossings[0];
-        if summary.forced {
-            summary.excess = summary.excess.max(FORCED_EXCESS);
-        }
-    }
-
-    /// Starts with the contacts that were held at the end of the last frame.
-    fn recall(&mut self, solver: &ContactSolver, submission: &mut Submission) {
-        let (mut contacts, mut heads) = (Vec::new(), vec![0; self.shapes.features.count() as usize]);
-        for own in &solver.contacts.all {
-            let Some(features) = self.shapes.numbers(own.features, &solver.finder.shapes) else { continue };
-            contacts.push(Contact {
-                features,
-                next: std::mem::replace(&mut heads[features[0] as usize], contacts.len() as u32 + 1),
-                has_pushed: 1,
-                normal: narrow(own.cache.normal),
-                radius: own.radius as f32,
-                slip: narrow(own.cache.slip),
-                allowed_penetration: own.cache.allowed_penetration as f32,
-                depth: own.cache.depth as f32,
-                ..Contact::zeroed()
-            });
-        }
-        let capacity = (HEADROOM * self.expected.max(contacts.len()) as f64) as usize + LEAST_ROOM;
-        submission.write_start(&mut self.contacts, &contacts, capacity);
-        submission.clear(&mut self.rows, capacity as u32);
-        submission.write(&mut self.search.heads, &heads);
-        submission.write(&mut self.counts, &[Counts { contacts: contacts.len() as u32, ..Counts::zeroed() }]);
+    fn search(&self, attempt: &Attempt, now: Moment, submission: &mut Submission) -> Pass<'_> {
+        self.search.pass(&self.shapes, (&self.contacts, &self.counts), attempt, now, submission)
     }
 }

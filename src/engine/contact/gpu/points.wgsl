@@ -5,6 +5,8 @@ struct Terms {
     collider_count: u32,
     // Whether it is the substep's last iteration.
     is_last: u32,
+    // As in `ShapesOnGpu`.
+    leeway: f32,
 }
 
 // What a point follows.
@@ -14,7 +16,7 @@ struct Source {
     // The node, or the collider.
     carrier: u32,
     end: vec3f,
-    shape: u32,
+    is_tangled: u32,
     rest: vec3f,
     // Its `response` if it is a pin. Zero for a collider's.
     pin_response: f32,
@@ -29,7 +31,7 @@ struct Pose {
 }
 
 @group(0) @binding(5) var<storage, read_write> points: array<Point>;
-@group(0) @binding(6) var<storage, read_write> sums: array<Sum>;
+@group(0) @binding(6) var<storage, read_write> counts: Counts;
 @group(0) @binding(7) var<storage, read_write> sources: array<Source>;
 @group(0) @binding(8) var<storage, read_write> poses: array<Pose>;
 
@@ -52,13 +54,30 @@ fn supported(node: u32, free_step: vec3f) -> vec3f {
     return step;
 }
 
+fn strays(offset: vec3f, expected: vec3f) -> bool {
+    return !(distance(offset, expected) <= launch.terms.leeway);
+}
+
+// The closing kick makes do with the last.
+fn ask_for_search(is_solved: bool) {
+    if !closes() { atomicStore(&counts.search, search_number(is_solved)); }
+}
+
+// The change in a point's step that the rows have added up. It leaves their sums empty.
+fn take_sum(index: u32) -> vec3f {
+    atomicStore(&counts.sums[index].share, 0);
+    let sum = &counts.sums[index].change;
+    return vec3f(vec3i(atomicExchange(&sum[0], 0), atomicExchange(&sum[1], 0), atomicExchange(&sum[2], 0))) * step_unit();
+}
+
 @compute @workgroup_size(GROUP)
 fn pose(@builtin(global_invocation_id) id: vec3u) {
     let index = item_of(id);
     if index == NONE { return; }
+    if opens() { _ = take_sum(index); }
     let source = sources[index];
     var point = Point();
-    point.shape = source.shape;
+    point.is_tangled = source.is_tangled;
     point.rest = source.rest;
     if source.pin_response == 0.0 {
         let own = poses[launch.index * launch.terms.collider_count + source.carrier];
@@ -75,7 +94,11 @@ fn pose(@builtin(global_invocation_id) id: vec3u) {
         point.is_pin = u32(point.inverse_mass == 0.0);
         point.response = select(point.inverse_mass, source.pin_response, point.inverse_mass == 0.0);
     }
+    let last = points[index].path;
+    point.path = Path(last.end + last.step, last.drifts_left - 1u, last.step);
     points[index] = point;
+    let has_lapsed = opens() || last.drifts_left == 0u;
+    if has_lapsed || strays(point.offset, last.end) || strays(point.offset + point.step, point.path.end) { ask_for_search(false); }
 }
 
 // Ends an iteration.
@@ -84,15 +107,14 @@ fn settle(@builtin(global_invocation_id) id: vec3u) {
     let index = item_of(id);
     if index == NONE || points[index].response == 0.0 { return; }
     let node = sources[index].carrier;
-    if atomicExchange(&sums[index].share, 0) != 0 {
-        let sum = &sums[index].change;
-        let units = vec3i(atomicExchange(&sum[0], 0), atomicExchange(&sum[1], 0), atomicExchange(&sum[2], 0));
-        points[index].change += vec3f(units) * step_unit();
+    if atomicLoad(&counts.sums[index].share) != 0 {
+        points[index].change += take_sum(index);
         if points[index].is_pin == 0u {
             points[index].step = supported(node, nodes[node].velocity * launch.duration + points[index].change);
         }
     }
     if launch.terms.is_last != 0u {
         give(node, points[index].change / (points[index].response * launch.duration));
+        if strays(points[index].offset + points[index].step, points[index].path.end) { ask_for_search(true); }
     }
 }

@@ -1,7 +1,8 @@
 // Projected Jacobi iteration over the contacts' rows. Each keeps the sum of its pushes and clamps that, so a push can be taken back.
 
 struct Terms {
-    unused: u32,
+    // The first rows are of these, and their contacts are blank.
+    crossing_ends: u32,
 }
 
 @group(0) @binding(1) var<storage, read_write> points: array<Point>;
@@ -9,16 +10,22 @@ struct Terms {
 @group(0) @binding(3) var<storage, read_write> shapes: array<Shape>;
 @group(0) @binding(4) var<storage, read_write> contacts: array<Contact>;
 @group(0) @binding(5) var<storage, read_write> counts: Counts;
-@group(0) @binding(6) var<storage, read_write> sums: array<Sum>;
+@group(0) @binding(6) var<storage, read_write> ends: array<CrossingEnd>;
 @group(0) @binding(7) var<storage, read_write> rows: array<Row>;
 
+// Also shares for the first iteration.
 @compute @workgroup_size(GROUP)
 fn measure(@builtin(global_invocation_id) id: vec3u) {
     let index = item_of(id);
     if index >= atomicLoad(&counts.contacts) { return; }
-    var contact = contacts[index];
-    rows[index] = row_of(&contact, rows[index]);
-    contacts[index] = contact;
+    if index < launch.terms.crossing_ends {
+        rows[index] = crossing_row(ends[index]);
+    } else if rows[index].is_known != 0u || is_wanted(index) {
+        var contact = contacts[index];
+        rows[index] = row_of(&contact, rows[index], is_wanted(index));
+        contacts[index] = contact;
+    }
+    share_row(index);
 }
 
 // Of the first feature's surface, relative to the second's.
@@ -32,20 +39,23 @@ fn sliding(index: u32, step: vec3f) -> vec3f {
     return step - normal * dot(step, normal) + contacts[index].slip * (BAUMGARTE * launch.kick);
 }
 
-// Finds which rows act, and so how many each point must answer to.
-@compute @workgroup_size(GROUP)
-fn share(@builtin(global_invocation_id) id: vec3u) {
-    let index = item_of(id);
-    if index == NONE || rows[index].is_live == 0u { return; }
+// Finds whether a row acts, and so how many each point must answer to.
+fn share_row(index: u32) {
+    if rows[index].is_live == 0u { return; }
     let acts = rows[index].lift > 0.0 || dot(relative_step(index), rows[index].normal) < rows[index].least_parting;
     rows[index].acts = u32(acts);
     if !acts { return; }
     for (var corner = 0u; corner < 4u; corner++) {
         let point = rows[index].points[corner];
         if points[point].response > 0.0 {
-            atomicAdd(&sums[point].share, i32(ceil(abs(rows[index].weights[corner]) / SHARE)));
+            atomicAdd(&counts.sums[point].share, i32(ceil(abs(rows[index].weights[corner]) / SHARE)));
         }
     }
+}
+
+@compute @workgroup_size(GROUP)
+fn share(@builtin(global_invocation_id) id: vec3u) {
+    if item_of(id) != NONE { share_row(id.x); }
 }
 
 // The change in a row's relative step for a push, in 1/kg, if all that share its points push alike.
@@ -53,7 +63,7 @@ fn mobility_of(index: u32) -> f32 {
     var mobility = 0.0;
     for (var corner = 0u; corner < 4u; corner++) {
         let point = rows[index].points[corner];
-        let leverage = max(f32(atomicLoad(&sums[point].share)) * SHARE, LEAST_LEVERAGE);
+        let leverage = max(f32(atomicLoad(&counts.sums[point].share)) * SHARE, LEAST_LEVERAGE);
         mobility += abs(rows[index].weights[corner]) * leverage * points[point].inverse_mass;
     }
     return mobility;
@@ -78,9 +88,9 @@ fn push(@builtin(global_invocation_id) id: vec3u) {
         let point = rows[index].points[corner];
         let change = vec3i(round(extra * (rows[index].weights[corner] * points[point].response / step_unit())));
         if any(change != vec3i()) {
-            atomicAdd(&sums[point].change[0], change.x);
-            atomicAdd(&sums[point].change[1], change.y);
-            atomicAdd(&sums[point].change[2], change.z);
+            atomicAdd(&counts.sums[point].change[0], change.x);
+            atomicAdd(&counts.sums[point].change[1], change.y);
+            atomicAdd(&counts.sums[point].change[2], change.z);
         }
     }
 }
@@ -89,10 +99,17 @@ fn push(@builtin(global_invocation_id) id: vec3u) {
 @compute @workgroup_size(GROUP)
 fn account(@builtin(global_invocation_id) id: vec3u) {
     let index = item_of(id);
-    if index == NONE || rows[index].lift == 0.0 { return; }
+    if index == NONE || rows[index].is_live == 0u { return; }
     let row = rows[index];
     let step = relative_step(index);
     let contact = &contacts[index];
+    let parting = dot(step, row.normal);
+    // One that has not pushed may have been taken by surprise in the last iteration, and be about to cross.
+    let is_forced = select(row.overlap - min(parting, 0.0) > FORCED * contact.radius, row.overlap - parting > contact.radius, row.lift == 0.0);
+    if is_forced && index >= launch.terms.crossing_ends && !are_clothes(features[contact.features.x], features[contact.features.y]) {
+        atomicStore(&counts.is_forced, 1u);
+    }
+    if row.lift == 0.0 { return; }
     if length(row.braking) >= 0.9995 * row.friction * row.lift {
         // What friction could not stop is forgiven, so that the anchor follows.
         let own = row.points;
@@ -107,7 +124,4 @@ fn account(@builtin(global_invocation_id) id: vec3u) {
     contact.place = row.place;
     contact.work += row.lift * row.eased / (launch.duration * launch.duration);
     contact.lasting_depth = max(contact.lasting_depth, row.lasting_depth);
-    if row.overlap - min(dot(step, row.normal), 0.0) > FORCED * contact.radius {
-        atomicStore(&counts.is_forced, 1u);
-    }
 }

@@ -1,50 +1,25 @@
-//! Takes an island's substeps on a GPU. An attempt at its frame is one submission.
-//!
-//! What never changes stays on the card. The nodes go there as the frame starts and come back as it ends, and the CPU measures them.
+//! An island as a GPU has it, and the stages of its substep there.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
-use super::accelerator::{Accelerator, CONTACT_FAILED, Hindrance, Plan};
-use crate::engine::collision::gpu::{DriftOnGpu, Ledger, MOST_OBSTACLES};
-use crate::engine::collision::{Body, SUSPECT};
+use crate::engine::collision::gpu::{DriftOnGpu, Ledger};
 use crate::engine::component::System;
 use crate::engine::constraints::gpu::{
     AirOnGpu, BendsOnGpu, CellsOnGpu, LinksOnGpu, NodesOnGpu, PlatesOnGpu, SkinsOnGpu, SolidsOnGpu, Store,
     TethersOnGpu, WeavesOnGpu,
 };
-use crate::engine::constraints::{Constraint, Constraints, Outcome};
+use crate::engine::constraints::{Constraints, Outcome};
 use crate::engine::contact::gpu::ContactsOnGpu;
-use crate::engine::gpu::{Attempt, Card, Moment, Placed, Results, Submission, Traffic};
+use crate::engine::gpu::{Attempt, Moment, Placed, Results, Submission, first_that_holds};
 use crate::engine::liquid::gpu::LiquidsOnGpu;
-use crate::engine::{Collider, Component, Round, StepContext};
-
-/// What would need more substeps a second than this is quicker on the CPU, which can solve implicitly and sweep.
-const MOST_RATE: f64 = 12_000.0;
-
-/// A node must take this many substeps to get halfway through a solid collider, since it is not swept.
-const SUBSTEPS_TO_PIERCE: f64 = 2.0;
-
-pub struct GpuSolver {
-    pub card: Arc<Card>,
-    /// Islands share it, from their own threads.
-    kept: Mutex<Kept>,
-}
-
-#[derive(Default)]
-struct Kept {
-    /// Of the islands of this frame so far, and the rest of the last frame's, by their first component's identity.
-    models: HashMap<usize, Model>,
-    idle_models: HashMap<usize, Model>,
-    traffic: Traffic,
-    failure: Option<String>,
-}
+use crate::engine::solver::accelerator::{CONTACT_FAILED, Plan};
+use crate::engine::{Component, Hindrance, Round};
 
 /// A node may have stepped into a solid collider so far that it would come out on the wrong side.
-const TOO_FAST: Hindrance = "is so fast that it must be swept";
+pub const TOO_FAST: Hindrance = "is so fast that it must be swept";
 
-/// An island, as the card has them.
-struct Model {
+/// Its tables last from frame to frame.
+pub struct Model {
     /// Of each: its [`System::identity`], and the place of its first node among all.
     identities: Vec<Arc<()>>,
     first_nodes: Vec<u32>,
@@ -59,7 +34,7 @@ struct Model {
     tethers: TethersOnGpu,
     skins: SkinsOnGpu,
     liquids: LiquidsOnGpu,
-    contacts: Option<ContactsOnGpu>,
+    pub contacts: Option<ContactsOnGpu>,
     drift: DriftOnGpu,
     ledger: Ledger,
 }
@@ -70,7 +45,7 @@ fn systems(components: &Components) -> impl Iterator<Item = &System> {
     components.iter().map(|component| &component.system)
 }
 
-fn systems_mut(components: &mut Components) -> impl Iterator<Item = &mut System> {
+pub fn systems_mut(components: &mut Components) -> impl Iterator<Item = &mut System> {
     components.iter_mut().map(|component| &mut component.system)
 }
 
@@ -83,7 +58,7 @@ fn placed<'a, T>(components: &'a Components, first_nodes: &[u32], part: impl Fn(
 }
 
 impl Model {
-    fn new(components: &Components, submission: &mut Submission) -> Self {
+    pub fn new(components: &Components, submission: &mut Submission) -> Self {
         let (mut first_nodes, mut node_count) = (Vec::new(), 0);
         for system in systems(components) {
             first_nodes.push(node_count as u32);
@@ -117,11 +92,11 @@ impl Model {
         }
     }
 
-    fn is_of(&self, components: &Components) -> bool {
+    pub fn is_of(&self, components: &Components) -> bool {
         self.identities.iter().map(Arc::as_ptr).eq(systems(components).map(|system| Arc::as_ptr(&system.identity)))
     }
 
-    fn load(&mut self, plan: &mut Plan, attempt: &Attempt, submission: &mut Submission) {
+    pub fn load(&mut self, plan: &mut Plan, attempt: &Attempt, submission: &mut Submission) {
         let Plan { components, contact_solver, liquid_solver, .. } = plan;
         let forgives = attempt.moments().any(|now| now.substep.forgiven > 0.0);
         let stores =
@@ -141,8 +116,12 @@ impl Model {
         self.ledger.open((components, &self.first_nodes), &self.drift, attempt, submission);
         liquid_solver.iter().for_each(|solver| self.liquids.load(solver, components, &self.first_nodes, submission));
         let (kept, island) = (self.contacts.take(), (&**components, &self.first_nodes[..]));
-        self.contacts =
-            contact_solver.as_deref().and_then(|solver| ContactsOnGpu::load(kept, solver, island, attempt, submission));
+        // Nothing comes of a contact among pins, which is all that a kinematic character has.
+        let can_move = systems(components).any(|own| own.nodes.mass > 0.0);
+        self.contacts = contact_solver
+            .as_deref()
+            .filter(|_| can_move)
+            .and_then(|solver| ContactsOnGpu::load(kept, solver, island, attempt, submission));
     }
 
     /// The stages of [`System::kick`], then liquids and contact, and then the drift.
@@ -178,15 +157,22 @@ impl Model {
         self.tethers.end_drift(submission);
     }
 
-    /// After the closing kick.
-    fn close(&mut self, submission: &mut Submission) {
+    /// Only looks for faces that are crossed.
+    pub fn survey(&mut self, _: &Plan, attempt: &Attempt, submission: &mut Submission) {
+        let opening = attempt.moment(0);
+        submission.begin_kick(attempt, opening);
+        self.contacts.iter().for_each(|contacts| contacts.survey(&self.drift, attempt, opening, submission));
+    }
+
+    pub fn take_substeps(&mut self, plan: &Plan, attempt: &Attempt, submission: &mut Submission) {
+        attempt.moments().for_each(|now| self.substep(plan, attempt, now, submission));
         self.nodes.close(submission);
         self.links.close(submission);
         self.ledger.close(&self.drift, submission);
     }
 
     /// What shows that an attempt needs the CPU after all.
-    fn hindrance(&self, results: &Results) -> Option<Hindrance> {
+    pub fn hindrance(&self, results: &Results) -> Option<Hindrance> {
         let is_tangled = self.contacts.as_ref().is_some_and(|contacts| contacts.is_tangled(results));
         let hindrances = [
             (is_tangled, CONTACT_FAILED),
@@ -196,7 +182,7 @@ impl Model {
         first_that_holds(hindrances)
     }
 
-    fn unload(
+    pub fn unload(
         &self,
         Plan { components, contact_solver, liquid_solver, .. }: Plan,
         attempt: &Attempt,
@@ -218,128 +204,5 @@ impl Model {
         systems_mut(components).for_each(|own| own.errors.fill(0.0));
         // An island's outcome is that of all its components together.
         components[0].system.outcome = components[0].system.outcome.and(outcome);
-    }
-}
-
-impl GpuSolver {
-    pub fn new(card: Arc<Card>) -> Self {
-        Self { card, kept: Mutex::default() }
-    }
-
-    pub fn traffic(&self) -> Traffic {
-        self.kept().traffic
-    }
-
-    /// Frees the tables of islands that the last frame did not have.
-    pub fn begin_frame(&mut self) {
-        let kept = &mut *self.kept();
-        (kept.idle_models, kept.failure) = (std::mem::take(&mut kept.models), None);
-    }
-
-    fn kept(&self) -> MutexGuard<'_, Kept> {
-        self.kept.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// Submits an attempt, and again if its contacts had too little room.
-    fn submit(&self, mut model: Option<Model>, plan: &mut Plan, attempt: &Attempt) -> Result<(Model, Results), String> {
-        loop {
-            let (mut submission, components) =
-                (Submission::new(&self.card, attempt.context.executor), &*plan.components);
-            let mut own = model.unwrap_or_else(|| Model::new(components, &mut submission));
-            own.load(plan, attempt, &mut submission);
-            attempt.moments().for_each(|now| own.substep(plan, attempt, now, &mut submission));
-            own.close(&mut submission);
-            let results = submission.finish()?;
-            self.kept().traffic.add(results.traffic);
-            if own.contacts.as_mut().is_none_or(|contacts| contacts.had_room(&results)) {
-                return Ok((own, results));
-            }
-            model = Some(own);
-        }
-    }
-}
-
-impl Kept {
-    fn take_model(&mut self, key: usize) -> Option<Model> {
-        self.models.remove(&key).or_else(|| self.idle_models.remove(&key))
-    }
-}
-
-fn first_that_holds<const N: usize>(hindrances: [(bool, Hindrance); N]) -> Option<Hindrance> {
-    hindrances.into_iter().find_map(|(holds, hindrance)| holds.then_some(hindrance))
-}
-
-/// The colliders that it may reach in the coming frame.
-fn within_reach<'a>(system: &'a System, context: &StepContext<'a>) -> impl Iterator<Item = &'a Collider> {
-    context.colliders.iter().filter(|collider| collider.may_enter(&system.swept.bounds))
-}
-
-impl Accelerator for GpuSolver {
-    fn hindrance(&self, component: &Component, has_company: bool, context: &StepContext) -> Option<Hindrance> {
-        let (system @ System { bodies, nearby, constraints, .. }, settings) = (&component.system, context.settings);
-        let most_rate = MOST_RATE.min(f64::from(settings.most_substeps()) * settings.share / settings.seconds);
-        let is_suspect = |body: &Body| body.cached_contacts.iter().any(|cached| cached.0.kinds == SUSPECT);
-        // Only nodes bounce here, and only from solid colliders.
-        let meets_features = |collider: &Collider| {
-            let mut meshes = bodies.iter().filter_map(|body| body.mesh.as_deref());
-            meshes.any(|mesh| !collider.is_solid() || collider.can_come_between(mesh, &system.swept.bounds))
-        };
-        let has_contacts = has_company
-            || bodies.len() > 1
-            || bodies[0].self_collision
-            || within_reach(system, context).any(meets_features);
-        let bounces = has_contacts && bodies.iter().any(|body| body.surface.restitution > 0.0)
-            || within_reach(system, context).any(|own| own.surface.restitution > 0.0 && meets_features(own));
-        let has_walls = has_company || bodies.len() > 1 || within_reach(system, context).any(|own| !own.is_solid());
-        let hindrances = [
-            (has_walls && !constraints.liquids.is_empty(), "is a liquid that may touch a body or a mesh"),
-            (bodies.iter().any(Body::is_sunk), "is crushed"),
-            (bodies.iter().any(is_suspect), CONTACT_FAILED),
-            (bounces, "may bounce on its links or faces"),
-            (
-                within_reach(system, context).any(|collider| collider.mass.is_some()),
-                "is near a collider that has a `mass`",
-            ),
-            (nearby.colliders.len() > MOST_OBSTACLES, "is near more than 32 solid colliders"),
-            (constraints.explicit_rate() > most_rate, "is so stiff that it must be solved implicitly"),
-            (self.least_rate(component, context) > most_rate, TOO_FAST),
-        ];
-        constraints.hindrance(context.medium).or(first_that_holds(hindrances))
-    }
-
-    fn least_rate(&self, component: &Component, context: &StepContext) -> f64 {
-        let system = &component.system;
-        let solids = system.nearby.colliders.iter().map(|&index| &context.colliders[index as usize]);
-        let piercing = solids.map(|collider| SUBSTEPS_TO_PIERCE / collider.time_to_pierce(system.swept.top_speed()));
-        piercing.fold(system.constraints.explicit_rate(), f64::max)
-    }
-
-    fn run(&self, mut plan: Plan, context: &StepContext) -> Result<(), Hindrance> {
-        let Plan { substeps, method, last_duration, .. } = plan;
-        let System { nodes, identity, .. } = &plan.components[0].system;
-        let (observer, origin) = (nodes.observer, nodes.now.positions[nodes.anchor].map(f64::round));
-        let attempt = &Attempt { substeps, last_duration, method, observer, origin, context };
-        let key = Arc::as_ptr(identity).addr();
-        let must_not_lead = |own: &mut System| own.constraints.links.must_not_lead(&own.nodes, attempt.duration());
-        if method.is_last_resort && systems_mut(plan.components).any(must_not_lead) {
-            // It is the lead that makes that safe.
-            return Err("spins freely under a heavy load");
-        }
-
-        let kept = self.kept().take_model(key).filter(|model| model.is_of(plan.components));
-        let (model, results) = self.submit(kept, &mut plan, attempt).map_err(|failure| {
-            self.kept().failure = Some(failure);
-            "lost its device"
-        })?;
-        let hindrance = model.hindrance(&results);
-        if hindrance.is_none() {
-            model.unload(plan, attempt, &results);
-        }
-        self.kept().models.insert(key, model);
-        hindrance.map_or(Ok(()), Err)
-    }
-
-    fn failure(&self) -> Option<String> {
-        self.kept().failure.clone()
     }
 }
