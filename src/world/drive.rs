@@ -1,6 +1,6 @@
 //! Moves colliders and pins along their keyframes, and deforms colliders.
 
-use nalgebra::{Point3, Translation3};
+use nalgebra::Translation3;
 
 use super::{Origin, World};
 use crate::geometry::{Pose, Vector, orientation};
@@ -47,11 +47,10 @@ impl World {
             }
         }
         for (index, pins) in &self.plan.driven_pins {
-            let (body, berth) = (&self.scene.bodies[*index], self.plan.berths[*index]);
-            let movement = self.movement_of_pins(*index, time);
-            for &pin in pins {
-                let target = movement * Point3::from(body.assembly.nodes[pin].position);
-                self.simulation.components[berth.component].move_pin(berth.first_node + pin, target.coords);
+            let (berth, movement) = (self.plan.berths[*index], self.movement_of_pins(*index, time));
+            let component = &mut self.simulation.components[berth.component];
+            for pin in pins {
+                component.move_pin(berth.first_node + pin.node, (movement * pin.start).coords);
             }
         }
     }

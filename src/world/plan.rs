@@ -1,5 +1,7 @@
 //! How a scene is spread over components: bodies that are tied together share one.
 
+use nalgebra::Point3;
+
 use super::build::filter;
 use super::machinery::Machinery;
 use crate::engine::Filter;
@@ -21,6 +23,15 @@ pub struct Berth {
     pub first_wing: usize,
 }
 
+/// A pin that follows its body's motion.
+#[derive(Debug)]
+pub struct DrivenPin {
+    /// Among its body's.
+    pub node: usize,
+    /// Before any motion, in m.
+    pub start: Point3<f64>,
+}
+
 /// A link's body, or `None` for one between bodies, and its place among the links of that.
 pub type LinkAddress = (Option<usize>, usize);
 
@@ -34,7 +45,7 @@ pub struct Plan {
     /// Of each tie: its place among its component's links.
     pub tie_links: Vec<usize>,
     /// Each body that has a motion, with its pins.
-    pub driven_pins: Vec<(usize, Vec<usize>)>,
+    pub driven_pins: Vec<(usize, Vec<DrivenPin>)>,
     /// The bodies that have a posture to keep; and those that have soft pins, and are not worn.
     pub animated: Vec<usize>,
     pub anchored: Vec<usize>,
@@ -78,7 +89,8 @@ impl Plan {
             berth.first_torsion_spring += equipment.torsion_springs.len();
             berth.first_thruster += equipment.thrusters.len();
             berth.first_wing += equipment.wings.len();
-            let pins = || (0..nodes.len()).filter(|&node| nodes[node].pinned).collect();
+            let pin = |node: usize| nodes[node].pinned.then(|| DrivenPin { node, start: nodes[node].position.into() });
+            let pins = || (0..nodes.len()).filter_map(pin).collect();
             plan.driven_pins.extend(body.settings.motion.as_ref().map(|_| (index, pins())));
             plan.poured.extend(body.settings.emitter.map(|_| index));
             let is_wearer = scene.garments.iter().any(|garment| garment.wearer == index);

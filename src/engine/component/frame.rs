@@ -92,7 +92,7 @@ impl System {
         self.nearby.close(nodes, &mut self.bodies, context.colliders);
         outcome.driven |= self.method.is_crushed;
         nodes.store_velocities(context.settings.seconds, context.executor);
-        constraints.pins.arrive(nodes, context.settings.seconds);
+        constraints.pins.arrive(nodes, context);
         stage!(constraints, measure(&nodes.next.positions, 1.0, context.executor));
         nodes.sum_next(context.executor);
         outcome.energy = Energy::of(nodes.next_sums(), context.gravity, 0.0);

@@ -1,7 +1,9 @@
 //! Nodes that go where they are told to. To a falling observer it is they that accelerate, so this is where gravity acts.
 
+use std::ops::Range;
+
 use super::{Constraint, Kick, Outcome, Site};
-use crate::engine::nodes::{Nodes, narrow};
+use crate::engine::nodes::{Motion, Nodes, narrow};
 use crate::engine::{NODES_IN_A_RUN, StepContext, Vector, runs_mut};
 
 #[derive(Clone)]
@@ -25,7 +27,18 @@ struct Pin {
 
 impl Pins {
     fn find(&self, node: usize) -> Option<usize> {
-        self.pins.binary_search_by_key(&node, |pin| pin.node).ok()
+        let run = self.in_run(node / NODES_IN_A_RUN);
+        Some(run.start + self.pins[run].binary_search_by_key(&node, |pin| pin.node).ok()?)
+    }
+
+    /// Those of a run of nodes.
+    fn in_run(&self, run: usize) -> Range<usize> {
+        self.run_starts[run]..self.run_starts[run + 1]
+    }
+
+    /// One past the last one's node.
+    fn end(&self) -> usize {
+        self.pins.last().map_or(0, |last| last.node + 1)
     }
 
     /// `None` if the node is free.
@@ -45,24 +58,27 @@ impl Pins {
 
     /// Of each in a coming frame of `seconds`, in m/s.
     pub fn velocities(&self, nodes: &Nodes, seconds: f64) -> impl Iterator<Item = Vector> {
-        self.pins.iter().map(move |pin| pin.velocity(nodes, seconds))
+        self.pins.iter().map(move |pin| pin.velocity(&nodes.now, seconds))
     }
 
     /// Ends a frame with each exactly on its target.
-    pub fn arrive(&self, nodes: &mut Nodes, seconds: f64) {
-        for pin in &self.pins {
-            nodes.next.positions[pin.node] = pin.target;
-            nodes.next.velocities[pin.node] = pin.velocity(nodes, seconds);
-        }
+    pub fn arrive(&self, Nodes { now, next, .. }: &mut Nodes, context: &StepContext) {
+        let pinned = (0.., runs_mut(&mut next.positions[..self.end()]), runs_mut(&mut next.velocities));
+        context.executor.for_each(pinned, |(run, positions, velocities)| {
+            for pin in &self.pins[self.in_run(run)] {
+                positions[pin.node % NODES_IN_A_RUN] = pin.target;
+                velocities[pin.node % NODES_IN_A_RUN] = pin.velocity(now, context.settings.seconds);
+            }
+        });
     }
 
     /// Gives each its velocity as the observer now sees it.
     fn carry(&self, nodes: &mut Nodes, context: &StepContext) {
         let (observer, Nodes { state, now, .. }) = (nodes.observer_velocity(), nodes);
-        let pinned = &mut state.velocity[..=self.pins[self.pins.len() - 1].node];
+        let pinned = &mut state.velocity[..self.end()];
         context.executor.for_each((0.., runs_mut(pinned)), |(run, velocities)| {
-            for pin in &self.pins[self.run_starts[run]..self.run_starts[run + 1]] {
-                let velocity = (pin.target - now.positions[pin.node]) / context.settings.seconds;
+            for pin in &self.pins[self.in_run(run)] {
+                let velocity = pin.velocity(now, context.settings.seconds);
                 velocities[pin.node % NODES_IN_A_RUN] = narrow(velocity - observer, 0.0);
             }
         });
@@ -70,8 +86,8 @@ impl Pins {
 }
 
 impl Pin {
-    fn velocity(&self, nodes: &Nodes, seconds: f64) -> Vector {
-        (self.target - nodes.now.positions[self.node]) / seconds
+    fn velocity(&self, now: &Motion, seconds: f64) -> Vector {
+        (self.target - now.positions[self.node]) / seconds
     }
 }
 
@@ -84,9 +100,9 @@ impl Constraint for Pins {
         let pins = pinned().map(|(node, &place)| Pin { node: place as usize, target: node.position, load: [0.0; 3] });
         let mut own = Self { pins: pins.collect(), order: Vec::new(), run_starts: Vec::new() };
         own.pins.sort_unstable_by_key(|pin| pin.node);
-        own.order = pinned().filter_map(|(_, &place)| own.find(place as usize)).collect();
         let first_in = |run: usize| own.pins.partition_point(|pin| pin.node < run * NODES_IN_A_RUN);
-        Self { run_starts: (0..=site.nodes.len().div_ceil(NODES_IN_A_RUN)).map(first_in).collect(), ..own }
+        own.run_starts = (0..=site.nodes.len().div_ceil(NODES_IN_A_RUN)).map(first_in).collect();
+        Self { order: pinned().filter_map(|(_, &place)| own.find(place as usize)).collect(), ..own }
     }
 
     fn is_empty(&self) -> bool {
