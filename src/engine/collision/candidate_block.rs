@@ -1,4 +1,4 @@
-//! Pairs of features that may touch, side by side in vector lanes: measuring them, and keeping them in lists.
+//! Pairs of features that may touch, side by side in vector lanes, and measuring them.
 
 use super::distance::{Closing, Nearest};
 use super::feature_pair::{EDGES, FeaturePair, TOUCHING_KINDS, arrange};
@@ -45,6 +45,11 @@ pub struct Block {
     pub unchecked: u16,
     pub kinds: u8,
     pub count: u8,
+}
+
+pub struct Measurement {
+    /// A bit for each that the coming drift may bring within reach.
+    pub near: u16,
     /// None can touch before their patches' travel reaches this, in m.
     pub due: f32,
 }
@@ -62,7 +67,6 @@ impl Block {
             unchecked: if are_joined { u16::MAX } else { 0 },
             kinds,
             count: 0,
-            due: f32::MIN,
         }
     }
 
@@ -80,9 +84,9 @@ impl Block {
         self.count += 1;
     }
 
-    /// Sets `due`, for patches that have travelled this far. Returns a bit for each that the coming drift may bring within reach.
+    /// For patches that have travelled this far.
     #[inline(always)]
-    pub fn measure<L: Lanes>(&mut self, cpu: L::Cpu, bench: &mut Bench, [travel, horizon]: [f32; 2]) -> u16 {
+    pub fn measure<L: Lanes>(&self, cpu: L::Cpu, bench: &mut Bench, [travel, horizon]: [f32; 2]) -> Measurement {
         let (count, mut room, mut near) = (usize::from(self.count), [f32::MAX; MAX_WIDTH], 0);
         for first in (0..count).step_by(L::WIDTH) {
             let positions = self.read::<L>(cpu, &bench.positions, first);
@@ -110,8 +114,13 @@ impl Block {
                 room[lane] = room[lane].smaller(room[lane + half]);
             }
         }
-        self.due = travel + room[0];
-        near
+        Measurement { near, due: travel + room[0] }
+    }
+
+    /// Starts it on its way from memory, so that several can be on theirs at once.
+    #[inline(always)]
+    pub fn fetch(&self) {
+        std::hint::black_box((self.reach[0], self.reach[MAX_WIDTH - 1], self.points[3][0], self.kinds));
     }
 
     /// Something of each one's four points, for the lanes from `first` on.
@@ -191,58 +200,6 @@ impl Bench {
             for ((position, step), slot) in own.zip(&side.patch.slots) {
                 (*position, *step) = (slot.position, slot.step);
             }
-        }
-    }
-}
-
-pub struct Link {
-    pub block: Block,
-    pub next: Option<Box<Link>>,
-}
-
-/// Links that are in no list. Lists come and go by the thousand, so they share these, and a warm step allocates none.
-#[derive(Default)]
-pub struct Pool {
-    #[allow(clippy::vec_box, reason = "the boxes are what is kept")]
-    spare: Vec<Box<Link>>,
-    /// How many it has made.
-    made: usize,
-}
-
-impl Pool {
-    /// Puts a block at the end of a list, and returns the new end.
-    #[inline]
-    pub fn append<'a>(&mut self, block: &Block, end: &'a mut Option<Box<Link>>) -> &'a mut Option<Box<Link>> {
-        if self.spare.is_empty() {
-            self.grow(block);
-        }
-        let link = end.insert(self.spare.pop().expect("it has just grown"));
-        link.block = *block;
-        &mut link.next
-    }
-
-    #[cold]
-    fn grow(&mut self, block: &Block) {
-        let count = (self.made / 2).max(16);
-        self.made += count;
-        self.spare.reserve(self.made);
-        self.spare.extend((0..count).map(|_| Box::new(Link { block: *block, next: None })));
-    }
-
-    #[inline]
-    pub fn take_back(&mut self, list: &mut Option<Box<Link>>) {
-        while let Some(mut link) = list.take() {
-            *list = link.next.take();
-            self.spare.push(link);
-        }
-    }
-
-    /// Evens out two threads' pools, if one is running low.
-    pub fn share_with(&mut self, other: &mut Self) {
-        let (rich, poor) = if self.spare.len() > other.spare.len() { (self, other) } else { (other, self) };
-        if rich.spare.len() > 4 * poor.spare.len() {
-            let kept = rich.spare.len() / 2;
-            poor.spare.extend(rich.spare.drain(kept..));
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Lists the features of two patches that may touch, by their boxes.
 
-use super::candidate_block::{Bench, Block, Link, Pool, Side, ones};
+use super::block_list::{List, Page, Pool};
+use super::candidate_block::{Bench, Block, Measurement, Side, ones};
 use super::feature_pair::{EDGES, FACE_FIRST, FeaturePair, TOUCHING_KINDS};
 use super::mesh::{FACE, Feature, LEAF_CAPACITY, Leaf};
 use super::patches::Patch;
@@ -118,7 +119,7 @@ pub struct Terms {
 
 #[derive(Default)]
 pub struct Candidates {
-    first: Option<Box<Link>>,
+    first: List,
     /// Those of each patch that the list was made with, and a bit for each point at which that mattered.
     creases: [u128; 2],
     gates: [u128; 2],
@@ -242,22 +243,27 @@ impl Candidates {
         let has_uncreased = (self.creases[0] & !sides[0].creases) | (self.creases[1] & !sides[1].creases) != 0;
         let mut earliest = f32::MAX;
         let mut rest = self.first.as_deref_mut();
-        while let Some(Link { block, next }) = rest {
+        while let Some(Page { blocks, dues, next }) = rest {
             rest = next.as_deref_mut();
-            while block.due <= horizon {
-                let near = block.measure::<L>(cpu, bench, [travel, horizon]);
-                if near & block.unchecked == 0 || !block.check(near & block.unchecked, sides) {
+            blocks.iter().zip(&*dues).filter(|(_, due)| **due <= horizon).for_each(|(block, _)| block.fetch());
+            for (block, due) in blocks.iter_mut().zip(dues) {
+                while *due <= horizon {
+                    let Measurement { near, due: next_due } = block.measure::<L>(cpu, bench, [travel, horizon]);
+                    // A change of radius calls for another measurement.
+                    if near & block.unchecked != 0 && block.check(near & block.unchecked, sides) {
+                        continue;
+                    }
                     for lane in ones(near.into()) {
                         let indices = block.indices(lane, sides);
                         if !(has_uncreased && are_smoothly_joined(sides, block.kinds, indices)) {
                             tell(block.kinds, indices, block.radius[lane], bench.distances[lane]);
                         }
                     }
+                    *due = next_due;
                     break;
                 }
-                block.due = f32::MIN;
+                earliest = earliest.smaller(*due);
             }
-            earliest = earliest.smaller(block.due);
         }
         earliest
     }

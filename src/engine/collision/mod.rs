@@ -4,6 +4,7 @@
 //! two [collision meshes](mesh), which the [`Finder`] finds for the [contact solver](super::contact): links and faces, meshes, body
 //! against body, and nodes so fast that they must be swept.
 
+mod block_list;
 mod body;
 mod cache;
 mod candidate_block;
