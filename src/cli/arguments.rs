@@ -256,7 +256,22 @@ pub struct Overrides {
 }
 
 impl Overrides {
-    pub fn apply(&self, world: &mut sinew::World) -> sinew::Result<()> {
+    /// A new world that has them.
+    pub fn start(&self, rig: &sinew::Rig) -> sinew::Result<sinew::World> {
+        self.with_solver(sinew::World::with_threads(rig, self.threads())?)
+    }
+
+    /// One that goes on with them.
+    pub fn resume(&self, mut world: sinew::World) -> sinew::Result<sinew::World> {
+        world.set_threads(self.threads())?;
+        self.with_solver(world)
+    }
+
+    fn threads(&self) -> usize {
+        self.threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, Into::into))
+    }
+
+    fn with_solver(&self, mut world: sinew::World) -> sinew::Result<sinew::World> {
         let mut solver = world.solver();
         // Asking for a tolerance turns it back on.
         solver.substeps = self.substeps.or(solver.substeps.filter(|_| self.tolerance.is_none()));
@@ -265,6 +280,6 @@ impl Overrides {
         solver.rate = self.rate.unwrap_or(solver.rate);
         solver.device = self.device.unwrap_or(solver.device);
         world.set_solver(solver)?;
-        world.set_threads(self.threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, Into::into)))
+        Ok(world)
     }
 }

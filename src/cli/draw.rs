@@ -1,7 +1,7 @@
 //! The commands that need the `viewer` feature.
 
 use sinew::viewer::{self, Film, Renderer, Shot, View};
-use sinew::{Error, Rig, World};
+use sinew::{Error, Rig};
 
 use super::arguments::{Overrides, Render, Source, Style};
 use super::outputs::Claims;
@@ -12,9 +12,9 @@ pub use viewer::show;
 pub fn view(source: &Source, overrides: &Overrides) -> Result<(), Failure> {
     let prepare = |rig: &mut Rig| {
         source.change(rig)?;
-        let mut world = World::new(rig)?;
+        let world = overrides.start(rig)?;
         world.warnings().iter().for_each(|warning| warn(warning));
-        overrides.apply(&mut world).map(|()| world)
+        Ok(world)
     };
     Ok(viewer::watch(&source.file, prepare)?)
 }
@@ -29,8 +29,7 @@ pub fn render(render: &Render) -> Result<(), Failure> {
     }
     let rig = source.open()?;
     Claims::of(&source.file, &rig).check(out)?;
-    let mut world = World::new(&rig)?;
-    overrides.apply(&mut world)?;
+    let mut world = overrides.start(&rig)?;
     let (mut renderer, frames) = (Renderer::of(shot(render, ending == "gif"))?, length.frames(world.solver().rate));
     if ending == "png" {
         run::simulate(&mut world, frames, driving, |_| Ok(())).1?;

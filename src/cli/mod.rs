@@ -20,7 +20,7 @@ use arguments::{Arguments, Command, Length, Overrides};
 use clap::{CommandFactory, Parser};
 use driving::Driving;
 use outputs::Claims;
-use sinew::{Error, Rig, World};
+use sinew::{Error, Rig};
 use summary::{Inspection, Summary};
 
 const DIVERGED: u8 = 3;
@@ -74,7 +74,7 @@ fn execute(command: Command) -> Result<(), Failure> {
         Command::Run(arguments) => run::run(&arguments),
         Command::Render(render) => draw::render(&render),
         Command::Check { source, json } => {
-            let world = World::new(&source.open()?)?;
+            let world = Overrides::default().start(&source.open()?)?;
             world.warnings().iter().for_each(|warning| warn(warning));
             report(&Inspection::of(&world), json)
         }
@@ -101,8 +101,7 @@ fn execute(command: Command) -> Result<(), Failure> {
 
 /// Bare `sinew`: the showcase in a window, or without one if there can be none.
 fn showcase() -> Result<(), Failure> {
-    let mut world = World::new(&Rig::model("showcase")?)?;
-    Overrides::default().apply(&mut world)?;
+    let mut world = Overrides::default().start(&Rig::model("showcase")?)?;
     match draw::show(world.clone(), "showcase") {
         Err(Error::Graphics(why)) => warn(&format!("{why}\nRunning the showcase without a window instead.")),
         other => return Ok(other?),

@@ -21,11 +21,10 @@ pub fn run(run: &Run) -> Result<(), Failure> {
     let mut recorders = run.out.iter().map(|path| recorder(path, run)).collect::<Result<Vec<_>, _>>()?;
     check_outputs(run, &rig, &recorders)?;
     let mut world = match &run.resume {
-        Some(snapshot) => resume(snapshot, &rig, &run.source.file)?,
-        None => World::new(&rig)?,
+        Some(snapshot) => run.overrides.resume(resume(snapshot, &rig, &run.source.file)?)?,
+        None => run.overrides.start(&rig)?,
     };
     drop(rig);
-    run.overrides.apply(&mut world)?;
     interrupt::defer();
     recorders.iter_mut().try_for_each(|recorder| recorder.begin(&world))?;
     let energy_start = world.energy();

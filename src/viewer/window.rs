@@ -119,8 +119,11 @@ impl<'a> Viewer<'a> {
 
     /// A built-in model, or with `None` the file.
     fn switch_to(&mut self, model: Option<&str>) {
+        let threads = self.session.playback.world.threads();
         let (loaded, title) = match (model, &mut self.source) {
-            (Some(name), _) => (Rig::model(name).and_then(|rig| Ok((World::new(&rig)?, Some(rig)))), name.to_owned()),
+            (Some(name), _) => {
+                (Rig::model(name).and_then(|rig| Ok((World::with_threads(&rig, threads)?, Some(rig)))), name.to_owned())
+            }
             (None, Some(source)) => {
                 (source.load().map(|world| (world, source.rig.clone())), source.path.display().to_string())
             }

@@ -54,7 +54,8 @@ fn start_again_with(session: &mut Session, dial: &Dial) -> Result<()> {
     let Some(mut rig) = session.workbench.rig.clone() else { return Ok(()) };
     session.workbench.dials = None;
     rig.set(&dial.path, &dial.value.to_string())?;
-    let (mut world, old) = (World::new(&rig)?, &session.playback.world);
+    let old = &session.playback.world;
+    let mut world = World::with_threads(&rig, old.threads())?;
     world.set_solver(old.solver())?;
     (old.gravity() != world.gravity()).then(|| world.set_gravity(old.gravity())).transpose()?;
     (old.wind() != world.wind()).then(|| world.set_wind(old.wind())).transpose()?;
@@ -111,11 +112,12 @@ mod tests {
     #[test]
     fn a_slider_starts_the_run_again_as_the_rig_with_that_key_would() {
         let mut rig = Rig::model("flag").unwrap();
-        let mut session = Session::new(World::new(&rig).unwrap(), "flag", Some(rig.clone()));
+        let mut session = Session::new(World::with_threads(&rig, 3).unwrap(), "flag", Some(rig.clone()));
         let dials = rig.dials(session.playback.world.bodies().find(|body| body.name() == "flag").unwrap());
         let dial = Dial { value: 0.01, ..dials.into_iter().find(|dial| dial.key == "bending").unwrap() };
         session.run(|playback| playback.single_step());
         start_again_with(&mut session, &dial).unwrap();
+        assert_eq!(session.playback.world.threads(), 3);
 
         rig.set("bodies.flag.bending", "0.01").unwrap();
         let mut world = World::new(&rig).unwrap();

@@ -167,6 +167,11 @@ pub struct World {
 impl World {
     /// Checks the rig, expands its bodies, reading any files, and takes them through any `preroll` to frame 0.
     pub fn new(rig: &Rig) -> Result<Self> {
+        Self::with_threads(rig, 1)
+    }
+
+    /// The same with [more threads](Self::set_threads) from the start, so that the `preroll` has them too.
+    pub fn with_threads(rig: &Rig, threads: usize) -> Result<Self> {
         let mut world = Self::of(rig.expand()?, snapshot::fingerprint(rig), Vectors::detect(MAX_WIDTH));
         world.folder = rig.folder.at("");
         // One that is made in code is often filled later.
@@ -175,6 +180,7 @@ impl World {
         }
         world.couple_at_start(|_| true);
         world.rehearse().map_err(|fault| rig.refuse(fault))?;
+        world.set_threads(threads)?;
         world.preroll()?;
         Ok(world)
     }

@@ -94,6 +94,11 @@ impl World {
         Ok(())
     }
 
+    /// The most that a step uses.
+    pub fn threads(&self) -> usize {
+        self.pool.as_ref().map_or(1, |pool| pool.threads.current_num_threads())
+    }
+
     /// Has steps run on a pool of the host's own, in place of [threads that it starts](Self::set_threads). The results are the same.
     /// Worlds that step at the same time on one pool may each wait for the other.
     ///

@@ -46,6 +46,15 @@ fn any_thread_count_and_vector_width_gives_the_same_bits() {
 }
 
 #[test]
+fn threads_share_a_preroll_and_it_ends_in_the_same_bits() {
+    let rig = json!({ "preroll": 0.1, "bodies": [{ "type": "cloth", "resolution": 100, "pins": ["back"] }] });
+    let rig = Rig::from_json(&rig.to_string()).unwrap();
+    let shared = World::with_threads(&rig, 2).unwrap();
+    assert!(!shared.shared_time().is_zero());
+    assert_eq!(shared.state_hash(), World::new(&rig).unwrap().state_hash());
+}
+
+#[test]
 fn a_team_that_shares_one_island_gives_the_same_bits() {
     let solid = json!({ "type": "box", "resolution": 18, "youngs_modulus": 2e3, "position": [0, 0.51, 0], "velocity": [1, -2, 0], "pins": [17] });
     let flag = json!({ "type": "cloth", "resolution": 72, "pins": ["back"], "position": [0, 0.1, 0], "drag": 0.1 });

@@ -22,13 +22,12 @@ impl World {
     #[new]
     #[pyo3(signature = (rig = None, *, set = None, threads = 1))]
     fn new(py: Python, rig: Option<&Bound<PyAny>>, set: Option<&Bound<PyDict>>, threads: usize) -> PyResult<Self> {
-        let mut world = as_rig(rig.unwrap_or(PyDict::new(py).as_any()), |mut rig| {
+        let world = as_rig(rig.unwrap_or(PyDict::new(py).as_any()), |mut rig| {
             for (path, value) in set.into_iter().flatten() {
                 rig.set(&path.extract::<String>()?, &json(&value)?).raise()?;
             }
-            py.detach(|| sinew::World::new(&rig)).raise()
+            py.detach(|| sinew::World::with_threads(&rig, threads)).raise()
         })?;
-        world.set_threads(threads).raise()?;
         Ok(Self(world))
     }
 
