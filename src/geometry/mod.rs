@@ -5,6 +5,7 @@ mod cell;
 pub mod closest;
 mod crossing;
 mod curve;
+mod incidence;
 mod isosurface;
 mod lazy_tree;
 mod mesh;
@@ -26,6 +27,7 @@ mod winding;
 pub use bounds::{Bounds, RoughBounds};
 pub use cell::Cell;
 pub use curve::interpolate;
+pub use incidence::Incidence;
 pub use isosurface::isosurface;
 pub use lazy_tree::LazyTree;
 pub use mesh::{Mesh, Side, area_normal, in_order, sides, unordered, vertex_normals};
@@ -37,8 +39,8 @@ pub use repair::Repaired;
 pub use ring::ring_point;
 pub use rng::Rng;
 pub use rotation::{
-    Turn, angle_about, angles, axes_toward, between, blend, nearest_rotation, orientation, rotation, turn_about,
-    turn_between,
+    Turn, across, angle_about, angles, axes_toward, between, blend, nearest_rotation, orientation, rotation,
+    turn_about, turn_between,
 };
 pub use sets::DisjointSets;
 pub use shape::Shape;

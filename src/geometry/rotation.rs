@@ -44,7 +44,7 @@ pub fn turn_between(from: Vector, to: Vector) -> Turn {
     match Turn::try_new(Quaternion::from_parts(lengths + from.dot(&to), from.cross(&to)), 1e-9 * lengths) {
         Some(turn) => turn,
         None if lengths == 0.0 => Turn::identity(),
-        None => turn_about(across(from) * 180.0),
+        None => turn_about(across(from)[0] * 180.0),
     }
 }
 
@@ -57,7 +57,7 @@ pub fn angle_about(axis: Vector, from: Vector, to: Vector) -> f64 {
 /// The turn that takes X along the first vector, and Y as near the second as it then can.
 pub fn axes_toward(x: Vector, y: Vector) -> Turn {
     let x = x.try_normalize(0.0).unwrap_or(Vector::x());
-    let z = x.cross(&y).try_normalize(1e-9 * y.norm()).unwrap_or_else(|| across(x));
+    let z = x.cross(&y).try_normalize(1e-9 * y.norm()).unwrap_or_else(|| across(x)[0]);
     Turn::new_normalize(Turn::from_basis_unchecked(&[x, z.cross(&x), z]).into_inner())
 }
 
@@ -86,9 +86,10 @@ pub fn between(from: Pose, to: Pose, share: f64) -> Pose {
     Pose::from_parts((start + (to.translation.vector - start) * share).into(), rotation)
 }
 
-/// Some unit vector at right angles to this one.
-fn across(vector: Vector) -> Vector {
-    vector.cross(&Vector::ith(vector.iamin(), 1.0)).normalize()
+/// Two unit vectors whose cross product is this unit one.
+pub fn across(axis: Vector) -> [Vector; 2] {
+    let first = axis.cross(&Vector::ith(axis.iamin(), 1.0)).normalize();
+    [first, axis.cross(&first)]
 }
 
 /// Exact at right angles, and the same on every platform.

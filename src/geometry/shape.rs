@@ -1,7 +1,7 @@
 use std::f64::consts::{PI, TAU};
 use std::sync::Arc;
 
-use super::{Mesh, Vector};
+use super::{Mesh, Vector, across};
 
 /// The form of a collider, around its own origin. Lengths are in m.
 #[derive(Clone, Debug)]
@@ -42,12 +42,6 @@ impl Shape {
             Self::Mesh(ref mesh) => Mesh::clone(mesh),
         }
     }
-}
-
-/// Two unit vectors whose cross product is this one.
-fn across(axis: Vector) -> [Vector; 2] {
-    let u = axis.cross(&Vector::ith(axis.iamin(), 1.0)).normalize();
-    [u, axis.cross(&u)]
 }
 
 fn capsule(tip: Vector, radius: f64) -> Mesh {

@@ -6,6 +6,7 @@
 use std::collections::BTreeMap;
 
 use super::mesh::{CollisionMesh, FACE, LEAF_SIZE};
+use crate::geometry::{Incidence, in_order};
 
 #[derive(Debug, Default)]
 pub struct Neighbourhood {
@@ -27,27 +28,22 @@ impl Neighbourhood {
             }
             leaves_at.extend(leaf.points.iter().zip(0..).map(|(&point, place)| (point, (index, place))));
         }
-        faces_at.sort_unstable();
-        leaves_at.sort_unstable();
+        let faces_at = Incidence::new(mesh.nodes.len(), faces_at.iter().copied());
+        let leaves_at = Incidence::new(mesh.nodes.len(), leaves_at.iter().copied());
         let neighbourhoods = mesh.leaves.iter().zip(0..).map(|(leaf, index)| {
             let (mut own, mut edges) = (Self::default(), BTreeMap::<u32, Vec<[u8; 2]>>::new());
             for (&point, place) in leaf.points.iter().zip(0..) {
-                own.fans.extend(at(&faces_at, point).map(|face| face.0));
+                let faces = faces_at.at(point as usize).iter();
+                own.fans.extend(faces.clone().map(|face| face.0));
                 own.fan_ends.push(own.fans.len() as u32);
-                let mut ring: Vec<u32> =
-                    at(&faces_at, point).flat_map(|face| face.1).filter(|&other| other != point).collect();
-                ring.sort_unstable();
-                ring.dedup();
-                for (other, their_place) in
-                    ring.into_iter().flat_map(|other| at(&leaves_at, other)).filter(|other| other.0 >= index)
+                let ring = in_order(faces.flat_map(|face| face.1).filter(|&other| other != point).collect());
+                for &(other, their_place) in
+                    ring.into_iter().flat_map(|other| leaves_at.at(other as usize)).filter(|other| other.0 >= index)
                 {
                     edges.entry(other).or_default().push([place, their_place]);
                 }
             }
-            own.leaves.extend(own.fans.iter().map(|face| face / LEAF_SIZE as u32));
-            own.leaves.sort_unstable();
-            own.leaves.dedup();
-            own.leaves.shrink_to_fit();
+            own.leaves = in_order(own.fans.iter().map(|face| face / LEAF_SIZE as u32).collect());
             Self { edges: edges.into_iter().collect(), ..own }
         });
         neighbourhoods.collect()
@@ -63,9 +59,4 @@ impl Neighbourhood {
     pub fn edges_to(&self, leaf: u32) -> &[[u8; 2]] {
         self.edges.iter().find(|other| other.0 == leaf).map_or(&[], |other| &other.1)
     }
-}
-
-/// What a list that is sorted by point has for one.
-fn at<T: Copy>(list: &[(u32, T)], point: u32) -> impl Iterator<Item = T> {
-    list[list.partition_point(|own| own.0 < point)..].iter().take_while(move |own| own.0 == point).map(|own| own.1)
 }

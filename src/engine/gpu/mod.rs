@@ -13,7 +13,7 @@ mod tree;
 
 pub use card::{Card, Shader};
 pub use colours::Colours;
-pub use pulls::{Incidence, Pulls};
+pub use pulls::{IncidenceTable, Pulls};
 pub use schedule::Program;
 pub use submission::{Results, Submission, Traffic};
 pub use table::{Bound, Table};

@@ -5,7 +5,7 @@ use nalgebra::Matrix3;
 use super::Wetted;
 
 use crate::engine::{Executor, NODES_IN_A_RUN, Vector, runs, runs_mut};
-use crate::geometry::area_normal;
+use crate::geometry::{Incidence, area_normal};
 
 /// Coefficients of drag: a flat plate's; a closed surface's, which give a sphere its 0.47; that of
 /// friction along a face; and a cylinder's.
@@ -59,9 +59,7 @@ impl Element {
 pub struct Areas {
     pub elements: Vec<Element>,
     shares: Vec<Share>,
-    /// The elements of each node in turn; and where each node's start, and the last's end.
-    incident: Vec<u32>,
-    starts: Vec<u32>,
+    elements_at: Incidence<u32>,
     /// Of each node, in m².
     pub tensors: Vec<Matrix3<f64>>,
 }
@@ -75,16 +73,11 @@ impl Areas {
         }
         // Their shares are then read in about the order that they lie in.
         elements.sort_by_key(|element| element.nodes().iter().copied().min());
-        let mut uses = Vec::new();
-        for (element, index) in elements.iter().zip(0..) {
-            uses.extend(element.nodes().iter().map(|&node| (node, index)));
-        }
-        uses.sort_unstable();
+        let uses = elements.iter().zip(0..).flat_map(|(own, index)| own.nodes().iter().map(move |&node| (node, index)));
         Self {
             shares: vec![Share::default(); elements.len()],
+            elements_at: Incidence::new(node_count, uses),
             elements,
-            incident: uses.iter().map(|&(_, element)| element).collect(),
-            starts: (0..=node_count as u32).map(|node| uses.partition_point(|used| used.0 < node) as u32).collect(),
             tensors: vec![Matrix3::zeros(); node_count],
         }
     }
@@ -98,9 +91,9 @@ impl Areas {
             shares.iter_mut().zip(elements).for_each(|(share, element)| *share = element.share(positions));
         });
         executor.for_each((0.., runs_mut(&mut self.tensors)), |(run, tensors)| {
-            for (tensor, ends) in tensors.iter_mut().zip(self.starts[run * NODES_IN_A_RUN..].windows(2)) {
+            for (tensor, node) in tensors.iter_mut().zip(run * NODES_IN_A_RUN..) {
                 let (mut directed, mut all_round) = (Matrix3::zeros(), 0.0);
-                for &element in &self.incident[ends[0] as usize..ends[1] as usize] {
+                for &element in self.elements_at.at(node) {
                     let share = &self.shares[element as usize];
                     directed += share.axis * (share.axis * share.along).transpose();
                     all_round += share.all_round;

@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::areas::{self, CYLINDER, HULL, PLATE, SKIN};
 use super::{Exposure, take_refresh};
-use crate::engine::gpu::{Incidence, Moment, NONE, Placed, Shader, Submission, Table, constants};
+use crate::engine::gpu::{IncidenceTable, Moment, NONE, Placed, Shader, Submission, Table, constants};
 
 static SHADER: Shader = Shader {
     name: "air",
@@ -29,7 +29,7 @@ struct Terms {
 
 pub struct AirOnGpu {
     elements: Table<Element>,
-    incidence: Incidence,
+    incidence: IncidenceTable,
     tensors: Table<[f32; 12]>,
     /// When those were last worked out, in s from the start of the frame.
     refreshed: f64,
@@ -50,7 +50,7 @@ impl AirOnGpu {
                 elements.push(Element { nodes, size: size as f32 });
             }
         }
-        let incidence = Incidence::new(uses, submission);
+        let incidence = IncidenceTable::new(&uses, submission);
         submission.reserve(&mut tensors, incidence.node_count as usize);
         Self { elements: submission.table(&elements), incidence, tensors, refreshed: 0.0 }
     }

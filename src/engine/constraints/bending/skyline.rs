@@ -5,6 +5,7 @@
 
 use super::stencils::Stencil;
 use crate::engine::Vector;
+use crate::geometry::Incidence;
 
 /// A matrix of more entries would take too long to factor.
 const MOST_ENTRIES: usize = 10_000_000;
@@ -28,13 +29,8 @@ pub struct Skyline {
 impl Skyline {
     /// `bends` has the nodes of each. `masses` are of each node, and zero for a pin. `None` if the matrix is empty or too large.
     pub fn new<const NODES: usize>(bends: &[[u32; NODES]], masses: Vec<f64>) -> Option<Self> {
-        let mut uses: Vec<(u32, u32)> =
-            bends.iter().zip(0..).flat_map(|(bend, index)| bend.map(|node| (node, index))).collect();
-        uses.sort_unstable();
-        let neighbours = |node: u32| {
-            let own = uses[uses.partition_point(|used| used.0 < node)..].iter().take_while(move |used| used.0 == node);
-            own.flat_map(|used| bends[used.1 as usize])
-        };
+        let uses = bends.iter().zip(0..).flat_map(|(bend, index)| bend.map(|node| (node, index)));
+        let bends_at: Incidence<u32> = Incidence::new(masses.len(), uses);
         let (mut nodes, mut rows, mut ends) = (Vec::new(), vec![NONE; masses.len()], Vec::new());
         for seed in bends.iter().copied().flatten() {
             let mut visit = |node: u32, nodes: &mut Vec<(u32, f64)>| {
@@ -46,7 +42,12 @@ impl Skyline {
             };
             visit(seed, &mut nodes);
             while let Some(&(node, _)) = nodes.get(ends.len()) {
-                let first = neighbours(node).map(|other| visit(other, &mut nodes)).fold(ends.len(), usize::min);
+                let mut first = ends.len();
+                for &bend in bends_at.at(node as usize) {
+                    for neighbour in bends[bend as usize] {
+                        first = first.min(visit(neighbour, &mut nodes));
+                    }
+                }
                 ends.push(ends.last().unwrap_or(&0) + ends.len() + 1 - first);
             }
         }

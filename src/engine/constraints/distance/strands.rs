@@ -5,6 +5,7 @@
 
 use crate::engine::colouring::Palette;
 use crate::engine::{Link, Node, Vector};
+use crate::geometry::Incidence;
 
 /// Cosine of the sharpest turn that a strand takes where it has a choice: 50°.
 const STRAIGHT_ENOUGH: f64 = 0.643;
@@ -40,8 +41,12 @@ struct Graph<'a> {
 }
 
 impl Graph<'_> {
+    fn link_at(&self, end: u32) -> &Link {
+        &self.links[self.chosen[end as usize / 2] as usize]
+    }
+
     fn node_at(&self, end: u32) -> u32 {
-        self.links[self.chosen[end as usize / 2] as usize].ends[end as usize % 2]
+        self.link_at(end).ends[end as usize % 2]
     }
 
     fn direction_from(&self, end: u32) -> Vector {
@@ -51,27 +56,27 @@ impl Graph<'_> {
 
     /// For each end, the end of another link by which a strand goes on through that node.
     fn continuations(&self) -> Vec<u32> {
-        let mut ends: Vec<(u32, u32)> = (0..2 * self.chosen.len() as u32).map(|end| (self.node_at(end), end)).collect();
-        ends.sort_unstable();
-        let mut next = vec![NONE; ends.len()];
-        let (mut directions, mut pairs) = (Vec::new(), Vec::new());
+        let end_count = 2 * self.chosen.len() as u32;
         let mut degrees = vec![0_u32; self.nodes.len()];
-        ends.iter().for_each(|&(node, _)| degrees[node as usize] += 1);
-        ends.retain(|&(_, end)| !self.links[self.chosen[end as usize / 2] as usize].lone);
+        (0..end_count).for_each(|end| degrees[self.node_at(end) as usize] += 1);
         // Nothing passes through a pin, so there is nothing to gain by going on.
-        for meeting in ends.chunk_by(|a, b| a.0 == b.0).filter(|meeting| !self.nodes[meeting[0].0 as usize].pinned) {
+        let may_go_on = |&end: &u32| !self.link_at(end).lone && !self.nodes[self.node_at(end) as usize].pinned;
+        let ends = (0..end_count).filter(may_go_on).map(|end| (self.node_at(end), end));
+
+        let mut next = vec![NONE; end_count as usize];
+        let (mut directions, mut pairs) = (Vec::new(), Vec::new());
+        for meeting in Incidence::new(self.nodes.len(), ends).lists() {
             // A rope is followed round any bend. A sheet's corner is no rope: a strand that turned
             // it would cross both the warp and the weft, and need a colour to itself.
-            let in_rope =
-                meeting.len() == 2 && meeting.iter().any(|&(_, end)| degrees[self.node_at(end ^ 1) as usize] <= 2);
+            let in_rope = meeting.len() == 2 && meeting.iter().any(|&end| degrees[self.node_at(end ^ 1) as usize] <= 2);
             for batch in meeting.chunks(PAIRING_BATCH) {
                 directions.clear();
-                directions.extend(batch.iter().map(|&(_, end)| self.direction_from(end)));
+                directions.extend(batch.iter().map(|&end| self.direction_from(end)));
                 for i in 0..batch.len() {
                     for j in 0..i {
                         let straightness = -directions[i].dot(&directions[j]);
                         if straightness > STRAIGHT_ENOUGH || in_rope {
-                            pairs.push((straightness, batch[i].1, batch[j].1));
+                            pairs.push((straightness, batch[i], batch[j]));
                         }
                     }
                 }

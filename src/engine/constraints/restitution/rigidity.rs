@@ -3,6 +3,7 @@
 use nalgebra::Matrix3;
 
 use crate::engine::{Acts, Link, Node, Vector};
+use crate::geometry::Incidence;
 
 /// Three links hold a node if the square of the volume that their directions span is over this.
 const FIRM: f64 = 1e-3;
@@ -14,17 +15,14 @@ pub fn is_one_rigid_body(nodes: &[Node], links: &[Link]) -> bool {
     if nodes.len() < 4 || rods().count() + 6 < 3 * nodes.len() || links.iter().any(|link| link.strength.is_finite()) {
         return false;
     }
-    let mut neighbours = vec![Vec::new(); nodes.len()];
-    for [a, b] in rods().map(|link| link.ends) {
-        neighbours[a as usize].push(b as usize);
-        neighbours[b as usize].push(a as usize);
-    }
+    let both_ways = rods().flat_map(|&Link { ends: [a, b], .. }| [(a, b as usize), (b, a as usize)]);
+    let neighbours = Incidence::new(nodes.len(), both_ways);
     let direction =
         |from: usize, to: usize| (nodes[to].position - nodes[from].position).try_normalize(0.0).unwrap_or_default();
     let is_a_triangle = |&[a, b, c]: &[usize; 3]| {
-        neighbours[b].contains(&c) && direction(a, b).cross(&direction(a, c)).norm_squared() > FIRM
+        neighbours.at(b).contains(&c) && direction(a, b).cross(&direction(a, c)).norm_squared() > FIRM
     };
-    let (&[second, ..], firsts) = (&neighbours[0][..], &neighbours[0]) else { return false };
+    let firsts @ &[second, ..] = neighbours.at(0) else { return false };
     let Some(seed) = firsts.iter().map(|&third| [0, second, third]).find(is_a_triangle) else { return false };
 
     // For each node outside the body, the sum of d dᵀ over its links to that.
@@ -32,7 +30,7 @@ pub fn is_one_rigid_body(nodes: &[Node], links: &[Link]) -> bool {
     seed.iter().for_each(|&node| holds[node] = None);
     let mut joined = seed.to_vec();
     while let Some(node) = joined.pop() {
-        for &other in &neighbours[node] {
+        for &other in neighbours.at(node) {
             let along: Vector = direction(node, other);
             let is_held = |hold: &mut Matrix3<f64>| {
                 *hold += along * along.transpose();

@@ -7,6 +7,7 @@ use nalgebra::Matrix3;
 use super::element::Element;
 use super::law::Moduli;
 use crate::engine::Node;
+use crate::geometry::Incidence;
 
 /// A substep need follow only this many times the shear modulus of Lamé's λ, which is a Poisson's ratio of 0.46. The tolerance asks
 /// for more if the volume that the rest would have kept matters.
@@ -24,20 +25,18 @@ pub struct Rates {
 
 /// Of each element. They know `nodes` by index.
 pub fn of(elements: &[Element], moduli: Moduli, nodes: &[Node]) -> Vec<Rates> {
-    // Each corner that there is, as its node, its element and its place in that.
-    let corners =
-        (0..elements.len()).flat_map(|index| (0..8).map(move |corner| (elements[index].nodes[corner], index, corner)));
-    let mut corners: Vec<_> = corners.filter(|&(_, index, corner)| elements[index].grip(corner) > 0.0).collect();
-    corners.sort_unstable();
-    let at_node =
-        |node: u32| corners[corners.partition_point(|own| own.0 < node)..].iter().take_while(move |own| own.0 == node);
+    // Each corner that there is, as its element and its place in that.
+    let corners = (0..elements.len()).flat_map(|index| (0..8).map(move |corner| (index, corner)));
+    let corners = corners.filter(|&(index, corner)| elements[index].grip(corner) > 0.0);
+    let uses = corners.map(|(index, corner)| (elements[index].nodes[corner], (index, corner)));
+    let corners_at = Incidence::new(nodes.len(), uses);
 
     let of_one = |element: &Element| {
         let (mut mobility, mut of_hourglass, mut couplings) = (Matrix3::zeros(), 0.0, BTreeMap::<usize, f64>::new());
         for corner in (0..8).filter(|&corner| element.grip(corner) > 0.0) {
             let (node, gradient) = (element.nodes[corner], element.gradients[corner]);
             let (inverse_mass, mut grip) = (nodes[node as usize].inverse_mass(), 0.0);
-            for &(_, other, theirs) in at_node(node) {
+            for &(other, theirs) in corners_at.at(node as usize) {
                 grip += elements[other].grip(theirs);
                 *couplings.entry(other).or_default() += gradient.dot(&elements[other].gradients[theirs]) * inverse_mass;
             }
