@@ -9,7 +9,7 @@ use crate::engine::nodes::FreeFall;
 use crate::engine::{Method, Round, StepContext, Substep, Sweep, Vector};
 
 /// Rounds of projection that are spent on a start that breaks its constraints.
-const RELAXATION_ROUNDS: usize = 200;
+pub const RELAXATION_ROUNDS: usize = 200;
 
 /// Strain, overshoot in radians, or depth in m, that is not worth relaxing.
 const RELAXED: f32 = 1e-5;
@@ -106,15 +106,15 @@ impl System {
             self.reserve_energy(&self.nodes.now.positions) - self.reserve_energy(&self.nodes.next.positions);
     }
 
-    /// Moves the nodes to meet their rigid links, limits and colliders, without giving them speed.
-    pub fn relax(&mut self, context: &StepContext) {
+    /// Moves the nodes to meet their rigid links, limits and colliders, without giving them speed, in so many rounds.
+    pub fn relax(&mut self, rounds: usize, context: &StepContext) {
         let method = Method { sweep: Sweep::Symmetric, lead: 1.0, regularisation: 0.01, ..Method::default() };
         // Any duration would do; in one this short, no collider moves.
         let substep = Substep { duration: 1e-6, kick: 1.0, counted: 1.0, forgiven: 0.0, closes: false };
         self.start(method, FreeFall::default(), substep.duration.into(), context);
         self.open_accounts(context);
         self.nearby.place_obstacles((substep, substep.duration.into()), &self.nodes.observer, context);
-        for round in 0..RELAXATION_ROUNDS {
+        for round in 0..rounds {
             self.nodes.state.velocity.iter_mut().for_each(|velocity| velocity[..3].fill(0.0));
             self.nodes.keep_velocities(context.executor);
             self.errors.fill(0.0);

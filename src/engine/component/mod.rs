@@ -10,6 +10,7 @@ mod state;
 mod swept_bounds;
 mod system;
 
+pub use frame::RELAXATION_ROUNDS;
 use serde::{Deserialize, Serialize};
 use sleep::SleepTimer;
 pub use state::{ComponentState, Source, WarmStart};
@@ -27,6 +28,12 @@ use crate::engine::nodes::Nodes;
 
 /// A blow crosses a rigid body of no more nodes than this in a few passes of projection.
 const FEW_NODES: usize = 27;
+
+/// The solver's error must be well under what a link may give. It would be taken for that, and its correction for a load.
+const BREAKABLE_TOLERANCE: f64 = 0.1 * MOST_GIVE;
+
+/// A torn sheet's strain is measured after each this many rounds of shrinking back.
+const SHRINKING_ROUNDS: usize = 8;
 
 /// How a component's frame went.
 #[derive(Clone, Copy, Debug, Default)]
@@ -116,11 +123,10 @@ impl Component {
         }
     }
 
-    /// The solver's error must be well under what a link may give. It would be taken for that, and its correction for a load.
     pub(super) fn loosest_tolerance(&self) -> f64 {
         let constraints = &self.system.constraints;
         if constraints.links.may_break_by_error(constraints.weaves.are_stiff()) {
-            0.1 * MOST_GIVE
+            BREAKABLE_TOLERANCE
         } else {
             f64::INFINITY
         }
@@ -239,14 +245,13 @@ impl Component {
     /// away, so they are moved back and given no speed.
     pub fn shrink_back(&mut self, settings: &Settings, executor: Executor) {
         let (medium, impulses) = (&Medium::default(), self.impulses());
-        self.system.relax(&StepContext {
-            settings,
-            gravity: Vector::zeros(),
-            medium,
-            time: 0.0,
-            colliders: &[],
-            executor,
-        });
+        let context = StepContext { settings, gravity: Vector::zeros(), medium, time: 0.0, colliders: &[], executor };
+        for _ in 0..RELAXATION_ROUNDS / SHRINKING_ROUNDS {
+            self.system.relax(SHRINKING_ROUNDS, &context);
+            if self.system.constraints.links.peak_strain < BREAKABLE_TOLERANCE {
+                break;
+            }
+        }
         // What moved them was no force.
         self.system.constraints.links.restore_impulses(|link| impulses[link]);
         self.system.note_move();

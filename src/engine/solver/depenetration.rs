@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::broad_phase::BroadPhase;
 use super::displacement::displace;
 use crate::engine::collision::{Posed, SHALLOW_DEPTH, Still, are_interpenetrating, way_out};
+use crate::engine::component::RELAXATION_ROUNDS;
 use crate::engine::{Arrival, Body, Collider, Component, Party, StepContext, Vector};
 use crate::geometry::Shape;
 
@@ -101,7 +102,7 @@ pub fn begin(overlaps: &mut Vec<InitialOverlap>, components: &mut [Box<Component
     for component in components {
         if std::mem::replace(&mut component.arrival, Arrival::Settled) == Arrival::New {
             component.system.find_colliders(context);
-            component.system.relax(context);
+            component.system.relax(RELAXATION_ROUNDS, context);
         }
     }
 }
