@@ -145,6 +145,14 @@ pub fn angular_momentum(world: &World) -> Vector3<f64> {
     world.nodes().map(|node| (node.position() - centre).cross(&node.velocity()) * node.mass()).sum()
 }
 
+/// Sets it turning about Y, in rad/s.
+pub fn spin(world: &mut World, rate: f64) {
+    let centre = centre_of_mass(world);
+    let gain = |node: Node| Vector3::y().cross(&(node.position() - centre)) * rate * node.mass();
+    let impulses: Vec<_> = world.nodes().map(|node| (node.id(), gain(node))).collect();
+    impulses.into_iter().for_each(|(node, impulse)| world.add_impulse(node, impulse).unwrap());
+}
+
 /// The RMS strain of the rigid links of one body, or with `None` of those between bodies.
 pub fn rms_strain(world: &World, body: Option<&str>) -> f64 {
     let counted = |link: &sinew::Link| {

@@ -2,8 +2,7 @@
 
 use approx::assert_relative_eq;
 use serde_json::json;
-use sinew::nalgebra::Vector3;
-use sinew::{Event, World};
+use sinew::Event;
 
 use crate::common::*;
 
@@ -51,14 +50,6 @@ fn a_cannonball_goes_through_a_sheet_and_its_scraps_gain_no_energy() {
         });
         assert!(tears > 0 && node(&world, "ball.0").velocity().y < -0.95 * speed);
     }
-}
-
-/// Sets it turning about Y, in rad/s.
-fn spin(world: &mut World, rate: f64) {
-    let centre = centre_of_mass(world);
-    let gain = |node: sinew::Node| Vector3::y().cross(&(node.position() - centre)) * rate * node.mass();
-    let impulses: Vec<_> = world.nodes().map(|node| (node.id(), gain(node))).collect();
-    impulses.into_iter().for_each(|(node, impulse)| world.add_impulse(node, impulse).unwrap());
 }
 
 #[test]
