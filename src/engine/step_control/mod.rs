@@ -30,6 +30,8 @@ const SAFEST: u8 = CAUTION.len() as u8 - 1;
 
 /// Frames for which a more cautious method is kept, once it was needed.
 const CAUTIOUS_FRAMES: u32 = 30;
+/// Over the last of those, regularisation falls to the next method's. Softened links that were stiffened at once would snatch their load.
+const STIFFENING_FRAMES: u32 = 20;
 
 /// The share of the tolerance that is aimed for. Strain goes as 1/substeps², and so does load.
 const AIM: f64 = 0.7;
@@ -341,6 +343,8 @@ impl StepController {
                 substeps = ((f64::from(substeps) * growth).ceil() as u32).min(most);
                 least_growth = LEAST_LATER_GROWTH;
                 last_gain = if estimate.overloaded() || estimate.gain <= 0.0 { f64::INFINITY } else { estimate.gain };
+            } else if self.is_stiffening(bounds) {
+                self.take_care(self.caution);
             } else if self.caution < SAFEST {
                 self.take_care((self.caution + 1).max(SYMMETRIC + u8::from(!bounds.order_matters)));
             } else {
@@ -352,7 +356,12 @@ impl StepController {
     }
 
     fn method(&self, substeps: u32, bounds: StepBounds, settings: &Settings) -> Method {
-        let Caution { sweep, regularisation } = CAUTION[usize::from(self.caution)];
+        let Caution { sweep, mut regularisation } = CAUTION[usize::from(self.caution)];
+        if self.is_stiffening(bounds) {
+            let next = CAUTION[usize::from(self.caution - 1)].regularisation;
+            let left = self.cautious_frames as f32 / STIFFENING_FRAMES as f32;
+            regularisation = next * libm::powf(regularisation / next, left);
+        }
         let loaded = ((self.load - LIGHT_LOAD) / (HEAVY_LOAD - LIGHT_LOAD)).clamp(0.0, 1.0);
         let is_last_resort = self.caution > SYMMETRIC;
         Method {
@@ -364,6 +373,10 @@ impl StepController {
             project_springs: f64::from(substeps) < bounds.stable || self.caution == SAFEST,
             ..Method::default()
         }
+    }
+
+    fn is_stiffening(&self, bounds: StepBounds) -> bool {
+        self.caution > SYMMETRIC && self.cautious_frames < STIFFENING_FRAMES && !bounds.in_conflict
     }
 
     fn take_care(&mut self, caution: u8) {
