@@ -52,7 +52,7 @@ impl Default for Solver {
         Self {
             rate: 60.0,
             tolerance: 0.01,
-            max_substeps: 2048,
+            max_substeps: 4096,
             substeps: None,
             iterations: 1,
             sleep: true,

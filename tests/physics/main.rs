@@ -4,6 +4,7 @@
 mod common;
 
 mod beams;
+mod capstan;
 mod cloth;
 mod colliders;
 mod collisions;

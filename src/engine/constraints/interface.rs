@@ -144,6 +144,8 @@ pub struct Demands {
     pub peak_strain: f64,
     /// How many are projected one at a time.
     pub sequential: usize,
+    /// Whether a light rope holds something heavy.
+    pub has_weights: bool,
 }
 
 impl Demands {
@@ -196,6 +198,8 @@ pub struct Outcome {
     pub work: f64,
     /// The peak of tension × substep² × inverse mass / length, which is unstable past 1.
     pub load: f32,
+    /// The worst of what is no error yet but would lead to one, as a multiple of what is allowed. It falls as 1/substeps².
+    pub hazard: f64,
     /// Whether a solid got too far from the shape that its filter is of, and blew up.
     pub is_filter_lost: bool,
     /// Whether something acted softer than stated, as a last resort.
@@ -222,6 +226,7 @@ impl Outcome {
             energy: self.energy + other.energy,
             work: self.work + other.work,
             load: self.load.max(other.load),
+            hazard: self.hazard.max(other.hazard),
             is_filter_lost: self.is_filter_lost || other.is_filter_lost,
             is_softened: self.is_softened || other.is_softened,
             tremor: self.tremor.max(other.tremor),

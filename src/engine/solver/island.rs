@@ -305,8 +305,8 @@ impl<'a> Island<'a> {
             if self.outcome.is_finite() { self.overdraft().unwrap_or(f64::from(load) - 1.0) } else { f64::INFINITY };
         let is_troubled = is_forced || self.excess(settings.tolerance).max(overlap).max(load.into()) > 1.0;
         let is_clamped = is_troubled && self.outcome.pushed && self.is_clamped();
-        let is_filter_lost = self.outcome.is_filter_lost;
-        ErrorEstimate { gain, is_filter_lost, load, peak_strain, overlap, is_forced, is_tangled, is_clamped }
+        let Outcome { is_filter_lost, hazard, .. } = self.outcome;
+        ErrorEstimate { gain, is_filter_lost, load, hazard, peak_strain, overlap, is_forced, is_tangled, is_clamped }
     }
 
     fn conclude_liquids(&mut self) {

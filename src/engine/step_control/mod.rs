@@ -68,6 +68,9 @@ const LONGEST_WAIT: f64 = 90.0;
 /// The share of the added wait that is left after a frame.
 const WAIT_MEMORY: f64 = 0.995;
 
+/// A weight that has been jerked leaves its rope slack for a moment, and then loads it again. So the wait is at least this long.
+const WEIGHTS_WAIT: f64 = 30.0;
+
 /// Substeps are to spare if this share of one fewer would do, and plentiful if the next share of them would.
 const SPARE: f64 = 0.85;
 const PLENTIFUL: f64 = 0.4;
@@ -138,6 +141,8 @@ pub struct ErrorEstimate {
     pub peak_strain: f64,
     /// See [`Outcome::load`](super::constraints::Outcome::load).
     pub load: f32,
+    /// See [`Outcome::hazard`](super::constraints::Outcome::hazard).
+    pub hazard: f64,
     /// The worst overlap in contact, as a multiple of what is allowed.
     pub overlap: f64,
     /// Whether features were pressed most of the way through each other, and whether faces began it crossed.
@@ -194,6 +199,8 @@ pub struct StepBounds {
     pub in_conflict: bool,
     /// Whether any node has been crushed into a collider.
     pub is_sunk: bool,
+    /// Whether a light rope holds something heavy.
+    pub has_weights: bool,
 }
 
 impl StepBounds {
@@ -207,6 +214,7 @@ impl StepBounds {
             order_matters: self.order_matters || other.order_matters,
             in_conflict: self.in_conflict || other.in_conflict,
             is_sunk: self.is_sunk || other.is_sunk,
+            has_weights: self.has_weights || other.has_weights,
         }
     }
 
@@ -287,7 +295,7 @@ impl StepController {
             for (error, excused) in frame.errors() {
                 *excused = if error < settings.tolerance { 0.0 } else { excused.min(error) };
             }
-            self.plan_next(substeps, estimate.load, excess.max(overlap));
+            self.plan_next(substeps, estimate.load, excess.max(overlap).max(estimate.hazard), bounds);
         }
         let says_nothing = settings.share < 1.0 && f64::from(substeps) <= planned;
         self.substeps = if says_nothing { usual } else { self.substeps / settings.share };
@@ -324,7 +332,7 @@ impl StepController {
             most = futility.limit.map_or(most, |limit| limit.1);
             let overlap = futility.overlap_to_mend(substeps, estimate);
             let search = Search { substeps, estimate, futility: futility.limit.map(|limit| limit.0), overlap };
-            let excess = strain.max(overlap);
+            let excess = strain.max(overlap).max(estimate.hazard);
             let crushed =
                 !bounds.in_conflict && estimate.peak_strain > CRUSHED.max(CRUSHED_TOLERANCES * settings.tolerance);
             let inexact = adaptive && (excess > 1.0 || crushed) && (substeps < most || estimate.overloaded());
@@ -415,7 +423,7 @@ impl StepController {
         Some(few)
     }
 
-    fn plan_next(&mut self, substeps: u32, load: f32, excess: f64) {
+    fn plan_next(&mut self, substeps: u32, load: f32, excess: f64, bounds: StepBounds) {
         let taken = f64::from(substeps);
         let load = if self.caution > SYMMETRIC { 0.0 } else { f64::from(load) };
         let wanted = taken * (excess / AIM).max(load / LOAD_AIM).sqrt();
@@ -427,10 +435,11 @@ impl StepController {
             self.dropped = false;
             self.extra_wait = (WAIT_GROWTH * (SHORTEST_WAIT + self.extra_wait)).min(LONGEST_WAIT);
         }
-        let after_impact = wanted < AFTER_IMPACT * taken && taken > IMPACT_SUBSTEPS;
+        let after_impact = wanted < AFTER_IMPACT * taken && taken > IMPACT_SUBSTEPS && !bounds.has_weights;
+        let wait = self.extra_wait + if bounds.has_weights { WEIGHTS_WAIT } else { SHORTEST_WAIT };
         self.substeps = if short {
             wanted.min(RISE * taken)
-        } else if f64::from(self.idle_frames) > SHORTEST_WAIT + self.extra_wait || after_impact {
+        } else if f64::from(self.idle_frames) > wait || after_impact {
             self.dropped = true;
             let fall = if wanted < PLENTIFUL * taken { QUICK_FALL } else { FALL };
             wanted.max(self.substeps.clamp(taken - 1.0, taken) * fall)

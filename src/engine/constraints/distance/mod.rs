@@ -15,6 +15,7 @@ mod springs;
 mod strands;
 mod strength;
 mod table;
+mod weights;
 mod winch;
 
 pub use arrangement::Strands;
@@ -27,6 +28,7 @@ use project::Projection;
 use spin::SpinKeeper;
 use springs::{Damping, Elasticity};
 use strength::{Snap, is_firm};
+use weights::Weights;
 use winch::Winch;
 
 use super::failure::{Failure, Strength};
@@ -87,6 +89,7 @@ pub struct Links {
     /// How many are solved here.
     solved: usize,
     spin: SpinKeeper,
+    weights: Weights,
     /// In order of link.
     winches: Vec<Winch>,
     fuses: Vec<Fuse>,
@@ -176,6 +179,7 @@ impl Constraint for Links {
             breakable: links.iter().any(|link| link.strength.is_finite()),
             solved: strands.rigid.links.len() + strands.springs.links.len(),
             spin: SpinKeeper::default(),
+            weights: Weights::new(site),
             winches: Vec::new(),
             rates,
             groups: link_groups.to_vec(),
@@ -224,6 +228,8 @@ impl Constraint for Links {
                 all.peak = all.peak.max(strain.abs());
             }
         }
+        let strains_in = |batch| occupied(batch).map(move |(slot, link)| (link, strain_in(batch, slot)));
+        self.weights.measure(self.rigid.batches().flat_map(strains_in));
         if self.is_stiff && progress > 0.0 {
             self.excess.measure(&self.springs, &self.groups, self.duration);
         }
@@ -240,10 +246,12 @@ impl Constraint for Links {
             demands.at_least(self.rates.substeps_to_show(usual.settings.seconds));
         }
         demands.peak_strain = demands.peak_strain.max(self.peak_strain);
+        demands.has_weights = !self.weights.is_empty();
     }
 
-    fn prepare(&mut self, nodes: &mut Nodes, duration: f64, _: &StepContext, outcome: &mut Outcome) {
+    fn prepare(&mut self, nodes: &mut Nodes, duration: f64, context: &StepContext, outcome: &mut Outcome) {
         self.duration = duration;
+        self.weights.prepare(duration / context.settings.seconds);
         self.spin.prepare(nodes);
         outcome.driven |= self.are_winding();
     }
@@ -297,6 +305,7 @@ impl Constraint for Links {
 
     fn conclude(&self, _: &Nodes, outcome: &mut Outcome, errors: &mut [f64]) {
         outcome.energy.elastic += self.elastic_energy(&[]);
+        outcome.hazard = outcome.hazard.max(self.weights.due_load());
         for (error, strain) in errors.iter_mut().zip(&self.excess.strains) {
             *error = error.max(strain.rms());
         }
