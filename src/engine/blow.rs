@@ -41,7 +41,7 @@ pub struct Solution {
 /// false, if all are too slow to be blows.
 pub fn resolve(blows: &mut [Blow], bodies: &mut [RigidBody], h: f64, gravity: Vector) -> bool {
     let slowest = slowest(h, gravity);
-    if blows.iter().all(|blow| blow.approach(bodies) <= slowest) {
+    if are_slow(blows, bodies, slowest) {
         return false;
     }
     for blow in blows.iter_mut() {
@@ -53,12 +53,27 @@ pub fn resolve(blows: &mut [Blow], bodies: &mut [RigidBody], h: f64, gravity: Ve
         // With no bounce, they may close their gap, and no more.
         blow.solution.target = if bounces { rebound } else { -blow.gap.max(0.0) / h };
     }
-    for _ in 0..MOST_SWEEPS {
-        if blows.iter_mut().map(|blow| blow.solve(bodies)).fold(0.0, f64::max) < SETTLED {
-            break;
-        }
-    }
+    sweep(blows, bodies);
     true
+}
+
+/// The same for contacts that are all too slow to be blows. Returns false if they are not, or if they cannot all be met, and
+/// the bodies are then of no use.
+pub fn support(blows: &mut [Blow], bodies: &mut [RigidBody], h: f64, gravity: Vector) -> bool {
+    if !are_slow(blows, bodies, slowest(h, gravity)) {
+        return false;
+    }
+    blows.iter_mut().for_each(|blow| blow.solution.target = -blow.gap.max(0.0) / h);
+    sweep(blows, bodies)
+}
+
+fn are_slow(blows: &[Blow], bodies: &[RigidBody], slowest: f64) -> bool {
+    blows.iter().all(|blow| blow.approach(bodies) <= slowest)
+}
+
+/// Returns whether the impulses settled.
+fn sweep(blows: &mut [Blow], bodies: &mut [RigidBody]) -> bool {
+    (0..MOST_SWEEPS).any(|_| blows.iter_mut().map(|blow| blow.solve(bodies)).fold(0.0, f64::max) < SETTLED)
 }
 
 /// An approach that is no faster than this, in m/s, may be only a substep's fall.

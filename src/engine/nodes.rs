@@ -301,6 +301,10 @@ impl SolverState {
         self.velocity[node] = narrow(velocity, self.velocity[node][3]);
     }
 
+    pub fn set_displacement(&mut self, node: usize, displacement: Vector) {
+        self.displacement[node] = narrow(displacement, 0.0);
+    }
+
     /// Gives a node an impulse, in N·s. A pin bears it, and it becomes part of that pin's reaction.
     #[inline(always)]
     pub fn push(&mut self, node: usize, impulse: Vector) {

@@ -33,5 +33,6 @@ mod sleep;
 mod smoke;
 mod solids;
 mod stability;
+mod standing;
 mod tolerance;
 mod vehicles;

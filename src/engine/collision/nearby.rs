@@ -33,7 +33,7 @@ pub struct Approach {
 #[derive(Clone, Copy)]
 pub struct Hit {
     pub node: usize,
-    obstacle: usize,
+    pub obstacle: usize,
     /// Where it touches, from the collider's centre, in m.
     arm: Triple<f32>,
     /// Out of the collider.
@@ -282,7 +282,7 @@ impl Nearby {
         Substep { duration, .. }: Substep,
         margin: f32,
     ) -> impl Iterator<Item = Hit> + 'a {
-        let firm = self.obstacles.iter().enumerate().filter(|(_, own)| !own.recoils() && !own.gives_way);
+        let firm = self.obstacles.iter().enumerate().filter(|(_, own)| own.is_firm());
         firm.flat_map(move |(obstacle, _)| {
             let approaches =
                 (0..self.owners.len()).map(move |node| (node, self.approach(obstacle, node, state, duration)));
@@ -339,7 +339,12 @@ impl Nearby {
     pub fn is_firm(&self, obstacle: usize, node: usize) -> bool {
         let (own, account) =
             (&self.obstacles[obstacle], &self.accounts[node / MAX_WIDTH * self.obstacles.len() + obstacle]);
-        !own.recoils() && !own.gives_way && account.admitted[node % MAX_WIDTH] > 0.0
+        own.is_firm() && account.admitted[node % MAX_WIDTH] > 0.0
+    }
+
+    /// Whether none recoils or gives way.
+    pub fn are_all_firm(&self) -> bool {
+        self.obstacles.iter().all(Obstacle::is_firm)
     }
 
     /// Of the fastest collider's centre, in m/s.

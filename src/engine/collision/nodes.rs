@@ -91,8 +91,13 @@ impl Obstacle {
     }
 
     /// Whether it has a mass.
-    pub fn recoils(&self) -> bool {
+    fn recoils(&self) -> bool {
         self.inverse_mass > 0.0
+    }
+
+    /// Whether it neither recoils nor gives way.
+    pub fn is_firm(&self) -> bool {
+        !self.recoils() && !self.gives_way
     }
 
     /// From its centre, in m.

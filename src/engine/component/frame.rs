@@ -77,6 +77,7 @@ impl System {
     /// Moves the nodes on from `time`, and out of the colliders. Returns the greatest depth, in m.
     pub fn drift(&mut self, substep: Substep, time: f64, context: &StepContext) -> f32 {
         let until = time + f64::from(substep.duration);
+        stage!(self.constraints, begin_drift(&self.nodes, &self.nearby, substep));
         let earlier = self.keeps_earlier(substep).then_some(&self.nodes.earlier[..]);
         let Depths { still, moving } = self.nearby.drift(&mut self.nodes.state, earlier, substep, context.executor);
         stage!(self.constraints, end_drift(&mut self.nodes, &mut self.nearby, substep, until, context));
@@ -97,6 +98,9 @@ impl System {
         nodes.sum_next(context.executor);
         outcome.energy = Energy::of(nodes.next_sums(), context.gravity, 0.0);
         stage!(constraints, conclude(nodes, outcome, errors));
+        if let Some(settling) = constraints.restitution.settling() {
+            settling.conclude(nodes, constraints.links.peak_strain, context, outcome);
+        }
 
         let worst_bone = if outcome.held { WORST_BONE } else { 1.0 };
         for group in constraints.joints.groups().iter().map(|&group| group as usize) {

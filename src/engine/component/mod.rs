@@ -298,7 +298,7 @@ impl Carrier for Box<Component> {
 
     #[inline(always)]
     fn is_rigid(&self) -> bool {
-        matches!(self.system.constraints.restitution, Restitution::Rigid(_))
+        matches!(self.system.constraints.restitution, Restitution::Rigid { .. })
     }
 
     fn is_small_and_rigid(&self) -> bool {

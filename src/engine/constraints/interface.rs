@@ -72,6 +72,9 @@ pub trait Constraint {
     /// After contact between bodies, which may have undone what it did in the kick.
     fn end_contact(&mut self, kick: &mut Kick) {}
 
+    /// Sees the velocities that the nodes are about to drift at.
+    fn begin_drift(&mut self, nodes: &Nodes, nearby: &Nearby, substep: Substep) {}
+
     /// May move the nodes, which have drifted until `time`, in s from the start of the frame.
     fn end_drift(
         &mut self,

@@ -1,17 +1,22 @@
-//! Has a whole body, and not only the nodes that touch, rebound from solid colliders as its restitution says.
+//! Has a whole body, and not only the nodes that touch, rebound from solid colliders as its restitution says, and come to rest on them.
 
 mod impact;
 mod rebound;
 mod rigidity;
+mod settling;
 
 use impact::Impacts;
 use rebound::Rebound;
+use settling::Settling;
 
 use super::{Constraint, Kick, Outcome, Site};
 use crate::engine::collision::Nearby;
 use crate::engine::nodes::Nodes;
 use crate::engine::{StepContext, Substep};
 use crate::geometry::DisjointSets;
+
+/// A body of no more nodes than this carries its weight straight to its feet, and hardly rocks. Settling would only slow it.
+const CORNERS: usize = 8;
 
 /// What is known of a component's one body, apart from its links.
 #[derive(Clone, Copy, Default)]
@@ -26,8 +31,18 @@ pub struct Bouncing {
 pub enum Restitution {
     /// Each node bounces by itself.
     ByNode,
-    Rigid(Impacts),
+    /// A stiff solid needs no settling, since its filter damps it.
+    Rigid {
+        impacts: Impacts,
+        settling: Option<Settling>,
+    },
     Soft(Rebound),
+}
+
+impl Restitution {
+    pub fn settling(&self) -> Option<&Settling> {
+        if let Self::Rigid { settling, .. } = self { settling.as_ref() } else { None }
+    }
 }
 
 impl Constraint for Restitution {
@@ -43,8 +58,11 @@ impl Constraint for Restitution {
             joined.reset(nodes.len());
             links.iter().filter(|link| joined.join(link.ends[0], link.ends[1])).count() + 1 == nodes.len()
         };
-        if is_stiff && is_in_one_piece() || rigidity::is_one_rigid_body(nodes, links) {
-            Self::Rigid(Impacts::new(nodes.len()))
+        if is_stiff && is_in_one_piece() {
+            Self::Rigid { impacts: Impacts::new(nodes.len()), settling: None }
+        } else if rigidity::is_one_rigid_body(nodes, links) {
+            let settling = (nodes.len() > CORNERS).then(|| Settling::new(nodes));
+            Self::Rigid { impacts: Impacts::new(nodes.len()), settling }
         } else if is_stated && is_in_one_piece() {
             Self::Soft(Rebound::default())
         } else {
@@ -67,18 +85,29 @@ impl Constraint for Restitution {
     }
 
     fn damp(&mut self, kick: &mut Kick) {
+        if let Self::Rigid { settling: Some(settling), .. } = self {
+            settling.note_motion(kick);
+        }
         // The closing kick looks past the end of the frame, so it must not make an impact early.
         match self {
             _ if kick.substep.closes => {}
-            Self::Rigid(impacts) => impacts.resolve(kick),
+            Self::Rigid { impacts, .. } => impacts.resolve(kick),
             Self::Soft(rebound) => rebound.before_kick(kick),
             Self::ByNode => {}
         }
     }
 
+    fn begin_drift(&mut self, nodes: &Nodes, nearby: &Nearby, substep: Substep) {
+        if let Self::Rigid { settling: Some(settling), .. } = self {
+            settling.before_drift(nodes, nearby, substep);
+        }
+    }
+
     fn end_drift(&mut self, nodes: &mut Nodes, nearby: &mut Nearby, substep: Substep, _: f64, _: &StepContext) {
-        if let (Self::Soft(rebound), false) = (self, substep.closes) {
-            rebound.after_drift(nodes, nearby);
+        match self {
+            Self::Rigid { settling: Some(settling), .. } => settling.after_drift(nodes, nearby, substep),
+            Self::Soft(rebound) if !substep.closes => rebound.after_drift(nodes, nearby),
+            _ => {}
         }
     }
 
