@@ -50,8 +50,7 @@ pub fn resolve(blows: &mut [Blow], bodies: &mut [RigidBody], h: f64, gravity: Ve
         let fall = 0.5 * h * (second - first) * gravity.dot(&blow.normal);
         let rebound = blow.restitution * (blow.approach(bodies) - fall) - fall;
         let bounces = blow.restitution > 0.0 && blow.approach(bodies) > slowest && rebound > 0.0;
-        // With no bounce, they may close their gap, and no more.
-        blow.solution.target = if bounces { rebound } else { -blow.gap.max(0.0) / h };
+        blow.solution.target = if bounces { rebound } else { blow.target_without_bounce(h) };
     }
     sweep(blows, bodies);
     true
@@ -63,7 +62,7 @@ pub fn support(blows: &mut [Blow], bodies: &mut [RigidBody], h: f64, gravity: Ve
     if !are_slow(blows, bodies, slowest(h, gravity)) {
         return false;
     }
-    blows.iter_mut().for_each(|blow| blow.solution.target = -blow.gap.max(0.0) / h);
+    blows.iter_mut().for_each(|blow| blow.solution.target = blow.target_without_bounce(h));
     sweep(blows, bodies)
 }
 
@@ -101,6 +100,11 @@ impl Blow {
     /// On the first body, in N·s; `None` if there was none.
     pub fn impulse(&self) -> Option<Vector> {
         (self.solution.push > 0.0).then(|| self.normal * self.solution.push + self.solution.braking)
+    }
+
+    /// They may close their gap in a drift of `h` seconds, and no more. In m/s.
+    fn target_without_bounce(&self, h: f64) -> f64 {
+        -self.gap.max(0.0) / h
     }
 
     fn velocity(&self, bodies: &[RigidBody]) -> Vector {

@@ -143,6 +143,11 @@ impl Nodes {
         });
     }
 
+    /// A point near them to measure from in `f32`, in m. On a coarse grid, it and with it the rounding of a resting node stay the same.
+    pub fn origin(&self) -> Vector {
+        self.now.positions[self.anchor].map(f64::round)
+    }
+
     /// Makes `earlier` the present velocities.
     pub fn keep_velocities(&mut self, executor: Executor) {
         let both = (runs_mut(&mut self.earlier), runs(&self.state.velocity));

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 
 use super::outline::{Exposed, Kin, Outline};
 use super::topology::Neighbourhood;
-use crate::geometry::{Tree, Vector, area_normal, unordered};
+use crate::geometry::{Incidence, Tree, Vector, area_normal, unordered};
 
 // The kinds of feature. Any two things touch as a corner on a face, or as an edge on an edge.
 pub const CORNER: usize = 0;
@@ -223,13 +223,12 @@ impl CollisionMesh {
 
     fn join_leaves(&mut self) {
         let patches = (0..self.leaves.len()).filter(|&leaf| self.is_one_patch(leaf));
-        let mut uses: Vec<(u32, u32)> =
+        let uses: Vec<(u32, u32)> =
             patches.flat_map(|leaf| self.leaves[leaf].points.iter().map(move |&point| (point, leaf as u32))).collect();
-        uses.sort_unstable();
-        for sharing in uses.chunk_by(|a, b| a.0 == b.0) {
-            for (place, &(_, leaf)) in sharing.iter().enumerate() {
+        for sharing in Incidence::new(self.nodes.len(), uses.iter().copied()).lists() {
+            for (place, &leaf) in sharing.iter().enumerate() {
                 let joined = &mut self.leaves[leaf as usize].joined;
-                for (_, later) in &sharing[place..] {
+                for later in &sharing[place..] {
                     joined.extend((!joined.contains(later)).then_some(later));
                 }
             }

@@ -116,8 +116,7 @@ impl Nearby {
         self.bouncy = near.any(|collider| collider.surface.restitution > 0.0 || collider.mass.is_some())
             || bodies.iter().any(|body| body.surface.restitution > 0.0);
         if !self.colliders.is_empty() {
-            // On a coarse grid, the origin and with it the rounding of a resting node stay the same.
-            self.origin = nodes.now.positions[nodes.anchor].map(f64::round);
+            self.origin = nodes.origin();
         }
     }
 

@@ -152,7 +152,7 @@ impl Accelerator for GpuSolver {
     fn run(&self, mut plan: Plan, context: &StepContext) -> Result<(), Hindrance> {
         let Plan { substeps, method, last_duration, .. } = plan;
         let System { nodes, identity, .. } = &plan.components[0].system;
-        let (observer, origin) = (nodes.observer, nodes.now.positions[nodes.anchor].map(f64::round));
+        let (observer, origin) = (nodes.observer, nodes.origin());
         let attempt = &Attempt { substeps, last_duration, method, observer, origin, context };
         let key = Arc::as_ptr(identity).addr();
         let must_not_lead = |own: &mut System| own.constraints.links.must_not_lead(&own.nodes, attempt.duration());
