@@ -42,14 +42,12 @@ fn medley() -> Value {
 }
 
 /// Of 10 g nodes, which hangs straight down from the first.
-fn chain(count: u32, kind: &str) -> Value {
-    let node = |node: u32| json!({ "position": [0, -0.1 * f64::from(node), 0], "mass": 0.01, "pinned": node == 0 });
-    let link = |node: u32| json!({ "nodes": [node - 1, node], "kind": kind });
-    json!({ "bodies": [{ "nodes": Value::from_iter((0..count).map(node)), "links": Value::from_iter((1..count).map(link)), "drag": 20 }] })
+fn hanging_chain(nodes: usize, kind: &str) -> Value {
+    json!({ "bodies": [with(chain(nodes - 1, [0.0, -0.1, 0.0], 0.01, 0.01, kind), json!({ "drag": 20 }))] })
 }
 
 fn tensions(world: &World) -> Vec<f64> {
-    world.bodies().flat_map(|body| body.links()).map(|link| link.tension).collect()
+    world.links().map(|link| link.tension).collect()
 }
 
 /// One that no other test has.
@@ -191,13 +189,13 @@ fn a_ball_that_bounces_back_between_two_searches_meets_the_one_behind() {
 #[ignore = "needs a graphics adapter"]
 fn a_chain_of_any_length_that_it_takes_bears_the_weight_below_each_link() {
     for (count, kind) in [(3, "rod"), (256, "rod"), (257, "rod"), (700, "rope"), (1024, "rod")] {
-        let mut world = on_gpu(&chain(count, kind));
+        let mut world = on_gpu(&hanging_chain(count, kind));
         run_on_gpu(&mut world, 2.0);
         for (tension, below) in tensions(&world).into_iter().rev().zip(1..) {
             assert_relative_eq!(tension, 0.01 * G * f64::from(below), max_relative = 0.02);
         }
     }
-    let mut longer = on_gpu(&chain(1025, "rod"));
+    let mut longer = on_gpu(&hanging_chain(1025, "rod"));
     longer.step().unwrap();
     assert!(matches!(longer.warnings(), [warning] if warning.contains("over 1,024 nodes")), "{:?}", longer.warnings());
 }
@@ -205,7 +203,8 @@ fn a_chain_of_any_length_that_it_takes_bears_the_weight_below_each_link() {
 #[test]
 #[ignore = "needs a graphics adapter"]
 fn a_long_chain_takes_up_its_weight_as_on_the_cpu() {
-    let (mut gpu, mut cpu) = (on_gpu(&chain(700, "rod")), on_device(world(&chain(700, "rod")), Device::Cpu));
+    let (mut gpu, mut cpu) =
+        (on_gpu(&hanging_chain(700, "rod")), on_device(world(&hanging_chain(700, "rod")), Device::Cpu));
     for _ in 0..8 {
         run_on_gpu(&mut gpu, 1.0 / 60.0);
         cpu.step().unwrap();
