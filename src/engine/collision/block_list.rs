@@ -24,11 +24,11 @@ pub struct Pool {
 }
 
 impl Pool {
-    /// Puts a block, which is due at once, at the end of a list. Returns the new end.
-    #[inline]
-    pub fn append<'a>(&mut self, block: &Block, end: &'a mut List) -> &'a mut List {
-        let mut boxed = self.blocks.take(|| *block);
-        *boxed = *block;
+    /// Has a block filled, and puts it at the end of a list, where it is due at once. Returns the new end.
+    #[inline(always)]
+    pub fn append<'a>(&mut self, fill: impl FnOnce(&mut Block), end: &'a mut List) -> &'a mut List {
+        let mut boxed = self.blocks.take(Block::default);
+        fill(&mut boxed);
         let page = end.get_or_insert_with(|| self.pages.take(Page::default));
         page.dues[page.blocks.len()] = f32::MIN;
         page.blocks.push(boxed);

@@ -4,39 +4,47 @@ use super::distance::{Closing, Nearest};
 use super::feature_pair::{EDGES, FeaturePair, TOUCHING_KINDS, arrange};
 use super::gap::Meeting;
 use super::member::Shapes;
-use super::mesh::{CollisionMesh, Leaf};
-use super::patches::Patch;
+use super::mesh::{CollisionMesh, Feature, Leaf, LeafSet};
+use super::patches::{Patch, Patches};
 use super::reach_of;
-use crate::engine::simd::{Column, Lanes, MAX_WIDTH, Quad, Triple};
+use crate::engine::simd::{Column, Lanes, Lookup, MAX_WIDTH, Triple};
 
 /// Features that move by less than this share of their distance in a drift cannot pass each other.
 pub const SLOW: f32 = 0.5;
 
+/// Against a solid collider, a corner is only a backstop. At this share of its radius, it leaves slow nodes to their own pass.
+pub const BACKSTOP: f32 = 0.5;
+
+/// The radius of a spare lane, and of features that never touch.
+const NEVER: f32 = -1e30;
+
 /// One of the two patches that a list is between.
 #[derive(Clone, Copy)]
 pub struct Side<'a> {
+    /// Its place among the patches.
+    pub number: u32,
     pub patch: &'a Patch,
     pub mesh: &'a CollisionMesh,
     pub leaf: &'a Leaf,
-    /// As in [`Patches::creases`](super::patches::Patches::creases).
-    pub creases: u128,
+    /// As in [`Patches::creases`].
+    pub creases: LeafSet,
 }
 
 impl<'a> Side<'a> {
     #[inline(always)]
-    pub fn new(patch: &'a Patch, creases: u128, shapes: &'a Shapes) -> Self {
+    pub fn new(number: u32, creases: LeafSet, patches: &'a Patches, shapes: &'a Shapes) -> Self {
+        let patch = &patches.all[number as usize];
         let mesh = shapes.mesh(patch.shape);
-        Self { patch, mesh, creases, leaf: &mesh.leaves[patch.leaf as usize] }
+        Self { number, patch, mesh, creases, leaf: &mesh.leaves[patch.leaf as usize] }
     }
 }
 
 /// Candidates of one kind, one in each lane.
-#[derive(Clone, Copy)]
+#[repr(C, align(64))]
 pub struct Block {
-    /// The distance between each one's cores when they touch, and how near they must come to be found, in m.
+    /// The distance between each one's cores when they touch, in m.
     pub radius: Column,
-    reach: Column,
-    /// Of its four points: places in [`Bench::positions`].
+    /// Of its four points, each in its own leaf.
     points: [[u8; MAX_WIDTH]; 4],
     /// Of its two features, each in its own leaf.
     places: [[u8; MAX_WIDTH]; 2],
@@ -44,7 +52,7 @@ pub struct Block {
     on_rims: u16,
     pub unchecked: u16,
     pub kinds: u8,
-    pub count: u8,
+    count: u8,
 }
 
 pub struct Measurement {
@@ -54,48 +62,59 @@ pub struct Measurement {
     pub due: f32,
 }
 
-impl Block {
-    #[inline(always)]
-    pub fn new(kinds: u8, are_joined: bool) -> Self {
-        let (points, places) = Default::default();
-        Self {
-            radius: [NEVER; MAX_WIDTH],
-            reach: [NEVER; MAX_WIDTH],
-            points,
-            places,
-            on_rims: 0,
-            unchecked: if are_joined { u16::MAX } else { 0 },
-            kinds,
-            count: 0,
-        }
-    }
+/// What the candidates of a list's blocks have in common.
+#[derive(Clone, Copy)]
+pub struct Pairing<'a> {
+    pub kinds: u8,
+    /// Of that kind, in each leaf.
+    pub features: [&'a [Feature]; 2],
+    /// As in [`Terms`](super::candidates::Terms) and [`CollisionMesh::thinning`].
+    pub are_joined: bool,
+    pub is_solid: bool,
+    pub thinning: f32,
+}
 
+impl Default for Block {
+    fn default() -> Self {
+        let (points, places) = Default::default();
+        Self { radius: [NEVER; MAX_WIDTH], points, places, on_rims: 0, unchecked: 0, kinds: 0, count: 0 }
+    }
+}
+
+impl Block {
+    /// Makes it that of the first `count` candidates, whose features are at these places.
     #[inline(always)]
-    pub fn push(&mut self, pair: FeaturePair, places: [u8; 2], radius: f32) {
-        let (lane, [mine, theirs]) = (usize::from(self.count) % MAX_WIDTH, pair.features);
-        let [a, b, c] = theirs.in_leaf;
-        let points = arrange(pair.kinds, mine.in_leaf, [a | SECOND, b | SECOND, c | SECOND]);
-        for (column, point) in self.points.iter_mut().zip(points) {
-            column[lane] = point;
+    pub fn fill(&mut self, pairing: Pairing, places: &[[u8; MAX_WIDTH]; 2], count: usize) {
+        let Pairing { kinds, features, are_joined, is_solid, thinning } = pairing;
+        let (mut points, mut on_rims) = ([[[0; MAX_WIDTH]; 3]; 2], 0);
+        self.radius = [NEVER; MAX_WIDTH];
+        for lane in 0..count.min(MAX_WIDTH) {
+            let both @ [mine, theirs] =
+                [&features[0][usize::from(places[0][lane])], &features[1][usize::from(places[1][lane])]];
+            for (columns, feature) in points.iter_mut().zip(both) {
+                columns.iter_mut().zip(feature.in_leaf).for_each(|(column, point)| column[lane] = point);
+            }
+            let share = if is_solid && mine.is_point() { BACKSTOP } else { 1.0 };
+            self.radius[lane] = (mine.radius + theirs.radius - thinning) * share;
+            on_rims |= u16::from(FeaturePair { kinds, features: both }.is_on_rims()) << lane;
         }
-        (self.places[0][lane], self.places[1][lane]) = (places[0], places[1]);
-        (self.radius[lane], self.reach[lane]) = (radius, reach_of(radius));
-        self.on_rims |= u16::from(pair.is_on_rims()) << lane;
-        self.count += 1;
+        (self.points, self.places) = (arrange(kinds, points[0], points[1]), *places);
+        (self.on_rims, self.unchecked) = (on_rims, if are_joined { u16::MAX } else { 0 });
+        (self.kinds, self.count) = (kinds, count as u8);
     }
 
     /// For patches that have travelled this far.
     #[inline(always)]
     pub fn measure<L: Lanes>(&self, cpu: L::Cpu, bench: &mut Bench, [travel, horizon]: [f32; 2]) -> Measurement {
-        let (count, mut room, mut near) = (usize::from(self.count), [f32::MAX; MAX_WIDTH], 0);
+        let (count, mut room, mut near) = (usize::from(self.count), L::splat(cpu, f32::MAX), 0);
         for first in (0..count).step_by(L::WIDTH) {
             let positions = self.read::<L>(cpu, &bench.positions, first);
             let nearest = match self.kinds {
                 EDGES => Nearest::of_edges(cpu, positions),
                 _ => Nearest::of_corner_and_face(cpu, positions),
             };
-            let reach = L::load(cpu, &self.reach[first..]);
-            (nearest.distance - reach).store(&mut room[first..]);
+            let reach = reach_of(cpu, L::load(cpu, &self.radius[first..]));
+            room = (nearest.distance - reach).smaller(room);
             if !L::any((nearest.distance - reach).less(L::splat(cpu, horizon - travel))) {
                 continue;
             }
@@ -109,34 +128,25 @@ impl Block {
             near |= (L::bits(least_gap.less(reach)) << first) as u16
                 & !((L::bits(is_left_to_corners) << first) as u16 & self.on_rims);
         }
-        for half in [8, 4, 2, 1] {
-            for lane in 0..half {
-                room[lane] = room[lane].smaller(room[lane + half]);
-            }
-        }
-        Measurement { near, due: travel + room[0] }
+        Measurement { near, due: travel + room.least() }
     }
 
     /// Starts it on its way from memory, so that several can be on theirs at once.
     #[inline(always)]
     pub fn fetch(&self) {
-        std::hint::black_box((self.reach[0], self.reach[MAX_WIDTH - 1], self.points[3][0], self.kinds));
+        std::hint::black_box((self.radius[0], self.points[0][0], self.kinds));
     }
 
     /// Something of each one's four points, for the lanes from `first` on.
     #[inline(always)]
-    fn read<L: Lanes>(&self, cpu: L::Cpu, quads: &[Quad; 256], first: usize) -> [Triple<L>; 4] {
-        let mut read = [Triple::zero(cpu); 4];
-        for (read, points) in read.iter_mut().zip(&self.points) {
-            let points = &points[first..][..L::WIDTH];
-            let quads = L::gather(
-                cpu,
-                #[inline(always)]
-                |lane| quads[usize::from(points[lane])],
-            );
-            *read = Triple::split(quads).0;
-        }
-        read
+    fn read<L: Lanes>(&self, cpu: L::Cpu, [mine, theirs]: &[Lookup; 2], first: usize) -> [Triple<L>; 4] {
+        let [a, b, c, d] = arrange(self.kinds, [mine; 3], [theirs; 3]);
+        [
+            a.get(cpu, &self.points[0][first..]),
+            b.get(cpu, &self.points[1][first..]),
+            c.get(cpu, &self.points[2][first..]),
+            d.get(cpu, &self.points[3][first..]),
+        ]
     }
 
     #[inline(always)]
@@ -153,7 +163,6 @@ impl Block {
         for lane in ones(lanes.into()) {
             let radius = FeaturePair::of(meshes, self.kinds, self.indices(lane, sides)).radius_when_joined(meshes);
             self.radius[lane] = radius.map_or(NEVER, |radius| radius as f32);
-            self.reach[lane] = reach_of(self.radius[lane]);
         }
         self.unchecked &= !lanes;
         self.radius != before
@@ -162,7 +171,7 @@ impl Block {
 
 /// The places of the bits that are set, from the lowest.
 #[inline(always)]
-pub fn ones(mut bits: u64) -> impl Iterator<Item = usize> {
+pub fn ones(mut bits: LeafSet) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let place = (bits != 0).then_some(bits.trailing_zeros() as usize);
         bits &= bits.wrapping_sub(1);
@@ -170,35 +179,39 @@ pub fn ones(mut bits: u64) -> impl Iterator<Item = usize> {
     })
 }
 
-/// The radius of a spare lane, and of features that never touch.
-const NEVER: f32 = -1e30;
-
-/// Where the second patch's points start on a [`Bench`].
-const SECOND: u8 = 128;
-
-/// Where blocks are measured.
-#[repr(align(64))]
+/// Where two patches' features are measured.
+#[derive(Default)]
 pub struct Bench {
-    /// Of both patches' points. Any byte is a place here, so that reading needs no check.
-    positions: [Quad; 256],
-    steps: [Quad; 256],
+    /// Of each one's points.
+    pub positions: [Lookup; 2],
+    steps: [Lookup; 2],
+    /// The patches that those are of. Pairs come in order, so the first is often that of the last.
+    placed: [Option<u32>; 2],
+    moving: [Option<u32>; 2],
     /// Of the block that was last measured, in m.
     pub distances: Column,
 }
 
-impl Default for Bench {
-    fn default() -> Self {
-        Self { positions: [[0.0; 4]; 256], steps: [[0.0; 4]; 256], distances: Column::default() }
-    }
-}
-
 impl Bench {
+    /// After the patches have moved.
+    pub fn clear(&mut self) {
+        (self.placed, self.moving) = Default::default();
+    }
+
     #[inline(always)]
-    pub fn load(&mut self, sides: [Side; 2]) {
-        for (side, first) in sides.iter().zip([0, usize::from(SECOND)]) {
-            let own = self.positions[first..].iter_mut().zip(&mut self.steps[first..]);
-            for ((position, step), slot) in own.zip(&side.patch.slots) {
-                (*position, *step) = (slot.position, slot.step);
+    pub fn load_positions<L: Lanes>(&mut self, cpu: L::Cpu, sides: [Side; 2]) {
+        for ((side, positions), placed) in sides.iter().zip(&mut self.positions).zip(&mut self.placed) {
+            if placed.replace(side.number) != Some(side.number) {
+                positions.fill::<L>(cpu, side.patch.slots.iter().map(|slot| slot.position));
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn load_steps<L: Lanes>(&mut self, cpu: L::Cpu, sides: [Side; 2]) {
+        for ((side, steps), moving) in sides.iter().zip(&mut self.steps).zip(&mut self.moving) {
+            if moving.replace(side.number) != Some(side.number) {
+                steps.fill::<L>(cpu, side.patch.slots.iter().map(|slot| slot.step));
             }
         }
     }

@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 
 use super::outline::{Exposed, Kin, Outline};
 use super::topology::Neighbourhood;
+use crate::engine::simd::{Column, MAX_WIDTH};
 use crate::geometry::{Incidence, Tree, Vector, area_normal, unordered};
 
 // The kinds of feature. Any two things touch as a corner on a face, or as an edge on an edge.
@@ -19,6 +20,9 @@ const WIRE_LEAF_SIZE: usize = 16;
 
 /// The most points that a leaf can have, or features of one kind.
 pub const LEAF_CAPACITY: usize = 3 * LEAF_SIZE;
+
+/// A bit for each of those, from the lowest.
+pub type LeafSet = u128;
 
 /// A point, a segment or a triangle, with thickness.
 #[derive(Clone, Copy, Debug)]
@@ -39,11 +43,32 @@ impl Feature {
     }
 }
 
+/// Features of one leaf and one kind, for vector lanes.
+#[derive(Clone, Debug, Default)]
+pub struct FeatureLanes {
+    /// As [`Feature::in_leaf`] and [`Feature::radius`].
+    pub points: [[u8; MAX_WIDTH]; 3],
+    pub radii: Column,
+}
+
+impl FeatureLanes {
+    fn new(features: &[Feature]) -> Self {
+        let mut lanes = Self::default();
+        for (lane, feature) in features.iter().enumerate() {
+            lanes.points.iter_mut().zip(feature.in_leaf).for_each(|(points, point)| points[lane] = point);
+            lanes.radii[lane] = feature.radius;
+        }
+        lanes
+    }
+}
+
 /// A patch of the collision mesh. Each feature is in exactly one.
 #[derive(Debug, Default)]
 pub struct Leaf {
     /// Of each kind.
     pub features: [Range<u32>; 3],
+    /// Where those start in [`CollisionMesh::lanes`].
+    first_lanes: [u32; 3],
     /// Every point that they use, in order.
     pub points: Vec<u32>,
     /// The largest of theirs, in m.
@@ -62,6 +87,8 @@ pub struct CollisionMesh {
     pub rest: Vec<Vector>,
     /// Of each kind.
     pub features: [Vec<Feature>; 3],
+    /// The same again, leaf by leaf.
+    lanes: Vec<FeatureLanes>,
     pub tree: Tree,
     pub leaves: Vec<Leaf>,
     /// The mean length of an edge, and the longest, in m.
@@ -97,6 +124,7 @@ impl CollisionMesh {
 
         // Points are numbered in the order of the leaves, which keeps neighbours close in memory.
         let (mut nodes, mut point_of) = (Vec::new(), vec![u32::MAX; outline.positions.len()]);
+        let mut lanes = Vec::new();
         for leaf in &mut leaves {
             for (features, range) in features.iter_mut().zip(&leaf.features) {
                 for feature in &mut features[range.start as usize..range.end as usize] {
@@ -123,6 +151,12 @@ impl CollisionMesh {
                     sides += f64::from(!feature.is_point());
                 }
             }
+            for ((features, range), first) in features.iter().zip(&leaf.features).zip(&mut leaf.first_lanes) {
+                *first = lanes.len() as u32;
+                lanes.extend(
+                    features[range.start as usize..range.end as usize].chunks(MAX_WIDTH).map(FeatureLanes::new),
+                );
+            }
             leaf.spacing = (length / sides.max(1.0)) as f32;
         }
         let positions: Vec<Vector> = nodes.iter().map(|&node| outline.positions[node as usize]).collect();
@@ -140,6 +174,7 @@ impl CollisionMesh {
             kin: nodes.iter().filter_map(|&node| outline.kin.get(node as usize).copied()).collect(),
             nodes,
             features,
+            lanes,
             tree,
             leaves,
             spacing,
@@ -165,6 +200,12 @@ impl CollisionMesh {
     #[inline]
     pub fn features_of(&self, leaf: &Leaf, kind: usize) -> &[Feature] {
         &self.features[kind][leaf.features[kind].start as usize..leaf.features[kind].end as usize]
+    }
+
+    /// The same, for vector lanes.
+    #[inline]
+    pub fn lanes_of(&self, leaf: &Leaf, kind: usize) -> &[FeatureLanes] {
+        &self.lanes[leaf.first_lanes[kind] as usize..][..leaf.features[kind].len().div_ceil(MAX_WIDTH)]
     }
 
     /// The faces and the loose edges, of which the other features are only parts.

@@ -12,11 +12,13 @@ mod candidates;
 mod collider;
 mod creases;
 mod distance;
+mod feature_boxes;
 mod feature_pair;
 mod finder;
 mod gap;
 #[cfg(feature = "gpu")]
 pub mod gpu;
+mod kinship;
 mod member;
 mod mesh;
 mod nearby;
@@ -32,8 +34,7 @@ mod touch;
 
 pub use body::Body;
 pub use cache::{CachedContact, ContactCache, Key, SUSPECT};
-pub use candidate_block::SLOW;
-pub use candidates::BACKSTOP;
+pub use candidate_block::{BACKSTOP, SLOW};
 pub use collider::Collider;
 pub use distance::Nearest;
 pub use feature_pair::{FACE_FIRST, FeaturePair, TOUCHING_KINDS};
@@ -71,8 +72,8 @@ const MOST_SPECULATIVE_GAP: f32 = 2e-3;
 
 /// How near features of this radius must come to be found, in m.
 #[inline(always)]
-fn reach_of(radius: f32) -> f32 {
-    radius + (SPECULATIVE_SHARE * radius).smaller(MOST_SPECULATIVE_GAP)
+fn reach_of<L: Lanes>(cpu: L::Cpu, radius: L) -> L {
+    radius + (L::splat(cpu, SPECULATIVE_SHARE) * radius).smaller(L::splat(cpu, MOST_SPECULATIVE_GAP))
 }
 
 /// How large a change of step is a jolt to a feature of this radius, in m.

@@ -13,7 +13,7 @@ use super::patches::Patches;
 use crate::engine::simd::{Kernel, Lanes};
 
 /// A list is made to last this many drifts like the coming one, with a range of at least and at most these shares of the spacing.
-const LISTED_DRIFTS: f32 = 8.0;
+const LISTED_DRIFTS: f32 = 16.0;
 const LEAST_RANGE: f32 = 0.05;
 const MOST_RANGE: f32 = 0.35;
 
@@ -101,6 +101,7 @@ impl Kernel for NarrowPhase<'_> {
 
     #[inline(always)]
     fn run<L: Lanes>(self, cpu: L::Cpu) {
+        self.scratch.bench.clear();
         for pair in self.pairs {
             let [first, second] =
                 [&self.patches.all[pair.patches[0] as usize], &self.patches.all[pair.patches[1] as usize]];
@@ -133,7 +134,9 @@ impl Kernel for NarrowPhase<'_> {
             if !is_spent && pair.travel + closing < pair.earliest {
                 continue;
             }
-            let sides = [Side::new(first, creases[0], self.shapes), Side::new(second, creases[1], self.shapes)];
+            let side = |side: usize| Side::new(pair.patches[side], creases[side], self.patches, self.shapes);
+            let sides = [side(0), side(1)];
+            self.scratch.bench.load_positions::<L>(cpu, sides);
             if is_spent {
                 let spacing = sides[0].mesh.spacing as f32;
                 let range = closing + (LISTED_DRIFTS * closing + LEAST_RANGE * spacing).min(MOST_RANGE * spacing);

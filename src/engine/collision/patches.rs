@@ -76,13 +76,7 @@ impl Patch {
         }
     }
 
-    /// Around one of its features, with its reach.
-    #[inline(always)]
-    pub fn bounds_of(&self, feature: &Feature) -> RoughBounds {
-        self.core_of(feature).padded(reach_of(feature.radius))
-    }
-
-    /// The same without.
+    /// Around one of its features, without its radius.
     #[inline(always)]
     pub fn core_of(&self, feature: &Feature) -> RoughBounds {
         let around = |corner: usize| RoughBounds::at(self.slots[usize::from(feature.in_leaf[corner])].position);
@@ -105,7 +99,7 @@ impl Patch {
             (slot.position, slot.step) = (position, step);
         }
         let around = |[low, high]: [Quad; 2]| RoughBounds::between(low, high);
-        self.bounds = around(positions).padded(reach_of(leaf.radius as f32));
+        self.bounds = around(positions).padded(reach_of((), leaf.radius as f32));
         (self.steps, self.moved, self.is_fresh) = (around(steps), around(moves), true);
     }
 }
@@ -289,7 +283,7 @@ fn stop_at_solids<L: Lanes>(
             );
             let (distance, _) = solid.distance(cpu, Triple::split(ends).0 + Triple::splat(cpu, shift));
             // A slighter change is within the features' reach.
-            let stopped = L::bits(distance.less(L::splat(cpu, 2.0 * radius - reach_of(radius))));
+            let stopped = L::bits(distance.less(L::splat(cpu, 2.0 * radius - reach_of((), radius))));
             for (_, slot) in
                 slots.iter_mut().enumerate().take_while(|_| stopped != 0).filter(|(lane, _)| stopped >> lane & 1 == 1)
             {

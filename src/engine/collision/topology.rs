@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use super::mesh::{CollisionMesh, FACE, LEAF_SIZE};
+use super::mesh::{CORNER, CollisionMesh, EDGE, FACE, LEAF_SIZE, Leaf, LeafSet};
 use crate::geometry::{Incidence, in_order};
 
 #[derive(Debug, Default)]
@@ -15,8 +15,20 @@ pub struct Neighbourhood {
     fan_ends: Vec<u32>,
     /// The leaves that those are in.
     pub leaves: Vec<u32>,
-    /// For itself and each later leaf that has any: each place of a point here and of one there that an edge joins.
-    edges: Vec<(u32, Vec<[u8; 2]>)>,
+    /// With itself, and with each later leaf that it is joined to.
+    borders: Vec<Border>,
+    /// Of each kind: the leaf's features that have each of its points, and those that are loose.
+    pub users: Vec<[LeafSet; 3]>,
+    pub loose: [LeafSet; 3],
+}
+
+/// Points are known by their places, here and in the other leaf.
+#[derive(Debug, Default)]
+pub struct Border {
+    leaf: u32,
+    /// Each point that both have; and in order, the ends of each face's edge that goes from here to there.
+    pub shared: Vec<[u8; 2]>,
+    pub edges: Vec<[u8; 2]>,
 }
 
 impl Neighbourhood {
@@ -31,22 +43,35 @@ impl Neighbourhood {
         let faces_at = Incidence::new(mesh.nodes.len(), faces_at.iter().copied());
         let leaves_at = Incidence::new(mesh.nodes.len(), leaves_at.iter().copied());
         let neighbourhoods = mesh.leaves.iter().zip(0..).map(|(leaf, index)| {
-            let (mut own, mut edges) = (Self::default(), BTreeMap::<u32, Vec<[u8; 2]>>::new());
+            let (mut own, mut borders) = (Self::with_users(mesh, leaf), BTreeMap::<u32, Border>::new());
+            let later_places = |point: u32| leaves_at.at(point as usize).iter().filter(|other| other.0 >= index);
             for (&point, place) in leaf.points.iter().zip(0..) {
                 let faces = faces_at.at(point as usize).iter();
                 own.fans.extend(faces.clone().map(|face| face.0));
                 own.fan_ends.push(own.fans.len() as u32);
                 let ring = in_order(faces.flat_map(|face| face.1).filter(|&other| other != point).collect());
-                for &(other, their_place) in
-                    ring.into_iter().flat_map(|other| leaves_at.at(other as usize)).filter(|other| other.0 >= index)
-                {
-                    edges.entry(other).or_default().push([place, their_place]);
+                for &(other, their_place) in ring.into_iter().flat_map(later_places) {
+                    borders.entry(other).or_default().edges.push([place, their_place]);
+                }
+                for &(other, their_place) in later_places(point) {
+                    borders.entry(other).or_default().shared.push([place, their_place]);
                 }
             }
             own.leaves = in_order(own.fans.iter().map(|face| face / LEAF_SIZE as u32).collect());
-            Self { edges: edges.into_iter().collect(), ..own }
+            Self { borders: borders.into_iter().map(|(leaf, border)| Border { leaf, ..border }).collect(), ..own }
         });
         neighbourhoods.collect()
+    }
+
+    fn with_users(mesh: &CollisionMesh, leaf: &Leaf) -> Self {
+        let mut own = Self { users: vec![[0; 3]; leaf.points.len()], ..Self::default() };
+        for kind in [CORNER, EDGE, FACE] {
+            for (place, feature) in mesh.features_of(leaf, kind).iter().enumerate() {
+                feature.in_leaf.iter().for_each(|&point| own.users[usize::from(point)][kind] |= 1 << place);
+                own.loose[kind] |= LeafSet::from(feature.loose) << place;
+            }
+        }
+        own
     }
 
     #[inline]
@@ -56,7 +81,7 @@ impl Neighbourhood {
     }
 
     #[inline]
-    pub fn edges_to(&self, leaf: u32) -> &[[u8; 2]] {
-        self.edges.iter().find(|other| other.0 == leaf).map_or(&[], |other| &other.1)
+    pub fn border_with(&self, leaf: u32) -> Option<&Border> {
+        self.borders.iter().find(|border| border.leaf == leaf)
     }
 }

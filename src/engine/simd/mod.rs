@@ -5,6 +5,7 @@
 
 mod column;
 mod dispatch;
+mod lookup;
 mod phase;
 mod places;
 mod tensor;
@@ -15,6 +16,7 @@ use std::ops::{Add, Div, Mul, Neg, Sub};
 
 pub use column::{Column, in_lane, set_lane};
 pub use dispatch::{Kernel, Vectors};
+pub use lookup::Lookup;
 pub use phase::Phase;
 pub use places::Places;
 pub use tensor::{Axes, Symmetric};
@@ -22,6 +24,9 @@ pub use triple::Triple;
 
 /// The most lanes that any vector has.
 pub const MAX_WIDTH: usize = 16;
+
+/// The most numbers that [`Lanes::permute`] picks from.
+pub const PERMUTED: usize = 2 * MAX_WIDTH;
 
 /// Four numbers of one node, which load and store as a unit.
 pub type Quad = [f32; 4];
@@ -34,6 +39,8 @@ pub trait Lanes:
     type Cpu: Copy;
     type Mask: Copy;
     const WIDTH: usize;
+    /// Whether [`Lanes::permute`] is one instruction.
+    const PERMUTES: bool = false;
 
     fn splat(cpu: Self::Cpu, value: f32) -> Self;
     /// Reads the first `WIDTH` numbers.
@@ -56,6 +63,16 @@ pub trait Lanes:
     fn bits(mask: Self::Mask) -> u64;
     fn select(mask: Self::Mask, yes: Self, no: Self) -> Self;
 
+    /// Gives each lane the number that is at its place in the two vectors, taken end to end.
+    #[inline(always)]
+    fn permute(cpu: Self::Cpu, [low, high]: [Self; 2], places: &[u8]) -> Self {
+        let mut numbers = [0.0; PERMUTED];
+        low.store(&mut numbers);
+        high.store(&mut numbers[Self::WIDTH..]);
+        let picked: Column = std::array::from_fn(|lane| numbers[usize::from(places[lane % Self::WIDTH])]);
+        Self::load(cpu, &picked)
+    }
+
     /// Defined by a comparison, since processors disagree on the maximum of zeros and NaNs.
     #[inline(always)]
     fn larger(self, other: Self) -> Self {
@@ -75,12 +92,9 @@ pub trait Lanes:
     }
 
     /// The largest lane, or zero if none is positive.
-    #[inline(always)]
-    fn peak(self) -> f32 {
-        let mut lanes = [0.0; MAX_WIDTH];
-        self.store(&mut lanes);
-        lanes[..Self::WIDTH].iter().fold(0.0, |peak, &lane| lane.larger(peak))
-    }
+    fn peak(self) -> f32;
+    /// The least lane that is a number, or else [`f32::MAX`].
+    fn least(self) -> f32;
 }
 
 impl Lanes for f32 {
@@ -140,5 +154,13 @@ impl Lanes for f32 {
     #[inline(always)]
     fn select(mask: bool, yes: f32, no: f32) -> f32 {
         if mask { yes } else { no }
+    }
+    #[inline(always)]
+    fn peak(self) -> f32 {
+        self.larger(0.0)
+    }
+    #[inline(always)]
+    fn least(self) -> f32 {
+        self.smaller(f32::MAX)
     }
 }

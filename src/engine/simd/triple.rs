@@ -47,6 +47,16 @@ impl<L: Lanes> Triple<L> {
         self.dot(self).sqrt()
     }
 
+    /// As [`Lanes::permute`].
+    #[inline(always)]
+    pub fn permute(cpu: L::Cpu, [low, high]: [Self; 2], places: &[u8]) -> Self {
+        Self(
+            L::permute(cpu, [low.0, high.0], places),
+            L::permute(cpu, [low.1, high.1], places),
+            L::permute(cpu, [low.2, high.2], places),
+        )
+    }
+
     #[inline(always)]
     pub fn select(mask: L::Mask, yes: Self, no: Self) -> Self {
         Self(L::select(mask, yes.0, no.0), L::select(mask, yes.1, no.1), L::select(mask, yes.2, no.2))

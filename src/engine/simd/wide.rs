@@ -1,4 +1,4 @@
-//! [`Lanes`] for the processor's vectors. Only the transposes differ between them.
+//! [`Lanes`] for the processor's vectors. Only the shuffles differ between them.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x4, mask32x4};
@@ -19,11 +19,12 @@ trait Blocks<S: Simd>: Sized {
 }
 
 macro_rules! lanes {
-    ($vector:ty, $mask:ty, $cpu:ty, $width:literal $(, $generic:ident)?) => {
+    ($vector:ty, $mask:ty, $cpu:ty, $width:literal $(, $generic:ident)? $(; $($own:item)*)?) => {
         impl$(<$generic: Simd>)? Lanes for $vector {
             type Cpu = $cpu;
             type Mask = $mask;
             const WIDTH: usize = $width;
+            $($($own)*)?
 
             #[inline(always)]
             fn splat(cpu: $cpu, value: f32) -> Self {
@@ -90,6 +91,14 @@ macro_rules! lanes {
             fn select(mask: $mask, yes: Self, no: Self) -> Self {
                 mask.select(yes, no)
             }
+            #[inline(always)]
+            fn peak(self) -> f32 {
+                self.larger(Lanes::splat(self.simd, 0.0)).reduce_max()
+            }
+            #[inline(always)]
+            fn least(self) -> f32 {
+                self.smaller(Lanes::splat(self.simd, f32::MAX)).reduce_min()
+            }
             // These instructions are defined by the same comparison as the trait's own methods.
             #[cfg(target_arch = "x86_64")]
             #[inline(always)]
@@ -124,17 +133,32 @@ impl<S: Simd> Blocks<S> for f32x4<S> {
 mod x86 {
     use std::arch::asm;
     use std::arch::x86_64::{
-        __m256, __m512, _mm256_unpackhi_ps, _mm256_unpacklo_ps, _mm512_unpackhi_ps, _mm512_unpacklo_ps,
+        __m256, __m512, _mm256_unpackhi_ps, _mm256_unpacklo_ps, _mm512_cvtepu8_epi32, _mm512_permutex2var_ps,
+        _mm512_unpackhi_ps, _mm512_unpacklo_ps,
     };
 
     use fearless_simd::prelude::*;
     use fearless_simd::x86::{Avx2, Avx512};
-    use fearless_simd::{f32x4, f32x8, f32x16, mask32x8, mask32x16};
+    use fearless_simd::{f32x4, f32x8, f32x16, mask32x8, mask32x16, u8x16};
 
     use super::{Blocks, Lanes, Quad};
 
     lanes!(f32x8<Avx2>, mask32x8<Avx2>, Avx2, 8);
-    lanes!(f32x16<Avx512>, mask32x16<Avx512>, Avx512, 16);
+    lanes!(f32x16<Avx512>, mask32x16<Avx512>, Avx512, 16;
+        const PERMUTES: bool = true;
+
+        #[inline(always)]
+        fn permute(cpu: Avx512, both: [Self; 2], places: &[u8]) -> Self {
+            permute_512(cpu, both, u8x16::from_slice(cpu, &places[..16]))
+        }
+    );
+
+    fearless_simd::kernel!(
+        #[inline(always)]
+        fn permute_512(cpu: Avx512, both: [f32x16<Avx512>; 2], places: u8x16<Avx512>) -> f32x16<Avx512> {
+            _mm512_permutex2var_ps(both[0].into(), _mm512_cvtepu8_epi32(places.into()), both[1].into()).simd_into(cpu)
+        }
+    );
 
     macro_rules! transpose {
         ($name:ident, $cpu:ident, $vector:ty, $low:ident, $high:ident) => {
