@@ -3,6 +3,8 @@
 //! Contact stops only the nodes that touch. A rigid body's links would be strained by the rest, and spring back whatever its
 //! restitution. So before they feel it, a blow is given to the body as a whole. A steady load is no blow, and still passes through them.
 
+use nalgebra::Matrix3;
+
 use super::Vector;
 use super::collision::{Hit, SLOWEST_BOUNCE};
 use super::rigid::RigidBody;
@@ -32,6 +34,8 @@ pub struct Blow {
 pub struct Solution {
     /// The least speed at which they are to part, in m/s.
     target: f64,
+    /// The velocity that they gain from each other for each N·s, in 1/kg.
+    mobility: Matrix3<f64>,
     /// In N·s: along the normal, and across it.
     push: f64,
     braking: Vector,
@@ -72,6 +76,10 @@ fn are_slow(blows: &[Blow], bodies: &[RigidBody], slowest: f64) -> bool {
 
 /// Returns whether the impulses settled.
 fn sweep(blows: &mut [Blow], bodies: &mut [RigidBody]) -> bool {
+    for blow in blows.iter_mut() {
+        let own = blow.bodies.into_iter().flatten();
+        blow.solution.mobility = own.map(|body| bodies[body].mobility(blow.position)).sum();
+    }
     (0..MOST_SWEEPS).any(|_| blows.iter_mut().map(|blow| blow.solve(bodies)).fold(0.0, f64::max) < SETTLED)
 }
 
@@ -107,39 +115,39 @@ impl Blow {
         -self.gap.max(0.0) / h
     }
 
+    #[inline]
     fn velocity(&self, bodies: &[RigidBody]) -> Vector {
-        let [first, second] =
-            self.bodies.map(|body| body.map_or(Vector::zeros(), |body| bodies[body].velocity_at(self.position)));
-        first - second + self.offset
+        let of = |body: Option<usize>| body.map_or(Vector::zeros(), |body| bodies[body].velocity_at(self.position));
+        of(self.bodies[0]) - of(self.bodies[1]) + self.offset
     }
 
     fn approach(&self, bodies: &[RigidBody]) -> f64 {
         -self.velocity(bodies).dot(&self.normal)
     }
 
-    fn mobility(&self, bodies: &[RigidBody], direction: Vector) -> f64 {
-        self.bodies.into_iter().flatten().map(|body| bodies[body].mobility(self.position, direction)).sum()
-    }
-
-    fn give(&self, bodies: &mut [RigidBody], impulse: Vector) {
-        for (body, impulse) in self.bodies.into_iter().zip([impulse, -impulse]) {
-            body.into_iter().for_each(|body| bodies[body].push(self.position, impulse));
-        }
-    }
-
     /// Returns what it changed the velocity by, in m/s.
     fn solve(&mut self, bodies: &mut [RigidBody]) -> f64 {
         let (last, normal, before) = (self.solution, self.normal, self.velocity(bodies));
-        let push = (last.push + (last.target - before.dot(&normal)) / self.mobility(bodies, normal)).max(0.0);
-        self.give(bodies, normal * (push - last.push));
+        let response = last.mobility * normal;
+        let push = (last.push + (last.target - before.dot(&normal)) / response.dot(&normal)).max(0.0);
+        if push + last.push == 0.0 {
+            return 0.0;
+        }
 
         // Coulomb's law.
-        let velocity = self.velocity(bodies);
+        let velocity = before + response * (push - last.push);
         let slide = velocity - normal * velocity.dot(&normal);
-        let mobility = self.mobility(bodies, slide.try_normalize(0.0).unwrap_or_default());
-        let braking = (last.braking - slide / mobility).cap_magnitude(self.friction * push);
-        self.give(bodies, braking - last.braking);
-        self.solution = Solution { push, braking, ..last };
-        (self.velocity(bodies) - before).norm()
+        let mass = slide.norm_squared() / slide.dot(&(last.mobility * slide)).max(f64::MIN_POSITIVE);
+        let braking = (last.braking - slide * mass).cap_magnitude(self.friction * push);
+
+        let impulse = normal * (push - last.push) + (braking - last.braking);
+        if let Some(first) = self.bodies[0] {
+            bodies[first].push(self.position, impulse);
+        }
+        if let Some(second) = self.bodies[1] {
+            bodies[second].push(self.position, -impulse);
+        }
+        (self.solution.push, self.solution.braking) = (push, braking);
+        (last.mobility * impulse).norm()
     }
 }

@@ -70,15 +70,16 @@ impl RigidBody {
         0.5 * self.spin.dot(&(self.inertia * self.spin))
     }
 
-    /// The speed that a point gains along a unit direction for each N·s that it is given along that, in 1/kg.
-    pub fn mobility(&self, position: Vector, direction: Vector) -> f64 {
-        let lever = (position - self.center).cross(&direction);
-        self.mass.recip() + lever.dot(&(self.inverse_inertia * lever))
+    /// The velocity that a point gains for each N·s that it is given, in 1/kg.
+    pub fn mobility(&self, position: Vector) -> Matrix3<f64> {
+        let lever = (position - self.center).cross_matrix();
+        Matrix3::from_diagonal_element(self.mass.recip()) - lever * self.inverse_inertia * lever
     }
 
     /// Gives it an impulse at a point, in N·s.
+    #[inline]
     pub fn push(&mut self, position: Vector, impulse: Vector) {
-        self.velocity += impulse / self.mass;
+        self.velocity += impulse * self.mass.recip();
         self.spin += self.inverse_inertia * (position - self.center).cross(&impulse);
     }
 }

@@ -27,6 +27,7 @@ mod outline;
 mod overlap;
 mod patch_pair;
 mod patches;
+mod sift;
 mod solid;
 mod swept_bvh;
 mod topology;

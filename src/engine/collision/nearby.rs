@@ -3,15 +3,17 @@
 use super::TOUCHING;
 use super::body::Body;
 use super::cache::{ContactCache, Key, SUNK};
+use super::candidate_block::ones;
 use super::collider::Collider;
 use super::nodes::{Account, Block, CRUSHING, Collide, Depths, Obstacle};
+use super::sift::{SIFTED, Sift};
 use super::solid::Solid;
 use super::touch::Tally;
 use crate::engine::nodes::{FreeFall, Nodes};
 use crate::engine::simd::{Column, MAX_WIDTH, Quad, Triple, in_lane, set_lane};
 use crate::engine::substep::Drift;
 use crate::engine::{
-    Chunks, Executor, NODES_IN_A_RUN, Node, Party, SolverState, StepContext, Substep, Vector, runs, runs_mut,
+    Chunks, Executor, NODES_IN_A_RUN, Node, Party, SolverState, StepContext, Substep, Vector, Vectors, runs, runs_mut,
 };
 
 /// Two points are on the same side of a solid if its normals there are within this angle: cos 45°.
@@ -280,16 +282,19 @@ impl Nearby {
         state: &'a SolverState,
         Substep { duration, .. }: Substep,
         margin: f32,
+        vectors: Vectors,
     ) -> impl Iterator<Item = Hit> + 'a {
         let firm = self.obstacles.iter().enumerate().filter(|(_, own)| own.is_firm());
-        firm.flat_map(move |(obstacle, _)| {
-            let approaches =
-                (0..self.owners.len()).map(move |node| (node, self.approach(obstacle, node, state, duration)));
-            let hitting = approaches
-                .filter(move |(node, approach)| approach.depth > -margin && self.stops(obstacle, *node, state));
-            hitting.map(move |(node, approach)| {
-                self.hit(obstacle, node, approach, self.radius(node) as f32, state.velocity_of(node), duration)
+        let near = firm.flat_map(move |(obstacle, Obstacle { solid, .. })| {
+            (0..self.owners.len()).step_by(SIFTED).flat_map(move |first| {
+                let count = SIFTED.min(self.owners.len() - first);
+                let sift = Sift { solid, blocks: &self.blocks, state, first, count, duration, margin };
+                ones(vectors.run(count.next_power_of_two(), sift)).map(move |place| (obstacle, first + place))
             })
+        });
+        near.filter(move |&(obstacle, node)| self.stops(obstacle, node, state)).map(move |(obstacle, node)| {
+            let approach = self.approach(obstacle, node, state, duration);
+            self.hit(obstacle, node, approach, self.radius(node) as f32, state.velocity_of(node), duration)
         })
     }
 

@@ -77,7 +77,7 @@ impl System {
     /// Moves the nodes on from `time`, and out of the colliders. Returns the greatest depth, in m.
     pub fn drift(&mut self, substep: Substep, time: f64, context: &StepContext) -> f32 {
         let until = time + f64::from(substep.duration);
-        stage!(self.constraints, begin_drift(&self.nodes, &self.nearby, substep));
+        stage!(self.constraints, begin_drift(&self.nodes, &self.nearby, substep, context));
         let earlier = self.keeps_earlier(substep).then_some(&self.nodes.earlier[..]);
         let Depths { still, moving } = self.nearby.drift(&mut self.nodes.state, earlier, substep, context.executor);
         stage!(self.constraints, end_drift(&mut self.nodes, &mut self.nearby, substep, until, context));

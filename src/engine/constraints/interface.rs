@@ -73,7 +73,7 @@ pub trait Constraint {
     fn end_contact(&mut self, kick: &mut Kick) {}
 
     /// Sees the velocities that the nodes are about to drift at.
-    fn begin_drift(&mut self, nodes: &Nodes, nearby: &Nearby, substep: Substep) {}
+    fn begin_drift(&mut self, nodes: &Nodes, nearby: &Nearby, substep: Substep, context: &StepContext) {}
 
     /// May move the nodes, which have drifted until `time`, in s from the start of the frame.
     fn end_drift(

@@ -81,7 +81,7 @@ impl ContactSolver {
             let mut start = nodes.as_rigid_body();
             start.velocity += observer;
             own.starts.push(start);
-            for hit in component.nearby().hits(&nodes.state, now.substep, MARGIN) {
+            for hit in component.nearby().hits(&nodes.state, now.substep, MARGIN, now.context.executor.vectors) {
                 let blow = Blow::of(&hit, nodes.position(hit.node), body);
                 own.blows.push(Blow { offset: blow.offset - observer, ..blow });
                 own.hits.push(hit);

@@ -21,7 +21,7 @@ impl Impacts {
     pub fn resolve(&mut self, kick: &mut Kick) {
         let (h, gravity) = (f64::from(kick.substep.duration), kick.context.gravity);
         self.hits.clear();
-        self.hits.extend(kick.nearby.hits(&kick.nodes.state, kick.substep, 0.0));
+        self.hits.extend(kick.nearby.hits(&kick.nodes.state, kick.substep, 0.0, kick.context.executor.vectors));
         if self.hits.iter().all(|hit| hit.speed <= blow::slowest(h, gravity)) {
             return;
         }

@@ -97,9 +97,9 @@ impl Constraint for Restitution {
         }
     }
 
-    fn begin_drift(&mut self, nodes: &Nodes, nearby: &Nearby, substep: Substep) {
+    fn begin_drift(&mut self, nodes: &Nodes, nearby: &Nearby, substep: Substep, context: &StepContext) {
         if let Self::Rigid { settling: Some(settling), .. } = self {
-            settling.before_drift(nodes, nearby, substep);
+            settling.before_drift(nodes, nearby, substep, context.executor.vectors);
         }
     }
 

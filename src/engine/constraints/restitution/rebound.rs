@@ -45,8 +45,9 @@ impl Rebound {
     }
 
     /// Starts a bounce, if the last has left the ground and the body is landing.
-    pub fn before_kick(&mut self, Kick { nodes, nearby, substep, .. }: &Kick) {
-        self.hit = nearby.hits(&nodes.state, *substep, TOUCHING as f32).max_by(|a, b| a.speed.total_cmp(&b.speed));
+    pub fn before_kick(&mut self, Kick { nodes, nearby, substep, context, .. }: &Kick) {
+        let hits = nearby.hits(&nodes.state, *substep, TOUCHING as f32, context.executor.vectors);
+        self.hit = hits.max_by(|a, b| a.speed.total_cmp(&b.speed));
         let Some(hit) = self.hit else { return };
         self.velocity = nodes.mean_velocity();
         let approach = (hit.surface_velocity - self.velocity).dot(&hit.normal);

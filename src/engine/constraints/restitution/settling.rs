@@ -8,7 +8,7 @@ use crate::engine::collision::{Hit, Nearby, TOUCHING};
 use crate::engine::constraints::{Kick, Outcome};
 use crate::engine::nodes::Nodes;
 use crate::engine::rigid::{Point, RigidBody};
-use crate::engine::{Node, StepContext, Substep, Vector};
+use crate::engine::{Node, StepContext, Substep, Vector, Vectors};
 use crate::geometry::{Moments, across};
 
 /// Its links have taken up their load once no node is faster than this, in m/s.
@@ -86,13 +86,13 @@ impl Settling {
         self.is_moving = kick.nearby.count() > 0 && (0..nodes.count).any(is_moving);
     }
 
-    pub fn before_drift(&mut self, nodes: &Nodes, nearby: &Nearby, substep: Substep) {
+    pub fn before_drift(&mut self, nodes: &Nodes, nearby: &Nearby, substep: Substep, vectors: Vectors) {
         if !std::mem::take(&mut self.is_moving) || !nearby.are_all_firm() {
             return;
         }
         let (state, h) = (&nodes.state, f64::from(substep.duration));
         self.feet.clear();
-        nearby.hits(state, substep, TOUCHING as f32).for_each(|hit| {
+        nearby.hits(state, substep, TOUCHING as f32, vectors).for_each(|hit| {
             let (displacement, velocity) = (state.displacement_of(hit.node), state.velocity_of(hit.node));
             self.feet.push(Foot { hit, displacement, velocity, blow: None });
         });

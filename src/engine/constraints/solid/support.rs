@@ -79,7 +79,7 @@ impl Supports {
 
     /// Before the solid's stress acts. `index_of` gives a node's place among the filter's.
     pub fn find(&mut self, kick: &Kick, index_of: impl Fn(usize) -> Option<usize>) {
-        let hits = kick.nearby.hits(&kick.nodes.state, kick.substep, MARGIN);
+        let hits = kick.nearby.hits(&kick.nodes.state, kick.substep, MARGIN, kick.context.executor.vectors);
         self.rows.clear();
         for hit in hits.filter(|hit| !kick.substep.closes || hit.gap < CLOSING_MARGIN) {
             let Some(index) = index_of(hit.node) else { continue };
