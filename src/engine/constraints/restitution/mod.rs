@@ -9,7 +9,7 @@ use impact::Impacts;
 use rebound::Rebound;
 use settling::Settling;
 
-use super::{Constraint, Kick, Outcome, Site};
+use super::{Constraint, Demands, Kick, Outcome, Site};
 use crate::engine::collision::Nearby;
 use crate::engine::nodes::Nodes;
 use crate::engine::{StepContext, Substep};
@@ -61,7 +61,7 @@ impl Constraint for Restitution {
         if is_stiff && is_in_one_piece() {
             Self::Rigid { impacts: Impacts::new(nodes.len()), settling: None }
         } else if rigidity::is_one_rigid_body(nodes, links) {
-            let settling = (nodes.len() > CORNERS).then(|| Settling::new(nodes));
+            let settling = (nodes.len() > CORNERS).then(|| Settling::new(nodes, links.len()));
             Self::Rigid { impacts: Impacts::new(nodes.len()), settling }
         } else if is_stated && is_in_one_piece() {
             Self::Soft(Rebound::default())
@@ -76,6 +76,10 @@ impl Constraint for Restitution {
 
     fn cost(&self) -> usize {
         0
+    }
+
+    fn demand(&self, nodes: &Nodes, usual: &StepContext, demands: &mut Demands) {
+        demands.at_least(self.settling().map_or(0.0, |own| own.fewest_substeps(nodes, usual.settings.tolerance)));
     }
 
     fn prepare(&mut self, _: &mut Nodes, _: f64, _: &StepContext, _: &mut Outcome) {

@@ -20,8 +20,18 @@ const COMPASS: [[f64; 2]; 4] = [[1.0, 1.0], [1.0, -1.0], [1.0, 0.0], [0.0, 1.0]]
 /// At rest, it starts and stops settling by turns. That leaves its feet trembling at about the speed of a fall this long, in s.
 const TREMOR_TIME: f64 = 2e-5;
 
+/// One that is slower than this, in m/s, is standing, and will soon sleep.
+const STANDING_SPEED: f64 = 0.1;
+/// Its lean falls as 1/substeps², and the tolerance alone would allow millimetres. So it takes this many substeps...
+const UPRIGHT_SUBSTEPS: f64 = 12.0;
+/// ...as long as they come to no more than this many substeps of a link, which is about 0.1 ms...
+const UPRIGHT_WORK: f64 = 20_000.0;
+/// ...and fewer at a tolerance that is looser than this.
+const UPRIGHT_TOLERANCE: f64 = 0.01;
+
 #[derive(Clone)]
 pub struct Settling {
+    link_count: usize,
     /// The harmonic mean of its nodes' variances along its principal axes, which the least of those rules, in m².
     thinness: f64,
     /// Whether it was moving before the present kick; false in a drift that follows none.
@@ -48,9 +58,10 @@ struct Foot {
 
 impl Settling {
     /// With room for all the nodes to touch a collider at once.
-    pub fn new(nodes: &[Node]) -> Self {
+    pub fn new(nodes: &[Node], link_count: usize) -> Self {
         let spread = Moments::of_points(nodes.iter().map(|node| (node.position - nodes[0].position, 1.0))).spread();
         Self {
+            link_count,
             thinness: spread.try_inverse().map_or(f64::INFINITY, |inverse| 3.0 / inverse.trace()),
             is_moving: false,
             positions: vec![Vector::zeros(); nodes.len()],
@@ -58,6 +69,12 @@ impl Settling {
             blows: Vec::with_capacity(nodes.len()),
             supported: None,
         }
+    }
+
+    pub fn fewest_substeps(&self, nodes: &Nodes, tolerance: f64) -> f64 {
+        let is_standing = nodes.now.velocities[nodes.anchor].norm() < STANDING_SPEED;
+        let strictness = (UPRIGHT_TOLERANCE / tolerance).min(1.0);
+        if is_standing { strictness * (UPRIGHT_WORK / self.link_count as f64).min(UPRIGHT_SUBSTEPS) } else { 0.0 }
     }
 
     /// After an attempt that left its worst link with this strain.
