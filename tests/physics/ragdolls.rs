@@ -273,3 +273,16 @@ fn a_chain_of_narrow_joints_that_is_clamped_level_takes_one_shape_at_any_mass() 
     });
     assert!(tips[0].y < -1.3 && (tips[0] - tips[1]).norm() < 0.01, "{tips:?}");
 }
+
+#[test]
+fn every_one_of_a_crowd_that_does_not_collide_with_itself_falls_asleep() {
+    let mut random = fastrand::Rng::with_seed(3);
+    let fallen = |index: i32| {
+        let rotation = [60.0, 360.0, 60.0].map(|span| span * (random.f64() - 0.5));
+        json!({ "type": "ragdoll", "position": [5 * (index % 16), 1, 5 * (index / 16)], "rotation": rotation, "self_collision": false })
+    };
+    let mut world =
+        world(&json!({ "colliders": [{ "type": "plane" }], "bodies": Vec::from_iter((0..256).map(fallen)) }));
+    run(&mut world, 20.0);
+    assert_eq!(world.stats().awake_islands, 0);
+}

@@ -148,7 +148,7 @@ impl Component {
             peak_strain: demands.peak_strain,
             size: (is_rigid && constraints.joints.is_empty()).then(|| links.count()),
             order_matters: links.order_matters() || demands.sequential > 1,
-            has_weights: demands.has_weights,
+            loading: Some(demands.loading()),
             is_sunk: self.system.bodies.iter().any(Body::is_sunk),
             in_conflict: self.warm_start.excused.iter().any(|&error| error > 0.0),
         }

@@ -4,6 +4,7 @@ use super::failure::Failure;
 use crate::engine::collision::{Hit, Nearby};
 use crate::engine::energy::Energy;
 use crate::engine::nodes::Nodes;
+use crate::engine::step_control::Loading;
 use crate::engine::{Executor, Link, Method, Node, Round, StepContext, Substep, Vector};
 
 /// All of one kind in one component. The methods are in the order that a frame calls them.
@@ -147,13 +148,21 @@ pub struct Demands {
     pub peak_strain: f64,
     /// How many are projected one at a time.
     pub sequential: usize,
-    /// Whether a light rope holds something heavy.
-    pub has_weights: bool,
+    loading: Option<Loading>,
 }
 
 impl Demands {
     pub fn substeps(self) -> f64 {
         self.substeps
+    }
+
+    pub fn loading(self) -> Loading {
+        self.loading.unwrap_or_default()
+    }
+
+    /// The most lasting that any kind expects counts.
+    pub fn expect(&mut self, loading: Loading) {
+        self.loading = self.loading.max(Some(loading));
     }
 
     pub fn at_least(&mut self, substeps: f64) {

@@ -68,8 +68,8 @@ const LONGEST_WAIT: f64 = 90.0;
 /// The share of the added wait that is left after a frame.
 const WAIT_MEMORY: f64 = 0.995;
 
-/// A weight that has been jerked leaves its rope slack for a moment, and then loads it again. So the wait is at least this long.
-const WEIGHTS_WAIT: f64 = 30.0;
+/// The least wait for a load that [returns](Loading::Returning).
+const RETURNING_WAIT: f64 = 30.0;
 
 /// Substeps are to spare if this share of one fewer would do, and plentiful if the next share of them would.
 const SPARE: f64 = 0.85;
@@ -128,6 +128,18 @@ pub enum Shortfall {
     Jammed,
     /// Or here: a liquid has too little room.
     Squeezed,
+}
+
+/// What a fall in a body's error says of the frames to come, and so how soon its substeps are dropped. From the soonest.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Loading {
+    /// Its error came from a knock, which its own friction has taken, as in a limp skeleton that tumbles.
+    Passing,
+    /// It may be ringing.
+    #[default]
+    Unknown,
+    /// A weight that has been jerked leaves its rope slack for a moment, and then loads it again.
+    Returning,
 }
 
 /// How an attempt at a frame went.
@@ -199,8 +211,8 @@ pub struct StepBounds {
     pub in_conflict: bool,
     /// Whether any node has been crushed into a collider.
     pub is_sunk: bool,
-    /// Whether a light rope holds something heavy.
-    pub has_weights: bool,
+    /// `None` for no body at all.
+    pub loading: Option<Loading>,
 }
 
 impl StepBounds {
@@ -214,7 +226,7 @@ impl StepBounds {
             order_matters: self.order_matters || other.order_matters,
             in_conflict: self.in_conflict || other.in_conflict,
             is_sunk: self.is_sunk || other.is_sunk,
-            has_weights: self.has_weights || other.has_weights,
+            loading: self.loading.max(other.loading),
         }
     }
 
@@ -431,12 +443,16 @@ impl StepController {
         let spare = wanted < SPARE * (taken - 1.0);
         self.idle_frames = if spare { self.idle_frames.saturating_add(1) } else { 0 };
         self.extra_wait *= WAIT_MEMORY;
-        if self.dropped && short {
-            self.dropped = false;
+        let loading = bounds.loading.unwrap_or_default();
+        if short && std::mem::take(&mut self.dropped) && loading != Loading::Passing {
             self.extra_wait = (WAIT_GROWTH * (SHORTEST_WAIT + self.extra_wait)).min(LONGEST_WAIT);
         }
-        let after_impact = wanted < AFTER_IMPACT * taken && taken > IMPACT_SUBSTEPS && !bounds.has_weights;
-        let wait = self.extra_wait + if bounds.has_weights { WEIGHTS_WAIT } else { SHORTEST_WAIT };
+        let wait = match loading {
+            Loading::Passing => 0.0,
+            Loading::Unknown => SHORTEST_WAIT + self.extra_wait,
+            Loading::Returning => RETURNING_WAIT + self.extra_wait,
+        };
+        let after_impact = wanted < AFTER_IMPACT * taken && taken > IMPACT_SUBSTEPS && loading != Loading::Returning;
         self.substeps = if short {
             wanted.min(RISE * taken)
         } else if f64::from(self.idle_frames) > wait || after_impact {

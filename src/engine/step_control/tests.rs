@@ -134,3 +134,17 @@ fn softened_links_are_stiffened_by_degrees() {
     }
     assert_eq!(last, CAUTION[0].regularisation);
 }
+
+#[test]
+fn substeps_are_dropped_at_once_after_a_knock_and_late_under_a_weight() {
+    let frames_until_dropped = |loading: Loading| {
+        let (mut controller, bounds) =
+            (StepController::default(), StepBounds { loading: Some(loading), ..StepBounds::default() });
+        let mut step = |stretch: f64| controller.run(&mut Frame { stretch, ..Frame::default() }, bounds, &SETTINGS).0;
+        let loaded = step(0.5);
+        (0..).position(|_| step(0.1) < loaded).unwrap()
+    };
+    let [passing, unknown, returning] =
+        [Loading::Passing, Loading::Unknown, Loading::Returning].map(frames_until_dropped);
+    assert!(passing == 1 && unknown > 4 && returning > 30, "{passing}, {unknown} and {returning}");
+}

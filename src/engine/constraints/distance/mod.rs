@@ -36,6 +36,7 @@ use super::stability::SpringRates;
 use super::{Constraint, Demands, Kick, Outcome, Site};
 use crate::engine::nodes::Nodes;
 use crate::engine::simd::Triple;
+use crate::engine::step_control::Loading;
 use crate::engine::{Executor, Method, Round, StepContext, Sweep, Vector};
 
 /// The strain of some rigid links.
@@ -246,7 +247,9 @@ impl Constraint for Links {
             demands.at_least(self.rates.substeps_to_show(usual.settings.seconds));
         }
         demands.peak_strain = demands.peak_strain.max(self.peak_strain);
-        demands.has_weights = !self.weights.is_empty();
+        if !self.weights.is_empty() {
+            demands.expect(Loading::Returning);
+        }
     }
 
     fn prepare(&mut self, nodes: &mut Nodes, duration: f64, context: &StepContext, outcome: &mut Outcome) {

@@ -12,7 +12,8 @@ use joints::{Bearing, Joints, Pass};
 
 use super::{Constraint, Demands, Kick, Outcome, Site};
 use crate::engine::nodes::{Nodes, widen};
-use crate::engine::simd::{Kernel, Lanes, MAX_WIDTH, Quad};
+use crate::engine::simd::{Kernel, Lanes, MAX_WIDTH, Quad, Triple};
+use crate::engine::step_control::Loading;
 use crate::engine::{Node, Round, SolverState, StepContext};
 use crate::geometry::Turn;
 
@@ -33,6 +34,12 @@ const NARROWEST: f64 = 0.175;
 
 /// An RMS speed that counts as moving, in m/s.
 const MOVING: f64 = 0.2;
+
+/// A limp body tumbles while its centre of mass is faster than this, in m/s. The twitch that a change of substep gives it is slower.
+const TUMBLING: f64 = 0.25;
+
+/// Friction in joints and on the ground can leave a node with a velocity that takes it no further than this in a second, in m.
+const TREMOR: f64 = 1e-4;
 
 /// With fewer substeps a second than this over the root of the tolerance, a limp body rings as it settles.
 const SETTLING_RATE: f64 = 48.0;
@@ -147,11 +154,14 @@ impl Constraint for Skeleton {
     }
 
     /// Enough to let it settle, and give its muscles their stiffness.
-    fn demand(&self, _: &Nodes, usual: &StepContext, demands: &mut Demands) {
+    fn demand(&self, nodes: &Nodes, usual: &StepContext, demands: &mut Demands) {
+        let muscle_rate = self.joints.iter().map(Joints::muscle_rate).fold(0.0, f64::max);
+        if muscle_rate == 0.0 && nodes.momentum(&nodes.now).norm() > TUMBLING * nodes.mass {
+            demands.expect(Loading::Passing);
+        }
         let settling = (SETTLING_RATE / usual.settings.tolerance.sqrt()).min(MOST_SETTLING_RATE);
-        let rate = self.joints.iter().map(Joints::muscle_rate).fold(settling, f64::max);
         // Rounding must not make a whole number into the next.
-        demands.at_least((usual.settings.seconds - 1e-12) * rate);
+        demands.at_least((usual.settings.seconds - 1e-12) * muscle_rate.max(settling));
     }
 
     fn prepare(&mut self, nodes: &mut Nodes, _: f64, _: &StepContext, _: &mut Outcome) {
@@ -170,6 +180,7 @@ impl Constraint for Skeleton {
         if self.toned {
             outcome.work += self.joints.iter().map(Joints::work).sum::<f64>();
         }
+        outcome.tremor = outcome.tremor.max(TREMOR);
         self.add_errors(errors, (2.0 * outcome.energy.kinetic / nodes.mass).sqrt());
     }
 
