@@ -99,6 +99,16 @@ pub enum Sweep {
     Symmetric,
 }
 
+impl Sweep {
+    /// Of so many.
+    #[inline(always)]
+    pub fn colours(self, count: usize) -> impl Iterator<Item = usize> {
+        let last = count.saturating_sub(1);
+        let visits = if self == Self::Symmetric { count + last } else { count };
+        (0..visits).map(move |visit| last - last.abs_diff(visit))
+    }
+}
+
 /// Speeds far below this are dropped, in m/s.
 const NEGLIGIBLE_SPEED: f32 = 1.2e-4;
 

@@ -24,7 +24,7 @@ impl Strands {
         let colour = |chosen: Vec<u32>| {
             let colours = strands::coloured_strands(nodes, links, &chosen);
             Coloured {
-                colours: colours.into_iter().map(|strands| packing::pack(strands, links)).collect(),
+                colours: colours.into_iter().map(|strands| packing::pack(strands, links, nodes.len())).collect(),
                 links: chosen,
             }
         };

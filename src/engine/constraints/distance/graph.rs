@@ -131,6 +131,7 @@ impl ColouredGraph {
         })
     }
 
+    #[inline]
     pub fn at(&mut self, [colour, index, slot]: Seat) -> (&mut Batch, usize) {
         (&mut self.colours[colour][index].batch, slot)
     }
@@ -164,9 +165,7 @@ impl ColouredGraph {
             self.spaces.resize(executor.largest_team_size(), Space { scratch, peak: 0.0 });
         }
         let shared = Shared::new(state, self.reach);
-        let forward = 0..self.colours.len();
-        let back = forward.clone().rev().skip(1).filter(|_| sweep == Sweep::Symmetric);
-        for colour in forward.chain(back) {
+        for colour in sweep.colours(self.colours.len()) {
             executor.for_each_with(
                 &mut self.colours[colour][..],
                 &mut self.spaces,

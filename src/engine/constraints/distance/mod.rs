@@ -24,7 +24,7 @@ use excess::Excess;
 use fuse::Fuse;
 use graph::ColouredGraph;
 use measure::Measure;
-use project::Projection;
+use project::{Projection, Resident};
 use spin::SpinKeeper;
 use springs::{Damping, Elasticity};
 use strength::{Snap, is_firm};
@@ -77,6 +77,8 @@ pub struct Description {
 #[derive(Clone)]
 pub struct Links {
     rigid: ColouredGraph,
+    /// A quicker way to project those, if they allow it.
+    resident: Option<Resident>,
     springs: ColouredGraph,
     damped: bool,
     /// Whether the springs are always projected, and the tolerance bounds their stretch beyond what their tension gives.
@@ -165,6 +167,7 @@ impl Constraint for Links {
             strains[link_groups[link as usize] as usize].links += 1;
         }
         let springs = || strands.springs.links.iter().map(|&link| &links[link as usize]);
+        let rigid = ColouredGraph::new(&strands.rigid.colours, links, link_groups, number, width);
         let spring_graph = ColouredGraph::new(&strands.springs.colours, links, link_groups, number, width);
         let rates = SpringRates::new(nodes, springs());
         let is_stiff = is_material && rates.substeps_to_follow(1.0) > MOST_EXPLICIT_RATE;
@@ -173,7 +176,8 @@ impl Constraint for Links {
             tears,
             excess: Excess::new(if is_stiff { site.group_count } else { 0 }),
             duration: 0.0,
-            rigid: ColouredGraph::new(&strands.rigid.colours, links, link_groups, number, width),
+            resident: Resident::new(&rigid),
+            rigid,
             fuses: fuse::fit(&spring_graph, &strengths),
             springs: spring_graph,
             damped: springs().any(|link| link.damping > 0.0),
@@ -301,7 +305,10 @@ impl Constraint for Links {
         let kernel =
             Projection::<false> { substep, vectors, lead, regularisation, anchored_regularisation, is_loading };
         let leads = lead > 0.0 && is_loading && self.has_rigid();
-        let mut project = |nodes: &mut Nodes| self.rigid.sweep(executor, sweep, &mut nodes.state, kernel);
+        let mut project = |nodes: &mut Nodes| match &self.resident {
+            Some(resident) => resident.sweep(&mut self.rigid, sweep, &mut nodes.state, kernel),
+            None => self.rigid.sweep(executor, sweep, &mut nodes.state, kernel),
+        };
         let load = if leads { self.spin.around(kick.nodes, substep.duration, project) } else { project(kick.nodes) };
         kick.outcome.load = kick.outcome.load.max(load);
     }

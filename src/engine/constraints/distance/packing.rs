@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use super::strands::Strand;
+use crate::engine::simd::{MAX_WIDTH, PERMUTED};
 use crate::engine::{Acts, Link};
 
 /// The widths on offer, each with the relative time that one of its rows takes. They are the
@@ -36,12 +37,16 @@ pub struct Layout {
 }
 
 impl Layout {
-    /// The same lanes, in layouts no wider than `width`.
+    /// The same lanes, in layouts no wider than `width`, but for those that would be empty.
     pub fn split(&self, width: usize) -> impl Iterator<Item = Self> {
         let width = width.min(self.width);
         let part =
             move |first| self.slots.chunks(self.width).flat_map(|row| &row[first..first + width]).copied().collect();
-        (0..self.width).step_by(width).map(move |first| Self { width, slots: part(first), ..*self })
+        (0..self.width).step_by(width).filter(|&first| self.slots[first].node.is_some()).map(move |first| Self {
+            width,
+            slots: part(first),
+            ..*self
+        })
     }
 
     /// The group that all its links are in, if there is one.
@@ -51,7 +56,12 @@ impl Layout {
     }
 }
 
-pub fn pack(strands: Vec<Strand>, links: &[Link]) -> Vec<Layout> {
+/// They are of a component that has `node_count` nodes.
+pub fn pack(strands: Vec<Strand>, links: &[Link], node_count: usize) -> Vec<Layout> {
+    // Whole rows let a small truss [stay in registers](super::project::Resident).
+    let is_small_truss = (MAX_WIDTH..=PERMUTED).contains(&node_count)
+        && strands.iter().flat_map(|strand| &strand.links).all(|&link| links[link as usize].lone);
+    let widths = if is_small_truss { &WIDTHS[WIDTHS.len() - 1..] } else { &WIDTHS };
     let mut waiting_nodes: usize = strands.iter().map(|strand| strand.nodes.len()).sum();
     let mut by_length: BTreeMap<usize, VecDeque<Strand>> = BTreeMap::new();
     for strand in strands {
@@ -59,8 +69,8 @@ pub fn pack(strands: Vec<Strand>, links: &[Link]) -> Vec<Layout> {
     }
     let mut layouts = Vec::new();
     while let Some((&longest, _)) = by_length.last_key_value() {
-        let rows_at = |width: usize| waiting_nodes.div_ceil(width).max(longest);
-        let (width, _) = WIDTHS.into_iter().min_by_key(|&(width, time)| rows_at(width) * time).unwrap_or(WIDTHS[0]);
+        let rows_at = |width: usize| waiting_nodes.div_ceil(width).next_multiple_of(longest);
+        let (width, _) = widths.iter().copied().min_by_key(|&(width, time)| rows_at(width) * time).unwrap_or(WIDTHS[0]);
         let rows = rows_at(width).min(longest.max(PREFERRED_ROWS)).next_multiple_of(longest);
         let mut slots = vec![Slot::default(); rows * width];
         let mut used_rows = 0;

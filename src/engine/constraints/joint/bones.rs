@@ -6,7 +6,7 @@
 
 use nalgebra::Matrix3;
 
-use crate::engine::simd::{Axes, Column, Lanes, MAX_WIDTH, Quad, Triple, set_lane};
+use crate::engine::simd::{Axes, Column, Lanes, MAX_WIDTH, Places, Quad, Triple, set_lane};
 use crate::engine::{SolverState, Vector};
 
 /// Keeps a flattened triangle's axes finite, in m².
@@ -16,13 +16,21 @@ const VANISHED: f32 = 1e-24;
 #[derive(Clone, Default)]
 #[repr(align(64))]
 pub struct Triangles {
-    pub nodes: [[u32; MAX_WIDTH]; 3],
+    pub nodes: [Places; 3],
     /// `u` and `s` at the start of the frame, in m.
     arms: [[Column; 3]; 2],
 }
 
-/// One bone's [`Attitude`], for its joints to gather.
-pub type Record = [Quad; 3];
+/// Each bone's [`Attitude`] as three quads, for its children to gather.
+pub type Records = [Vec<Quad>; 3];
+
+/// The same of a block of bones, for themselves: X, Y and the spin, each with the number that its record has.
+#[derive(Clone, Default)]
+#[repr(align(64))]
+pub struct Attitudes {
+    vectors: [[Column; 3]; 3],
+    numbers: [Column; 3],
+}
 
 /// A bone at the start of a substep.
 #[derive(Clone, Copy)]
@@ -37,15 +45,10 @@ pub struct Attitude<L> {
     skew: L,
 }
 
-#[inline(always)]
-pub fn gather<L: Lanes>(cpu: L::Cpu, quad: impl Fn(usize) -> Quad) -> (Triple<L>, L) {
-    Triple::split(L::gather(cpu, quad))
-}
-
 impl Triangles {
     pub fn measure(&mut self, positions: &[Vector]) {
         for lane in 0..MAX_WIDTH {
-            let corner = |corner: usize| positions[self.nodes[corner][lane] as usize];
+            let corner = |corner: usize| positions[self.nodes[corner].node(lane) as usize];
             let arms = [corner(1) - corner(0), corner(2) - corner(0)];
             self.arms.iter_mut().zip(arms).for_each(|(columns, arm)| set_lane(columns, lane, arm));
         }
@@ -54,19 +57,8 @@ impl Triangles {
     /// The differences of the second and third nodes' quads from the first's.
     #[inline(always)]
     fn differences<L: Lanes>(&self, cpu: L::Cpu, first: usize, quads: &[Quad]) -> [Triple<L>; 2] {
-        macro_rules! corner {
-            ($corner:literal) => {{
-                let nodes = &self.nodes[$corner][first..][..L::WIDTH];
-                gather::<L>(
-                    cpu,
-                    #[inline(always)]
-                    |lane| quads[nodes[lane] as usize],
-                )
-                .0
-            }};
-        }
-        let origin = corner!(0);
-        [corner!(1) - origin, corner!(2) - origin]
+        let [origin, second, third] = &self.nodes;
+        [second.less(cpu, origin, quads, first), third.less(cpu, origin, quads, first)]
     }
 
     /// Of the bones from lane `first` on.
@@ -90,42 +82,48 @@ impl Triangles {
 
 impl<L: Lanes> Attitude<L> {
     #[inline(always)]
-    pub fn write(self, records: &mut [Record]) {
-        let records = &mut records[..L::WIDTH];
-        L::scatter(
-            self.axes.x.join(self.inverse_length),
-            #[inline(always)]
-            |lane, quad| records[lane][0] = quad,
-        );
-        L::scatter(
-            self.axes.y.join(self.inverse_height),
-            #[inline(always)]
-            |lane, quad| records[lane][1] = quad,
-        );
-        L::scatter(
-            self.spin.join(self.skew),
-            #[inline(always)]
-            |lane, quad| records[lane][2] = quad,
-        );
+    pub fn store(
+        self,
+        Attitudes { vectors: [x, y, spin], numbers: [length, height, skew] }: &mut Attitudes,
+        lane: usize,
+    ) {
+        self.axes.x.store(x, lane);
+        self.axes.y.store(y, lane);
+        self.spin.store(spin, lane);
+        self.inverse_length.store(&mut length[lane..]);
+        self.inverse_height.store(&mut height[lane..]);
+        self.skew.store(&mut skew[lane..]);
     }
 
     #[inline(always)]
-    pub fn read<'a>(cpu: L::Cpu, record: impl Fn(usize) -> &'a Record) -> Self {
-        let (x, inverse_length) = gather(
-            cpu,
-            #[inline(always)]
-            |lane| record(lane)[0],
-        );
-        let (y, inverse_height) = gather(
-            cpu,
-            #[inline(always)]
-            |lane| record(lane)[1],
-        );
-        let (spin, skew) = gather(
-            cpu,
-            #[inline(always)]
-            |lane| record(lane)[2],
-        );
+    pub fn load(
+        cpu: L::Cpu,
+        Attitudes { vectors: [x, y, spin], numbers: [length, height, skew] }: &Attitudes,
+        lane: usize,
+    ) -> Self {
+        Self {
+            axes: Axes::new(Triple::load(cpu, x, lane), Triple::load(cpu, y, lane)),
+            spin: Triple::load(cpu, spin, lane),
+            inverse_length: L::load(cpu, &length[lane..]),
+            inverse_height: L::load(cpu, &height[lane..]),
+            skew: L::load(cpu, &skew[lane..]),
+        }
+    }
+
+    /// From the bone at `first` on.
+    #[inline(always)]
+    pub fn write(self, [x, y, spin]: &mut Records, first: usize) {
+        self.axes.x.unzip_with(self.inverse_length, &mut x[first..]);
+        self.axes.y.unzip_with(self.inverse_height, &mut y[first..]);
+        self.spin.unzip_with(self.skew, &mut spin[first..]);
+    }
+
+    /// Of the bones that the lanes from `first` on have the `places` of.
+    #[inline(always)]
+    pub fn read(cpu: L::Cpu, [x, y, spin]: &Records, places: &Places, first: usize) -> Self {
+        let (x, inverse_length) = places.read(cpu, x, first);
+        let (y, inverse_height) = places.read(cpu, y, first);
+        let (spin, skew) = places.read(cpu, spin, first);
         Self { axes: Axes::new(x, y), spin, inverse_length, inverse_height, skew }
     }
 

@@ -13,7 +13,7 @@ use nalgebra::{Matrix3, UnitQuaternion};
 use super::Joint;
 use super::bones::Attitude;
 use crate::engine::constraints::angle::BAUMGARTE;
-use crate::engine::simd::{Axes, Column, Lanes, MAX_WIDTH, Symmetric, Triple, set_lane};
+use crate::engine::simd::{Axes, Column, Lanes, MAX_WIDTH, Places, Symmetric, Triple, set_lane};
 use crate::engine::{Substep, Vector};
 
 /// A muscle gives all its strength this far from its target, in radians...
@@ -59,7 +59,7 @@ pub struct Joints {
     work: Column,
     /// At the last kick, in radians.
     pub overshoot: Column,
-    pub parents: [u32; MAX_WIDTH],
+    pub parents: Places,
 }
 
 #[derive(Clone, Default)]
@@ -120,7 +120,8 @@ impl Joints {
         }
         let [about_y, about_z] = joint.cone.map_or([0.0; 2], |cone| cone.map(|angle| 1.0 / libm::tan(0.5 * angle)));
         set_lane(&mut self.limits, lane, Vector::new(libm::tan(0.5 * joint.twist), about_y, about_z));
-        (self.parents[lane], self.swings[lane]) = (joint.parent, joint.cone.is_some().into());
+        self.parents.set(lane, joint.parent);
+        self.swings[lane] = joint.cone.is_some().into();
         self.inertia[lane] = typical.recip() as f32;
         self.damping[lane] = (joint.damping * typical) as f32;
         self.friction[lane] = (joint.friction * typical) as f32;

@@ -6,7 +6,7 @@
 mod bones;
 mod joints;
 
-use bones::{Attitude, Record, Triangles, gather, mobility};
+use bones::{Attitude, Attitudes, Records, Triangles, mobility};
 pub use joints::MUSCLE_LAG;
 use joints::{Bearing, Joints, Pass};
 
@@ -80,9 +80,10 @@ pub struct Skeleton {
     groups: Vec<u32>,
     strictness: Vec<f64>,
     toned: bool,
-    /// Working space, for each lane: its bone, and the angular impulses on it, from its own joint and in all.
-    records: Vec<Record>,
-    impulses: Vec<[Quad; 2]>,
+    /// Working space: the bones in blocks and one by one, and the angular impulses on each, from its own joint and in all.
+    attitudes: Vec<Attitudes>,
+    records: Records,
+    impulses: [Vec<Quad>; 2],
 }
 
 impl Skeleton {
@@ -127,7 +128,7 @@ impl Constraint for Skeleton {
         let (mut triangles, mut joints) = (vec![Triangles::default(); blocks], vec![Joints::idle(); blocks]);
         for index in 0..blocks * MAX_WIDTH {
             for (column, node) in triangles[index / MAX_WIDTH].nodes.iter_mut().zip(bone(index).nodes) {
-                column[index % MAX_WIDTH] = number[node as usize];
+                column.set(index % MAX_WIDTH, number[node as usize]);
             }
         }
         for (child, joint) in jointed() {
@@ -140,8 +141,9 @@ impl Constraint for Skeleton {
             groups: bones.iter().map(|&(_, group)| group).collect(),
             strictness: bones.iter().map(|(bone, _)| bone.joint.map_or(1.0, strictness)).collect(),
             toned: false,
-            records: vec![Record::default(); blocks * MAX_WIDTH],
-            impulses: vec![Default::default(); blocks * MAX_WIDTH],
+            attitudes: vec![Attitudes::default(); blocks],
+            records: std::array::from_fn(|_| vec![Quad::default(); blocks * MAX_WIDTH]),
+            impulses: std::array::from_fn(|_| vec![Quad::default(); blocks * MAX_WIDTH]),
         }
     }
 
@@ -215,60 +217,36 @@ impl Kernel for Articulate<'_> {
 
     #[inline(always)]
     fn run<L: Lanes>(self, cpu: L::Cpu) {
-        let (Skeleton { triangles, joints, records, impulses, groups, .. }, state) = (self.skeleton, self.state);
+        let Skeleton { triangles, joints, attitudes, records, impulses: [own, totals], groups, .. } = self.skeleton;
+        let state = self.state;
         let rows = (0..groups.len()).step_by(L::WIDTH).map(|first| (first, first / MAX_WIDTH, first % MAX_WIDTH));
         for (first, block, lane) in rows.clone() {
-            triangles[block].attitude::<L>(cpu, lane, state).write(&mut records[first..]);
+            let attitude = triangles[block].attitude::<L>(cpu, lane, state);
+            attitude.store(&mut attitudes[block], lane);
+            attitude.write(records, first);
         }
         for (first, block, lane) in rows.clone() {
-            let (own, parents) = (&records[first..][..L::WIDTH], &joints[block].parents[lane..][..L::WIDTH]);
-            let parent = Attitude::<L>::read(
-                cpu,
-                #[inline(always)]
-                |lane| &records[parents[lane] as usize],
-            );
-            let child = Attitude::read(
-                cpu,
-                #[inline(always)]
-                |lane| &own[lane],
-            );
-            let impulse = joints[block].solve(cpu, lane, [parent, child], self.pass).join(L::splat(cpu, 0.0));
-            let own = &mut impulses[first..][..L::WIDTH];
-            L::scatter(
-                impulse,
-                #[inline(always)]
-                |lane, quad| own[lane] = [quad; 2],
-            );
+            let parent = Attitude::<L>::read(cpu, records, &joints[block].parents, lane);
+            let child = Attitude::load(cpu, &attitudes[block], lane);
+            let impulse = joints[block].solve(cpu, lane, [parent, child], self.pass);
+            impulse.unzip(cpu, &mut own[first..]);
+            impulse.unzip(cpu, &mut totals[first..]);
         }
-        for bone in 0..groups.len() {
-            let (impulse, parent) = (impulses[bone][0], joints[bone / MAX_WIDTH].parents[bone % MAX_WIDTH]);
-            add_scaled(&mut impulses[parent as usize][1], impulse, -1.0);
+        for (bone, &impulse) in own[..groups.len()].iter().enumerate() {
+            let parent = joints[bone / MAX_WIDTH].parents.node(bone % MAX_WIDTH);
+            add_scaled(&mut totals[parent as usize], impulse, -1.0);
         }
         for (first, block, lane) in rows {
-            let (own, impulses) = (&records[first..][..L::WIDTH], &impulses[first..][..L::WIDTH]);
-            let (impulse, _) = gather::<L>(
-                cpu,
-                #[inline(always)]
-                |lane| impulses[lane][1],
-            );
-            let shares = Attitude::read(
-                cpu,
-                #[inline(always)]
-                |lane| &own[lane],
-            )
-            .share_out(cpu, impulse);
-            let mut pushes = [[Quad::default(); 3]; MAX_WIDTH];
-            for (corner, share) in shares.into_iter().enumerate() {
-                L::scatter(
-                    share.join(L::splat(cpu, 0.0)),
-                    #[inline(always)]
-                    |lane, quad| pushes[lane][corner] = quad,
-                );
+            let (impulse, _) = Triple::<L>::zip(cpu, &totals[first..]);
+            let shares = Attitude::load(cpu, &attitudes[block], lane).share_out(cpu, impulse);
+            let mut pushes = [[Quad::default(); MAX_WIDTH]; 3];
+            for (share, pushes) in shares.into_iter().zip(&mut pushes) {
+                share.unzip(cpu, pushes);
             }
             // A bone at a time, so that a shared node's pushes add up in the same order at any width.
-            for (offset, pushes) in pushes[..L::WIDTH.min(groups.len() - first)].iter().enumerate() {
-                for (nodes, &push) in triangles[block].nodes.iter().zip(pushes) {
-                    let node = nodes[lane + offset] as usize;
+            for offset in 0..L::WIDTH.min(groups.len() - first) {
+                for (nodes, pushes) in triangles[block].nodes.iter().zip(&pushes) {
+                    let (node, push) = (nodes.node(lane + offset) as usize, pushes[offset]);
                     match state.velocity[node][3] {
                         0.0 => state.load_pin(node, widen(push)),
                         inverse_mass => add_scaled(&mut state.velocity[node], push, inverse_mass),

@@ -13,8 +13,10 @@
 mod across;
 mod along;
 mod lone;
+mod resident;
 
 use along::Along;
+pub use resident::Resident;
 
 use super::batch::{
     ANCHORED, APPLIED, Batch, REST_LENGTH, SIGN, STIFFNESS, STRENGTH, Span, Start, is_sharp_turn, stretch,
