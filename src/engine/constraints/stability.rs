@@ -48,6 +48,8 @@ const LIGHT_DAMPING: f64 = 0.05;
 
 /// In place of the 4: for what power iteration leaves out, and for shapes that change.
 const ITERATED_LIMIT: f64 = 3.5;
+/// The same for springs that are bounded node by node, and that leave room for bends.
+const DAMPED_LIMIT: f64 = 2.5;
 const POWER_ITERATIONS: usize = 40;
 
 /// The fewest substeps in `seconds` that keep the energy of a spring that rings at this angular frequency, in 1/s.
@@ -55,7 +57,7 @@ pub fn substeps_to_watch(frequency: f64, seconds: f64) -> f64 {
     Resolution::FINE.substeps(frequency, seconds).min(MOST_FINE_SUBSTEPS)
 }
 
-/// The fastest motions of a set of springs whose damping is implicit, all in 1/s. They are bounded from each node alone,
+/// The fastest motions of a set of springs whose damping is implicit. Rates are in 1/s. They are bounded from each node alone,
 /// by Gershgorin's theorem, which takes one pass over however many there are.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct SpringRates {
@@ -65,6 +67,8 @@ pub struct SpringRates {
     link: f64,
     /// The angular frequency of any one lightly damped link.
     ringing: f64,
+    /// The most damping over stiffness of any one link, in s.
+    viscosity: f64,
 }
 
 impl SpringRates {
@@ -76,6 +80,7 @@ impl SpringRates {
             let inverse_mass = a.inverse_mass() + b.inverse_mass();
             let (frequency, decay) = ((link.stiffness * inverse_mass).sqrt(), link.damping * inverse_mass);
             rates.link = rates.link.max(frequency).max(decay);
+            rates.viscosity = rates.viscosity.max(link.damping / link.stiffness);
             if decay < 2.0 * LIGHT_DAMPING * frequency {
                 rates.ringing = rates.ringing.max(frequency);
             }
@@ -96,6 +101,11 @@ impl SpringRates {
     /// The fewest substeps in a frame of `seconds` at which the springs can be plain forces.
     pub fn substeps_to_follow(&self, seconds: f64) -> f64 {
         Resolution::STABLE.substeps(self.mode, seconds)
+    }
+
+    /// Whether their dampers can be plain forces too, in a substep of `h` seconds.
+    pub fn can_follow_dampers(&self, h: f64) -> bool {
+        self.mode * self.mode * h * (h + 2.0 * self.viscosity) < DAMPED_LIMIT
     }
 
     /// The fewest at which they are also accurate.

@@ -118,7 +118,7 @@ struct WettedNode {
 struct Flow {
     /// In kg/m³.
     air_density: f64,
-    water: Water,
+    water: Option<Water>,
     /// Both in m/s: the wind, and what the nodes' velocities are relative to.
     wind: Vector,
     observer: Vector,
@@ -199,11 +199,16 @@ impl Exposure {
     /// `velocity` is the node's own in the world, in m/s.
     #[inline(always)]
     fn passage(&self, node: usize, velocity: Vector, flow: &Flow) -> Passage {
-        let (radius, tensor) = (self.nodes[node].radius, &self.areas.tensors[node]);
-        let wet = flow.water.wetness(self.positions[node].y, radius);
-        let relative = if wet > 0.0 { velocity } else { velocity - flow.wind };
-        let density = if wet > 0.0 { flow.water.density * wet } else { flow.air_density };
-        let ball = if wet > 0.0 { BALL * std::f64::consts::PI * radius * radius } else { 0.0 };
+        let tensor = &self.areas.tensors[node];
+        let (mut wet, mut relative, mut density, mut ball) = (0.0, velocity - flow.wind, flow.air_density, 0.0);
+        if let Some(water) = flow.water {
+            let radius = self.nodes[node].radius;
+            wet = water.wetness(self.positions[node].y, radius);
+            if wet > 0.0 {
+                (relative, density, ball) =
+                    (velocity, water.density * wet, BALL * std::f64::consts::PI * radius * radius);
+            }
+        }
         Passage {
             wet,
             resistance: tensor * relative + relative * ball,
@@ -216,7 +221,7 @@ impl Exposure {
     fn drag(&self, kick: &mut Kick) {
         let flow = &Flow {
             air_density: kick.context.medium.air_density,
-            water: kick.context.medium.water.unwrap_or(Water { level: f64::NEG_INFINITY, density: 0.0 }),
+            water: kick.context.medium.water,
             wind: kick.wind,
             observer: kick.earlier_observer_velocity(),
             time: kick.substep.kick_time().into(),
@@ -229,8 +234,8 @@ impl Exposure {
                 let loss = mass_per_area * f64::from(inverse_mass);
                 if loss > 0.0 {
                     // However strong, drag can only stop the node.
-                    let slowing = resistance * loss.min(1.0 / area);
-                    let waves = wet * self.bodies[self.nodes[node].body as usize].waves;
+                    let slowing = resistance * if loss * area < 1.0 { loss } else { 1.0 / area };
+                    let waves = if wet > 0.0 { wet * self.bodies[self.nodes[node].body as usize].waves } else { 0.0 };
                     let bobbing = Vector::y() * ((velocity.y - slowing.y) * waves.min(1.0));
                     *quad = narrow(widen(*quad) - slowing - bobbing, inverse_mass);
                 }
@@ -305,8 +310,11 @@ impl Constraint for Exposure {
     }
 
     fn apply_forces(&mut self, kick: &mut Kick) {
-        kick.nodes.read_positions(&mut self.positions, kick.context.executor);
-        if take_refresh(&mut self.refreshed, kick.substep, kick.time) {
+        let is_refreshed = take_refresh(&mut self.refreshed, kick.substep, kick.time);
+        if is_refreshed || kick.context.medium.water.is_some() {
+            kick.nodes.read_positions(&mut self.positions, kick.context.executor);
+        }
+        if is_refreshed {
             self.areas.refresh(&self.positions, kick.context.executor);
         }
         if let Some(water) = kick.context.medium.water {

@@ -34,6 +34,8 @@ pub const STRENGTH: usize = STIFFNESS;
 pub const DAMPING: usize = 3;
 /// What earlier passes of this substep applied, as the implicit solve's unknown; or for a rigid link, in N.
 pub const APPLIED: usize = 4;
+/// In its place, for a spring that is a plain force: its stretch in the last kick, in m.
+pub const LAST_STRETCH: usize = APPLIED;
 /// One in a strand that is pinned at both ends, and otherwise zero.
 pub const ANCHORED: usize = 5;
 

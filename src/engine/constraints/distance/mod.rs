@@ -26,7 +26,7 @@ use graph::ColouredGraph;
 use measure::Measure;
 use project::{Projection, Resident};
 use spin::SpinKeeper;
-use springs::{Damping, Elasticity};
+use springs::{Damping, Elasticity, Viscoelasticity};
 use strength::{Snap, is_firm};
 use weights::Weights;
 use winch::Winch;
@@ -124,6 +124,12 @@ impl Links {
     /// Whether any are projected at every length of substep.
     pub fn are_projected(&self) -> bool {
         self.has_rigid() || self.is_stiff
+    }
+
+    /// Whether the dampers can be plain forces beside their springs. They would take a winch's work for stretching.
+    fn are_damped_in_one_pass(&self, kick: &Kick) -> bool {
+        let are_forces = !kick.method.project_springs && !self.is_stiff;
+        self.damped && are_forces && !self.are_winding() && self.rates.can_follow_dampers(kick.substep.duration.into())
     }
 
     /// Whether a sweep back differs from a sweep forward.
@@ -269,7 +275,7 @@ impl Constraint for Links {
         if self.breakable {
             self.rigid.sweep(kick.context.executor, Sweep::Forward, &mut kick.nodes.state, Snap { time: kick.time });
         }
-        if self.damped {
+        if self.damped && (kick.substep.opens() || !self.are_damped_in_one_pass(kick)) {
             self.springs.sweep(kick.context.executor, Sweep::Forward, &mut kick.nodes.state, Damping(kick.substep));
         }
     }
@@ -279,7 +285,13 @@ impl Constraint for Links {
             self.springs.for_each(kick.context.executor, |batch, _| batch.law.clear(APPLIED));
             self.note_dampers(kick);
         } else {
-            self.springs.sweep(kick.context.executor, Sweep::Forward, &mut kick.nodes.state, Elasticity(kick.substep));
+            let (is_one_pass, executor, state) =
+                (self.are_damped_in_one_pass(kick), kick.context.executor, &mut kick.nodes.state);
+            if is_one_pass {
+                self.springs.sweep(executor, Sweep::Forward, state, Viscoelasticity(kick.substep));
+            } else {
+                self.springs.sweep(executor, Sweep::Forward, state, Elasticity(kick.substep));
+            }
             self.blow_fuses(kick);
         }
     }

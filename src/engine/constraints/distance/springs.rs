@@ -4,7 +4,7 @@
 //! method then keeps its energy, and a structure at rest has exactly its stated stiffness.
 
 use super::batch::{
-    Batch, DAMPING, IMPULSE, REST_LENGTH, SIGN, STIFFNESS, Span, Start, is_sharp_turn, one_sided, stretch,
+    Batch, DAMPING, IMPULSE, LAST_STRETCH, REST_LENGTH, SIGN, STIFFNESS, Span, Start, is_sharp_turn, one_sided, stretch,
 };
 use super::graph::{NodeLanes, Scratch, StrandKernel, StrandNodes};
 use super::table::Row;
@@ -20,6 +20,11 @@ pub struct Elasticity(pub Substep);
 #[derive(Clone, Copy)]
 pub struct Damping(pub Substep);
 
+/// Both in one pass, with the rate of stretching taken from the change since the last kick. That is stable only if the damping is
+/// light. A frame's first kick has none before it, and leaves that to [`Damping`].
+#[derive(Clone, Copy)]
+pub struct Viscoelasticity(pub Substep);
+
 /// One spring at the start of a substep.
 struct Spring<'a, L: Lanes> {
     ends: [NodeLanes<L>; 2],
@@ -30,11 +35,17 @@ struct Spring<'a, L: Lanes> {
 }
 
 impl<L: Lanes> Spring<'_, L> {
+    /// In m.
+    #[inline(always)]
+    fn stretch(&self, cpu: L::Cpu) -> L {
+        let excess = L::select(self.span.present, self.span.excess, L::splat(cpu, 0.0));
+        stretch(cpu, excess, self.length, self.law.get(cpu, REST_LENGTH))
+    }
+
     /// In N, as if it could both pull and push.
     #[inline(always)]
     fn elastic_tension(&self, cpu: L::Cpu) -> L {
-        let excess = L::select(self.span.present, self.span.excess, L::splat(cpu, 0.0));
-        stretch(cpu, excess, self.length, self.law.get(cpu, REST_LENGTH)) * self.law.get(cpu, STIFFNESS)
+        self.stretch(cpu) * self.law.get(cpu, STIFFNESS)
     }
 }
 
@@ -42,7 +53,7 @@ impl<L: Lanes> Spring<'_, L> {
 trait Force: Copy + Sync {
     fn substep(self) -> Substep;
     /// In N·s; positive pulls.
-    fn impulse<L: Lanes>(self, cpu: L::Cpu, spring: &Spring<L>, inverse_length: L) -> L;
+    fn impulse<L: Lanes>(self, cpu: L::Cpu, spring: &mut Spring<L>, inverse_length: L) -> L;
 }
 
 impl Force for Elasticity {
@@ -52,8 +63,26 @@ impl Force for Elasticity {
     }
 
     #[inline(always)]
-    fn impulse<L: Lanes>(self, cpu: L::Cpu, spring: &Spring<L>, _: L) -> L {
+    fn impulse<L: Lanes>(self, cpu: L::Cpu, spring: &mut Spring<L>, _: L) -> L {
         one_sided(cpu, spring.elastic_tension(cpu), spring.law.get(cpu, SIGN)) * L::splat(cpu, self.0.kick_time())
+    }
+}
+
+impl Force for Viscoelasticity {
+    #[inline(always)]
+    fn substep(self) -> Substep {
+        self.0
+    }
+
+    #[inline(always)]
+    fn impulse<L: Lanes>(self, cpu: L::Cpu, spring: &mut Spring<L>, _: L) -> L {
+        let (zero, stretch, sign) = (L::splat(cpu, 0.0), spring.stretch(cpu), spring.law.get(cpu, SIGN));
+        let growth = if self.0.opens() { zero } else { stretch - spring.law.get(cpu, LAST_STRETCH) };
+        spring.law.set(LAST_STRETCH, stretch);
+        let elastic = stretch * spring.law.get(cpu, STIFFNESS) * L::splat(cpu, self.0.kick_time());
+        let viscous = growth * spring.law.get(cpu, DAMPING);
+        // A slack rope has no damping, and a taut one cannot be damped into pushing.
+        L::select((stretch * sign).less(zero), zero, one_sided(cpu, elastic + viscous, sign))
     }
 }
 
@@ -64,7 +93,7 @@ impl Force for Damping {
     }
 
     #[inline(always)]
-    fn impulse<L: Lanes>(self, cpu: L::Cpu, spring: &Spring<L>, inverse_length: L) -> L {
+    fn impulse<L: Lanes>(self, cpu: L::Cpu, spring: &mut Spring<L>, inverse_length: L) -> L {
         let (zero, time) = (L::splat(cpu, 0.0), L::splat(cpu, self.0.kick_time()));
         let [a, b] = spring.ends;
         let velocity = b.velocity - a.velocity;
@@ -97,9 +126,9 @@ impl<F: Force> StrandKernel for F {
         for row in 1..batch.rows {
             let (mut b, mut state) = (nodes.get::<L>(cpu, row * L::WIDTH), states.at(row));
             let span = Start::read(cpu, &state).moved_by(cpu, b.displacement - a.displacement);
-            let spring = Spring { ends: [a, b], span, length: span.edge.norm(), law: laws.at(row) };
+            let mut spring = Spring { ends: [a, b], span, length: span.edge.norm(), law: laws.at(row) };
             let inverse_length = L::splat(cpu, 1.0) / spring.length.larger(L::splat(cpu, 1e-12));
-            let impulse = self.impulse(cpu, &spring, inverse_length);
+            let impulse = self.impulse(cpu, &mut spring, inverse_length);
             state.add(cpu, IMPULSE, impulse * L::splat(cpu, self.substep().counted));
 
             let pull = span.edge * (impulse * inverse_length);
