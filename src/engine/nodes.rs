@@ -18,6 +18,8 @@ pub struct Nodes {
     pub masses: Vec<f64>,
     /// The sum of those.
     pub mass: f64,
+    /// See [`inertias`](Self::inertias); empty while those are the masses.
+    scaled_masses: Vec<f64>,
     /// The one that the observer starts with: a pin, or else the heaviest; or a liquid's slowest.
     pub anchor: usize,
 
@@ -115,6 +117,7 @@ impl Nodes {
             number,
             mass: masses.iter().sum(),
             masses,
+            scaled_masses: Vec::new(),
             anchor: (0..nodes.len()).min_by(|&a, &b| velocity[a][3].total_cmp(&velocity[b][3])).unwrap_or(0),
             next: now.clone(),
             now,
@@ -141,6 +144,19 @@ impl Nodes {
                 *relative = narrow(velocity - observer.start_velocity, relative[3]);
             }
         });
+    }
+
+    /// The masses that the solver takes them to have, in kg. Only those of a taut thread are ever more than the true ones.
+    pub fn inertias(&self) -> &[f64] {
+        if self.scaled_masses.is_empty() { &self.masses } else { &self.scaled_masses }
+    }
+
+    /// Of a free node, in kg.
+    pub fn set_inertia(&mut self, node: usize, mass: f64) {
+        if self.scaled_masses.is_empty() {
+            self.scaled_masses.clone_from(&self.masses);
+        }
+        (self.scaled_masses[node], self.state.velocity[node][3]) = (mass, mass.recip() as f32);
     }
 
     /// A point near them to measure from in `f32`, in m. On a coarse grid, it and with it the rounding of a resting node stay the same.

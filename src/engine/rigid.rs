@@ -110,8 +110,9 @@ impl Nodes {
 
     /// Takes back any momentum and angular momentum that they have gained since they had the `earlier` velocities. None is a pin.
     pub fn conserve_momentum(&mut self, earlier: &[Quad]) {
+        let inertias = self.inertias();
         let gain = RigidBody::of((0..self.count).zip(earlier).map(|(node, &earlier)| Point {
-            mass: self.masses[node],
+            mass: inertias[node],
             position: self.position(node),
             velocity: self.state.velocity_of(node) - widen(earlier),
         }));

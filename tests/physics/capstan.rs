@@ -2,7 +2,7 @@
 
 use std::f64::consts::TAU;
 
-use approx::assert_relative_eq;
+use approx::{assert_abs_diff_eq, assert_relative_eq};
 use serde_json::{Value, json};
 use sinew::World;
 use sinew::nalgebra::{Point3, Vector3};
@@ -99,7 +99,7 @@ fn knot() -> Vec<Vector3<f64>> {
 }
 
 #[test]
-fn a_knot_in_a_fine_thread_lifts_a_weight_without_stretching() {
+fn a_knot_in_a_fine_thread_lifts_a_weight_without_stretching_and_comes_to_rest() {
     let knot = knot();
     let mut nodes = Vec::from_iter(knot.iter().map(|position| json!({ "position": position, "mass": 1.5e-7 })));
     (nodes[0]["mass"], nodes[0]["radius"]) = (json!(0.02), json!(0.0015));
@@ -111,11 +111,35 @@ fn a_knot_in_a_fine_thread_lifts_a_weight_without_stretching() {
     });
     let mut world =
         world(&json!({ "colliders": [{ "type": "plane", "offset": knot[0].y - 0.0015 }], "bodies": [thread] }));
-    run(&mut world, 1.0);
+    run(&mut world, 2.0);
+    let height = |world: &World| world.nodes().next().unwrap().position().y;
+    let lifted = height(&world);
+    watch(&mut world, 0.5, |world| assert_abs_diff_eq!(height(world), lifted, epsilon = 3e-4));
+    assert!(world.warnings().is_empty(), "{:?}", world.warnings());
 
     let length: f64 = world.links().map(|link| link.length).sum();
     assert_relative_eq!(length, world.links().map(|link| link.rest_length).sum::<f64>(), max_relative = 0.02);
     let heights = Vec::from_iter(world.nodes().map(|node| node.position().y));
     assert!(heights[0] > knot[0].y + 0.005, "it was not lifted");
     assert!(heights[top] - heights[0] < 0.9 * length, "it came undone");
+}
+
+#[test]
+fn no_link_is_left_far_longer_than_the_rest_as_a_drum_winds_up_a_weight() {
+    let (drum, thickness, turns) = (0.06, 0.004, 2.0);
+    let quarter = |index: u32| json!({ "time": 0.25 * f64::from(index), "rotation": [0, 0, 90 * index] });
+    let motion = json!({ "pivot": [0, 0, 0], "keyframes": Vec::from_iter((1..=8).map(quarter)) });
+    let rope = json!({ "position": [drum + thickness, 0, 0], "node_radius": thickness });
+    let mut rope = with(chain(100, [0.0, -0.015, 0.0002], 6e-4, 4.0, "rod"), rope);
+    rope["motion"] = motion.clone();
+    let capsule =
+        json!({ "type": "capsule", "from": [0, 0, -0.2], "to": [0, 0, 0.2], "radius": drum, "motion": motion });
+    let mut world = world(&json!({ "colliders": [capsule], "bodies": [rope] }));
+    let start = node(&world, "chain.100").position().y;
+    watch(&mut world, 2.0, |world| {
+        let worst = world.links().map(|link| link.length / link.rest_length - 1.0).fold(0.0, f64::max);
+        assert!(worst < 0.05, "{worst} at {} s", world.time());
+    });
+    let rise = node(&world, "chain.100").position().y - start;
+    assert_relative_eq!(rise, turns * TAU * (drum + thickness), max_relative = 0.03);
 }

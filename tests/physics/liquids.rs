@@ -37,12 +37,6 @@ fn support(world: &World) -> f64 {
     world.contacts().filter(|contact| matches!(contact.other, Thing::Collider(_))).map(|contact| contact.force.y).sum()
 }
 
-fn mean_over(world: &mut World, seconds: f64, measure: impl Fn(&World) -> f64) -> f64 {
-    let mut values = Vec::new();
-    watch(world, seconds, |world| values.push(measure(world)));
-    values.iter().sum::<f64>() / values.len() as f64
-}
-
 #[test]
 fn a_block_has_its_mass_and_starts_half_a_spacing_inside_itself() {
     let block = with(water([0.1, 0.2, 0.3], [1.0, 2.0, 3.0]), json!({ "density": 800 }));

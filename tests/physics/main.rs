@@ -11,6 +11,7 @@ mod collisions;
 mod contact;
 mod control;
 mod edits;
+mod fine_threads;
 mod fluids;
 #[cfg(feature = "gpu")]
 mod gpu;

@@ -57,7 +57,10 @@ impl System {
             strands: &strands,
             width,
         };
-        let constraints = Constraints::new(constraints, &site);
+        let mut constraints = Constraints::new(constraints, &site);
+        if !(constraints.bends.is_empty() && constraints.rods.is_empty() && constraints.angles.is_empty()) {
+            constraints.links.keep_true_masses();
+        }
         // A large sheet's would otherwise add to the peak of memory.
         drop((strands, links));
         let (mut length, mut cost) = (nodes.len() + 1, nodes.len());

@@ -190,7 +190,7 @@ pub struct Kick<'a> {
 impl Kick<'_> {
     /// Counts an impulse that the nodes have been given at a hit, in N·s, as its collider's.
     pub fn credit(&mut self, hit: &Hit, impulse: Vector) {
-        self.nearby.credit(hit, impulse * f64::from(self.substep.counted) / self.nodes.masses[hit.node]);
+        self.nearby.credit(hit, impulse * f64::from(self.substep.counted) / self.nodes.inertias()[hit.node]);
         self.outcome.held = true;
         self.outcome.driven |= hit.moves;
         self.outcome.pushed |= hit.moves;

@@ -231,7 +231,7 @@ impl<'a> Island<'a> {
             let on_nodes = self
                 .components
                 .iter()
-                .map(|component| component.system.nearby.impulse_of(index, &component.system.nodes.masses));
+                .map(|component| component.system.nearby.impulse_of(index, component.system.nodes.inertias()));
             let of_liquids = self.liquid_solver.iter().flat_map(|solver| solver.tallies());
             let of_contacts = self.contact_solver.iter().flat_map(|solver| solver.tallies());
             let tallies = of_contacts.chain(of_liquids).map(|(_, tally)| tally);
@@ -333,7 +333,7 @@ impl<'a> Island<'a> {
             return false;
         }
         for system in self.components.iter().map(|component| &component.system) {
-            system.nearby.tally(&system.nodes.masses, &system.bodies, colliders, &mut tallies);
+            system.nearby.tally(system.nodes.inertias(), &system.bodies, colliders, &mut tallies);
         }
         tallies.extend(self.contact_solver.iter().flat_map(|solver| solver.tallies()).map(|(_, tally)| tally));
         let mut pushes = vec![Vector::zeros(); colliders.len()];
@@ -381,7 +381,7 @@ impl<'a> Island<'a> {
         for Component { system, warm_start, next_warm_start, tallies, .. } in
             self.components.iter_mut().map(|component| &mut **component)
         {
-            system.nearby.tally(&system.nodes.masses, &system.bodies, self.context.colliders, tallies);
+            system.nearby.tally(system.nodes.inertias(), &system.bodies, self.context.colliders, tallies);
             system.constraints.skin_contacts.tally(&system.nodes, &system.bodies, tallies);
             Tally::total(tallies, self.context.settings.seconds, &warm_start.touches, &mut next_warm_start.touches);
         }

@@ -7,9 +7,11 @@ mod fuse;
 #[cfg(feature = "gpu")]
 pub mod gpu;
 mod graph;
+mod mass_scaling;
 mod measure;
 mod packing;
 mod project;
+mod ropes;
 mod spin;
 mod springs;
 mod strands;
@@ -28,7 +30,7 @@ use project::{Projection, Resident};
 use spin::SpinKeeper;
 use springs::{Damping, Elasticity, Viscoelasticity};
 use strength::{Snap, is_firm};
-use weights::Weights;
+use weights::{Reading, Weights};
 use winch::Winch;
 
 use super::failure::{Failure, Strength};
@@ -130,6 +132,11 @@ impl Links {
     fn are_damped_in_one_pass(&self, kick: &Kick) -> bool {
         let are_forces = !kick.method.project_springs && !self.is_stiff;
         self.damped && are_forces && !self.are_winding() && self.rates.can_follow_dampers(kick.substep.duration.into())
+    }
+
+    /// Where other kinds have the masses of its ropes built in.
+    pub fn keep_true_masses(&mut self) {
+        self.weights.keep_true_masses();
     }
 
     /// Whether a sweep back differs from a sweep forward.
@@ -239,8 +246,7 @@ impl Constraint for Links {
                 all.peak = all.peak.max(strain.abs());
             }
         }
-        let strains_in = |batch| occupied(batch).map(move |(slot, link)| (link, strain_in(batch, slot)));
-        self.weights.measure(self.rigid.batches().flat_map(strains_in));
+        self.weights.measure(self.rigid.batches().flat_map(readings_in), progress > 0.0);
         if self.is_stiff && progress > 0.0 {
             self.excess.measure(&self.springs, &self.groups, self.duration);
         }
@@ -264,7 +270,7 @@ impl Constraint for Links {
 
     fn prepare(&mut self, nodes: &mut Nodes, duration: f64, context: &StepContext, outcome: &mut Outcome) {
         self.duration = duration;
-        self.weights.prepare(duration / context.settings.seconds);
+        self.weights.prepare(nodes, duration, context);
         self.spin.prepare(nodes);
         outcome.driven |= self.are_winding();
     }
@@ -325,9 +331,9 @@ impl Constraint for Links {
         kick.outcome.load = kick.outcome.load.max(load);
     }
 
-    fn conclude(&self, _: &Nodes, outcome: &mut Outcome, errors: &mut [f64]) {
+    fn conclude(&self, nodes: &Nodes, outcome: &mut Outcome, errors: &mut [f64]) {
         outcome.energy.elastic += self.elastic_energy(&[]);
-        outcome.hazard = outcome.hazard.max(self.weights.due_load());
+        outcome.hazard = outcome.hazard.max(self.weights.hazard(nodes));
         for (error, strain) in errors.iter_mut().zip(&self.excess.strains) {
             *error = error.max(strain.rms());
         }
@@ -337,6 +343,7 @@ impl Constraint for Links {
     fn commit(&mut self, _: &Nodes) {
         self.stop_winding(true);
         self.commit_fuses();
+        self.weights.commit();
     }
 
     fn take_failures(&mut self, tell: &mut dyn FnMut(Failure)) {
@@ -353,11 +360,14 @@ impl Constraint for Links {
     }
 
     fn warm_start(&self) -> Vec<f32> {
-        Vec::from_iter(self.is_stiff.then_some(self.excess.energy as f32))
+        let energy = self.is_stiff.then_some(self.excess.energy as f32);
+        energy.into_iter().chain(self.weights.warm_start()).collect()
     }
 
     fn set_warm_start(&mut self, numbers: &[f32]) {
-        self.excess.energy = numbers.first().map_or(0.0, |&energy| energy.into());
+        let (energy, of_weights) = numbers.split_at(numbers.len().min(self.is_stiff.into()));
+        self.excess.energy = energy.first().map_or(0.0, |&energy| energy.into());
+        self.weights.set_warm_start(of_weights);
     }
 
     fn add_reactions(&self, nodes: &Nodes, seconds: f64, impulses: &mut [Vector]) {
@@ -397,6 +407,14 @@ fn strain_in(batch: &Batch, slot: usize) -> f32 {
     let stretch = batch::stretch((), batch.state.get(slot, EXCESS), length_in(batch, slot), rest_length);
     let sign = if batch.plain_rods { 0.0 } else { batch.law.get(slot, SIGN) };
     measure::strain((), batch::one_sided((), stretch, sign), rest_length)
+}
+
+fn readings_in(batch: &Batch) -> impl Iterator<Item = Reading> {
+    occupied(batch).map(move |(slot, link)| Reading {
+        link,
+        strain: strain_in(batch, slot).into(),
+        impulse: f64::from(batch.last_impulses[slot]) * impulse_unit(batch, slot, false),
+    })
 }
 
 /// N·s per unit of [`batch::IMPULSE`].

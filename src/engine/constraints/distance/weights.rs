@@ -3,134 +3,157 @@
 //! A rope that lies over something is held there only by its own light nodes, which in a long substep hardly slow its weights. Its load
 //! is then small, and the weights fall until the tolerance is used up, and snatch it. So the load is foreseen from how it is stretching.
 
-use std::collections::{BTreeMap, BTreeSet};
-
+use super::mass_scaling::{Bead, MassScaling};
+use super::ropes::{self, LoadedRope};
+use crate::engine::StepContext;
 use crate::engine::constraints::Site;
-use crate::geometry::DisjointSets;
+use crate::engine::nodes::Nodes;
 
-/// A weight has over this many times the mass of a node of its rope.
-const HEAVY: f64 = 100.0;
+/// An RMS hides one link that takes all the stretch. None may be strained by more than this times the tolerance.
+const WORST_LINK: f64 = 3.0;
 
 #[derive(Clone, Default)]
 pub struct Weights {
-    /// Those that have a weight at one end, and another or a pin at the other.
     ropes: Vec<Rope>,
     /// Of each link; empty if there are no such ropes.
     rope_of: Vec<Option<u32>>,
-    /// Of the frame, that a substep of the present attempt is.
+    attempt: Attempt,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Attempt {
+    /// The frame's length in s, and the share of that which a substep is.
+    seconds: f64,
     share: f64,
+    tolerance: f64,
+    /// In m/s².
+    gravity: f64,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 struct Rope {
-    /// Of its heaviest weight to its lightest node.
-    mass_ratio: f64,
-    /// The sum of its links' strains: at the start of the frame, and at the last measurement.
-    first_stretch: f64,
+    /// In the store.
+    nodes: Vec<usize>,
+    /// In kg.
+    heaviest_weight: f64,
+    scaling: Option<MassScaling>,
+    /// At the start of the frame, and at the last measurement.
+    first: Totals,
+    latest: Totals,
+}
+
+/// Of a rope's links.
+#[derive(Clone, Copy, Default)]
+struct Totals {
+    /// The sum of their strains, and the greatest.
     stretch: f64,
+    peak_strain: f64,
+    /// Over the frame, in N·s.
+    peak_impulse: f64,
 }
 
-/// A rope, or all that is linked together between ropes. Masses are in kg.
-#[derive(Clone, Copy)]
-struct Piece {
-    /// Infinite if it is pinned.
-    mass: f64,
-    lightest: f64,
-}
-
-/// Whether each node is a free one between two rigid links, and no weight itself.
-fn rope_nodes(&Site { nodes, links, strands, .. }: &Site) -> Vec<bool> {
-    let (mut degrees, mut is_weight) = (vec![0_u32; nodes.len()], vec![false; nodes.len()]);
-    for &link in &strands.rigid.links {
-        let [a, b] = links[link as usize].ends.map(|end| end as usize);
-        for (own, other) in [(a, b), (b, a)] {
-            degrees[own] += 1;
-            is_weight[own] |= !nodes[other].pinned && nodes[own].mass > HEAVY * nodes[other].mass;
-        }
-    }
-    (0..nodes.len()).map(|node| degrees[node] == 2 && !is_weight[node] && !nodes[node].pinned).collect()
+/// One rigid link, as a measurement finds it.
+pub struct Reading {
+    pub link: usize,
+    pub strain: f64,
+    /// Over the frame, in N·s.
+    pub impulse: f64,
 }
 
 impl Weights {
     pub fn new(site: &Site) -> Self {
-        let (&Site { nodes, links, strands, .. }, is_rope) = (site, rope_nodes(site));
-        let rigid = || strands.rigid.links.iter().map(|&link| (link as usize, links[link as usize].ends));
-        let is_rope = |node: u32| is_rope[node as usize];
-        if !rigid().any(|(_, ends)| ends.into_iter().all(is_rope)) {
-            return Self::default();
+        let loaded = ropes::loaded(site);
+        let mut rope_of = vec![None; if loaded.is_empty() { 0 } else { site.links.len() }];
+        for (rope, place) in loaded.iter().zip(0..) {
+            rope.links.iter().for_each(|&link| rope_of[link as usize] = Some(place));
         }
-
-        // A piece is known by its first node.
-        let mut sets = DisjointSets::default();
-        sets.reset(nodes.len());
-        for [a, b] in links.iter().map(|link| link.ends).filter(|&[a, b]| is_rope(a) == is_rope(b)) {
-            sets.join(a, b);
-        }
-        let mut pieces = vec![Piece { mass: 0.0, lightest: f64::INFINITY }; nodes.len()];
-        for (node, index) in nodes.iter().zip(0..) {
-            let piece = &mut pieces[sets.first(index) as usize];
-            piece.mass += if node.pinned { f64::INFINITY } else { node.mass };
-            piece.lightest = piece.lightest.min(node.mass);
-        }
-
-        let mut heavy_ends = BTreeMap::<u32, BTreeSet<u32>>::new();
-        for (_, [a, b]) in rigid().filter(|&(_, [a, b])| is_rope(a) != is_rope(b)) {
-            let [rope, end] = if is_rope(a) { [a, b] } else { [b, a] }.map(|node| sets.first(node));
-            if pieces[end as usize].mass > HEAVY * pieces[rope as usize].lightest {
-                heavy_ends.entry(rope).or_default().insert(end);
-            }
-        }
-        let (mut ropes, mut places) = (Vec::new(), BTreeMap::new());
-        for (rope, ends) in heavy_ends.into_iter().filter(|(_, ends)| ends.len() > 1) {
-            let weights = ends.into_iter().map(|end| pieces[end as usize].mass).filter(|mass| mass.is_finite());
-            let Some(heaviest) = weights.reduce(f64::max) else { continue };
-            places.insert(rope, ropes.len() as u32);
-            ropes.push(Rope {
-                mass_ratio: heaviest / pieces[rope as usize].lightest,
-                first_stretch: 0.0,
-                stretch: 0.0,
-            });
-        }
-        if ropes.is_empty() {
-            return Self::default();
-        }
-        let mut rope_of = vec![None; links.len()];
-        for (link, ends) in rigid() {
-            rope_of[link] = ends.into_iter().find_map(|end| places.get(&sets.first(end)).copied());
-        }
-        Self { ropes, rope_of, share: 0.0 }
+        Self { ropes: loaded.iter().map(|rope| Rope::new(rope, site)).collect(), rope_of, attempt: Attempt::default() }
     }
 
     pub fn is_empty(&self) -> bool {
         self.ropes.is_empty()
     }
 
-    /// Takes each rigid link with its strain.
-    pub fn measure(&mut self, strains: impl Iterator<Item = (usize, f32)>) {
+    pub fn keep_true_masses(&mut self) {
+        self.ropes.iter_mut().for_each(|rope| rope.scaling = None);
+    }
+
+    /// At the start of the frame or, if `is_end`, after an attempt.
+    pub fn measure(&mut self, readings: impl Iterator<Item = Reading>, is_end: bool) {
         if self.is_empty() {
             return;
         }
-        self.ropes.iter_mut().for_each(|rope| rope.stretch = 0.0);
-        for (rope, strain) in strains.filter_map(|(link, strain)| Some((self.rope_of[link]?, strain))) {
-            self.ropes[rope as usize].stretch += f64::from(strain);
+        self.ropes.iter_mut().for_each(|rope| rope.latest = Totals::default());
+        for Reading { link, strain, impulse } in readings {
+            let Some(rope) = self.rope_of[link] else { continue };
+            let totals = &mut self.ropes[rope as usize].latest;
+            totals.stretch += strain;
+            totals.peak_strain = totals.peak_strain.max(strain);
+            totals.peak_impulse = totals.peak_impulse.max(impulse);
+        }
+        for Rope { scaling, latest, .. } in self.ropes.iter_mut().filter(|_| is_end) {
+            let tension = latest.peak_impulse / self.attempt.seconds;
+            scaling.iter_mut().for_each(|scaling| scaling.measure(tension, self.attempt.gravity));
         }
     }
 
-    /// Starts an attempt at a frame, of which a substep is this share.
-    pub fn prepare(&mut self, share: f64) {
-        self.share = share;
-        self.ropes.iter_mut().for_each(|rope| rope.first_stretch = rope.stretch);
+    /// Starts an attempt, in substeps of `duration` seconds.
+    pub fn prepare(&mut self, nodes: &mut Nodes, duration: f64, context: &StepContext) {
+        let (seconds, tolerance) = (context.settings.seconds, context.settings.tolerance);
+        self.attempt = Attempt { seconds, share: duration / seconds, tolerance, gravity: context.gravity.norm() };
+        self.ropes.iter_mut().for_each(|rope| rope.first = rope.latest);
+        self.scalings().for_each(|scaling| scaling.prepare(nodes, context));
     }
 
-    /// The load of the tension that would have kept the ropes from stretching in that.
-    pub fn due_load(&self) -> f64 {
-        let due = |rope: &Rope| {
-            // In lengths of a link and in frames, and as if from rest.
-            let fall = rope.stretch - rope.first_stretch;
-            let acceleration = 2.0 * fall;
-            // A node bears the tension of both its links.
-            2.0 * rope.mass_ratio * acceleration * self.share * self.share
-        };
-        self.ropes.iter().map(due).fold(0.0, f64::max)
+    /// The [hazard](crate::engine::constraints::Outcome::hazard) of that.
+    pub fn hazard(&self, nodes: &Nodes) -> f64 {
+        let Attempt { share, tolerance, .. } = self.attempt;
+        let hazard = |rope: &Rope| rope.due_load(nodes, share).max(rope.latest.peak_strain / (WORST_LINK * tolerance));
+        self.ropes.iter().map(hazard).fold(0.0, f64::max)
+    }
+
+    pub fn commit(&mut self) {
+        let seconds = self.attempt.seconds;
+        self.scalings().for_each(|scaling| scaling.commit(seconds));
+    }
+
+    pub fn warm_start(&self) -> impl Iterator<Item = f32> {
+        self.ropes.iter().flat_map(|rope| &rope.scaling).map(|scaling| scaling.time_left)
+    }
+
+    pub fn set_warm_start(&mut self, numbers: &[f32]) {
+        self.scalings().zip(numbers).for_each(|(scaling, &time_left)| scaling.time_left = time_left);
+    }
+
+    fn scalings(&mut self) -> impl Iterator<Item = &mut MassScaling> {
+        self.ropes.iter_mut().flat_map(|rope| &mut rope.scaling)
+    }
+}
+
+impl Rope {
+    fn new(rope: &LoadedRope, site: &Site) -> Self {
+        let length_of = |links: &[u32]| links.iter().map(|&link| site.links[link as usize].rest_length).sum::<f64>();
+        let beads =
+            Vec::from_iter(rope.nodes.iter().map(|own| Bead {
+                node: site.number[own.node as usize] as usize,
+                length: 0.5 * length_of(&own.links),
+            }));
+        Self {
+            nodes: beads.iter().map(|bead| bead.node).collect(),
+            heaviest_weight: rope.heaviest_weight,
+            scaling: Some(MassScaling::new(beads, length_of(&rope.links), rope.lightest_weight)),
+            first: Totals::default(),
+            latest: Totals::default(),
+        }
+    }
+
+    /// The load of the tension that would have kept it from stretching, in substeps that are this share of the frame.
+    fn due_load(&self, nodes: &Nodes, share: f64) -> f64 {
+        let lightest = self.nodes.iter().map(|&node| nodes.inertias()[node]).fold(f64::INFINITY, f64::min);
+        // In lengths of a link and in frames, and as if from rest.
+        let fall = self.latest.stretch - self.first.stretch;
+        let acceleration = 2.0 * fall;
+        // A node bears the tension of both its links.
+        2.0 * (self.heaviest_weight / lightest) * acceleration * share * share
     }
 }
