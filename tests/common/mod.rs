@@ -59,13 +59,13 @@ pub fn run(world: &mut World, seconds: f64) {
 }
 
 #[track_caller]
-#[track_caller]
 pub fn mean_over(world: &mut World, seconds: f64, measure: impl Fn(&World) -> f64) -> f64 {
     let mut values = Vec::new();
     watch(world, seconds, |world| values.push(measure(world)));
     values.iter().sum::<f64>() / values.len() as f64
 }
 
+#[track_caller]
 pub fn node<'a>(world: &'a World, path: &str) -> Node<'a> {
     world.node(world.find(path).unwrap()).unwrap()
 }
