@@ -111,17 +111,22 @@ fn a_knot_in_a_fine_thread_lifts_a_weight_without_stretching_and_comes_to_rest()
     });
     let mut world =
         world(&json!({ "colliders": [{ "type": "plane", "offset": knot[0].y - 0.0015 }], "bodies": [thread] }));
-    run(&mut world, 2.0);
+    let assert_holds = |world: &World| {
+        let length: f64 = world.links().map(|link| link.length).sum();
+        assert_relative_eq!(length, world.links().map(|link| link.rest_length).sum::<f64>(), max_relative = 0.02);
+        let heights = Vec::from_iter(world.nodes().map(|node| node.position().y));
+        assert!(heights[0] > knot[0].y + 0.005, "it was not lifted");
+        assert!(heights[top] - heights[0] < 0.9 * length, "it came undone");
+    };
+    run(&mut world, 1.0);
+    assert_holds(&world);
+
+    run(&mut world, 1.0);
     let height = |world: &World| world.nodes().next().unwrap().position().y;
     let lifted = height(&world);
     watch(&mut world, 0.5, |world| assert_abs_diff_eq!(height(world), lifted, epsilon = 3e-4));
+    assert_holds(&world);
     assert!(world.warnings().is_empty(), "{:?}", world.warnings());
-
-    let length: f64 = world.links().map(|link| link.length).sum();
-    assert_relative_eq!(length, world.links().map(|link| link.rest_length).sum::<f64>(), max_relative = 0.02);
-    let heights = Vec::from_iter(world.nodes().map(|node| node.position().y));
-    assert!(heights[0] > knot[0].y + 0.005, "it was not lifted");
-    assert!(heights[top] - heights[0] < 0.9 * length, "it came undone");
 }
 
 #[test]

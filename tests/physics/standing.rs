@@ -19,7 +19,9 @@ fn leaning(degrees: f64, friction: f64, height: f64, keys: Value) -> World {
 #[test]
 fn it_stays_where_it_is_set_down_at_nine_tenths_of_frictions_limit() {
     // The finer ones lean by as much as the tolerance allows.
-    for (resolution, turn, tolerance) in [(3, 0, 0.01), (5, 30, 0.01), (6, 0, 0.01), (7, 30, 5e-4), (10, 0, 5e-4)] {
+    let by_default = [(3, 0, 0.01), (5, 30, 0.01), (6, 0, 0.01)];
+    let strictly = [(3, 0, 5e-4), (6, 0, 5e-4), (7, 30, 5e-4), (10, 0, 5e-4)];
+    for (resolution, turn, tolerance) in by_default.into_iter().chain(strictly) {
         let mut world = leaning(24.0, 0.5, 0.5, json!({ "resolution": resolution, "rotation": [0, turn, 0] }));
         let mut solver = world.solver();
         solver.tolerance = tolerance;
@@ -48,8 +50,10 @@ fn it_tips_only_once_its_centre_is_past_its_edge() {
     // That is at 26.6°.
     for (degrees, resolution, tips) in [(24.0, 6, false), (24.0, 8, false), (24.0, 10, false), (28.0, 6, true)] {
         let mut world = leaning(degrees, 2.0, 1.0, json!({ "resolution": resolution }));
-        run(&mut world, 8.0);
-        assert_eq!(centre_of_mass(&world).y < 0.4, tips, "at {degrees}°, of resolution {resolution}");
+        for seconds in [2.0, 6.0] {
+            run(&mut world, seconds);
+            assert_eq!(centre_of_mass(&world).y < 0.4, tips, "at {degrees}°, of resolution {resolution}");
+        }
     }
 }
 
