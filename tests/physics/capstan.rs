@@ -143,7 +143,7 @@ fn no_link_is_left_far_longer_than_the_rest_as_a_drum_winds_up_a_weight() {
     let start = node(&world, "chain.100").position().y;
     watch(&mut world, 2.0, |world| {
         let worst = world.links().map(|link| link.length / link.rest_length - 1.0).fold(0.0, f64::max);
-        assert!(worst < 0.05, "{worst} at {} s", world.time());
+        assert!(worst <= 3.0 * world.solver().tolerance, "{worst} at {} s", world.time());
     });
     let rise = node(&world, "chain.100").position().y - start;
     assert_relative_eq!(rise, turns * TAU * (drum + thickness), max_relative = 0.03);
