@@ -54,6 +54,26 @@ pub trait Lanes:
     /// The inverse of [`Lanes::gather`].
     fn scatter(components: [Self; 4], write: impl FnMut(usize, Quad));
 
+    /// Gathers `WIDTH` quads that are in a row.
+    #[inline(always)]
+    fn zip(cpu: Self::Cpu, quads: &[Quad]) -> [Self; 4] {
+        Self::gather(
+            cpu,
+            #[inline(always)]
+            |lane| quads[lane],
+        )
+    }
+
+    /// The inverse of that.
+    #[inline(always)]
+    fn unzip(components: [Self; 4], quads: &mut [Quad]) {
+        Self::scatter(
+            components,
+            #[inline(always)]
+            |lane, quad| quads[lane] = quad,
+        );
+    }
+
     fn sqrt(self) -> Self;
     fn abs(self) -> Self;
     fn less(self, other: Self) -> Self::Mask;

@@ -102,12 +102,7 @@ impl<L: Lanes> Triple<L> {
     /// Reads the first `L::WIDTH` quads: each one's vector, and its fourth number.
     #[inline(always)]
     pub fn zip(cpu: L::Cpu, quads: &[Quad]) -> (Self, L) {
-        let quads = &quads[..L::WIDTH];
-        Self::split(L::gather(
-            cpu,
-            #[inline(always)]
-            |lane| quads[lane],
-        ))
+        Self::split(L::zip(cpu, &quads[..L::WIDTH]))
     }
 
     /// Writes each lane's vector to one of the first `L::WIDTH` quads, with a zero after it.
@@ -119,11 +114,6 @@ impl<L: Lanes> Triple<L> {
     /// The same, with these fourth numbers.
     #[inline(always)]
     pub fn unzip_with(self, fourth: L, quads: &mut [Quad]) {
-        let quads = &mut quads[..L::WIDTH];
-        L::scatter(
-            self.join(fourth),
-            #[inline(always)]
-            |lane, quad| quads[lane] = quad,
-        );
+        L::unzip(self.join(fourth), &mut quads[..L::WIDTH]);
     }
 }

@@ -151,6 +151,22 @@ mod x86 {
         fn permute(cpu: Avx512, both: [Self; 2], places: &[u8]) -> Self {
             permute_512(cpu, both, u8x16::from_slice(cpu, &places[..16]))
         }
+        #[inline(always)]
+        fn zip(cpu: Avx512, quads: &[Quad]) -> [Self; 4] {
+            let numbers = quads.as_flattened();
+            let (x_z_low, y_w_low) = <Self as Lanes>::load(cpu, numbers).deinterleave(<Self as Lanes>::load(cpu, &numbers[16..]));
+            let (x_z_high, y_w_high) = <Self as Lanes>::load(cpu, &numbers[32..]).deinterleave(<Self as Lanes>::load(cpu, &numbers[48..]));
+            let ((x, z), (y, w)) = (x_z_low.deinterleave(x_z_high), y_w_low.deinterleave(y_w_high));
+            [x, y, z, w]
+        }
+        #[inline(always)]
+        fn unzip([x, y, z, w]: [Self; 4], quads: &mut [Quad]) {
+            let ((x_z_low, x_z_high), (y_w_low, y_w_high)) = (x.interleave(z), y.interleave(w));
+            let ((first, second), (third, fourth)) = (x_z_low.interleave(y_w_low), x_z_high.interleave(y_w_high));
+            for (vector, quads) in [first, second, third, fourth].into_iter().zip(quads.chunks_exact_mut(4)) {
+                Lanes::store(vector, quads.as_flattened_mut());
+            }
+        }
     );
 
     fearless_simd::kernel!(
