@@ -15,6 +15,7 @@ mod medium;
 mod nodes;
 pub mod particles;
 mod parts;
+mod resident;
 mod rigid;
 mod simd;
 pub mod smoke;

@@ -3,7 +3,7 @@
 //! Between frames they are in `f64`. Within a frame the solver works in `f32`, with what has changed since its start as an observer
 //! in free fall sees it. Free nodes then need no gravity, and their numbers stay small.
 
-use super::simd::Quad;
+use super::simd::{Quad, Triple};
 use super::{Executor, NODES_IN_A_RUN, Node, Substep, Vector, runs, runs_mut};
 use crate::geometry::Bounds;
 
@@ -291,6 +291,17 @@ pub struct SolverState {
     pub pin_loads: Vec<PinLoad>,
     /// The present kick's [`Substep::counted`].
     counted: f64,
+}
+
+/// A node as a kernel sees it.
+#[derive(Clone, Copy)]
+pub struct NodeLanes<L> {
+    /// Displacement since the start of the frame, in m.
+    pub displacement: Triple<L>,
+    /// In m/s.
+    pub velocity: Triple<L>,
+    /// In 1/kg.
+    pub inverse_mass: L,
 }
 
 /// What a pin has borne so far in the frame.

@@ -12,6 +12,7 @@ use super::batch::{Batch, occupied};
 use super::packing::Layout;
 use super::table::Table;
 use crate::engine::colouring::{Shared, assert_disjoint};
+use crate::engine::nodes::NodeLanes;
 use crate::engine::simd::{Kernel, Lanes, Quad, Triple};
 use crate::engine::{Executor, Link, SolverState, Sweep};
 
@@ -196,17 +197,6 @@ impl<K: StrandKernel> Kernel for BatchPass<'_, K> {
         let nodes = StrandNodes { offsets: nodes, shared: self.shared, one_thread: PhantomData };
         self.kernel.run::<L>(cpu, batch, nodes, self.scratch).peak()
     }
-}
-
-/// A node as a kernel sees it.
-#[derive(Clone, Copy)]
-pub struct NodeLanes<L> {
-    /// Displacement since the start of the frame, in m.
-    pub displacement: Triple<L>,
-    /// In m/s.
-    pub velocity: Triple<L>,
-    /// In 1/kg.
-    pub inverse_mass: L,
 }
 
 /// The nodes of one batch. Its methods take the first of `L::WIDTH` consecutive slots.

@@ -189,7 +189,7 @@ impl Constraint for Links {
             tears,
             excess: Excess::new(if is_stiff { site.group_count } else { 0 }),
             duration: 0.0,
-            resident: Resident::new(&rigid),
+            resident: Resident::new(&rigid, nodes.len()),
             rigid,
             fuses: fuse::fit(&spring_graph, &strengths),
             springs: spring_graph,

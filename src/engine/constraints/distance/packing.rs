@@ -3,8 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use super::strands::Strand;
-use crate::engine::simd::{MAX_WIDTH, PERMUTED};
-use crate::engine::{Acts, Link};
+use crate::engine::{Acts, Link, resident};
 
 /// The widths on offer, each with the relative time that one of its rows takes. They are the
 /// same on every processor, so that the order of work is too.
@@ -59,7 +58,7 @@ impl Layout {
 /// They are of a component that has `node_count` nodes.
 pub fn pack(strands: Vec<Strand>, links: &[Link], node_count: usize) -> Vec<Layout> {
     // Whole rows let a small truss [stay in registers](super::project::Resident).
-    let is_small_truss = (MAX_WIDTH..=PERMUTED).contains(&node_count)
+    let is_small_truss = resident::fits(node_count)
         && strands.iter().flat_map(|strand| &strand.links).all(|&link| links[link as usize].lone);
     let widths = if is_small_truss { &WIDTHS[WIDTHS.len() - 1..] } else { &WIDTHS };
     let mut waiting_nodes: usize = strands.iter().map(|strand| strand.nodes.len()).sum();

@@ -6,9 +6,10 @@
 use super::batch::{
     Batch, DAMPING, IMPULSE, LAST_STRETCH, REST_LENGTH, SIGN, STIFFNESS, Span, Start, is_sharp_turn, one_sided, stretch,
 };
-use super::graph::{NodeLanes, Scratch, StrandKernel, StrandNodes};
+use super::graph::{Scratch, StrandKernel, StrandNodes};
 use super::table::Row;
 use crate::engine::Substep;
+use crate::engine::nodes::NodeLanes;
 use crate::engine::simd::Lanes;
 
 /// Hooke's law, at the positions where the substep starts.

@@ -6,6 +6,7 @@
 
 use nalgebra::Matrix3;
 
+use crate::engine::resident::Picks;
 use crate::engine::simd::{Axes, Column, Lanes, MAX_WIDTH, Places, Quad, Triple, set_lane};
 use crate::engine::{SolverState, Vector};
 
@@ -64,8 +65,20 @@ impl Triangles {
     /// Of the bones from lane `first` on.
     #[inline(always)]
     pub fn attitude<L: Lanes>(&self, cpu: L::Cpu, first: usize, state: &SolverState) -> Attitude<L> {
+        let moves = self.differences::<L>(cpu, first, &state.displacement);
+        self.attitude_after(cpu, first, moves, self.differences(cpu, first, &state.velocity))
+    }
+
+    /// The same, from how `u` and `s` have changed since the frame began, in m, and how they are changing, in m/s.
+    #[inline(always)]
+    pub fn attitude_after<L: Lanes>(
+        &self,
+        cpu: L::Cpu,
+        first: usize,
+        [u, s]: [Triple<L>; 2],
+        [u_rate, s_rate]: [Triple<L>; 2],
+    ) -> Attitude<L> {
         let (one, vanished) = (L::splat(cpu, 1.0), L::splat(cpu, VANISHED));
-        let [u, s] = self.differences::<L>(cpu, first, &state.displacement);
         let (u, s) = (Triple::load(cpu, &self.arms[0], first) + u, Triple::load(cpu, &self.arms[1], first) + s);
         let inverse_length = one / (u.dot(u) + vanished).sqrt();
         let skew = s.dot(u) * inverse_length * inverse_length;
@@ -73,7 +86,6 @@ impl Triangles {
         let inverse_height = one / (height.dot(height) + vanished).sqrt();
         let axes = Axes::new(u * inverse_length, height * inverse_height);
 
-        let [u_rate, s_rate] = self.differences::<L>(cpu, first, &state.velocity);
         let roll = (s_rate - u_rate * skew).dot(axes.z) * inverse_height;
         let spin = axes.x * roll + axes.x.cross(u_rate) * inverse_length;
         Attitude { axes, spin, inverse_length, inverse_height, skew }
@@ -125,6 +137,21 @@ impl<L: Lanes> Attitude<L> {
         let (y, inverse_height) = places.read(cpu, y, first);
         let (spin, skew) = places.read(cpu, spin, first);
         Self { axes: Axes::new(x, y), spin, inverse_length, inverse_height, skew }
+    }
+
+    /// Of the bone in the lane that each picks.
+    #[inline(always)]
+    pub fn pick(self, cpu: L::Cpu, lanes: &Picks) -> Self {
+        Self {
+            axes: Axes::new(
+                Triple::permute(cpu, [self.axes.x; 2], lanes),
+                Triple::permute(cpu, [self.axes.y; 2], lanes),
+            ),
+            spin: Triple::permute(cpu, [self.spin; 2], lanes),
+            inverse_length: L::permute(cpu, [self.inverse_length; 2], lanes),
+            inverse_height: L::permute(cpu, [self.inverse_height; 2], lanes),
+            skew: L::permute(cpu, [self.skew; 2], lanes),
+        }
     }
 
     /// The impulses on the three nodes, in N·s, that make up an angular one, in N·m·s.

@@ -5,10 +5,12 @@
 
 mod bones;
 mod joints;
+mod resident;
 
 use bones::{Attitude, Attitudes, Records, Triangles, mobility};
 pub use joints::MUSCLE_LAG;
 use joints::{Bearing, Joints, Pass};
+use resident::{ArticulateResident, Wiring};
 
 use super::{Constraint, Demands, Kick, Outcome, Site};
 use crate::engine::nodes::{Nodes, widen};
@@ -80,6 +82,8 @@ pub struct Skeleton {
     groups: Vec<u32>,
     strictness: Vec<f64>,
     toned: bool,
+    /// A quicker way to solve them, if they allow it.
+    wiring: Option<Wiring>,
     /// Working space: the bones in blocks and one by one, and the angular impulses on each, from its own joint and in all.
     attitudes: Vec<Attitudes>,
     records: Records,
@@ -111,7 +115,7 @@ impl Constraint for Skeleton {
     /// Each bone with its group.
     type Description = Vec<(Bone, u32)>;
 
-    fn build(bones: Self::Description, &Site { nodes, number, .. }: &Site) -> Self {
+    fn build(bones: Self::Description, site @ &Site { nodes, number, .. }: &Site) -> Self {
         let (blocks, bone) = (bones.len().div_ceil(MAX_WIDTH), |index: usize| &bones[index.min(bones.len() - 1)].0);
         let jointed = || (0..bones.len()).filter_map(|index| Some((index, bone(index).joint.as_ref()?)));
         let mut uses = vec![0.0; if bones.is_empty() { 0 } else { nodes.len() }];
@@ -141,6 +145,7 @@ impl Constraint for Skeleton {
             groups: bones.iter().map(|&(_, group)| group).collect(),
             strictness: bones.iter().map(|(bone, _)| bone.joint.map_or(1.0, strictness)).collect(),
             toned: false,
+            wiring: Wiring::new(bones.iter().map(|(bone, _)| bone), site),
             attitudes: vec![Attitudes::default(); blocks],
             records: std::array::from_fn(|_| vec![Quad::default(); blocks * MAX_WIDTH]),
             impulses: std::array::from_fn(|_| vec![Quad::default(); blocks * MAX_WIDTH]),
@@ -174,8 +179,13 @@ impl Constraint for Skeleton {
 
     fn project(&mut self, kick: &mut Kick, round: Round) {
         let pass = Pass { substep: kick.substep, resists: round == Round::First, toned: self.toned };
-        let (width, state) = (self.groups.len().next_power_of_two(), &mut kick.nodes.state);
-        kick.context.executor.vectors.run(width, Articulate { skeleton: self, state, pass });
+        let (vectors, state) = (kick.context.executor.vectors, &mut kick.nodes.state);
+        if let Some(wiring) = &self.wiring {
+            let (triangles, joints) = (&self.triangles[0], &mut self.joints[0]);
+            vectors.run(MAX_WIDTH, ArticulateResident { wiring, triangles, joints, state, pass });
+        } else {
+            vectors.run(self.groups.len().next_power_of_two(), Articulate { skeleton: self, state, pass });
+        }
     }
 
     fn conclude(&self, nodes: &Nodes, outcome: &mut Outcome, errors: &mut [f64]) {
@@ -225,7 +235,7 @@ impl Kernel for Articulate<'_> {
             attitude.store(&mut attitudes[block], lane);
             attitude.write(records, first);
         }
-        for (first, block, lane) in rows.clone() {
+        for (first, block, lane) in rows {
             let parent = Attitude::<L>::read(cpu, records, &joints[block].parents, lane);
             let child = Attitude::load(cpu, &attitudes[block], lane);
             let impulse = joints[block].solve(cpu, lane, [parent, child], self.pass);
@@ -236,17 +246,19 @@ impl Kernel for Articulate<'_> {
             let parent = joints[bone / MAX_WIDTH].parents.node(bone % MAX_WIDTH);
             add_scaled(&mut totals[parent as usize], impulse, -1.0);
         }
-        for (first, block, lane) in rows {
-            let (impulse, _) = Triple::<L>::zip(cpu, &totals[first..]);
-            let shares = Attitude::load(cpu, &attitudes[block], lane).share_out(cpu, impulse);
-            let mut pushes = [[Quad::default(); MAX_WIDTH]; 3];
-            for (share, pushes) in shares.into_iter().zip(&mut pushes) {
-                share.unzip(cpu, pushes);
+        for (block, first) in (0..groups.len()).step_by(MAX_WIDTH).enumerate() {
+            let (count, mut pushes) = (MAX_WIDTH.min(groups.len() - first), [[Quad::default(); MAX_WIDTH]; 3]);
+            for lane in (0..count).step_by(L::WIDTH) {
+                let (impulse, _) = Triple::<L>::zip(cpu, &totals[first + lane..]);
+                let shares = Attitude::load(cpu, &attitudes[block], lane).share_out(cpu, impulse);
+                for (share, pushes) in shares.into_iter().zip(&mut pushes) {
+                    share.unzip(cpu, &mut pushes[lane..]);
+                }
             }
-            // A bone at a time, so that a shared node's pushes add up in the same order at any width.
-            for offset in 0..L::WIDTH.min(groups.len() - first) {
-                for (nodes, pushes) in triangles[block].nodes.iter().zip(&pushes) {
-                    let (node, push) = (nodes.node(lane + offset) as usize, pushes[offset]);
+            // A whole block at a time, so that a shared node's pushes add up in the same order at any width.
+            for (nodes, pushes) in triangles[block].nodes.iter().zip(&pushes) {
+                for (lane, &push) in pushes[..count].iter().enumerate() {
+                    let node = nodes.node(lane) as usize;
                     match state.velocity[node][3] {
                         0.0 => state.load_pin(node, widen(push)),
                         inverse_mass => add_scaled(&mut state.velocity[node], push, inverse_mass),

@@ -2,8 +2,9 @@
 
 use super::{Eliminated, Projection};
 use crate::engine::constraints::distance::batch::{Batch, IMPULSE, Start};
-use crate::engine::constraints::distance::graph::{NodeLanes, StrandNodes};
+use crate::engine::constraints::distance::graph::StrandNodes;
 use crate::engine::constraints::distance::table::Row;
+use crate::engine::nodes::NodeLanes;
 use crate::engine::simd::{Lanes, Triple};
 
 impl Projection<false> {

@@ -21,8 +21,9 @@ pub use resident::Resident;
 use super::batch::{
     ANCHORED, APPLIED, Batch, REST_LENGTH, SIGN, STIFFNESS, STRENGTH, Span, Start, is_sharp_turn, stretch,
 };
-use super::graph::{NodeLanes, Scratch, StrandKernel, StrandNodes};
+use super::graph::{Scratch, StrandKernel, StrandNodes};
 use super::table::Row;
+use crate::engine::nodes::NodeLanes;
 use crate::engine::simd::{Lanes, Triple};
 use crate::engine::{Substep, Vectors};
 
