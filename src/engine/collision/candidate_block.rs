@@ -1,13 +1,14 @@
 //! Pairs of features that may touch, side by side in vector lanes, and measuring them.
 
 use super::distance::{Closing, Nearest};
-use super::feature_pair::{EDGES, FeaturePair, TOUCHING_KINDS, arrange};
+use super::feature_lanes::{FeatureBlock, FeatureLanes, LeafSet};
+use super::feature_pair::{EDGES, FeaturePair, TOUCHING_KINDS, are_on_rims, arrange};
 use super::gap::Meeting;
 use super::member::Shapes;
-use super::mesh::{CollisionMesh, Feature, Leaf, LeafSet};
+use super::mesh::{CollisionMesh, Leaf};
 use super::patches::{Patch, Patches};
 use super::reach_of;
-use crate::engine::simd::{Column, Lanes, Lookup, MAX_WIDTH, Triple};
+use crate::engine::simd::{Column, Lanes, Lookup, MAX_WIDTH, Triple, ones};
 
 /// Features that move by less than this share of their distance in a drift cannot pass each other.
 pub const SLOW: f32 = 0.5;
@@ -64,14 +65,34 @@ pub struct Measurement {
 
 /// What the candidates of a list's blocks have in common.
 #[derive(Clone, Copy)]
-pub struct Pairing<'a> {
+pub struct Pairing {
     pub kinds: u8,
-    /// Of that kind, in each leaf.
-    pub features: [&'a [Feature]; 2],
     /// As in [`Terms`](super::candidates::Terms) and [`CollisionMesh::thinning`].
     pub are_joined: bool,
     pub is_solid: bool,
     pub thinning: f32,
+}
+
+/// Candidates on their way into a block.
+#[derive(Default)]
+pub struct Queue {
+    /// Of each patch: their features, and the places of those in its leaf.
+    features: [FeatureBlock; 2],
+    places: [[u8; MAX_WIDTH]; 2],
+    pub count: usize,
+}
+
+impl Queue {
+    /// Adds the features that are at these places among each leaf's.
+    #[inline(always)]
+    pub fn push(&mut self, places: [usize; 2], leaves: [FeatureLanes; 2]) {
+        for side in 0..2 {
+            let (feature, radius) = leaves[side].at(places[side]);
+            self.features[side].set(self.count, feature, radius);
+            self.places[side][self.count] = places[side] as u8;
+        }
+        self.count += 1;
+    }
 }
 
 impl Default for Block {
@@ -82,23 +103,20 @@ impl Default for Block {
 }
 
 impl Block {
-    /// Makes it that of the first `count` candidates, whose features are at these places.
+    /// Makes it that of the candidates in a queue, and empties that.
     #[inline(always)]
-    pub fn fill(&mut self, pairing: Pairing, places: &[[u8; MAX_WIDTH]; 2], count: usize) {
-        let Pairing { kinds, features, are_joined, is_solid, thinning } = pairing;
-        let (mut points, mut on_rims) = ([[[0; MAX_WIDTH]; 3]; 2], 0);
-        self.radius = [NEVER; MAX_WIDTH];
-        for lane in 0..count.min(MAX_WIDTH) {
-            let both @ [mine, theirs] =
-                [&features[0][usize::from(places[0][lane])], &features[1][usize::from(places[1][lane])]];
-            for (columns, feature) in points.iter_mut().zip(both) {
-                columns.iter_mut().zip(feature.in_leaf).for_each(|(column, point)| column[lane] = point);
-            }
-            let share = if is_solid && mine.is_point() { BACKSTOP } else { 1.0 };
-            self.radius[lane] = (mine.radius + theirs.radius - thinning) * share;
-            on_rims |= u16::from(FeaturePair { kinds, features: both }.is_on_rims()) << lane;
+    pub fn fill(&mut self, Pairing { kinds, are_joined, is_solid, thinning }: Pairing, queue: &mut Queue) {
+        let (count, [mine, theirs], mut on_rims) = (std::mem::take(&mut queue.count), &queue.features, 0);
+        for lane in 0..MAX_WIDTH {
+            let share = if is_solid & mine.features[lane].is_point() { BACKSTOP } else { 1.0 };
+            let radius = (mine.radii[lane] + theirs.radii[lane] - thinning) * share;
+            self.radius[lane] = if lane < count { radius } else { NEVER };
+            let are_loose = [mine.features[lane].is_loose(), theirs.features[lane].is_loose()];
+            on_rims |= u16::from(are_on_rims(kinds, are_loose)) << lane;
         }
-        (self.points, self.places) = (arrange(kinds, points[0], points[1]), *places);
+        let [my_points, their_points] =
+            [[mine.points(0), mine.points(1), mine.points(2)], [theirs.points(0), theirs.points(1), theirs.points(2)]];
+        (self.points, self.places) = (arrange(kinds, my_points, their_points), queue.places);
         (self.on_rims, self.unchecked) = (on_rims, if are_joined { u16::MAX } else { 0 });
         (self.kinds, self.count) = (kinds, count as u8);
     }
@@ -167,16 +185,6 @@ impl Block {
         self.unchecked &= !lanes;
         self.radius != before
     }
-}
-
-/// The places of the bits that are set, from the lowest.
-#[inline(always)]
-pub fn ones(mut bits: LeafSet) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let place = (bits != 0).then_some(bits.trailing_zeros() as usize);
-        bits &= bits.wrapping_sub(1);
-        place
-    })
 }
 
 /// Where two patches' features are measured.

@@ -3,12 +3,13 @@
 use arrayvec::ArrayVec;
 
 use super::block_list::{List, Page, Pool};
-use super::candidate_block::{Bench, Measurement, Pairing, Side, ones};
+use super::candidate_block::{Bench, Measurement, Pairing, Queue, Side};
 use super::feature_boxes::{FeatureBoxes, Overlaps, Placed};
-use super::feature_pair::{CORNER_FIRST, EDGES, FACE_FIRST, FeaturePair, TOUCHING_KINDS};
+use super::feature_lanes::LeafSet;
+use super::feature_pair::{CORNER_FIRST, EDGES, FACE_FIRST, TOUCHING_KINDS};
 use super::kinship::{Kinship, are_smoothly_joined};
-use super::mesh::{LEAF_CAPACITY, LeafSet};
-use crate::engine::simd::{Lanes, MAX_WIDTH};
+use super::mesh::LEAF_CAPACITY;
+use crate::engine::simd::{Lanes, MAX_WIDTH, ones};
 
 /// Working space.
 #[derive(Default)]
@@ -18,6 +19,7 @@ pub struct Scratch {
     boxes: [FeatureBoxes; 2],
     overlaps: Overlaps,
     kinship: Kinship,
+    queue: Queue,
 }
 
 /// What a list is to hold.
@@ -55,7 +57,7 @@ impl Candidates {
     #[inline(always)]
     pub fn list<L: Lanes>(&mut self, cpu: L::Cpu, sides: [Side; 2], terms: Terms, scratch: &mut Scratch) {
         let ([mine, theirs], Terms { range, are_joined, is_solid, is_swept }) = (sides, terms);
-        let Scratch { bench, pool, boxes: [my_boxes, their_boxes], overlaps, kinship } = scratch;
+        let Scratch { bench, pool, boxes: [my_boxes, their_boxes], overlaps, kinship, queue } = scratch;
         self.clear(pool);
         let are_kin = kinship.find(sides);
         (self.creases, self.gates) = ([mine.creases, theirs.creases], kinship.gates);
@@ -72,9 +74,9 @@ impl Candidates {
             if is_one_leaf && kinds == FACE_FIRST || omits_points && kinds == CORNER_FIRST {
                 continue;
             }
+            let features = [mine.mesh.lanes_of(mine.leaf, my_kind), theirs.mesh.lanes_of(theirs.leaf, their_kind)];
             let placed = |side: usize, kind: usize| Placed {
-                features: sides[side].mesh.lanes_of(sides[side].leaf, kind),
-                count: sides[side].leaf.features[kind].len(),
+                features: features[side],
                 corners: kind + 1,
                 positions: &bench.positions[side],
             };
@@ -86,36 +88,43 @@ impl Candidates {
             let places: ArrayVec<u8, LEAF_CAPACITY> = ones(my_boxes.near).map(|place| place as u8).collect();
             overlaps.find::<L>(cpu, &places, my_boxes, their_boxes);
 
-            let my_features = mine.mesh.features_of(mine.leaf, my_kind);
-            let their_features = theirs.mesh.features_of(theirs.leaf, their_kind);
-            let pairing = Pairing { kinds, features: [my_features, their_features], are_joined, is_solid, thinning };
-            let (mut waiting, mut count) = ([[0; MAX_WIDTH]; 2], 0);
+            let pairing = Pairing { kinds, are_joined, is_solid, thinning };
             for (&place, mut hits) in places.iter().zip(overlaps.each(their_boxes)) {
-                let feature = &my_features[usize::from(place)];
+                let (feature, _) = features[0].at(place.into());
                 if omits_points && feature.is_point() {
                     continue;
                 }
+                hits &= theirs.leaf.touchable_by(feature, their_kind);
                 if are_kin {
                     hits &= !kinship.of(feature, their_kind);
                 }
                 if is_one_leaf && kinds == EDGES {
                     hits &= LeafSet::MAX << place;
                 }
+                if has_bones {
+                    let (own, others) =
+                        (mine.mesh.features_of(mine.leaf, my_kind), mine.mesh.features_of(theirs.leaf, their_kind));
+                    let jointed =
+                        ones(hits).filter(|&other| mine.mesh.are_jointed([&own[usize::from(place)], &others[other]]));
+                    jointed.for_each(|other| hits &= !(1 << other));
+                }
                 for other_place in ones(hits) {
-                    let pair = FeaturePair { kinds, features: [feature, &their_features[other_place]] };
-                    if pair.is_redundant() || has_bones && mine.mesh.are_jointed(pair.features) {
-                        continue;
-                    }
-                    (waiting[0][count], waiting[1][count]) = (place, other_place as u8);
-                    count += 1;
-                    if count == MAX_WIDTH {
-                        end = pool.append(|block| block.fill(pairing, &waiting, MAX_WIDTH), end);
-                        count = 0;
+                    queue.push([place.into(), other_place], features);
+                    if queue.count == MAX_WIDTH {
+                        end = pool.append(
+                            #[inline(always)]
+                            |block| block.fill(pairing, queue),
+                            end,
+                        );
                     }
                 }
             }
-            if count > 0 {
-                end = pool.append(|block| block.fill(pairing, &waiting, count), end);
+            if queue.count > 0 {
+                end = pool.append(
+                    #[inline(always)]
+                    |block| block.fill(pairing, queue),
+                    end,
+                );
             }
         }
     }

@@ -1,6 +1,7 @@
 //! The boxes around a patch's features of one kind, side by side in vector lanes, and which of two such sets overlap.
 
-use super::mesh::{FeatureLanes, LEAF_CAPACITY, LeafSet};
+use super::feature_lanes::{FeatureLanes, LeafSet};
+use super::mesh::LEAF_CAPACITY;
 use super::reach_of;
 use crate::engine::simd::{Column, Lanes, Lookup, MAX_WIDTH, Triple};
 use crate::geometry::RoughBounds;
@@ -19,9 +20,8 @@ pub struct FeatureBoxes {
 /// Some features, and where their points are.
 #[derive(Clone, Copy)]
 pub struct Placed<'a> {
-    pub features: &'a [FeatureLanes],
-    /// How many they are, and how many different points each has.
-    pub count: usize,
+    pub features: FeatureLanes<'a>,
+    /// How many different points each has.
     pub corners: usize,
     pub positions: &'a Lookup,
 }
@@ -39,12 +39,12 @@ impl FeatureBoxes {
             high: Triple::splat(cpu, [east, above, north].into()),
         };
         self.near = 0;
-        for (block, features) in placed.features.iter().enumerate() {
+        for (block, features) in placed.features.blocks.iter().enumerate() {
             for first in (0..MAX_WIDTH).step_by(L::WIDTH) {
-                let mut low = placed.positions.get::<L>(cpu, &features.points[0][first..]);
+                let mut low = placed.positions.get::<L>(cpu, &features.points(0)[first..]);
                 let mut high = low;
-                for points in &features.points[1..placed.corners] {
-                    let point = placed.positions.get::<L>(cpu, &points[first..]);
+                for corner in 1..placed.corners {
+                    let point = placed.positions.get::<L>(cpu, &features.points(corner)[first..]);
                     low = Triple(low.0.smaller(point.0), low.1.smaller(point.1), low.2.smaller(point.2));
                     high = Triple(high.0.larger(point.0), high.1.larger(point.1), high.2.larger(point.2));
                 }
@@ -56,7 +56,7 @@ impl FeatureBoxes {
                 self.near |= LeafSet::from(own.overlaps(other)) << (block * MAX_WIDTH + first);
             }
         }
-        self.near &= (1 << placed.count) - 1;
+        self.near &= (1 << placed.features.count) - 1;
     }
 
     /// Of those from `place` on.

@@ -58,19 +58,17 @@ impl<'a> FeaturePair<'a> {
         if may_touch { Some(radius) } else { (at_rest > EMBEDDED_SHARE * radius).then_some(CLOSING_SHARE * at_rest) }
     }
 
-    /// Whether both are edges of faces, whose ends are left to their corners.
+    /// See [`are_on_rims`].
     #[inline]
     pub fn is_on_rims(&self) -> bool {
-        (self.kinds == EDGES) & !self.features[0].loose & !self.features[1].loose
+        are_on_rims(self.kinds, self.features.map(|feature| feature.loose))
     }
+}
 
-    /// A ball meets a face's edge as a corner meets the face.
-    #[inline]
-    pub fn is_redundant(&self) -> bool {
-        let [a, b] = self.features;
-        let ball_on_rim = |ball: &Feature, rim: &Feature| ball.loose && ball.is_point() && !rim.loose;
-        ball_on_rim(a, b) || ball_on_rim(b, a)
-    }
+/// Whether two features are both edges of faces, whose ends are left to their corners.
+#[inline(always)]
+pub fn are_on_rims(kinds: u8, are_loose: [bool; 2]) -> bool {
+    (kinds == EDGES) & !are_loose[0] & !are_loose[1]
 }
 
 /// Something of each point of two features, in the order of their [`Meeting`].

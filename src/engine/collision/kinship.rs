@@ -2,8 +2,9 @@
 //! an edge away where the surface is smooth.
 
 use super::candidate_block::Side;
+use super::feature_lanes::{LeafFeature, LeafSet};
 use super::feature_pair::FeaturePair;
-use super::mesh::{Feature, LEAF_CAPACITY, LeafSet};
+use super::mesh::{EDGE, LEAF_CAPACITY};
 use super::topology::Border;
 
 pub struct Kinship {
@@ -41,8 +42,8 @@ impl Kinship {
                 gates = [gates[0] | 1 << hub, gates[1] | 1 << end];
                 users.iter_mut().zip(neighbourhood.users[usize::from(end)]).for_each(|(all, own)| *all |= own);
             }
-            let adjoining = std::array::from_fn(|kind| users[kind] & !neighbourhood.loose[kind]);
-            self.points[usize::from(hub)].adjoining = adjoining;
+            users[EDGE] &= !theirs.leaf.loose;
+            self.points[usize::from(hub)].adjoining = users;
         }
         for [own, other] in border.shared.iter().map(|places| places.map(usize::from)) {
             let Relatives { sharing, adjoining } = &mut self.points[own];
@@ -55,12 +56,12 @@ impl Kinship {
 
     /// Of this `kind`, for a feature of the first patch.
     #[inline(always)]
-    pub fn of(&self, feature: &Feature, kind: usize) -> LeafSet {
+    pub fn of(&self, feature: LeafFeature, kind: usize) -> LeafSet {
         let at = |point: u8| {
             let relatives = &self.points[usize::from(point)];
-            if feature.loose { relatives.sharing[kind] } else { relatives.adjoining[kind] }
+            if feature.is_loose() { relatives.sharing[kind] } else { relatives.adjoining[kind] }
         };
-        at(feature.in_leaf[0]) | at(feature.in_leaf[1]) | at(feature.in_leaf[2])
+        at(feature.point(0)) | at(feature.point(1)) | at(feature.point(2))
     }
 }
 

@@ -4,9 +4,10 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::OnceLock;
 
+use super::feature_lanes::{FeatureBlock, FeatureLanes, LeafFeature, LeafSet};
 use super::outline::{Exposed, Kin, Outline};
 use super::topology::Neighbourhood;
-use crate::engine::simd::{Column, MAX_WIDTH};
+use crate::engine::simd::MAX_WIDTH;
 use crate::geometry::{Incidence, Tree, Vector, area_normal, unordered};
 
 // The kinds of feature. Any two things touch as a corner on a face, or as an edge on an edge.
@@ -20,9 +21,6 @@ const WIRE_LEAF_SIZE: usize = 16;
 
 /// The most points that a leaf can have, or features of one kind.
 pub const LEAF_CAPACITY: usize = 3 * LEAF_SIZE;
-
-/// A bit for each of those, from the lowest.
-pub type LeafSet = u128;
 
 /// A point, a segment or a triangle, with thickness.
 #[derive(Clone, Copy, Debug)]
@@ -41,24 +39,9 @@ impl Feature {
     pub fn is_point(&self) -> bool {
         self.points[0] == self.points[1]
     }
-}
 
-/// Features of one leaf and one kind, for vector lanes.
-#[derive(Clone, Debug, Default)]
-pub struct FeatureLanes {
-    /// As [`Feature::in_leaf`] and [`Feature::radius`].
-    pub points: [[u8; MAX_WIDTH]; 3],
-    pub radii: Column,
-}
-
-impl FeatureLanes {
-    fn new(features: &[Feature]) -> Self {
-        let mut lanes = Self::default();
-        for (lane, feature) in features.iter().enumerate() {
-            lanes.points.iter_mut().zip(feature.in_leaf).for_each(|(points, point)| points[lane] = point);
-            lanes.radii[lane] = feature.radius;
-        }
-        lanes
+    pub fn in_lanes(&self) -> LeafFeature {
+        LeafFeature::new(self.in_leaf, self.loose)
     }
 }
 
@@ -69,6 +52,9 @@ pub struct Leaf {
     pub features: [Range<u32>; 3],
     /// Where those start in [`CollisionMesh::lanes`].
     first_lanes: [u32; 3],
+    /// Of its edges: those that are loose, and those of them that have no length.
+    pub loose: LeafSet,
+    balls: LeafSet,
     /// Every point that they use, in order.
     pub points: Vec<u32>,
     /// The largest of theirs, in m.
@@ -77,6 +63,18 @@ pub struct Leaf {
     pub spacing: f32,
     /// If it is one connected piece of surface, the later leaves that it is joined to, and itself.
     pub joined: Vec<u32>,
+}
+
+impl Leaf {
+    /// Those of its features of a `kind` that another can touch. A ball meets a face's edge as a corner meets the face.
+    #[inline(always)]
+    pub fn touchable_by(&self, other: LeafFeature, kind: usize) -> LeafSet {
+        match kind {
+            EDGE if !other.is_loose() => !self.balls,
+            EDGE if other.is_point() => self.loose,
+            _ => LeafSet::MAX,
+        }
+    }
 }
 
 #[derive(Debug)]
@@ -88,7 +86,7 @@ pub struct CollisionMesh {
     /// Of each kind.
     pub features: [Vec<Feature>; 3],
     /// The same again, leaf by leaf.
-    lanes: Vec<FeatureLanes>,
+    lanes: Vec<FeatureBlock>,
     pub tree: Tree,
     pub leaves: Vec<Leaf>,
     /// The mean length of an edge, and the longest, in m.
@@ -153,9 +151,13 @@ impl CollisionMesh {
             }
             for ((features, range), first) in features.iter().zip(&leaf.features).zip(&mut leaf.first_lanes) {
                 *first = lanes.len() as u32;
-                lanes.extend(
-                    features[range.start as usize..range.end as usize].chunks(MAX_WIDTH).map(FeatureLanes::new),
-                );
+                let blocks = features[range.start as usize..range.end as usize].chunks(MAX_WIDTH);
+                lanes.extend(blocks.map(into_block));
+            }
+            let edges = &features[EDGE][leaf.features[EDGE].start as usize..leaf.features[EDGE].end as usize];
+            for (place, edge) in edges.iter().enumerate() {
+                leaf.loose |= LeafSet::from(edge.loose) << place;
+                leaf.balls |= LeafSet::from(edge.is_point()) << place;
             }
             leaf.spacing = (length / sides.max(1.0)) as f32;
         }
@@ -204,8 +206,9 @@ impl CollisionMesh {
 
     /// The same, for vector lanes.
     #[inline]
-    pub fn lanes_of(&self, leaf: &Leaf, kind: usize) -> &[FeatureLanes] {
-        &self.lanes[leaf.first_lanes[kind] as usize..][..leaf.features[kind].len().div_ceil(MAX_WIDTH)]
+    pub fn lanes_of(&self, leaf: &Leaf, kind: usize) -> FeatureLanes<'_> {
+        let count = leaf.features[kind].len();
+        FeatureLanes { blocks: &self.lanes[leaf.first_lanes[kind] as usize..][..count.div_ceil(MAX_WIDTH)], count }
     }
 
     /// The faces and the loose edges, of which the other features are only parts.
@@ -284,6 +287,12 @@ impl CollisionMesh {
         }
         faces.is_empty() && self.in_leaf(leaf, EDGE).all(|(_, edge)| !edge.loose)
     }
+}
+
+fn into_block(features: &[Feature]) -> FeatureBlock {
+    let mut block = FeatureBlock::default();
+    features.iter().enumerate().for_each(|(lane, feature)| block.set(lane, feature.in_lanes(), feature.radius));
+    block
 }
 
 /// Faces and loose edges are sorted by place. Each other feature goes with the first that has it.

@@ -13,6 +13,7 @@ mod collider;
 mod creases;
 mod distance;
 mod feature_boxes;
+mod feature_lanes;
 mod feature_pair;
 mod finder;
 mod gap;

@@ -3,14 +3,13 @@
 use super::TOUCHING;
 use super::body::Body;
 use super::cache::{ContactCache, Key, SUNK};
-use super::candidate_block::ones;
 use super::collider::Collider;
 use super::nodes::{Account, Block, CRUSHING, Collide, Depths, Obstacle};
 use super::sift::{SIFTED, Sift};
 use super::solid::Solid;
 use super::touch::Tally;
 use crate::engine::nodes::{FreeFall, Nodes};
-use crate::engine::simd::{Column, MAX_WIDTH, Quad, Triple, in_lane, set_lane};
+use crate::engine::simd::{Column, MAX_WIDTH, Quad, Triple, in_lane, ones, set_lane};
 use crate::engine::substep::Drift;
 use crate::engine::{
     Chunks, Executor, NODES_IN_A_RUN, Node, Party, SolverState, StepContext, Substep, Vector, Vectors, runs, runs_mut,

@@ -5,7 +5,8 @@
 
 use std::collections::BTreeMap;
 
-use super::mesh::{CORNER, CollisionMesh, EDGE, FACE, LEAF_SIZE, Leaf, LeafSet};
+use super::feature_lanes::LeafSet;
+use super::mesh::{CORNER, CollisionMesh, EDGE, FACE, LEAF_SIZE, Leaf};
 use crate::geometry::{Incidence, in_order};
 
 #[derive(Debug, Default)]
@@ -17,9 +18,8 @@ pub struct Neighbourhood {
     pub leaves: Vec<u32>,
     /// With itself, and with each later leaf that it is joined to.
     borders: Vec<Border>,
-    /// Of each kind: the leaf's features that have each of its points, and those that are loose.
+    /// Of each kind: the leaf's features that have each of its points.
     pub users: Vec<[LeafSet; 3]>,
-    pub loose: [LeafSet; 3],
 }
 
 /// Points are known by their places, here and in the other leaf.
@@ -68,7 +68,6 @@ impl Neighbourhood {
         for kind in [CORNER, EDGE, FACE] {
             for (place, feature) in mesh.features_of(leaf, kind).iter().enumerate() {
                 feature.in_leaf.iter().for_each(|&point| own.users[usize::from(point)][kind] |= 1 << place);
-                own.loose[kind] |= LeafSet::from(feature.loose) << place;
             }
         }
         own

@@ -184,3 +184,13 @@ impl Lanes for f32 {
         self.smaller(f32::MAX)
     }
 }
+
+/// The places of the bits that are set, from the lowest.
+#[inline(always)]
+pub fn ones(mut bits: u128) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let place = (bits != 0).then_some(bits.trailing_zeros() as usize);
+        bits &= bits.wrapping_sub(1);
+        place
+    })
+}
