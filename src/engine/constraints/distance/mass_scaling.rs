@@ -63,6 +63,11 @@ impl MassScaling {
         self.time_left = if was_taut { HOLD } else { (self.time_left - seconds as f32).max(0.0) };
     }
 
+    /// Forgets a frame that has failed.
+    pub fn abandon(&mut self) {
+        self.is_taut = false;
+    }
+
     /// In kg/m.
     fn heavy_density(&self, StepContext { settings, gravity, .. }: &StepContext) -> f64 {
         // Under its weight, its slowest mode must still swing once in a frame.

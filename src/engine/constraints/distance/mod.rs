@@ -353,6 +353,7 @@ impl Constraint for Links {
 
     fn abandon(&mut self, _: &Nodes) {
         self.stop_winding(false);
+        self.weights.abandon();
     }
 
     fn elastic_energy(&self, _: &[Vector]) -> f64 {

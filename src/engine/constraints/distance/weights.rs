@@ -117,6 +117,10 @@ impl Weights {
         self.scalings().for_each(|scaling| scaling.commit(seconds));
     }
 
+    pub fn abandon(&mut self) {
+        self.scalings().for_each(MassScaling::abandon);
+    }
+
     pub fn warm_start(&self) -> impl Iterator<Item = f32> {
         self.ropes.iter().flat_map(|rope| &rope.scaling).map(|scaling| scaling.time_left)
     }
