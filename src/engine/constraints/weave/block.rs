@@ -85,15 +85,25 @@ pub struct Loads {
     pub latest: [Column; 3],
     /// Over all of them, in J·s.
     pub impulses: [Column; 3],
+    /// What that kick's projection added to the strain, over the square of the substep, in 1/s².
+    pub shifts: [Column; 3],
 }
 
+/// Those of one triangle.
+pub type LaneLoads = [[f32; 3]; 3];
+
 impl Loads {
-    pub fn in_lane(&self, lane: usize) -> [[f32; 3]; 2] {
-        [&self.latest, &self.impulses].map(|columns| columns.each_ref().map(|column| column[lane]))
+    /// What the next frame starts with.
+    pub fn carried_over(&self) -> Self {
+        Self { shifts: self.shifts, ..Self::default() }
     }
 
-    pub fn set_lane(&mut self, lane: usize, numbers: [[f32; 3]; 2]) {
-        let columns = self.latest.iter_mut().chain(&mut self.impulses);
+    pub fn in_lane(&self, lane: usize) -> LaneLoads {
+        [&self.latest, &self.impulses, &self.shifts].map(|columns| columns.each_ref().map(|column| column[lane]))
+    }
+
+    pub fn set_lane(&mut self, lane: usize, numbers: LaneLoads) {
+        let columns = self.latest.iter_mut().chain(&mut self.impulses).chain(&mut self.shifts);
         columns.zip(numbers.as_flattened()).for_each(|(column, &number)| column[lane] = number);
     }
 }
@@ -231,7 +241,7 @@ impl Block {
     /// What one triangle gave each of its nodes in the last frame, in N·s.
     pub fn reactions(&self, lane: usize) -> [Vector; 3] {
         let strain = Strain::<f32>::of((), self.start_threads((), lane));
-        let [_, impulses] = self.committed.in_lane(lane);
+        let [_, impulses, _] = self.committed.in_lane(lane);
         let shear = strain.shear_gradients(());
         let pulls =
             THREADS.map(|thread| strain.directions[thread] * impulses[thread] + shear[thread] * impulses[SHEAR]);

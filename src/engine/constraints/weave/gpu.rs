@@ -2,8 +2,8 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::block::{Block, CRUSHED, HARDENING};
-use super::kernels::{MOST_DAMPING, SHARP_TURN};
+use super::block::{Block, CRUSHED, HARDENING, LaneLoads};
+use super::kernels::{KEPT_SHIFT, MOST_DAMPING, SHARP_TURN};
 use super::{STABLE, Weaves};
 use crate::engine::Round;
 use crate::engine::gpu::{Colours, ENDLESS, Placed, Results, Shader, Submission, Table, Vec3, constants};
@@ -14,7 +14,7 @@ const STABLE_RADIANS: f64 = STABLE.radians;
 static SHADER: Shader = Shader {
     name: "weave",
     sources: &[include_str!("weave.wgsl")],
-    constants: constants![STABLE_RADIANS, CRUSHED, HARDENING, MOST_DAMPING, SHARP_TURN],
+    constants: constants![STABLE_RADIANS, CRUSHED, HARDENING, MOST_DAMPING, SHARP_TURN, KEPT_SHIFT],
     has_nodes: true,
 };
 
@@ -42,8 +42,7 @@ pub struct WeavesOnGpu {
     triangles: Table<Triangle>,
     start_errors: Table<[f32; 3]>,
     strains: Table<[f32; 3]>,
-    /// As [`Loads::in_lane`](super::block::Loads::in_lane).
-    loads: Table<[[f32; 3]; 2]>,
+    loads: Table<LaneLoads>,
     /// Of the triangles, from the order of the components' lanes.
     colours: Colours,
 }
@@ -86,15 +85,18 @@ impl WeavesOnGpu {
         forgives: bool,
         submission: &mut Submission,
     ) {
-        let mut errors = vec![[0.0; 3]; if forgives { self.colours.places.len() } else { 0 }];
-        for ((block, _, lane), &place) in
-            components.flat_map(Weaves::lanes).zip(&self.colours.places).take(errors.len())
-        {
-            let error = |part: usize| block.error((), part, block.committed.latest[part][lane], lane);
-            errors[place as usize] = std::array::from_fn(error);
+        let count = self.colours.places.len();
+        let (mut loads, mut errors) =
+            (vec![LaneLoads::default(); count], vec![[0.0; 3]; if forgives { count } else { 0 }]);
+        for ((block, _, lane), &place) in components.flat_map(Weaves::lanes).zip(&self.colours.places) {
+            loads[place as usize] = block.attempt.in_lane(lane);
+            if forgives {
+                let error = |part: usize| block.error((), part, block.committed.latest[part][lane], lane);
+                errors[place as usize] = std::array::from_fn(error);
+            }
         }
-        submission.write_start(&mut self.start_errors, &errors, self.colours.places.len());
-        submission.clear(&mut self.loads, self.triangles.count());
+        submission.write_start(&mut self.start_errors, &errors, count);
+        submission.write(&mut self.loads, &loads);
         submission.fetch(&mut self.loads);
     }
 

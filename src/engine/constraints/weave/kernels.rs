@@ -2,6 +2,10 @@
 //!
 //! A strain `ε` that has stiffness `k` and mobility `w` would change by `Δε` in the coming drift, of `h` seconds. As a plain
 //! force its load is `k ε`. Projected, it is that which the material would bear at the drift's end: `(ε + Δε) / (1/k + h² w)`.
+//!
+//! The triangles that come after it then undo some of that, which acts as a further compliance of about `h² w / 2`. They do much the
+//! same in every substep, so `ε` is *shifted* by what they did in the last, as in Powell's method of multipliers (1969). That has the
+//! effect of a warm start, without a pass of its own. But it makes the load lag, so a stiff triangle keeps only a share of its shift.
 
 use super::STABLE;
 use super::block::{Block, SHEAR, Strain, WARP, WEFT, stretch};
@@ -11,6 +15,9 @@ use crate::engine::{Round, Substep, Vector};
 
 /// The most damping that a substep can follow, as viscosity × substep × frequency².
 pub const MOST_DAMPING: f32 = 0.6;
+
+/// The share of its shift that a rigid strain keeps. Projection damps by looking a substep ahead, and this takes back two thirds of that.
+pub const KEPT_SHIFT: f32 = 0.4;
 
 /// A thread that changes by more than this share of its length in a drift is corrected along its direction at the end.
 pub const SHARP_TURN: f32 = 0.3;
@@ -239,7 +246,10 @@ impl Triangles<'_> {
         let is_forced = self.round == Round::First && self.block.has_forces[part];
         let mut load = if is_forced { self.force(cpu, part, strain) } else { so_far };
         if let Some(forecast) = forecast {
-            load = L::select(self.is_stiff::<L>(cpu, part), self.project(cpu, part, strain, forecast, so_far), load);
+            let projected = self.project(cpu, part, strain, forecast, so_far);
+            load = L::select(self.is_stiff::<L>(cpu, part), projected, load);
+        } else if self.opens {
+            zero.store(&mut self.block.attempt.shifts[part][lane..]);
         }
         let impulse = (load - so_far) * L::splat(cpu, self.substep.kick_time());
         let loads = &mut self.block.attempt;
@@ -264,17 +274,40 @@ impl Triangles<'_> {
 
     /// The load of a projection, of which earlier passes have applied `so_far`.
     #[inline(always)]
-    fn project<L: Lanes>(&self, cpu: L::Cpu, part: usize, strain: L, forecast: Forecast<L>, so_far: L) -> L {
-        let Self { ref block, lane, substep, .. } = *self;
+    fn project<L: Lanes>(&mut self, cpu: L::Cpu, part: usize, strain: L, forecast: Forecast<L>, so_far: L) -> L {
+        let Self { lane, substep, .. } = *self;
         let mut owed = strain;
         if substep.forgiven > 0.0 {
-            let load = L::load(cpu, &block.committed.latest[part][lane..]);
-            owed = owed - block.error(cpu, part, load, lane) * L::splat(cpu, substep.forgiven);
+            let load = L::load(cpu, &self.block.committed.latest[part][lane..]);
+            owed = owed - self.block.error(cpu, part, load, lane) * L::splat(cpu, substep.forgiven);
         }
         let yielding = forecast.mobility * L::splat(cpu, substep.duration * substep.duration);
-        let unloaded = owed + forecast.growth * L::splat(cpu, substep.kick.recip()) + yielding * so_far;
-        let stiffness = block.stiffness(cpu, part, if part == SHEAR { strain } else { unloaded }, lane);
+        let shift = self.shift(cpu, part, strain, owed, yielding);
+        let unloaded = owed + shift + forecast.growth * L::splat(cpu, substep.kick.recip()) + yielding * so_far;
+        let stiffness = self.block.stiffness(cpu, part, if part == SHEAR { strain } else { unloaded }, lane);
         unloaded / (L::splat(cpu, 1.0) / stiffness + yielding)
+    }
+
+    /// Of a strain of which so much is `owed`, and which yields by so much for each J of load. It grows by what the last drift left over.
+    #[inline(always)]
+    fn shift<L: Lanes>(&mut self, cpu: L::Cpu, part: usize, strain: L, owed: L, yielding: L) -> L {
+        let (lane, squared_time) = (self.lane, self.substep.duration * self.substep.duration);
+        let (one, tiny) = (L::splat(cpu, 1.0), L::splat(cpu, f32::MIN_POSITIVE));
+        let last = L::load(cpu, &self.block.attempt.shifts[part][lane..]) * L::splat(cpu, squared_time);
+        if self.round != Round::First || self.opens {
+            return last;
+        }
+        let load = L::load(cpu, &self.block.attempt.latest[part][lane..]);
+        let stiffness = self.block.stiffness(cpu, part, if part == SHEAR { strain } else { load }, lane);
+        let residual = owed - load / stiffness.larger(tiny);
+
+        // The material's own compliance over the further one. The more that is, the more is kept for the same lag.
+        let firmest = if part == SHEAR { stiffness } else { L::load(cpu, &self.block.stiffnesses[part][lane..]) };
+        let softness = L::splat(cpu, 2.0) / (firmest * yielding).larger(tiny);
+        let share = ((one + softness) * L::splat(cpu, KEPT_SHIFT)).smaller(one);
+        let shift = L::select(self.is_stiff::<L>(cpu, part), (last + residual) * share, L::splat(cpu, 0.0));
+        (shift * L::splat(cpu, squared_time.recip())).store(&mut self.block.attempt.shifts[part][lane..]);
+        shift
     }
 
     /// Whether the substep is too long to follow a strain.

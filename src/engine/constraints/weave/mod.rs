@@ -7,8 +7,8 @@
 //! Triangles that kept their size could not bend but along their edges, since they have more constraints than freedoms. So a
 //! thread is softer when it is pushed, as it would be once it had buckled between the nodes (Choi and Ko 2002).
 //!
-//! What a substep can follow is a plain force, whose stiffness is exact. What is stiffer is projected as in XPBD (Macklin et al.
-//! 2016), and the tolerance bounds its strain beyond what the material gives.
+//! What a substep can follow is a plain force. What is stiffer is projected as in XPBD (Macklin et al. 2016), and up to a point
+//! its stiffness is as exact. Past that, the tolerance bounds its strain beyond what the material gives.
 
 mod block;
 #[cfg(feature = "gpu")]
@@ -16,7 +16,7 @@ pub mod gpu;
 mod kernels;
 mod threads;
 
-use block::{Block, Element, SHEAR, THREADS};
+use block::{Block, Element, LaneLoads, SHEAR, THREADS};
 use kernels::{Measure, Solve, Tally, Totals};
 use threads::Edge;
 pub use threads::Face;
@@ -32,16 +32,19 @@ use crate::engine::{Executor, Round, StepContext, Vector};
 /// More than is stable beside springs, since the bound on a triangle's frequency is at least a fifth too high.
 const STABLE: Resolution = Resolution { radians: 1.5 };
 
-/// A stiffness that would need more substeps a second than this is projected.
-const MOST_EXPLICIT_RATE: f64 = 4800.0;
+/// Up to this, a projection's [shift](kernels) makes up all of its error, where six triangles meet at a node.
+const EXACT: Resolution = Resolution { radians: 2.8 };
 
-/// The fewest substeps a second, if much is projected. In fewer, a sheet's first snatch is far past the tolerance, and throws it.
-const LEAST_PROJECTED_RATE: f64 = 720.0;
+/// A stiffness of a higher angular frequency than this, in 1/s, is left to the tolerance. It would need over 40 substeps at 60 Hz.
+const HIGHEST_FREQUENCY: f64 = 7200.0;
 
-/// A triangle is projected too if its frequency is more than this times the median, so that a few slivers do not set the substeps. Threads
+/// So is a triangle whose frequency is more than this times the median, so that a few slivers do not set the substeps. Threads
 /// are in series, and each that is projected adds to a sheet's stretch. Its shear is shared with neighbours.
 const THREAD_OUTLIER: f64 = 2.0;
 const SHEAR_OUTLIER: f64 = 1.25;
+
+/// The fewest substeps a second, if much is projected. In fewer, a sheet's first snatch is far past the tolerance, and throws it.
+const LEAST_PROJECTED_RATE: f64 = 720.0;
 
 const FACES_IN_A_RUN: usize = 2048;
 
@@ -77,7 +80,7 @@ struct Run {
 pub struct Weaves {
     runs: Colouring<Run, 3>,
     count: usize,
-    /// A bound on the angular frequency of what is meant to be a plain force, in 1/s.
+    /// A bound on the angular frequency of what is meant to be exact, in 1/s.
     frequency: f64,
     edges: Vec<Edge>,
     /// Of each group, at the last measurement: the RMS strain beyond what its material gives.
@@ -91,8 +94,7 @@ fn mark_stiff(elements: &mut [Element]) -> f64 {
         let fastest = |element: &Element| parts.iter().map(|&part| element.frequencies[part]).fold(0.0, f64::max);
         let mut frequencies: Vec<f64> = elements.iter().map(fastest).collect();
         let median = *frequencies.select_nth_unstable_by(elements.len() / 2, f64::total_cmp).1;
-        let affordable = MOST_EXPLICIT_RATE * STABLE.radians;
-        let limit = if median > affordable { highest } else { (outlier * median).min(affordable) };
+        let limit = if median > HIGHEST_FREQUENCY { highest } else { (outlier * median).min(HIGHEST_FREQUENCY) };
         for element in elements.iter_mut() {
             for &part in parts {
                 match &mut element.frequencies[part] {
@@ -227,9 +229,8 @@ impl Constraint for Weaves {
         self.add_up();
     }
 
-    /// In fewer, it is projected.
     fn stable_substeps(&self, seconds: f64) -> f64 {
-        STABLE.substeps(self.frequency, seconds)
+        EXACT.substeps(self.frequency, seconds)
     }
 
     fn demand(&self, _: &Nodes, usual: &StepContext, demands: &mut Demands) {
@@ -241,8 +242,8 @@ impl Constraint for Weaves {
     }
 
     fn prepare(&mut self, _: &mut Nodes, _: f64, context: &StepContext, _: &mut Outcome) {
-        let clear = |block: &mut Block| block.attempt = Default::default();
-        self.runs.for_each(context.executor, |run, _| run.blocks.iter_mut().for_each(clear));
+        let open = |block: &mut Block| block.attempt = block.committed.carried_over();
+        self.runs.for_each(context.executor, |run, _| run.blocks.iter_mut().for_each(open));
     }
 
     fn project(&mut self, kick: &mut Kick, round: Round) {
@@ -275,17 +276,17 @@ impl Constraint for Weaves {
     }
 
     fn warm_start(&self) -> Vec<f32> {
-        let mut faces = vec![[[0.0; 3]; 2]; self.count];
+        let mut faces = vec![LaneLoads::default(); self.count];
         self.lanes().for_each(|(block, _, lane)| faces[block.faces[lane] as usize] = block.committed.in_lane(lane));
         faces.into_flattened().into_flattened()
     }
 
     fn set_warm_start(&mut self, numbers: &[f32]) {
+        let faces: &[LaneLoads] = bytemuck::try_cast_slice(numbers).unwrap_or_default();
         // With a face more or less, they would be another's.
-        if numbers.len() != 6 * self.count {
+        if faces.len() != self.count {
             return;
         }
-        let faces: &[[[f32; 3]; 2]] = numbers.as_chunks().0.as_chunks().0;
         for Run { blocks, totals, .. } in self.runs.runs_mut() {
             for block in blocks.iter_mut() {
                 (0..block.count).for_each(|lane| block.committed.set_lane(lane, faces[block.faces[lane] as usize]));

@@ -22,6 +22,7 @@ struct Triangle {
 struct Loads {
     latest: array<f32, 3>,
     impulses: array<f32, 3>,
+    shifts: array<f32, 3>,
 }
 
 @group(0) @binding(3) var<storage, read_write> triangles: array<Triangle>;
@@ -74,6 +75,21 @@ fn force(index: u32, part: u32, strain: f32) -> f32 {
     return stiffness_of(index, part, strain) * (strain + (strain - before) * viscosity);
 }
 
+// Of a strain of which so much is `owed`, and which yields by so much for each J of load.
+fn shift_of(index: u32, part: u32, strain: f32, owed: f32, yielding: f32) -> f32 {
+    let squared_time = launch.duration * launch.duration;
+    let last = loads[index].shifts[part] * squared_time;
+    if launch.terms.is_first_round == 0u || opens() { return last; }
+    let load = loads[index].latest[part];
+    let stiffness = stiffness_of(index, part, select(load, strain, part == SHEAR));
+    let residual = owed - load / max(stiffness, TINY);
+    let firmest = select(triangles[index].stiffnesses[part], stiffness, part == SHEAR);
+    let softness = 2.0 / max(firmest, TINY) / max(yielding, TINY);
+    let shift = (last + residual) * min((1.0 + softness) * KEPT_SHIFT, 1.0);
+    loads[index].shifts[part] = shift / squared_time;
+    return shift;
+}
+
 // Finds the load of a strain that the drift would change by `growth`, and returns the impulse that is still to be applied, in J·s.
 fn bear(index: u32, part: u32, strain: f32, growth: f32, mobility: f32) -> f32 {
     let is_first_round = launch.terms.is_first_round != 0u;
@@ -83,11 +99,12 @@ fn bear(index: u32, part: u32, strain: f32, growth: f32, mobility: f32) -> f32 {
         var owed = strain;
         if launch.forgiven > 0.0 { owed -= start_errors[index][part] * launch.forgiven; }
         let yielding = mobility * launch.duration * launch.duration;
-        let unloaded = owed + growth / launch.kick + yielding * so_far;
+        let unloaded = owed + shift_of(index, part, strain, owed, yielding) + growth / launch.kick + yielding * so_far;
         let stiffness = stiffness_of(index, part, select(unloaded, strain, part == SHEAR));
         load = unloaded / (1.0 / max(stiffness, TINY) + yielding);
     } else if is_first_round {
         load = force(index, part, strain);
+        loads[index].shifts[part] = 0.0;
     }
     let impulse = (load - so_far) * kick_time();
     loads[index].latest[part] = load;
