@@ -25,7 +25,7 @@ mod substep;
 
 pub use collision::{Body, Collider, CollisionMesh, Kin, Outline, Touch};
 pub use component::{Arrival, Blueprint, Component, ComponentState, Source, WarmStart};
-use executor::{Chunks, NODES_IN_A_RUN, runs, runs_mut};
+use executor::{BLOCKS_IN_A_RUN, Chunks, NODES_IN_A_RUN, runs, runs_mut};
 pub use executor::{Executor, SharedTime};
 pub use liquid::CLEARANCE;
 pub use medium::{Gusts, Medium, Water};

@@ -12,13 +12,12 @@ use crate::engine::nodes::{FreeFall, Nodes};
 use crate::engine::simd::{Column, MAX_WIDTH, Quad, Triple, in_lane, ones, set_lane};
 use crate::engine::substep::Drift;
 use crate::engine::{
-    Chunks, Executor, NODES_IN_A_RUN, Node, Party, SolverState, StepContext, Substep, Vector, Vectors, runs, runs_mut,
+    BLOCKS_IN_A_RUN, Chunks, Executor, NODES_IN_A_RUN, Node, Party, SolverState, StepContext, Substep, Vector, Vectors,
+    runs, runs_mut,
 };
 
 /// Two points are on the same side of a solid if its normals there are within this angle: cos 45°.
 const SAME_SIDE: f32 = 0.7;
-
-const BLOCKS_IN_A_RUN: usize = NODES_IN_A_RUN / MAX_WIDTH;
 
 /// A node at the end of the coming drift, if nothing stops it, against a solid collider.
 #[derive(Clone, Copy)]

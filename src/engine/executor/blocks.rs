@@ -6,6 +6,8 @@ use std::ops::RangeFrom;
 
 /// A pass over nodes takes this many at a time, which stay in the fastest cache.
 pub const NODES_IN_A_RUN: usize = 512;
+/// The same, in blocks of vector lanes.
+pub const BLOCKS_IN_A_RUN: usize = NODES_IN_A_RUN / crate::engine::simd::MAX_WIDTH;
 
 pub trait Blocks: Send + Sized {
     type Block;

@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 
 use arrayvec::ArrayVec;
 use blocks::Blocks;
-pub use blocks::{Chunks, NODES_IN_A_RUN, runs, runs_mut};
+pub use blocks::{BLOCKS_IN_A_RUN, Chunks, NODES_IN_A_RUN, runs, runs_mut};
 use team::Team;
 
 use super::Vectors;

@@ -50,6 +50,28 @@ impl<L: Lanes> Symmetric<L> {
         Triple(xx * x + xy * y + zx * z, xy * x + yy * y + yz * z, zx * x + yz * y + zz * z)
     }
 
+    /// The vector times its own transpose.
+    #[inline(always)]
+    pub fn square_of(Triple(x, y, z): Triple<L>) -> Self {
+        Self { diagonal: Triple(x * x, y * y, z * z), off: Triple(y * z, z * x, x * y) }
+    }
+
+    #[inline(always)]
+    pub fn store(self, [diagonal, off]: &mut [[Column; 3]; 2], lane: usize) {
+        self.diagonal.store(diagonal, lane);
+        self.off.store(off, lane);
+    }
+
+    #[inline(always)]
+    pub fn trace(self) -> L {
+        self.diagonal.0 + self.diagonal.1 + self.diagonal.2
+    }
+
+    #[inline(always)]
+    pub fn scaled(self, factor: L) -> Self {
+        Self { diagonal: self.diagonal * factor, off: self.off * factor }
+    }
+
     /// With this added to each entry of the diagonal.
     #[inline(always)]
     pub fn raised(self, by: L) -> Self {

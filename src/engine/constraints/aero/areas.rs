@@ -1,11 +1,10 @@
 //! Each node's share of the faces and links around it, as a tensor of areas.
 
-use nalgebra::Matrix3;
-
 use super::Wetted;
-
-use crate::engine::{Executor, NODES_IN_A_RUN, Vector, runs, runs_mut};
-use crate::geometry::{Incidence, area_normal};
+use super::flow::Block;
+use crate::engine::simd::{Column, Kernel, Lanes, MAX_WIDTH, Places, Quad, Symmetric, Triple};
+use crate::engine::{BLOCKS_IN_A_RUN, Chunks, Executor, NODES_IN_A_RUN, Vector, runs_mut};
+use crate::geometry::Incidence;
 
 /// Coefficients of drag: a flat plate's; a closed surface's, which give a sphere its 0.47; that of
 /// friction along a face; and a cylinder's.
@@ -14,18 +13,13 @@ pub const HULL: f64 = 0.35;
 pub const SKIN: f64 = 0.02;
 pub const CYLINDER: f64 = 1.2;
 
+/// Keeps a division finite where an element has no size.
+const VANISHED: f32 = 1e-18;
+
 #[derive(Clone, Copy)]
 pub enum Element {
     Face { corners: [u32; 3], closed: bool },
     Rod { ends: [u32; 2], radius: f64 },
-}
-
-/// What an element gives each of its nodes: `along × axis axisᵀ + all_round × I`, in m².
-#[derive(Clone, Copy, Default)]
-struct Share {
-    axis: Vector,
-    along: f64,
-    all_round: f64,
 }
 
 impl Element {
@@ -36,21 +30,41 @@ impl Element {
         }
     }
 
-    #[inline]
-    fn share(self, positions: &[Vector]) -> Share {
+    /// It gives each of its nodes `along × n nᵀ + all_round × I` of its size, where `n` is its axis. A face's size is twice its area,
+    /// and a rod's is its length.
+    fn coefficients(self) -> Coefficients {
         match self {
-            Self::Face { corners, closed } => {
-                let normal = area_normal(corners.map(|node| positions[node as usize]));
-                let twice_area = normal.norm() + f64::MIN_POSITIVE;
-                let coefficient = if closed { HULL } else { PLATE };
-                Share { axis: normal, along: coefficient / (6.0 * twice_area), all_round: SKIN * twice_area / 6.0 }
+            Self::Face { closed, .. } => {
+                Coefficients { along: if closed { HULL } else { PLATE } / 6.0, all_round: SKIN / 6.0 }
             }
-            Self::Rod { ends, radius } => {
-                let span = positions[ends[1] as usize] - positions[ends[0] as usize];
-                let length = span.norm() + f64::MIN_POSITIVE.sqrt();
-                Share { axis: span, along: -CYLINDER * radius / length, all_round: CYLINDER * radius * length }
-            }
+            Self::Rod { radius, .. } => Coefficients { along: -CYLINDER * radius, all_round: CYLINDER * radius },
         }
+    }
+}
+
+struct Coefficients {
+    along: f64,
+    all_round: f64,
+}
+
+/// Elements side by side in vector lanes.
+#[derive(Clone, Default)]
+struct ElementBlock {
+    /// Their [`Coefficients`]. Only a rod's `along` is negative.
+    along: Column,
+    all_round: Column,
+    /// A rod's third is not used.
+    nodes: [Places; 3],
+}
+
+impl ElementBlock {
+    fn new(elements: &[Element]) -> Self {
+        let mut block = Self::default();
+        for (lane, Coefficients { along, all_round }) in elements.iter().map(|own| own.coefficients()).enumerate() {
+            (block.along[lane], block.all_round[lane]) = (along as f32, all_round as f32);
+        }
+        let node = |lane: usize, corner: usize| elements.get(lane)?.nodes().iter().copied().cycle().nth(corner);
+        Self { nodes: [0, 1, 2].map(|corner| Places::new(|lane| node(lane, corner).unwrap_or(0))), ..block }
     }
 }
 
@@ -58,10 +72,11 @@ impl Element {
 #[derive(Clone)]
 pub struct Areas {
     pub elements: Vec<Element>,
-    shares: Vec<Share>,
+    blocks: Vec<ElementBlock>,
+    /// What each element gives each of its nodes, in m²: the diagonal, and the rest.
+    diagonals: Vec<Quad>,
+    offs: Vec<Quad>,
     elements_at: Incidence<u32>,
-    /// Of each node, in m².
-    pub tensors: Vec<Matrix3<f64>>,
 }
 
 impl Areas {
@@ -74,11 +89,13 @@ impl Areas {
         // Their shares are then read in about the order that they lie in.
         elements.sort_by_key(|element| element.nodes().iter().copied().min());
         let uses = elements.iter().zip(0..).flat_map(|(own, index)| own.nodes().iter().map(move |&node| (node, index)));
+        let shares = vec![Quad::default(); elements.len().next_multiple_of(MAX_WIDTH)];
         Self {
-            shares: vec![Share::default(); elements.len()],
-            elements_at: Incidence::new(node_count, uses),
+            blocks: elements.chunks(MAX_WIDTH).map(ElementBlock::new).collect(),
+            diagonals: shares.clone(),
+            offs: shares,
+            elements_at: Incidence::new(node_count.next_multiple_of(MAX_WIDTH), uses),
             elements,
-            tensors: vec![Matrix3::zeros(); node_count],
         }
     }
 
@@ -86,20 +103,79 @@ impl Areas {
         self.elements.is_empty()
     }
 
-    pub fn refresh(&mut self, positions: &[Vector], executor: Executor) {
-        executor.for_each((runs_mut(&mut self.shares), runs(&self.elements)), |(shares, elements)| {
-            shares.iter_mut().zip(elements).for_each(|(share, element)| *share = element.share(positions));
+    /// Gives the nodes the tensors that they have at these positions.
+    pub fn refresh(&mut self, positions: &[Vector], nodes: &mut [Block], executor: Executor) {
+        let elements =
+            (Chunks(&self.blocks[..], BLOCKS_IN_A_RUN), runs_mut(&mut self.diagonals), runs_mut(&mut self.offs));
+        executor.for_each(elements, |(blocks, diagonals, offs)| {
+            executor.vectors.run(MAX_WIDTH, Share { blocks, positions, diagonals, offs });
         });
-        executor.for_each((0.., runs_mut(&mut self.tensors)), |(run, tensors)| {
-            for (tensor, node) in tensors.iter_mut().zip(run * NODES_IN_A_RUN..) {
-                let (mut directed, mut all_round) = (Matrix3::zeros(), 0.0);
-                for &element in self.elements_at.at(node) {
-                    let share = &self.shares[element as usize];
-                    directed += share.axis * (share.axis * share.along).transpose();
-                    all_round += share.all_round;
-                }
-                *tensor = directed + Matrix3::from_diagonal_element(all_round);
-            }
+        executor.for_each((0.., Chunks(nodes, BLOCKS_IN_A_RUN)), |(run, blocks)| {
+            executor.vectors.run(MAX_WIDTH, Collect { areas: self, first: run * NODES_IN_A_RUN, blocks });
         });
     }
+}
+
+/// Finds the shares of a run of elements.
+struct Share<'a> {
+    blocks: &'a [ElementBlock],
+    positions: &'a [Vector],
+    diagonals: &'a mut [Quad],
+    offs: &'a mut [Quad],
+}
+
+impl Kernel for Share<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<L: Lanes>(self, cpu: L::Cpu) {
+        for (block, first) in self.blocks.iter().zip((0..).step_by(MAX_WIDTH)) {
+            for lane in (0..MAX_WIDTH).step_by(L::WIDTH) {
+                let ([a, b, c], along) = (&block.nodes, L::load(cpu, &block.along[lane..]));
+                let span = b.edges::<L>(cpu, a, self.positions, lane);
+                let normal = span.cross(c.edges(cpu, a, self.positions, lane));
+                let axis = Triple::select(along.less(L::splat(cpu, 0.0)), span, normal);
+                let size = axis.norm().larger(L::splat(cpu, VANISHED));
+
+                let directed = Symmetric::square_of(axis).scaled(along / size);
+                let share = directed.raised(L::load(cpu, &block.all_round[lane..]) * size);
+                share.diagonal.unzip(cpu, &mut self.diagonals[first + lane..]);
+                share.off.unzip(cpu, &mut self.offs[first + lane..]);
+            }
+        }
+    }
+}
+
+/// Adds those up at a run of nodes, from the `first` on.
+struct Collect<'a> {
+    areas: &'a Areas,
+    first: usize,
+    blocks: &'a mut [Block],
+}
+
+impl Kernel for Collect<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<L: Lanes>(self, cpu: L::Cpu) {
+        let Areas { diagonals, offs, elements_at, .. } = self.areas;
+        for (block, first) in self.blocks.iter_mut().zip((self.first..).step_by(MAX_WIDTH)) {
+            let (mut diagonal, mut off) = ([Quad::default(); MAX_WIDTH], [Quad::default(); MAX_WIDTH]);
+            for lane in 0..MAX_WIDTH {
+                let elements = elements_at.at(first + lane).iter().map(|&element| element as usize);
+                (diagonal[lane], off[lane]) = elements.fold(Default::default(), |(diagonal, off), element| {
+                    (add(diagonal, diagonals[element]), add(off, offs[element]))
+                });
+            }
+            for lane in (0..MAX_WIDTH).step_by(L::WIDTH) {
+                let (diagonal, off) = (Triple::<L>::zip(cpu, &diagonal[lane..]).0, Triple::zip(cpu, &off[lane..]).0);
+                Symmetric { diagonal, off }.store(&mut block.areas, lane);
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn add(a: Quad, b: Quad) -> Quad {
+    [a[0] + b[0], a[1] + b[1], a[2] + b[2], a[3] + b[3]]
 }

@@ -5,18 +5,21 @@
 //! which gives both drag and lift, and a link resists flow across itself.
 
 mod areas;
+mod flow;
 #[cfg(feature = "gpu")]
 pub mod gpu;
 mod hull;
 
 use areas::Areas;
+use flow::{Block, Drag, Flow};
 use hull::Hull;
 use nalgebra::Matrix3;
 
 use super::stability::Resolution;
 use super::{Constraint, Demands, Kick, Outcome, Site};
-use crate::engine::nodes::{Nodes, narrow, widen};
-use crate::engine::{NODES_IN_A_RUN, Node, StepContext, Substep, Vector, Water, runs_mut};
+use crate::engine::nodes::Nodes;
+use crate::engine::simd::{MAX_WIDTH, Triple};
+use crate::engine::{BLOCKS_IN_A_RUN, Chunks, Node, StepContext, Substep, Vector, Water, runs_mut};
 use crate::geometry::area_normal;
 
 /// A ball's coefficient of drag.
@@ -52,7 +55,9 @@ pub struct Wetted {
 #[derive(Clone)]
 pub struct Exposure {
     bodies: Vec<WettedBody>,
-    nodes: Vec<WettedNode>,
+    /// Of each node, in m.
+    radii: Vec<f64>,
+    blocks: Vec<Block>,
     areas: Areas,
     /// When those were last worked out, in s from the start of the frame.
     refreshed: f64,
@@ -69,8 +74,6 @@ struct WettedBody {
     places: Vec<u32>,
     /// The side of a cube of its volume, in m.
     size: f64,
-    /// The share of its bobbing that waves carry off in this kick.
-    waves: f64,
     /// If it has a rim, the share of it that is flooded: after the last frame, and in the one being tried. `None` before it is known.
     flooded: Option<f32>,
     next_flooded: Option<f32>,
@@ -107,37 +110,6 @@ impl WettedBody {
     }
 }
 
-#[derive(Clone, Copy, Default)]
-struct WettedNode {
-    /// In m.
-    radius: f64,
-    body: u32,
-}
-
-/// The fluids in one kick.
-struct Flow {
-    /// In kg/m³.
-    air_density: f64,
-    water: Option<Water>,
-    /// Both in m/s: the wind, and what the nodes' velocities are relative to.
-    wind: Vector,
-    observer: Vector,
-    /// How long they act for, in s.
-    time: f64,
-}
-
-/// What a node feels of them. Its drag is `resistance × mass_per_area`, in N·s.
-struct Passage {
-    /// The share of it that is under water.
-    wet: f64,
-    /// In m³/s.
-    resistance: Vector,
-    /// Half the fluid that passes, in kg/m².
-    mass_per_area: f64,
-    /// A bound on the area that it turns to any flow, in m².
-    area: f64,
-}
-
 impl Exposure {
     /// `nodes` is in the order that the bodies use, and `number` gives each one's final place.
     fn new(bodies: Vec<Wetted>, nodes: &[Node], number: &[u32]) -> Self {
@@ -164,86 +136,67 @@ impl Exposure {
                 wetted,
                 places,
                 size: libm::cbrt(volume).max(LEAST_DRAUGHT),
-                waves: 0.0,
                 flooded: None,
                 next_flooded: None,
             }
         };
         let bodies: Vec<WettedBody> = bodies.into_iter().map(place).collect();
         let count = if bodies.is_empty() { 0 } else { nodes.len() };
-        let mut own = vec![WettedNode::default(); count];
-        for (WettedBody { wetted, .. }, body) in bodies.iter().zip(0..) {
-            wetted
-                .nodes
-                .clone()
-                .for_each(|node| own[number[node] as usize] = WettedNode { radius: nodes[node].radius, body });
+        let (mut radii, mut blocks) = (vec![0.0; count], vec![Block::default(); count.div_ceil(MAX_WIDTH)]);
+        for node in bodies.iter().flat_map(|body| body.wetted.nodes.clone()) {
+            let (place, radius) = (number[node] as usize, nodes[node].radius);
+            radii[place] = radius;
+            blocks[place / MAX_WIDTH].ball[place % MAX_WIDTH] = (BALL * std::f64::consts::PI * radius * radius) as f32;
         }
         Self {
             areas: Areas::new(bodies.iter().map(|body| &body.wetted), count),
             positions: vec![Vector::zeros(); count],
-            nodes: own,
+            radii,
+            blocks,
             bodies,
             refreshed: 0.0,
             lightness,
         }
     }
 
-    fn find_waves(&mut self, water: Water, gravity: f64, time: f64) {
-        let wetness = |&node: &u32| water.wetness(self.positions[node as usize].y, self.nodes[node as usize].radius);
-        for WettedBody { places, size, waves, .. } in &mut self.bodies {
-            let afloat = places.iter().any(|node| wetness(node) > 0.0) && places.iter().any(|node| wetness(node) < 1.0);
-            *waves = if afloat { WAVE_DAMPING * (gravity / *size).sqrt() * time } else { 0.0 };
-        }
-    }
-
-    /// `velocity` is the node's own in the world, in m/s.
-    #[inline(always)]
-    fn passage(&self, node: usize, velocity: Vector, flow: &Flow) -> Passage {
-        let tensor = &self.areas.tensors[node];
-        let (mut wet, mut relative, mut density, mut ball) = (0.0, velocity - flow.wind, flow.air_density, 0.0);
-        if let Some(water) = flow.water {
-            let radius = self.nodes[node].radius;
-            wet = water.wetness(self.positions[node].y, radius);
-            if wet > 0.0 {
-                (relative, density, ball) =
-                    (velocity, water.density * wet, BALL * std::f64::consts::PI * radius * radius);
+    /// Finds how wet each node is, and what waves take from it in a kick of `time` seconds.
+    fn wet(&mut self, water: Water, gravity: f64, time: f64) {
+        for WettedBody { places, size, .. } in &self.bodies {
+            let nodes = || places.iter().map(|&node| node as usize);
+            let (mut is_any_wet, mut is_any_dry) = (false, false);
+            for node in nodes() {
+                let wet = water.wetness(self.positions[node].y, self.radii[node]);
+                self.blocks[node / MAX_WIDTH].wet[node % MAX_WIDTH] = wet as f32;
+                is_any_wet |= wet > 0.0;
+                is_any_dry |= wet < 1.0;
             }
-        }
-        Passage {
-            wet,
-            resistance: tensor * relative + relative * ball,
-            mass_per_area: 0.5 * density * relative.norm() * flow.time,
-            area: tensor.trace() + ball + f64::MIN_POSITIVE,
+            let waves = if is_any_wet && is_any_dry { WAVE_DAMPING * (gravity / size).sqrt() * time } else { 0.0 };
+            for node in nodes() {
+                let (block, lane) = (&mut self.blocks[node / MAX_WIDTH], node % MAX_WIDTH);
+                block.waves[lane] = (block.wet[lane] * waves as f32).min(1.0);
+            }
         }
     }
 
     /// Drags the nodes, before any other force acts.
     fn drag(&self, kick: &mut Kick) {
+        let (StepContext { medium, executor, .. }, observer) = (*kick.context, kick.earlier_observer_velocity());
         let flow = &Flow {
-            air_density: kick.context.medium.air_density,
-            water: kick.context.medium.water,
-            wind: kick.wind,
-            observer: kick.earlier_observer_velocity(),
-            time: kick.substep.kick_time().into(),
+            air_density: medium.air_density as f32,
+            water_density: medium.water.map_or(0.0, |water| water.density as f32),
+            air_velocity: (kick.wind - observer).cast(),
+            water_velocity: (-observer).cast(),
+            time: kick.substep.kick_time(),
         };
         let state = &mut kick.nodes.state;
-        kick.context.executor.for_each((0.., runs_mut(&mut state.velocity[..self.nodes.len()])), |(run, quads)| {
-            for (quad, node) in quads.iter_mut().zip(run * NODES_IN_A_RUN..) {
-                let (velocity, inverse_mass) = (widen(*quad) + flow.observer, quad[3]);
-                let Passage { wet, resistance, mass_per_area, area } = self.passage(node, velocity, flow);
-                let loss = mass_per_area * f64::from(inverse_mass);
-                if loss > 0.0 {
-                    // However strong, drag can only stop the node.
-                    let slowing = resistance * if loss * area < 1.0 { loss } else { 1.0 / area };
-                    let waves = if wet > 0.0 { wet * self.bodies[self.nodes[node].body as usize].waves } else { 0.0 };
-                    let bobbing = Vector::y() * ((velocity.y - slowing.y) * waves.min(1.0));
-                    *quad = narrow(widen(*quad) - slowing - bobbing, inverse_mass);
-                }
-            }
+        let velocities = runs_mut(&mut state.velocity[..self.blocks.len() * MAX_WIDTH]);
+        executor.for_each((Chunks(&self.blocks[..], BLOCKS_IN_A_RUN), velocities), |(blocks, velocities)| {
+            executor.vectors.run(MAX_WIDTH, Drag { flow, blocks, velocities });
         });
-        state.load_pins(kick.context.executor, |node, velocity| {
-            let passage = self.passage(node, velocity + flow.observer, flow);
-            passage.resistance * -passage.mass_per_area
+        state.load_pins(executor, |node, velocity| {
+            let velocity = Triple::<f32>::splat((), velocity.cast());
+            let passage = flow.passage((), &self.blocks[node / MAX_WIDTH], node % MAX_WIDTH, velocity);
+            (passage.resistance * -passage.mass_per_area).widened()
         });
     }
 
@@ -262,7 +215,7 @@ impl Exposure {
             let Immersion { level, factor, of_nodes } = body.immerse(positions, water, gravity, time);
             let WettedBody { wetted, places, .. } = body;
             for (node, &volume) in places.iter().map(|&node| node as usize).zip(&wetted.volumes) {
-                let displaced = of_nodes * volume * water.wetness(positions[node].y, self.nodes[node].radius);
+                let displaced = of_nodes * volume * water.wetness(positions[node].y, self.radii[node]);
                 if displaced > 0.0 {
                     push(node, Vector::y() * (weight * displaced));
                 }
@@ -291,7 +244,7 @@ impl Constraint for Exposure {
     }
 
     fn cost(&self) -> usize {
-        4 * self.nodes.len()
+        self.radii.len()
     }
 
     fn feels_wind(&self) -> bool {
@@ -315,10 +268,10 @@ impl Constraint for Exposure {
             kick.nodes.read_positions(&mut self.positions, kick.context.executor);
         }
         if is_refreshed {
-            self.areas.refresh(&self.positions, kick.context.executor);
+            self.areas.refresh(&self.positions, &mut self.blocks, kick.context.executor);
         }
         if let Some(water) = kick.context.medium.water {
-            self.find_waves(water, kick.context.gravity.y.abs(), kick.substep.kick_time().into());
+            self.wet(water, kick.context.gravity.y.abs(), kick.substep.kick_time().into());
         }
         self.drag(kick);
         if let Some(work) = kick.context.medium.water.and_then(|water| self.buoy(kick, water)) {
