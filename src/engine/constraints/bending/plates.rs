@@ -143,8 +143,11 @@ impl Block {
         let mut arms = [Triple::zero(cpu); ARMS + 1];
         for index in 0..ARMS {
             arms[index] = Triple::load(cpu, &self.arms[index], lane);
-            if let Some((nodes, displacement)) = moves {
-                arms[index] = arms[index] + nodes[index + 1].less(cpu, &nodes[0], displacement, lane);
+        }
+        if let Some((nodes, displacement)) = moves {
+            let (origin, _) = nodes[0].read::<L>(cpu, displacement, lane);
+            for index in 0..ARMS {
+                arms[index] = arms[index] + (nodes[index + 1].read(cpu, displacement, lane).0 - origin);
             }
         }
         arms[NORMAL] = arms[0].cross(arms[1]);

@@ -171,9 +171,9 @@ impl<const CORNERS: usize> Block<CORNERS> {
     /// The weighted sum of the nodes' vectors.
     #[inline(always)]
     fn weigh<L: Lanes>(&self, cpu: L::Cpu, nodes: &[Places; CORNERS], quads: &[Quad], lane: usize) -> Triple<L> {
-        let mut sum = Triple::zero(cpu);
+        let ((origin, _), mut sum) = (nodes[0].read::<L>(cpu, quads, lane), Triple::zero(cpu));
         for corner in 1..CORNERS {
-            let arm = nodes[corner].less(cpu, &nodes[0], quads, lane);
+            let arm = nodes[corner].read(cpu, quads, lane).0 - origin;
             sum = sum + arm * L::load(cpu, &self.weights[corner][lane..]);
         }
         sum

@@ -162,7 +162,8 @@ impl Triangles<'_> {
     #[inline(always)]
     fn solve<L: Lanes>(mut self, cpu: L::Cpu, nodes: &BlockNodes<3>, displacement: &[Quad]) {
         let (lane, h, [a, b, c]) = (self.lane, L::splat(cpu, self.substep.duration), nodes.places());
-        let moves = [b.less::<L>(cpu, a, displacement, lane), c.less(cpu, a, displacement, lane)];
+        let (origin, _) = a.read::<L>(cpu, displacement, lane);
+        let moves = [b.read(cpu, displacement, lane).0 - origin, c.read(cpu, displacement, lane).0 - origin];
         let (start, change) = (self.block.start_threads(cpu, lane), self.block.along_threads(cpu, moves, lane));
         let threads = [start[WARP] + change[WARP], start[WEFT] + change[WEFT]];
         let strain = Strain::of(cpu, threads);
