@@ -19,6 +19,9 @@ pub struct Substep {
     pub forgiven: f32,
     /// Whether it is the last of the frame, whose drift only looks ahead.
     pub closes: bool,
+    /// How many of the frame's drifts come before it, and how many after.
+    pub before: u32,
+    pub after: u32,
 }
 
 impl Substep {
@@ -38,7 +41,26 @@ impl Substep {
             kick,
             counted: if index == count { 0.5 } else { 1.0 },
             closes: index == count,
+            before: index,
+            after: count - index,
         }
+    }
+
+    /// A whole kick that stands by itself.
+    pub fn lone(duration: f32) -> Self {
+        Self { duration, kick: 1.0, counted: 1.0, forgiven: 0.0, closes: false, before: 0, after: 1 }
+    }
+
+    /// As it is for a force that acts only in one kick of each `stride`, and in the last. `None` if this is not one of those.
+    pub fn strided(self, stride: u32) -> Option<Self> {
+        let since_last = self.before.checked_sub(1).map(|previous| previous % stride + 1);
+        let drifts = match since_last {
+            None => self.after.min(stride) as f32,
+            Some(since_last) if self.closes => since_last as f32,
+            Some(since_last) if since_last == stride => 0.5 * (stride + self.after.min(stride)) as f32,
+            Some(_) => return None,
+        };
+        Some(Self { duration: self.duration * drifts, ..self })
     }
 
     pub fn opens(self) -> bool {
@@ -135,6 +157,24 @@ impl Kernel for Drift<'_> {
                 let step = speed * L::load(cpu, &times.as_flattened()[at..]);
                 (L::load(cpu, &displacement[at..]) + step).store(&mut displacement[at..]);
             }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_strided_force_acts_for_the_whole_frame_and_evenly_about_its_middle() {
+        for (count, stride) in (1..30).flat_map(|count| (1..6).map(move |stride| (count, stride))) {
+            let (mut time, mut moment) = (0.0, 0.0);
+            for index in 0..=count {
+                let Some(own) = Substep::new(count.into(), count, index, 0.0).strided(stride) else { continue };
+                time += own.kick_time() * own.counted;
+                moment += own.kick_time() * own.counted * index as f32;
+            }
+            assert_eq!([time, moment / time], [count as f32, 0.5 * count as f32], "{count} by {stride}");
         }
     }
 }

@@ -114,7 +114,7 @@ impl System {
     pub fn relax(&mut self, rounds: usize, context: &StepContext) {
         let method = Method { sweep: Sweep::Symmetric, lead: 1.0, regularisation: 0.01, ..Method::default() };
         // Any duration would do; in one this short, no collider moves.
-        let substep = Substep { duration: 1e-6, kick: 1.0, counted: 1.0, forgiven: 0.0, closes: false };
+        let substep = Substep::lone(1e-6);
         self.start(method, FreeFall::default(), substep.duration.into(), context);
         self.open_accounts(context);
         self.nearby.place_obstacles((substep, substep.duration.into()), &self.nodes.observer, context);
