@@ -58,6 +58,42 @@ fn a_mesh_stretches_along_its_warp_or_its_weft() {
 }
 
 #[test]
+fn a_mesh_keeps_its_stiffness_in_substeps_that_are_too_long_to_follow_it() {
+    let sheet = Sheet::irregular([5, 20], 0.05);
+    // A wave crosses a cell in about two substeps.
+    for (stretch, substeps) in [(100.0, 15), (400.0, 30), (1600.0, 60)] {
+        let keys = json!({ "stretch": stretch, "shear": 20, "pins": sheet.select(|point| point.z == 0.0), "drag": 30 });
+        let mut world = sheet.world(keys, with(sideways(), json!({ "solver": { "substeps": substeps } })));
+        let moved = movement(&mut world, &sheet.select(|point| point.z > 0.999), 1.5);
+        assert_relative_eq!(moved.z, MASS * G / (2.0 * stretch), max_relative = 0.05);
+    }
+}
+
+#[test]
+fn a_clamped_strip_swings_as_a_beam_in_many_more_substeps_than_its_bends_need() {
+    let (length, rigidity) = (0.5_f64, 5e-3);
+    // Its first row of cells is in the clamp.
+    let strip = Sheet::irregular([3, 21], length / 20.0);
+    let pins = strip.select(|point| point.z < 0.0251);
+    let keys = json!({ "bending": rigidity, "pins": pins, "self_collision": false });
+    let cloth = with(keys.clone(), json!({ "type": "cloth", "size": [0.075, 0.525], "resolution": [4, 22] }));
+    let setting = json!({ "gravity": [0, -0.3, 0], "solver": { "substeps": 200 } });
+    let period = std::f64::consts::TAU * length * length / (3.516 * (rigidity / MASS).sqrt());
+    for mut world in [strip.world(keys, setting.clone()), world(&with(setting, json!({ "bodies": [cloth] })))] {
+        let tip = world.nodes().last().unwrap().id();
+        let (mut lowest, mut half_period) = (0.0, 0.0);
+        while world.time() < 0.75 * period {
+            world.step().unwrap();
+            let height = world.node(tip).unwrap().position().y;
+            if height < lowest {
+                (lowest, half_period) = (height, world.time());
+            }
+        }
+        assert_relative_eq!(half_period, 0.5 * period, max_relative = 0.1);
+    }
+}
+
+#[test]
 fn a_cloth_and_a_mesh_shear_as_stated() {
     // A long strip that is held along one side, and weighed along that: away from its ends, it only shears.
     let keys = json!({ "stretch": 15, "shear": 5, "drag": 60, "self_collision": false });
