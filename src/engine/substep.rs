@@ -20,8 +20,8 @@ pub struct Substep {
     /// Whether it is the last of the frame, whose drift only looks ahead.
     pub closes: bool,
     /// How many of the frame's drifts come before it, and how many after.
-    pub before: u32,
-    pub after: u32,
+    pub drifts_before: u32,
+    pub drifts_after: u32,
 }
 
 impl Substep {
@@ -41,23 +41,24 @@ impl Substep {
             kick,
             counted: if index == count { 0.5 } else { 1.0 },
             closes: index == count,
-            before: index,
-            after: count - index,
+            drifts_before: index,
+            drifts_after: count - index,
         }
     }
 
     /// A whole kick that stands by itself.
     pub fn lone(duration: f32) -> Self {
-        Self { duration, kick: 1.0, counted: 1.0, forgiven: 0.0, closes: false, before: 0, after: 1 }
+        Self { duration, kick: 1.0, counted: 1.0, forgiven: 0.0, closes: false, drifts_before: 0, drifts_after: 1 }
     }
 
     /// As it is for a force that acts only in one kick of each `stride`, and in the last. `None` if this is not one of those.
+    /// Its duration is the mean of the times since it last acted and until it next does, which differ only at the end of a frame.
     pub fn strided(self, stride: u32) -> Option<Self> {
-        let since_last = self.before.checked_sub(1).map(|previous| previous % stride + 1);
+        let since_last = self.drifts_before.checked_sub(1).map(|previous| previous % stride + 1);
         let drifts = match since_last {
-            None => self.after.min(stride) as f32,
+            None => self.drifts_after.min(stride) as f32,
             Some(since_last) if self.closes => since_last as f32,
-            Some(since_last) if since_last == stride => 0.5 * (stride + self.after.min(stride)) as f32,
+            Some(since_last) if since_last == stride => 0.5 * (stride + self.drifts_after.min(stride)) as f32,
             Some(_) => return None,
         };
         Some(Self { duration: self.duration * drifts, ..self })

@@ -37,6 +37,7 @@ pub struct System {
 
     /// Of the latest attempt at a frame.
     pub method: Method,
+    pub longest_stride: u32,
     pub outcome: Outcome,
     /// For each group, the larger of its RMS strain and its worst overshoot of a limit.
     pub errors: Vec<f64>,
@@ -76,6 +77,7 @@ impl System {
             bodies,
             swept: SweptBounds::default(),
             method: Method::default(),
+            longest_stride: 1,
             outcome: Outcome::default(),
             errors: vec![0.0; group_count],
         }

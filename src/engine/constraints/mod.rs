@@ -28,7 +28,7 @@ pub mod slider;
 pub mod solid;
 mod stability;
 pub mod stitch;
-mod stride;
+pub mod stride;
 pub mod thruster;
 pub mod torsion;
 pub mod volume;

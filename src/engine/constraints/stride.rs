@@ -2,19 +2,35 @@
 //!
 //! A sheet takes the substeps that its threads need, which may be several times those of its bends. So a soft force skips some kicks,
 //! and acts for that much longer in the others. It is then followed as closely as if it had set the substeps itself.
+//!
+//! Its impulses pump any faster mode that swings half a cycle between two of them, which is what limits the stride.
 
+use super::Kick;
+use crate::engine::Substep;
 use crate::engine::nodes::Nodes;
 
-/// A faster mode that swings half a cycle between two impulses is pumped by them. Up to this stride, projection damps it by more.
+/// Up to this stride, projection damps the waves in a taut strand by more than that.
 const LONGEST: f64 = 4.0;
 
-/// A body none of whose nodes is faster than this, in m/s, is coming to rest, and impulses would shake it loose from friction's hold.
+/// Plain forces may have no damping. In this many of their longest stable substeps, their modes swing less than half a cycle.
+const MOST_STABLE_SUBSTEPS: f64 = 1.4;
+
+/// A body whose nodes' velocities are all within this of one's, in m/s, is coming to rest, and impulses would shake it loose from
+/// friction's hold.
 const SETTLING_SPEED: f64 = 0.1;
 
-/// The stride of a force that needs `rate` substeps a second, in a frame whose substeps are of `duration` seconds.
-pub fn stride(rate: f64, duration: f64, nodes: &Nodes) -> u32 {
-    let affordable = (rate * duration).recip().clamp(1.0, LONGEST) as u32;
+/// For an attempt in which a substep is this share of the longest that its plain forces are stable in.
+pub fn longest(stable_share: f64, nodes: &Nodes) -> u32 {
+    let velocities = &nodes.now.velocities[..nodes.count];
     let is_moving =
-        || nodes.now.velocities.iter().any(|velocity| velocity.norm_squared() > SETTLING_SPEED * SETTLING_SPEED);
-    if affordable > 1 && is_moving() { affordable } else { 1 }
+        velocities.iter().any(|own| (own - velocities[nodes.anchor]).norm_squared() > SETTLING_SPEED * SETTLING_SPEED);
+    if is_moving { (MOST_STABLE_SUBSTEPS / stable_share).clamp(1.0, LONGEST) as u32 } else { 1 }
+}
+
+impl Kick<'_> {
+    /// Its substep for a force that needs `rate` of them a second, or `None` if that skips it.
+    pub fn strided(&self, rate: f64) -> Option<Substep> {
+        let affordable = (rate * f64::from(self.substep.duration)).recip() as u32;
+        self.substep.strided(affordable.min(self.longest_stride).max(1))
+    }
 }

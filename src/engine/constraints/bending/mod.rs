@@ -19,8 +19,7 @@ use skyline::Skyline;
 use stencils::{Lane, Pass, Stencil, Stencils};
 
 use super::stability::Resolution;
-use super::stride::stride;
-use super::{Constraint, Demands, Kick, Outcome, Site};
+use super::{Constraint, Demands, Kick, Site};
 use crate::engine::nodes::Nodes;
 use crate::engine::{Executor, SolverState, StepContext, Substep, Vector};
 use crate::geometry::area_normal;
@@ -65,8 +64,6 @@ pub struct Bends {
     folds: Stencils<4>,
     /// A bound on the angular frequency of any mode, in 1/s.
     rate: f64,
-    /// In the present attempt, they act in one kick of this many.
-    stride: u32,
     /// `None` if they are too many to solve together.
     matrix: Option<Skyline>,
     /// A quicker way to solve them, if they allow it.
@@ -86,6 +83,21 @@ impl Bends {
     /// substep that is far too long turns that into speed. So the last resort is to soften those.
     fn are_implicit(&self, &Kick { substep, method, .. }: &Kick) -> bool {
         is_too_long(substep, self.rate) && self.matrix.is_some() && !(method.is_last_resort && self.lines.curved)
+    }
+
+    /// Applies them as plain forces for a `substep`, unless the kick has them solved together.
+    pub(super) fn push(&mut self, kick: &mut Kick, substep: Substep) {
+        if self.are_implicit(kick) {
+            return;
+        }
+        let (Nodes { state, earlier, .. }, executor) = (&mut *kick.nodes, kick.context.executor);
+        kick.outcome.is_softened |= is_too_long(substep, self.rate) && self.matrix.is_some();
+        let radians = self.rate * f64::from(substep.duration);
+        let time = substep.kick_time() * (self.softening * (STABLE.radians / radians).min(1.0).powi(2)) as f32;
+        let viscosity = viscosity(self.rate, radians);
+        let pass = Pass { earlier, substep, time, viscosity };
+        self.lines.push(state, pass, executor);
+        self.folds.push(state, pass, executor);
     }
 }
 
@@ -111,7 +123,6 @@ impl Constraint for Bends {
             lines: Stencils::new(&bends, nodes, number),
             folds: Stencils::new(&bends, nodes, number),
             rate: rows.into_iter().fold(0.0, f64::max).sqrt(),
-            stride: 1,
             energy: 0.0,
             softening: 1.0,
         }
@@ -143,20 +154,10 @@ impl Constraint for Bends {
         demands.at_least(usual.settings.seconds * if is_implicit { IMPLICIT_RATE } else { rate });
     }
 
-    fn prepare(&mut self, nodes: &mut Nodes, duration: f64, _: &StepContext, _: &mut Outcome) {
-        self.stride = stride(STABLE.substeps(self.rate, 1.0), duration, nodes);
-    }
-
     fn apply_forces(&mut self, kick: &mut Kick) {
-        let Some(substep) = kick.substep.strided(self.stride).filter(|_| !self.are_implicit(kick)) else { return };
-        let (Nodes { state, earlier, .. }, executor) = (&mut *kick.nodes, kick.context.executor);
-        kick.outcome.is_softened |= is_too_long(substep, self.rate) && self.matrix.is_some();
-        let radians = self.rate * f64::from(substep.duration);
-        let time = substep.kick_time() * (self.softening * (STABLE.radians / radians).min(1.0).powi(2)) as f32;
-        let viscosity = viscosity(self.rate, radians);
-        let pass = Pass { earlier, substep, time, viscosity };
-        self.lines.push(state, pass, executor);
-        self.folds.push(state, pass, executor);
+        if let Some(substep) = kick.strided(STABLE.substeps(self.rate, 1.0)) {
+            self.push(kick, substep);
+        }
     }
 
     fn solve_implicitly(&mut self, kick: &mut Kick) {

@@ -148,7 +148,8 @@ impl Constraint for Rods {
     }
 
     fn apply_forces(&mut self, kick: &mut Kick) {
-        self.bends.apply_forces(kick);
+        // They must balance the curl, which acts in every kick.
+        self.bends.push(kick, kick.substep);
         let (substep, executor, displacements) = (kick.substep, kick.context.executor, &kick.nodes.state.displacement);
         let (time, seconds) = (self.bends.softening as f32 * substep.kick_time(), kick.context.settings.seconds as f32);
         executor.for_each(&mut self.batches[..], |batch| {
