@@ -146,7 +146,8 @@ impl Block {
             near |= (L::bits(least_gap.less(reach)) << first) as u16
                 & !((L::bits(is_left_to_corners) << first) as u16 & self.on_rims);
         }
-        Measurement { near, due: travel + room.least() }
+        // Spare lanes have whatever points the queue last held.
+        Measurement { near: near & ((1_u32 << count) - 1) as u16, due: travel + room.least() }
     }
 
     /// Starts it on its way from memory, so that several can be on theirs at once.

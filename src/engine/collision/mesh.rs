@@ -40,7 +40,7 @@ impl Feature {
         self.points[0] == self.points[1]
     }
 
-    pub fn in_lanes(&self) -> LeafFeature {
+    pub fn packed(&self) -> LeafFeature {
         LeafFeature::new(self.in_leaf, self.loose)
     }
 }
@@ -291,7 +291,7 @@ impl CollisionMesh {
 
 fn into_block(features: &[Feature]) -> FeatureBlock {
     let mut block = FeatureBlock::default();
-    features.iter().enumerate().for_each(|(lane, feature)| block.set(lane, feature.in_lanes(), feature.radius));
+    features.iter().enumerate().for_each(|(lane, feature)| block.set(lane, feature.packed(), feature.radius));
     block
 }
 

@@ -89,7 +89,7 @@ fn overlapping_features([mine, theirs]: [Posed; 2], kinds: &[[usize; 2]], mut vi
                 if !bounds.overlaps(&their_bounds.into()) {
                     continue;
                 }
-                let touchable = theirs.mesh.leaves[their_leaf].touchable_by(feature.in_lanes(), their_kind);
+                let touchable = theirs.mesh.leaves[their_leaf].touchable_by(feature.packed(), their_kind);
                 for (index, (_, other)) in theirs.mesh.in_leaf(their_leaf, their_kind).enumerate() {
                     if touchable >> index & 1 == 1 && theirs.bounds_of(other).overlaps(&bounds) {
                         visit(FeaturePair { kinds: place as u8, features: [feature, other] });

@@ -134,7 +134,8 @@ impl Kernel for Share<'_> {
                 let ([a, b, c], along) = (&block.nodes, L::load(cpu, &block.along[lane..]));
                 let span = b.edges::<L>(cpu, a, self.positions, lane);
                 let normal = span.cross(c.edges(cpu, a, self.positions, lane));
-                let axis = Triple::select(along.less(L::splat(cpu, 0.0)), span, normal);
+                let is_rod = along.less(L::splat(cpu, 0.0));
+                let axis = Triple::select(is_rod, span, normal);
                 let size = axis.norm().larger(L::splat(cpu, VANISHED));
 
                 let directed = Symmetric::square_of(axis).scaled(along / size);

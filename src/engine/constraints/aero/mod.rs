@@ -160,7 +160,7 @@ impl Exposure {
     }
 
     /// Finds how wet each node is, and what waves take from it in a kick of `time` seconds.
-    fn wet(&mut self, water: Water, gravity: f64, time: f64) {
+    fn find_wetness(&mut self, water: Water, gravity: f64, time: f64) {
         for WettedBody { places, size, .. } in &self.bodies {
             let nodes = || places.iter().map(|&node| node as usize);
             let (mut is_any_wet, mut is_any_dry) = (false, false);
@@ -215,7 +215,7 @@ impl Exposure {
             let Immersion { level, factor, of_nodes } = body.immerse(positions, water, gravity, time);
             let WettedBody { wetted, places, .. } = body;
             for (node, &volume) in places.iter().map(|&node| node as usize).zip(&wetted.volumes) {
-                let displaced = of_nodes * volume * water.wetness(positions[node].y, self.radii[node]);
+                let displaced = of_nodes * volume * f64::from(self.blocks[node / MAX_WIDTH].wet[node % MAX_WIDTH]);
                 if displaced > 0.0 {
                     push(node, Vector::y() * (weight * displaced));
                 }
@@ -271,7 +271,7 @@ impl Constraint for Exposure {
             self.areas.refresh(&self.positions, &mut self.blocks, kick.context.executor);
         }
         if let Some(water) = kick.context.medium.water {
-            self.wet(water, kick.context.gravity.y.abs(), kick.substep.kick_time().into());
+            self.find_wetness(water, kick.context.gravity.y.abs(), kick.substep.kick_time().into());
         }
         self.drag(kick);
         if let Some(work) = kick.context.medium.water.and_then(|water| self.buoy(kick, water)) {
