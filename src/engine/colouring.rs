@@ -154,6 +154,11 @@ impl<'a, const N: usize> RunNodes<'a, N> {
     }
 
     #[inline(always)]
+    pub fn block(&self, index: usize) -> BlockNodes<'_, N> {
+        BlockNodes { places: &self.blocks[index], shared: self.shared, one_thread: PhantomData }
+    }
+
+    #[inline(always)]
     pub fn blocks(&self) -> impl DoubleEndedIterator<Item = BlockNodes<'_, N>> + ExactSizeIterator {
         self.blocks.iter().map(|places| BlockNodes { places, shared: self.shared, one_thread: PhantomData })
     }

@@ -57,9 +57,16 @@ impl Gear {
     }
 
     /// Adds it to a component in which its body's `nodes` start at `first_node`, and its error counts toward `group`.
-    pub fn describe(&self, component: &mut Descriptions, nodes: &[Node], first_node: u32, group: u32) {
+    pub fn describe(
+        &self,
+        component: &mut Descriptions,
+        body: &rig::Body,
+        nodes: &[Node],
+        first_node: u32,
+        group: u32,
+    ) {
         let Self { slides, wheels, weaves, stitches, .. } = self;
-        weaves.iter().for_each(|weave| weave.describe(component, first_node, group));
+        weaves.iter().for_each(|weave| weave.describe(component, body, first_node, group));
         let place = |node: &u32| first_node + node;
         for Stitch { node, edge, along } in stitches.iter().map(|stitch| stitch.map(place)) {
             component.stitches.push(stitch::Stitch { nodes: [node, edge[0], edge[1]], along });

@@ -12,14 +12,22 @@ pub fn written(body: &rig::Body, names: &Names) -> Checked<Vec<Weave<u32>>> {
     try_each("weaves", &body.weaves, |weave| Ok(weave.on(try_each("faces", &weave.faces, corners)?)))
 }
 
+fn role(body: &rig::Body) -> weave::Role {
+    match (body.pressure, &body.worn) {
+        (Some(_), _) => weave::Role::Inflated,
+        (None, Some(_)) => weave::Role::Worn,
+        (None, None) => weave::Role::Plain,
+    }
+}
+
 impl Weave<u32> {
     /// As it would be written, with these references to its nodes.
     pub fn spelled_out(&self, refer: &impl Fn(&u32) -> NodeRef) -> Weave {
         self.on(self.faces.iter().map(|face| face.each_ref().map(refer)).collect())
     }
 
-    /// Adds it to a component in which its body's nodes start at `first_node`, and its error counts toward `group`.
-    pub fn describe(&self, component: &mut Descriptions, first_node: u32, group: u32) {
+    /// Adds it to a component in which its `body`'s nodes start at `first_node`, and its error counts toward `group`.
+    pub fn describe(&self, component: &mut Descriptions, body: &rig::Body, first_node: u32, group: u32) {
         let faces = || self.faces.iter().map(|face| face.map(|node| first_node + node));
         let firmness = || self.firmness.iter().copied().chain(std::iter::repeat(1.0)).take(self.faces.len());
         if self.bending > 0.0 {
@@ -38,6 +46,7 @@ impl Weave<u32> {
                 compression: self.compression.unwrap_or(f64::INFINITY),
                 shear: self.shear,
                 damping: self.damping_ratio,
+                role: role(body),
                 group,
             });
         }

@@ -152,7 +152,7 @@ fn add_body(
         .constraints
         .joints
         .extend((0..body.jointed_bones()).map(|index| (bone(&body.skeleton, index, berth), group)));
-    body.assembly.gear.describe(&mut blueprint.constraints, &body.assembly.nodes, first, group);
+    body.assembly.gear.describe(&mut blueprint.constraints, settings, &body.assembly.nodes, first, group);
     body.assembly.equipment.describe(&mut blueprint.constraints, first, berth.first_wheel);
     blueprint.group_count += 1;
 }

@@ -11,12 +11,12 @@ use super::STABLE;
 use super::block::{Block, SHEAR, Strain, WARP, WEFT, stretch};
 use crate::engine::colouring::{BlockNodes, RunNodes};
 use crate::engine::simd::{Column, Kernel, Lanes, MAX_WIDTH, Places, Quad, Triple};
-use crate::engine::{Round, Substep, Vector};
+use crate::engine::{Round, Substep, Sweep, Vector};
 
 /// The most damping that a substep can follow, as viscosity × substep × frequency².
 pub const MOST_DAMPING: f32 = 0.6;
 
-/// The share of its shift that a rigid strain keeps. Projection damps by looking a substep ahead, and this takes back two thirds of that.
+/// The share of its shift that a rigid strain keeps. Projection damps by looking a substep ahead, and a share `s` lags by `s / (1 − s)` of one.
 pub const KEPT_SHIFT: f32 = 0.4;
 
 /// A thread that changes by more than this share of its length in a drift is corrected along its direction at the end.
@@ -104,12 +104,13 @@ impl Kernel for Tally<'_> {
     }
 }
 
-/// One pass over a run, by the Gauss–Seidel method.
+/// One sweep of a run, by the Gauss–Seidel method.
 pub struct Solve<'a> {
     pub blocks: &'a mut [Block],
     pub nodes: RunNodes<'a, 3>,
     pub substep: Substep,
     pub round: Round,
+    pub sweep: Sweep,
     /// See [`Method::lead`](crate::engine::Method::lead).
     pub lead: f32,
 }
@@ -119,10 +120,12 @@ impl Kernel for Solve<'_> {
 
     #[inline(always)]
     fn run<L: Lanes>(self, cpu: L::Cpu) {
-        let Self { blocks, nodes, substep, round, lead } = self;
+        let Self { blocks, nodes, substep, round, sweep, lead } = self;
         let opens = substep.opens();
         let followed = substep.duration / (1.001 * STABLE.radians as f32);
-        for (block, own) in blocks.iter_mut().zip(nodes.blocks()) {
+        for (visit, index) in sweep.colours(blocks.len()).enumerate() {
+            let round = if visit > index && round == Round::First { Round::Later } else { round };
+            let (block, own) = (&mut blocks[index], nodes.block(index));
             let [warp, weft, shear] = block.shortest_times;
             let is_projected = [warp < followed, weft < followed, shear < followed];
             if round != Round::First && is_projected == [false; 3] {
@@ -283,7 +286,7 @@ impl Triangles<'_> {
             owed = owed - self.block.error(cpu, part, load, lane) * L::splat(cpu, substep.forgiven);
         }
         let yielding = forecast.mobility * L::splat(cpu, substep.duration * substep.duration);
-        let shift = self.shift(cpu, part, strain, owed, yielding);
+        let shift = self.update_shift(cpu, part, strain, owed, yielding);
         let unloaded = owed + shift + forecast.growth * L::splat(cpu, substep.kick.recip()) + yielding * so_far;
         let stiffness = self.block.stiffness(cpu, part, if part == SHEAR { strain } else { unloaded }, lane);
         unloaded / (L::splat(cpu, 1.0) / stiffness + yielding)
@@ -291,9 +294,9 @@ impl Triangles<'_> {
 
     /// Of a strain of which so much is `owed`, and which yields by so much for each J of load. It grows by what the last drift left over.
     #[inline(always)]
-    fn shift<L: Lanes>(&mut self, cpu: L::Cpu, part: usize, strain: L, owed: L, yielding: L) -> L {
+    fn update_shift<L: Lanes>(&mut self, cpu: L::Cpu, part: usize, strain: L, owed: L, yielding: L) -> L {
         let (lane, squared_time) = (self.lane, self.substep.duration * self.substep.duration);
-        let (one, tiny) = (L::splat(cpu, 1.0), L::splat(cpu, f32::MIN_POSITIVE));
+        let (zero, one, tiny) = (L::splat(cpu, 0.0), L::splat(cpu, 1.0), L::splat(cpu, f32::MIN_POSITIVE));
         let last = L::load(cpu, &self.block.attempt.shifts[part][lane..]) * L::splat(cpu, squared_time);
         if self.round != Round::First || self.opens {
             return last;
@@ -304,9 +307,11 @@ impl Triangles<'_> {
 
         // The material's own compliance over the further one. The more that is, the more is kept for the same lag.
         let firmest = if part == SHEAR { stiffness } else { L::load(cpu, &self.block.stiffnesses[part][lane..]) };
-        let softness = L::splat(cpu, 2.0) / (firmest * yielding).larger(tiny);
-        let share = ((one + softness) * L::splat(cpu, KEPT_SHIFT)).smaller(one);
-        let shift = L::select(self.is_stiff::<L>(cpu, part), (last + residual) * share, L::splat(cpu, 0.0));
+        let compliance_ratio = L::splat(cpu, 2.0) / (firmest * yielding).larger(tiny);
+        let share = ((one + compliance_ratio) * L::splat(cpu, KEPT_SHIFT)).smaller(one);
+        // Nothing takes up the slack of a thread that cannot push, so that would be added for ever.
+        let bears = L::both(self.is_stiff::<L>(cpu, part), zero.less(stiffness));
+        let shift = L::select(bears, (last + residual) * share, zero);
         (shift * L::splat(cpu, squared_time.recip())).store(&mut self.block.attempt.shifts[part][lane..]);
         shift
     }

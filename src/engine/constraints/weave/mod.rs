@@ -7,8 +7,8 @@
 //! Triangles that kept their size could not bend but along their edges, since they have more constraints than freedoms. So a
 //! thread is softer when it is pushed, as it would be once it had buckled between the nodes (Choi and Ko 2002).
 //!
-//! What a substep can follow is a plain force. What is stiffer is projected as in XPBD (Macklin et al. 2016), and up to a point
-//! its stiffness is as exact. Past that, the tolerance bounds its strain beyond what the material gives.
+//! What a substep can follow is a plain force, whose stiffness is exact. What is stiffer is projected as in XPBD (Macklin et al.
+//! 2016), and the tolerance bounds its strain beyond what the material gives.
 
 mod block;
 #[cfg(feature = "gpu")]
@@ -26,17 +26,14 @@ use super::stability::Resolution;
 use super::{Constraint, Demands, Kick, Outcome, Site};
 use crate::engine::colouring::{Colouring, Palette};
 use crate::engine::nodes::Nodes;
-use crate::engine::simd::{Kernel, MAX_WIDTH, Places};
-use crate::engine::{Executor, Round, StepContext, Vector};
+use crate::engine::simd::{Kernel, MAX_WIDTH, Places, Quad};
+use crate::engine::{Executor, Round, StepContext, Sweep, Vector};
 
 /// More than is stable beside springs, since the bound on a triangle's frequency is at least a fifth too high.
 const STABLE: Resolution = Resolution { radians: 1.5 };
 
-/// Up to this, a projection's [shift](kernels) makes up all of its error, where six triangles meet at a node.
-const EXACT: Resolution = Resolution { radians: 2.8 };
-
-/// A stiffness of a higher angular frequency than this, in 1/s, is left to the tolerance. It would need over 40 substeps at 60 Hz.
-const HIGHEST_FREQUENCY: f64 = 7200.0;
+/// A stiffness that would need more substeps a second than this is projected.
+const MOST_EXPLICIT_RATE: f64 = 4800.0;
 
 /// So is a triangle whose frequency is more than this times the median, so that a few slivers do not set the substeps. Threads
 /// are in series, and each that is projected adds to a sheet's stretch. Its shear is shared with neighbours.
@@ -59,8 +56,19 @@ pub struct Weave {
     pub shear: f64,
     /// The damping ratio of a triangle's own vibration.
     pub damping: f64,
+    pub role: Role,
     /// The one that its error counts toward.
     pub group: u32,
+}
+
+/// What keeps a sheet taut.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Plain,
+    /// Its wearer, who forces its stretch on it whatever its stiffness. So that is left to the tolerance.
+    Worn,
+    /// A gas, all over and for ever. A sweep in one direction would feed its vibration.
+    Inflated,
 }
 
 /// Some of one weave's triangles.
@@ -68,6 +76,7 @@ pub struct Weave {
 struct Run {
     blocks: Vec<Block>,
     group: u32,
+    role: Role,
     /// Whether the weave has a stiffness that is projected in most of its triangles.
     is_stiff: bool,
     /// In m².
@@ -80,21 +89,26 @@ struct Run {
 pub struct Weaves {
     runs: Colouring<Run, 3>,
     count: usize,
-    /// A bound on the angular frequency of what is meant to be exact, in 1/s.
+    /// A bound on the angular frequency of what is meant to be a plain force, in 1/s.
     frequency: f64,
+    /// The velocities before a sweep, if it is a balloon that nothing holds and that has projected threads; otherwise empty. Under the
+    /// steady load, a sliver can be in a [sharp turn](kernels::SHARP_TURN) for ever, so the torque of that is taken back.
+    earlier: Vec<Quad>,
     edges: Vec<Edge>,
     /// Of each group, at the last measurement: the RMS strain beyond what its material gives.
     errors: Vec<f64>,
 }
 
 /// Marks what is to be projected at any substep, and returns the highest angular frequency of the rest, in 1/s.
-fn mark_stiff(elements: &mut [Element]) -> f64 {
+fn mark_stiff(elements: &mut [Element], role: Role) -> f64 {
     let mut highest = 0.0_f64;
     for (parts, outlier) in [(&[SHEAR][..], SHEAR_OUTLIER), (&THREADS, THREAD_OUTLIER)] {
         let fastest = |element: &Element| parts.iter().map(|&part| element.frequencies[part]).fold(0.0, f64::max);
         let mut frequencies: Vec<f64> = elements.iter().map(fastest).collect();
         let median = *frequencies.select_nth_unstable_by(elements.len() / 2, f64::total_cmp).1;
-        let limit = if median > HIGHEST_FREQUENCY { highest } else { (outlier * median).min(HIGHEST_FREQUENCY) };
+        let affordable = MOST_EXPLICIT_RATE * STABLE.radians;
+        let is_followed = median <= affordable && !(role == Role::Worn && parts == THREADS);
+        let limit = if is_followed { (outlier * median).min(affordable) } else { highest };
         for element in elements.iter_mut() {
             for &part in parts {
                 match &mut element.frequencies[part] {
@@ -115,6 +129,7 @@ impl Run {
         let run = Self {
             blocks: blocks().map(|elements| Block::new(elements, weave)).collect(),
             group: weave.group,
+            role: weave.role,
             is_stiff,
             area: elements.iter().map(|element| element.shape.area).sum(),
             totals: Totals::default(),
@@ -189,7 +204,7 @@ impl Constraint for Weaves {
             if elements.is_empty() {
                 continue;
             }
-            frequency = frequency.max(mark_stiff(&mut elements));
+            frequency = frequency.max(mark_stiff(&mut elements, weave.role));
             let stiff = elements.iter().filter(|element| element.frequencies.contains(&f64::INFINITY));
             let is_stiff = 2 * stiff.count() > elements.len();
             // Then a run's nodes are close in memory, and few other runs have any of them.
@@ -200,11 +215,15 @@ impl Constraint for Weaves {
             runs.extend(elements.chunks_mut(FACES_IN_A_RUN).map(|elements| Run::new(elements, weave, is_stiff)));
         }
         let runs = Colouring::new(runs.into_iter(), site.nodes.len());
+        let has_stiff_threads = |block: &Block| THREADS.iter().any(|&thread| block.shortest_times[thread] == 0.0);
+        let may_spin_up = site.nodes.iter().all(|node| !node.pinned)
+            && runs.runs().any(|(run, _)| run.role == Role::Inflated && run.blocks.iter().any(has_stiff_threads));
         Self {
             edges: Edge::find(&weaves, runs.runs().map(|(run, _)| &run.blocks[..]), site),
             runs,
             count: count as usize,
             frequency,
+            earlier: vec![Quad::default(); if may_spin_up { node_count } else { 0 }],
             errors: vec![0.0; if weaves.is_empty() { 0 } else { site.group_count }],
         }
     }
@@ -229,8 +248,9 @@ impl Constraint for Weaves {
         self.add_up();
     }
 
+    /// In fewer, it is projected.
     fn stable_substeps(&self, seconds: f64) -> f64 {
-        EXACT.substeps(self.frequency, seconds)
+        STABLE.substeps(self.frequency, seconds)
     }
 
     fn demand(&self, _: &Nodes, usual: &StepContext, demands: &mut Demands) {
@@ -248,9 +268,14 @@ impl Constraint for Weaves {
 
     fn project(&mut self, kick: &mut Kick, round: Round) {
         let (substep, lead, executor) = (kick.substep, kick.method.lead, kick.context.executor);
+        self.earlier.iter_mut().zip(&kick.nodes.state.velocity).for_each(|(earlier, now)| *earlier = *now);
         self.runs.sweep(executor, &mut kick.nodes.state, |run, nodes| {
-            executor.vectors.run(MAX_WIDTH, Solve { blocks: &mut run.blocks, nodes, substep, round, lead });
+            let sweep = if run.is_stiff && run.role == Role::Inflated { Sweep::Symmetric } else { Sweep::Forward };
+            executor.vectors.run(MAX_WIDTH, Solve { blocks: &mut run.blocks, nodes, substep, round, sweep, lead });
         });
+        if !self.earlier.is_empty() {
+            kick.nodes.conserve_momentum(&self.earlier);
+        }
     }
 
     fn conclude(&self, nodes: &Nodes, outcome: &mut Outcome, errors: &mut [f64]) {

@@ -76,7 +76,7 @@ fn force(index: u32, part: u32, strain: f32) -> f32 {
 }
 
 // Of a strain of which so much is `owed`, and which yields by so much for each J of load.
-fn shift_of(index: u32, part: u32, strain: f32, owed: f32, yielding: f32) -> f32 {
+fn update_shift(index: u32, part: u32, strain: f32, owed: f32, yielding: f32) -> f32 {
     let squared_time = launch.duration * launch.duration;
     let last = loads[index].shifts[part] * squared_time;
     if launch.terms.is_first_round == 0u || opens() { return last; }
@@ -84,8 +84,9 @@ fn shift_of(index: u32, part: u32, strain: f32, owed: f32, yielding: f32) -> f32
     let stiffness = stiffness_of(index, part, select(load, strain, part == SHEAR));
     let residual = owed - load / max(stiffness, TINY);
     let firmest = select(triangles[index].stiffnesses[part], stiffness, part == SHEAR);
-    let softness = 2.0 / max(firmest, TINY) / max(yielding, TINY);
-    let shift = (last + residual) * min((1.0 + softness) * KEPT_SHIFT, 1.0);
+    let compliance_ratio = 2.0 / max(firmest, TINY) / max(yielding, TINY);
+    let share = min((1.0 + compliance_ratio) * KEPT_SHIFT, 1.0);
+    let shift = select(0.0, (last + residual) * share, stiffness > 0.0);
     loads[index].shifts[part] = shift / squared_time;
     return shift;
 }
@@ -99,7 +100,7 @@ fn bear(index: u32, part: u32, strain: f32, growth: f32, mobility: f32) -> f32 {
         var owed = strain;
         if launch.forgiven > 0.0 { owed -= start_errors[index][part] * launch.forgiven; }
         let yielding = mobility * launch.duration * launch.duration;
-        let unloaded = owed + shift_of(index, part, strain, owed, yielding) + growth / launch.kick + yielding * so_far;
+        let unloaded = owed + update_shift(index, part, strain, owed, yielding) + growth / launch.kick + yielding * so_far;
         let stiffness = stiffness_of(index, part, select(unloaded, strain, part == SHEAR));
         load = unloaded / (1.0 / max(stiffness, TINY) + yielding);
     } else if is_first_round {
