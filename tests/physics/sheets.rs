@@ -94,6 +94,61 @@ fn a_clamped_strip_swings_as_a_beam_in_many_more_substeps_than_its_bends_need() 
 }
 
 #[test]
+fn a_limp_mesh_that_has_been_slack_is_as_stiff_when_it_is_pulled() {
+    let sheet = Sheet::irregular([5, 20], 0.05);
+    let pins = sheet.select(|point| point.z == 0.0);
+    let keys = json!({ "stretch": 100, "shear": 0, "bending": 0, "pins": pins, "drag": 30, "self_collision": false });
+    let mut world = sheet.world(keys, json!({ "gravity": [0, 0, -0.1] }));
+    let tip = sheet.select(|point| point.z > 0.999);
+    let pushed = movement(&mut world, &tip, 3.0);
+    world.set_gravity([0.0, 0.0, G]).unwrap();
+    let pulled = movement(&mut world, &tip, 0.6);
+    assert!(pushed.z < -0.005, "{pushed}");
+    assert_relative_eq!(pushed.z + pulled.z, MASS * G / (2.0 * 100.0), max_relative = 0.1);
+}
+
+#[test]
+fn soft_bends_do_not_pump_springs_that_have_no_damping() {
+    let rope = json!({ "type": "rope", "resolution": 30, "stiffness": 2e4, "bending": 0.02, "pins": [0] });
+    let cloth = json!({ "type": "cloth", "resolution": 20, "stiffness": 300, "bending": 1e-3, "pins": [0, 19] });
+    for body in [rope, cloth] {
+        let mut world = world(&json!({ "bodies": [with(body, json!({ "damping": 0, "self_collision": false }))] }));
+        for _ in 0..600 {
+            world.step().unwrap();
+            assert_eq!((world.stats().redone_substeps, world.stats().governed_energy), (0, 0.0));
+        }
+    }
+}
+
+#[test]
+fn a_balloon_of_fabric_neither_shakes_nor_spins_by_itself() {
+    for (material, pressure) in [("cotton", 500), ("canvas", 1500), ("rubber", 2000), ("jersey", 400)] {
+        let balloon =
+            json!({ "type": "ball", "radius": 0.2, "resolution": 6, "material": material, "pressure": pressure });
+        let mut world = world(&json!({ "gravity": [0, 0, 0], "bodies": [balloon] }));
+        run(&mut world, 5.0);
+        assert!(top_speed(&world) < 0.02, "{material}: {} m/s", top_speed(&world));
+    }
+}
+
+#[test]
+fn slivers_do_not_turn_a_balloon() {
+    let mut shell = Sheet::disc(1.0, 8, 5, 0.48).mapped(|point| {
+        let (sine, cosine) = (0.98 * std::f64::consts::PI * point.norm()).sin_cos();
+        (point.try_normalize(0.0).unwrap_or_default() * sine + Vector3::y() * cosine) * 0.2
+    });
+    // A fan closes the rim, which is its last 40 points.
+    let rim = shell.points.len() - 40;
+    shell.points.push(Vector3::y() * -0.2);
+    shell.triangles.extend((0..40).map(|step| [rim + 40, rim + step, rim + (step + 1) % 40]));
+    let keys = json!({ "material": "rubber", "pressure": 1500, "self_collision": false });
+    let mut world = shell.world(keys, json!({ "gravity": [0, 0, 0] }));
+    run(&mut world, 3.0);
+    let spin = angular_momentum(&world).norm() / (2.0 / 3.0 * mass(&world) * 0.2 * 0.2);
+    assert!(spin < 0.01, "{spin} rad/s");
+}
+
+#[test]
 fn a_cloth_and_a_mesh_shear_as_stated() {
     // A long strip that is held along one side, and weighed along that: away from its ends, it only shears.
     let keys = json!({ "stretch": 15, "shear": 5, "drag": 60, "self_collision": false });
