@@ -141,13 +141,13 @@ impl Block {
         lane: usize,
     ) -> [Triple<L>; ARMS + 1] {
         let mut arms = [Triple::zero(cpu); ARMS + 1];
-        for index in 0..ARMS {
-            arms[index] = Triple::load(cpu, &self.arms[index], lane);
+        for (arm, start) in arms.iter_mut().zip(&self.arms) {
+            *arm = Triple::load(cpu, start, lane);
         }
         if let Some((nodes, displacement)) = moves {
             let (origin, _) = nodes[0].read::<L>(cpu, displacement, lane);
-            for index in 0..ARMS {
-                arms[index] = arms[index] + (nodes[index + 1].read(cpu, displacement, lane).0 - origin);
+            for (arm, ends) in arms.iter_mut().zip(&nodes[1..]) {
+                *arm = *arm + (ends.read(cpu, displacement, lane).0 - origin);
             }
         }
         arms[NORMAL] = arms[0].cross(arms[1]);

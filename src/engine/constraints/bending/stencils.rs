@@ -172,9 +172,9 @@ impl<const CORNERS: usize> Block<CORNERS> {
     #[inline(always)]
     fn weigh<L: Lanes>(&self, cpu: L::Cpu, nodes: &[Places; CORNERS], quads: &[Quad], lane: usize) -> Triple<L> {
         let ((origin, _), mut sum) = (nodes[0].read::<L>(cpu, quads, lane), Triple::zero(cpu));
-        for corner in 1..CORNERS {
-            let arm = nodes[corner].read(cpu, quads, lane).0 - origin;
-            sum = sum + arm * L::load(cpu, &self.weights[corner][lane..]);
+        for (ends, weights) in nodes[1..].iter().zip(&self.weights[1..]) {
+            let arm = ends.read(cpu, quads, lane).0 - origin;
+            sum = sum + arm * L::load(cpu, &weights[lane..]);
         }
         sum
     }
