@@ -310,7 +310,7 @@ impl Triangles<'_> {
         let compliance_ratio = L::splat(cpu, 2.0) / (firmest * yielding).larger(tiny);
         let share = ((one + compliance_ratio) * L::splat(cpu, KEPT_SHIFT)).smaller(one);
         // Nothing takes up the slack of a thread that cannot push, so that would be added for ever.
-        let bears = L::both(self.is_stiff::<L>(cpu, part), zero.less(stiffness));
+        let bears = L::both(self.is_stiff::<L>(cpu, part), zero.less(load.abs()));
         let shift = L::select(bears, (last + residual) * share, zero);
         (shift * L::splat(cpu, squared_time.recip())).store(&mut self.block.attempt.shifts[part][lane..]);
         shift

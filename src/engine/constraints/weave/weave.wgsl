@@ -86,7 +86,7 @@ fn update_shift(index: u32, part: u32, strain: f32, owed: f32, yielding: f32) ->
     let firmest = select(triangles[index].stiffnesses[part], stiffness, part == SHEAR);
     let compliance_ratio = 2.0 / max(firmest, TINY) / max(yielding, TINY);
     let share = min((1.0 + compliance_ratio) * KEPT_SHIFT, 1.0);
-    let shift = select(0.0, (last + residual) * share, stiffness > 0.0);
+    let shift = select(0.0, (last + residual) * share, load != 0.0);
     loads[index].shifts[part] = shift / squared_time;
     return shift;
 }
