@@ -60,12 +60,12 @@ fn a_mesh_stretches_along_its_warp_or_its_weft() {
 #[test]
 fn a_mesh_keeps_its_stiffness_in_substeps_that_are_too_long_to_follow_it() {
     let sheet = Sheet::irregular([5, 20], 0.05);
-    // A wave crosses a cell in about two substeps.
-    for (stretch, substeps) in [(100.0, 15), (400.0, 30), (1600.0, 60)] {
+    // A wave crosses three quarters of a cell in a substep.
+    for (stretch, substeps) in [(100.0, 10), (400.0, 20), (1600.0, 40)] {
         let keys = json!({ "stretch": stretch, "shear": 20, "pins": sheet.select(|point| point.z == 0.0), "drag": 30 });
         let mut world = sheet.world(keys, with(sideways(), json!({ "solver": { "substeps": substeps } })));
         let moved = movement(&mut world, &sheet.select(|point| point.z > 0.999), 1.5);
-        assert_relative_eq!(moved.z, MASS * G / (2.0 * stretch), max_relative = 0.05);
+        assert_relative_eq!(moved.z, MASS * G / (2.0 * stretch), max_relative = 0.02);
     }
 }
 
@@ -98,7 +98,7 @@ fn a_limp_mesh_that_has_been_slack_is_as_stiff_when_it_is_pulled() {
     let sheet = Sheet::irregular([5, 20], 0.05);
     let pins = sheet.select(|point| point.z == 0.0);
     let keys = json!({ "stretch": 100, "shear": 0, "bending": 0, "pins": pins, "drag": 30, "self_collision": false });
-    let mut world = sheet.world(keys, json!({ "gravity": [0, 0, -0.1] }));
+    let mut world = sheet.world(keys, json!({ "gravity": [0, 0, -0.1], "solver": { "substeps": 10 } }));
     let tip = sheet.select(|point| point.z > 0.999);
     let pushed = movement(&mut world, &tip, 3.0);
     world.set_gravity([0.0, 0.0, G]).unwrap();
