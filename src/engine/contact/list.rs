@@ -47,6 +47,11 @@ impl ContactList {
 
     /// Fills each body's `next_cached_contacts`.
     pub fn save(&self, manifolds: &Manifolds, shapes: &Shapes, components: &mut [impl Carrier]) {
+        // Room is made at once for a surface that only brushes things, which would otherwise allocate at any time.
+        for member in &shapes.members {
+            let body = &mut components[member.component].bodies_mut()[member.body];
+            body.next_cached_contacts.reserve(member.mesh.leaves.len());
+        }
         let held = self.all.iter().filter(|contact| contact.is_held()).map(|contact| {
             let Features { leaves, kinds, indices } = contact.features;
             (leaves.shapes, kinds, indices, contact.cache)
