@@ -3,7 +3,7 @@
 
 use super::system::System;
 use crate::engine::collision::Depths;
-use crate::engine::constraints::{Constraint, Constraints, Kick, Outcome, stride};
+use crate::engine::constraints::{Constraint, Constraints, Kick, Outcome};
 use crate::engine::energy::Energy;
 use crate::engine::nodes::FreeFall;
 use crate::engine::{Method, Round, StepContext, Substep, Sweep, Vector};
@@ -141,7 +141,7 @@ impl System {
 
     fn start(&mut self, method: Method, observer: FreeFall, duration: f64, context: &StepContext) {
         self.method = method;
-        self.longest_stride = stride::longest(self.stable_substeps(duration), &self.nodes);
+        self.stable_share = self.stable_substeps(duration);
         self.outcome = Outcome { driven: context.medium.is_windy() && self.feels_wind(), ..Outcome::default() };
         self.nodes.open(observer, context.executor);
         self.nearby.open(&self.nodes, &self.bodies, method.is_crushed, context);
@@ -159,8 +159,8 @@ impl System {
         let is_blown = context.medium.is_windy() && self.feels_wind();
         let wind = if is_blown { context.medium.wind_at(context.time + time) } else { Vector::zeros() };
         let Self { nodes, nearby, constraints, outcome, errors, .. } = self;
-        let (method, longest_stride) = (self.method, self.longest_stride);
-        (constraints, Kick { nodes, nearby, substep, time, wind, method, longest_stride, context, outcome, errors })
+        let (method, stable_share) = (self.method, self.stable_share);
+        (constraints, Kick { nodes, nearby, substep, time, wind, method, stable_share, context, outcome, errors })
     }
 
     fn keeps_earlier(&self, substep: Substep) -> bool {

@@ -37,7 +37,7 @@ pub struct System {
 
     /// Of the latest attempt at a frame.
     pub method: Method,
-    pub longest_stride: u32,
+    pub stable_share: f64,
     pub outcome: Outcome,
     /// For each group, the larger of its RMS strain and its worst overshoot of a limit.
     pub errors: Vec<f64>,
@@ -77,7 +77,7 @@ impl System {
             bodies,
             swept: SweptBounds::default(),
             method: Method::default(),
-            longest_stride: 1,
+            stable_share: 0.0,
             outcome: Outcome::default(),
             errors: vec![0.0; group_count],
         }

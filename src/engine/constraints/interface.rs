@@ -181,8 +181,8 @@ pub struct Kick<'a> {
     /// In m/s.
     pub wind: Vector,
     pub method: Method,
-    /// That any force may [take](Self::strided).
-    pub longest_stride: u32,
+    /// The substep over the longest in which all the component's plain forces are stable.
+    pub stable_share: f64,
     pub context: &'a StepContext<'a>,
     pub outcome: &'a mut Outcome,
     /// Of each group, to compare with the tolerance.

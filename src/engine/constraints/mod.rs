@@ -28,7 +28,7 @@ pub mod slider;
 pub mod solid;
 mod stability;
 pub mod stitch;
-pub mod stride;
+mod stride;
 pub mod thruster;
 pub mod torsion;
 pub mod volume;

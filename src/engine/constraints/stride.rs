@@ -6,8 +6,8 @@
 //! Its impulses pump any faster mode that swings half a cycle between two of them, which is what limits the stride.
 
 use super::Kick;
-use crate::engine::Substep;
 use crate::engine::nodes::Nodes;
+use crate::engine::{Substep, Vector};
 
 /// Up to this stride, projection damps the waves in a taut strand by more than that.
 const LONGEST: f64 = 4.0;
@@ -19,18 +19,25 @@ const MOST_STABLE_SUBSTEPS: f64 = 1.4;
 /// friction's hold.
 const SETTLING_SPEED: f64 = 0.1;
 
-/// For an attempt in which a substep is this share of the longest that its plain forces are stable in.
-pub fn longest(stable_share: f64, nodes: &Nodes) -> u32 {
-    let velocities = &nodes.now.velocities[..nodes.count];
-    let is_moving =
-        velocities.iter().any(|own| (own - velocities[nodes.anchor]).norm_squared() > SETTLING_SPEED * SETTLING_SPEED);
-    if is_moving { (MOST_STABLE_SUBSTEPS / stable_share).clamp(1.0, LONGEST) as u32 } else { 1 }
+/// Of one force.
+#[derive(Clone, Copy, Default)]
+pub struct Stride {
+    /// Whether its body was, at the start of the attempt.
+    is_moving: bool,
 }
 
-impl Kick<'_> {
-    /// Its substep for a force that needs `rate` of them a second, or `None` if that skips it.
-    pub fn strided(&self, rate: f64) -> Option<Substep> {
-        let affordable = (rate * f64::from(self.substep.duration)).recip() as u32;
-        self.substep.strided(affordable.min(self.longest_stride).max(1))
+impl Stride {
+    /// For an attempt that starts with these nodes.
+    pub fn new(nodes: &Nodes) -> Self {
+        let velocities = &nodes.now.velocities[..nodes.count];
+        let squared_speed = |velocity: &Vector| (velocity - velocities[nodes.anchor]).norm_squared();
+        Self { is_moving: velocities.iter().any(|own| squared_speed(own) > SETTLING_SPEED * SETTLING_SPEED) }
+    }
+
+    /// The substep of a kick, for a force that needs `rate` of them a second. `None` if the force skips it.
+    pub fn substep(self, kick: &Kick, rate: f64) -> Option<Substep> {
+        let longest = if self.is_moving { (MOST_STABLE_SUBSTEPS / kick.stable_share).min(LONGEST) } else { 1.0 };
+        let affordable = (rate * f64::from(kick.substep.duration)).recip();
+        kick.substep.strided(affordable.min(longest).max(1.0) as u32)
     }
 }

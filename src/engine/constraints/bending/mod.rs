@@ -19,7 +19,8 @@ use skyline::Skyline;
 use stencils::{Lane, Pass, Stencil, Stencils};
 
 use super::stability::Resolution;
-use super::{Constraint, Demands, Kick, Site};
+use super::stride::Stride;
+use super::{Constraint, Demands, Kick, Outcome, Site};
 use crate::engine::nodes::Nodes;
 use crate::engine::{Executor, SolverState, StepContext, Substep, Vector};
 use crate::geometry::area_normal;
@@ -64,6 +65,7 @@ pub struct Bends {
     folds: Stencils<4>,
     /// A bound on the angular frequency of any mode, in 1/s.
     rate: f64,
+    stride: Stride,
     /// `None` if they are too many to solve together.
     matrix: Option<Skyline>,
     /// A quicker way to solve them, if they allow it.
@@ -123,6 +125,7 @@ impl Constraint for Bends {
             lines: Stencils::new(&bends, nodes, number),
             folds: Stencils::new(&bends, nodes, number),
             rate: rows.into_iter().fold(0.0, f64::max).sqrt(),
+            stride: Stride::default(),
             energy: 0.0,
             softening: 1.0,
         }
@@ -154,8 +157,12 @@ impl Constraint for Bends {
         demands.at_least(usual.settings.seconds * if is_implicit { IMPLICIT_RATE } else { rate });
     }
 
+    fn prepare(&mut self, nodes: &mut Nodes, _: f64, _: &StepContext, _: &mut Outcome) {
+        self.stride = Stride::new(nodes);
+    }
+
     fn apply_forces(&mut self, kick: &mut Kick) {
-        if let Some(substep) = kick.strided(STABLE.substeps(self.rate, 1.0)) {
+        if let Some(substep) = self.stride.substep(kick, STABLE.substeps(self.rate, 1.0)) {
             self.push(kick, substep);
         }
     }

@@ -9,7 +9,8 @@ use super::skyline::Skyline;
 use super::stencils::Stencil;
 use super::{IMPLICIT_RATE, MOST_EXPLICIT_RATE, STABLE, is_too_long, viscosity};
 use crate::engine::colouring::{Colouring, RunNodes};
-use crate::engine::constraints::{Constraint, Demands, Kick, Site};
+use crate::engine::constraints::stride::Stride;
+use crate::engine::constraints::{Constraint, Demands, Kick, Outcome, Site};
 use crate::engine::nodes::Nodes;
 use crate::engine::simd::{Column, Kernel, Lanes, MAX_WIDTH, Places, Quad, Triple, in_lane};
 use crate::engine::{Executor, SolverState, StepContext, Substep, Vector};
@@ -83,6 +84,7 @@ pub struct Plates {
     count: usize,
     /// A bound on the angular frequency of any mode, in 1/s.
     pub(super) rate: f64,
+    stride: Stride,
     /// `None` if they are too many to solve together.
     pub(super) matrix: Option<Skyline>,
     /// What that is made of, by the nodes' places.
@@ -229,6 +231,7 @@ impl Constraint for Plates {
             runs: Colouring::new(patches.chunks(PATCHES_IN_A_RUN).map(run), nodes.len()),
             count: patches.len(),
             rate: squared_rates.fold(0.0, f64::max).sqrt(),
+            stride: Stride::default(),
             matrix: Skyline::new(&Vec::from_iter(patches.iter().map(|patch| patch.nodes)), masses),
             patches,
         }
@@ -266,11 +269,15 @@ impl Constraint for Plates {
         demands.at_least(usual.settings.seconds * if is_implicit { IMPLICIT_RATE } else { rate });
     }
 
+    fn prepare(&mut self, nodes: &mut Nodes, _: f64, _: &StepContext, _: &mut Outcome) {
+        self.stride = Stride::new(nodes);
+    }
+
     fn apply_forces(&mut self, kick: &mut Kick) {
         if self.are_implicit(kick.substep) {
             return;
         }
-        let Some(substep) = kick.strided(STABLE.substeps(self.rate, 1.0)) else { return };
+        let Some(substep) = self.stride.substep(kick, STABLE.substeps(self.rate, 1.0)) else { return };
         let executor = kick.context.executor;
         let radians = self.rate * f64::from(substep.duration);
         let time = substep.kick_time() * (STABLE.radians / radians).min(1.0).powi(2) as f32;
