@@ -6,6 +6,7 @@
 
 use std::marker::PhantomData;
 
+use super::simd::quad::add_scaled;
 use super::simd::{Column, Lanes, MAX_WIDTH, Places, Quad, Triple};
 use super::{Executor, SolverState};
 
@@ -160,7 +161,7 @@ impl<'a, const N: usize> RunNodes<'a, N> {
 
     #[inline(always)]
     pub fn blocks(&self) -> impl DoubleEndedIterator<Item = BlockNodes<'_, N>> + ExactSizeIterator {
-        self.blocks.iter().map(|places| BlockNodes { places, shared: self.shared, one_thread: PhantomData })
+        (0..self.blocks.len()).map(|index| self.block(index))
     }
 }
 
@@ -219,10 +220,9 @@ impl<'a, const N: usize> BlockNodes<'a, N> {
     #[inline(always)]
     pub fn add_velocity(&self, corner: usize, terms: &[Quad; MAX_WIDTH], factors: &Column) {
         let at = self.velocities(corner, 0, MAX_WIDTH);
-        for (lane, (&[x, y, z, w], &factor)) in terms.iter().zip(factors).enumerate() {
+        for (lane, (&term, &factor)) in terms.iter().zip(factors).enumerate() {
             // SAFETY: as `velocities` says.
-            let sum = unsafe { &mut *at(lane) };
-            *sum = [sum[0] + x * factor, sum[1] + y * factor, sum[2] + z * factor, sum[3] + w * factor];
+            add_scaled(unsafe { &mut *at(lane) }, term, factor);
         }
     }
 }

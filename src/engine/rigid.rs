@@ -108,10 +108,13 @@ impl Nodes {
         (0..self.count).map(|node| self.state.velocity_of(node) * self.masses[node]).sum::<Vector>() / self.mass
     }
 
-    /// Takes back any momentum and angular momentum that they have gained since they had the `earlier` velocities. None is a pin.
-    pub fn conserve_momentum(&mut self, earlier: &[Quad]) {
+    /// Does a `projection`, and takes back any momentum and angular momentum that they gain by it. None is a pin. `earlier` is
+    /// working space, with room for each.
+    pub fn conserving_momentum<T>(&mut self, earlier: &mut [Quad], projection: impl FnOnce(&mut Self) -> T) -> T {
+        earlier.copy_from_slice(&self.state.velocity[..self.count]);
+        let result = projection(self);
         let inertias = self.inertias();
-        let gain = RigidBody::of((0..self.count).zip(earlier).map(|(node, &earlier)| Point {
+        let gain = RigidBody::of((0..self.count).zip(&*earlier).map(|(node, &earlier)| Point {
             mass: inertias[node],
             position: self.position(node),
             velocity: self.state.velocity_of(node) - widen(earlier),
@@ -120,5 +123,6 @@ impl Nodes {
             let velocity = self.state.velocity_of(node) - gain.velocity_at(self.position(node));
             self.state.set_velocity(node, velocity);
         }
+        result
     }
 }

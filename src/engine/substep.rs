@@ -17,8 +17,6 @@ pub struct Substep {
     pub counted: f32,
     /// The share of the error that the frame started with that links are not yet asked to remove.
     pub forgiven: f32,
-    /// Whether it is the last of the frame, whose drift only looks ahead.
-    pub closes: bool,
     /// How many of the frame's drifts come before it, and how many after.
     pub drifts_before: u32,
     pub drifts_after: u32,
@@ -40,7 +38,6 @@ impl Substep {
             forgiven: ((1.0 - shortening * shortening) * remaining) as f32,
             kick,
             counted: if index == count { 0.5 } else { 1.0 },
-            closes: index == count,
             drifts_before: index,
             drifts_after: count - index,
         }
@@ -48,7 +45,7 @@ impl Substep {
 
     /// A whole kick that stands by itself.
     pub fn lone(duration: f32) -> Self {
-        Self { duration, kick: 1.0, counted: 1.0, forgiven: 0.0, closes: false, drifts_before: 0, drifts_after: 1 }
+        Self { duration, kick: 1.0, counted: 1.0, forgiven: 0.0, drifts_before: 0, drifts_after: 1 }
     }
 
     /// As it is for a force that acts only in one kick of each `stride`, and in the last. `None` if this is not one of those.
@@ -57,7 +54,7 @@ impl Substep {
         let since_last = self.drifts_before.checked_sub(1).map(|previous| previous % stride + 1);
         let drifts = match since_last {
             None => self.drifts_after.min(stride) as f32,
-            Some(since_last) if self.closes => since_last as f32,
+            Some(since_last) if self.closes() => since_last as f32,
             Some(since_last) if since_last == stride => 0.5 * (stride + self.drifts_after.min(stride)) as f32,
             Some(_) => return None,
         };
@@ -66,6 +63,12 @@ impl Substep {
 
     pub fn opens(self) -> bool {
         self.kick < 1.0
+    }
+
+    /// Whether it is the last of the frame, whose drift only looks ahead.
+    #[inline(always)]
+    pub fn closes(self) -> bool {
+        self.drifts_after == 0
     }
 
     /// How long forces act for, in s.

@@ -262,7 +262,7 @@ impl<L: Lanes> Nodes<'_, L> {
         if let Some(earlier) = self.earlier {
             let earlier_approach = (surface_velocity + Triple::splat(cpu, obstacle.fall) - earlier).dot(normal);
             let impact = Impact { approach, earlier_approach, gap: approach * h - depth };
-            if substep.closes {
+            if substep.closes() {
                 let (touching, support) = impact.support(cpu, h);
                 (hit, stop) = (L::both(hit, touching), support);
             } else {
@@ -290,7 +290,7 @@ impl<L: Lanes> Nodes<'_, L> {
 
         self.add_velocity(normal * stop - braking, account);
         // The closing drift is only a look ahead, and the node stays where it slid from.
-        let arm = if substep.closes { arm - slide * h } else { arm };
+        let arm = if substep.closes() { arm - slide * h } else { arm };
         Triple::select(hit, arm, Triple::load(cpu, &account.arm, lane)).store(&mut account.arm, lane);
         self.displacement = self.displacement + (normal * lift - braking * h);
         let (wedged_on, none) = (L::splat(cpu, -1.0), Triple::zero(cpu));

@@ -8,6 +8,7 @@ use super::member::{Carrier, Shapes};
 use super::mesh::{FACE, Feature, Leaf};
 use super::{Now, reach_of};
 use crate::engine::nodes::{Nodes, narrow};
+use crate::engine::simd::quad::{add, each};
 use crate::engine::simd::{Kernel, Lanes, MAX_WIDTH, Quad, Triple};
 use crate::engine::{Chunks, Vector};
 use crate::geometry::{Pose, RoughBounds};
@@ -102,16 +103,6 @@ impl Patch {
         self.bounds = around(positions).padded(reach_of((), leaf.radius as f32));
         (self.steps, self.moved, self.is_fresh) = (around(steps), around(moves), true);
     }
-}
-
-#[inline(always)]
-fn each(a: Quad, b: Quad, join: impl Fn(f32, f32) -> f32) -> Quad {
-    [join(a[0], b[0]), join(a[1], b[1]), join(a[2], b[2]), join(a[3], b[3])]
-}
-
-#[inline(always)]
-fn add(a: Quad, b: Quad) -> Quad {
-    each(a, b, |a, b| a + b)
 }
 
 impl Patches {

@@ -45,7 +45,7 @@ impl System {
     pub fn kick(&mut self, substep: Substep, time: f64, context: &StepContext) {
         self.nodes.begin_kick(substep, time);
         self.nearby.place_obstacles((substep, time + f64::from(substep.duration)), &self.nodes.observer, context);
-        if substep.closes {
+        if substep.closes() {
             self.nodes.store_positions(context.settings.seconds, context.executor);
         }
         if substep.opens() || self.keeps_earlier(substep) {
@@ -164,6 +164,6 @@ impl System {
     }
 
     fn keeps_earlier(&self, substep: Substep) -> bool {
-        self.nearby.bouncy || substep.closes
+        self.nearby.bouncy || substep.closes()
     }
 }

@@ -247,7 +247,7 @@ impl Constraint for Liquids {
     fn end_drift(&mut self, nodes: &mut Nodes, _: &mut Nearby, substep: Substep, time: f64, context: &StepContext) {
         // The last drift must end on the very age that the next frame starts from.
         let is_last = time > context.settings.seconds - 0.5 * f64::from(substep.duration);
-        for jet in self.jets().filter(|_| !substep.closes) {
+        for jet in self.jets().filter(|_| !substep.closes()) {
             jet.pour(if is_last { jet.clock.end } else { jet.clock.start + time }, time, nodes);
         }
     }

@@ -27,7 +27,7 @@ impl ContactSolver {
     /// Before the rows are solved. Returns whether it changed any velocity, so that they must be made again.
     pub(super) fn strike_rigid_bodies(&mut self, components: &mut [impl Carrier], now: Now) -> bool {
         let is_a_blow = |row: &Row| self.are_rigid(row, components) && self.is_fast(row, components, now);
-        if now.substep.closes || !components.iter().any(Carrier::is_rigid) || !self.rows.iter().any(is_a_blow) {
+        if now.substep.closes() || !components.iter().any(Carrier::is_rigid) || !self.rows.iter().any(is_a_blow) {
             return false;
         }
         let mut own = std::mem::take(&mut self.blows);

@@ -187,7 +187,7 @@ impl Contact {
                 self.closing_speed = speed;
             }
             let lands = gap.distance < self.radius - self.cache.allowed_penetration;
-            if lands && self.rebound == 0.0 && !substep.closes && speed > SLOWEST_BOUNCE {
+            if lands && self.rebound == 0.0 && !substep.closes() && speed > SLOWEST_BOUNCE {
                 // Newton's restitution. It lands in this substep and leaves in the next, so that it turns at the surface.
                 self.cache.rebound = manifold.surface.restitution * speed;
             }
@@ -209,7 +209,7 @@ impl Contact {
         row.tolerance = SETTLED * self.radius;
         row.is_steady = depth < STEADY_DEPTH * self.radius && self.closing_speed * h < STEADY_STEP * self.radius;
         // The closing kick looks past the end of the frame, so it must not make an impact early.
-        if substep.closes && !self.is_bearing && depth < -TOUCHING {
+        if substep.closes() && !self.is_bearing && depth < -TOUCHING {
             row.most_lift = 0.0;
         }
         if !self.has_pushed {
@@ -329,7 +329,7 @@ impl Contact {
             cache.slip = last_step.map_or(Vector::zeros(), |step| cache.slip + step);
         }
         cache.allowed_penetration = cache.allowed_penetration.min(overlap).max(0.0);
-        if !substep.closes {
+        if !substep.closes() {
             self.eased = cache.easing(substep.duration.into());
             cache.allowed_penetration -= self.eased;
             cache.rebound = 0.0;

@@ -89,7 +89,7 @@ impl ContactSolver {
         self.is_stacked = false;
         for round in 0..MOST_ROUNDS {
             // The closing kick makes no new contact.
-            if !substep.closes {
+            if !substep.closes() {
                 self.finder.find(components, (round > 0).then_some(&self.jolted), now);
                 self.contacts.merge(&self.finder, &mut self.manifolds, components, round == 0, context);
             }
@@ -100,16 +100,16 @@ impl ContactSolver {
                 return;
             }
             self.jolted.fill(false);
-            let is_whole = round == 0 || self.is_stacked || substep.closes;
+            let is_whole = round == 0 || self.is_stacked || substep.closes();
             self.make_rows(components, |contact| is_whole || contact.is_found(), now);
             if round == 0 && self.strike_rigid_bodies(components, now) {
                 self.make_rows(components, |_| true, now);
             }
-            if round == 0 && !substep.closes {
+            if round == 0 && !substep.closes() {
                 self.make_crossing_rows(components, now);
             }
             self.solve_rows(components, now);
-            if round == 0 && !substep.closes {
+            if round == 0 && !substep.closes() {
                 self.spread_impacts(components, now);
             }
             if !self.jolted.contains(&true) {

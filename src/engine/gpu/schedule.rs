@@ -98,7 +98,7 @@ impl Schedule {
             gravity: narrow(observer.gravity),
             index,
             fallen: narrow(observer.displacement(time)),
-            closes: substep.closes.into(),
+            closes: substep.closes().into(),
             falling: narrow(observer.velocity(time + 0.5 * attempt.duration())),
             time: time as f32,
             wind: narrow(context.medium.wind_at(context.time + time)),

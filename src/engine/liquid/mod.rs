@@ -128,7 +128,7 @@ impl LiquidSolver {
         self.apply_forces(now);
         self.walls.compress(&self.particles, &mut self.blocks);
         self.walls.drag(&mut self.particles, now);
-        if substep.closes {
+        if substep.closes() {
             self.measure(now);
         }
         self.find_pressures(now);
@@ -184,7 +184,7 @@ impl LiquidSolver {
         let surface_energy: f64 = self.runs[..count].iter().map(|run| run.surface_energy).sum();
         if now.substep.opens() {
             self.summary.work += surface_energy;
-        } else if now.substep.closes {
+        } else if now.substep.closes() {
             self.summary.work -= surface_energy;
         }
     }

@@ -8,6 +8,7 @@ mod dispatch;
 mod lookup;
 mod phase;
 mod places;
+pub mod quad;
 mod tensor;
 mod triple;
 mod wide;
@@ -19,6 +20,7 @@ pub use dispatch::{Kernel, Vectors};
 pub use lookup::Lookup;
 pub use phase::Phase;
 pub use places::Places;
+pub use quad::Quad;
 pub use tensor::{Axes, Symmetric};
 pub use triple::Triple;
 
@@ -27,9 +29,6 @@ pub const MAX_WIDTH: usize = 16;
 
 /// The most numbers that [`Lanes::permute`] picks from.
 pub const PERMUTED: usize = 2 * MAX_WIDTH;
-
-/// Four numbers of one node, which load and store as a unit.
-pub type Quad = [f32; 4];
 
 /// An `f32`, or a vector of them that are computed side by side.
 pub trait Lanes:
@@ -141,7 +140,7 @@ impl Lanes for f32 {
     #[inline(always)]
     fn gather_less<'a>((): (), quads: impl Fn(usize) -> [&'a Quad; 2]) -> Quad {
         let [a, b] = quads(0);
-        [a[0] - b[0], a[1] - b[1], a[2] - b[2], a[3] - b[3]]
+        quad::each(*a, *b, |a, b| a - b)
     }
     #[inline(always)]
     fn scatter(components: Quad, mut write: impl FnMut(usize, Quad)) {

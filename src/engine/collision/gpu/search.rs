@@ -113,18 +113,18 @@ impl Pass<'_> {
     pub fn find(&self, submission: &mut Submission) {
         let Self { program, terms, now: Moment { substep, .. }, .. } = *self;
         self.tree.fit(program, terms, submission);
-        if (substep.opens() || substep.closes) && terms.first_edge > 0 {
+        if (substep.opens() || substep.closes()) && terms.first_edge > 0 {
             submission.run(program, "count_crossings", terms.first_edge..terms.first_corner, terms);
         }
         // The closing kick makes no new contact.
-        if !substep.closes {
+        if !substep.closes() {
             submission.run(program, "find", terms.first_edge..self.feature_count, terms);
         }
     }
 
     /// After they are, since that may have jolted something. The attempt is forced if any features are then about to cross.
     pub fn verify(&self, submission: &mut Submission) {
-        if !self.now.substep.closes {
+        if !self.now.substep.closes() {
             let terms = Terms { is_solved: 1, ..self.terms };
             self.tree.fit(self.program, terms, submission);
             submission.run(self.program, "find", terms.first_edge..self.feature_count, terms);

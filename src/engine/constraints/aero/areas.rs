@@ -2,6 +2,7 @@
 
 use super::Wetted;
 use super::flow::Block;
+use crate::engine::simd::quad::add;
 use crate::engine::simd::{Column, Kernel, Lanes, MAX_WIDTH, Places, Quad, Symmetric, Triple};
 use crate::engine::{BLOCKS_IN_A_RUN, Chunks, Executor, NODES_IN_A_RUN, Vector, runs_mut};
 use crate::geometry::Incidence;
@@ -174,9 +175,4 @@ impl Kernel for Collect<'_> {
             }
         }
     }
-}
-
-#[inline(always)]
-fn add(a: Quad, b: Quad) -> Quad {
-    [a[0] + b[0], a[1] + b[1], a[2] + b[2], a[3] + b[3]]
 }

@@ -40,12 +40,10 @@ impl SpinKeeper {
 
     /// Does a `projection` that leads, in such a substep.
     pub fn around<T>(&mut self, nodes: &mut Nodes, duration: f32, projection: impl FnOnce(&mut Nodes) -> T) -> T {
-        if !self.is_needed(nodes, duration) {
-            return projection(nodes);
+        if self.is_needed(nodes, duration) {
+            nodes.conserving_momentum(&mut self.earlier, projection)
+        } else {
+            projection(nodes)
         }
-        self.earlier.copy_from_slice(&nodes.state.velocity[..nodes.count]);
-        let result = projection(nodes);
-        nodes.conserve_momentum(&self.earlier);
-        result
     }
 }

@@ -14,6 +14,7 @@ use resident::{ArticulateResident, Wiring};
 
 use super::{Constraint, Demands, Kick, Outcome, Site};
 use crate::engine::nodes::{Nodes, widen};
+use crate::engine::simd::quad::add_scaled;
 use crate::engine::simd::{Kernel, Lanes, MAX_WIDTH, Quad, Triple};
 use crate::engine::step_control::Loading;
 use crate::engine::{Node, Round, SolverState, StepContext};
@@ -267,9 +268,4 @@ impl Kernel for Articulate<'_> {
             }
         }
     }
-}
-
-#[inline(always)]
-fn add_scaled(sum: &mut Quad, quad: Quad, factor: f32) {
-    *sum = [sum[0] + quad[0] * factor, sum[1] + quad[1] * factor, sum[2] + quad[2] * factor, sum[3] + quad[3] * factor];
 }

@@ -94,7 +94,7 @@ impl Constraint for Restitution {
         }
         // The closing kick looks past the end of the frame, so it must not make an impact early.
         match self {
-            _ if kick.substep.closes => {}
+            _ if kick.substep.closes() => {}
             Self::Rigid { impacts, .. } => impacts.resolve(kick),
             Self::Soft(rebound) => rebound.before_kick(kick),
             Self::ByNode => {}
@@ -110,7 +110,7 @@ impl Constraint for Restitution {
     fn end_drift(&mut self, nodes: &mut Nodes, nearby: &mut Nearby, substep: Substep, _: f64, _: &StepContext) {
         match self {
             Self::Rigid { settling: Some(settling), .. } => settling.after_drift(nodes, nearby, substep),
-            Self::Soft(rebound) if !substep.closes => rebound.after_drift(nodes, nearby),
+            Self::Soft(rebound) if !substep.closes() => rebound.after_drift(nodes, nearby),
             _ => {}
         }
     }

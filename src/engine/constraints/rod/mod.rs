@@ -153,7 +153,7 @@ impl Constraint for Rods {
         let (substep, executor, displacements) = (kick.substep, kick.context.executor, &kick.nodes.state.displacement);
         let (time, seconds) = (self.bends.softening as f32 * substep.kick_time(), kick.context.settings.seconds as f32);
         executor.for_each(&mut self.batches[..], |batch| {
-            if substep.closes || !batch.is_passive {
+            if substep.closes() || !batch.is_passive {
                 let counted = substep.counted;
                 executor.vectors.run(batch.width(), Balance { batch, displacements, time, counted, seconds });
             }
@@ -161,7 +161,7 @@ impl Constraint for Rods {
         // Rods may share nodes, so one thread pushes them.
         for batch in self.active() {
             batch.push(&mut kick.nodes.state);
-            if substep.closes {
+            if substep.closes() {
                 batch.load_pins(&mut kick.nodes.state, substep.counted);
             }
         }

@@ -327,7 +327,7 @@ impl Constraint for SkinContacts {
     fn end_kick(&mut self, kick: &mut Kick) {
         let narrowed = |vector: Vector| Triple::<f32>::splat((), vector.cast());
         for garment in &mut self.0 {
-            if garment.kicks_left == 0 && !kick.substep.closes {
+            if garment.kicks_left == 0 && !kick.substep.closes() {
                 garment.search(kick);
             }
             garment.kicks_left = garment.kicks_left.saturating_sub(1);

@@ -113,7 +113,7 @@ impl Filter {
         }
         self.borne += borne * f64::from(substep.counted);
 
-        if substep.closes {
+        if substep.closes() {
             // The stress that truly acted is that of the strain with the filter's part in it.
             let weight = linearisation.squared_time / f64::from(substep.kick_time() * response.shear_viscosity);
             for (node, change) in matrix.free_nodes().zip(&*changes) {

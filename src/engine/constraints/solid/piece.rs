@@ -205,7 +205,7 @@ impl Piece {
                 self.elements.push(&mut kick.nodes.state, earlier, self.response, times, executor);
             }
         }
-        if substep.closes {
+        if substep.closes() {
             self.load_pins(kick);
         }
     }

@@ -81,7 +81,7 @@ impl Supports {
     pub fn find(&mut self, kick: &Kick, index_of: impl Fn(usize) -> Option<usize>) {
         let hits = kick.nearby.hits(&kick.nodes.state, kick.substep, MARGIN, kick.context.executor.vectors);
         self.rows.clear();
-        for hit in hits.filter(|hit| !kick.substep.closes || hit.gap < CLOSING_MARGIN) {
+        for hit in hits.filter(|hit| !kick.substep.closes() || hit.gap < CLOSING_MARGIN) {
             let Some(index) = index_of(hit.node) else { continue };
             let mut row =
                 Row { hit, index, mass: kick.nodes.masses[hit.node], impulse: Vector::zeros(), step: Vector::zeros() };

@@ -268,13 +268,16 @@ impl Constraint for Weaves {
 
     fn project(&mut self, kick: &mut Kick, round: Round) {
         let (substep, lead, executor) = (kick.substep, kick.method.lead, kick.context.executor);
-        self.earlier.iter_mut().zip(&kick.nodes.state.velocity).for_each(|(earlier, now)| *earlier = *now);
-        self.runs.sweep(executor, &mut kick.nodes.state, |run, nodes| {
-            let sweep = if run.is_stiff && run.role == Role::Inflated { Sweep::Symmetric } else { Sweep::Forward };
-            executor.vectors.run(MAX_WIDTH, Solve { blocks: &mut run.blocks, nodes, substep, round, sweep, lead });
-        });
-        if !self.earlier.is_empty() {
-            kick.nodes.conserve_momentum(&self.earlier);
+        let mut project = |nodes: &mut Nodes| {
+            self.runs.sweep(executor, &mut nodes.state, |run, nodes| {
+                let sweep = if run.is_stiff && run.role == Role::Inflated { Sweep::Symmetric } else { Sweep::Forward };
+                executor.vectors.run(MAX_WIDTH, Solve { blocks: &mut run.blocks, nodes, substep, round, sweep, lead });
+            });
+        };
+        if self.earlier.is_empty() {
+            project(kick.nodes)
+        } else {
+            kick.nodes.conserving_momentum(&mut self.earlier, project)
         }
     }
 
