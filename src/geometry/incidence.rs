@@ -33,3 +33,13 @@ impl<T: Copy + Default> Incidence<T> {
         (0..self.starts.len() - 1).map(|node| self.at(node))
     }
 }
+
+impl<T: Ord> Incidence<T> {
+    /// With each list in ascending order.
+    pub fn sorted(mut self) -> Self {
+        for ends in self.starts.windows(2) {
+            self.items[ends[0] as usize..ends[1] as usize].sort_unstable();
+        }
+        self
+    }
+}

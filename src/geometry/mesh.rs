@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 
 use super::crossing::Crossing;
-use super::{Bounds, Vector, Winding};
+use super::{Bounds, Incidence, Vector, Winding};
 
 /// Along the normal of a triangle that winds anticlockwise, and as long as twice its area.
 #[inline]
@@ -31,9 +31,9 @@ pub fn sides(triangles: &[[u32; 3]]) -> Vec<Side> {
     let of_one = |(&[a, b, c], index): (&[u32; 3], u32)| {
         [[a, b], [b, c], [c, a]].map(|[from, to]| (unordered([from, to]), from < to, index))
     };
-    let mut sides: Vec<Side> = triangles.iter().zip(0..).flat_map(of_one).collect();
-    sides.sort_unstable();
-    sides
+    let vertex_count = triangles.as_flattened().iter().max().map_or(0, |&last| last as usize + 1);
+    let by_first_end = triangles.iter().zip(0..).flat_map(of_one).map(|side| (side.0[0], side));
+    Incidence::new(vertex_count, by_first_end).sorted().items
 }
 
 #[derive(Clone, Debug, Default)]

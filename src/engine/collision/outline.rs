@@ -1,7 +1,7 @@
 //! Decides which of a body's nodes, links and faces can be touched, and how thick each is.
 
 use super::mesh::{CORNER, EDGE, FACE, Feature};
-use crate::geometry::{Bounds, Side, Tree, Vector, area_normal, sides};
+use crate::geometry::{Bounds, Incidence, Side, Tree, Vector, area_normal, sides};
 
 /// A feature with no thickness has no side to be on, so it is given this radius, in m...
 const LEAST_RADIUS: f64 = 5e-4;
@@ -162,18 +162,11 @@ impl Outline {
 
     /// The links that the faces do not cover. A sheet covers those that skip one of its nodes.
     fn wires(&self, sides: &[Side], covered: &[bool], closed: bool) -> Vec<([u32; 2], f64)> {
-        let mut neighbours = Vec::new();
-        if !closed {
-            neighbours.extend(sides.chunk_by(|a, b| a.0 == b.0).flat_map(|rim| [rim[0].0, [rim[0].0[1], rim[0].0[0]]]));
-            neighbours.sort_unstable();
-        }
-        let next_to = |node: u32| {
-            let first = neighbours.partition_point(|contact| contact[0] < node);
-            neighbours[first..].iter().take_while(move |contact| contact[0] == node).map(|contact| contact[1])
-        };
+        let rims = sides.chunk_by(|a, b| a.0 == b.0).map(|rim| rim[0].0).filter(|_| !closed);
+        let neighbours = Incidence::new(self.positions.len(), rims.flat_map(|[a, b]| [(a, b), (b, a)]));
         let hidden = |[a, b]: [u32; 2]| {
-            let beside_b = next_to(b);
-            let near = || next_to(a).any(|between| between == b || beside_b.clone().any(|other| other == between));
+            let (beside_a, beside_b) = (neighbours.at(a as usize), neighbours.at(b as usize));
+            let near = || beside_a.contains(&b) || beside_a.iter().any(|between| beside_b.contains(between));
             covered[a as usize] && covered[b as usize] && (closed || near())
         };
         let links = self.links.iter().filter_map(|&(ends, radius)| Some((ends, radius?)));

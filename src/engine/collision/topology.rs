@@ -3,8 +3,6 @@
 //! Most features that are near each other on a surface are only an edge apart, and cannot touch unless it is sharply creased there.
 //! Leaving those out makes a list of candidates several times shorter.
 
-use std::collections::BTreeMap;
-
 use super::feature_lanes::LeafSet;
 use super::mesh::{CORNER, CollisionMesh, EDGE, FACE, LEAF_SIZE, Leaf};
 use crate::geometry::{Incidence, in_order};
@@ -33,34 +31,45 @@ pub struct Border {
 
 impl Neighbourhood {
     pub fn of_each_leaf(mesh: &CollisionMesh) -> Vec<Self> {
-        let (mut faces_at, mut leaves_at) = (Vec::new(), Vec::new());
+        let (mut faces_at, mut leaves_at) = (Vec::with_capacity(3 * mesh.features[FACE].len()), Vec::new());
         for (leaf, index) in mesh.leaves.iter().zip(0..) {
             for (face, place) in mesh.features_of(leaf, FACE).iter().zip(index * LEAF_SIZE as u32..) {
-                faces_at.extend(face.points.map(|point| (point, (place, face.points))));
+                faces_at.extend(face.points.iter().map(|&point| (point, place)));
             }
             leaves_at.extend(leaf.points.iter().zip(0..).map(|(&point, place)| (point, (index, place))));
         }
-        let faces_at = Incidence::new(mesh.nodes.len(), faces_at.iter().copied());
-        let leaves_at = Incidence::new(mesh.nodes.len(), leaves_at.iter().copied());
+        let count = mesh.nodes.len();
+        let faces_at = Incidence::new(count, faces_at.iter().copied());
+        let leaves_at = Incidence::new(count, leaves_at.iter().copied());
+        let rims = mesh.features[EDGE].iter().filter(|edge| !edge.loose).map(|edge| edge.points);
+        let rings = Incidence::new(count, rims.flat_map(|[a, b, _]| [(a, b), (b, a)])).sorted();
+
         let neighbourhoods = mesh.leaves.iter().zip(0..).map(|(leaf, index)| {
-            let (mut own, mut borders) = (Self::with_users(mesh, leaf), BTreeMap::<u32, Border>::new());
+            let mut own = Self::with_users(mesh, leaf);
             let later_places = |point: u32| leaves_at.at(point as usize).iter().filter(|other| other.0 >= index);
             for (&point, place) in leaf.points.iter().zip(0..) {
-                let faces = faces_at.at(point as usize).iter();
-                own.fans.extend(faces.clone().map(|face| face.0));
+                own.fans.extend_from_slice(faces_at.at(point as usize));
                 own.fan_ends.push(own.fans.len() as u32);
-                let ring = in_order(faces.flat_map(|face| face.1).filter(|&other| other != point).collect());
-                for &(other, their_place) in ring.into_iter().flat_map(later_places) {
-                    borders.entry(other).or_default().edges.push([place, their_place]);
+                for &(other, their_place) in rings.at(point as usize).iter().copied().flat_map(later_places) {
+                    own.border_mut(other).edges.push([place, their_place]);
                 }
                 for &(other, their_place) in later_places(point) {
-                    borders.entry(other).or_default().shared.push([place, their_place]);
+                    own.border_mut(other).shared.push([place, their_place]);
                 }
             }
             own.leaves = in_order(own.fans.iter().map(|face| face / LEAF_SIZE as u32).collect());
-            Self { borders: borders.into_iter().map(|(leaf, border)| Border { leaf, ..border }).collect(), ..own }
+            own
         });
         neighbourhoods.collect()
+    }
+
+    /// Finds or starts the one with a leaf.
+    fn border_mut(&mut self, leaf: u32) -> &mut Border {
+        let place = self.borders.iter().position(|border| border.leaf == leaf).unwrap_or(self.borders.len());
+        if place == self.borders.len() {
+            self.borders.push(Border { leaf, ..Border::default() });
+        }
+        &mut self.borders[place]
     }
 
     fn with_users(mesh: &CollisionMesh, leaf: &Leaf) -> Self {
