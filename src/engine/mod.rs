@@ -10,6 +10,7 @@ mod energy;
 mod executor;
 #[cfg(feature = "gpu")]
 mod gpu;
+mod hysteresis;
 mod liquid;
 mod medium;
 mod nodes;
@@ -27,6 +28,7 @@ pub use collision::{Body, Collider, CollisionMesh, Kin, Outline, Touch};
 pub use component::{Arrival, Blueprint, Component, ComponentState, Source, WarmStart};
 use executor::{BLOCKS_IN_A_RUN, Chunks, NODES_IN_A_RUN, runs, runs_mut};
 pub use executor::{Executor, SharedTime};
+use hysteresis::{Hysteresis, SetReading};
 pub use liquid::CLEARANCE;
 pub use medium::{Gusts, Medium, Water};
 use nodes::SolverState;

@@ -5,6 +5,7 @@
 //! kicks: it opens with half of one, and its final velocity is the mean of those before and after
 //! a closing one. So between frames, positions and velocities belong to the same instant.
 
+use crate::engine::Hysteresis;
 use crate::engine::simd::{Kernel, Lanes, Quad};
 
 #[derive(Clone, Copy, Debug)]
@@ -71,6 +72,12 @@ impl Substep {
         self.drifts_after == 0
     }
 
+    /// How far through the frame its drift ends, up to 1.
+    #[inline(always)]
+    pub fn progress(self) -> f32 {
+        ((self.drifts_before + 1) as f32 / (self.drifts_before + self.drifts_after) as f32).min(1.0)
+    }
+
     /// How long forces act for, in s.
     #[inline(always)]
     pub fn kick_time(self) -> f32 {
@@ -114,6 +121,8 @@ pub struct Method {
     pub is_crushed: bool,
     /// Whether the attempt may be left unfinished once it is plain that it needs that.
     pub may_give_up: bool,
+    /// `None` if no thread is to have a set.
+    pub hysteresis: Option<Hysteresis>,
 }
 
 /// The order in which a sweep visits the colours.

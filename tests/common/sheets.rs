@@ -80,8 +80,8 @@ impl Sheet {
         (0..self.points.len()).filter(|&index| test(self.points[index])).collect()
     }
 
-    /// A world whose first body is this, with these keys. `rig` has the rig's other keys.
-    pub fn world(&self, keys: Value, rig: Value) -> World {
+    /// A world whose first body is this, with these keys. `rig` has the rig's other keys, and any other bodies.
+    pub fn world(&self, keys: Value, mut rig: Value) -> World {
         let mut text = String::new();
         self.points.iter().for_each(|point| writeln!(text, "v {} {} {}", point.x, point.y, point.z).unwrap());
         self.uvs.iter().for_each(|[u, v]| writeln!(text, "vt {u} {v}").unwrap());
@@ -91,7 +91,9 @@ impl Sheet {
         let mut files = Files::new();
         files.insert("sheet.obj", text);
         let body = with(json!({ "name": "sheet", "type": "mesh", "file": "sheet.obj", "solid": false }), keys);
-        files.insert("rig.json", with(rig, json!({ "bodies": [body] })).to_string());
+        let others = rig["bodies"].as_array().cloned().unwrap_or_default();
+        rig["bodies"] = [vec![body], others].concat().into();
+        files.insert("rig.json", rig.to_string());
         super::on_test_device(World::new(&Rig::open_in(&files, "rig.json").unwrap()).unwrap())
     }
 }

@@ -17,6 +17,7 @@ mod fluids;
 mod gpu;
 mod hard_contact;
 mod joints;
+mod landing;
 mod links;
 mod liquids;
 mod machines;

@@ -149,6 +149,8 @@ impl Component {
             size: (is_rigid && constraints.joints.is_empty()).then(|| links.count()),
             order_matters: links.order_matters() || demands.sequential > 1,
             loading: Some(demands.loading()),
+            set: self.system.read_set(),
+            is_pressed: false,
             is_sunk: self.system.bodies.iter().any(Body::is_sunk),
             in_conflict: self.warm_start.excused.iter().any(|&error| error > 0.0),
         }

@@ -7,7 +7,7 @@ use crate::engine::constraints::{Constraint, Constraints, Descriptions, Outcome,
 use crate::engine::energy::Energy;
 use crate::engine::nodes::Nodes;
 use crate::engine::simd::MAX_WIDTH;
-use crate::engine::{Body, Executor, Link, Method, Node, Vector};
+use crate::engine::{Body, Executor, Link, Method, Node, SetReading, Vector};
 
 /// What a component is made from. Links and constraints refer to nodes by their place here.
 #[derive(Default)]
@@ -109,6 +109,13 @@ impl System {
         let mut most = 0.0_f64;
         self.constraints.each(|kind| most = most.max(kind.stable_substeps(seconds)));
         most
+    }
+
+    /// `None` if nothing in it takes a set.
+    pub fn read_set(&self) -> Option<SetReading> {
+        let mut all = None;
+        self.constraints.each(|kind| all = SetReading::and(all, kind.read_set()));
+        all
     }
 
     pub fn is_powered(&self) -> bool {

@@ -5,7 +5,7 @@ use crate::engine::collision::{Hit, Nearby};
 use crate::engine::energy::Energy;
 use crate::engine::nodes::Nodes;
 use crate::engine::step_control::Loading;
-use crate::engine::{Executor, Link, Method, Node, Round, StepContext, Substep, Vector};
+use crate::engine::{Executor, Link, Method, Node, Round, SetReading, StepContext, Substep, Vector};
 
 /// All of one kind in one component. The methods are in the order that a frame calls them.
 ///
@@ -52,6 +52,11 @@ pub trait Constraint {
 
     /// Adds what it asks of the step controller, for a frame of the usual length.
     fn demand(&self, nodes: &Nodes, usual: &StepContext, demands: &mut Demands) {}
+
+    /// `None` if it takes no [set](crate::engine::Hysteresis).
+    fn read_set(&self) -> Option<SetReading> {
+        None
+    }
 
     /// Starts an attempt, in substeps of `duration` seconds.
     fn prepare(&mut self, nodes: &mut Nodes, duration: f64, context: &StepContext, outcome: &mut Outcome) {}

@@ -27,6 +27,12 @@ struct Launch {
     // The items that it is for.
     first: u32,
     count: u32,
+    // Whether there is a `Hysteresis`, and what it is until the end of the drift.
+    has_hysteresis: u32,
+    softening: f32,
+    plasticity: f32,
+    creep: f32,
+    recovery: f32,
     @align(128) terms: Terms,
 }
 
@@ -53,6 +59,23 @@ fn kick_time() -> f32 {
 // The observer's velocity before gravity acts in this kick, in m/s.
 fn earlier_falling() -> vec3f {
     return launch.falling - launch.gravity * kick_time();
+}
+
+// As in `gpu/mod.rs`.
+struct SetHistory {
+    start_set: f32,
+    peak: f32,
+    latest_set: f32,
+}
+
+// As `Hysteresis::set`, of a thread whose error was `start_error` at the start of the frame.
+fn take_set(history: SetHistory, start_error: f32, error: f32) -> SetHistory {
+    let start = max(start_error, 0.0);
+    let peak = max(history.peak, error);
+    let elastic = min(max(start - history.start_set, 0.0) * launch.softening, start);
+    let inherited = (start - elastic) * (1.0 - launch.recovery);
+    let yielded = max(peak - start, 0.0) * launch.plasticity;
+    return SetHistory(history.start_set, peak, inherited + elastic * launch.creep + yielded);
 }
 
 // Or nothing, if it has no length.

@@ -11,6 +11,7 @@ mod submission;
 mod table;
 mod tree;
 
+use bytemuck::{Pod, Zeroable};
 pub use card::{Card, Shader};
 pub use colours::Colours;
 pub use pulls::{IncidenceTable, Pulls};
@@ -49,6 +50,24 @@ pub fn narrow(vector: Vector) -> Vec3 {
 
 pub fn widen(vector: Vec3) -> Vector {
     vector.map(f64::from).into()
+}
+
+/// Of one thread, in an attempt that has [hysteresis](super::Hysteresis).
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct SetHistory {
+    /// Negative if it takes none.
+    start_set: f32,
+    /// Of its error.
+    peak: f32,
+    pub latest_set: f32,
+}
+
+impl SetHistory {
+    /// `None` is for a thread that takes no set.
+    pub fn new(start_set: Option<f32>) -> Self {
+        Self { start_set: start_set.unwrap_or(-1.0), peak: 0.0, latest_set: 0.0 }
+    }
 }
 
 /// One attempt at a frame. All its nodes are seen by one observer, and measured from one origin.

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use bytemuck::{Pod, Zeroable};
 
 use super::{Attempt, Card, Moment, Shader, Vec3, narrow};
-use crate::engine::Executor;
+use crate::engine::{Executor, Hysteresis};
 
 /// Encoding a dispatch takes the host about as long as running a small one takes the card. So they go in parts of this many, which
 /// threads encode side by side while the card runs those before. It also keeps a driver from resetting a card that seems stuck.
@@ -30,7 +30,12 @@ struct Launch {
     seconds: f32,
     first: u32,
     count: u32,
-    padding: [u32; 10],
+    has_hysteresis: u32,
+    softening: f32,
+    plasticity: f32,
+    creep: f32,
+    recovery: f32,
+    padding: [u32; 5],
     terms: [u8; 128],
 }
 
@@ -89,7 +94,9 @@ impl Schedule {
     }
 
     pub fn begin_kick(&mut self, attempt: &Attempt, Moment { index, substep, time }: Moment) {
-        let Attempt { observer, context, .. } = attempt;
+        let Attempt { observer, method, context, .. } = attempt;
+        let Hysteresis { softening, plasticity, creep, recovery } =
+            method.hysteresis.unwrap_or_default().until(substep);
         self.launch = Launch {
             duration: substep.duration,
             kick: substep.kick,
@@ -103,6 +110,11 @@ impl Schedule {
             time: time as f32,
             wind: narrow(context.medium.wind_at(context.time + time)),
             seconds: context.settings.seconds as f32,
+            has_hysteresis: method.hysteresis.is_some().into(),
+            softening,
+            plasticity,
+            creep,
+            recovery,
             ..Launch::zeroed()
         };
     }

@@ -2,6 +2,7 @@
 //! Most islands are of one.
 
 use super::accelerator::{Accelerator, CONTACT_FAILED, IN_COMPANY, Plan};
+use super::pressing;
 use crate::engine::collision::Tally;
 use crate::engine::component::{Prepared, Report};
 use crate::engine::constraints::Outcome;
@@ -157,7 +158,8 @@ impl<'a> Island<'a> {
             .flat_map(|own| self.components.iter().map(|component| own.least_rate(component, self.context)));
         let for_contact = if may_meet_others(self.components) { CONTACT_SUBSTEPS } else { 0.0 };
         let accurate = rates.map(|rate| rate * settings.seconds / settings.share).fold(for_contact, f64::max);
-        let least = StepBounds { accurate, ..StepBounds::default() };
+        let is_pressed = pressing::in_last_frame(self.components);
+        let least = StepBounds { accurate, is_pressed, ..StepBounds::default() };
         let bounds =
             self.components.iter().map(|component| component.step_bounds(self.context)).fold(least, StepBounds::and);
         let mut controller = self
@@ -306,7 +308,19 @@ impl<'a> Island<'a> {
         let is_troubled = is_forced || self.excess(settings.tolerance).max(overlap).max(load.into()) > 1.0;
         let is_clamped = is_troubled && self.outcome.pushed && self.is_clamped();
         let Outcome { is_filter_lost, hazard, .. } = self.outcome;
-        ErrorEstimate { gain, is_filter_lost, load, hazard, peak_strain, overlap, is_forced, is_tangled, is_clamped }
+        let is_pressed = pressing::in_attempt(self.components, settings.seconds);
+        ErrorEstimate {
+            gain,
+            is_filter_lost,
+            load,
+            hazard,
+            peak_strain,
+            overlap,
+            is_forced,
+            is_tangled,
+            is_clamped,
+            is_pressed,
+        }
     }
 
     fn conclude_liquids(&mut self) {

@@ -7,6 +7,7 @@ mod displacement;
 #[cfg(feature = "gpu")]
 mod gpu;
 mod island;
+mod pressing;
 mod rearrange;
 
 pub use accelerator::Accelerator;

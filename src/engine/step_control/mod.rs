@@ -4,13 +4,14 @@
 //! integrator, an attempt is judged by an estimate of its error, and the next is sized from the error's order, which is 2.
 
 mod futility;
+mod pressing;
 #[cfg(test)]
 mod tests;
 
 use futility::{CRUSHED_SUBSTEPS, Futility};
 use serde::{Deserialize, Serialize};
 
-use super::{Method, Settings, Sweep};
+use super::{Method, SetReading, Settings, Sweep};
 
 /// From the fastest method to the one that cannot explode.
 const CAUTION: [Caution; 4] = [
@@ -162,6 +163,8 @@ pub struct ErrorEstimate {
     pub is_tangled: bool,
     /// Whether a collider that moves pushed it against another.
     pub is_clamped: bool,
+    /// As in [`StepBounds`], of this frame.
+    pub is_pressed: bool,
 }
 
 impl ErrorEstimate {
@@ -211,6 +214,10 @@ pub struct StepBounds {
     pub in_conflict: bool,
     /// Whether any node has been crushed into a collider.
     pub is_sunk: bool,
+    /// `None` if nothing can take a set.
+    pub set: Option<SetReading>,
+    /// Whether other bodies bore on something that can, in the last frame, with more than its own weight.
+    pub is_pressed: bool,
     /// `None` for no body at all.
     pub loading: Option<Loading>,
 }
@@ -226,6 +233,8 @@ impl StepBounds {
             order_matters: self.order_matters || other.order_matters,
             in_conflict: self.in_conflict || other.in_conflict,
             is_sunk: self.is_sunk || other.is_sunk,
+            set: SetReading::and(self.set, other.set),
+            is_pressed: self.is_pressed || other.is_pressed,
             loading: self.loading.max(other.loading),
         }
     }
@@ -307,6 +316,7 @@ impl StepController {
             for (error, excused) in frame.errors() {
                 *excused = if error < settings.tolerance { 0.0 } else { excused.min(error) };
             }
+            let excess = pressing::excess_to_plan_for(excess, bounds, settings);
             self.plan_next(substeps, estimate.load, excess.max(overlap).max(estimate.hazard), bounds);
         }
         let says_nothing = settings.share < 1.0 && f64::from(substeps) <= planned;
@@ -316,7 +326,7 @@ impl StepController {
     }
 
     /// Each bad attempt is followed by one with a symmetric sweep, more substeps or more regularisation.
-    fn search(&mut self, frame: &mut impl Repeatable, bounds: StepBounds, settings: &Settings) -> Search {
+    fn search(&mut self, frame: &mut impl Repeatable, mut bounds: StepBounds, settings: &Settings) -> Search {
         let (adaptive, mut most) = (settings.fixed_substeps.is_none(), settings.most_substeps());
         let planned = (self.substeps.max(bounds.fewest(settings)).ceil() as u32).clamp(1, most);
         let mut substeps = settings.fixed_substeps.unwrap_or(planned);
@@ -335,6 +345,7 @@ impl StepController {
             };
             let estimate = frame.attempt(substeps, method);
             let strain = frame.excess(settings.tolerance);
+            bounds.is_pressed |= estimate.is_pressed;
             if estimate.is_filter_lost && substeps >= most && !std::mem::replace(&mut forgoes_filters, true) {
                 continue;
             }
@@ -384,7 +395,10 @@ impl StepController {
         }
         let loaded = ((self.load - LIGHT_LOAD) / (HEAVY_LOAD - LIGHT_LOAD)).clamp(0.0, 1.0);
         let is_last_resort = self.caution > SYMMETRIC;
+        let duration = settings.seconds / f64::from(substeps);
+        let lengthening = if self.last_duration > 0.0 { duration / self.last_duration } else { 1.0 };
         Method {
+            hysteresis: pressing::hysteresis(lengthening, bounds, settings),
             sweep,
             is_last_resort,
             lead: if is_last_resort { 1.0 } else { FULL_LEAD * loaded },
@@ -457,7 +471,9 @@ impl StepController {
             wanted.min(RISE * taken)
         } else if f64::from(self.idle_frames) > wait || after_impact {
             self.dropped = true;
-            let fall = if wanted < PLENTIFUL * taken { QUICK_FALL } else { FALL };
+            // What has left a set may only have hopped, and would land on a sheet that had gone soft.
+            let is_plentiful = wanted < PLENTIFUL * taken && bounds.lasting_set().is_none();
+            let fall = if is_plentiful { QUICK_FALL } else { FALL };
             wanted.max(self.substeps.clamp(taken - 1.0, taken) * fall)
         } else {
             taken

@@ -148,3 +148,16 @@ fn substeps_are_dropped_at_once_after_a_knock_and_late_under_a_weight() {
         [Loading::Passing, Loading::Unknown, Loading::Returning].map(frames_until_dropped);
     assert!(passing == 1 && unknown > 4 && returning > 30, "{passing}, {unknown} and {returning}");
 }
+
+#[test]
+fn a_set_that_is_recovering_does_not_hold_substeps_up() {
+    let substeps_after_a_second = |set: f64| {
+        let start = SetReading { set: set * SETTINGS.tolerance, error: 0.85 * SETTINGS.tolerance };
+        let (mut controller, bounds) =
+            (StepController::default(), StepBounds { set: Some(start), ..StepBounds::default() });
+        controller.substeps = 100.0;
+        let mut frame = Frame { conflict: 0.8 * SETTINGS.tolerance, ..Frame::default() };
+        (0..60).map(|_| controller.run(&mut frame, bounds, &SETTINGS).0).last().unwrap()
+    };
+    assert!(substeps_after_a_second(0.79) < 10 && substeps_after_a_second(0.0) >= 100);
+}

@@ -2,6 +2,7 @@
 
 use super::measure::Totals;
 use super::packing::Layout;
+use super::set::History;
 use super::table::{Row, Table};
 use crate::engine::Link;
 use crate::engine::constraints::failure::Overload;
@@ -48,6 +49,8 @@ pub struct Batch {
     pub state: Table<5>,
     /// Empty for `plain_rods`.
     pub law: Table<6>,
+    /// Empty unless they can take a set.
+    pub history: History,
     pub plain_rods: bool,
     pub lone_links: bool,
     /// Whether any is a rigid link that has a strength; and the slots of those that have broken in this attempt.
@@ -91,6 +94,7 @@ impl Batch {
             rows,
             state: Table::zeros(rows, width),
             law,
+            history: History::default(),
             plain_rods,
             lone_links: layout.lone_links,
             breakable: layout.breakable,

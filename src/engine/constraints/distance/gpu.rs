@@ -8,7 +8,8 @@ use super::Links;
 use super::batch::{ANCHORED, APPLIED, Batch, DAMPING, IMPULSE, SHARP_TURN, SIGN, STIFFNESS, occupied};
 use super::graph::ColouredGraph;
 use super::project::{LEAST_REGULARISATION, TAUT};
-use crate::engine::gpu::{CELL, Placed, Results, Shader, Submission, Table, constants, first_that_holds};
+use super::set::{NEXT_SET, SET};
+use crate::engine::gpu::{CELL, Placed, Results, SetHistory, Shader, Submission, Table, constants, first_that_holds};
 use crate::engine::nodes::Nodes;
 use crate::engine::{Executor, Hindrance, Method, Sweep};
 
@@ -68,6 +69,7 @@ pub struct LinksOnGpu {
     impulses: Table<f32>,
     applied: Table<f32>,
     peaks: Table<f32>,
+    histories: Table<SetHistory>,
     rigid: Vec<Colour>,
     springs: Vec<Colour>,
     /// The slot of each link: all the components' rigid ones in the order of their batches, and then their springs.
@@ -189,15 +191,38 @@ impl LinksOnGpu {
         }
     }
 
-    pub fn load(&mut self, submission: &mut Submission) {
+    pub fn load<'a>(
+        &mut self,
+        components: impl Iterator<Item = &'a mut Links>,
+        method: Method,
+        submission: &mut Submission,
+    ) {
+        let histories = if method.hysteresis.is_some() { self.histories(components) } else { Vec::new() };
+        submission.write(&mut self.histories, &histories);
         submission.clear(&mut self.impulses, self.slots.count());
         submission.clear(&mut self.applied, if self.springs.is_empty() { 0 } else { self.slots.count() });
         submission.clear(&mut self.peaks, self.packs.count());
     }
 
+    /// Of each slot, as an attempt that has hysteresis starts.
+    fn histories<'a>(&self, components: impl Iterator<Item = &'a mut Links>) -> Vec<SetHistory> {
+        let (mut histories, mut places) =
+            (vec![SetHistory::new(None); self.slots.count() as usize], self.places.iter());
+        for Links { rigid, sets, .. } in components {
+            sets.iter_mut().for_each(|sets| sets.are_taken = true);
+            for batch in rigid.batches() {
+                for ((slot, _), &place) in occupied(batch).zip(&mut places) {
+                    histories[place as usize] = SetHistory::new(sets.is_some().then(|| batch.history.get(slot, SET)));
+                }
+            }
+        }
+        histories
+    }
+
     /// After the closing kick.
     pub fn close(&mut self, submission: &mut Submission) {
         [&mut self.impulses, &mut self.applied, &mut self.peaks].into_iter().for_each(|table| submission.fetch(table));
+        submission.fetch(&mut self.histories);
     }
 
     pub fn damp(&self, submission: &mut Submission) {
@@ -245,15 +270,20 @@ impl LinksOnGpu {
             Unloading { batch, are_springs, places: rest.split_off(..size).expect("each link has a place") }
         }));
         let (impulses, applied) = (results.of(&self.impulses), results.of(&self.applied));
+        let histories = results.of(&self.histories);
         executor.for_each(&mut batches[..], |Unloading { batch, are_springs, places }| {
             let (mut state, mut law) = (std::mem::take(&mut batch.state), std::mem::take(&mut batch.law));
+            let mut history = std::mem::take(&mut batch.history);
             for ((slot, _), &place) in occupied(batch).zip(*places) {
+                if let Some(own) = histories.get(place as usize).filter(|_| !history.is_empty()) {
+                    history.set(slot, NEXT_SET, own.latest_set);
+                }
                 state.set(slot, IMPULSE, impulses[place as usize]);
                 if *are_springs {
                     law.set(slot, APPLIED, applied[place as usize]);
                 }
             }
-            (batch.state, batch.law) = (state, law);
+            (batch.state, batch.law, batch.history) = (state, law, history);
         });
         results.of(&self.peaks).iter().copied().fold(0.0, f32::max)
     }
@@ -261,8 +291,10 @@ impl LinksOnGpu {
     fn sweep(&self, kernel: &'static str, colours: &[Colour], sweep: Sweep, terms: Terms, submission: &mut Submission) {
         let back = colours.iter().rev().skip(1).filter(|_| sweep == Sweep::Symmetric);
         for colour in colours.iter().chain(back) {
-            let program =
-                submission.bind(colour.shader, &[&self.slots, &self.packs, &self.impulses, &self.applied, &self.peaks]);
+            let program = submission.bind(
+                colour.shader,
+                &[&self.slots, &self.packs, &self.impulses, &self.applied, &self.peaks, &self.histories],
+            );
             let terms = Terms { longest: colour.longest, is_one_sided: colour.is_one_sided.into(), ..terms };
             submission.run_groups(program, kernel, colour.packs.clone(), terms);
         }

@@ -61,6 +61,8 @@ struct Row {
 @group(0) @binding(6) var<storage, read_write> applied: array<f32>;
 // The bits of each pack's greatest load, which are in the same order as the numbers.
 @group(0) @binding(7) var<storage, read_write> peaks: array<atomic<u32>>;
+// Of each slot, if there is hysteresis.
+@group(0) @binding(8) var<storage, read_write> histories: array<SetHistory>;
 
 // A note for each place in the pack.
 var<workgroup> board: array<vec4f, PLACES>;
@@ -184,7 +186,13 @@ fn equation(slot: u32) -> Row {
     let h = launch.duration;
     let extent = extent_of(slot);
     let edge = extent.edge;
-    let excess = extent.excess;
+    var excess = extent.excess;
+    var forgiven = extent.start_excess * launch.forgiven;
+    if launch.has_hysteresis != 0u && histories[slot].start_set >= 0.0 {
+        histories[slot] = take_set(histories[slot], extent.start_excess, excess);
+        excess -= histories[slot].latest_set;
+        forgiven = min(forgiven, 0.0);
+    }
 
     let step = (nodes[b].velocity - nodes[a].velocity) * h;
     let lead = select(launch.terms.lead * f32(starts[b].may_lead), 1.0, is_sharp_turn(edge, step));
@@ -207,8 +215,7 @@ fn equation(slot: u32) -> Row {
         let twice_along = 2.0 * dot(step, direction);
         let across_squared = dot(step, step) - twice_along * twice_along / (4.0 * lever);
         let growth = twice_along + (1.0 - 2.0 * lead) * across_squared;
-        let owed = excess - extent.start_excess * launch.forgiven;
-        error = select(owed * launch.kick + growth, end_excess, is_slack);
+        error = select((excess - forgiven) * launch.kick + growth, end_excess, is_slack);
         diagonal += diagonal * link.anchored * launch.terms.anchored_regularisation;
     }
     return Row(direction, diagonal, error, nodes[a].inverse_mass, select(0.0, link.sign, is_slack));

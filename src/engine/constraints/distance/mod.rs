@@ -12,6 +12,7 @@ mod measure;
 mod packing;
 mod project;
 mod ropes;
+mod set;
 mod spin;
 mod springs;
 mod strands;
@@ -27,6 +28,7 @@ use fuse::Fuse;
 use graph::ColouredGraph;
 use measure::Measure;
 use project::{Projection, Resident};
+use set::Sets;
 use spin::SpinKeeper;
 use springs::{Damping, Elasticity, Viscoelasticity};
 use strength::{Snap, is_firm};
@@ -39,7 +41,7 @@ use super::{Constraint, Demands, Kick, Outcome, Site};
 use crate::engine::nodes::Nodes;
 use crate::engine::simd::Triple;
 use crate::engine::step_control::Loading;
-use crate::engine::{Executor, Method, Round, StepContext, Sweep, Vector};
+use crate::engine::{Executor, Method, Round, SetReading, StepContext, Substep, Sweep, Vector};
 
 /// The strain of some rigid links.
 #[derive(Clone, Copy, Debug, Default)]
@@ -94,6 +96,8 @@ pub struct Links {
     /// How many are solved here.
     solved: usize,
     spin: SpinKeeper,
+    /// `None` if the rigid ones take none.
+    sets: Option<Sets>,
     weights: Weights,
     /// In order of link.
     winches: Vec<Winch>,
@@ -132,6 +136,11 @@ impl Links {
     fn are_damped_in_one_pass(&self, kick: &Kick) -> bool {
         let are_forces = !kick.method.project_springs && !self.is_stiff;
         self.damped && are_forces && !self.are_winding() && self.rates.can_follow_dampers(kick.substep.duration.into())
+    }
+
+    /// Whether the rigid ones do, in the present attempt.
+    fn have_set(&self) -> bool {
+        self.sets.as_ref().is_some_and(|sets| sets.are_taken)
     }
 
     /// Where other kinds have the masses of its ropes built in.
@@ -180,11 +189,14 @@ impl Constraint for Links {
             strains[link_groups[link as usize] as usize].links += 1;
         }
         let springs = || strands.springs.links.iter().map(|&link| &links[link as usize]);
-        let rigid = ColouredGraph::new(&strands.rigid.colours, links, link_groups, number, width);
+        let mut rigid = ColouredGraph::new(&strands.rigid.colours, links, link_groups, number, width);
         let spring_graph = ColouredGraph::new(&strands.springs.colours, links, link_groups, number, width);
         let rates = SpringRates::new(nodes, springs());
         let is_stiff = is_material && rates.substeps_to_follow(1.0) > MOST_EXPLICIT_RATE;
+        // A lone colour is solved exactly, and only pins hold a weight up.
+        let takes_set = rigid.colour_count() > 1 && nodes.iter().any(|node| node.pinned);
         Self {
+            sets: takes_set.then(|| Sets::new(&mut rigid)),
             is_stiff,
             tears,
             excess: Excess::new(if is_stiff { site.group_count } else { 0 }),
@@ -268,18 +280,29 @@ impl Constraint for Links {
         }
     }
 
+    fn read_set(&self) -> Option<SetReading> {
+        self.sets.as_ref().map(Sets::read)
+    }
+
     fn prepare(&mut self, nodes: &mut Nodes, duration: f64, context: &StepContext, outcome: &mut Outcome) {
         self.duration = duration;
         self.weights.prepare(nodes, duration, context);
         self.spin.prepare(nodes);
+        self.sets.iter_mut().for_each(|sets| sets.are_taken = false);
         outcome.driven |= self.are_winding();
     }
 
     fn damp(&mut self, kick: &mut Kick) {
         self.wind(kick.substep, kick.time, kick.context.settings.seconds);
         self.arm_fuses();
+        // A winch changes the same excess.
+        let hysteresis = kick.method.hysteresis.filter(|_| !self.are_winding());
+        if let Some((sets, hysteresis)) = self.sets.as_mut().zip(hysteresis) {
+            sets.take(&mut self.rigid, hysteresis, kick);
+        }
         if self.breakable {
-            self.rigid.sweep(kick.context.executor, Sweep::Forward, &mut kick.nodes.state, Snap { time: kick.time });
+            let kernel = Snap { time: kick.time, have_set: self.have_set() };
+            self.rigid.sweep(kick.context.executor, Sweep::Forward, &mut kick.nodes.state, kernel);
         }
         if self.damped && (kick.substep.opens() || !self.are_damped_in_one_pass(kick)) {
             self.springs.sweep(kick.context.executor, Sweep::Forward, &mut kick.nodes.state, Damping(kick.substep));
@@ -320,6 +343,8 @@ impl Constraint for Links {
                 }
             }
         }
+        // What is forgiven is then in the set.
+        let substep = if self.have_set() { Substep { forgiven: 0.0, ..substep } } else { substep };
         let kernel =
             Projection::<false> { substep, vectors, lead, regularisation, anchored_regularisation, is_loading };
         let leads = lead > 0.0 && is_loading && self.has_rigid();
@@ -344,6 +369,7 @@ impl Constraint for Links {
         self.stop_winding(true);
         self.commit_fuses();
         self.weights.commit();
+        self.sets.iter_mut().for_each(|sets| sets.commit(&mut self.rigid, &self.strains));
     }
 
     fn take_failures(&mut self, tell: &mut dyn FnMut(Failure)) {
@@ -362,13 +388,16 @@ impl Constraint for Links {
 
     fn warm_start(&self) -> Vec<f32> {
         let energy = self.is_stiff.then_some(self.excess.energy as f32);
-        energy.into_iter().chain(self.weights.warm_start()).collect()
+        let sets = self.sets.iter().flat_map(|sets| sets.save(&self.rigid, self.count()));
+        energy.into_iter().chain(self.weights.warm_start()).chain(sets).collect()
     }
 
     fn set_warm_start(&mut self, numbers: &[f32]) {
-        let (energy, of_weights) = numbers.split_at(numbers.len().min(self.is_stiff.into()));
+        let (energy, rest) = numbers.split_at(numbers.len().min(self.is_stiff.into()));
         self.excess.energy = energy.first().map_or(0.0, |&energy| energy.into());
+        let (of_weights, of_sets) = rest.split_at(rest.len().min(self.weights.warm_start().count()));
         self.weights.set_warm_start(of_weights);
+        self.sets.iter_mut().for_each(|sets| sets.restore(&mut self.rigid, self.groups.len(), of_sets));
     }
 
     fn add_reactions(&self, nodes: &Nodes, seconds: f64, impulses: &mut [Vector]) {

@@ -5,6 +5,7 @@
 
 use super::batch::{APPLIED, Batch, REST_LENGTH, STRENGTH, Start, stretch};
 use super::graph::{Scratch, StrandKernel, StrandNodes};
+use super::set;
 use super::table::Row;
 use crate::engine::constraints::failure::{MOST_GIVE, Overload};
 use crate::engine::simd::{Lanes, MAX_WIDTH};
@@ -36,6 +37,8 @@ pub fn is_firm<L: Lanes>(tension: L, strength: L) -> L::Mask {
 pub struct Snap {
     /// In s from the start of the frame.
     pub time: f64,
+    /// If so, that has been taken off their excess.
+    pub have_set: bool,
 }
 
 impl StrandKernel for Snap {
@@ -52,7 +55,11 @@ impl StrandKernel for Snap {
                 continue;
             }
             let [a, b] = [nodes.get::<L>(cpu, (row - 1) * L::WIDTH), nodes.get::<L>(cpu, row * L::WIDTH)];
-            let span = Start::read(cpu, &states.at(row)).moved_by(cpu, b.displacement - a.displacement);
+            let mut start = Start::read(cpu, &states.at(row));
+            if self.have_set {
+                start.excess = batch.history.rows::<L>().at(row).get(cpu, set::START);
+            }
+            let span = start.moved_by(cpu, b.displacement - a.displacement);
             let rest_length = law.get(cpu, REST_LENGTH);
             let given = stretch(cpu, span.excess, span.edge.norm(), rest_length);
             let breaks = (rest_length * L::splat(cpu, MOST_GIVE as f32) * held.abs()).less(given * held);

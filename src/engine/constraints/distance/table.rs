@@ -24,6 +24,11 @@ impl<const FIELDS: usize> Table<FIELDS> {
         Self { lines: vec![CacheLine::zeroed(); (rows * FIELDS * width).div_ceil(MAX_WIDTH)], width }
     }
 
+    #[cfg(feature = "gpu")]
+    pub fn is_empty(&self) -> bool {
+        self.lines.is_empty()
+    }
+
     fn index(&self, slot: usize, field: usize) -> usize {
         let lane = slot & (self.width - 1);
         (slot - lane) * FIELDS + field * self.width + lane

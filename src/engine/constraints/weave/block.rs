@@ -87,9 +87,11 @@ pub struct Loads {
     pub impulses: [Column; 3],
     /// What that kick's projection added to the strain, over the square of the substep, in 1/s².
     pub shifts: [Column; 3],
+    /// The part of each thread's error that was [set](crate::engine::Hysteresis) in that kick.
+    pub sets: [Column; 2],
 }
 
-/// Those of one triangle.
+/// Those of one triangle, but for its sets.
 pub type LaneLoads = [[f32; 3]; 3];
 
 impl Loads {
@@ -124,6 +126,8 @@ pub struct Block {
     /// In the latest kick.
     pub strains: [Column; 3],
     pub attempt: Loads,
+    /// The greatest error of each thread in the frame so far, if it is taking a set.
+    pub peaks: [Column; 2],
     /// The change in a thread's rate for an impulse on it, in 1/(kg·m²); and then that for one on the other thread.
     pub mobilities: [Column; 3],
     /// At the start of the frame.
@@ -160,6 +164,7 @@ impl Block {
             time_scales,
             strains: Default::default(),
             attempt: Loads::default(),
+            peaks: Default::default(),
             mobilities: std::array::from_fn(|part| column(&|element| element.mobilities[part])),
             start_strains: Default::default(),
             committed: Loads::default(),

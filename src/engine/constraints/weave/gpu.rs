@@ -2,11 +2,13 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::block::{Block, CRUSHED, HARDENING, LaneLoads};
+use super::block::{Block, CRUSHED, HARDENING, LaneLoads, THREADS};
 use super::kernels::{KEPT_SHIFT, MOST_DAMPING, SHARP_TURN};
 use super::{STABLE, Weaves};
 use crate::engine::Round;
-use crate::engine::gpu::{Colours, ENDLESS, Placed, Results, Shader, Submission, Table, Vec3, constants};
+use crate::engine::gpu::{
+    Attempt, Colours, ENDLESS, Placed, Results, SetHistory, Shader, Submission, Table, Vec3, constants,
+};
 use crate::engine::simd::{Column, Places};
 
 const STABLE_RADIANS: f64 = STABLE.radians;
@@ -43,6 +45,7 @@ pub struct WeavesOnGpu {
     start_errors: Table<[f32; 3]>,
     strains: Table<[f32; 3]>,
     loads: Table<LaneLoads>,
+    histories: Table<[SetHistory; 2]>,
     /// Of the triangles, from the order of the components' lanes.
     colours: Colours,
 }
@@ -73,45 +76,61 @@ impl WeavesOnGpu {
             triangles.extend(own.lanes().map(|(block, places, lane)| Triangle::of(block, nodes(places, lane), lane)));
         }
         let colours = Colours::sort(&mut triangles, |triangle| triangle.nodes, node_count);
-        let (start_errors, mut strains, loads) = Default::default();
+        let (start_errors, mut strains, loads, histories) = Default::default();
         submission.reserve(&mut strains, triangles.len());
-        Self { triangles: submission.table(&triangles), start_errors, strains, loads, colours }
+        Self { triangles: submission.table(&triangles), start_errors, strains, loads, histories, colours }
     }
 
-    /// Their errors are needed only if some of those are [forgiven](crate::engine::Substep::forgiven).
     pub fn load<'a>(
         &mut self,
         components: impl Iterator<Item = &'a Weaves>,
-        forgives: bool,
+        attempt: &Attempt,
         submission: &mut Submission,
     ) {
+        let has_hysteresis = attempt.method.hysteresis.is_some();
+        let needs_errors = has_hysteresis || attempt.moments().any(|now| now.substep.forgiven > 0.0);
         let count = self.colours.places.len();
-        let (mut loads, mut errors) =
-            (vec![LaneLoads::default(); count], vec![[0.0; 3]; if forgives { count } else { 0 }]);
-        for ((block, _, lane), &place) in components.flat_map(Weaves::lanes).zip(&self.colours.places) {
+        let mut loads = vec![LaneLoads::default(); count];
+        let mut errors = vec![[0.0; 3]; if needs_errors { count } else { 0 }];
+        let mut histories = vec![[SetHistory::new(None); 2]; if has_hysteresis { count } else { 0 }];
+        let lanes = components.flat_map(|own| own.lanes().map(|(block, _, lane)| (block, lane, own.takes_set)));
+        for ((block, lane, takes_set), &place) in lanes.zip(&self.colours.places) {
             loads[place as usize] = block.attempt.in_lane(lane);
-            if forgives {
+            if needs_errors {
                 let error = |part: usize| block.error((), part, block.committed.latest[part][lane], lane);
                 errors[place as usize] = std::array::from_fn(error);
             }
+            if has_hysteresis && takes_set {
+                let start_set = |thread: usize| {
+                    (block.time_scales[thread][lane] == 0.0).then_some(block.committed.sets[thread][lane])
+                };
+                histories[place as usize] = THREADS.map(start_set).map(SetHistory::new);
+            }
         }
+        submission.write(&mut self.histories, &histories);
+        submission.fetch(&mut self.histories);
         submission.write_start(&mut self.start_errors, &errors, count);
         submission.write(&mut self.loads, &loads);
         submission.fetch(&mut self.loads);
     }
 
     pub fn project(&self, round: Round, lead: f32, submission: &mut Submission) {
-        let program = submission.bind(&SHADER, &[&self.triangles, &self.start_errors, &self.strains, &self.loads]);
+        let program = submission
+            .bind(&SHADER, &[&self.triangles, &self.start_errors, &self.strains, &self.loads, &self.histories]);
         let terms = Terms { is_first_round: (round == Round::First).into(), lead };
         self.colours.ranges.iter().for_each(|colour| submission.run(program, "project", colour.clone(), terms));
     }
 
     pub fn unload<'a>(&self, components: impl Iterator<Item = &'a mut Weaves>, results: &Results) {
-        let (loads, mut places) = (results.of(&self.loads), self.colours.places.iter());
+        let (loads, histories) = (results.of(&self.loads), results.of(&self.histories));
+        let mut places = self.colours.places.iter().map(|&place| place as usize);
         for block in components.flat_map(|own| own.runs.runs_mut()).flat_map(|run| &mut run.blocks) {
-            (0..block.count)
-                .zip(&mut places)
-                .for_each(|(lane, &place)| block.attempt.set_lane(lane, loads[place as usize]));
+            for (lane, place) in (0..block.count).zip(&mut places) {
+                block.attempt.set_lane(lane, loads[place]);
+                for (sets, history) in block.attempt.sets.iter_mut().zip(histories.get(place).into_iter().flatten()) {
+                    sets[lane] = history.latest_set;
+                }
+            }
         }
     }
 }

@@ -10,8 +10,9 @@
 use super::STABLE;
 use super::block::{Block, SHEAR, Strain, WARP, WEFT, stretch};
 use crate::engine::colouring::{BlockNodes, RunNodes};
+use crate::engine::hysteresis::Stretching;
 use crate::engine::simd::{Column, Kernel, Lanes, MAX_WIDTH, Places, Quad, Triple};
-use crate::engine::{Round, Substep, Sweep, Vector};
+use crate::engine::{Hysteresis, Round, Substep, Sweep, Vector};
 
 /// The most damping that a substep can follow, as viscosity × substep × frequency².
 pub const MOST_DAMPING: f32 = 0.6;
@@ -57,6 +58,8 @@ pub struct Totals {
     pub squared_error: f64,
     /// The largest magnitude of that error.
     pub peak_error: f64,
+    /// As `squared_error`, of the part of that which is set.
+    pub squared_set: f64,
 }
 
 /// Adds up blocks that have been measured.
@@ -74,7 +77,7 @@ impl Kernel for Tally<'_> {
         let zero = L::splat(cpu, 0.0);
         // Each lane's are kept apart, so that they are added up in the same order at any width.
         let (mut energies, mut squares) = (Column::default(), Column::default());
-        let mut peak = zero;
+        let (mut squared_sets, mut peak) = (Column::default(), zero);
         for block in self.blocks {
             let loads = if self.is_attempt { &block.attempt } else { &block.committed };
             for lane in (0..MAX_WIDTH).step_by(L::WIDTH) {
@@ -95,12 +98,20 @@ impl Kernel for Tally<'_> {
                     }
                     energy = energy + own;
                 }
+                let [warp, weft] = [L::load(cpu, &loads.sets[WARP][lane..]), L::load(cpu, &loads.sets[WEFT][lane..])];
+                let of_sets = (warp * warp + weft * weft) * L::splat(cpu, 0.5) * L::load(cpu, &block.areas[lane..]);
+                (L::load(cpu, &squared_sets[lane..]) + of_sets).store(&mut squared_sets[lane..]);
                 energy.store(&mut energies[lane..]);
                 square.store(&mut squares[lane..]);
             }
         }
         let sum = |lanes: Column| lanes.into_iter().map(f64::from).sum();
-        Totals { energy: sum(energies), squared_error: sum(squares), peak_error: peak.peak().into() }
+        Totals {
+            energy: sum(energies),
+            squared_error: sum(squares),
+            peak_error: peak.peak().into(),
+            squared_set: sum(squared_sets),
+        }
     }
 }
 
@@ -113,6 +124,8 @@ pub struct Solve<'a> {
     pub sweep: Sweep,
     /// See [`Method::lead`](crate::engine::Method::lead).
     pub lead: f32,
+    /// As it is [until](Hysteresis::until) the end of this substep.
+    pub hysteresis: Option<Hysteresis>,
 }
 
 impl Kernel for Solve<'_> {
@@ -120,7 +133,7 @@ impl Kernel for Solve<'_> {
 
     #[inline(always)]
     fn run<L: Lanes>(self, cpu: L::Cpu) {
-        let Self { blocks, nodes, substep, round, sweep, lead } = self;
+        let Self { blocks, nodes, substep, round, sweep, lead, hysteresis } = self;
         let opens = substep.opens();
         let followed = substep.duration / (1.001 * STABLE.radians as f32);
         for (visit, index) in sweep.colours(blocks.len()).enumerate() {
@@ -132,8 +145,17 @@ impl Kernel for Solve<'_> {
                 continue;
             }
             for lane in (0..block.count).step_by(L::WIDTH) {
-                let triangles =
-                    Triangles { block: &mut *block, lane, substep, round, lead, followed, is_projected, opens };
+                let triangles = Triangles {
+                    block: &mut *block,
+                    lane,
+                    substep,
+                    round,
+                    lead,
+                    hysteresis,
+                    followed,
+                    is_projected,
+                    opens,
+                };
                 triangles.solve::<L>(cpu, &own, nodes.displacement());
             }
         }
@@ -147,6 +169,7 @@ struct Triangles<'a> {
     substep: Substep,
     round: Round,
     lead: f32,
+    hysteresis: Option<Hysteresis>,
     /// The shortest time scale that the substep can follow, in s; and for each strain, whether the block has a shorter.
     followed: f32,
     is_projected: [bool; 3],
@@ -280,16 +303,45 @@ impl Triangles<'_> {
     #[inline(always)]
     fn project<L: Lanes>(&mut self, cpu: L::Cpu, part: usize, strain: L, forecast: Forecast<L>, so_far: L) -> L {
         let Self { lane, substep, .. } = *self;
-        let mut owed = strain;
-        if substep.forgiven > 0.0 {
-            let load = L::load(cpu, &self.block.committed.latest[part][lane..]);
-            owed = owed - self.block.error(cpu, part, load, lane) * L::splat(cpu, substep.forgiven);
-        }
+        let owed = match self.hysteresis.filter(|_| part != SHEAR) {
+            Some(hysteresis) => strain - self.take_set(cpu, part, strain, hysteresis),
+            None if substep.forgiven > 0.0 => {
+                strain - self.start_error::<L>(cpu, part) * L::splat(cpu, substep.forgiven)
+            }
+            None => strain,
+        };
         let yielding = forecast.mobility * L::splat(cpu, substep.duration * substep.duration);
         let shift = self.update_shift(cpu, part, strain, owed, yielding);
         let unloaded = owed + shift + forecast.growth * L::splat(cpu, substep.kick.recip()) + yielding * so_far;
         let stiffness = self.block.stiffness(cpu, part, if part == SHEAR { strain } else { unloaded }, lane);
         unloaded / (L::splat(cpu, 1.0) / stiffness + yielding)
+    }
+
+    /// Of a strain, at the start of the frame.
+    #[inline(always)]
+    fn start_error<L: Lanes>(&self, cpu: L::Cpu, part: usize) -> L {
+        let load = L::load(cpu, &self.block.committed.latest[part][self.lane..]);
+        self.block.error(cpu, part, load, self.lane)
+    }
+
+    /// Returns a thread's set in this kick.
+    #[inline(always)]
+    fn take_set<L: Lanes>(&mut self, cpu: L::Cpu, thread: usize, strain: L, hysteresis: Hysteresis) -> L {
+        let (lane, zero) = (self.lane, L::splat(cpu, 0.0));
+        if self.round == Round::First {
+            let (start, block) = (self.start_error(cpu, thread), &mut *self.block);
+            let load = L::load(cpu, &block.attempt.latest[thread][lane..]);
+            let error = strain - block.given(cpu, thread, load.larger(zero), lane);
+            let peak = if self.opens { start } else { error.larger(L::load(cpu, &block.peaks[thread][lane..])) };
+            peak.store(&mut block.peaks[thread][lane..]);
+
+            let start_set = L::load(cpu, &block.committed.sets[thread][lane..]);
+            let set = hysteresis.set(cpu, Stretching { start, start_set, peak });
+            // The tolerance does not bound the error of one that enough substeps could follow.
+            let can_be_followed = zero.less(L::load(cpu, &block.time_scales[thread][lane..]));
+            L::select(can_be_followed, zero, set).store(&mut block.attempt.sets[thread][lane..]);
+        }
+        L::load(cpu, &self.block.attempt.sets[thread][lane..])
     }
 
     /// Of a strain of which so much is `owed`, and which yields by so much for each J of load. It grows by what the last drift left over.

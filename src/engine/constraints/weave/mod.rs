@@ -27,7 +27,7 @@ use super::{Constraint, Demands, Kick, Outcome, Site};
 use crate::engine::colouring::{Colouring, Palette};
 use crate::engine::nodes::Nodes;
 use crate::engine::simd::{Kernel, MAX_WIDTH, Places, Quad};
-use crate::engine::{Executor, Round, StepContext, Sweep, Vector};
+use crate::engine::{Executor, Round, SetReading, StepContext, Sweep, Vector};
 
 /// More than is stable beside springs, since the bound on a triangle's frequency is at least a fifth too high.
 const STABLE: Resolution = Resolution { radians: 1.5 };
@@ -94,6 +94,8 @@ pub struct Weaves {
     /// The velocities before a sweep, if it is a balloon that nothing holds and that has projected threads; otherwise empty. Under the
     /// steady load, a sliver can be in a [sharp turn](kernels::SHARP_TURN) for ever, so the torque of that is taken back.
     earlier: Vec<Quad>,
+    /// Whether it has pins, and a plain weave whose threads are projected.
+    takes_set: bool,
     edges: Vec<Edge>,
     /// Of each group, at the last measurement: the RMS strain beyond what its material gives.
     errors: Vec<f64>,
@@ -175,6 +177,12 @@ impl Weaves {
         all
     }
 
+    /// At the last measurement.
+    fn rms_set(&self) -> f64 {
+        let sum = |part: fn(&Run) -> f64| self.runs.runs().map(|(run, _)| part(run)).sum::<f64>();
+        (sum(|run| run.totals.squared_set) / sum(|run| run.area)).sqrt()
+    }
+
     /// Finds the groups' errors from the runs' totals.
     fn add_up(&mut self) {
         for (group, error) in self.errors.iter_mut().enumerate() {
@@ -216,9 +224,12 @@ impl Constraint for Weaves {
         }
         let runs = Colouring::new(runs.into_iter(), site.nodes.len());
         let has_stiff_threads = |block: &Block| THREADS.iter().any(|&thread| block.shortest_times[thread] == 0.0);
-        let may_spin_up = site.nodes.iter().all(|node| !node.pinned)
-            && runs.runs().any(|(run, _)| run.role == Role::Inflated && run.blocks.iter().any(has_stiff_threads));
+        let has_stiff =
+            |role: Role| runs.runs().any(|(run, _)| run.role == role && run.blocks.iter().any(has_stiff_threads));
+        let has_pins = site.nodes.iter().any(|node| node.pinned);
+        let may_spin_up = !has_pins && has_stiff(Role::Inflated);
         Self {
+            takes_set: has_pins && has_stiff(Role::Plain),
             edges: Edge::find(&weaves, runs.runs().map(|(run, _)| &run.blocks[..]), site),
             runs,
             count: count as usize,
@@ -261,6 +272,11 @@ impl Constraint for Weaves {
         demands.peak_strain = self.errors.iter().copied().fold(demands.peak_strain, f64::max);
     }
 
+    fn read_set(&self) -> Option<SetReading> {
+        self.takes_set
+            .then(|| SetReading { set: self.rms_set(), error: self.errors.iter().copied().fold(0.0, f64::max) })
+    }
+
     fn prepare(&mut self, _: &mut Nodes, _: f64, context: &StepContext, _: &mut Outcome) {
         let open = |block: &mut Block| block.attempt = block.committed.carried_over();
         self.runs.for_each(context.executor, |run, _| run.blocks.iter_mut().for_each(open));
@@ -268,10 +284,13 @@ impl Constraint for Weaves {
 
     fn project(&mut self, kick: &mut Kick, round: Round) {
         let (substep, lead, executor) = (kick.substep, kick.method.lead, kick.context.executor);
+        let hysteresis = kick.method.hysteresis.filter(|_| self.takes_set).map(|own| own.until(substep));
         let mut project = |nodes: &mut Nodes| {
             self.runs.sweep(executor, &mut nodes.state, |run, nodes| {
                 let sweep = if run.is_stiff && run.role == Role::Inflated { Sweep::Symmetric } else { Sweep::Forward };
-                executor.vectors.run(MAX_WIDTH, Solve { blocks: &mut run.blocks, nodes, substep, round, sweep, lead });
+                executor
+                    .vectors
+                    .run(MAX_WIDTH, Solve { blocks: &mut run.blocks, nodes, substep, round, sweep, lead, hysteresis });
             });
         };
         if self.earlier.is_empty() {
@@ -303,21 +322,37 @@ impl Constraint for Weaves {
         }
     }
 
+    /// Each face's loads and then, if any has one, each face's sets.
     fn warm_start(&self) -> Vec<f32> {
-        let mut faces = vec![LaneLoads::default(); self.count];
-        self.lanes().for_each(|(block, _, lane)| faces[block.faces[lane] as usize] = block.committed.in_lane(lane));
-        faces.into_flattened().into_flattened()
+        let mut loads = vec![LaneLoads::default(); self.count];
+        let mut sets = vec![[0.0; 2]; if self.rms_set() > 0.0 { self.count } else { 0 }];
+        for (block, _, lane) in self.lanes() {
+            let face = block.faces[lane] as usize;
+            loads[face] = block.committed.in_lane(lane);
+            if let Some(own) = sets.get_mut(face) {
+                *own = block.committed.sets.map(|column| column[lane]);
+            }
+        }
+        [loads.as_flattened().as_flattened(), sets.as_flattened()].concat()
     }
 
     fn set_warm_start(&mut self, numbers: &[f32]) {
-        let faces: &[LaneLoads] = bytemuck::try_cast_slice(numbers).unwrap_or_default();
+        let Some((loads, sets)) = numbers.split_at_checked(self.count * size_of::<LaneLoads>() / size_of::<f32>())
+        else {
+            return;
+        };
         // With a face more or less, they would be another's.
-        if faces.len() != self.count {
+        if ![0, 2 * self.count].contains(&sets.len()) {
             return;
         }
+        let (loads, (sets, _)) = (bytemuck::cast_slice::<f32, LaneLoads>(loads), sets.as_chunks::<2>());
         for Run { blocks, totals, .. } in self.runs.runs_mut() {
             for block in blocks.iter_mut() {
-                (0..block.count).for_each(|lane| block.committed.set_lane(lane, faces[block.faces[lane] as usize]));
+                for (lane, face) in block.faces[..block.count].iter().map(|&face| face as usize).enumerate() {
+                    block.committed.set_lane(lane, loads[face]);
+                    let own = sets.get(face).copied().unwrap_or_default();
+                    block.committed.sets.iter_mut().zip(own).for_each(|(column, set)| column[lane] = set);
+                }
             }
             *totals = Tally { blocks, is_attempt: false }.run::<f32>(());
         }

@@ -31,6 +31,8 @@ struct Loads {
 // In the last kick.
 @group(0) @binding(5) var<storage, read_write> strains: array<array<f32, 3>>;
 @group(0) @binding(6) var<storage, read_write> loads: array<Loads>;
+// Of the warp and the weft, if there is hysteresis.
+@group(0) @binding(7) var<storage, read_write> histories: array<array<SetHistory, 2>>;
 
 // Of a unit length of thread that is now some vector.
 struct Stretch {
@@ -91,14 +93,27 @@ fn update_shift(index: u32, part: u32, strain: f32, owed: f32, yielding: f32) ->
     return shift;
 }
 
+// The part of a projected strain that is not to be removed in this kick.
+fn excused(index: u32, part: u32, strain: f32) -> f32 {
+    if launch.has_hysteresis == 0u || part == SHEAR || histories[index][part].start_set < 0.0 {
+        if launch.forgiven > 0.0 { return start_errors[index][part] * launch.forgiven; }
+        return 0.0;
+    }
+    if launch.terms.is_first_round != 0u {
+        let start = start_errors[index][part];
+        let given = max(loads[index].latest[part], 0.0) / max(triangles[index].stiffnesses[part], TINY);
+        histories[index][part] = take_set(histories[index][part], start, select(strain - given, start, opens()));
+    }
+    return histories[index][part].latest_set;
+}
+
 // Finds the load of a strain that the drift would change by `growth`, and returns the impulse that is still to be applied, in J·s.
 fn bear(index: u32, part: u32, strain: f32, growth: f32, mobility: f32) -> f32 {
     let is_first_round = launch.terms.is_first_round != 0u;
     let so_far = select(loads[index].latest[part], 0.0, is_first_round);
     var load = so_far;
     if is_stiff(index, part) {
-        var owed = strain;
-        if launch.forgiven > 0.0 { owed -= start_errors[index][part] * launch.forgiven; }
+        let owed = strain - excused(index, part, strain);
         let yielding = mobility * launch.duration * launch.duration;
         let unloaded = owed + update_shift(index, part, strain, owed, yielding) + growth / launch.kick + yielding * so_far;
         let stiffness = stiffness_of(index, part, select(unloaded, strain, part == SHEAR));

@@ -98,7 +98,6 @@ impl Model {
 
     pub fn load(&mut self, plan: &mut Plan, attempt: &Attempt, submission: &mut Submission) {
         let Plan { components, contact_solver, liquid_solver, .. } = plan;
-        let forgives = attempt.moments().any(|now| now.substep.forgiven > 0.0);
         let stores =
             systems_mut(components).zip(&self.first_nodes).map(|(System { nodes, constraints, .. }, &first)| {
                 let may_lead = attempt.method.lead > 0.0 && !constraints.links.must_not_lead(nodes, attempt.duration());
@@ -106,9 +105,9 @@ impl Model {
             });
         self.nodes.load(&Vec::from_iter(stores), attempt, submission);
         self.solids.load(constraints_mut(components).map(|own| &mut own.solids), attempt, submission);
-        self.weaves.load(systems(components).map(|own| &own.constraints.weaves), forgives, submission);
+        self.weaves.load(systems(components).map(|own| &own.constraints.weaves), attempt, submission);
         self.cells.load(submission);
-        self.links.load(submission);
+        self.links.load(constraints_mut(components).map(|own| &mut own.links), attempt.method, submission);
         self.tethers
             .load(&placed(components, &self.first_nodes, |own| (&own.constraints.skin, &own.nodes)), submission);
         self.skins.load(systems(components).map(|own| &own.constraints.skin_contacts), submission);

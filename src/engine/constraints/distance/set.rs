@@ -1,0 +1,132 @@
+//! The [set](Hysteresis) of rigid links.
+//!
+//! It is taken off their excess before each kick, so the kernels that project them know nothing of it, and cost no more without it.
+
+use super::Strain;
+use super::batch::{Batch, EXCESS, GAP, Start, occupied};
+use super::graph::{ColouredGraph, Scratch, StrandKernel, StrandNodes};
+use super::table::Table;
+use crate::engine::constraints::Kick;
+use crate::engine::hysteresis::Stretching;
+use crate::engine::simd::Lanes;
+use crate::engine::{Hysteresis, Link, SetReading, Substep, Sweep};
+
+// The fields of a batch's history, which are all like `EXCESS`.
+
+/// At the start of the frame, and the greatest since.
+pub const START: usize = 0;
+const PEAK: usize = 1;
+/// At the start of the frame, and in the latest kick.
+pub const SET: usize = 2;
+pub const NEXT_SET: usize = 3;
+
+pub type History = Table<4>;
+
+/// Of the links of one graph.
+#[derive(Clone, Default)]
+pub struct Sets {
+    /// As a strain.
+    rms: f64,
+    /// As in a [`SetReading`], at the end of the last frame. A new measurement would not know which links were held at their strength.
+    error: f32,
+    /// Whether the present attempt has them.
+    pub are_taken: bool,
+}
+
+impl Sets {
+    pub fn new(graph: &mut ColouredGraph) -> Self {
+        graph.batches_mut().for_each(|batch| batch.history = History::zeros(batch.rows, batch.width));
+        Self::default()
+    }
+
+    pub fn read(&self) -> SetReading {
+        SetReading { set: self.rms, error: self.error.into() }
+    }
+
+    /// Before the links are projected in a kick.
+    pub fn take(&mut self, graph: &mut ColouredGraph, hysteresis: Hysteresis, kick: &mut Kick) {
+        let kernel = TakeSet { hysteresis: hysteresis.until(kick.substep), substep: kick.substep };
+        graph.sweep(kick.context.executor, Sweep::Forward, &mut kick.nodes.state, kernel);
+        self.are_taken = true;
+    }
+
+    /// `strains` are of each group. An attempt that did not have sets has wound them in.
+    pub fn commit(&mut self, graph: &mut ColouredGraph, strains: &[Strain]) {
+        self.error = strains.iter().map(|strain| strain.rms()).fold(0.0, f64::max) as f32;
+        if self.are_taken {
+            self.fill(graph, |history, slot, _| history.get(slot, NEXT_SET));
+        } else if self.rms > 0.0 {
+            self.fill(graph, |_, _, _| 0.0);
+        }
+    }
+
+    /// The error and then, unless they are all zero, the set of each of so many links.
+    pub fn save(&self, graph: &ColouredGraph, link_count: usize) -> Vec<f32> {
+        let mut sets = vec![0.0; if self.rms > 0.0 { link_count } else { 0 }];
+        for batch in graph.batches().filter(|_| self.rms > 0.0) {
+            occupied(batch).for_each(|(slot, link)| sets[link] = batch.history.get(slot, SET));
+        }
+        [&[self.error], &sets[..]].concat()
+    }
+
+    /// The inverse of that.
+    pub fn restore(&mut self, graph: &mut ColouredGraph, link_count: usize, numbers: &[f32]) {
+        let Some((&error, sets)) = numbers.split_first() else { return };
+        self.error = error;
+        // With a link more or less, they would be another's.
+        if sets.len() == link_count {
+            self.fill(graph, |_, _, link| sets[link].max(0.0));
+        }
+    }
+
+    /// `set` is given the history of each link's batch, its slot and itself.
+    fn fill(&mut self, graph: &mut ColouredGraph, set: impl Fn(&History, usize, usize) -> f32) {
+        let mut all = Strain::default();
+        for batch in graph.batches_mut() {
+            let mut history = std::mem::take(&mut batch.history);
+            for (slot, link) in occupied(batch) {
+                let (own, rest_length) =
+                    (set(&history, slot, link), batch.rest_lengths[slot].max(Link::SHORTEST_GAUGE));
+                history.set(slot, SET, own);
+                all.add(0.5 * f64::from(own) / (rest_length * rest_length));
+            }
+            batch.history = history;
+        }
+        self.rms = all.rms();
+    }
+}
+
+#[derive(Clone, Copy)]
+struct TakeSet {
+    hysteresis: Hysteresis,
+    substep: Substep,
+}
+
+impl StrandKernel for TakeSet {
+    #[inline(always)]
+    fn run<L: Lanes>(self, cpu: L::Cpu, batch: &mut Batch, nodes: StrandNodes, _: &mut Scratch) -> L {
+        let (Self { hysteresis, substep }, zero) = (self, L::splat(cpu, 0.0));
+        let (mut states, mut histories) = (batch.state.rows::<L>(), batch.history.rows::<L>());
+        let mut a = nodes.get::<L>(cpu, 0).displacement;
+        for row in 1..batch.rows {
+            let (mut state, mut history) = (states.at(row), histories.at(row));
+            if substep.opens() {
+                history.set(START, state.get(cpu, EXCESS));
+                history.set(PEAK, zero);
+            }
+            let (start, b) = (history.get(cpu, START), nodes.get::<L>(cpu, row * L::WIDTH).displacement);
+            state.set(EXCESS, start);
+            let span = Start::read(cpu, &state).moved_by(cpu, b - a);
+            let peak = span.excess.larger(history.get(cpu, PEAK));
+            let set = hysteresis.set(cpu, Stretching { start, start_set: history.get(cpu, SET), peak });
+            history.set(PEAK, peak);
+            history.set(NEXT_SET, set);
+
+            // One that is too short takes no set, and is forgiven as ever.
+            let forgiven = start.smaller(zero) * L::splat(cpu, substep.forgiven);
+            state.set(EXCESS, L::select(span.present, start - set - forgiven, L::splat(cpu, GAP)));
+            a = b;
+        }
+        zero
+    }
+}

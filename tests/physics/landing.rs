@@ -1,0 +1,110 @@
+//! A weight that lands on a pinned sheet of rigid threads. They have no elasticity, so nothing should throw it back.
+
+use approx::assert_relative_eq;
+use serde_json::{Value, json};
+use sinew::nalgebra::Vector3;
+use sinew::{Event, World};
+
+use crate::common::sheets::Sheet;
+use crate::common::*;
+
+const RIM: [&str; 4] = ["left", "right", "back", "front"];
+const CORNERS: [&str; 4] = ["back_left", "back_right", "front_left", "front_right"];
+
+/// Of the ball, in m.
+const RADIUS: f64 = 0.15;
+
+/// One of `mass` kg, that is to fall by `drop` m onto a sheet at the origin.
+fn ball(mass: f64, drop: f64) -> Value {
+    json!({ "name": "ball", "nodes": [{ "position": [0.01, RADIUS + drop, 0.02], "radius": RADIUS, "mass": mass }] })
+}
+
+fn over_cloth(keys: Value, ball: Value) -> World {
+    let sheet = with(json!({ "name": "sheet", "type": "cloth", "resolution": 12, "pins": RIM }), keys);
+    world(&json!({ "bodies": [sheet, ball] }))
+}
+
+fn over_mesh(ball: Value) -> World {
+    let sheet = Sheet::irregular([12, 12], 1.0 / 12.0).mapped(|point| point - Vector3::new(0.5, 0.0, 0.5));
+    let pins = sheet.select(|point| point.amax() > 0.499);
+    sheet.world(json!({ "material": "cotton", "pins": pins }), json!({ "bodies": [ball] }))
+}
+
+/// Steps for this long. Returns how far the ball comes back up, as a share of its fall onto the level sheet.
+fn rebound(world: &mut World, seconds: f64) -> f64 {
+    let height = |world: &World| node(world, "ball.0").position().y - RADIUS;
+    let (drop, mut has_landed, mut highest) = (height(world), false, f64::MIN);
+    let gain = energy_gain(world, seconds, |world| {
+        has_landed |= height(world) < 0.0;
+        highest = if has_landed { highest.max(height(world)) } else { highest };
+        assert!(world.stats().strain_rms <= world.solver().tolerance);
+    });
+    assert!(has_landed && gain < 0.01, "it gained {gain} of its energy");
+    highest / drop
+}
+
+#[test]
+fn a_ball_is_not_thrown_back_and_comes_to_rest_with_its_weight_on_the_pins() {
+    for (mass, drop) in [(0.3, 1.0), (3.0, 0.5)] {
+        let worlds = [
+            over_cloth(json!({}), ball(mass, drop)),
+            over_cloth(json!({ "material": "canvas", "pins": ["left", "right"] }), ball(mass, drop)),
+            over_cloth(json!({ "pins": CORNERS }), ball(mass, drop)),
+            over_mesh(ball(mass, drop)),
+        ];
+        for (case, mut world) in worlds.into_iter().enumerate() {
+            let rebound = rebound(&mut world, 4.0);
+            assert!(rebound < 0.35, "{mass} kg came back by {rebound} in case {case}");
+
+            let speed = mean_over(&mut world, 1.0, |world| node(world, "ball.0").velocity().y.abs());
+            assert!(speed < 0.1, "{mass} kg still moves at {speed} m/s in case {case}");
+            let sheet = body(&world, "sheet").id();
+            let load = mean_over(&mut world, 1.0, |world| world.pin_reaction(sheet).unwrap().impulse.norm() * 60.0);
+            let hanging: f64 = world.nodes().filter(|node| !node.is_pinned()).map(|node| node.mass()).sum();
+            assert_relative_eq!(load, hanging * G, max_relative = 0.1);
+        }
+    }
+}
+
+#[test]
+fn a_small_drop_is_not_given_back() {
+    let rebound = rebound(&mut over_cloth(json!({ "resolution": 8 }), ball(0.5, 0.2)), 0.6);
+    assert!(rebound < 0.35, "it came back by {rebound}");
+}
+
+#[test]
+fn a_sheet_that_is_strong_enough_stops_a_ball_and_one_that_is_not_tears() {
+    let mut strong = over_cloth(json!({ "tear": 1e5 }), ball(1.0, 0.5));
+    let rebound = rebound(&mut strong, 2.0);
+    assert!(rebound < 0.35 && strong.nodes().count() == 12 * 12 + 1, "it came back by {rebound}");
+
+    let (mut weak, mut has_torn) = (over_cloth(json!({ "tear": 50 }), ball(10.0, 0.5)), false);
+    watch(&mut weak, 1.0, |world| has_torn |= world.events().iter().any(|event| matches!(event, Event::Tore { .. })));
+    assert!(has_torn && node(&weak, "ball.0").position().y < -0.5);
+}
+
+#[test]
+fn a_sheet_recovers_once_the_weight_is_gone() {
+    let mut world = over_cloth(json!({}), ball(3.0, 0.5));
+    let mut bare = world.clone();
+    run(&mut world, 1.0);
+    for world in [&mut world, &mut bare] {
+        world.remove_body(body(world, "ball").id()).unwrap();
+        run(world, 3.0);
+    }
+    let [strain, usual] = [&mut world, &mut bare].map(|world| mean_over(world, 0.5, |world| world.stats().strain_rms));
+    assert!(strain < 1.5 * usual, "{strain} for {usual}");
+}
+
+#[test]
+fn a_landing_goes_on_to_the_same_bits_from_any_frame() {
+    let worlds = [json!({}), json!({ "tear": 400 })].map(|keys| over_cloth(keys, ball(1.0, 0.1)));
+    for mut world in worlds.into_iter().chain([over_mesh(ball(1.0, 0.1))]) {
+        for frame in 0..40 {
+            let mut resumed = World::from_snapshot(&world.snapshot()).unwrap();
+            resumed.limit_vector_width([1, 4, 8][frame % 3]);
+            [&mut world, &mut resumed].into_iter().for_each(|world| world.step().unwrap());
+            assert_eq!(resumed.state_hash(), world.state_hash(), "frame {frame}");
+        }
+    }
+}
