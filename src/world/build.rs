@@ -129,6 +129,8 @@ fn add_body(
     blueprint.bodies.push(engine::Body {
         self_collision,
         mesh,
+        is_sheet: !body.assembly.faces.is_empty()
+            && !(body.assembly.bends.is_empty() && body.assembly.gear.weaves.is_empty()),
         is_hollow: !body.assembly.gear.weaves.is_empty() || settings.pressure.is_some(),
         flesh: super::wetted::flesh(body),
         liquid: body.liquid(),

@@ -67,6 +67,30 @@ fn a_ball_is_not_thrown_back_and_comes_to_rest_with_its_weight_on_the_pins() {
 }
 
 #[test]
+fn a_weight_that_is_tied_on_is_not_snatched_back() {
+    let sheet = json!({ "name": "sheet", "type": "cloth", "resolution": 13, "pins": RIM });
+    let weight = json!({ "name": "weight", "nodes": [{ "position": [0, -0.2, 0], "mass": 2 }] });
+    let rope = json!({ "nodes": ["sheet.84", "weight.0"], "kind": "rope", "length": 0.7 });
+    let mut world = world(&json!({ "bodies": [sheet, weight], "links": [rope] }));
+    assert!(energy_gain(&mut world, 0.45, |_| {}) < 0.01);
+    let mut highest = f64::MIN;
+    assert!(energy_gain(&mut world, 2.0, |world| highest = highest.max(node(world, "weight.0").position().y)) < 0.01);
+    assert!(highest < -0.7 + 0.35 * 0.5, "it came back to {highest} m");
+}
+
+#[test]
+fn a_sheet_that_drops_between_its_corners_does_not_shake_itself_up() {
+    for pins in [&CORNERS[..], &CORNERS[..2]] {
+        let mut world = world(&json!({ "bodies": [{ "type": "cloth", "pins": pins }] }));
+        let mut most_substeps = 0;
+        let Audit { gain, governed } =
+            audit_energy(&mut world, 2.0, |world| most_substeps = most_substeps.max(world.stats().substeps));
+        // Its load asks for about 50.
+        assert!(gain < 0.05 && governed < 0.5 && most_substeps < 120, "{gain} and {governed} in {most_substeps}");
+    }
+}
+
+#[test]
 fn a_small_drop_is_not_given_back() {
     let rebound = rebound(&mut over_cloth(json!({ "resolution": 8 }), ball(0.5, 0.2)), 0.6);
     assert!(rebound < 0.35, "it came back by {rebound}");

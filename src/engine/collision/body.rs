@@ -19,6 +19,8 @@ pub struct Body {
     pub self_collision: bool,
     /// `None` if nothing but a plane could ever touch it.
     pub mesh: Option<Arc<CollisionMesh>>,
+    /// Whether it has faces that bend.
+    pub is_sheet: bool,
     /// Whether closed faces have nothing inside them.
     pub is_hollow: bool,
     /// What a skeleton's flesh takes up, in m³.
@@ -47,6 +49,7 @@ impl Body {
             filter,
             self_collision: false,
             mesh: None,
+            is_sheet: false,
             is_hollow: false,
             flesh: None,
             padding: OnceLock::new(),

@@ -150,7 +150,7 @@ impl Component {
             order_matters: links.order_matters() || demands.sequential > 1,
             loading: Some(demands.loading()),
             set: self.system.read_set(),
-            is_pressed: false,
+            must_yield: false,
             is_sunk: self.system.bodies.iter().any(Body::is_sunk),
             in_conflict: self.warm_start.excused.iter().any(|&error| error > 0.0),
         }

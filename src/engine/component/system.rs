@@ -32,6 +32,8 @@ pub struct System {
     pub cost: usize,
 
     pub bodies: Vec<Body>,
+    /// Whether it has pinned sheets, and what is tied to them is heavier than they are.
+    pub is_weighed_down: bool,
     pub swept: SweptBounds,
     pub nearby: Nearby,
 
@@ -74,6 +76,7 @@ impl System {
             nodes: Nodes::new(&nodes, number, length),
             constraints,
             cost,
+            is_weighed_down: is_weighed_down(&nodes, &bodies),
             bodies,
             swept: SweptBounds::default(),
             method: Method::default(),
@@ -141,4 +144,18 @@ impl System {
     fn any(&self, test: impl Fn(&dyn Constraint) -> bool) -> bool {
         self.sum(|kind| usize::from(test(kind))) > 0
     }
+}
+
+fn is_weighed_down(nodes: &[Node], bodies: &[Body]) -> bool {
+    let (mut of_sheets, mut of_weights) = (0.0, 0.0);
+    for body in bodies {
+        let own = &nodes[body.nodes.clone()];
+        let mass: f64 = own.iter().map(|node| node.mass).sum();
+        match own.iter().any(|node| node.pinned) {
+            true if body.is_sheet => of_sheets += mass,
+            true => {}
+            false => of_weights += mass,
+        }
+    }
+    of_sheets > 0.0 && of_weights > of_sheets
 }

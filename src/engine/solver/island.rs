@@ -158,8 +158,8 @@ impl<'a> Island<'a> {
             .flat_map(|own| self.components.iter().map(|component| own.least_rate(component, self.context)));
         let for_contact = if may_meet_others(self.components) { CONTACT_SUBSTEPS } else { 0.0 };
         let accurate = rates.map(|rate| rate * settings.seconds / settings.share).fold(for_contact, f64::max);
-        let is_pressed = pressing::in_last_frame(self.components);
-        let least = StepBounds { accurate, is_pressed, ..StepBounds::default() };
+        let must_yield = pressing::in_last_frame(self.components);
+        let least = StepBounds { accurate, must_yield, ..StepBounds::default() };
         let bounds =
             self.components.iter().map(|component| component.step_bounds(self.context)).fold(least, StepBounds::and);
         let mut controller = self

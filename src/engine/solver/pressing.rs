@@ -13,9 +13,14 @@ struct Push {
     force: Vector,
 }
 
+/// A weight that is tied on counts too.
 pub fn in_last_frame(island: &[Box<Component>]) -> bool {
     let touches = island.iter().flat_map(|component| component.touches());
-    is_any_pressed(island, touches.map(|touch| Push { body: touch.body, other: touch.other, force: touch.force }))
+    island.iter().any(|component| component.system.is_weighed_down)
+        || is_any_pressed(
+            island,
+            touches.map(|touch| Push { body: touch.body, other: touch.other, force: touch.force }),
+        )
 }
 
 /// Once that has been concluded, in a frame of `seconds`.

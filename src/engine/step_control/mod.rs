@@ -163,13 +163,18 @@ pub struct ErrorEstimate {
     pub is_tangled: bool,
     /// Whether a collider that moves pushed it against another.
     pub is_clamped: bool,
-    /// As in [`StepBounds`], of this frame.
+    /// Whether other bodies bore on something that can take a set with more than its own weight.
     pub is_pressed: bool,
 }
 
 impl ErrorEstimate {
     fn overloaded(self) -> bool {
         self.load > 1.0 || self.gain.is_infinite()
+    }
+
+    /// Whether it gained energy under a load that is stable.
+    fn gains_quietly(self) -> bool {
+        self.gain > 0.0 && !self.overloaded()
     }
 }
 
@@ -216,8 +221,8 @@ pub struct StepBounds {
     pub is_sunk: bool,
     /// `None` if nothing can take a set.
     pub set: Option<SetReading>,
-    /// Whether other bodies bore on something that can, in the last frame, with more than its own weight.
-    pub is_pressed: bool,
+    /// Whether it is to take one, as it is when other bodies bore on it in the last frame with more than its own weight.
+    pub must_yield: bool,
     /// `None` for no body at all.
     pub loading: Option<Loading>,
 }
@@ -234,7 +239,7 @@ impl StepBounds {
             in_conflict: self.in_conflict || other.in_conflict,
             is_sunk: self.is_sunk || other.is_sunk,
             set: SetReading::and(self.set, other.set),
-            is_pressed: self.is_pressed || other.is_pressed,
+            must_yield: self.must_yield || other.must_yield,
             loading: self.loading.max(other.loading),
         }
     }
@@ -325,7 +330,7 @@ impl StepController {
         (substeps, shortfall)
     }
 
-    /// Each bad attempt is followed by one with a symmetric sweep, more substeps or more regularisation.
+    /// Each bad attempt is followed by one with hysteresis, a symmetric sweep, more substeps or more regularisation.
     fn search(&mut self, frame: &mut impl Repeatable, mut bounds: StepBounds, settings: &Settings) -> Search {
         let (adaptive, mut most) = (settings.fixed_substeps.is_none(), settings.most_substeps());
         let planned = (self.substeps.max(bounds.fewest(settings)).ceil() as u32).clamp(1, most);
@@ -345,7 +350,13 @@ impl StepController {
             };
             let estimate = frame.attempt(substeps, method);
             let strain = frame.excess(settings.tolerance);
-            bounds.is_pressed |= estimate.is_pressed;
+            // A sheet that is drawn tighter by a rise in substeps throws itself as it would a weight.
+            let starts_to_yield =
+                estimate.gains_quietly() && bounds.set.is_some() && !bounds.must_yield && !estimate.is_pressed;
+            bounds.must_yield |= estimate.is_pressed || starts_to_yield;
+            if starts_to_yield && strain <= 1.0 {
+                continue;
+            }
             if estimate.is_filter_lost && substeps >= most && !std::mem::replace(&mut forgoes_filters, true) {
                 continue;
             }
@@ -360,13 +371,16 @@ impl StepController {
                 !bounds.in_conflict && estimate.peak_strain > CRUSHED.max(CRUSHED_TOLERANCES * settings.tolerance);
             let inexact = adaptive && (excess > 1.0 || crushed) && (substeps < most || estimate.overloaded());
             let shortened = adaptive && f64::from(substeps) * self.last_duration > NOTICEABLE * settings.seconds;
-            if !inexact && !is_unstable(estimate, last_gain, shortened, bounds) {
+            let may_sweep_back = bounds.order_matters && self.caution < SYMMETRIC;
+            // A set does work as it recovers, and more substeps would only add to that.
+            let is_recovering = estimate.gains_quietly() && method.hysteresis.is_some() && !may_sweep_back;
+            if !inexact && (is_recovering || !is_unstable(estimate, last_gain, shortened, bounds)) {
                 return search;
             }
 
             // An unlucky order gains energy at a light load, and gains more with more substeps.
             let order_suspected = !estimate.overloaded() && (!inexact || estimate.gain > last_gain);
-            if order_suspected && bounds.order_matters && self.caution < SYMMETRIC {
+            if order_suspected && may_sweep_back {
                 self.take_care(SYMMETRIC);
             } else if substeps < most {
                 let growth =

@@ -29,7 +29,7 @@ impl StepBounds {
 
 /// For substeps that are this many times as long as the last frame's. `None` if there is no set, and no need of one.
 pub fn hysteresis(lengthening: f64, bounds: StepBounds, settings: &Settings) -> Option<Hysteresis> {
-    let start = if bounds.is_pressed { bounds.set } else { bounds.lasting_set() }?;
+    let start = if bounds.must_yield { bounds.set } else { bounds.lasting_set() }?;
     let share_in = |time: f64| (settings.seconds / (time + settings.seconds)) as f32;
     let overrun = (1.0 - MOST_INHERITED * settings.tolerance / start.error) as f32;
     let free = Hysteresis {
@@ -39,7 +39,7 @@ pub fn hysteresis(lengthening: f64, bounds: StepBounds, settings: &Settings) -> 
     };
     let creep = share_in(PRESSED_TIME);
     let pressed = Hysteresis { plasticity: PLASTICITY, creep, recovery: creep.max(overrun), ..free };
-    Some(if bounds.is_pressed { pressed } else { free })
+    Some(if bounds.must_yield { pressed } else { free })
 }
 
 /// The error to size the next frame's substeps by, after one that ended with this `excess`. Both are multiples of the tolerance.
