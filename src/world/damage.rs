@@ -203,8 +203,8 @@ impl World {
             if let Some(index) = body {
                 let body = scene.body_mut(index);
                 let ends = body.assembly.links[own].ends.map(|end| (index, end));
-                let is_a_frame = body.settings.beams || body.census().may_fail && !body.settings.tears;
-                let parts = if cut { !is_a_frame && body.assembly.cells.is_empty() } else { body.settings.tears };
+                let is_a_frame = || body.settings.beams || body.census().may_fail && !body.settings.tears;
+                let parts = if cut { !is_a_frame() && body.assembly.cells.is_empty() } else { body.settings.tears };
                 let parts = parts && body.assembly.is_edge(own);
                 if (parts || !cut) && ends.iter().any(|end| relieved.contains(end)) || body.assembly.links[own].broken {
                     relieved.extend(ends.into_iter().filter(|_| body.assembly.faces.is_empty()));
