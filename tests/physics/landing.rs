@@ -20,8 +20,12 @@ fn ball(mass: f64, drop: f64) -> Value {
 }
 
 fn over_cloth(keys: Value, ball: Value) -> World {
+    solved_by(json!({}), keys, ball)
+}
+
+fn solved_by(solver: Value, keys: Value, ball: Value) -> World {
     let sheet = with(json!({ "name": "sheet", "type": "cloth", "resolution": 12, "pins": RIM }), keys);
-    world(&json!({ "bodies": [sheet, ball] }))
+    world(&json!({ "solver": solver, "bodies": [sheet, ball] }))
 }
 
 fn over_mesh(ball: Value) -> World {
@@ -30,17 +34,31 @@ fn over_mesh(ball: Value) -> World {
     sheet.world(json!({ "material": "cotton", "pins": pins }), json!({ "bodies": [ball] }))
 }
 
-/// Steps for this long. Returns how far the ball comes back up, as a share of its fall onto the level sheet.
+struct Landing {
+    /// How far the ball comes back up, as a share of its fall onto the level sheet.
+    rebound: f64,
+    /// As in an [`Audit`].
+    governed: f64,
+}
+
+/// The rebound of a landing that the governor has next to no part in.
 fn rebound(world: &mut World, seconds: f64) -> f64 {
+    let Landing { rebound, governed } = land(world, seconds);
+    assert!(governed < 0.005, "the governor took {governed} of the energy in play");
+    rebound
+}
+
+/// Steps for this long.
+fn land(world: &mut World, seconds: f64) -> Landing {
     let height = |world: &World| node(world, "ball.0").position().y - RADIUS;
     let (drop, mut has_landed, mut highest) = (height(world), false, f64::MIN);
-    let gain = energy_gain(world, seconds, |world| {
+    let Audit { gain, governed } = audit_energy(world, seconds, |world| {
         has_landed |= height(world) < 0.0;
         highest = if has_landed { highest.max(height(world)) } else { highest };
-        assert!(world.stats().strain_rms <= world.solver().tolerance);
+        assert!(world.stats().strain_rms <= world.solver().tolerance || !world.warnings().is_empty());
     });
     assert!(has_landed && gain < 0.01, "it gained {gain} of its energy");
-    highest / drop
+    Landing { rebound: highest / drop, governed }
 }
 
 #[test]
@@ -55,6 +73,7 @@ fn a_ball_is_not_thrown_back_and_comes_to_rest_with_its_weight_on_the_pins() {
         for (case, mut world) in worlds.into_iter().enumerate() {
             let rebound = rebound(&mut world, 4.0);
             assert!(rebound < 0.35, "{mass} kg came back by {rebound} in case {case}");
+            assert!(world.warnings().is_empty());
 
             let speed = mean_over(&mut world, 1.0, |world| node(world, "ball.0").velocity().y.abs());
             assert!(speed < 0.1, "{mass} kg still moves at {speed} m/s in case {case}");
@@ -63,6 +82,34 @@ fn a_ball_is_not_thrown_back_and_comes_to_rest_with_its_weight_on_the_pins() {
             let hanging: f64 = world.nodes().filter(|node| !node.is_pinned()).map(|node| node.mass()).sum();
             assert_relative_eq!(load, hanging * G, max_relative = 0.1);
         }
+    }
+}
+
+#[test]
+fn a_ball_is_caught_at_any_rate_and_in_too_few_substeps() {
+    for solver in [
+        json!({ "rate": 30 }),
+        json!({ "rate": 144 }),
+        json!({ "rate": 600 }),
+        json!({ "rate": 240, "tolerance": 0.03 }),
+        json!({ "substeps": 15 }),
+        json!({ "substeps": 60 }),
+        json!({ "max_substeps": 40 }),
+    ] {
+        let mut world = solved_by(solver.clone(), json!({}), ball(2.0, 0.5));
+        let rebound = rebound(&mut world, 2.0);
+        assert!(rebound < 0.35, "it came back by {rebound} with {solver}");
+        assert!(world.warnings().is_empty() || solver.get("rate").is_none());
+    }
+}
+
+#[test]
+fn a_ball_is_caught_by_a_hammock_from_any_height() {
+    for drop in [0.3, 0.4, 0.5, 0.6, 0.8] {
+        let mut world = over_cloth(json!({ "resolution": 14, "pins": CORNERS }), ball(2.0, drop));
+        // The sheet drops too, and the governor takes some of what that gains before the ball arrives.
+        let Landing { rebound, governed } = land(&mut world, 1.5);
+        assert!(rebound < 0.35 && governed < 0.1, "it came back by {rebound} of {drop} m, and {governed} was governed");
     }
 }
 
@@ -92,8 +139,10 @@ fn a_sheet_that_drops_between_its_corners_does_not_shake_itself_up() {
 
 #[test]
 fn a_small_drop_is_not_given_back() {
-    let rebound = rebound(&mut over_cloth(json!({ "resolution": 8 }), ball(0.5, 0.2)), 0.6);
-    assert!(rebound < 0.35, "it came back by {rebound}");
+    for mut world in [over_cloth(json!({ "resolution": 8 }), ball(0.5, 0.2)), over_mesh(ball(0.3, 0.2))] {
+        let rebound = rebound(&mut world, 0.5);
+        assert!(rebound < 0.35, "it came back by {rebound}");
+    }
 }
 
 #[test]

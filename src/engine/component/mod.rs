@@ -150,9 +150,10 @@ impl Component {
             order_matters: links.order_matters() || demands.sequential > 1,
             loading: Some(demands.loading()),
             set: self.system.read_set(),
-            must_yield: false,
+            restitution: self.system.bodies.iter().map(|body| body.surface.restitution).fold(0.0, f64::max),
             is_sunk: self.system.bodies.iter().any(Body::is_sunk),
             in_conflict: self.warm_start.excused.iter().any(|&error| error > 0.0),
+            ..StepBounds::default()
         }
     }
 

@@ -32,7 +32,7 @@ pub struct System {
     pub cost: usize,
 
     pub bodies: Vec<Body>,
-    /// Whether it has pinned sheets, and what is tied to them is heavier than they are.
+    /// Whether it has pinned sheets, and what is tied to them is heavier than they are. One of their own nodes may be that.
     pub is_weighed_down: bool,
     pub swept: SweptBounds,
     pub nearby: Nearby,
@@ -152,7 +152,10 @@ fn is_weighed_down(nodes: &[Node], bodies: &[Body]) -> bool {
         let own = &nodes[body.nodes.clone()];
         let mass: f64 = own.iter().map(|node| node.mass).sum();
         match own.iter().any(|node| node.pinned) {
-            true if body.is_sheet => of_sheets += mass,
+            true if body.is_sheet => {
+                let heaviest = own.iter().filter(|node| !node.pinned).map(|node| node.mass).fold(0.0, f64::max);
+                (of_sheets, of_weights) = (of_sheets + mass - heaviest, of_weights + heaviest);
+            }
             true => {}
             false => of_weights += mass,
         }

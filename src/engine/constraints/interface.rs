@@ -219,6 +219,8 @@ pub struct Outcome {
     pub load: f32,
     /// The worst of what is no error yet but would lead to one, as a multiple of what is allowed. It falls as 1/substeps².
     pub hazard: f64,
+    /// The RMS error of the worst group of threads that can take a [set](crate::engine::Hysteresis).
+    pub settable_error: f64,
     /// Whether a solid got too far from the shape that its filter is of, and blew up.
     pub is_filter_lost: bool,
     /// Whether something acted softer than stated, as a last resort.
@@ -246,6 +248,7 @@ impl Outcome {
             work: self.work + other.work,
             load: self.load.max(other.load),
             hazard: self.hazard.max(other.hazard),
+            settable_error: self.settable_error.max(other.settable_error),
             is_filter_lost: self.is_filter_lost || other.is_filter_lost,
             is_softened: self.is_softened || other.is_softened,
             tremor: self.tremor.max(other.tremor),

@@ -158,8 +158,8 @@ impl<'a> Island<'a> {
             .flat_map(|own| self.components.iter().map(|component| own.least_rate(component, self.context)));
         let for_contact = if may_meet_others(self.components) { CONTACT_SUBSTEPS } else { 0.0 };
         let accurate = rates.map(|rate| rate * settings.seconds / settings.share).fold(for_contact, f64::max);
-        let must_yield = pressing::in_last_frame(self.components);
-        let least = StepBounds { accurate, must_yield, ..StepBounds::default() };
+        let is_pressed = pressing::in_last_frame(self.components);
+        let least = StepBounds { accurate, is_pressed, ..StepBounds::default() };
         let bounds =
             self.components.iter().map(|component| component.step_bounds(self.context)).fold(least, StepBounds::and);
         let mut controller = self
@@ -307,7 +307,7 @@ impl<'a> Island<'a> {
             if self.outcome.is_finite() { self.overdraft().unwrap_or(f64::from(load) - 1.0) } else { f64::INFINITY };
         let is_troubled = is_forced || self.excess(settings.tolerance).max(overlap).max(load.into()) > 1.0;
         let is_clamped = is_troubled && self.outcome.pushed && self.is_clamped();
-        let Outcome { is_filter_lost, hazard, .. } = self.outcome;
+        let Outcome { is_filter_lost, hazard, settable_error, .. } = self.outcome;
         let is_pressed = pressing::in_attempt(self.components, settings.seconds);
         ErrorEstimate {
             gain,
@@ -320,6 +320,7 @@ impl<'a> Island<'a> {
             is_tangled,
             is_clamped,
             is_pressed,
+            settable_error,
         }
     }
 

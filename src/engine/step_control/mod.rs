@@ -4,7 +4,7 @@
 //! integrator, an attempt is judged by an estimate of its error, and the next is sized from the error's order, which is 2.
 
 mod futility;
-mod pressing;
+mod set;
 #[cfg(test)]
 mod tests;
 
@@ -165,6 +165,8 @@ pub struct ErrorEstimate {
     pub is_clamped: bool,
     /// Whether other bodies bore on something that can take a set with more than its own weight.
     pub is_pressed: bool,
+    /// As in a [`SetReading`], at its end.
+    pub settable_error: f64,
 }
 
 impl ErrorEstimate {
@@ -221,8 +223,11 @@ pub struct StepBounds {
     pub is_sunk: bool,
     /// `None` if nothing can take a set.
     pub set: Option<SetReading>,
-    /// Whether it is to take one, as it is when other bodies bore on it in the last frame with more than its own weight.
-    pub must_yield: bool,
+    /// Whether something that can was pressed in the last frame, or in an attempt at this one; and whether such an attempt has gained energy.
+    pub is_pressed: bool,
+    pub has_gained: bool,
+    /// The greatest of any body.
+    pub restitution: f64,
     /// `None` for no body at all.
     pub loading: Option<Loading>,
 }
@@ -239,7 +244,9 @@ impl StepBounds {
             in_conflict: self.in_conflict || other.in_conflict,
             is_sunk: self.is_sunk || other.is_sunk,
             set: SetReading::and(self.set, other.set),
-            must_yield: self.must_yield || other.must_yield,
+            is_pressed: self.is_pressed || other.is_pressed,
+            has_gained: self.has_gained || other.has_gained,
+            restitution: self.restitution.max(other.restitution),
             loading: self.loading.max(other.loading),
         }
     }
@@ -321,7 +328,7 @@ impl StepController {
             for (error, excused) in frame.errors() {
                 *excused = if error < settings.tolerance { 0.0 } else { excused.min(error) };
             }
-            let excess = pressing::excess_to_plan_for(excess, bounds, settings);
+            let excess = set::excess_to_plan_for(excess, bounds, settings);
             self.plan_next(substeps, estimate.load, excess.max(overlap).max(estimate.hazard), bounds);
         }
         let says_nothing = settings.share < 1.0 && f64::from(substeps) <= planned;
@@ -348,15 +355,16 @@ impl StepController {
                 forgoes_filters,
                 ..self.method(substeps, bounds, settings)
             };
-            let estimate = frame.attempt(substeps, method);
+            let mut estimate = frame.attempt(substeps, method);
             let strain = frame.excess(settings.tolerance);
+            bounds.is_pressed |= estimate.is_pressed;
             // A sheet that is drawn tighter by a rise in substeps throws itself as it would a weight.
-            let starts_to_yield =
-                estimate.gains_quietly() && bounds.set.is_some() && !bounds.must_yield && !estimate.is_pressed;
-            bounds.must_yield |= estimate.is_pressed || starts_to_yield;
-            if starts_to_yield && strain <= 1.0 {
+            let starts_set = estimate.gains_quietly() && bounds.set.is_some() && !bounds.wants_set();
+            bounds.has_gained |= starts_set;
+            if starts_set && strain <= 1.0 {
                 continue;
             }
+            estimate.hazard = estimate.hazard.max(set::hazard(estimate.settable_error, bounds, settings));
             if estimate.is_filter_lost && substeps >= most && !std::mem::replace(&mut forgoes_filters, true) {
                 continue;
             }
@@ -409,10 +417,8 @@ impl StepController {
         }
         let loaded = ((self.load - LIGHT_LOAD) / (HEAVY_LOAD - LIGHT_LOAD)).clamp(0.0, 1.0);
         let is_last_resort = self.caution > SYMMETRIC;
-        let duration = settings.seconds / f64::from(substeps);
-        let lengthening = if self.last_duration > 0.0 { duration / self.last_duration } else { 1.0 };
         Method {
-            hysteresis: pressing::hysteresis(lengthening, bounds, settings),
+            hysteresis: set::hysteresis(substeps, self.last_duration, bounds, settings),
             sweep,
             is_last_resort,
             lead: if is_last_resort { 1.0 } else { FULL_LEAD * loaded },

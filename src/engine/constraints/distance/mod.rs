@@ -138,7 +138,12 @@ impl Links {
         self.damped && are_forces && !self.are_winding() && self.rates.can_follow_dampers(kick.substep.duration.into())
     }
 
-    /// Whether the rigid ones do, in the present attempt.
+    /// Of any group's rigid ones, at the last measurement.
+    fn worst_rms(&self) -> f64 {
+        self.strains.iter().map(|strain| strain.rms()).fold(0.0, f64::max)
+    }
+
+    /// Whether the rigid ones have a set, in the present attempt.
     fn have_set(&self) -> bool {
         self.sets.as_ref().is_some_and(|sets| sets.are_taken)
     }
@@ -295,7 +300,7 @@ impl Constraint for Links {
     fn damp(&mut self, kick: &mut Kick) {
         self.wind(kick.substep, kick.time, kick.context.settings.seconds);
         self.arm_fuses();
-        // A winch changes the same excess.
+        // Like a winch, a set changes their excess before they are projected, so they cannot have both.
         let hysteresis = kick.method.hysteresis.filter(|_| !self.are_winding());
         if let Some((sets, hysteresis)) = self.sets.as_mut().zip(hysteresis) {
             sets.take(&mut self.rigid, hysteresis, kick);
@@ -359,6 +364,9 @@ impl Constraint for Links {
     fn conclude(&self, nodes: &Nodes, outcome: &mut Outcome, errors: &mut [f64]) {
         outcome.energy.elastic += self.elastic_energy(&[]);
         outcome.hazard = outcome.hazard.max(self.weights.hazard(nodes));
+        if self.sets.is_some() {
+            outcome.settable_error = outcome.settable_error.max(self.worst_rms());
+        }
         for (error, strain) in errors.iter_mut().zip(&self.excess.strains) {
             *error = error.max(strain.rms());
         }
@@ -369,7 +377,8 @@ impl Constraint for Links {
         self.stop_winding(true);
         self.commit_fuses();
         self.weights.commit();
-        self.sets.iter_mut().for_each(|sets| sets.commit(&mut self.rigid, &self.strains));
+        let error = self.worst_rms();
+        self.sets.iter_mut().for_each(|sets| sets.commit(&mut self.rigid, error));
     }
 
     fn take_failures(&mut self, tell: &mut dyn FnMut(Failure)) {

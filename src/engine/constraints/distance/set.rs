@@ -50,9 +50,9 @@ impl Sets {
         self.are_taken = true;
     }
 
-    /// `strains` are of each group. An attempt that did not have sets has wound them in.
-    pub fn commit(&mut self, graph: &mut ColouredGraph, strains: &[Strain]) {
-        self.error = strains.iter().map(|strain| strain.rms()).fold(0.0, f64::max) as f32;
+    /// After an attempt that ended with this `error`. One that did not have sets has wound them in.
+    pub fn commit(&mut self, graph: &mut ColouredGraph, error: f64) {
+        self.error = error as f32;
         if self.are_taken {
             self.fill(graph, |history, slot, _| history.get(slot, NEXT_SET));
         } else if self.rms > 0.0 {

@@ -302,6 +302,7 @@ impl Constraint for Weaves {
 
     fn conclude(&self, nodes: &Nodes, outcome: &mut Outcome, errors: &mut [f64]) {
         outcome.energy.elastic += self.elastic_energy(&nodes.next.positions);
+        outcome.settable_error = self.read_set().iter().map(|own| own.error).fold(outcome.settable_error, f64::max);
         errors.iter_mut().zip(&self.errors).for_each(|(error, &own)| *error = error.max(own));
     }
 
