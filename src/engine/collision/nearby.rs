@@ -274,6 +274,11 @@ impl Nearby {
         (velocity.widened(), (root_friction * self.blocks[node / MAX_WIDTH].root_friction[node % MAX_WIDTH]).into())
     }
 
+    /// Whether none of the obstacles moves.
+    pub fn are_all_still(&self) -> bool {
+        self.obstacles.iter().all(|own| !own.moves)
+    }
+
     /// Of the obstacles that neither recoil nor give way. Nodes that would end within `margin` of one, in m, count too.
     pub fn hits<'a>(
         &'a self,

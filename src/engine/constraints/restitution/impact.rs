@@ -20,9 +20,15 @@ impl Impacts {
     /// Before any force acts in a kick.
     pub fn resolve(&mut self, kick: &mut Kick) {
         let (h, gravity) = (f64::from(kick.substep.duration), kick.context.gravity);
+        let slowest = blow::slowest(h, gravity);
+        // Finding the hits is an eighth of the frame of a box that is at rest.
+        let is_slow = |node: usize| kick.nodes.velocity(node).norm_squared() <= slowest * slowest;
+        if kick.nearby.are_all_still() && (0..kick.nodes.count).all(is_slow) {
+            return;
+        }
         self.hits.clear();
         self.hits.extend(kick.nearby.hits(&kick.nodes.state, kick.substep, 0.0, kick.context.executor.vectors));
-        if self.hits.iter().all(|hit| hit.speed <= blow::slowest(h, gravity)) {
+        if self.hits.iter().all(|hit| hit.speed <= slowest) {
             return;
         }
         self.blows.clear();
