@@ -358,8 +358,7 @@ impl StepController {
             let mut estimate = frame.attempt(substeps, method);
             let strain = frame.excess(settings.tolerance);
             bounds.is_pressed |= estimate.is_pressed;
-            // A sheet that is drawn tighter by a rise in substeps throws itself as it would a weight.
-            let starts_set = estimate.gains_quietly() && bounds.set.is_some() && !bounds.wants_set();
+            let starts_set = !bounds.wants_set() && set::would_mend(estimate, strain, bounds);
             bounds.has_gained |= starts_set;
             if starts_set && strain <= 1.0 {
                 continue;

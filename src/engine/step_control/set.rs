@@ -1,6 +1,6 @@
 //! Chooses the [`Hysteresis`] of a sheet that something presses on, and plans substeps around its set.
 
-use super::{AIM, StepBounds};
+use super::{AIM, ErrorEstimate, LOAD_AIM, StepBounds};
 use crate::engine::{Hysteresis, SetReading, Settings};
 
 /// A weight then leaves with a quarter of the energy that it brought, and takes twice the substeps to stop.
@@ -34,6 +34,14 @@ impl StepBounds {
     }
 }
 
+/// Whether a set is the cure for what an attempt gained, at this multiple of the tolerance. A sheet that is drawn tighter by a rise in
+/// substeps throws itself as it would a weight. But a set adds to the error, which costs too much in links whose error sets the substeps.
+pub fn would_mend(estimate: ErrorEstimate, excess: f64, bounds: StepBounds) -> bool {
+    let load = f64::from(estimate.load);
+    let is_error_dear = load > 0.0 && excess / AIM >= load / LOAD_AIM;
+    estimate.gains_quietly() && bounds.set.is_some() && !is_error_dear
+}
+
 /// For an attempt in so many `substeps`, after a frame in substeps of `last_duration` seconds. `None` if there is no set, and no need of one.
 pub fn hysteresis(substeps: u32, last_duration: f64, bounds: StepBounds, settings: &Settings) -> Option<Hysteresis> {
     let start = if bounds.wants_set() { bounds.set } else { bounds.lasting_set() }?;
@@ -54,7 +62,7 @@ pub fn hysteresis(substeps: u32, last_duration: f64, bounds: StepBounds, setting
     Some(if bounds.wants_set() { pressed } else { free })
 }
 
-/// The [hazard](super::ErrorEstimate::hazard) of threads that end a frame with this RMS `error`: what that would grow to while their
+/// The [hazard](ErrorEstimate::hazard) of threads that end a frame with this RMS `error`: what that would grow to while their
 /// weight is being stopped. A weight that is noticed only at the tolerance must be hauled back, and that throws it.
 pub fn hazard(error: f64, bounds: StepBounds, settings: &Settings) -> f64 {
     let Some(start) = bounds.set.filter(|_| bounds.is_pressed) else { return 0.0 };
