@@ -126,11 +126,11 @@ fn add_body(
     ));
     let bones = body.skeleton.bone_of_each(body.assembly.nodes.len());
     let self_collision = settings.self_collision == Some(true);
+    let bends = !body.assembly.bends.is_empty() || !body.assembly.gear.weaves.is_empty();
     blueprint.bodies.push(engine::Body {
         self_collision,
         mesh,
-        is_sheet: !body.assembly.faces.is_empty()
-            && !(body.assembly.bends.is_empty() && body.assembly.gear.weaves.is_empty()),
+        is_sheet: bends && !body.assembly.faces.is_empty(),
         is_hollow: !body.assembly.gear.weaves.is_empty() || settings.pressure.is_some(),
         flesh: super::wetted::flesh(body),
         liquid: body.liquid(),
