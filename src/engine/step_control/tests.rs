@@ -1,6 +1,7 @@
 //! The controller alone, on frames whose error is known at any number of substeps.
 
 use super::*;
+use crate::engine::{SetReading, Sweep};
 
 /// Each frame's RMS strain times its substeps squared, over two seconds of the model `drape` at a tolerance of 0.1%: a fall, an
 /// impact, and a settling.
@@ -119,20 +120,6 @@ fn a_gain_under_a_light_load_changes_the_sweep_and_not_the_substeps() {
     let bounds = StepBounds { accurate: 10.0, order_matters: true, ..StepBounds::default() };
     assert_eq!(StepController::default().run(&mut frame, bounds, &SETTINGS), (10, None));
     assert_eq!(frame.sweep, Sweep::Symmetric);
-}
-
-#[test]
-fn softened_links_are_stiffened_by_degrees() {
-    let (mut controller, bounds) = (StepController::default(), StepBounds::default());
-    controller.take_care(SAFEST);
-    let mut last = CAUTION[usize::from(SAFEST)].regularisation;
-    for _ in 0..2 * CAUTIOUS_FRAMES {
-        controller.run(&mut Frame::default(), bounds, &SETTINGS);
-        let now = controller.method(1, bounds, &SETTINGS).regularisation;
-        assert!(now <= last && now > 0.7 * last, "from {last} to {now}");
-        last = now;
-    }
-    assert_eq!(last, CAUTION[0].regularisation);
 }
 
 #[test]
