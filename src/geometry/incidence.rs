@@ -34,6 +34,13 @@ impl<T: Copy + Default> Incidence<T> {
     }
 }
 
+impl Incidence<u32> {
+    /// The nodes that these edges join to each.
+    pub fn neighbours(node_count: usize, edges: impl Iterator<Item = [u32; 2]> + Clone) -> Self {
+        Self::new(node_count, edges.flat_map(|[a, b]| [(a, b), (b, a)]))
+    }
+}
+
 impl<T: Ord> Incidence<T> {
     /// With each list in ascending order.
     pub fn sorted(mut self) -> Self {

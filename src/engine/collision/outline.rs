@@ -163,7 +163,7 @@ impl Outline {
     /// The links that the faces do not cover. A sheet covers those that skip one of its nodes.
     fn wires(&self, sides: &[Side], covered: &[bool], closed: bool) -> Vec<([u32; 2], f64)> {
         let rims = sides.chunk_by(|a, b| a.0 == b.0).map(|rim| rim[0].0).filter(|_| !closed);
-        let neighbours = Incidence::new(self.positions.len(), rims.flat_map(|[a, b]| [(a, b), (b, a)]));
+        let neighbours = Incidence::neighbours(self.positions.len(), rims);
         let hidden = |[a, b]: [u32; 2]| {
             let (beside_a, beside_b) = (neighbours.at(a as usize), neighbours.at(b as usize));
             let near = || beside_a.contains(&b) || beside_a.iter().any(|between| beside_b.contains(between));

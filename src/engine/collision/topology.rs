@@ -42,7 +42,7 @@ impl Neighbourhood {
         let faces_at = Incidence::new(count, faces_at.iter().copied());
         let leaves_at = Incidence::new(count, leaves_at.iter().copied());
         let rims = mesh.features[EDGE].iter().filter(|edge| !edge.loose).map(|edge| edge.points);
-        let rings = Incidence::new(count, rims.flat_map(|[a, b, _]| [(a, b), (b, a)])).sorted();
+        let rings = Incidence::neighbours(count, rims.map(|[a, b, _]| [a, b])).sorted();
 
         let neighbourhoods = mesh.leaves.iter().zip(0..).map(|(leaf, index)| {
             let mut own = Self::with_users(mesh, leaf);

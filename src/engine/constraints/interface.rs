@@ -144,6 +144,12 @@ pub struct Site<'a> {
     pub width: usize,
 }
 
+impl Site<'_> {
+    pub fn has_pins(&self) -> bool {
+        self.nodes.iter().any(|node| node.pinned)
+    }
+}
+
 /// What the kinds ask of the step controller.
 #[derive(Clone, Copy, Default)]
 pub struct Demands {

@@ -106,10 +106,7 @@ impl ContactSolver {
             let contact = &self.contacts.all[origin.contact as usize];
             let manifold = &mut self.manifolds.all[contact.manifold as usize];
             contact.count(impulse * now.duration, origin, manifold, now.substep);
-            if let Some(collider) = self.finder.shapes.collider(manifold.shapes[1]) {
-                self.summary.touched = true;
-                self.summary.driven |= now.context.colliders[collider].moves();
-            }
+            self.summary.note_push(self.finder.shapes.collider(manifold.shapes[1]), now.context);
         }
         for (hit, blow) in own.hits.iter().zip(of_hits) {
             if let ([Some(body), _], Some(impulse)) = (blow.bodies, blow.impulse()) {

@@ -138,11 +138,6 @@ impl Links {
         self.damped && are_forces && !self.are_winding() && self.rates.can_follow_dampers(kick.substep.duration.into())
     }
 
-    /// Of any group's rigid ones, at the last measurement.
-    fn worst_rms(&self) -> f64 {
-        self.strains.iter().map(|strain| strain.rms()).fold(0.0, f64::max)
-    }
-
     /// Whether the rigid ones have a set, in the present attempt.
     fn have_set(&self) -> bool {
         self.sets.as_ref().is_some_and(|sets| sets.are_taken)
@@ -199,7 +194,7 @@ impl Constraint for Links {
         let rates = SpringRates::new(nodes, springs());
         let is_stiff = is_material && rates.substeps_to_follow(1.0) > MOST_EXPLICIT_RATE;
         // A lone colour is solved exactly, and only pins hold a weight up.
-        let takes_set = rigid.colour_count() > 1 && nodes.iter().any(|node| node.pinned);
+        let takes_set = rigid.colour_count() > 1 && site.has_pins();
         Self {
             sets: takes_set.then(|| Sets::new(&mut rigid)),
             is_stiff,
@@ -365,7 +360,7 @@ impl Constraint for Links {
         outcome.energy.elastic += self.elastic_energy(&[]);
         outcome.hazard = outcome.hazard.max(self.weights.hazard(nodes));
         if self.sets.is_some() {
-            outcome.settable_error = outcome.settable_error.max(self.worst_rms());
+            outcome.settable_error = outcome.settable_error.max(worst_rms(&self.strains));
         }
         for (error, strain) in errors.iter_mut().zip(&self.excess.strains) {
             *error = error.max(strain.rms());
@@ -377,8 +372,7 @@ impl Constraint for Links {
         self.stop_winding(true);
         self.commit_fuses();
         self.weights.commit();
-        let error = self.worst_rms();
-        self.sets.iter_mut().for_each(|sets| sets.commit(&mut self.rigid, error));
+        self.sets.iter_mut().for_each(|sets| sets.commit(&mut self.rigid, worst_rms(&self.strains)));
     }
 
     fn take_failures(&mut self, tell: &mut dyn FnMut(Failure)) {
@@ -427,6 +421,10 @@ pub fn add_pull([a, b]: [usize; 2], impulse: f64, nodes: &Nodes, seconds: f64, i
         impulses[a] += along * impulse;
         impulses[b] -= along * impulse;
     }
+}
+
+fn worst_rms(strains: &[Strain]) -> f64 {
+    strains.iter().map(|strain| strain.rms()).fold(0.0, f64::max)
 }
 
 fn add_squares(sum: f64, batch: &Batch) -> f64 {

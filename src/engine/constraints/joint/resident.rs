@@ -24,7 +24,7 @@ impl Wiring {
     pub fn new<'a>(bones: impl ExactSizeIterator<Item = &'a Bone>, site: &Site) -> Option<Self> {
         let fits =
             site.width == MAX_WIDTH && (1..=MAX_WIDTH).contains(&bones.len()) && resident::fits(site.nodes.len());
-        let mut wiring = (fits && site.nodes.iter().all(|node| !node.pinned)).then(Self::default)?;
+        let mut wiring = (fits && !site.has_pins()).then(Self::default)?;
         for (lane, bone) in bones.enumerate() {
             for (corner, node) in bone.nodes.map(|node| site.number[node as usize] as usize).into_iter().enumerate() {
                 wiring.corners[corner][lane] = node as u8;

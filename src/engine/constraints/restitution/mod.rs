@@ -49,8 +49,9 @@ impl Constraint for Restitution {
     /// `None` for several bodies.
     type Description = Option<Bouncing>;
 
-    fn build(bouncing: Option<Bouncing>, &Site { nodes, links, .. }: &Site) -> Self {
-        let Some(Bouncing { is_stiff, is_stated }) = bouncing.filter(|_| nodes.iter().all(|node| !node.pinned)) else {
+    fn build(bouncing: Option<Bouncing>, site: &Site) -> Self {
+        let Site { nodes, links, .. } = *site;
+        let Some(Bouncing { is_stiff, is_stated }) = bouncing.filter(|_| !site.has_pins()) else {
             return Self::ByNode;
         };
         let is_in_one_piece = || {

@@ -243,6 +243,12 @@ impl Block {
         (strain - self.given(cpu, part, load.larger(zero), lane)).larger(zero)
     }
 
+    /// The same, under the load that the last frame ended with.
+    #[inline(always)]
+    pub fn start_error<L: Lanes>(&self, cpu: L::Cpu, part: usize, lane: usize) -> L {
+        self.error(cpu, part, L::load(cpu, &self.committed.latest[part][lane..]), lane)
+    }
+
     /// What one triangle gave each of its nodes in the last frame, in N·s.
     pub fn reactions(&self, lane: usize) -> [Vector; 3] {
         let strain = Strain::<f32>::of((), self.start_threads((), lane));

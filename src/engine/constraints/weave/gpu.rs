@@ -97,8 +97,7 @@ impl WeavesOnGpu {
         for ((block, lane, takes_set), &place) in lanes.zip(&self.colours.places) {
             loads[place as usize] = block.attempt.in_lane(lane);
             if needs_errors {
-                let error = |part: usize| block.error((), part, block.committed.latest[part][lane], lane);
-                errors[place as usize] = std::array::from_fn(error);
+                errors[place as usize] = std::array::from_fn(|part| block.start_error((), part, lane));
             }
             if has_hysteresis && takes_set {
                 let start_set = |thread: usize| {

@@ -306,7 +306,7 @@ impl Triangles<'_> {
         let owed = match self.hysteresis.filter(|_| part != SHEAR) {
             Some(hysteresis) => strain - self.take_set(cpu, part, strain, hysteresis),
             None if substep.forgiven > 0.0 => {
-                strain - self.start_error::<L>(cpu, part) * L::splat(cpu, substep.forgiven)
+                strain - self.block.start_error::<L>(cpu, part, self.lane) * L::splat(cpu, substep.forgiven)
             }
             None => strain,
         };
@@ -317,19 +317,12 @@ impl Triangles<'_> {
         unloaded / (L::splat(cpu, 1.0) / stiffness + yielding)
     }
 
-    /// Of a strain, at the start of the frame.
-    #[inline(always)]
-    fn start_error<L: Lanes>(&self, cpu: L::Cpu, part: usize) -> L {
-        let load = L::load(cpu, &self.block.committed.latest[part][self.lane..]);
-        self.block.error(cpu, part, load, self.lane)
-    }
-
     /// Returns a thread's set in this kick.
     #[inline(always)]
     fn take_set<L: Lanes>(&mut self, cpu: L::Cpu, thread: usize, strain: L, hysteresis: Hysteresis) -> L {
         let (lane, zero) = (self.lane, L::splat(cpu, 0.0));
         if self.round == Round::First {
-            let (start, block) = (self.start_error(cpu, thread), &mut *self.block);
+            let (start, block) = (self.block.start_error(cpu, thread, lane), &mut *self.block);
             let load = L::load(cpu, &block.attempt.latest[thread][lane..]);
             let error = strain - block.given(cpu, thread, load.larger(zero), lane);
             let peak = if self.opens { start } else { error.larger(L::load(cpu, &block.peaks[thread][lane..])) };

@@ -177,6 +177,11 @@ impl Weaves {
         all
     }
 
+    /// Of any group, at the last measurement.
+    fn worst_error(&self) -> f64 {
+        self.errors.iter().copied().fold(0.0, f64::max)
+    }
+
     /// At the last measurement.
     fn rms_set(&self) -> f64 {
         let sum = |part: fn(&Run) -> f64| self.runs.runs().map(|(run, _)| part(run)).sum::<f64>();
@@ -226,7 +231,7 @@ impl Constraint for Weaves {
         let has_stiff_threads = |block: &Block| THREADS.iter().any(|&thread| block.shortest_times[thread] == 0.0);
         let has_stiff =
             |role: Role| runs.runs().any(|(run, _)| run.role == role && run.blocks.iter().any(has_stiff_threads));
-        let has_pins = site.nodes.iter().any(|node| node.pinned);
+        let has_pins = site.has_pins();
         let may_spin_up = !has_pins && has_stiff(Role::Inflated);
         Self {
             takes_set: has_pins && has_stiff(Role::Plain),
@@ -269,12 +274,11 @@ impl Constraint for Weaves {
         if self.are_stiff() {
             demands.at_least(LEAST_PROJECTED_RATE * usual.settings.seconds);
         }
-        demands.peak_strain = self.errors.iter().copied().fold(demands.peak_strain, f64::max);
+        demands.peak_strain = demands.peak_strain.max(self.worst_error());
     }
 
     fn read_set(&self) -> Option<SetReading> {
-        self.takes_set
-            .then(|| SetReading { set: self.rms_set(), error: self.errors.iter().copied().fold(0.0, f64::max) })
+        self.takes_set.then(|| SetReading { set: self.rms_set(), error: self.worst_error() })
     }
 
     fn prepare(&mut self, _: &mut Nodes, _: f64, context: &StepContext, _: &mut Outcome) {
@@ -302,7 +306,9 @@ impl Constraint for Weaves {
 
     fn conclude(&self, nodes: &Nodes, outcome: &mut Outcome, errors: &mut [f64]) {
         outcome.energy.elastic += self.elastic_energy(&nodes.next.positions);
-        outcome.settable_error = self.read_set().iter().map(|own| own.error).fold(outcome.settable_error, f64::max);
+        if self.takes_set {
+            outcome.settable_error = outcome.settable_error.max(self.worst_error());
+        }
         errors.iter_mut().zip(&self.errors).for_each(|(error, &own)| *error = error.max(own));
     }
 
