@@ -146,7 +146,7 @@ impl Nodes {
         });
     }
 
-    /// The masses that the solver takes them to have, in kg. Only those of a taut thread are ever more than the true ones.
+    /// The masses that the solver takes them to have, in kg. Only those of a taut thread, or of a sheet under a weight, are ever more than the true ones.
     pub fn inertias(&self) -> &[f64] {
         if self.scaled_masses.is_empty() { &self.masses } else { &self.scaled_masses }
     }
@@ -310,6 +310,16 @@ pub struct PinLoad {
     pub node: usize,
     /// In N·s.
     pub impulse: Vector,
+}
+
+/// What friction has done in one substep to a node under a weight.
+pub struct Grip {
+    /// In the store.
+    pub node: usize,
+    /// From above and below together, in N·s.
+    pub impulse: Vector,
+    /// The weight's, in kg.
+    pub mass_above: f64,
 }
 
 impl SolverState {

@@ -1,4 +1,4 @@
-//! Contact where it is hard: heaps, layers under weights, crushing and crossings. All at default settings.
+//! Contact where it is hard: heaps, falls on layers, crushing and crossings. All at default settings.
 
 use approx::{assert_abs_diff_eq, assert_relative_eq};
 use serde_json::{Value, json};
@@ -54,54 +54,6 @@ fn sheets_on_a_table_keep_their_order_under_a_crate_that_falls_on_a_corner() {
         let mut world = world(&json!({ "colliders": table, "bodies": bodies }));
         watch(&mut world, 1.0, |world| {
             assert!(crossings(world) == 0 && substeps(world) < 100, "{count} sheets, frame {}", world.frame());
-        });
-    }
-}
-
-#[test]
-fn the_ground_bears_a_weight_through_three_sheets() {
-    let sheet = |index: u32| json!({ "type": "cloth", "resolution": 9 + index, "position": [0, 0.005 + 0.01 * f64::from(index), 0] });
-    let mut bodies: Vec<Value> = (0..3).map(sheet).collect();
-    bodies.push(json!({ "name": "crate", "type": "box", "size": 0.4, "mass": 50, "position": [0, 0.23, 0] }));
-    let mut world = on_the_ground(&bodies);
-    run(&mut world, 1.0);
-    assert_abs_diff_eq!(motion_of(&world, "crate").0.y, 0.23, epsilon = 1e-3);
-    let on_the_floor = world.contacts().filter(|contact| matches!(contact.other, Thing::Collider(_)));
-    assert_relative_eq!(
-        on_the_floor.map(|contact| contact.force.y).sum::<f64>(),
-        mass(&world) * G,
-        max_relative = 0.01
-    );
-}
-
-#[test]
-fn a_crate_skids_on_a_loose_sheet_as_far_as_coulomb_says() {
-    let sheet = json!({ "type": "cloth", "size": [2, 1], "resolution": [20, 10], "position": [0.4, 0.005, 0] });
-    let cube = json!({ "name": "crate", "type": "box", "size": [0.4, 0.1, 0.4], "mass": 10, "position": [0, 0.06, 0], "velocity": [2, 0, 0] });
-    let mut world = on_the_ground(&[sheet, cube]);
-    run(&mut world, 1.0);
-    assert_relative_eq!(motion_of(&world, "crate").0.x, 2.0 * 2.0 / (2.0 * 0.5 * G), max_relative = 0.03);
-}
-
-#[test]
-fn a_sheet_that_is_pulled_carries_another_with_a_weight_on_it() {
-    for mass in [8, 20] {
-        let pull =
-            json!({ "keyframes": [{ "time": 0.5, "offset": [0, 0, 0] }, { "time": 2.5, "offset": [1.2, 0, 0] }] });
-        let cotton = json!({ "type": "cloth", "material": "cotton" });
-        let mut world = on_the_ground(&[
-            with(
-                cotton.clone(),
-                json!({ "size": 0.8, "resolution": 21, "position": [0, 0.005, 0], "pins": ["right"], "motion": pull }),
-            ),
-            with(cotton, json!({ "size": 0.3, "resolution": 10, "position": [0, 0.015, 0], "rotation": [0, 20, 0] })),
-            json!({ "name": "weight", "type": "box", "size": [0.15, 0.05, 0.15], "mass": mass, "position": [0, 0.046, 0] }),
-        ]);
-        run(&mut world, 0.8);
-        // It slips by v² / 2μg while it gets up to speed.
-        watch(&mut world, 0.7, |world| {
-            let slip = 0.6 * (world.time() - 0.5) - motion_of(world, "weight").0.x;
-            assert_abs_diff_eq!(slip, 0.6 * 0.6 / G, epsilon = 2e-3);
         });
     }
 }

@@ -35,6 +35,7 @@ mod sleep;
 mod smoke;
 mod solids;
 mod stability;
+mod stacks;
 mod standing;
 mod tolerance;
 mod vehicles;

@@ -24,7 +24,7 @@ use super::{Body, Executor, Hindrance, Medium, Settings, StepContext, Vector};
 use crate::engine::collision::{Carrier, Collider, Nearby, Now, Tally};
 use crate::engine::contact::ContactSolver;
 use crate::engine::liquid::LiquidSolver;
-use crate::engine::nodes::Nodes;
+use crate::engine::nodes::{Grip, Nodes};
 
 /// A blow crosses a rigid body of no more nodes than this in a few passes of projection.
 const FEW_NODES: usize = 27;
@@ -311,6 +311,10 @@ impl Carrier for Box<Component> {
 
     fn project_again(&mut self, now: Now) {
         self.system.project_again(now.substep, now.start, now.context);
+    }
+
+    fn note_grip(&mut self, grip: Grip, now: Now) {
+        self.system.constraints.ballast.note(grip, now.context.settings);
     }
 
     fn is_disturbed(&self) -> bool {

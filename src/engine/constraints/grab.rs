@@ -67,7 +67,8 @@ impl Constraint for Grabs {
     /// A light node lags its hand by the load over its mass, times the substep squared.
     fn demand(&self, nodes: &Nodes, _: &StepContext, demands: &mut Demands) {
         for grab in &self.0 {
-            let mass_ratio = nodes.mass * nodes.state.inverse_mass_of(grab.node);
+            let own_mass = nodes.masses[grab.node];
+            let mass_ratio = if own_mass > 0.0 { nodes.mass / own_mass } else { 0.0 };
             demands.at_least((0.5 * mass_ratio.sqrt()).clamp(FEWEST_SUBSTEPS, MOST_SUBSTEPS));
         }
     }

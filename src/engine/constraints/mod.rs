@@ -6,6 +6,7 @@
 pub mod aero;
 pub mod angle;
 pub mod applied;
+pub mod ballast;
 pub mod beam;
 pub mod bending;
 pub mod distance;
@@ -88,6 +89,7 @@ macro_rules! kinds {
 // Within a stage, kinds act in this order, and a later one has the last word. Forces that depend on velocity come before `pins`,
 // which is where gravity acts. Projection ends with `links`, whose strain is what the tolerance is of.
 kinds! {
+    ballast: ballast::Ballast,
     restitution: restitution::Restitution,
     drag: drag::Drag,
     aero: aero::Exposure,

@@ -3,8 +3,9 @@
 use super::ContactSolver;
 use super::manifold::Manifolds;
 use super::points::{Point, Points, Support};
-use super::shock::Source;
+use super::shock::{Pinch, Source};
 use crate::engine::collision::{Carrier, Finder, Now};
+use crate::engine::nodes::Grip;
 use crate::engine::{StepContext, Vector};
 
 /// A contact may overlap by this share of its radius, but by no more than the tolerance times this many m.
@@ -57,18 +58,19 @@ impl Summary {
 }
 
 impl ContactSolver {
-    pub(super) fn account(&mut self, components: &[impl Carrier], now: Now) {
+    pub(super) fn account(&mut self, components: &mut [impl Carrier], now: Now) {
         self.note_rows(now);
         self.note_loads(components, now);
+        self.note_grips(components, now);
         self.note_forced();
     }
 
     fn note_rows(&mut self, now: Now) {
         let (shapes, summary) = (&self.finder.shapes, &mut self.summary);
-        // Under a weight it is the prop that has the friction, so that comes first.
-        for prop in self.shock.props.iter().filter(|prop| prop.row.has_acted) {
-            if let Some(row) = prop.under_weight() {
-                self.contacts.all[self.origins[row].contact as usize].hold(&prop.row, &self.points.steps);
+        for prop in self.shock.props.iter().filter(|prop| prop.has_acted()) {
+            if let Source::Row(row) = prop.source {
+                let contact = &mut self.contacts.all[self.origins[row].contact as usize];
+                contact.hold_load(prop.row.normal, prop.is_sliding());
             }
         }
         for (row, origin) in self.rows.iter().zip(&self.origins).filter(|(row, _)| row.has_acted) {
@@ -80,11 +82,6 @@ impl ContactSolver {
             summary.work += contact.work(row, now.substep);
             summary.note_overlap(contact.lasting_depth, contact.radius, now.context);
             summary.note_push(shapes.collider(manifold.shapes[1]), now.context);
-        }
-        for prop in self.shock.props.iter().filter(|prop| prop.row.has_acted) {
-            if let Source::Row(row) = prop.source {
-                self.contacts.all[self.origins[row].contact as usize].hold(&prop.row, &self.points.steps);
-            }
         }
         for row in &self.rows[self.origins.len()..] {
             self.points.credit(row);
@@ -119,6 +116,19 @@ impl ContactSolver {
                 Source::Support(index) => {
                     count(&supports[index], &all[prop.row.points[0] as usize], prop.moment(), manifolds)
                 }
+            }
+        }
+    }
+
+    fn note_grips(&self, components: &mut [impl Carrier], now: Now) {
+        let members = &self.finder.shapes.members;
+        for Pinch { point, moment, weight } in self.shock.columns.pinches() {
+            let Point { member, node, .. } = self.points.all[point];
+            let (member, weight) = (&members[member as usize], &members[weight as usize]);
+            if member.of(components).is_sheet {
+                let impulse = moment * (f64::from(now.substep.counted) / now.duration);
+                let mass_above = components[weight.component].nodes().mass;
+                components[member.component].note_grip(Grip { node: node as usize, impulse, mass_above }, now);
             }
         }
     }

@@ -3,7 +3,7 @@
 use super::iteration::SETTLED;
 use super::manifold::Manifold;
 use super::points::{Corners, FIXED, PointId, Points};
-use super::row::Row;
+use super::row::{Row, across};
 use crate::engine::collision::{
     ContactCache, FACE_FIRST, FeaturePair, Features, Four, Gap, Meeting, SLOW, SLOWEST_BOUNCE, Shapes, TOUCHING, moved,
 };
@@ -227,10 +227,19 @@ impl Contact {
         if !self.has_pushed && row.is_sliding() {
             // What friction could not stop is forgiven, so that the anchor follows.
             let step = row.relative_step(steps);
-            let (left, braking) = ((step - row.normal * step.dot(&row.normal) + row.slip).norm(), row.braking.norm());
+            let (left, braking) = ((across(row.normal, step) + row.slip).norm(), row.braking.norm());
             self.cache.slip *= braking / (braking + left).max(f64::MIN_POSITIVE);
         }
         (self.has_pushed, self.cache.normal) = (true, row.normal);
+    }
+
+    /// The same, if it bears the weight of a stack. Its own row then says nothing of how much friction it has.
+    #[inline(always)]
+    pub fn hold_load(&mut self, normal: Vector, is_sliding: bool) {
+        if !self.has_pushed && is_sliding {
+            self.cache.slip = Vector::zeros();
+        }
+        (self.has_pushed, self.cache.normal) = (true, normal);
     }
 
     /// Whether it is bouncing, or is about to.

@@ -119,9 +119,8 @@ impl ContactSolver {
     }
 
     fn solve_rows(&mut self, components: &mut [impl Carrier], now: Now) {
-        let kick = now.substep.kick.into();
-        iterate(&mut self.rows, &mut self.points, kick);
-        self.is_stacked |= self.shock.propagate(&mut self.rows[..self.origins.len()], &mut self.points, kick);
+        iterate(&mut self.rows, &mut self.points, now.substep.kick.into());
+        self.is_stacked |= self.shock.propagate(&self.rows[..self.origins.len()], &mut self.points);
         self.account(components, now);
         self.points.write(&self.finder.shapes, components, &mut self.jolted, now);
     }

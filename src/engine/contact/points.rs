@@ -192,6 +192,13 @@ impl Points {
         place
     }
 
+    /// Gives a point an impulse times the substep, in kg·m.
+    #[inline(always)]
+    pub fn push(&mut self, point: usize, moment: Vector) {
+        self.steps[point] += moment * self.all[point].inverse_mass;
+        self.all[point].moment += moment;
+    }
+
     /// Notes what a row has given its points.
     #[inline(always)]
     pub fn credit(&mut self, row: &Row) {

@@ -26,8 +26,6 @@ pub struct Row {
     /// What friction is to take back of earlier sliding.
     pub slip: Vector,
     pub friction: f64,
-    /// Further lift that friction may count on, which another row gave in its place.
-    pub borne: f64,
     /// The most that it can lift by.
     pub most_lift: f64,
     /// The effective mass in kg, and the share of a change in the relative step that each point takes.
@@ -56,7 +54,6 @@ impl Row {
             least_parting: 0.0,
             slip: Vector::zeros(),
             friction: 0.0,
-            borne: 0.0,
             most_lift: f64::INFINITY,
             mass: 0.0,
             responses: [0.0; 4],
@@ -107,8 +104,7 @@ impl Row {
     /// Whether friction is doing all that it can.
     #[inline(always)]
     pub fn is_sliding(&self) -> bool {
-        let grip = self.friction * (self.lift + self.borne);
-        self.braking.norm_squared() >= 0.999 * grip * grip
+        is_at_limit(self.braking, self.friction * self.lift)
     }
 
     /// What it has given the first feature: an impulse times the substep, in kg·m.
@@ -131,15 +127,12 @@ impl Row {
         let parting = step.dot(&self.normal);
         let wanted = self.lift + self.least_parting - parting;
         let lift = wanted.clamp(0.0, self.most_lift);
-        if lift + self.lift + self.borne == 0.0 {
+        if lift + self.lift == 0.0 {
             return 0.0;
         }
 
-        // Coulomb's law: friction stops the sliding, if the normal impulse allows that much.
         let sticking = self.braking - (step - self.normal * parting + self.slip);
-        let grip = self.friction * (lift + self.borne);
-        let braking =
-            if sticking.norm_squared() > grip * grip { sticking * (grip / sticking.norm()) } else { sticking };
+        let braking = within_grip(sticking, self.friction * lift);
 
         let extra_lift = lift - self.lift;
         self.apply(self.normal * extra_lift + (braking - self.braking), steps);
@@ -147,4 +140,22 @@ impl Row {
         self.has_acted = true;
         extra_lift.abs()
     }
+}
+
+/// The part of a vector that is across a normal.
+#[inline(always)]
+pub fn across(normal: Vector, vector: Vector) -> Vector {
+    vector - normal * vector.dot(&normal)
+}
+
+/// Whether this much friction is all that its `grip` allows.
+#[inline(always)]
+pub fn is_at_limit(friction: Vector, grip: f64) -> bool {
+    friction.norm_squared() >= 0.999 * grip * grip
+}
+
+/// Coulomb's law: friction is what would stop the sliding, if the normal impulse gives it that much `grip`.
+#[inline(always)]
+pub fn within_grip(sticking: Vector, grip: f64) -> Vector {
+    if sticking.norm_squared() > grip * grip { sticking * (grip / sticking.norm()) } else { sticking }
 }

@@ -29,6 +29,7 @@ impl Constraints {
             "angles" => Some("has limits on its angles"),
             "rods" => Some("twists"),
             "stitches" => Some("is sewn"),
+            "ballast" => Some("is pulled while a weight lies on it"),
             "grabs" => Some("is grabbed"),
             "liquids" => self.liquids.has_jets().then_some("is poured from an emitter"),
             "pressure" | "beams" => Some("has beams"),

@@ -2,12 +2,20 @@
 //!
 //! Gauss–Seidel passes a load through a light point only at the ratio of the masses, so a crate would sink through two sheets on a
 //! table long before the table stopped it. After the usual iterations, the rows are therefore sorted into layers from the table up,
-//! and each is solved again with the light points below it held still. What those bear is then passed back down.
+//! and each is solved again with the light points below it held still. What those bear is then passed back down, and
+//! gives each layer its [friction](column).
 
-use super::iteration::iterate;
-use super::points::{FIXED, Points};
-use super::row::{Row, SLIGHT_WEIGHT};
-use crate::engine::Vector;
+mod column;
+mod pressure;
+mod prop;
+
+use column::Columns;
+pub use column::Pinch;
+pub use prop::Source;
+use prop::{Corner, Footing, Prop};
+
+use super::points::Points;
+use super::row::Row;
 
 /// A point is outweighed by one that is this many times as heavy.
 const OUTWEIGHED: f64 = 8.0;
@@ -21,52 +29,6 @@ const CLOSE: f64 = 10.0;
 /// Of each layer's rows.
 const ITERATIONS: usize = 4;
 
-/// What a light point lies on.
-#[derive(Clone, Copy)]
-struct Footing {
-    /// The direction in which that pushes it.
-    normal: Vector,
-    /// A place among the props.
-    prop: u32,
-}
-
-#[derive(Clone, Copy)]
-pub enum Source {
-    Row(usize),
-    Support(usize),
-}
-
-/// A row that is solved again with its lower feature held still.
-#[derive(Clone, Copy)]
-pub struct Prop {
-    pub row: Row,
-    pub source: Source,
-    /// The sign of the upper feature's weights.
-    upper: f64,
-    is_topmost: bool,
-    /// What has been passed down to the upper feature: an impulse times the substep, in kg·m.
-    load: Vector,
-}
-
-impl Prop {
-    fn new(row: Row, source: Source, upper: f64, is_topmost: bool) -> Self {
-        Self { row, source, upper, is_topmost, load: Vector::zeros() }
-    }
-
-    /// The row that it is of, if its upper feature is heavy.
-    pub fn under_weight(&self) -> Option<usize> {
-        match self.source {
-            Source::Row(row) if self.is_topmost => Some(row),
-            _ => None,
-        }
-    }
-
-    /// All that it has given its row's first feature, for itself and for what is above: an impulse times the substep, in kg·m.
-    pub fn moment(&self) -> Vector {
-        self.row.moment() - self.load * self.upper
-    }
-}
-
 #[derive(Default)]
 pub struct Shock {
     /// From the bottom up.
@@ -77,28 +39,19 @@ pub struct Shock {
     footings: Vec<Option<Footing>>,
     /// The rows that are in no layer yet.
     loose: Vec<usize>,
+    pub columns: Columns,
 }
 
 impl Shock {
     /// Returns whether anything was outweighed.
-    pub fn propagate(&mut self, rows: &mut [Row], points: &mut Points, kick: f64) -> bool {
+    pub fn propagate(&mut self, rows: &[Row], points: &mut Points) -> bool {
         self.props.clear();
+        self.columns.clear();
         let Some(light) = most_light_mass(rows, points) else { return false };
         self.stack(rows, points, light);
-        // Dragged along by something heavy, a light point would offer it no friction. So that is left to the props.
-        let mut any_dragged = false;
-        for row in self.props.iter().filter_map(Prop::under_weight) {
-            any_dragged |= rows[row].braking != Vector::zeros();
-            rows[row].friction = 0.0;
-        }
-        if any_dragged {
-            iterate(rows, points, kick);
-        }
-        for prop in &mut self.props {
-            prop.row.borne = prop.under_weight().map_or(0.0, |row| rows[row].lift * rows[row].mass / prop.row.mass);
-        }
         self.solve(points);
         self.pass_down(points);
+        self.columns.solve(&mut self.props, &self.footings, points);
         true
     }
 
@@ -119,7 +72,7 @@ impl Shock {
         self.loose.extend((0..rows.len()).filter(|&row| is_close(&rows[row])));
         loop {
             let first = self.layers.last().copied().unwrap_or(0);
-            for (prop, place) in self.props[first..].iter().zip(first as u32..) {
+            for (prop, place) in self.props[first..].iter().zip(first..) {
                 for point in prop.row.side(prop.upper).filter(|&point| is_light(point)) {
                     self.footings[point].get_or_insert(Footing { normal: prop.row.normal * prop.upper, prop: place });
                 }
@@ -164,21 +117,14 @@ impl Shock {
     /// feature's points.
     fn pass_down(&mut self, points: &mut Points) {
         for place in (0..self.props.len()).rev() {
-            let prop @ Prop { row, upper, .. } = self.props[place];
-            if matches!(prop.source, Source::Support(_)) {
-                continue;
-            }
-            let share: f64 =
-                row.weights.iter().map(|weight| -weight * upper).filter(|&weight| weight > SLIGHT_WEIGHT).sum();
-            for (point, weight) in row.points.into_iter().map(|point| point as usize).zip(row.weights) {
-                if weight * upper > 0.0 {
-                    points.all[point].moment += row.moment() * weight;
-                } else if weight.abs() > SLIGHT_WEIGHT && point != FIXED as usize {
-                    let moment = prop.moment() * (weight / share);
-                    match self.footings[point] {
-                        Some(footing) => self.props[footing.prop as usize].load += moment,
-                        None => points.all[point].moment += moment,
-                    }
+            let prop = self.props[place];
+            let own_push = prop.row.moment() * prop.upper;
+            prop.upper_corners().for_each(|corner| points.all[corner.point].moment += own_push * corner.weight);
+            for Corner { point, weight } in prop.bearers() {
+                let moment = (prop.load - own_push) * weight;
+                match self.footings[point] {
+                    Some(footing) => self.props[footing.prop].load += moment,
+                    None => points.all[point].moment += moment,
                 }
             }
         }
