@@ -13,6 +13,26 @@ use super::rigid::RigidBody;
 const SETTLED: f64 = 1e-4;
 const MOST_SWEEPS: usize = 64;
 
+/// How a component takes a blow.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Recoil {
+    /// It takes none: what is hit gives way, and its links pass that on.
+    Local,
+    /// A lone node needs none, but can give one.
+    Particle,
+    /// As one free rigid body.
+    Rigid,
+    /// It is rigid, and its pins hold it still.
+    Anchored,
+}
+
+impl Recoil {
+    /// Whether links would be strained if it took none.
+    pub fn is_braced(self) -> bool {
+        matches!(self, Self::Rigid | Self::Anchored)
+    }
+}
+
 /// At one point.
 #[derive(Clone, Copy)]
 pub struct Blow {

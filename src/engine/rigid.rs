@@ -3,7 +3,7 @@
 use nalgebra::Matrix3;
 
 use super::Vector;
-use super::nodes::{Nodes, widen};
+use super::nodes::{Nodes, PinLoad, widen};
 use super::simd::Quad;
 
 /// This share of its inertia is added about every axis, since a straight line of nodes has none about its own.
@@ -100,6 +100,26 @@ impl Nodes {
         for node in 0..self.count {
             let gain = after.velocity_at(self.position(node)) - before.velocity_at(self.position(node));
             self.state.set_velocity(node, self.state.velocity_of(node) + gain);
+        }
+    }
+
+    /// In the coming drift and in the world, if each were of 1 kg. There must be some.
+    pub fn pins_as_rigid_body(&self) -> RigidBody {
+        let point = |&PinLoad { node, .. }: &PinLoad| Point {
+            mass: 1.0,
+            position: self.position(node),
+            velocity: self.velocity(node),
+        };
+        RigidBody::of(self.state.pin_loads.iter().map(point))
+    }
+
+    /// Shares an impulse at a point, in N·s, among the pins, as like bolts would that held a rigid body.
+    pub fn load_pins_rigidly(&mut self, position: Vector, impulse: Vector) {
+        let mut bolts = RigidBody { velocity: Vector::zeros(), spin: Vector::zeros(), ..self.pins_as_rigid_body() };
+        bolts.push(position, impulse);
+        for pin in 0..self.state.pin_loads.len() {
+            let node = self.state.pin_loads[pin].node;
+            self.state.load_pin(node, bolts.velocity_at(self.position(node)));
         }
     }
 

@@ -4,6 +4,7 @@
 mod common;
 
 mod beams;
+mod blows;
 mod capstan;
 mod cloth;
 mod colliders;

@@ -7,6 +7,7 @@ use super::body::Body;
 use super::collider::local_path;
 use super::mesh::{CollisionMesh, FACE};
 use super::nearby::Nearby;
+use crate::engine::blow::Recoil;
 use crate::engine::nodes::{Grip, Nodes};
 use crate::engine::{Collider, Party, Vector};
 use crate::geometry::{Mesh, Pose};
@@ -19,8 +20,7 @@ pub trait Carrier: Sync {
     fn nodes_mut(&mut self) -> &mut Nodes;
     fn nearby(&self) -> &Nearby;
     fn nearby_mut(&mut self) -> &mut Nearby;
-    /// Whether it is free, and takes a blow as one rigid body.
-    fn is_rigid(&self) -> bool;
+    fn recoil(&self) -> Recoil;
     /// Whether it is a few nodes and rigid links, which does not bounce; and one more pass of projection for the present kick.
     fn is_small_and_rigid(&self) -> bool;
     fn project_again(&mut self, now: Now);

@@ -12,7 +12,7 @@ impl Component {
     pub(super) fn may_be_landing(&self, context: &StepContext) -> bool {
         let (system, touches) = (&self.system, self.touches());
         let nodes = &system.nodes;
-        if !nodes.state.pin_loads.is_empty() || !matches!(system.constraints.restitution, Restitution::ByNode) {
+        if !nodes.state.pin_loads.is_empty() || !matches!(system.constraints.restitution, Restitution::ByNode(_)) {
             return false;
         }
         let force: Vector = touches.iter().map(|touch| touch.force).sum();

@@ -16,8 +16,8 @@ use sleep::SleepTimer;
 pub use state::{ComponentState, Source, WarmStart};
 pub use system::{Blueprint, System};
 
+use super::blow::Recoil;
 use super::constraints::failure::MOST_GIVE;
-use super::constraints::restitution::Restitution;
 use super::constraints::{Constraint, Demands};
 use super::step_control::{Shortfall, StepBounds};
 use super::{Body, Executor, Hindrance, Medium, Settings, StepContext, Vector};
@@ -300,8 +300,8 @@ impl Carrier for Box<Component> {
     }
 
     #[inline(always)]
-    fn is_rigid(&self) -> bool {
-        matches!(self.system.constraints.restitution, Restitution::Rigid { .. })
+    fn recoil(&self) -> Recoil {
+        self.system.constraints.restitution.recoil()
     }
 
     fn is_small_and_rigid(&self) -> bool {

@@ -1,9 +1,10 @@
-//! Gives [blows](crate::engine::blow) to rigid bodies that hit each other, or a collider between their nodes.
+//! Gives [blows](crate::engine::blow) to rigid bodies that hit each other, a lone node, or a collider between their nodes.
 
 use super::ContactSolver;
 use super::points::FIXED;
 use super::row::Row;
-use crate::engine::blow::{self, Blow, Solution};
+use crate::engine::Vector;
+use crate::engine::blow::{self, Blow, Recoil, Solution};
 use crate::engine::collision::{Carrier, Hit, Now};
 use crate::engine::rigid::RigidBody;
 
@@ -26,8 +27,13 @@ pub struct Blows {
 impl ContactSolver {
     /// Before the rows are solved. Returns whether it changed any velocity, so that they must be made again.
     pub(super) fn strike_rigid_bodies(&mut self, components: &mut [impl Carrier], now: Now) -> bool {
-        let is_a_blow = |row: &Row| self.are_rigid(row, components) && self.is_fast(row, components, now);
-        if now.substep.closes() || !components.iter().any(Carrier::is_rigid) || !self.rows.iter().any(is_a_blow) {
+        let is_a_blow = |row: &Row| {
+            self.is_fast(row, components, now)
+                && self.can_pass_a_blow(row, components)
+                && self.components_of(row).into_iter().flatten().any(|own| components[own].recoil().is_braced())
+        };
+        let is_any_braced = components.iter().any(|component| component.recoil().is_braced());
+        if now.substep.closes() || !is_any_braced || !self.rows.iter().any(is_a_blow) {
             return false;
         }
         let mut own = std::mem::take(&mut self.blows);
@@ -46,16 +52,31 @@ impl ContactSolver {
         [1.0, -1.0].map(|sign| row.side(sign).find(|&point| point != FIXED as usize).map(component))
     }
 
-    fn are_rigid(&self, row: &Row, components: &[impl Carrier]) -> bool {
-        let [first, second] = self.components_of(row);
-        first != second && [first, second].into_iter().flatten().all(|component| components[component].is_rigid())
+    /// The same, with `None` for what is anchored too.
+    fn free_components_of(&self, row: &Row, components: &[impl Carrier]) -> [Option<usize>; 2] {
+        self.components_of(row).map(|component| component.filter(|&own| !is_anchored(&components[own])))
+    }
+
+    /// What an anchored one adds to the velocity of the first feature relative to the second, at this place, in m/s.
+    fn anchored_velocity(&self, row: &Row, place: Vector, components: &[impl Carrier]) -> Vector {
+        let [first, second] = self.components_of(row).map(|component| {
+            let anchored = component.map(|own| &components[own]).filter(|&own| is_anchored(own));
+            anchored.map_or(Vector::zeros(), |own| own.nodes().pins_as_rigid_body().velocity_at(place))
+        });
+        first - second
+    }
+
+    fn can_pass_a_blow(&self, row: &Row, components: &[impl Carrier]) -> bool {
+        let [first, second] = self.free_components_of(row, components);
+        first != second && [first, second].into_iter().flatten().all(|own| components[own].recoil() != Recoil::Local)
     }
 
     fn list_blows(&self, own: &mut Blows, components: &[impl Carrier], now: Now) {
         own.rows.clear();
-        own.rows.extend((0..self.origins.len()).filter(|&row| self.are_rigid(&self.rows[row], components)));
+        own.rows.extend((0..self.origins.len()).filter(|&row| self.can_pass_a_blow(&self.rows[row], components)));
         own.components.clear();
-        own.components.extend(own.rows.iter().flat_map(|&row| self.components_of(&self.rows[row])).flatten());
+        own.components
+            .extend(own.rows.iter().flat_map(|&row| self.free_components_of(&self.rows[row], components)).flatten());
         own.components.sort_unstable();
         own.components.dedup();
 
@@ -63,10 +84,12 @@ impl ContactSolver {
         for (row, origin) in own.rows.iter().map(|&row| (&self.rows[row], &self.origins[row])) {
             let manifold = &self.manifolds.all[self.contacts.all[origin.contact as usize].manifold as usize];
             own.blows.push(Blow {
-                bodies: self.components_of(row).map(|component| own.components.binary_search(&component?).ok()),
+                bodies: self
+                    .free_components_of(row, components)
+                    .map(|component| own.components.binary_search(&component?).ok()),
                 position: origin.place,
                 normal: row.normal,
-                offset: row.offset / now.duration,
+                offset: row.offset / now.duration + self.anchored_velocity(row, origin.place, components),
                 gap: -origin.overlap,
                 friction: row.friction,
                 restitution: manifold.surface.restitution,
@@ -100,9 +123,13 @@ impl ContactSolver {
             self.jolted[member.first_point..][..member.places.len()].fill(true);
         }
         let (of_rows, of_hits) = own.blows.split_at(own.rows.len());
-        for (origin, impulse) in
-            own.rows.iter().zip(of_rows).filter_map(|(&row, blow)| Some((&self.origins[row], blow.impulse()?)))
-        {
+        for (row, impulse) in own.rows.iter().zip(of_rows).filter_map(|(&row, blow)| Some((row, blow.impulse()?))) {
+            let origin = &self.origins[row];
+            for (component, impulse) in self.components_of(&self.rows[row]).into_iter().zip([impulse, -impulse]) {
+                if let Some(anchored) = component.filter(|&own| is_anchored(&components[own])) {
+                    components[anchored].nodes_mut().load_pins_rigidly(origin.place, impulse);
+                }
+            }
             let contact = &self.contacts.all[origin.contact as usize];
             let manifold = &mut self.manifolds.all[contact.manifold as usize];
             contact.count(impulse * now.duration, origin, manifold, now.substep);
@@ -118,4 +145,8 @@ impl ContactSolver {
             }
         }
     }
+}
+
+fn is_anchored(component: &impl Carrier) -> bool {
+    component.recoil() == Recoil::Anchored
 }

@@ -10,6 +10,7 @@ use rebound::Rebound;
 use settling::Settling;
 
 use super::{Constraint, Demands, Kick, Outcome, Site};
+use crate::engine::blow::Recoil;
 use crate::engine::collision::Nearby;
 use crate::engine::nodes::Nodes;
 use crate::engine::{StepContext, Substep};
@@ -29,8 +30,8 @@ pub struct Bouncing {
 
 #[derive(Clone)]
 pub enum Restitution {
-    /// Each node bounces by itself.
-    ByNode,
+    /// Each node bounces by itself from those. This is how it takes a blow from another body.
+    ByNode(Recoil),
     /// A stiff solid needs no settling, since its filter damps it.
     Rigid {
         impacts: Impacts,
@@ -40,6 +41,14 @@ pub enum Restitution {
 }
 
 impl Restitution {
+    pub fn recoil(&self) -> Recoil {
+        match self {
+            Self::ByNode(recoil) => *recoil,
+            Self::Rigid { .. } => Recoil::Rigid,
+            Self::Soft(_) => Recoil::Local,
+        }
+    }
+
     pub fn settling(&self) -> Option<&Settling> {
         if let Self::Rigid { settling, .. } = self { settling.as_ref() } else { None }
     }
@@ -51,15 +60,21 @@ impl Constraint for Restitution {
 
     fn build(bouncing: Option<Bouncing>, site: &Site) -> Self {
         let Site { nodes, links, .. } = *site;
-        let Some(Bouncing { is_stiff, is_stated }) = bouncing.filter(|_| !site.has_pins()) else {
-            return Self::ByNode;
+        let Some(Bouncing { is_stiff, is_stated }) = bouncing else {
+            return Self::ByNode(Recoil::Local);
         };
         let is_in_one_piece = || {
             let mut joined = DisjointSets::default();
             joined.reset(nodes.len());
             links.iter().filter(|link| joined.join(link.ends[0], link.ends[1])).count() + 1 == nodes.len()
         };
-        if is_stiff && is_in_one_piece() {
+        if site.has_pins() {
+            let is_rigid = || is_stiff && is_in_one_piece() || rigidity::is_one_rigid_body(nodes, links);
+            let is_anchored = rigidity::pins_span_a_plane(nodes) && is_rigid();
+            Self::ByNode(if is_anchored { Recoil::Anchored } else { Recoil::Local })
+        } else if nodes.len() == 1 {
+            Self::ByNode(Recoil::Particle)
+        } else if is_stiff && is_in_one_piece() {
             Self::Rigid { impacts: Impacts::new(nodes.len()), settling: None }
         } else if rigidity::is_one_rigid_body(nodes, links) {
             let settling = (nodes.len() > CORNERS).then(|| Settling::new(nodes, links.len()));
@@ -67,12 +82,12 @@ impl Constraint for Restitution {
         } else if is_stated && is_in_one_piece() {
             Self::Soft(Rebound::default())
         } else {
-            Self::ByNode
+            Self::ByNode(Recoil::Local)
         }
     }
 
     fn is_empty(&self) -> bool {
-        matches!(self, Self::ByNode)
+        matches!(self, Self::ByNode(_))
     }
 
     fn cost(&self) -> usize {
@@ -98,7 +113,7 @@ impl Constraint for Restitution {
             _ if kick.substep.closes() => {}
             Self::Rigid { impacts, .. } => impacts.resolve(kick),
             Self::Soft(rebound) => rebound.before_kick(kick),
-            Self::ByNode => {}
+            Self::ByNode(_) => {}
         }
     }
 

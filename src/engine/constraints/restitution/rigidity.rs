@@ -1,4 +1,4 @@
-//! Whether rigid links make one rigid body of their nodes.
+//! Whether rigid links make one rigid body of their nodes, and whether pins can hold such a body still.
 
 use nalgebra::Matrix3;
 
@@ -7,6 +7,15 @@ use crate::geometry::Incidence;
 
 /// Three links hold a node if the square of the volume that their directions span is over this.
 const FIRM: f64 = 1e-3;
+
+/// If they are all on one line, the body can swing about that.
+pub fn pins_span_a_plane(nodes: &[Node]) -> bool {
+    let pins = || nodes.iter().filter(|node| node.pinned).map(|node| node.position);
+    let Some(first) = pins().next() else { return false };
+    let arms = || pins().map(|pin| pin - first);
+    let longest = arms().max_by(|a, b| a.norm_squared().total_cmp(&b.norm_squared())).unwrap_or_default();
+    arms().any(|arm| arm.cross(&longest).norm_squared() > FIRM * longest.norm_squared() * longest.norm_squared())
+}
 
 /// Grows a rigid body from a triangle, by each node that three links which are not in a plane hold to it (Henneberg 1911). That
 /// finds a braced lattice or a space truss, but not every rigid frame, and never one that is not rigid.
