@@ -64,6 +64,13 @@ pub struct Settings {
 }
 
 impl Settings {
+    /// The share of a weight that mass scaling may add to what bears it.
+    fn mass_scaling_share(&self) -> f64 {
+        /// However loose the tolerance.
+        const MOST: f64 = 0.01;
+        self.tolerance.min(MOST)
+    }
+
     fn most_substeps(&self) -> u32 {
         self.fixed_substeps.unwrap_or(self.max_substeps)
     }

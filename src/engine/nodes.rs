@@ -312,12 +312,12 @@ pub struct PinLoad {
     pub impulse: Vector,
 }
 
-/// What friction has done in one substep to a node under a weight.
-pub struct Grip {
+/// What friction holds a node against, while a weight lies on that.
+pub struct Pull {
     /// In the store.
     pub node: usize,
-    /// From above and below together, in N·s.
-    pub impulse: Vector,
+    /// In N.
+    pub force: Vector,
     /// The weight's, in kg.
     pub mass_above: f64,
 }

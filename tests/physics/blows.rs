@@ -68,6 +68,16 @@ fn a_bridge_does_not_throw_a_weight_back() {
 }
 
 #[test]
+fn nor_does_one_that_is_fifty_times_as_long_as_it_is_wide() {
+    let beam = block(json!({ "size": [20, 0.5, 0.4], "resolution": [41, 2, 2], "pins": ["left", "right"] }));
+    let [ball, _] = weights();
+    let mut world =
+        world(&json!({ "gravity": [0, 0, 0], "bodies": [beam, with(ball, json!({ "velocity": [0, -3, 0] }))] }));
+    run(&mut world, 0.4);
+    assert_abs_diff_eq!(motion_of(&world, "weight").1.y, 0.0, epsilon = 0.1);
+}
+
+#[test]
 fn the_pins_of_a_bridge_share_a_blow_as_a_lever_would() {
     let [ball, _] = weights();
     let bodies = [bridge(), with(ball, json!({ "position": [0.47, 0, 0], "velocity": [0, -3, 0] }))];

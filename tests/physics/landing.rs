@@ -86,6 +86,15 @@ fn a_ball_is_not_thrown_back_and_comes_to_rest_with_its_weight_on_the_pins() {
 }
 
 #[test]
+fn a_ball_that_has_a_high_restitution_comes_back_further() {
+    let [dead, lively] = [0.0, 0.95].map(|restitution| {
+        let ball = with(ball(2.0, 0.5), json!({ "restitution": restitution }));
+        land(&mut over_cloth(json!({}), ball), 1.5).rebound
+    });
+    assert!(lively > dead + 0.1, "{lively} against {dead}");
+}
+
+#[test]
 fn a_ball_is_caught_at_any_rate_and_in_too_few_substeps() {
     for solver in [
         json!({ "rate": 30 }),

@@ -186,6 +186,45 @@ fn a_paperweight_holds_a_cloth_that_falls_over_the_edge_of_a_table() {
 }
 
 #[test]
+fn a_crate_on_a_runner_stops_a_weight_that_falls_from_its_end() {
+    let table = json!({ "type": "box", "size": [2, 1, 2], "center": [-0.7, -0.5, 0] });
+    let runner = with(rug(0), json!({ "name": "runner", "size": [1.2, 0.4], "resolution": [25, 9] }));
+    let cube = with(weight(10.0, 1), json!({ "position": [-0.3, 0.04, 0] }));
+    let falling = json!({ "name": "falling", "nodes": [{ "position": [0.68, 0.005, 0], "radius": 0.03, "mass": 2 }] });
+    let ties = ["runner.front_right", "runner.back_right"].map(|corner| json!({ "nodes": ["falling.0", corner] }));
+    let mut world = world(&json!({ "colliders": [table], "bodies": [runner, cube, falling], "links": ties }));
+    run(&mut world, 0.7);
+    // It hangs 0.6 m down if nothing slips. The jerk is of under 12 J, which friction on both sides takes within 12 cm.
+    assert!(motion_of(&world, "falling").0.y > -0.72);
+    assert_abs_diff_eq!(motion_of(&world, "weight").0.x, -0.3, epsilon = 0.05);
+}
+
+#[test]
+fn a_weight_keeps_its_place_on_a_rug_on_a_turntable() {
+    let turning = json!({ "keyframes": [{ "time": 1, "rotation": [0, 120, 0] }], "repeat": true });
+    let table = json!({ "type": "box", "size": [3, 0.2, 3], "center": [0, -0.1, 0], "motion": turning });
+    let ball = json!({ "name": "weight", "nodes": [{ "position": [0.18, 0.06, 0.02], "radius": 0.05, "mass": 6 }] });
+    let cube = with(weight(6.0, 1), json!({ "position": [0.13, 0.04, 0] }));
+    // On its one point of contact, the ball creeps by a fraction of a cell in a turn.
+    for (weight, most_creep) in [(cube, 5e-4), (ball, 0.01)] {
+        let mut world = world(&json!({ "colliders": [table], "bodies": [rug(0), weight] }));
+        run(&mut world, 0.5);
+        let start = motion_of(&world, "weight").0;
+        run(&mut world, 3.0);
+        assert_abs_diff_eq!(motion_of(&world, "weight").0, start, epsilon = most_creep);
+    }
+}
+
+#[test]
+fn a_weight_skids_over_the_pins_of_a_rug_that_lies_on_another() {
+    let tacked = with(rug(1), json!({ "size": 1, "pins": (0..169).step_by(2).collect::<Vec<_>>() }));
+    let skidding = with(weight(5.0, 2), json!({ "velocity": [1.5, 0, 0], "position": [-0.1, 0.05, 0] }));
+    let mut world = on_a_floor(0.5, &[with(rug(0), json!({ "size": 1 })), tacked, skidding]);
+    run(&mut world, 0.5);
+    assert_relative_eq!(motion_of(&world, "weight").0.x + 0.1, 1.5 * 1.5 / G, max_relative = 0.03);
+}
+
+#[test]
 fn a_dragged_rug_goes_on_to_the_same_bits_from_any_frame() {
     let mut world = on_a_floor(0.5, &[pulled_rug(0.3), weight(5.0, 1)]);
     for frame in 0..30 {

@@ -8,7 +8,7 @@ use super::collider::local_path;
 use super::mesh::{CollisionMesh, FACE};
 use super::nearby::Nearby;
 use crate::engine::blow::Recoil;
-use crate::engine::nodes::{Grip, Nodes};
+use crate::engine::nodes::{Nodes, Pull};
 use crate::engine::{Collider, Party, Vector};
 use crate::geometry::{Mesh, Pose};
 
@@ -24,8 +24,8 @@ pub trait Carrier: Sync {
     /// Whether it is a few nodes and rigid links, which does not bounce; and one more pass of projection for the present kick.
     fn is_small_and_rigid(&self) -> bool;
     fn project_again(&mut self, now: Now);
-    /// Tells it of friction on one of a sheet's nodes, which is under a weight.
-    fn note_grip(&mut self, grip: Grip, now: Now);
+    /// Tells it of one on a sheet's node.
+    fn note_pull(&mut self, pull: Pull, now: Now);
     /// Whether it is new, or has been changed from outside since the last frame.
     fn is_disturbed(&self) -> bool;
     /// Whether it is clothing on a skin.

@@ -24,7 +24,7 @@ use super::{Body, Executor, Hindrance, Medium, Settings, StepContext, Vector};
 use crate::engine::collision::{Carrier, Collider, Nearby, Now, Tally};
 use crate::engine::contact::ContactSolver;
 use crate::engine::liquid::LiquidSolver;
-use crate::engine::nodes::{Grip, Nodes};
+use crate::engine::nodes::{Nodes, Pull};
 
 /// A blow crosses a rigid body of no more nodes than this in a few passes of projection.
 const FEW_NODES: usize = 27;
@@ -313,8 +313,8 @@ impl Carrier for Box<Component> {
         self.system.project_again(now.substep, now.start, now.context);
     }
 
-    fn note_grip(&mut self, grip: Grip, now: Now) {
-        self.system.constraints.ballast.note(grip, now.context.settings);
+    fn note_pull(&mut self, pull: Pull, now: Now) {
+        self.system.constraints.ballast.note(pull, &self.system.nodes, now.substep, now.context.settings);
     }
 
     fn is_disturbed(&self) -> bool {

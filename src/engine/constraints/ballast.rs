@@ -5,22 +5,25 @@
 //! the pull, makes the lag tens of times shorter. A sheet that only lies under a weight gains none.
 
 use super::{Constraint, Outcome, Site};
-use crate::engine::nodes::{Grip, Nodes};
-use crate::engine::{Settings, StepContext, Vector};
+use crate::engine::nodes::{Nodes, Pull};
+use crate::engine::{Settings, StepContext, Substep, Vector};
 
-/// However loose the tolerance, a node gains no more than this share of the mass whose weight is the pull on it.
-const MOST_GAIN: f64 = 0.01;
-
-/// That is its weight on Earth, whatever the world's gravity. In m/s².
+/// A node gains a share of the mass whose weight on Earth is the pull on it, whatever the world's gravity. In m/s².
 const EARTH_GRAVITY: f64 = 9.81;
 
-/// The share of its gain that it still has a frame later, since a weight rocks from node to node.
-const MEMORY: f32 = 0.9;
+/// A pull of less than this many times a node's own weight is not worth following.
+const LEAST_PULL: f64 = 10.0;
 
-#[derive(Clone, Default)]
+/// A gain fades to 1/e in this many s, since a weight rocks from node to node.
+const FADING_TIME: f64 = 0.15;
+
+#[derive(Clone)]
 pub struct Ballast {
     /// In order of node.
     laden: Vec<Laden>,
+    node_count: usize,
+    /// The share of a gain that outlasts the present frame.
+    fading: f32,
 }
 
 #[derive(Clone, Copy)]
@@ -49,13 +52,25 @@ impl Laden {
 }
 
 impl Ballast {
-    pub fn note(&mut self, Grip { node, impulse, mass_above }: Grip, settings: &Settings) {
+    /// Of one substep.
+    pub fn note(
+        &mut self,
+        Pull { node, force, mass_above }: Pull,
+        nodes: &Nodes,
+        substep: Substep,
+        settings: &Settings,
+    ) {
+        let mass_pulled = force / EARTH_GRAVITY;
+        if mass_pulled.norm() < LEAST_PULL * nodes.masses[node] {
+            return;
+        }
         let place = self.laden.binary_search_by_key(&node, |own| own.node).unwrap_or_else(|place| {
             self.laden.insert(place, Laden::new(node, 0.0));
             place
         });
-        let (own, share) = (&mut self.laden[place], settings.tolerance.min(MOST_GAIN));
-        own.earned += impulse * (share / (settings.seconds * EARTH_GRAVITY));
+        let (own, share) = (&mut self.laden[place], settings.mass_scaling_share());
+        let share_of_frame = f64::from(substep.duration * substep.counted) / settings.seconds;
+        own.earned += mass_pulled * (share * share_of_frame);
         own.most = own.most.max(share * mass_above);
     }
 }
@@ -63,8 +78,8 @@ impl Ballast {
 impl Constraint for Ballast {
     type Description = ();
 
-    fn build((): (), _: &Site) -> Self {
-        Self::default()
+    fn build((): (), site: &Site) -> Self {
+        Self { laden: Vec::new(), node_count: site.nodes.len(), fading: 0.0 }
     }
 
     fn is_empty(&self) -> bool {
@@ -76,9 +91,8 @@ impl Constraint for Ballast {
     }
 
     /// An attempt that is redone has what the last one earned.
-    fn prepare(&mut self, nodes: &mut Nodes, _: f64, _: &StepContext, _: &mut Outcome) {
-        // A snapshot may name any node.
-        self.laden.retain(|own| own.node < nodes.count);
+    fn prepare(&mut self, nodes: &mut Nodes, _: f64, context: &StepContext, _: &mut Outcome) {
+        self.fading = (FADING_TIME / (FADING_TIME + context.settings.seconds)) as f32;
         for own in &mut self.laden {
             let gain = own.settle(nodes);
             if gain != own.applied {
@@ -90,7 +104,7 @@ impl Constraint for Ballast {
 
     fn commit(&mut self, nodes: &Nodes) {
         self.laden.retain_mut(|own| {
-            own.inherited *= MEMORY;
+            own.inherited *= self.fading;
             own.inherited = own.settle(nodes);
             own.inherited > 0.0 || own.applied > 0.0
         });
@@ -100,14 +114,18 @@ impl Constraint for Ballast {
         self.laden.iter_mut().for_each(|own| (own.earned, own.most) = Default::default());
     }
 
-    /// Each node that has gained, and how much.
+    /// Unless there are none: how many nodes there are in all, and then each of its own with its gain.
     fn warm_start(&self) -> Vec<f32> {
-        let laden = self.laden.iter().filter(|own| own.inherited > 0.0);
-        laden.flat_map(|own| [own.node as f32, own.inherited]).collect()
+        let gains = self.laden.iter().flat_map(|own| [own.node as f32, own.inherited]);
+        (!self.is_empty()).then_some(self.node_count as f32).into_iter().chain(gains).collect()
     }
 
     fn set_warm_start(&mut self, numbers: &[f32]) {
-        let (pairs, _) = numbers.as_chunks::<2>();
-        self.laden = pairs.iter().map(|&[node, gain]| Laden::new(node as usize, gain)).collect();
+        // With a node more or less, they would be another's.
+        let Some((_, gains)) = numbers.split_first().filter(|(count, _)| **count == self.node_count as f32) else {
+            return;
+        };
+        let laden = gains.as_chunks::<2>().0.iter().map(|&[node, gain]| Laden::new(node as usize, gain));
+        self.laden = laden.filter(|own| own.node < self.node_count).collect();
     }
 }

@@ -5,7 +5,7 @@ use super::manifold::Manifolds;
 use super::points::{Point, Points, Support};
 use super::shock::{Pinch, Source};
 use crate::engine::collision::{Carrier, Finder, Now};
-use crate::engine::nodes::Grip;
+use crate::engine::nodes::Pull;
 use crate::engine::{StepContext, Vector};
 
 /// A contact may overlap by this share of its radius, but by no more than the tolerance times this many m.
@@ -61,7 +61,7 @@ impl ContactSolver {
     pub(super) fn account(&mut self, components: &mut [impl Carrier], now: Now) {
         self.note_rows(now);
         self.note_loads(components, now);
-        self.note_grips(components, now);
+        self.note_pulls(components, now);
         self.note_forced();
     }
 
@@ -120,15 +120,15 @@ impl ContactSolver {
         }
     }
 
-    fn note_grips(&self, components: &mut [impl Carrier], now: Now) {
+    fn note_pulls(&self, components: &mut [impl Carrier], now: Now) {
         let members = &self.finder.shapes.members;
         for Pinch { point, moment, weight } in self.shock.columns.pinches() {
             let Point { member, node, .. } = self.points.all[point];
             let (member, weight) = (&members[member as usize], &members[weight as usize]);
             if member.of(components).is_sheet {
-                let impulse = moment * (f64::from(now.substep.counted) / now.duration);
+                let force = -moment / (now.duration * now.duration);
                 let mass_above = components[weight.component].nodes().mass;
-                components[member.component].note_grip(Grip { node: node as usize, impulse, mass_above }, now);
+                components[member.component].note_pull(Pull { node: node as usize, force, mass_above }, now);
             }
         }
     }

@@ -120,7 +120,9 @@ impl ContactSolver {
 
     fn solve_rows(&mut self, components: &mut [impl Carrier], now: Now) {
         iterate(&mut self.rows, &mut self.points, now.substep.kick.into());
-        self.is_stacked |= self.shock.propagate(&self.rows[..self.origins.len()], &mut self.points);
+        let Self { contacts, manifolds, origins, .. } = self;
+        let spin_of = |row: usize| manifolds.all[contacts.all[origins[row].contact as usize].manifold as usize].spin;
+        self.is_stacked |= self.shock.propagate(&self.rows[..origins.len()], &mut self.points, spin_of, now);
         self.account(components, now);
         self.points.write(&self.finder.shapes, components, &mut self.jolted, now);
     }

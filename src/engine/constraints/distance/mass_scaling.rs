@@ -7,9 +7,6 @@
 use crate::engine::StepContext;
 use crate::engine::nodes::Nodes;
 
-/// However loose the tolerance, a thread gains no more than this share of its weight's mass.
-const MOST_GAIN: f64 = 0.01;
-
 /// It is taut under this share of that weight, at which its slowest mode swings once in two frames.
 const TAUT: f64 = 0.25;
 
@@ -74,7 +71,7 @@ impl MassScaling {
         let frequency = settings.share / settings.seconds;
         let wave_speed = 2.0 * self.length * frequency;
         let unseen = self.weight * gravity.norm() / (wave_speed * wave_speed);
-        let unfelt = settings.tolerance.min(MOST_GAIN) * self.weight / self.length;
+        let unfelt = settings.mass_scaling_share() * self.weight / self.length;
         unseen.min(unfelt)
     }
 }

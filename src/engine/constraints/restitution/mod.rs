@@ -30,7 +30,7 @@ pub struct Bouncing {
 
 #[derive(Clone)]
 pub enum Restitution {
-    /// Each node bounces by itself from those. This is how it takes a blow from another body.
+    /// Each node bounces by itself from solid colliders, though the body may still take blows from other bodies.
     ByNode(Recoil),
     /// A stiff solid needs no settling, since its filter damps it.
     Rigid {

@@ -8,13 +8,16 @@ use crate::geometry::Incidence;
 /// Three links hold a node if the square of the volume that their directions span is over this.
 const FIRM: f64 = 1e-3;
 
+/// Pins that are within this share of their length of one line are a hinge.
+const HINGE_WIDTH: f64 = 1e-3;
+
 /// If they are all on one line, the body can swing about that.
 pub fn pins_span_a_plane(nodes: &[Node]) -> bool {
     let pins = || nodes.iter().filter(|node| node.pinned).map(|node| node.position);
     let Some(first) = pins().next() else { return false };
     let arms = || pins().map(|pin| pin - first);
     let longest = arms().max_by(|a, b| a.norm_squared().total_cmp(&b.norm_squared())).unwrap_or_default();
-    arms().any(|arm| arm.cross(&longest).norm_squared() > FIRM * longest.norm_squared() * longest.norm_squared())
+    arms().any(|arm| arm.cross(&longest).norm() > HINGE_WIDTH * longest.norm_squared())
 }
 
 /// Grows a rigid body from a triangle, by each node that three links which are not in a plane hold to it (Henneberg 1911). That

@@ -21,6 +21,16 @@ pub struct Columns {
     all: Vec<Column>,
     tiers: Vec<Tier>,
     pressures: Pressures,
+    /// Of each member.
+    slips: Vec<MeanSlip>,
+}
+
+/// Of a weight over the ground, through all its columns.
+#[derive(Clone, Copy, Default)]
+struct MeanSlip {
+    /// Of each one's slip times its pressure, and of those pressures.
+    sum: Vector,
+    pressure: f64,
 }
 
 struct Column {
@@ -28,8 +38,9 @@ struct Column {
     tiers: Range<usize>,
     /// The member that is on top, if that is heavy.
     weight: Option<u32>,
-    /// Of what is at the bottom: its step in m, and its normal.
-    ground: Vector,
+    /// What that presses with.
+    pressure: f64,
+    /// Of the ground.
     normal: Vector,
 }
 
@@ -47,7 +58,9 @@ struct Tier {
     slip: Vector,
     /// In 1/kg.
     inverse_mass: f64,
-    /// In the present iteration: its step in m, and what it has been given.
+    /// The step that the ground would give it, in m.
+    ground: Vector,
+    /// In the present iteration: its step beyond that, and what it has been given.
     step: Vector,
     given: Vector,
 }
@@ -65,22 +78,36 @@ impl Columns {
     pub fn clear(&mut self) {
         self.all.clear();
         self.tiers.clear();
+        self.slips.clear();
     }
 
-    /// Once the props have been solved along their normals.
-    pub fn solve(&mut self, props: &mut [Prop], footings: &[Option<Footing>], points: &mut Points) {
+    /// Once the props have been solved along their normals. `turn_under` gives how far one's collider is about to turn, in radians.
+    pub fn solve(
+        &mut self,
+        props: &mut [Prop],
+        footings: &[Option<Footing>],
+        points: &mut Points,
+        turn_under: impl Fn(&Prop, &Points) -> Vector,
+    ) {
         self.pressures.measure(props, &points.steps);
         for (top, prop) in props.iter().enumerate() {
             let pressure = self.pressures.on(prop, &points.steps);
             if pressure > 0.0 {
-                self.add(top, pressure, props, footings, points);
+                let first = self.tiers.len();
+                let bottom = &props[self.descend(top, pressure, props, footings, points)];
+                stand_on(bottom, turn_under(bottom, points), &mut self.tiers[first..], props, points);
+                let weight =
+                    nearest(prop.upper_corners()).filter(|_| prop.is_topmost).map(|point| points.all[point].member);
+                self.all.push(Column { tiers: first..self.tiers.len(), weight, pressure, normal: bottom.row.normal });
             }
         }
+        self.average_slips();
         for _ in 0..ITERATIONS {
             for column in &self.all {
+                let slip = column.weight.map_or(Vector::zeros(), |member| self.slips[member as usize].mean());
                 let tiers = &mut self.tiers[column.tiers.clone()];
                 tiers.iter_mut().for_each(|tier| tier.read(props, points));
-                column.brake(tiers);
+                column.brake(tiers, slip);
                 tiers.iter().for_each(|tier| tier.write(props, points));
             }
         }
@@ -99,9 +126,27 @@ impl Columns {
         })
     }
 
-    /// The one under the prop at `top`.
-    fn add(&mut self, top: usize, pressure: f64, props: &[Prop], footings: &[Option<Footing>], points: &Points) {
-        let (first, mut point, mut place) = (self.tiers.len(), None, top);
+    /// A weight's columns disagree on how far it has slipped. Each taking back its own, they would spend its grip on pulling it apart.
+    fn average_slips(&mut self) {
+        for column in &self.all {
+            let Some(member) = column.weight.map(|member| member as usize) else { continue };
+            self.slips.resize(self.slips.len().max(member + 1), MeanSlip::default());
+            let slip: Vector = self.tiers[column.tiers.clone()].iter().map(|tier| tier.slip).sum();
+            self.slips[member].sum += slip * column.pressure;
+            self.slips[member].pressure += column.pressure;
+        }
+    }
+
+    /// Adds the tiers from the prop at `top` down, and returns the place of the last one's.
+    fn descend(
+        &mut self,
+        top: usize,
+        pressure: f64,
+        props: &[Prop],
+        footings: &[Option<Footing>],
+        points: &Points,
+    ) -> usize {
+        let (mut point, mut place) = (None, top);
         loop {
             let prop = &props[place];
             self.tiers.push(Tier {
@@ -113,22 +158,22 @@ impl Columns {
                 ..Tier::default()
             });
             point = nearest(prop.lower_corners());
-            let Some(footing) = point.and_then(|point| footings[point]) else { break };
+            let Some(footing) = point.and_then(|point| footings[point]) else { return place };
             place = footing.prop;
         }
-        let (top, bottom) = (&props[top], &props[place]);
-        self.all.push(Column {
-            tiers: first..self.tiers.len(),
-            weight: nearest(top.upper_corners()).filter(|_| top.is_topmost).map(|point| points.all[point].member),
-            ground: step_of(bottom.lower_corners(), points) - bottom.row.offset * bottom.upper,
-            normal: bottom.row.normal,
-        });
+    }
+}
+
+impl MeanSlip {
+    /// In m.
+    fn mean(self) -> Vector {
+        self.sum / self.pressure
     }
 }
 
 impl Column {
-    /// The ground comes last for each tier, so that what it can hold does not move at all.
-    fn brake(&self, tiers: &mut [Tier]) {
+    /// The ground comes last for each tier, so that what it can hold does not move at all. `top_slip` is the first's over that, in m.
+    fn brake(&self, tiers: &mut [Tier], top_slip: Vector) {
         let bottom = tiers.len() - 1;
         for upper in 0..=bottom {
             let mut slip = Vector::zeros();
@@ -140,9 +185,12 @@ impl Column {
                 tiers[upper].give(moment);
                 tiers[lower].give(-moment);
             }
-            // Columns disagree on the slips between their layers, and would spend a weight's grip on pulling it different ways.
-            let slip = if upper == bottom { tiers[bottom].slip } else { Vector::zeros() };
-            let slide = tiers[upper].step - self.ground + slip;
+            let slip = match upper {
+                _ if upper == bottom => tiers[bottom].slip,
+                0 => top_slip,
+                _ => Vector::zeros(),
+            };
+            let slide = tiers[upper].step + slip;
             let mass = 1.0 / tiers[upper].inverse_mass;
             let moment = pass_through(&mut tiers[upper..], across(self.normal, slide) * -mass);
             tiers[upper].give(moment);
@@ -151,11 +199,14 @@ impl Column {
 }
 
 impl Tier {
+    /// Of something that each of its points has.
+    #[inline(always)]
+    fn mean(&self, props: &[Prop], of: impl Fn(usize) -> Vector) -> Vector {
+        self.point.map_or_else(|| mean(props[self.prop].upper_corners(), &of), &of)
+    }
+
     fn read(&mut self, props: &[Prop], points: &Points) {
-        self.step = match self.point {
-            Some(point) => points.steps[point],
-            None => step_of(props[self.prop].upper_corners(), points),
-        };
+        self.step = self.mean(props, |point| points.steps[point]) - self.ground;
         self.given = Vector::zeros();
     }
 
@@ -194,9 +245,22 @@ fn nearest(corners: impl Iterator<Item = Corner>) -> Option<usize> {
     corners.max_by(|a, b| a.weight.total_cmp(&b.weight)).map(|corner| corner.point)
 }
 
-/// Of a feature, in m.
-fn step_of(corners: impl Iterator<Item = Corner>, points: &Points) -> Vector {
-    corners.map(|corner| points.steps[corner.point] * corner.weight).sum()
+/// Of something that each of a feature's points has.
+#[inline(always)]
+fn mean(corners: impl Iterator<Item = Corner>, of: impl Fn(usize) -> Vector) -> Vector {
+    corners.map(|corner| of(corner.point) * corner.weight).sum()
+}
+
+/// Finds the step that what is under the `bottom` prop, which is about to `turn` by so many radians, would give each tier. They
+/// are not in a line, so it differs.
+fn stand_on(bottom: &Prop, turn: Vector, tiers: &mut [Tier], props: &[Prop], points: &Points) {
+    let step = mean(bottom.lower_corners(), |point| points.steps[point]) - bottom.row.offset * bottom.upper;
+    tiers.iter_mut().for_each(|tier| tier.ground = step);
+    if turn != Vector::zeros() {
+        let position = |point: usize| points.all[point].position;
+        let foot = mean(bottom.upper_corners(), position);
+        tiers.iter_mut().for_each(|tier| tier.ground += turn.cross(&(tier.mean(props, position) - foot)));
+    }
 }
 
 /// Adds to the traction of all these tiers as much of a moment as they have grip for, and returns that.

@@ -9,6 +9,8 @@ mod column;
 mod pressure;
 mod prop;
 
+use std::ops::Range;
+
 use column::Columns;
 pub use column::Pinch;
 pub use prop::Source;
@@ -16,6 +18,8 @@ use prop::{Corner, Footing, Prop};
 
 use super::points::Points;
 use super::row::Row;
+use crate::engine::Vector;
+use crate::engine::collision::Now;
 
 /// A point is outweighed by one that is this many times as heavy.
 const OUTWEIGHED: f64 = 8.0;
@@ -43,21 +47,35 @@ pub struct Shock {
 }
 
 impl Shock {
-    /// Returns whether anything was outweighed.
-    pub fn propagate(&mut self, rows: &[Row], points: &mut Points) -> bool {
+    /// `spin_of` gives that of the collider in the row at a place, in rad/s. Returns whether anything was outweighed.
+    pub fn propagate(
+        &mut self,
+        rows: &[Row],
+        points: &mut Points,
+        spin_of: impl Fn(usize) -> Vector,
+        now: Now,
+    ) -> bool {
         self.props.clear();
         self.columns.clear();
         let Some(light) = most_light_mass(rows, points) else { return false };
         self.stack(rows, points, light);
         self.solve(points);
         self.pass_down(points);
-        self.columns.solve(&mut self.props, &self.footings, points);
+        let turn_under = |prop: &Prop, points: &Points| {
+            let spin = match prop.source {
+                Source::Row(row) => spin_of(row),
+                Source::Support(index) => now.context.colliders[points.supports[index].collider as usize].spin,
+            };
+            spin * now.duration
+        };
+        self.columns.solve(&mut self.props, &self.footings, points, turn_under);
         true
     }
 
     /// Sorts the rows into layers. Points are light up to this usual mass, in kg.
     fn stack(&mut self, rows: &[Row], points: &Points, light: f64) {
         let is_light = |point: usize| points.all[point].usual_mass <= light;
+        let is_fixed = |point: usize| points.all[point].inverse_mass == 0.0;
         let is_close = |row: &Row| row.lift > 0.0 || row.residual(&points.steps) > -CLOSE * row.tolerance;
         self.footings.clear();
         self.footings.resize(points.all.len(), None);
@@ -73,8 +91,12 @@ impl Shock {
         loop {
             let first = self.layers.last().copied().unwrap_or(0);
             for (prop, place) in self.props[first..].iter().zip(first..) {
-                for point in prop.row.side(prop.upper).filter(|&point| is_light(point)) {
-                    self.footings[point].get_or_insert(Footing { normal: prop.row.normal * prop.upper, prop: place });
+                for point in prop.row.side(prop.upper).filter(|&point| is_light(point) && !is_fixed(point)) {
+                    self.footings[point].get_or_insert(Footing {
+                        normal: prop.row.normal * prop.upper,
+                        prop: place,
+                        slack: f64::INFINITY,
+                    });
                 }
             }
             let count = self.props.len();
@@ -83,7 +105,7 @@ impl Shock {
                 let row = &rows[index];
                 let is_footed = |point: usize, upper: f64| {
                     let bears = |footing: Footing| footing.normal.dot(&row.normal) * upper > SQUARELY;
-                    points.all[point].inverse_mass == 0.0 || self.footings[point].is_some_and(bears)
+                    is_fixed(point) || self.footings[point].is_some_and(bears)
                 };
                 let upper =
                     [1.0, -1.0].into_iter().find(|&upper| row.side(-upper).all(|point| is_footed(point, upper)));
@@ -104,12 +126,28 @@ impl Shock {
 
     fn solve(&mut self, points: &mut Points) {
         // The first layer is of supports, which the usual iterations ended with.
-        let mut first = self.layers[0];
-        for &end in &self.layers[1..] {
-            for _ in 0..ITERATIONS {
-                self.props[first..end].iter_mut().for_each(|prop| _ = prop.row.solve(&mut points.steps));
+        self.measure_slack(0..self.layers[0], points);
+        for layer in 1..self.layers.len() {
+            let places = self.layers[layer - 1]..self.layers[layer];
+            for prop in &mut self.props[places.clone()] {
+                // A light point that is lifted, or on its way up, would otherwise throw a weight as if it were heavier still.
+                let slack_under = |Corner { point, weight }| self.footings[point].map_or(0.0, |own| own.slack * weight);
+                prop.row.least_parting -= prop.bearers().map(slack_under).sum::<f64>();
             }
-            first = end;
+            for _ in 0..ITERATIONS {
+                self.props[places.clone()].iter_mut().for_each(|prop| _ = prop.row.solve(&mut points.steps));
+            }
+            self.measure_slack(places, points);
+        }
+    }
+
+    /// Of the footings of the points that lie on these props.
+    fn measure_slack(&mut self, places: Range<usize>, points: &Points) {
+        for prop in &self.props[places] {
+            let gap = (-prop.row.residual(&points.steps)).max(0.0);
+            for point in prop.row.side(prop.upper) {
+                self.footings[point].iter_mut().for_each(|footing| footing.slack = footing.slack.min(gap));
+            }
         }
     }
 

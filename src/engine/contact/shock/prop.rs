@@ -10,6 +10,8 @@ pub struct Footing {
     pub normal: Vector,
     /// A place among the props.
     pub prop: usize,
+    /// How much further down it could end the drift, if all under it were pressed flat, in m. Infinite until its layer is solved.
+    pub slack: f64,
 }
 
 #[derive(Clone, Copy)]
