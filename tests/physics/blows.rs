@@ -89,8 +89,9 @@ fn the_pins_of_a_bridge_share_a_blow_as_a_lever_would() {
         }
     });
     // It brings 30 N·s to a quarter of the way along.
-    assert_relative_eq!(impulses[0], Vector3::new(0.0, -7.5, 0.0), epsilon = 0.3);
-    assert_relative_eq!(impulses[1], Vector3::new(0.0, -22.5, 0.0), epsilon = 0.3);
+    assert_abs_diff_eq!(impulses[0].y, -7.5, epsilon = 0.3);
+    assert_abs_diff_eq!(impulses[1].y, -22.5, epsilon = 0.3);
+    assert_abs_diff_eq!(impulses[0] + impulses[1], Vector3::new(0.0, -30.0, 0.0), epsilon = 0.3);
 }
 
 #[test]
