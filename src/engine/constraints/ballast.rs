@@ -33,7 +33,7 @@ struct Laden {
     /// What it has gained by the frames before the coming one, and in the present attempt, in kg.
     inherited: f32,
     applied: f32,
-    /// What that attempt has earned it so far, in kg and in the direction of the friction; and the most that it may.
+    /// What that attempt has earned it so far, in kg and in the direction of the pull; and the most that it may.
     earned: Vector,
     most: f64,
 }
