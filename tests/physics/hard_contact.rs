@@ -2,8 +2,8 @@
 
 use approx::{assert_abs_diff_eq, assert_relative_eq};
 use serde_json::{Value, json};
+use sinew::World;
 use sinew::nalgebra::Vector3;
-use sinew::{Thing, World};
 
 use crate::common::*;
 
