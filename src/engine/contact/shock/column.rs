@@ -81,6 +81,12 @@ impl Columns {
         self.slips.clear();
     }
 
+    /// For as many as there can be. Which props push varies far more than how many there are, so these would grow at any time.
+    pub fn make_room(&mut self, props: usize, layers: usize) {
+        self.all.reserve(props);
+        self.tiers.reserve(props * layers);
+    }
+
     /// Once the props have been solved along their normals. `turn_under` gives how far one's collider is about to turn, in radians.
     pub fn solve(
         &mut self,

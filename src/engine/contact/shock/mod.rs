@@ -68,6 +68,7 @@ impl Shock {
             };
             spin * now.duration
         };
+        self.columns.make_room(self.props.capacity(), self.layers.capacity());
         self.columns.solve(&mut self.props, &self.footings, points, turn_under);
         true
     }
