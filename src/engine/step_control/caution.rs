@@ -89,21 +89,3 @@ impl Caution {
         self.is_last_resort() && self.frames_left < STIFFENING_FRAMES && !bounds.in_conflict
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn softened_links_are_stiffened_by_degrees() {
-        let (mut caution, bounds) = (Caution::at(SAFEST), StepBounds::default());
-        let mut last = LEVELS[usize::from(SAFEST)].regularisation;
-        for _ in 0..2 * CAUTIOUS_FRAMES {
-            caution.wear_off(bounds);
-            let now = caution.regularisation(bounds);
-            assert!(now <= last && now > 0.7 * last, "from {last} to {now}");
-            last = now;
-        }
-        assert_eq!(last, LEVELS[0].regularisation);
-    }
-}

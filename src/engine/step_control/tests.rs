@@ -123,6 +123,26 @@ fn a_gain_under_a_light_load_changes_the_sweep_and_not_the_substeps() {
 }
 
 #[test]
+fn softened_links_are_stiffened_by_degrees() {
+    let (mut controller, bounds) = (StepController::default(), StepBounds::default());
+    let regularisation = |controller: &StepController| controller.method(1, bounds, &SETTINGS).regularisation;
+    let usual = regularisation(&controller);
+    while let Some(safer) = controller.caution.raised(bounds) {
+        controller.caution = safer;
+    }
+    let mut last = regularisation(&controller);
+    assert!(last > 1000.0 * usual);
+    // Each of the two softened methods is kept for half a second.
+    for _ in 0..60 {
+        controller.run(&mut Frame::default(), bounds, &SETTINGS);
+        let now = regularisation(&controller);
+        assert!(now <= last && now > 0.7 * last, "from {last} to {now}");
+        last = now;
+    }
+    assert_eq!(last, usual);
+}
+
+#[test]
 fn substeps_are_dropped_at_once_after_a_knock_and_late_under_a_weight() {
     let frames_until_dropped = |loading: Loading| {
         let (mut controller, bounds) =
