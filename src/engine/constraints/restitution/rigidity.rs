@@ -27,28 +27,27 @@ pub fn is_one_rigid_body(nodes: &[Node], links: &[Link]) -> bool {
     if nodes.len() < 4 || rods().count() + 6 < 3 * nodes.len() || links.iter().any(|link| link.strength.is_finite()) {
         return false;
     }
-    let both_ways = rods().flat_map(|&Link { ends: [a, b], .. }| [(a, b as usize), (b, a as usize)]);
-    let neighbours = Incidence::new(nodes.len(), both_ways);
-    let direction =
-        |from: usize, to: usize| (nodes[to].position - nodes[from].position).try_normalize(0.0).unwrap_or_default();
-    let is_a_triangle = |&[a, b, c]: &[usize; 3]| {
-        neighbours.at(b).contains(&c) && direction(a, b).cross(&direction(a, c)).norm_squared() > FIRM
+    let neighbours = Incidence::neighbours(nodes.len(), rods().map(|link| link.ends));
+    let position = |node: u32| nodes[node as usize].position;
+    let direction = |from: u32, to: u32| (position(to) - position(from)).try_normalize(0.0).unwrap_or_default();
+    let is_a_triangle = |&[a, b, c]: &[u32; 3]| {
+        neighbours.at(b as usize).contains(&c) && direction(a, b).cross(&direction(a, c)).norm_squared() > FIRM
     };
     let firsts @ &[second, ..] = neighbours.at(0) else { return false };
     let Some(seed) = firsts.iter().map(|&third| [0, second, third]).find(is_a_triangle) else { return false };
 
     // For each node outside the body, the sum of d dᵀ over its links to that.
     let mut holds = vec![Some(Matrix3::zeros()); nodes.len()];
-    seed.iter().for_each(|&node| holds[node] = None);
+    seed.iter().for_each(|&node| holds[node as usize] = None);
     let mut joined = seed.to_vec();
     while let Some(node) = joined.pop() {
-        for &other in neighbours.at(node) {
+        for &other in neighbours.at(node as usize) {
             let along: Vector = direction(node, other);
             let is_held = |hold: &mut Matrix3<f64>| {
                 *hold += along * along.transpose();
                 hold.determinant() > FIRM
             };
-            joined.extend(holds[other].take_if(is_held).map(|_| other));
+            joined.extend(holds[other as usize].take_if(is_held).map(|_| other));
         }
     }
     holds.iter().all(Option::is_none)
