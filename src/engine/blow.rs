@@ -7,6 +7,7 @@ use nalgebra::Matrix3;
 
 use super::Vector;
 use super::collision::{Hit, SLOWEST_BOUNCE};
+use super::friction::{tangential, within_grip};
 use super::rigid::RigidBody;
 
 /// Impulses are swept over until none changes a speed by this much, in m/s, or this many times.
@@ -156,9 +157,9 @@ impl Blow {
 
         // Coulomb's law.
         let velocity = before + response * (push - last.push);
-        let slide = velocity - normal * velocity.dot(&normal);
+        let slide = tangential(velocity, normal);
         let mass = slide.norm_squared() / slide.dot(&(last.mobility * slide)).max(f64::MIN_POSITIVE);
-        let braking = (last.braking - slide * mass).cap_magnitude(self.friction * push);
+        let braking = within_grip(last.braking - slide * mass, self.friction * push);
 
         let impulse = normal * (push - last.push) + (braking - last.braking);
         if let Some(first) = self.bodies[0] {

@@ -8,6 +8,7 @@ pub mod constraints;
 mod contact;
 mod energy;
 mod executor;
+mod friction;
 #[cfg(feature = "gpu")]
 mod gpu;
 mod hysteresis;

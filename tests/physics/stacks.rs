@@ -234,3 +234,66 @@ fn a_dragged_rug_goes_on_to_the_same_bits_from_any_frame() {
         assert_eq!(resumed.state_hash(), world.state_hash(), "frame {frame}");
     }
 }
+
+/// A rigid box that is 0.2 m high, and then these bodies on top of it.
+fn on_a_table(mass: f64, bodies: &[Value]) -> Vec<Value> {
+    let table =
+        json!({ "name": "table", "type": "box", "size": [1.6, 0.2, 1.2], "mass": mass, "position": [0, 0.1, 0] });
+    let raised = bodies.iter().cloned().map(|mut body| {
+        body["position"][1] = json!(body["position"][1].as_f64().unwrap() + 0.2);
+        body
+    });
+    raised.chain([table]).collect()
+}
+
+#[test]
+fn a_weight_holds_on_rugs_on_a_body_that_is_lighter_or_heavier_than_it() {
+    for (mass, table_mass, layers) in [(8.0, 20.0, 1), (0.5, 200.0, 2), (30.0, 10.0, 1)] {
+        let bodies: Vec<Value> = (0..layers).map(rug).chain([weight(mass, layers)]).collect();
+        let mut world = on_a_slope(15.0, 0.5, &on_a_table(table_mass, &bodies));
+        watch(&mut world, 0.8, |world| assert!(world.stats().substeps < 100, "{:?}", world.stats()));
+        let height = 0.23 + 0.01 * f64::from(layers);
+        assert_abs_diff_eq!(motion_of(&world, "weight").0, [0.0, height, 0.0].into(), epsilon = 1e-3);
+    }
+}
+
+#[test]
+fn a_weight_that_skids_on_a_rug_draws_the_table_under_it_along_the_ice() {
+    let skidding = with(weight(5.0, 1), json!({ "velocity": [1, 0, 0] }));
+    let mut world = on_a_floor(0.0, &on_a_table(15.0, &[rug(0), skidding]));
+    run(&mut world, 0.1);
+    let friction = 0.5 * 5.0 * G;
+    assert_relative_eq!(motion_of(&world, "table").1.x, friction / 15.0 * 0.1, max_relative = 0.03);
+
+    run(&mut world, 0.4);
+    assert_relative_eq!(momentum(&world).x, 5.0, max_relative = 0.005);
+    for body in world.bodies() {
+        assert_relative_eq!(body.velocity().x, 5.0 / mass(&world), max_relative = 0.01);
+    }
+}
+
+#[test]
+fn it_takes_the_friction_of_a_weight_to_drag_the_rug_under_it_over_a_body() {
+    let mut world = on_a_floor(0.5, &on_a_table(30.0, &[pulled_rug(0.2), weight(5.0, 1)]));
+    run(&mut world, 0.4);
+    let pull = mean_over(&mut world, 0.4, |world| pull_on(world, "pulled"));
+    assert_relative_eq!(pull, 0.5 * (mass(&world) - 30.0) * G, max_relative = 0.03);
+}
+
+#[test]
+fn two_bodies_that_meet_with_a_sheet_between_them_keep_their_momentum_and_gain_no_energy() {
+    let cube = |mass: f64, x: f64, speed: f64| json!({ "type": "box", "size": 0.3, "mass": mass, "position": [x, 0, 0], "velocity": [speed, 0, 0] });
+    for [left, right] in [[2.0, 40.0], [40.0, 2.0]] {
+        let sheet = with(rug(0), json!({ "position": [0, 0, 0], "rotation": [0, 0, 90] }));
+        let bodies = [cube(left, -0.3, 2.0), sheet, cube(right, 0.25, -1.0)];
+        let mut world = world(&json!({ "gravity": [0, 0, 0], "bodies": bodies }));
+        run(&mut world, 0.4);
+        assert_relative_eq!(momentum(&world).x, 2.0 * left - right, max_relative = 0.005);
+        let [first, between, last] = [0, 1, 2].map(|index| world.bodies().nth(index).unwrap());
+        assert!(first.center_of_mass().x < between.center_of_mass().x);
+        assert!(between.center_of_mass().x < last.center_of_mass().x);
+        // They met at 3 m/s, and state no restitution.
+        let parting = last.velocity().x - first.velocity().x;
+        assert!((-0.01..0.6).contains(&parting), "{parting}");
+    }
+}

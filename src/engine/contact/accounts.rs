@@ -67,7 +67,7 @@ impl ContactSolver {
 
     fn note_rows(&mut self, now: Now) {
         let (shapes, summary) = (&self.finder.shapes, &mut self.summary);
-        for prop in self.shock.props.iter().filter(|prop| prop.has_acted()) {
+        for prop in self.shock.props().iter().filter(|prop| prop.has_acted()) {
             if let Source::Row(row) = prop.source {
                 let contact = &mut self.contacts.all[self.origins[row].contact as usize];
                 contact.hold_load(prop.row.normal, prop.is_sliding());
@@ -106,7 +106,7 @@ impl ContactSolver {
             point.moment += moment;
             count(support, point, moment, manifolds);
         }
-        for prop in self.shock.props.iter().filter(|prop| prop.moment() != Vector::zeros()) {
+        for prop in self.shock.props().iter().filter(|prop| prop.moment() != Vector::zeros()) {
             match prop.source {
                 Source::Row(row) => {
                     let (origin, contact) =
@@ -122,7 +122,7 @@ impl ContactSolver {
 
     fn note_pulls(&self, components: &mut [impl Carrier], now: Now) {
         let members = &self.finder.shapes.members;
-        for Pinch { point, moment, weight } in self.shock.columns.pinches() {
+        for Pinch { point, moment, weight } in self.shock.pinches() {
             let Point { member, node, .. } = self.points.all[point];
             let (member, weight) = (&members[member as usize], &members[weight as usize]);
             if member.of(components).is_sheet {

@@ -43,7 +43,7 @@ impl ContactSolver {
             supports.iter_mut().filter(is_under_struck).for_each(Support::take_over);
 
             self.solve_rows(components, now);
-            let mut rows = self.rows.iter().chain(self.shock.props.iter().map(|prop| &prop.row));
+            let mut rows = self.rows.iter().chain(self.shock.props().iter().map(|prop| &prop.row));
             if rows.all(|row| row.lift < SPENT_SPEED * now.duration) {
                 break;
             }
@@ -52,7 +52,12 @@ impl ContactSolver {
     }
 
     /// Within a frame, the velocities of a loaded body are mostly its links' corrections. So those of its start are asked.
+    #[inline]
     pub(super) fn is_fast(&self, row: &Row, components: &[impl Carrier], now: Now) -> bool {
+        // No two points close faster than twice the fastest one's speed, which spares most rows at rest the rest of this.
+        if -row.offset.dot(&row.normal) < (IMPACT_SPEED - 2.0 * self.finder.shapes.top_speed) * now.duration {
+            return false;
+        }
         let mut velocity = row.offset / now.duration;
         for (&point, weight) in row.points.iter().zip(row.weights).filter(|(point, _)| **point != FIXED) {
             let Point { member, node, .. } = self.points.all[point as usize];

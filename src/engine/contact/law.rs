@@ -3,10 +3,11 @@
 use super::iteration::SETTLED;
 use super::manifold::Manifold;
 use super::points::{Corners, FIXED, PointId, Points};
-use super::row::{Row, across};
+use super::row::Row;
 use crate::engine::collision::{
     ContactCache, FACE_FIRST, FeaturePair, Features, Four, Gap, Meeting, SLOW, SLOWEST_BOUNCE, Shapes, TOUCHING, moved,
 };
+use crate::engine::friction::tangential;
 use crate::engine::{Substep, Vector};
 use crate::geometry::area_normal;
 
@@ -213,7 +214,7 @@ impl Contact {
             row.most_lift = 0.0;
         }
         if !self.has_pushed {
-            self.cache.slip -= normal * self.cache.slip.dot(&normal);
+            self.cache.slip = tangential(self.cache.slip, normal);
             row.slip = self.cache.slip * (BAUMGARTE * kick);
         }
         let second = if self.meeting.is_in_first(1) { gap.weights[1] } else { 0.0 };
@@ -227,7 +228,7 @@ impl Contact {
         if !self.has_pushed && row.is_sliding() {
             // What friction could not stop is forgiven, so that the anchor follows.
             let step = row.relative_step(steps);
-            let (left, braking) = ((across(row.normal, step) + row.slip).norm(), row.braking.norm());
+            let (left, braking) = ((tangential(step, row.normal) + row.slip).norm(), row.braking.norm());
             self.cache.slip *= braking / (braking + left).max(f64::MIN_POSITIVE);
         }
         (self.has_pushed, self.cache.normal) = (true, row.normal);

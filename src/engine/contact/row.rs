@@ -5,6 +5,7 @@
 
 use crate::engine::Vector;
 use crate::engine::collision::Four;
+use crate::engine::friction::{is_at_limit, within_grip};
 
 /// Close to a pin, the free points' leverage is limited, or they would be flung: none counts as having less weight than this.
 pub const LEAST_LEVERAGE: f64 = 0.05;
@@ -83,6 +84,12 @@ impl Row {
         Some(self)
     }
 
+    /// Lets something else give way too, which has this inverse mass in 1/kg. Its share of each change is left to the caller.
+    pub fn in_series_with(self, inverse_mass: f64) -> Self {
+        let own_share = 1.0 / (1.0 + self.mass * inverse_mass);
+        Self { mass: self.mass * own_share, responses: self.responses.map(|response| response * own_share), ..self }
+    }
+
     #[inline(always)]
     pub fn relative_step(&self, steps: &[Vector]) -> Vector {
         let part = |index: usize| steps[self.points[index] as usize] * self.weights[index];
@@ -140,22 +147,4 @@ impl Row {
         self.has_acted = true;
         extra_lift.abs()
     }
-}
-
-/// The part of a vector that is across a normal.
-#[inline(always)]
-pub fn across(normal: Vector, vector: Vector) -> Vector {
-    vector - normal * vector.dot(&normal)
-}
-
-/// Whether this much friction is all that its `grip` allows.
-#[inline(always)]
-pub fn is_at_limit(friction: Vector, grip: f64) -> bool {
-    friction.norm_squared() >= 0.999 * grip * grip
-}
-
-/// Coulomb's law: friction is what would stop the sliding, if the normal impulse gives it that much `grip`.
-#[inline(always)]
-pub fn within_grip(sticking: Vector, grip: f64) -> Vector {
-    if sticking.norm_squared() > grip * grip { sticking * (grip / sticking.norm()) } else { sticking }
 }

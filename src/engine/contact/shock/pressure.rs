@@ -3,7 +3,8 @@
 //! Which of its many contacts bears it turns on microns, and changes in each substep. A node that lost its grip each time would be
 //! drawn out from under it. So each of the weight's points spreads what it presses with over its own footprint.
 
-use super::prop::{Corner, Prop};
+use super::corner::Corner;
+use super::prop::Prop;
 use crate::engine::Vector;
 
 #[derive(Default)]
@@ -49,6 +50,6 @@ impl Pressures {
 
 /// One for a prop that touches, and falling to zero as its gap opens to its row's tolerance.
 fn firmness(prop: &Prop, steps: &[Vector]) -> f64 {
-    let gap = -prop.row.residual(steps);
-    if prop.row.lift > 0.0 || gap <= 0.0 { 1.0 } else { (1.0 - gap / prop.row.tolerance).max(0.0) }
+    let gap = prop.gap(steps);
+    if prop.row.lift > 0.0 || gap == 0.0 { 1.0 } else { (1.0 - gap / prop.row.tolerance).max(0.0) }
 }

@@ -1,7 +1,11 @@
 //! One contact in a stack, and what a light point stands on.
 
+use super::base::{Base, Yieldings};
+use super::corner::Corner;
 use crate::engine::Vector;
-use crate::engine::contact::row::{Row, SLIGHT_WEIGHT, is_at_limit};
+use crate::engine::contact::points::Points;
+use crate::engine::contact::row::{Row, SLIGHT_WEIGHT};
+use crate::engine::friction::is_at_limit;
 
 /// What a light point lies on.
 #[derive(Clone, Copy)]
@@ -20,7 +24,7 @@ pub enum Source {
     Support(usize),
 }
 
-/// A row that is solved again along its normal, with its lower feature held still. Moments are impulses times the substep, in kg·m.
+/// A row that is solved again along its normal, with its lower feature held still on what that stands on. Moments are impulses times the substep, in kg·m.
 #[derive(Clone, Copy)]
 pub struct Prop {
     pub row: Row,
@@ -29,6 +33,13 @@ pub struct Prop {
     pub(super) upper: f64,
     /// Whether that feature is heavy.
     pub(super) is_topmost: bool,
+    /// That feature's, in 1/kg.
+    pub(super) inverse_mass: f64,
+    /// What is at the bottom of its stack, unless that is fixed; and whether that is its own lower feature.
+    pub(super) base: Option<Base>,
+    pub(super) is_on_base: bool,
+    /// How much of the base's giving way its row has allowed for, in m.
+    pub(super) sunk: f64,
     /// What has been passed down to it.
     pub(super) load: Vector,
     /// The coefficient of the row that it is of.
@@ -38,12 +49,6 @@ pub struct Prop {
     pub(super) grip: f64,
 }
 
-/// One of a feature's points, and its part in that, from 0 to 1.
-pub struct Corner {
-    pub point: usize,
-    pub weight: f64,
-}
-
 impl Prop {
     pub(super) fn new(row: Row, source: Source, upper: f64, is_topmost: bool) -> Self {
         Self {
@@ -51,11 +56,42 @@ impl Prop {
             source,
             upper,
             is_topmost,
+            inverse_mass: 1.0 / row.mass,
+            base: None,
+            is_on_base: false,
+            sunk: 0.0,
             load: Vector::zeros(),
             friction: row.friction,
             traction: Vector::zeros(),
             grip: 0.0,
         }
+    }
+
+    /// The same, in a stack that has this at its bottom.
+    pub(super) fn over(self, base: Option<Base>) -> Self {
+        let Some(Base { inverse_mass, .. }) = base else { return self };
+        Self { row: self.row.in_series_with(inverse_mass), base, ..self }
+    }
+
+    /// One iteration. Its upper feature and its base part as if they touched each other.
+    #[inline(always)]
+    pub(super) fn solve(&mut self, points: &mut Points, yieldings: &mut Yieldings) {
+        let Some(base) = &self.base else {
+            self.row.solve(&mut points.steps);
+            return;
+        };
+        let down = self.row.normal * -self.upper;
+        let sunk = yieldings.of(base).dot(&down);
+        self.row.least_parting -= sunk - std::mem::replace(&mut self.sunk, sunk);
+
+        let lift_before = self.row.lift;
+        self.row.solve(&mut points.steps);
+        yieldings.load(base, down * ((self.row.lift - lift_before) * self.row.mass), points);
+    }
+
+    /// By which its features would miss each other after these steps, in m.
+    pub(super) fn gap(&self, steps: &[Vector]) -> f64 {
+        (-self.row.residual(steps)).max(0.0)
     }
 
     /// All that it has given its row's first feature, for itself and for what is above.
