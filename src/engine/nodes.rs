@@ -3,7 +3,7 @@
 //! Between frames they are in `f64`. Within a frame the solver works in `f32`, with what has changed since its start as an observer
 //! in free fall sees it. Free nodes then need no gravity, and their numbers stay small.
 
-use super::simd::{Quad, Triple};
+use super::simd::{Quad, Triple, prefetch};
 use super::{Executor, NODES_IN_A_RUN, Node, Substep, Vector, runs, runs_mut};
 use crate::geometry::Bounds;
 
@@ -81,6 +81,13 @@ pub struct Motion {
     pub velocities: Vec<Vector>,
 }
 
+impl Motion {
+    pub fn prefetch(&self) {
+        prefetch(&self.positions[..]);
+        prefetch(&self.velocities[..]);
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct FreeFall {
     /// At the start of the frame, in m/s.
@@ -128,6 +135,16 @@ impl Nodes {
             falling: Vector::zeros(),
             run_sums: vec![Sums::default(); length.div_ceil(NODES_IN_A_RUN)],
         }
+    }
+
+    /// All that an attempt at a frame uses.
+    pub fn prefetch(&self) {
+        self.now.prefetch();
+        self.next.prefetch();
+        self.state.prefetch();
+        prefetch(&self.masses[..]);
+        prefetch(&self.earlier[..]);
+        prefetch(&self.run_sums[..]);
     }
 
     /// Starts an attempt at a frame.
@@ -323,6 +340,12 @@ pub struct Pull {
 }
 
 impl SolverState {
+    pub fn prefetch(&self) {
+        prefetch(&self.displacement[..]);
+        prefetch(&self.velocity[..]);
+        prefetch(&self.pin_loads[..]);
+    }
+
     #[inline(always)]
     pub fn displacement_of(&self, node: usize) -> Vector {
         widen(self.displacement[node])

@@ -176,6 +176,7 @@ impl Collider {
     }
 
     /// `progress` is from 0 to 1 through the frame.
+    #[inline(always)]
     pub fn pose_at(&self, progress: f64) -> Pose {
         let mut pose = self.pose;
         pose.translation.vector += (self.target.translation.vector - self.pose.translation.vector) * progress;
@@ -194,6 +195,7 @@ impl Collider {
     }
 
     /// In this pose, measured from `origin`. A mesh is not solid.
+    #[inline(always)]
     pub(in crate::engine) fn solid(&self, pose: &Pose, origin: Vector) -> Option<Solid> {
         let center = pose.translation.vector - origin;
         Some(match self.shape {

@@ -9,7 +9,7 @@ use super::sift::{SIFTED, Sift};
 use super::solid::Solid;
 use super::touch::Tally;
 use crate::engine::nodes::{FreeFall, Nodes};
-use crate::engine::simd::{Column, MAX_WIDTH, Quad, Triple, in_lane, ones, set_lane};
+use crate::engine::simd::{Column, MAX_WIDTH, Quad, Triple, in_lane, ones, prefetch, set_lane};
 use crate::engine::substep::Drift;
 use crate::engine::{
     BLOCKS_IN_A_RUN, Chunks, Executor, NODES_IN_A_RUN, Node, Party, SolverState, StepContext, Substep, Vector, Vectors,
@@ -108,6 +108,15 @@ impl Nearby {
         self.blocks[node / MAX_WIDTH].radius[node % MAX_WIDTH].into()
     }
 
+    pub fn prefetch(&self) {
+        if !self.colliders.is_empty() {
+            prefetch(&self.colliders[..]);
+            prefetch(&self.obstacles[..]);
+            prefetch(&self.blocks[..]);
+            prefetch(&self.accounts[..]);
+        }
+    }
+
     /// Starts a frame with the nodes where they are now.
     pub fn open(&mut self, nodes: &Nodes, bodies: &[Body], is_crushed: bool, context: &StepContext) {
         self.is_crushed = is_crushed;
@@ -199,11 +208,13 @@ impl Nearby {
     /// Puts the colliders where they are at the end of a drift, at `time` in s from the start of the frame.
     pub fn place_obstacles(&mut self, (substep, time): (Substep, f64), observer: &FreeFall, context: &StepContext) {
         let times = [time, context.settings.seconds];
-        let obstacle =
-            |&index: &u32| Obstacle::new(&context.colliders[index as usize], self.origin, observer, substep, times);
         self.obstacles.clear();
         self.origin_after_drift = self.origin + observer.displacement(time);
-        self.obstacles.extend(self.colliders.iter().filter_map(obstacle));
+        for collider in self.colliders.iter().map(|&index| &context.colliders[index as usize]) {
+            if let Some(obstacle) = Obstacle::new(collider, self.origin, observer, substep, times) {
+                self.obstacles.push(obstacle);
+            }
+        }
         // The ground does not give way, since what sank into it would have nowhere to come out.
         for obstacle in self.obstacles.iter_mut().filter(|_| self.is_crushed) {
             obstacle.gives_way = !matches!(obstacle.solid, Solid::Plane { .. });

@@ -67,6 +67,7 @@ pub struct Obstacle {
 
 impl Obstacle {
     /// `time` is when the substep ends, in s from the start of a frame of `seconds`.
+    #[inline(always)]
     pub fn new(
         collider: &Collider,
         origin: Vector,

@@ -3,6 +3,7 @@
 mod access;
 mod frame;
 mod landing;
+mod prefetch;
 mod reactions;
 mod rods;
 mod sleep;
@@ -11,6 +12,7 @@ mod swept_bounds;
 mod system;
 
 pub use frame::RELAXATION_ROUNDS;
+pub use prefetch::{Lookahead, Pass};
 use serde::{Deserialize, Serialize};
 use sleep::SleepTimer;
 pub use state::{ComponentState, Source, WarmStart};

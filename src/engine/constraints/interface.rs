@@ -41,6 +41,9 @@ pub trait Constraint {
         false
     }
 
+    /// Starts what a substep of it uses on its way into the cache.
+    fn prefetch(&self) {}
+
     /// Measures it at these positions, which the next substeps then start from. They are those of the start of the frame if
     /// `progress` is 0, and of its end if that is 1.
     fn measure(&mut self, positions: &[Vector], progress: f64, executor: Executor) {}

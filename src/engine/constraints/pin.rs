@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::{Constraint, Kick, Outcome, Site};
 use crate::engine::nodes::{Motion, Nodes, narrow};
+use crate::engine::simd::prefetch;
 use crate::engine::{NODES_IN_A_RUN, StepContext, Vector, runs_mut};
 
 #[derive(Clone)]
@@ -21,6 +22,8 @@ struct Pin {
     node: usize,
     /// Where it will be at the end of the coming frame, in m.
     target: Vector,
+    /// What takes it there in the present attempt, in m/s.
+    velocity: Vector,
     /// Its load in the last frame, in N·s.
     load: [f32; 3],
 }
@@ -58,35 +61,35 @@ impl Pins {
 
     /// Of each in a coming frame of `seconds`, in m/s.
     pub fn velocities(&self, nodes: &Nodes, seconds: f64) -> impl Iterator<Item = Vector> {
-        self.pins.iter().map(move |pin| pin.velocity(&nodes.now, seconds))
+        self.pins.iter().map(move |pin| pin.velocity_to_target(&nodes.now, seconds))
     }
 
     /// Ends a frame with each exactly on its target.
-    pub fn arrive(&self, Nodes { now, next, .. }: &mut Nodes, context: &StepContext) {
+    pub fn arrive(&self, Nodes { next, .. }: &mut Nodes, context: &StepContext) {
         let pinned = (0.., runs_mut(&mut next.positions[..self.end()]), runs_mut(&mut next.velocities));
         context.executor.for_each(pinned, |(run, positions, velocities)| {
             for pin in &self.pins[self.in_run(run)] {
                 positions[pin.node % NODES_IN_A_RUN] = pin.target;
-                velocities[pin.node % NODES_IN_A_RUN] = pin.velocity(now, context.settings.seconds);
+                velocities[pin.node % NODES_IN_A_RUN] = pin.velocity;
             }
         });
     }
 
     /// Gives each its velocity as the observer now sees it.
+    #[inline]
     fn carry(&self, nodes: &mut Nodes, context: &StepContext) {
-        let (observer, Nodes { state, now, .. }) = (nodes.observer_velocity(), nodes);
-        let pinned = &mut state.velocity[..self.end()];
+        let observer = nodes.observer_velocity();
+        let pinned = &mut nodes.state.velocity[..self.end()];
         context.executor.for_each((0.., runs_mut(pinned)), |(run, velocities)| {
             for pin in &self.pins[self.in_run(run)] {
-                let velocity = pin.velocity(now, context.settings.seconds);
-                velocities[pin.node % NODES_IN_A_RUN] = narrow(velocity - observer, 0.0);
+                velocities[pin.node % NODES_IN_A_RUN] = narrow(pin.velocity - observer, 0.0);
             }
         });
     }
 }
 
 impl Pin {
-    fn velocity(&self, now: &Motion, seconds: f64) -> Vector {
+    fn velocity_to_target(&self, now: &Motion, seconds: f64) -> Vector {
         (self.target - now.positions[self.node]) / seconds
     }
 }
@@ -97,7 +100,12 @@ impl Constraint for Pins {
 
     fn build((): (), site: &Site) -> Self {
         let pinned = || site.nodes.iter().zip(site.number).filter(|(node, _)| node.pinned);
-        let pins = pinned().map(|(node, &place)| Pin { node: place as usize, target: node.position, load: [0.0; 3] });
+        let pins = pinned().map(|(node, &place)| Pin {
+            node: place as usize,
+            target: node.position,
+            velocity: Vector::zeros(),
+            load: [0.0; 3],
+        });
         let mut own = Self { pins: pins.collect(), order: Vec::new(), run_starts: Vec::new() };
         own.pins.sort_unstable_by_key(|pin| pin.node);
         let first_in = |run: usize| own.pins.partition_point(|pin| pin.node < run * NODES_IN_A_RUN);
@@ -113,7 +121,15 @@ impl Constraint for Pins {
         self.pins.len()
     }
 
+    fn prefetch(&self) {
+        prefetch(&self.pins[..]);
+        prefetch(&self.run_starts[..]);
+    }
+
     fn prepare(&mut self, nodes: &mut Nodes, _: f64, context: &StepContext, outcome: &mut Outcome) {
+        self.pins
+            .iter_mut()
+            .for_each(|pin| pin.velocity = pin.velocity_to_target(&nodes.now, context.settings.seconds));
         outcome.held = true;
         outcome.driven |= self.pins.iter().any(|pin| pin.target != nodes.now.positions[pin.node]);
         self.carry(nodes, context);

@@ -94,6 +94,11 @@ impl<'a> Executor<'a> {
         find: impl Fn(B::Block) -> T + Sync,
         merge: impl Fn(T, T) -> T + Sync,
     ) -> T {
+        if self.team_size() == 1 {
+            let mut found = [none];
+            self.for_each_with(blocks, &mut found, |block, own| *own = merge(*own, find(block)));
+            return found[0];
+        }
         let mut found = ArrayVec::<T, LARGEST_TEAM>::new();
         (0..self.team_size()).for_each(|_| found.push(none));
         self.for_each_with(blocks, &mut found, |block, own| *own = merge(*own, find(block)));

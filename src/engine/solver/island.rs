@@ -4,7 +4,7 @@
 use super::accelerator::{Accelerator, CONTACT_FAILED, IN_COMPANY, Plan};
 use super::pressing;
 use crate::engine::collision::Tally;
-use crate::engine::component::{Prepared, Report};
+use crate::engine::component::{Lookahead, Pass, Prepared, Report};
 use crate::engine::constraints::Outcome;
 use crate::engine::contact::ContactSolver;
 use crate::engine::energy::{Budget, Energy};
@@ -100,14 +100,19 @@ fn may_meet_others(components: &[Box<Component>]) -> bool {
 }
 
 /// Visits the components. A large one has the whole team for its own loops, and the rest are shared out.
-pub fn each(components: &mut [Box<Component>], executor: Executor, visit: impl Fn(&mut Component) + Sync) {
+pub fn each(components: &mut [Box<Component>], pass: Pass, executor: Executor, visit: impl Fn(&mut Component) + Sync) {
     let is_large = |component: &Component| component.system.nodes.count >= 4 * NODES_IN_A_RUN;
+    let lookahead = Lookahead::new(pass, components.len());
     if executor.team_size() == 1 {
-        return components.iter_mut().for_each(|component| visit(component));
+        return lookahead.visit(components, visit);
     }
     components.iter_mut().filter(|component| is_large(component)).for_each(|component| visit(component));
     executor.for_each(Chunks(components, COMPONENTS_IN_A_RUN), |run| {
-        run.iter_mut().filter(|component| !is_large(component)).for_each(|component| visit(component));
+        lookahead.visit(run, |component| {
+            if !is_large(component) {
+                visit(component);
+            }
+        });
     });
 }
 
@@ -252,7 +257,7 @@ impl<'a> Island<'a> {
     fn open(&mut self, substeps: u32, method: Method) {
         let (context, duration) = (self.context, self.context.settings.seconds / f64::from(substeps));
         let (is_retry, is_accelerated) = (self.substeps_tried > 0, self.accelerator.is_some());
-        each(self.components, context.executor, |component| {
+        each(self.components, Pass::Frame, context.executor, |component| {
             if is_retry {
                 component.system.measure(context.executor);
             }
@@ -291,7 +296,7 @@ impl<'a> Island<'a> {
             (is_forced, is_tangled) = (summary.forced, summary.tangled);
         }
         self.conclude_liquids();
-        each(self.components, self.context.executor, |component| component.system.close(self.context));
+        each(self.components, Pass::Frame, self.context.executor, |component| component.system.close(self.context));
         for system in self.components.iter_mut().map(|component| &mut component.system) {
             if system.outcome.is_softened
                 || f64::from(settings.most_substeps()) < system.stable_substeps(settings.seconds)
@@ -441,7 +446,7 @@ impl Repeatable for Island<'_> {
                 Ok(()) => return self.conclude(),
                 Err(hindrance) => self.leave_to_cpu(hindrance),
             }
-            each(self.components, context.executor, |component| component.system.open_accounts(context));
+            each(self.components, Pass::Frame, context.executor, |component| component.system.open_accounts(context));
         }
         let mut own = std::mem::take(&mut self.components[0].colliders);
         own.clear();
@@ -451,7 +456,9 @@ impl Repeatable for Island<'_> {
             let context = &StepContext { colliders: if self.gives { &own } else { context.colliders }, ..*context };
             let time = seconds * f64::from(index) / f64::from(substeps);
             let substep = Substep::new(seconds, substeps, index, last_duration);
-            each(self.components, context.executor, |component| component.system.kick(substep, time, context));
+            each(self.components, Pass::Kick, context.executor, |component| {
+                component.system.kick(substep, time, context)
+            });
             if let Some(liquid_solver) = &mut self.liquid_solver {
                 liquid_solver.solve(self.components, substep, time, context);
             }
@@ -462,7 +469,7 @@ impl Repeatable for Island<'_> {
                 liquid_solver.end_contact(self.components, substep, time, context);
             }
             let has_contact = self.contact_solver.is_some();
-            each(self.components, context.executor, |component| {
+            each(self.components, Pass::Drift, context.executor, |component| {
                 if has_contact {
                     component.system.end_contact(substep, time, context);
                 }

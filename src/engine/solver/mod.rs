@@ -17,6 +17,7 @@ pub use depenetration::InitialOverlap;
 pub use gpu::GpuSolver;
 use rayon::prelude::*;
 
+use super::component::{Lookahead, Pass};
 use super::{Collider, Component, Executor, Medium, Settings, StepContext, Vector};
 
 /// Below this many substeps of a link or node, about 0.3 ms, waking threads costs what they save.
@@ -77,7 +78,7 @@ impl Simulation {
         }
         executor.with_team(cost(&self.components) / COST_FOR_A_THREAD, |executor| {
             let context = &StepContext { executor, ..*context };
-            island::each(&mut self.components, executor, |component| {
+            island::each(&mut self.components, Pass::SweptBounds, executor, |component| {
                 if !component.dormant {
                     component.system.sweep_bounds(context);
                 }
@@ -145,7 +146,7 @@ fn prepare_islands(
         components.sort_unstable_by_key(|component| (component.leader, component.home));
     }
     if context.executor.threads == 1 {
-        components.chunk_by_mut(is_together).for_each(|island| island::prepare(island, accelerator, context));
+        prepare_in_turn(components, accelerator, context);
     } else {
         prepare_side_by_side(components, accelerator, context);
     }
@@ -155,6 +156,21 @@ fn prepare_islands(
 }
 
 /// Each island's components must be next to each other.
+fn prepare_in_turn(
+    mut components: &mut [Box<Component>],
+    accelerator: Option<&dyn Accelerator>,
+    context: &StepContext,
+) {
+    let lookahead = Lookahead::new(Pass::Frame, components.len());
+    while let Some(size) = components.chunk_by(is_together).next().map(<[_]>::len) {
+        let island;
+        (island, components) = components.split_at_mut(size);
+        lookahead.fetch(components);
+        island::prepare(island, accelerator, context);
+    }
+}
+
+/// Likewise.
 fn prepare_side_by_side(
     components: &mut [Box<Component>],
     accelerator: Option<&dyn Accelerator>,

@@ -6,7 +6,7 @@ use super::set::History;
 use super::table::{Row, Table};
 use crate::engine::Link;
 use crate::engine::constraints::failure::Overload;
-use crate::engine::simd::{Lanes, Triple};
+use crate::engine::simd::{Lanes, Triple, prefetch};
 
 // The fields of a link that every pass uses. The first two describe the start of the frame.
 
@@ -69,6 +69,13 @@ pub struct Batch {
 }
 
 impl Batch {
+    pub fn prefetch(&self) {
+        self.state.prefetch();
+        self.law.prefetch();
+        prefetch(&self.rest_lengths[..]);
+        prefetch(&self.last_impulses[..]);
+    }
+
     pub fn new(layout: &Layout, links: &[Link], group: Option<u32>) -> Self {
         let (width, rows) = (layout.width, layout.slots.len() / layout.width);
         let in_slots = || layout.slots.iter().map(|slot| slot.link.map(|link| &links[link as usize]));

@@ -34,7 +34,7 @@ pub struct Fuse {
 pub fn fit(springs: &ColouredGraph, strengths: &[(usize, Strength)]) -> Vec<Fuse> {
     let mut fuses = Vec::new();
     if !strengths.is_empty() {
-        springs.visit_seats(|link, seat @ [.., slot], batch, ends| {
+        springs.visit_seats(|link, seat @ Seat { slot, .. }, batch, ends| {
             let Ok(own) = strengths.binary_search_by_key(&link, |own| own.0) else { return };
             let [stiffness, damping] = [STIFFNESS, DAMPING].map(|field| batch.law.get(slot, field));
             let strength = strengths[own].1;

@@ -6,7 +6,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::Links;
 use super::batch::{ANCHORED, APPLIED, Batch, DAMPING, IMPULSE, SHARP_TURN, SIGN, STIFFNESS, occupied};
-use super::graph::ColouredGraph;
+use super::graph::{ColouredGraph, Seat};
 use super::project::{LEAST_REGULARISATION, TAUT};
 use super::set::{NEXT_SET, SET};
 use crate::engine::gpu::{CELL, Placed, Results, SetHistory, Shader, Submission, Table, constants, first_that_holds};
@@ -117,10 +117,10 @@ impl Layout {
         for &Placed { first, own } in components {
             self.batch_sizes.extend(graph(own).batches().map(|batch| occupied(batch).count()));
             let mut last_seat = None;
-            graph(own).visit_seats(|_, seat @ [colour, index, slot], batch, ends| {
+            graph(own).visit_seats(|_, seat @ Seat { colour, slot, .. }, batch, ends| {
                 colours.resize_with(colours.len().max(colour + 1), Vec::new);
                 let [from, to] = ends.map(|end| first + end as u32);
-                if last_seat.replace(seat) != Some([colour, index, slot - batch.width]) {
+                if last_seat.replace(seat) != Some(Seat { slot: slot - batch.width, ..seat }) {
                     colours[colour].push(Slot { node: from, ..Slot::default() });
                 }
                 let law = |field| if batch.plain_rods { 0.0 } else { batch.law.get(slot, field) };

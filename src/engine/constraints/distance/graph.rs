@@ -7,14 +7,15 @@
 #![allow(unsafe_code)]
 
 use std::marker::PhantomData;
+use std::ops::Range;
 
 use super::batch::{Batch, occupied};
 use super::packing::Layout;
 use super::table::Table;
 use crate::engine::colouring::{Shared, assert_disjoint};
 use crate::engine::nodes::NodeLanes;
-use crate::engine::simd::{Kernel, Lanes, Quad, Triple};
-use crate::engine::{Executor, Link, SolverState, Sweep};
+use crate::engine::simd::{Kernel, Lanes, Quad, Triple, prefetch};
+use crate::engine::{Chunks, Executor, Link, SolverState, Sweep};
 
 /// Working space for the elimination along a strand.
 pub type Scratch = Table<9>;
@@ -42,8 +43,14 @@ impl Offset {
     }
 }
 
-/// A link's colour, its batch in that, and its slot.
-pub type Seat = [usize; 3];
+/// Where a link is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Seat {
+    pub colour: usize,
+    /// Among all of the graph's.
+    pub batch: usize,
+    pub slot: usize,
+}
 
 #[derive(Clone)]
 struct WiredBatch {
@@ -54,7 +61,9 @@ struct WiredBatch {
 
 #[derive(Clone)]
 pub struct ColouredGraph {
-    colours: Vec<Vec<WiredBatch>>,
+    /// Colour by colour, and the places of each colour's.
+    batches: Vec<WiredBatch>,
+    colours: Vec<Range<usize>>,
     /// One more than the highest node index.
     reach: usize,
     /// One for each thread.
@@ -74,26 +83,26 @@ impl ColouredGraph {
     /// Nodes are given their final `number`; padding uses spare nodes, numbered after those.
     /// Layouts are cut into batches of at most `width` lanes.
     pub fn new(colours: &[Vec<Layout>], links: &[Link], groups: &[u32], number: &[u32], width: usize) -> Self {
-        let wire = |layouts: &Vec<Layout>| -> Vec<WiredBatch> {
+        let (mut batches, mut places) = (Vec::new(), Vec::new());
+        for layouts in colours {
             let parts = layouts.iter().flat_map(|layout| {
                 let group = layout.common_group(groups);
                 layout.split(width).map(move |part| (part, group))
             });
-            let wired = parts.zip(number.len() as u32..).map(|((part, group), spare)| WiredBatch {
-                nodes: part
-                    .slots
-                    .iter()
-                    .map(|slot| Offset(2 * slot.node.map_or(spare, |node| number[node as usize])))
-                    .collect(),
-                batch: Batch::new(&part, links, group),
-            });
-            wired.collect()
-        };
-        let colours: Vec<Vec<WiredBatch>> = colours.iter().map(wire).collect();
-        let reach = number.len() + colours.iter().map(Vec::len).max().unwrap_or(0);
-        let nodes = colours.iter().map(|colour| colour.iter().map(|wired| wired.nodes.iter().map(|at| at.node())));
+            let first = batches.len();
+            for ((part, group), spare) in parts.zip(number.len() as u32..) {
+                let offset = |node: Option<u32>| Offset(2 * node.map_or(spare, |node| number[node as usize]));
+                let nodes = part.slots.iter().map(|slot| offset(slot.node)).collect();
+                batches.push(WiredBatch { nodes, batch: Batch::new(&part, links, group) });
+            }
+            places.push(first..batches.len());
+        }
+        batches.shrink_to_fit();
+        let reach = number.len() + places.iter().map(Range::len).max().unwrap_or(0);
+        let colours = places.iter().map(|colour| &batches[colour.clone()]);
+        let nodes = colours.map(|colour| colour.iter().map(|wired| wired.nodes.iter().map(|at| at.node())));
         assert_disjoint(nodes, reach);
-        Self { colours, reach, spaces: Vec::new() }
+        Self { batches, colours: places, reach, spaces: Vec::new() }
     }
 
     /// How many nodes, spares included, the arrays given to [`ColouredGraph::sweep`] must have.
@@ -106,49 +115,59 @@ impl ColouredGraph {
     }
 
     pub fn batches(&self) -> impl Iterator<Item = &Batch> {
-        self.colours.iter().flatten().map(|wired| &wired.batch)
+        self.batches.iter().map(|wired| &wired.batch)
+    }
+
+    pub fn batches_mut(&mut self) -> impl Iterator<Item = &mut Batch> {
+        self.batches.iter_mut().map(|wired| &mut wired.batch)
+    }
+
+    pub fn prefetch(&self) {
+        prefetch(&self.batches[..]);
+        for WiredBatch { batch, nodes } in &self.batches {
+            prefetch(&nodes[..]);
+            batch.prefetch();
+        }
+        self.spaces.iter().for_each(|space| space.scratch.prefetch());
     }
 
     /// Visits each link with its seat, its batch and its two nodes.
     pub fn visit_seats(&self, mut visit: impl FnMut(usize, Seat, &Batch, [usize; 2])) {
-        for (colour, batches) in self.colours.iter().enumerate() {
-            for (index, WiredBatch { batch, nodes }) in batches.iter().enumerate() {
-                for (slot, link) in occupied(batch) {
-                    visit(
-                        link,
-                        [colour, index, slot],
-                        batch,
-                        [slot - batch.width, slot].map(|slot| nodes[slot].node()),
-                    );
-                }
+        for (colour, index) in self.places() {
+            let WiredBatch { batch, nodes } = &self.batches[index];
+            for (slot, link) in occupied(batch) {
+                let ends = [slot - batch.width, slot].map(|slot| nodes[slot].node());
+                visit(link, Seat { colour, batch: index, slot }, batch, ends);
             }
         }
     }
 
     pub fn find(&self, link: usize) -> Option<Seat> {
-        self.colours.iter().enumerate().find_map(|(colour, batches)| {
-            let slot = |wired: &WiredBatch| wired.batch.links.iter().position(|&own| own as usize == link);
-            batches.iter().enumerate().find_map(|(index, wired)| Some([colour, index, slot(wired)?]))
+        self.places().find_map(|(colour, batch)| {
+            let slot = self.batches[batch].batch.links.iter().position(|&own| own as usize == link)?;
+            Some(Seat { colour, batch, slot })
         })
     }
 
     #[inline]
-    pub fn at(&mut self, [colour, index, slot]: Seat) -> (&mut Batch, usize) {
-        (&mut self.colours[colour][index].batch, slot)
+    pub fn at(&mut self, seat: Seat) -> (&mut Batch, usize) {
+        (self.batch_mut(seat.batch), seat.slot)
     }
 
-    pub fn batches_mut(&mut self) -> impl Iterator<Item = &mut Batch> {
-        self.colours.iter_mut().flatten().map(|wired| &mut wired.batch)
+    #[inline]
+    pub fn batch_mut(&mut self, index: usize) -> &mut Batch {
+        &mut self.batches[index].batch
     }
 
     /// Visits each batch with the node in each of its slots, in no set order.
     pub fn for_each(&mut self, executor: Executor, visit: impl Fn(&mut Batch, &[Offset]) + Sync) {
-        for colour in &mut self.colours {
-            executor.for_each(&mut colour[..], |wired| visit(&mut wired.batch, &wired.nodes));
+        for colour in &self.colours {
+            executor.for_each(&mut self.batches[colour.clone()], |wired| visit(&mut wired.batch, &wired.nodes));
         }
     }
 
     /// Runs the kernel over every link, and returns the peak of what it returned.
+    #[inline]
     pub fn sweep(
         &mut self,
         executor: Executor,
@@ -156,46 +175,71 @@ impl ColouredGraph {
         state: &mut SolverState,
         kernel: impl StrandKernel,
     ) -> f32 {
-        if self.colours.is_empty() {
+        if self.batches.is_empty() {
             return 0.0;
         }
-        if self.spaces.len() < executor.team_size() {
-            // Along a lone strand, there are ten numbers for each slot and for one more.
-            let slots = self.batches().map(|batch| batch.links.len()).max().unwrap_or(0);
-            let scratch = Scratch::zeros(slots + slots / 8 + 2, 1);
-            self.spaces.resize(executor.largest_team_size(), Space { scratch, peak: 0.0 });
+        let team_size = executor.team_size();
+        if self.spaces.len() < team_size {
+            self.make_spaces(executor.largest_team_size());
         }
         let shared = Shared::new(state, self.reach);
-        for colour in sweep.colours(self.colours.len()) {
-            executor.for_each_with(
-                &mut self.colours[colour][..],
-                &mut self.spaces,
-                |wired, Space { scratch, peak }| {
-                    *peak = peak
-                        .larger(executor.vectors.run(wired.batch.width, BatchPass { kernel, wired, shared, scratch }));
-                },
-            );
+        let run = |batches: &mut [WiredBatch], is_backward: bool, Space { scratch, peak }: &mut Space| {
+            let width = batches[0].batch.width;
+            *peak = peak.larger(executor.vectors.run(width, Pass { kernel, batches, is_backward, shared, scratch }));
+        };
+        if team_size > 1 {
+            for colour in sweep.colours(self.colours.len()) {
+                let batches = Chunks(&mut self.batches[self.colours[colour].clone()], 1);
+                executor.for_each_with(batches, &mut self.spaces, |one, space| run(one, false, space));
+            }
+        } else {
+            // A lone thread need not stop between colours, and a small body's are too short to pay for a call each.
+            let (space, are_alike) =
+                (&mut self.spaces[0], |a: &WiredBatch, b: &WiredBatch| a.batch.width == b.batch.width);
+            self.batches.chunk_by_mut(are_alike).for_each(|batches| run(batches, false, space));
+            if let (Sweep::Symmetric, Some(last)) = (sweep, self.colours.last()) {
+                self.batches[..last.start].chunk_by_mut(are_alike).rev().for_each(|batches| run(batches, true, space));
+            }
         }
         self.spaces.iter_mut().map(|space| std::mem::take(&mut space.peak)).fold(0.0, Lanes::larger)
     }
+
+    /// The colour and the place of each batch.
+    fn places(&self) -> impl Iterator<Item = (usize, usize)> {
+        self.colours.iter().enumerate().flat_map(|(colour, places)| places.clone().map(move |place| (colour, place)))
+    }
+
+    #[cold]
+    fn make_spaces(&mut self, count: usize) {
+        // Along a lone strand, there are ten numbers for each slot and for one more.
+        let slots = self.batches().map(|batch| batch.links.len()).max().unwrap_or(0);
+        self.spaces.resize(count, Space { scratch: Scratch::zeros(slots + slots / 8 + 2, 1), peak: 0.0 });
+    }
 }
 
-struct BatchPass<'a, K> {
+/// Over batches of one width, in turn.
+struct Pass<'a, K> {
     kernel: K,
-    wired: &'a mut WiredBatch,
+    batches: &'a mut [WiredBatch],
+    is_backward: bool,
     shared: Shared<'a>,
     scratch: &'a mut Scratch,
 }
 
-impl<K: StrandKernel> Kernel for BatchPass<'_, K> {
+impl<K: StrandKernel> Kernel for Pass<'_, K> {
     type Output = f32;
 
     #[inline(always)]
     fn run<L: Lanes>(self, cpu: L::Cpu) -> f32 {
-        let WiredBatch { batch, nodes } = self.wired;
-        assert_eq!(batch.width, L::WIDTH, "the links were arranged for other vectors");
-        let nodes = StrandNodes { offsets: nodes, shared: self.shared, one_thread: PhantomData };
-        self.kernel.run::<L>(cpu, batch, nodes, self.scratch).peak()
+        let (mut batches, mut peak) = (self.batches.iter_mut(), L::splat(cpu, 0.0));
+        while let Some(WiredBatch { batch, nodes }) =
+            if self.is_backward { batches.next_back() } else { batches.next() }
+        {
+            assert_eq!(batch.width, L::WIDTH, "the links were arranged for other vectors");
+            let nodes = StrandNodes { offsets: nodes, shared: self.shared, one_thread: PhantomData };
+            peak = peak.larger(self.kernel.run::<L>(cpu, batch, nodes, self.scratch));
+        }
+        peak.peak()
     }
 }
 

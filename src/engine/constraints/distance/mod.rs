@@ -25,7 +25,7 @@ pub use arrangement::Strands;
 use batch::{APPLIED, Batch, EDGE, EXCESS, NO_LINK, SIGN, STRENGTH, occupied};
 use excess::Excess;
 use fuse::Fuse;
-use graph::ColouredGraph;
+use graph::{ColouredGraph, Seat};
 use measure::Measure;
 use project::{Projection, Resident};
 use set::Sets;
@@ -39,7 +39,7 @@ use super::failure::{Failure, Strength};
 use super::stability::SpringRates;
 use super::{Constraint, Demands, Kick, Outcome, Site};
 use crate::engine::nodes::Nodes;
-use crate::engine::simd::Triple;
+use crate::engine::simd::{Triple, prefetch};
 use crate::engine::step_control::Loading;
 use crate::engine::{Executor, Method, Round, SetReading, StepContext, Substep, Sweep, Vector};
 
@@ -231,6 +231,13 @@ impl Constraint for Links {
         self.rigid.reach().max(self.springs.reach())
     }
 
+    fn prefetch(&self) {
+        self.rigid.prefetch();
+        self.springs.prefetch();
+        self.resident.iter().for_each(Resident::prefetch);
+        prefetch(&self.strains[..]);
+    }
+
     fn measure(&mut self, positions: &[Vector], progress: f64, executor: Executor) {
         self.set_rest_lengths(progress);
         if progress == 0.0 {
@@ -293,7 +300,9 @@ impl Constraint for Links {
     }
 
     fn damp(&mut self, kick: &mut Kick) {
-        self.wind(kick.substep, kick.time, kick.context.settings.seconds);
+        if !self.winches.is_empty() {
+            self.wind(kick.substep, kick.time, kick.context.settings.seconds);
+        }
         self.arm_fuses();
         // Like a winch, a set changes their excess before they are projected, so they cannot have both.
         let hysteresis = kick.method.hysteresis.filter(|_| !self.are_winding());
@@ -405,7 +414,7 @@ impl Constraint for Links {
 
     fn add_reactions(&self, nodes: &Nodes, seconds: f64, impulses: &mut [Vector]) {
         for (graph, elastic) in [(&self.rigid, false), (&self.springs, true)] {
-            graph.visit_seats(|_, [.., slot], batch, ends| {
+            graph.visit_seats(|_, Seat { slot, .. }, batch, ends| {
                 let impulse = f64::from(batch.last_impulses[slot]) * impulse_unit(batch, slot, elastic);
                 add_pull(ends, impulse, nodes, seconds, impulses);
             });

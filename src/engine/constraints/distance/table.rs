@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::engine::simd::{Lanes, MAX_WIDTH, Triple};
+use crate::engine::simd::{Lanes, MAX_WIDTH, Triple, prefetch};
 
 /// A vector that straddles two cache lines takes twice as long to load.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -27,6 +27,11 @@ impl<const FIELDS: usize> Table<FIELDS> {
     #[cfg(feature = "gpu")]
     pub fn is_empty(&self) -> bool {
         self.lines.is_empty()
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self) {
+        prefetch(&self.lines[..]);
     }
 
     fn index(&self, slot: usize, field: usize) -> usize {
@@ -64,8 +69,13 @@ impl<const FIELDS: usize> Table<FIELDS> {
     /// The table's memory as separate lists of this length.
     #[inline(always)]
     pub fn columns<const COUNT: usize>(&mut self, length: usize) -> [&mut [f32]; COUNT] {
-        let mut columns = bytemuck::cast_slice_mut(&mut self.lines).chunks_exact_mut(length);
-        std::array::from_fn(|_| &mut columns.next().unwrap_or_default()[..length])
+        // `array::from_fn` is not inlined, and would be a tenth of the time of a short rope's pass.
+        let mut rest = &mut bytemuck::cast_slice_mut(&mut self.lines)[..COUNT * length];
+        let mut columns = [(); COUNT].map(|()| <&mut [f32]>::default());
+        for column in &mut columns {
+            (*column, rest) = rest.split_at_mut(length);
+        }
+        columns
     }
 
     /// The table as rows of vectors.

@@ -15,7 +15,7 @@ use resident::{ArticulateResident, Wiring};
 use super::{Constraint, Demands, Kick, Outcome, Site};
 use crate::engine::nodes::{Nodes, widen};
 use crate::engine::simd::quad::add_scaled;
-use crate::engine::simd::{Kernel, Lanes, MAX_WIDTH, Quad, Triple};
+use crate::engine::simd::{Kernel, Lanes, MAX_WIDTH, Quad, Triple, prefetch};
 use crate::engine::step_control::Loading;
 use crate::engine::{Node, Round, SolverState, StepContext};
 use crate::geometry::Turn;
@@ -159,6 +159,12 @@ impl Constraint for Skeleton {
 
     fn cost(&self) -> usize {
         4 * self.groups.len()
+    }
+
+    fn prefetch(&self) {
+        prefetch(&self.triangles[..]);
+        prefetch(&self.joints[..]);
+        prefetch(&self.bearings[..]);
     }
 
     /// Enough to let it settle, and give its muscles their stiffness.

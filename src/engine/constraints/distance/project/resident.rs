@@ -4,7 +4,7 @@ use super::Projection;
 use crate::engine::constraints::distance::batch::Batch;
 use crate::engine::constraints::distance::graph::ColouredGraph;
 use crate::engine::resident::{self, NodeRoute, Picks, ResidentNodes};
-use crate::engine::simd::{Kernel, Lanes, MAX_WIDTH, Triple};
+use crate::engine::simd::{Kernel, Lanes, MAX_WIDTH, Triple, prefetch};
 use crate::engine::{SolverState, Sweep};
 
 #[derive(Clone)]
@@ -22,8 +22,12 @@ impl Resident {
             && graph.batches().count() == graph.colour_count()
             && resident::fits(node_count);
         let mut wirings = vec![Wiring::default(); fits.then_some(graph.colour_count())?];
-        graph.visit_seats(|_, [colour, _, slot], _, ends| wirings[colour].add(slot - MAX_WIDTH, ends));
+        graph.visit_seats(|_, seat, _, ends| wirings[seat.colour].add(seat.slot - MAX_WIDTH, ends));
         Some(Self { wirings })
+    }
+
+    pub fn prefetch(&self) {
+        prefetch(&self.wirings[..]);
     }
 
     /// As [`ColouredGraph::sweep`], of the graph that it was made from.
@@ -72,7 +76,7 @@ impl Kernel for Pass<'_> {
         let Self { wirings, graph, sweep, state, projection } = self;
         let (mut nodes, mut peak) = (ResidentNodes::<L>::load(cpu, state), L::splat(cpu, 0.0));
         for colour in sweep.colours(wirings.len()) {
-            let (wiring, (batch, _)) = (&wirings[colour], graph.at([colour, 0, 0]));
+            let (wiring, batch) = (&wirings[colour], graph.batch_mut(colour));
             let ends = [nodes.pick(cpu, &wiring.ends[0]), nodes.pick(cpu, &wiring.ends[1])];
             let (pull, load) = projection.pull_alone(cpu, ends, &mut batch.state.rows::<L>().at(1));
             nodes.push(cpu, [pull, Triple(-pull.0, -pull.1, -pull.2)], &wiring.route);

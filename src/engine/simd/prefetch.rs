@@ -1,0 +1,32 @@
+//! Asks for memory before it is needed.
+
+/// In bytes.
+const CACHE_LINE: usize = 64;
+
+/// No more of one thing than this is asked for, in bytes. The processor follows a longer list by itself.
+const LONGEST: usize = 6144;
+
+/// Starts something on its way into the cache, and does not wait for it. That changes no result.
+#[inline(always)]
+pub fn prefetch<T: ?Sized>(data: &T) {
+    let start: *const u8 = std::ptr::from_ref(data).cast();
+    let size = size_of_val(data).min(LONGEST);
+    if size > 0 {
+        let first_line = start.addr() - start.addr() % CACHE_LINE;
+        (first_line..start.addr() + size).step_by(CACHE_LINE).for_each(|line| prefetch_line(start.with_addr(line)));
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+#[allow(unsafe_code)]
+#[inline(always)]
+fn prefetch_line(address: *const u8) {
+    use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+    // SAFETY: every x86-64 processor has the instruction, which reads nothing and cannot fault at any address.
+    unsafe { _mm_prefetch::<_MM_HINT_T1>(address.cast()) }
+}
+
+/// Stable Rust has no such instruction for other processors.
+#[cfg(not(target_arch = "x86_64"))]
+#[inline(always)]
+fn prefetch_line(_: *const u8) {}
