@@ -297,3 +297,13 @@ fn two_bodies_that_meet_with_a_sheet_between_them_keep_their_momentum_and_gain_n
         assert!((-0.01..0.6).contains(&parting), "{parting}");
     }
 }
+
+#[test]
+fn a_light_weight_holds_on_a_cloth_that_hangs_over_the_edges_of_a_heavy_table() {
+    let table = json!({ "type": "box", "size": 0.4, "mass": 50, "position": [0, 0.2, 0] });
+    let cloth = with(rug(0), json!({ "size": 0.7, "resolution": 18, "position": [0, 0.405, 0] }));
+    let weight = with(weight(3.0, 1), json!({ "position": [0, 0.44, 0] }));
+    let mut world = on_a_slope(10.0, 0.5, &[table, cloth, weight]);
+    run(&mut world, 2.0);
+    assert_abs_diff_eq!(motion_of(&world, "weight").0, [0.0, 0.44, 0.0].into(), epsilon = 2e-3);
+}

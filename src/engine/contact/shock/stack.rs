@@ -18,8 +18,8 @@ const SQUARELY: f64 = 0.7;
 /// A row that is within this many of its tolerances of pushing bears a load too. Otherwise a layer would be a footing only by fits.
 const CLOSE: f64 = 10.0;
 
-/// Of two bodies with layers between them, either would do as the base, so long as all the layers agree. It is the lower one, and this
-/// is added to the way up to settle it for two that are side by side, or have no gravity.
+/// Of two bodies with layers between them, the lower one is the base. This is added to the way up, so that one of them is the lower
+/// even when they are side by side or have no gravity. Either would do, so long as all the layers agree.
 const TILT: Vector = Vector::new(0.3, 0.1, 0.17);
 
 #[derive(Default)]
@@ -40,6 +40,8 @@ struct Mismatch {
     heavy_side: f64,
     /// Its usual mass, in kg.
     heavy_mass: f64,
+    /// The other's.
+    light_mass: f64,
 }
 
 impl Stack {
@@ -76,7 +78,7 @@ impl Stack {
         let is_heavy_above = |row: &Row, mismatch: &Mismatch| row.normal.dot(&up) * mismatch.heavy_side > 0.0;
         let weights = self.loose.iter().map(|&row| &rows[row]);
         let weights = weights.filter_map(|row| pressing_mismatch(row, points).filter(|own| is_heavy_above(row, own)));
-        let Some(light) = most_light_mass(weights) else { return };
+        let Some(light) = light_under_all(weights) else { return };
 
         let (prop_count, layer_count) = (self.props.len(), self.layers.len());
         self.loose.retain(|&index| {
@@ -146,7 +148,11 @@ fn mismatch(row: &Row, points: &Points) -> Option<Mismatch> {
     // The first point is always of the first feature, and the last of the second.
     let [first, last] = [row.points[0], row.points[3]].map(|point| points.all[point as usize].usual_mass);
     let (heavy_side, heavy_mass, light_mass) = if first > last { (1.0, first, last) } else { (-1.0, last, first) };
-    (light_mass > 0.0 && heavy_mass > OUTWEIGHED * light_mass).then_some(Mismatch { heavy_side, heavy_mass })
+    (light_mass > 0.0 && heavy_mass > OUTWEIGHED * light_mass).then_some(Mismatch {
+        heavy_side,
+        heavy_mass,
+        light_mass,
+    })
 }
 
 /// The same, only if the row pushes.
@@ -158,4 +164,12 @@ fn pressing_mismatch(row: &Row, points: &Points) -> Option<Mismatch> {
 /// The usual mass, in kg, up to which points are outweighed by the heaviest of these.
 fn most_light_mass(mismatches: impl Iterator<Item = Mismatch>) -> Option<f64> {
     mismatches.map(|own| own.heavy_mass / OUTWEIGHED).reduce(f64::max)
+}
+
+/// The same by the lightest of them that nothing outweighs, so that each of those tops a stack. Otherwise a heavy table would hide
+/// a weight on it, since it counts as one itself on a side where its cloth hangs.
+fn light_under_all(mismatches: impl Iterator<Item = Mismatch> + Clone) -> Option<f64> {
+    let outweighed = mismatches.clone().map(|own| own.light_mass).reduce(f64::max)?;
+    let weights = mismatches.map(|own| own.heavy_mass).filter(|&mass| mass > outweighed);
+    weights.reduce(f64::min).map(|lightest| (lightest / OUTWEIGHED).max(outweighed))
 }
