@@ -170,7 +170,7 @@ fn prepare_in_turn(
     }
 }
 
-/// Likewise.
+/// Prepares each island, with the islands shared out among the threads.
 fn prepare_side_by_side(
     components: &mut [Box<Component>],
     accelerator: Option<&dyn Accelerator>,

@@ -185,7 +185,8 @@ impl ColouredGraph {
         let shared = Shared::new(state, self.reach);
         let run = |batches: &mut [WiredBatch], is_backward: bool, Space { scratch, peak }: &mut Space| {
             let width = batches[0].batch.width;
-            *peak = peak.larger(executor.vectors.run(width, Pass { kernel, batches, is_backward, shared, scratch }));
+            *peak =
+                peak.larger(executor.vectors.run(width, BatchRun { kernel, batches, is_backward, shared, scratch }));
         };
         if team_size > 1 {
             for colour in sweep.colours(self.colours.len()) {
@@ -194,6 +195,7 @@ impl ColouredGraph {
             }
         } else {
             // A lone thread need not stop between colours, and a small body's are too short to pay for a call each.
+            // The order is still that of `Sweep::colours`.
             let (space, are_alike) =
                 (&mut self.spaces[0], |a: &WiredBatch, b: &WiredBatch| a.batch.width == b.batch.width);
             self.batches.chunk_by_mut(are_alike).for_each(|batches| run(batches, false, space));
@@ -218,7 +220,7 @@ impl ColouredGraph {
 }
 
 /// Over batches of one width, in turn.
-struct Pass<'a, K> {
+struct BatchRun<'a, K> {
     kernel: K,
     batches: &'a mut [WiredBatch],
     is_backward: bool,
@@ -226,7 +228,7 @@ struct Pass<'a, K> {
     scratch: &'a mut Scratch,
 }
 
-impl<K: StrandKernel> Kernel for Pass<'_, K> {
+impl<K: StrandKernel> Kernel for BatchRun<'_, K> {
     type Output = f32;
 
     #[inline(always)]

@@ -26,9 +26,9 @@ impl Base {
 
 /// How far loads have moved each point of the bases, in m. Their own steps are left alone while the layers on them are solved.
 #[derive(Default)]
-pub struct Yieldings(Vec<Vector>);
+pub struct Deflections(Vec<Vector>);
 
-impl Yieldings {
+impl Deflections {
     pub fn clear(&mut self, points: &Points) {
         self.0.clear();
         self.0.resize(points.all.len(), Vector::zeros());
@@ -38,7 +38,7 @@ impl Yieldings {
         super::corner::mean(base.corners(), |point| self.0[point])
     }
 
-    /// With an impulse times the substep, in kg·m.
+    /// Pushes a base with a `moment`, which is an impulse times the substep, in kg·m.
     pub fn load(&mut self, base: &Base, moment: Vector, points: &Points) {
         for Corner { point, weight } in base.corners() {
             self.0[point] += moment * (weight * points.all[point].inverse_mass);

@@ -13,7 +13,7 @@ mod prop;
 mod stack;
 mod tier;
 
-use base::Yieldings;
+use base::Deflections;
 use column::Columns;
 pub use column::Pinch;
 use corner::Corner;
@@ -32,7 +32,7 @@ const ITERATIONS: usize = 4;
 #[derive(Default)]
 pub struct Shock {
     stack: Stack,
-    yieldings: Yieldings,
+    deflections: Deflections,
     columns: Columns,
 }
 
@@ -83,10 +83,10 @@ impl Shock {
                     prop.row.least_parting -= prop.bearers().map(slack_under).sum::<f64>();
                 }
                 if layer.iter().any(|prop| prop.base.is_some()) {
-                    self.yieldings.clear(points);
+                    self.deflections.clear(points);
                 }
                 for _ in 0..ITERATIONS {
-                    layer.iter_mut().for_each(|prop| prop.solve(points, &mut self.yieldings));
+                    layer.iter_mut().for_each(|prop| prop.solve(points, &mut self.deflections));
                 }
             }
             for prop in &*layer {

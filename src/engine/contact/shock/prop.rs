@@ -1,6 +1,6 @@
 //! One contact in a stack, and what a light point stands on.
 
-use super::base::{Base, Yieldings};
+use super::base::{Base, Deflections};
 use super::corner::Corner;
 use crate::engine::Vector;
 use crate::engine::contact::points::Points;
@@ -35,11 +35,12 @@ pub struct Prop {
     pub(super) is_topmost: bool,
     /// That feature's, in 1/kg.
     pub(super) inverse_mass: f64,
-    /// What is at the bottom of its stack, unless that is fixed; and whether that is its own lower feature.
+    /// What is at the bottom of its stack, unless that is fixed.
     pub(super) base: Option<Base>,
+    /// Whether that is its own lower feature.
     pub(super) is_on_base: bool,
     /// How much of the base's giving way its row has allowed for, in m.
-    pub(super) sunk: f64,
+    pub(super) deflection: f64,
     /// What has been passed down to it.
     pub(super) load: Vector,
     /// The coefficient of the row that it is of.
@@ -59,7 +60,7 @@ impl Prop {
             inverse_mass: 1.0 / row.mass,
             base: None,
             is_on_base: false,
-            sunk: 0.0,
+            deflection: 0.0,
             load: Vector::zeros(),
             friction: row.friction,
             traction: Vector::zeros(),
@@ -75,18 +76,18 @@ impl Prop {
 
     /// One iteration. Its upper feature and its base part as if they touched each other.
     #[inline(always)]
-    pub(super) fn solve(&mut self, points: &mut Points, yieldings: &mut Yieldings) {
+    pub(super) fn solve(&mut self, points: &mut Points, deflections: &mut Deflections) {
         let Some(base) = &self.base else {
             self.row.solve(&mut points.steps);
             return;
         };
         let down = self.row.normal * -self.upper;
-        let sunk = yieldings.of(base).dot(&down);
-        self.row.least_parting -= sunk - std::mem::replace(&mut self.sunk, sunk);
+        let deflection = deflections.of(base).dot(&down);
+        self.row.least_parting -= deflection - std::mem::replace(&mut self.deflection, deflection);
 
         let lift_before = self.row.lift;
         self.row.solve(&mut points.steps);
-        yieldings.load(base, down * ((self.row.lift - lift_before) * self.row.mass), points);
+        deflections.load(base, down * ((self.row.lift - lift_before) * self.row.mass), points);
     }
 
     /// By which its features would miss each other after these steps, in m.
