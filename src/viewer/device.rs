@@ -41,7 +41,10 @@ fn setup(samples: NumSamples) -> CanvasSetup {
 }
 
 fn find_adapter() -> Result<wgpu::DeviceType> {
-    let instance = wgpu::Instance::default();
+    // Through OpenGL, pictures come out black with no error.
+    let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
+    descriptor.backends = wgpu::Backends::PRIMARY;
+    let instance = wgpu::Instance::new(descriptor);
     let adapter = kiss3d::pollster::block_on(instance.request_adapter(&wgpu::RequestAdapterOptions::default()));
     adapter.map(|adapter| adapter.get_info().device_type).map_err(|_| Error::Graphics(NO_ADAPTER.to_owned()))
 }

@@ -55,7 +55,8 @@ fn every_model_is_drawn() {
 fn a_missing_adapter_or_a_dead_display_is_explained() {
     let desk = Desk::new();
     let mut blind = desk.command("render pendulum --out out.png");
-    for variable in ["VK_ICD_FILENAMES", "VK_DRIVER_FILES", "__EGL_VENDOR_LIBRARY_FILENAMES"] {
+    // OpenGL is left, and must not be taken.
+    for variable in ["VK_ICD_FILENAMES", "VK_DRIVER_FILES"] {
         blind.env(variable, desk.path("none.json"));
     }
     Ran::from(&mut blind).assert_fails(1, &["no graphics adapter", "mesa-vulkan-drivers"]);
