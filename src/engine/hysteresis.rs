@@ -3,7 +3,7 @@
 //! What a sweep leaves of a sheet's strain acts as a spring of stiffness mass / substep². Projection damps the sheet's own vibration
 //! on that, but hardly the slow bounce of something heavy, and each rise in substeps draws the spring tighter. So while a sheet is
 //! pressed, part of its error is taken as a *set*, as in a viscoplastic material. A set bears no load, and so gives nothing back.
-//! It counts toward the tolerance, and recovers too slowly to throw anything.
+//! It counts toward the tolerance, and recovers too slowly to throw anything. A truss does the same when a weight snatches at it.
 
 use super::Substep;
 use super::simd::Lanes;
@@ -19,6 +19,8 @@ pub struct Hysteresis {
     /// the share of the inherited set that is gone.
     pub creep: f32,
     pub recovery: f32,
+    /// As in a [`SetReading`], for the next frame.
+    pub snatch_time: f32,
 }
 
 /// Of one thread, in any measure of how much too long it is.
@@ -31,13 +33,15 @@ pub struct Stretching<L> {
     pub peak: L,
 }
 
-/// Of threads that can take a set, at the start of a frame. Both are strains.
-#[derive(Clone, Copy, Debug)]
+/// Of threads that can take a set, at the start of a frame.
+#[derive(Clone, Copy, Debug, Default)]
 pub struct SetReading {
-    /// The RMS of their sets.
+    /// The RMS of their sets, as a strain.
     pub set: f64,
-    /// The RMS error of the worst group, set included.
+    /// The RMS error of the worst group, set included, as a strain.
     pub error: f64,
+    /// For how much longer they take sets because a weight has snatched at them, in s.
+    pub snatch_time: f64,
 }
 
 impl Hysteresis {
@@ -59,12 +63,26 @@ impl Hysteresis {
         let yielded = (peak - start).larger(zero) * L::splat(cpu, self.plasticity);
         inherited + crept + yielded
     }
+
+    /// The same for what can also be pushed. Its `peak` is the error that was furthest from zero, and gives the set its sign.
+    #[inline(always)]
+    pub fn signed_set<L: Lanes>(self, cpu: L::Cpu, Stretching { start, start_set, peak }: Stretching<L>) -> L {
+        let (zero, one) = (L::splat(cpu, 0.0), L::splat(cpu, 1.0));
+        let sign = L::select(peak.less(zero), -one, one);
+        let mirrored =
+            Stretching { start: start * sign, start_set: (start_set * sign).larger(zero), peak: peak * sign };
+        self.set(cpu, mirrored) * sign
+    }
 }
 
 impl SetReading {
     /// The worse of each, if there is either.
     pub fn and(first: Option<Self>, second: Option<Self>) -> Option<Self> {
-        let worst = |a: Self, b: Self| Self { set: a.set.max(b.set), error: a.error.max(b.error) };
+        let worst = |a: Self, b: Self| Self {
+            set: a.set.max(b.set),
+            error: a.error.max(b.error),
+            snatch_time: a.snatch_time.max(b.snatch_time),
+        };
         first.into_iter().chain(second).reduce(worst)
     }
 }

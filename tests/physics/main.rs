@@ -34,6 +34,7 @@ mod same_bits;
 mod sheets;
 mod sleep;
 mod smoke;
+mod snatches;
 mod solids;
 mod stability;
 mod stacks;

@@ -3,6 +3,7 @@
 mod access;
 mod frame;
 mod landing;
+mod payload;
 mod prefetch;
 mod reactions;
 mod rods;
@@ -12,6 +13,7 @@ mod swept_bounds;
 mod system;
 
 pub use frame::RELAXATION_ROUNDS;
+pub use payload::Payload;
 pub use prefetch::{Lookahead, Pass};
 use serde::{Deserialize, Serialize};
 use sleep::SleepTimer;
@@ -142,7 +144,7 @@ impl Component {
         if !constraints.solids.is_empty() && self.may_be_landing(context) {
             demands.at_least(constraints.solids.substeps_for_a_blow(&settings));
         }
-        let links = &constraints.links;
+        let (links, set) = (&constraints.links, self.system.read_set());
         let is_rigid = links.are_projected() || demands.sequential > 0;
         StepBounds {
             accurate: demands.substeps(),
@@ -151,7 +153,8 @@ impl Component {
             size: (is_rigid && constraints.joints.is_empty()).then(|| links.count()),
             order_matters: links.order_matters() || demands.sequential > 1,
             loading: Some(demands.loading()),
-            set: self.system.read_set(),
+            set,
+            has_weight: set.is_some() && self.system.payload == Payload::OnStructure && !links.are_winding(),
             restitution: self.system.bodies.iter().map(|body| body.surface.restitution).fold(0.0, f64::max),
             is_sunk: self.system.bodies.iter().any(Body::is_sunk),
             in_conflict: self.warm_start.excused.iter().any(|&error| error > 0.0),

@@ -1,5 +1,6 @@
 //! A component's nodes, constraints and bodies.
 
+use super::Payload;
 use super::swept_bounds::SweptBounds;
 use crate::engine::collision::Nearby;
 use crate::engine::constraints::distance::Strands;
@@ -32,8 +33,7 @@ pub struct System {
     pub cost: usize,
 
     pub bodies: Vec<Body>,
-    /// Whether it has pinned sheets, and what is tied to them is heavier than they are. One of their own nodes may be that.
-    pub is_weighed_down: bool,
+    pub payload: Payload,
     pub swept: SweptBounds,
     pub nearby: Nearby,
 
@@ -58,6 +58,7 @@ impl System {
             link_groups: &link_groups,
             group_count,
             strands: &strands,
+            has_sheet: bodies.iter().any(|body| body.is_sheet),
             width,
         };
         let mut constraints = Constraints::new(constraints, &site);
@@ -76,7 +77,7 @@ impl System {
             nodes: Nodes::new(&nodes, number, length),
             constraints,
             cost,
-            is_weighed_down: is_weighed_down(&nodes, &bodies),
+            payload: Payload::new(&nodes, &bodies),
             bodies,
             swept: SweptBounds::default(),
             method: Method::default(),
@@ -144,21 +145,4 @@ impl System {
     fn any(&self, test: impl Fn(&dyn Constraint) -> bool) -> bool {
         self.sum(|kind| usize::from(test(kind))) > 0
     }
-}
-
-fn is_weighed_down(nodes: &[Node], bodies: &[Body]) -> bool {
-    let (mut of_sheets, mut of_weights) = (0.0, 0.0);
-    for body in bodies {
-        let own = &nodes[body.nodes.clone()];
-        let mass: f64 = own.iter().map(|node| node.mass).sum();
-        match own.iter().any(|node| node.pinned) {
-            true if body.is_sheet => {
-                let heaviest = own.iter().filter(|node| !node.pinned).map(|node| node.mass).fold(0.0, f64::max);
-                (of_sheets, of_weights) = (of_sheets + mass - heaviest, of_weights + heaviest);
-            }
-            true => {}
-            false => of_weights += mass,
-        }
-    }
-    of_sheets > 0.0 && of_weights > of_sheets
 }

@@ -143,6 +143,7 @@ pub struct Site<'a> {
     pub link_groups: &'a [u32],
     pub group_count: usize,
     pub strands: &'a super::distance::Strands,
+    pub has_sheet: bool,
     /// Of the vectors.
     pub width: usize,
 }

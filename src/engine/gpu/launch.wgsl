@@ -63,6 +63,8 @@ fn earlier_falling() -> vec3f {
 
 // As in `gpu/mod.rs`.
 struct SetHistory {
+    takes_set: u32,
+    is_signed: u32,
     start_set: f32,
     peak: f32,
     latest_set: f32,
@@ -75,7 +77,23 @@ fn take_set(history: SetHistory, start_error: f32, error: f32) -> SetHistory {
     let elastic = min(max(start - history.start_set, 0.0) * launch.softening, start);
     let inherited = (start - elastic) * (1.0 - launch.recovery);
     let yielded = max(peak - start, 0.0) * launch.plasticity;
-    return SetHistory(history.start_set, peak, inherited + elastic * launch.creep + yielded);
+    var latest = history;
+    latest.peak = peak;
+    latest.latest_set = inherited + elastic * launch.creep + yielded;
+    return latest;
+}
+
+// As `Hysteresis::signed_set`.
+fn take_signed_set(history: SetHistory, start_error: f32, error: f32) -> SetHistory {
+    let peak = select(history.peak, error, abs(error) > abs(history.peak));
+    let sign = select(1.0, -1.0, peak < 0.0);
+    var mirrored = history;
+    mirrored.start_set = max(history.start_set * sign, 0.0);
+    mirrored.peak = peak * sign;
+    var latest = history;
+    latest.peak = peak;
+    latest.latest_set = take_set(mirrored, start_error * sign, error * sign).latest_set * sign;
+    return latest;
 }
 
 // Or nothing, if it has no length.

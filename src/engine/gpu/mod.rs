@@ -56,7 +56,9 @@ pub fn widen(vector: Vec3) -> Vector {
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct SetHistory {
-    /// Negative if it takes none.
+    takes_set: u32,
+    /// Whether it does so when it is pushed, too.
+    is_signed: u32,
     start_set: f32,
     /// Of its error.
     peak: f32,
@@ -66,7 +68,11 @@ pub struct SetHistory {
 impl SetHistory {
     /// `None` is for a thread that takes no set.
     pub fn new(start_set: Option<f32>) -> Self {
-        Self { start_set: start_set.unwrap_or(-1.0), peak: 0.0, latest_set: 0.0 }
+        Self { takes_set: start_set.is_some().into(), start_set: start_set.unwrap_or(0.0), ..Self::zeroed() }
+    }
+
+    pub fn signed(self, is_signed: bool) -> Self {
+        Self { is_signed: is_signed.into(), ..self }
     }
 }
 

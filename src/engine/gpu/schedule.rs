@@ -95,7 +95,7 @@ impl Schedule {
 
     pub fn begin_kick(&mut self, attempt: &Attempt, Moment { index, substep, time }: Moment) {
         let Attempt { observer, method, context, .. } = attempt;
-        let Hysteresis { softening, plasticity, creep, recovery } =
+        let Hysteresis { softening, plasticity, creep, recovery, .. } =
             method.hysteresis.unwrap_or_default().until(substep);
         self.launch = Launch {
             duration: substep.duration,

@@ -1,6 +1,6 @@
 //! Whether other bodies bear so hard on one of an island's sheets that it is to take a [set](crate::engine::Hysteresis).
 
-use crate::engine::component::System;
+use crate::engine::component::{Payload, System};
 use crate::engine::{Component, Party, Vector};
 
 /// A sheet is pressed by forces that would accelerate it by more than this, in m/s²: about its own weight on Earth.
@@ -16,7 +16,7 @@ struct Push {
 /// A weight that is tied on counts too.
 pub fn in_last_frame(island: &[Box<Component>]) -> bool {
     let touches = island.iter().flat_map(|component| component.touches());
-    island.iter().any(|component| component.system.is_weighed_down)
+    island.iter().any(|component| component.system.payload == Payload::OnSheets)
         || is_any_pressed(
             island,
             touches.map(|touch| Push { body: touch.body, other: touch.other, force: touch.force }),

@@ -41,6 +41,9 @@ pub struct StepBounds {
     /// Whether something that can was pressed in the last frame, or in an attempt at this one; and whether such an attempt has gained energy.
     pub is_pressed: bool,
     pub has_gained: bool,
+    /// Whether something that can bears a weight that is much heavier than its nodes, and whether that has snatched at it in such an attempt.
+    pub has_weight: bool,
+    pub is_snatched: bool,
     /// The greatest of any body.
     pub restitution: f64,
     /// `None` for no body at all.
@@ -61,6 +64,8 @@ impl StepBounds {
             set: SetReading::and(self.set, other.set),
             is_pressed: self.is_pressed || other.is_pressed,
             has_gained: self.has_gained || other.has_gained,
+            has_weight: self.has_weight || other.has_weight,
+            is_snatched: self.is_snatched || other.is_snatched,
             restitution: self.restitution.max(other.restitution),
             loading: self.loading.max(other.loading),
         }

@@ -25,6 +25,11 @@ const RISE: f64 = 1.3;
 const FALL: f64 = 0.93;
 pub const QUICK_FALL: f64 = 0.7;
 
+/// The most that they fall under a heavy weight. It bobs slowly on the error of the links, and a quicker change in that would set it off.
+const LADEN_FALL: f64 = 0.985;
+/// An error of under this share of the tolerance is too small for that.
+const LEAST_SAG: f64 = 0.01;
+
 /// An impact that was redone can take hundreds of substeps, and is soon over. So there is no wait if more than this many were
 /// taken, and under this share of them is wanted.
 const IMPACT_SUBSTEPS: f64 = 48.0;
@@ -78,7 +83,10 @@ impl StepController {
             self.patience.dropped = true;
             // What has left a set may only have hopped, and would land on a sheet that had gone soft.
             let are_plentiful = wanted < PLENTIFUL * taken && bounds.lasting_set().is_none();
-            let fall = if are_plentiful { QUICK_FALL } else { FALL };
+            let usual_fall = if are_plentiful { QUICK_FALL } else { FALL };
+            // The substeps of a light rope are set by its load, and leave little sag.
+            let is_laden = bounds.has_weight && excess > LEAST_SAG && loading != Loading::Returning;
+            let fall = if is_laden { LADEN_FALL } else { usual_fall };
             wanted.max(self.substeps.clamp(taken - 1.0, taken) * fall)
         } else {
             taken

@@ -119,12 +119,14 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Whether later attempts are to have a set because of what this one gained, at a `strain` of this multiple of the tolerance.
+    /// Whether later attempts are to have a set because of a snatch in this one or of what it gained, at a `strain` of this multiple of the tolerance.
     fn starts_set(&mut self, estimate: ErrorEstimate, strain: f64) -> bool {
         self.bounds.is_pressed |= estimate.is_pressed;
-        let starts = !self.bounds.wants_set() && set::would_mend(estimate, strain, self.bounds);
-        self.bounds.has_gained |= starts;
-        starts
+        let had_set = self.bounds.wants_set();
+        self.bounds.has_gained |= !had_set && set::would_mend(estimate, strain, self.bounds);
+        let is_snatch = !self.bounds.is_snatched && set::is_snatch(estimate.settable_error, self.bounds, self.settings);
+        self.bounds.is_snatched |= is_snatch;
+        is_snatch || (self.bounds.has_gained && !had_set)
     }
 
     /// Whether later attempts are to do without them because of this one.

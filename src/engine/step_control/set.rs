@@ -1,4 +1,4 @@
-//! Chooses the [`Hysteresis`] of a sheet that something presses on, and plans substeps around its set.
+//! Chooses the [`Hysteresis`] of a sheet that something presses on, or a structure that a weight snatches at, and plans substeps around its set.
 
 use super::{AIM, ErrorEstimate, LOAD_AIM, StepBounds};
 use crate::engine::{Hysteresis, SetReading, Settings};
@@ -20,12 +20,27 @@ const ROOM: f64 = 0.1;
 /// weight that is let down swings past its place of rest by as much again.
 const HEADROOM: f64 = 4.0;
 
+/// A weight snatches if the error would grow, in the stopping time, by this share of itself...
+const SNATCH_GROWTH: f64 = 0.5;
+/// ...and by this share of the tolerance.
+const LEAST_SNATCH: f64 = 0.05;
+
+/// Sets are taken for this many s after a snatch, and less and less over the last so many. To go on would damp a weight that swings,
+/// and to stop at once would bob it.
+const SNATCH_TIME: f64 = 3.0;
+const FADING_TIME: f64 = 2.0;
+
 /// An RMS set of less strain than this is dropped.
 const NEGLIGIBLE_SET: f64 = 1e-5;
 
 impl StepBounds {
     pub(super) fn wants_set(self) -> bool {
-        self.is_pressed || self.has_gained
+        self.is_pressed || self.has_gained || self.snatch_time() > 0.0
+    }
+
+    /// As in a [`SetReading`], but renewed by a snatch in an attempt at this frame.
+    fn snatch_time(self) -> f64 {
+        if self.is_snatched { SNATCH_TIME } else { self.set.map_or(0.0, |start| start.snatch_time) }
     }
 
     /// `None` if no thread has one to speak of.
@@ -40,6 +55,13 @@ pub fn would_mend(estimate: ErrorEstimate, excess: f64, bounds: StepBounds) -> b
     let load = f64::from(estimate.load);
     let is_error_dear = load > 0.0 && excess / AIM >= load / LOAD_AIM;
     estimate.gains_quietly() && bounds.set.is_some() && !is_error_dear
+}
+
+/// Whether a weight has snatched at threads that end a frame with this RMS `error`.
+pub fn is_snatch(error: f64, bounds: StepBounds, settings: &Settings) -> bool {
+    let Some(start) = bounds.set.filter(|_| bounds.has_weight) else { return false };
+    let growth = (error - start.error) * STOPPING_TIME / settings.seconds;
+    growth > SNATCH_GROWTH * error && growth > LEAST_SNATCH * settings.tolerance
 }
 
 /// For an attempt in so many `substeps`, after a frame in substeps of `last_duration` seconds. `None` if there is no set, and no need of one.
@@ -58,14 +80,22 @@ pub fn hysteresis(substeps: u32, last_duration: f64, bounds: StepBounds, setting
     };
     let plasticity = (1.0 - bounds.restitution * bounds.restitution).min(MOST_PLASTICITY) as f32;
     let creep = share_in(PRESSED_TIME);
-    let pressed = Hysteresis { plasticity, creep, recovery: creep.max(overrun), ..free };
+    let is_fading = !bounds.is_pressed && !bounds.has_gained;
+    let strength = if is_fading { (bounds.snatch_time() / FADING_TIME).min(1.0) as f32 } else { 1.0 };
+    let pressed = Hysteresis {
+        plasticity: plasticity * strength,
+        creep: creep * strength,
+        recovery: creep.max(overrun),
+        snatch_time: (bounds.snatch_time() - settings.seconds).max(0.0) as f32,
+        ..free
+    };
     Some(if bounds.wants_set() { pressed } else { free })
 }
 
 /// The [hazard](ErrorEstimate::hazard) of threads that end a frame with this RMS `error`: what that would grow to while their
 /// weight is being stopped. A weight that is noticed only at the tolerance must be hauled back, and that throws it.
 pub fn hazard(error: f64, bounds: StepBounds, settings: &Settings) -> f64 {
-    let Some(start) = bounds.set.filter(|_| bounds.is_pressed) else { return 0.0 };
+    let Some(start) = bounds.set.filter(|_| bounds.is_pressed || bounds.snatch_time() > 0.0) else { return 0.0 };
     let frames_left = (STOPPING_TIME / settings.seconds - 1.0).max(0.0);
     let growth = (error - start.error) * frames_left;
     if growth > 0.0 { (error + growth) / settings.tolerance } else { 0.0 }

@@ -159,7 +159,7 @@ fn substeps_are_dropped_at_once_after_a_knock_and_late_under_a_weight() {
 #[test]
 fn a_set_that_is_recovering_does_not_hold_substeps_up() {
     let substeps_after_a_second = |set: f64| {
-        let start = SetReading { set: set * SETTINGS.tolerance, error: 0.85 * SETTINGS.tolerance };
+        let start = SetReading { set: set * SETTINGS.tolerance, error: 0.85 * SETTINGS.tolerance, snatch_time: 0.0 };
         let (mut controller, bounds) =
             (StepController::default(), StepBounds { set: Some(start), ..StepBounds::default() });
         controller.substeps = 100.0;

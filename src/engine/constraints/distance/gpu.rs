@@ -11,7 +11,7 @@ use super::project::{LEAST_REGULARISATION, TAUT};
 use super::set::{NEXT_SET, SET};
 use crate::engine::gpu::{CELL, Placed, Results, SetHistory, Shader, Submission, Table, constants, first_that_holds};
 use crate::engine::nodes::Nodes;
-use crate::engine::{Executor, Hindrance, Method, Sweep};
+use crate::engine::{Executor, Hindrance, Hysteresis, Method, Sweep};
 
 /// A pack has room for the first of these many slots, or for the second in a colour that has longer strands. That is as many as
 /// fit in the memory that WebGPU promises a workgroup.
@@ -197,7 +197,7 @@ impl LinksOnGpu {
         method: Method,
         submission: &mut Submission,
     ) {
-        let histories = if method.hysteresis.is_some() { self.histories(components) } else { Vec::new() };
+        let histories = method.hysteresis.map(|hysteresis| self.histories(components, hysteresis)).unwrap_or_default();
         submission.write(&mut self.histories, &histories);
         submission.clear(&mut self.impulses, self.slots.count());
         submission.clear(&mut self.applied, if self.springs.is_empty() { 0 } else { self.slots.count() });
@@ -205,14 +205,20 @@ impl LinksOnGpu {
     }
 
     /// Of each slot, as an attempt that has hysteresis starts.
-    fn histories<'a>(&self, components: impl Iterator<Item = &'a mut Links>) -> Vec<SetHistory> {
+    fn histories<'a>(
+        &self,
+        components: impl Iterator<Item = &'a mut Links>,
+        hysteresis: Hysteresis,
+    ) -> Vec<SetHistory> {
         let (mut histories, mut places) =
             (vec![SetHistory::new(None); self.slots.count() as usize], self.places.iter());
         for Links { rigid, sets, .. } in components {
-            sets.iter_mut().for_each(|sets| sets.are_taken = true);
+            sets.iter_mut().for_each(|sets| sets.hysteresis = Some(hysteresis));
+            let are_signed = sets.as_ref().is_some_and(|sets| sets.are_signed);
             for batch in rigid.batches() {
                 for ((slot, _), &place) in occupied(batch).zip(&mut places) {
-                    histories[place as usize] = SetHistory::new(sets.is_some().then(|| batch.history.get(slot, SET)));
+                    let start_set = sets.is_some().then(|| batch.history.get(slot, SET));
+                    histories[place as usize] = SetHistory::new(start_set).signed(are_signed);
                 }
             }
         }

@@ -177,6 +177,12 @@ fn apply_forces(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_i
     sweep_springs(packs[launch.first + group.x], thread, false);
 }
 
+// The part of a link's excess that can take a set.
+fn settable(slot: u32, excess: f32) -> f32 {
+    let error = one_sided(excess, slots[slot].sign);
+    return select(max(error, 0.0), error, histories[slot].is_signed != 0u);
+}
+
 fn equation(slot: u32) -> Row {
     let link = slots[slot];
     let is_spring = launch.terms.are_springs != 0u;
@@ -188,10 +194,11 @@ fn equation(slot: u32) -> Row {
     let edge = extent.edge;
     var excess = extent.excess;
     var forgiven = extent.start_excess * launch.forgiven;
-    if launch.has_hysteresis != 0u && histories[slot].start_set >= 0.0 {
-        histories[slot] = take_set(histories[slot], extent.start_excess, excess);
+    if launch.has_hysteresis != 0u && histories[slot].takes_set != 0u {
+        let start_error = settable(slot, extent.start_excess);
+        histories[slot] = take_signed_set(histories[slot], start_error, settable(slot, excess));
         excess -= histories[slot].latest_set;
-        forgiven = min(forgiven, 0.0);
+        forgiven = (extent.start_excess - start_error) * launch.forgiven;
     }
 
     let step = (nodes[b].velocity - nodes[a].velocity) * h;

@@ -140,7 +140,7 @@ impl Links {
 
     /// Whether the rigid ones have a set, in the present attempt.
     fn have_set(&self) -> bool {
-        self.sets.as_ref().is_some_and(|sets| sets.are_taken)
+        self.sets.as_ref().is_some_and(|sets| sets.hysteresis.is_some())
     }
 
     /// Where other kinds have the masses of its ropes built in.
@@ -196,7 +196,7 @@ impl Constraint for Links {
         // A lone colour is solved exactly, and only pins hold a weight up.
         let takes_set = rigid.colour_count() > 1 && site.has_pins();
         Self {
-            sets: takes_set.then(|| Sets::new(&mut rigid)),
+            sets: takes_set.then(|| Sets::new(&mut rigid, !site.has_sheet)),
             is_stiff,
             tears,
             excess: Excess::new(if is_stiff { site.group_count } else { 0 }),
@@ -295,7 +295,7 @@ impl Constraint for Links {
         self.duration = duration;
         self.weights.prepare(nodes, duration, context);
         self.spin.prepare(nodes);
-        self.sets.iter_mut().for_each(|sets| sets.are_taken = false);
+        self.sets.iter_mut().for_each(|sets| sets.hysteresis = None);
         outcome.driven |= self.are_winding();
     }
 

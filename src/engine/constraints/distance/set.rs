@@ -3,7 +3,7 @@
 //! It is taken off their excess before each kick, so the kernels that project them know nothing of it, and cost no more without it.
 
 use super::Strain;
-use super::batch::{Batch, EXCESS, GAP, Start, occupied};
+use super::batch::{Batch, EXCESS, GAP, SIGN, Start, occupied, one_sided};
 use super::graph::{ColouredGraph, Scratch, StrandKernel, StrandNodes};
 use super::table::Table;
 use crate::engine::constraints::Kick;
@@ -13,7 +13,7 @@ use crate::engine::{Hysteresis, Link, SetReading, Substep, Sweep};
 
 // The fields of a batch's history, which are all like `EXCESS`.
 
-/// At the start of the frame, and the greatest since.
+/// At the start of the frame, and the error that has been furthest from zero since.
 pub const START: usize = 0;
 const PEAK: usize = 1;
 /// At the start of the frame, and in the latest kick.
@@ -25,57 +25,63 @@ pub type History = Table<4>;
 /// Of the links of one graph.
 #[derive(Clone, Default)]
 pub struct Sets {
+    /// Whether links that are pushed take one too. Those of a sheet buckle instead.
+    pub are_signed: bool,
     /// As a strain.
     rms: f64,
     /// As in a [`SetReading`], at the end of the last frame. A new measurement would not know which links were held at their strength.
     error: f32,
-    /// Whether the present attempt has them.
-    pub are_taken: bool,
+    /// As in a [`SetReading`].
+    snatch_time: f32,
+    /// Of the present attempt; `None` if that has no sets.
+    pub hysteresis: Option<Hysteresis>,
 }
 
 impl Sets {
-    pub fn new(graph: &mut ColouredGraph) -> Self {
+    pub fn new(graph: &mut ColouredGraph, are_signed: bool) -> Self {
         graph.batches_mut().for_each(|batch| batch.history = History::zeros(batch.rows, batch.width));
-        Self::default()
+        Self { are_signed, ..Self::default() }
     }
 
     pub fn read(&self) -> SetReading {
-        SetReading { set: self.rms, error: self.error.into() }
+        SetReading { set: self.rms, error: self.error.into(), snatch_time: self.snatch_time.into() }
     }
 
     /// Before the links are projected in a kick.
     pub fn take(&mut self, graph: &mut ColouredGraph, hysteresis: Hysteresis, kick: &mut Kick) {
-        let kernel = TakeSet { hysteresis: hysteresis.until(kick.substep), substep: kick.substep };
+        let kernel =
+            TakeSet { hysteresis: hysteresis.until(kick.substep), substep: kick.substep, is_signed: self.are_signed };
         graph.sweep(kick.context.executor, Sweep::Forward, &mut kick.nodes.state, kernel);
-        self.are_taken = true;
+        self.hysteresis = Some(hysteresis);
     }
 
     /// After an attempt that ended with this `error`. One that did not have sets has wound them in.
     pub fn commit(&mut self, graph: &mut ColouredGraph, error: f64) {
         self.error = error as f32;
-        if self.are_taken {
+        self.snatch_time = self.hysteresis.map_or(0.0, |own| own.snatch_time);
+        if self.hysteresis.is_some() {
             self.fill(graph, |history, slot, _| history.get(slot, NEXT_SET));
         } else if self.rms > 0.0 {
             self.fill(graph, |_, _, _| 0.0);
         }
     }
 
-    /// The error and then, unless they are all zero, the set of each of so many links.
+    /// The error, the time and then, unless they are all zero, the set of each of so many links.
     pub fn save(&self, graph: &ColouredGraph, link_count: usize) -> Vec<f32> {
         let mut sets = vec![0.0; if self.rms > 0.0 { link_count } else { 0 }];
         for batch in graph.batches().filter(|_| self.rms > 0.0) {
             occupied(batch).for_each(|(slot, link)| sets[link] = batch.history.get(slot, SET));
         }
-        [&[self.error], &sets[..]].concat()
+        [&[self.error, self.snatch_time], &sets[..]].concat()
     }
 
     /// The inverse of that.
     pub fn restore(&mut self, graph: &mut ColouredGraph, link_count: usize, numbers: &[f32]) {
-        let Some((&error, sets)) = numbers.split_first() else { return };
-        self.error = error;
+        let [error, snatch_time, sets @ ..] = numbers else { return };
+        (self.error, self.snatch_time) = (*error, *snatch_time);
         // With a link more or less, they would be another's.
         if sets.len() == link_count {
-            self.fill(graph, |_, _, link| sets[link].max(0.0));
+            self.fill(graph, |_, _, link| sets[link]);
         }
     }
 
@@ -88,7 +94,7 @@ impl Sets {
                 let (own, rest_length) =
                     (set(&history, slot, link), batch.rest_lengths[slot].max(Link::SHORTEST_GAUGE));
                 history.set(slot, SET, own);
-                all.add(0.5 * f64::from(own) / (rest_length * rest_length));
+                all.add(0.5 * f64::from(own.abs()) / (rest_length * rest_length));
             }
             batch.history = history;
         }
@@ -100,13 +106,15 @@ impl Sets {
 struct TakeSet {
     hysteresis: Hysteresis,
     substep: Substep,
+    is_signed: bool,
 }
 
 impl StrandKernel for TakeSet {
     #[inline(always)]
     fn run<L: Lanes>(self, cpu: L::Cpu, batch: &mut Batch, nodes: StrandNodes, _: &mut Scratch) -> L {
-        let (Self { hysteresis, substep }, zero) = (self, L::splat(cpu, 0.0));
+        let (Self { hysteresis, substep, is_signed }, zero) = (self, L::splat(cpu, 0.0));
         let (mut states, mut histories) = (batch.state.rows::<L>(), batch.history.rows::<L>());
+        let mut laws = batch.law.rows::<L>();
         let mut a = nodes.get::<L>(cpu, 0).displacement;
         for row in 1..batch.rows {
             let (mut state, mut history) = (states.at(row), histories.at(row));
@@ -117,13 +125,22 @@ impl StrandKernel for TakeSet {
             let (start, b) = (history.get(cpu, START), nodes.get::<L>(cpu, row * L::WIDTH).displacement);
             state.set(EXCESS, start);
             let span = Start::read(cpu, &state).moved_by(cpu, b - a);
-            let peak = span.excess.larger(history.get(cpu, PEAK));
-            let set = hysteresis.set(cpu, Stretching { start, start_set: history.get(cpu, SET), peak });
+
+            // The slack of a rope or a strut is no error.
+            let sign = if batch.plain_rods { zero } else { laws.at(row).get(cpu, SIGN) };
+            let (mut start_error, mut error) = (one_sided(cpu, start, sign), one_sided(cpu, span.excess, sign));
+            if !is_signed {
+                (start_error, error) = (start_error.larger(zero), error.larger(zero));
+            }
+            let earlier_peak = history.get(cpu, PEAK);
+            let peak = L::select(earlier_peak.abs().less(error.abs()), error, earlier_peak);
+            let stretching = Stretching { start: start_error, start_set: history.get(cpu, SET), peak };
+            let set = hysteresis.signed_set(cpu, stretching);
             history.set(PEAK, peak);
             history.set(NEXT_SET, set);
 
-            // One that is too short takes no set, and is forgiven as ever.
-            let forgiven = start.smaller(zero) * L::splat(cpu, substep.forgiven);
+            // What takes no set is forgiven as ever.
+            let forgiven = (start - start_error) * L::splat(cpu, substep.forgiven);
             state.set(EXCESS, L::select(span.present, start - set - forgiven, L::splat(cpu, GAP)));
             a = b;
         }

@@ -278,7 +278,7 @@ impl Constraint for Weaves {
     }
 
     fn read_set(&self) -> Option<SetReading> {
-        self.takes_set.then(|| SetReading { set: self.rms_set(), error: self.worst_error() })
+        self.takes_set.then(|| SetReading { set: self.rms_set(), error: self.worst_error(), snatch_time: 0.0 })
     }
 
     fn prepare(&mut self, _: &mut Nodes, _: f64, context: &StepContext, _: &mut Outcome) {

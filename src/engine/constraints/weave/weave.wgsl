@@ -95,7 +95,7 @@ fn update_shift(index: u32, part: u32, strain: f32, owed: f32, yielding: f32) ->
 
 // The part of a projected strain that is not to be removed in this kick.
 fn excused(index: u32, part: u32, strain: f32) -> f32 {
-    if launch.has_hysteresis == 0u || part == SHEAR || histories[index][part].start_set < 0.0 {
+    if launch.has_hysteresis == 0u || part == SHEAR || histories[index][part].takes_set == 0u {
         if launch.forgiven > 0.0 { return start_errors[index][part] * launch.forgiven; }
         return 0.0;
     }
