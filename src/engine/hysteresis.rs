@@ -64,14 +64,19 @@ impl Hysteresis {
         inherited + crept + yielded
     }
 
-    /// The same for what can also be pushed. Its `peak` is the error that was furthest from zero, and gives the set its sign.
+    /// The same for what can also be pushed, whose least error in the frame so far is the `trough`. Each side has a set of its own,
+    /// since one that changed sides at once would kick a link that rings, and ring it further.
     #[inline(always)]
-    pub fn signed_set<L: Lanes>(self, cpu: L::Cpu, Stretching { start, start_set, peak }: Stretching<L>) -> L {
-        let (zero, one) = (L::splat(cpu, 0.0), L::splat(cpu, 1.0));
-        let sign = L::select(peak.less(zero), -one, one);
-        let mirrored =
-            Stretching { start: start * sign, start_set: (start_set * sign).larger(zero), peak: peak * sign };
-        self.set(cpu, mirrored) * sign
+    pub fn signed_set<L: Lanes>(
+        self,
+        cpu: L::Cpu,
+        Stretching { start, start_set, peak }: Stretching<L>,
+        trough: L,
+    ) -> L {
+        let zero = L::splat(cpu, 0.0);
+        let pulled = Stretching { start, start_set: start_set.larger(zero), peak };
+        let pushed = Stretching { start: -start, start_set: (-start_set).larger(zero), peak: -trough };
+        self.set(cpu, pulled) - self.set(cpu, pushed)
     }
 }
 

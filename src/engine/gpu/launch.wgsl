@@ -67,6 +67,7 @@ struct SetHistory {
     is_signed: u32,
     start_set: f32,
     peak: f32,
+    trough: f32,
     latest_set: f32,
 }
 
@@ -85,14 +86,18 @@ fn take_set(history: SetHistory, start_error: f32, error: f32) -> SetHistory {
 
 // As `Hysteresis::signed_set`.
 fn take_signed_set(history: SetHistory, start_error: f32, error: f32) -> SetHistory {
-    let peak = select(history.peak, error, abs(error) > abs(history.peak));
-    let sign = select(1.0, -1.0, peak < 0.0);
-    var mirrored = history;
-    mirrored.start_set = max(history.start_set * sign, 0.0);
-    mirrored.peak = peak * sign;
+    var pulled = history;
+    pulled.start_set = max(history.start_set, 0.0);
+    pulled = take_set(pulled, start_error, error);
+    var pushed = history;
+    pushed.start_set = max(-history.start_set, 0.0);
+    pushed.peak = -history.trough;
+    pushed = take_set(pushed, -start_error, -error);
+
     var latest = history;
-    latest.peak = peak;
-    latest.latest_set = take_set(mirrored, start_error * sign, error * sign).latest_set * sign;
+    latest.peak = pulled.peak;
+    latest.trough = -pushed.peak;
+    latest.latest_set = pulled.latest_set - pushed.latest_set;
     return latest;
 }
 

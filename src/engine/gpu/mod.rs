@@ -62,6 +62,7 @@ pub struct SetHistory {
     start_set: f32,
     /// Of its error.
     peak: f32,
+    trough: f32,
     pub latest_set: f32,
 }
 

@@ -8,7 +8,7 @@ use super::Links;
 use super::batch::{ANCHORED, APPLIED, Batch, DAMPING, IMPULSE, SHARP_TURN, SIGN, STIFFNESS, occupied};
 use super::graph::{ColouredGraph, Seat};
 use super::project::{LEAST_REGULARISATION, TAUT};
-use super::set::{NEXT_SET, SET};
+use super::set::{BRACED, NEXT_SET, SET};
 use crate::engine::gpu::{CELL, Placed, Results, SetHistory, Shader, Submission, Table, constants, first_that_holds};
 use crate::engine::nodes::Nodes;
 use crate::engine::{Executor, Hindrance, Hysteresis, Method, Sweep};
@@ -214,11 +214,11 @@ impl LinksOnGpu {
             (vec![SetHistory::new(None); self.slots.count() as usize], self.places.iter());
         for Links { rigid, sets, .. } in components {
             sets.iter_mut().for_each(|sets| sets.hysteresis = Some(hysteresis));
-            let are_signed = sets.as_ref().is_some_and(|sets| sets.are_signed);
             for batch in rigid.batches() {
                 for ((slot, _), &place) in occupied(batch).zip(&mut places) {
                     let start_set = sets.is_some().then(|| batch.history.get(slot, SET));
-                    histories[place as usize] = SetHistory::new(start_set).signed(are_signed);
+                    let is_braced = sets.is_some() && batch.history.get(slot, BRACED) > 0.0;
+                    histories[place as usize] = SetHistory::new(start_set).signed(is_braced);
                 }
             }
         }

@@ -127,6 +127,11 @@ impl Links {
         self.breakable || self.tears && (self.is_stiff || are_threads_stiff)
     }
 
+    /// Whether a weight hangs on a light rope of them.
+    pub fn have_loaded_rope(&self) -> bool {
+        !self.weights.is_empty()
+    }
+
     /// Whether any are projected at every length of substep.
     pub fn are_projected(&self) -> bool {
         self.has_rigid() || self.is_stiff
@@ -196,7 +201,7 @@ impl Constraint for Links {
         // A lone colour is solved exactly, and only pins hold a weight up.
         let takes_set = rigid.colour_count() > 1 && site.has_pins();
         Self {
-            sets: takes_set.then(|| Sets::new(&mut rigid, !site.has_sheet)),
+            sets: takes_set.then(|| Sets::new(&mut rigid, site)),
             is_stiff,
             tears,
             excess: Excess::new(if is_stiff { site.group_count } else { 0 }),
@@ -282,7 +287,7 @@ impl Constraint for Links {
             demands.at_least(self.rates.substeps_to_show(usual.settings.seconds));
         }
         demands.peak_strain = demands.peak_strain.max(self.peak_strain);
-        if !self.weights.is_empty() {
+        if self.have_loaded_rope() {
             demands.expect(Loading::Returning);
         }
     }

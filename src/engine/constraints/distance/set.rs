@@ -6,27 +6,33 @@ use super::Strain;
 use super::batch::{Batch, EXCESS, GAP, SIGN, Start, occupied, one_sided};
 use super::graph::{ColouredGraph, Scratch, StrandKernel, StrandNodes};
 use super::table::Table;
-use crate::engine::constraints::Kick;
+use crate::engine::constraints::{Kick, Site};
 use crate::engine::hysteresis::Stretching;
 use crate::engine::simd::Lanes;
 use crate::engine::{Hysteresis, Link, SetReading, Substep, Sweep};
 
-// The fields of a batch's history, which are all like `EXCESS`.
+// The fields of a batch's history. All but the last are like `EXCESS`.
 
-/// At the start of the frame, and the error that has been furthest from zero since.
+/// At the start of the frame, and the greatest and the least since.
 pub const START: usize = 0;
 const PEAK: usize = 1;
+const TROUGH: usize = 2;
 /// At the start of the frame, and in the latest kick.
-pub const SET: usize = 2;
-pub const NEXT_SET: usize = 3;
+pub const SET: usize = 3;
+pub const NEXT_SET: usize = 4;
+/// One if it takes a set when it is pushed, too, and otherwise zero.
+pub const BRACED: usize = 5;
 
-pub type History = Table<4>;
+pub type History = Table<6>;
+
+/// A node that has fewer rigid links than this is part of a rope.
+const BRACING_LINKS: u32 = 3;
 
 /// Of the links of one graph.
 #[derive(Clone, Default)]
 pub struct Sets {
-    /// Whether links that are pushed take one too. Those of a sheet buckle instead.
-    pub are_signed: bool,
+    /// Whether any is braced.
+    are_signed: bool,
     /// As a strain.
     rms: f64,
     /// As in a [`SetReading`], at the end of the last frame. A new measurement would not know which links were held at their strength.
@@ -38,8 +44,23 @@ pub struct Sets {
 }
 
 impl Sets {
-    pub fn new(graph: &mut ColouredGraph, are_signed: bool) -> Self {
-        graph.batches_mut().for_each(|batch| batch.history = History::zeros(batch.rows, batch.width));
+    /// The links of a rope or a sheet take none when they are pushed. They buckle instead, and a set would only add to their error.
+    pub fn new(graph: &mut ColouredGraph, site: &Site) -> Self {
+        let mut link_counts = vec![0; site.nodes.len()];
+        for &link in &site.strands.rigid.links {
+            site.links[link as usize].ends.iter().for_each(|&end| link_counts[end as usize] += 1);
+        }
+        let is_held = |&node: &u32| site.nodes[node as usize].pinned || link_counts[node as usize] >= BRACING_LINKS;
+        let mut are_signed = false;
+        for batch in graph.batches_mut() {
+            let mut history = History::zeros(batch.rows, batch.width);
+            for (slot, link) in occupied(batch) {
+                let is_braced = !site.has_sheet && site.links[link].ends.iter().all(is_held);
+                history.set(slot, BRACED, f32::from(is_braced));
+                are_signed |= is_braced;
+            }
+            batch.history = history;
+        }
         Self { are_signed, ..Self::default() }
     }
 
@@ -121,21 +142,25 @@ impl StrandKernel for TakeSet {
             if substep.opens() {
                 history.set(START, state.get(cpu, EXCESS));
                 history.set(PEAK, zero);
+                history.set(TROUGH, zero);
             }
             let (start, b) = (history.get(cpu, START), nodes.get::<L>(cpu, row * L::WIDTH).displacement);
             state.set(EXCESS, start);
             let span = Start::read(cpu, &state).moved_by(cpu, b - a);
 
-            // The slack of a rope or a strut is no error.
             let sign = if batch.plain_rods { zero } else { laws.at(row).get(cpu, SIGN) };
-            let (mut start_error, mut error) = (one_sided(cpu, start, sign), one_sided(cpu, span.excess, sign));
-            if !is_signed {
-                (start_error, error) = (start_error.larger(zero), error.larger(zero));
-            }
-            let earlier_peak = history.get(cpu, PEAK);
-            let peak = L::select(earlier_peak.abs().less(error.abs()), error, earlier_peak);
+            let is_braced = zero.less(history.get(cpu, BRACED));
+            let (start_error, error) =
+                (settable(cpu, start, sign, is_braced), settable(cpu, span.excess, sign, is_braced));
+            let peak = error.larger(history.get(cpu, PEAK));
             let stretching = Stretching { start: start_error, start_set: history.get(cpu, SET), peak };
-            let set = hysteresis.signed_set(cpu, stretching);
+            let set = if is_signed {
+                let trough = error.smaller(history.get(cpu, TROUGH));
+                history.set(TROUGH, trough);
+                hysteresis.signed_set(cpu, stretching, trough)
+            } else {
+                hysteresis.set(cpu, stretching)
+            };
             history.set(PEAK, peak);
             history.set(NEXT_SET, set);
 
@@ -146,4 +171,11 @@ impl StrandKernel for TakeSet {
         }
         zero
     }
+}
+
+/// The part of each link's excess that can take a set. The slack of a one-sided link is no error.
+#[inline(always)]
+fn settable<L: Lanes>(cpu: L::Cpu, excess: L, sign: L, is_braced: L::Mask) -> L {
+    let error = one_sided(cpu, excess, sign);
+    L::select(is_braced, error, error.larger(L::splat(cpu, 0.0)))
 }
