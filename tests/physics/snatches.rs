@@ -28,7 +28,8 @@ fn jib(bays: usize) -> Value {
 /// With a weight of `mass` kg at this position, on a rope from the origin.
 fn crane(bays: usize, mass: f64, position: [f64; 3]) -> Value {
     let weight = json!({ "name": "weight", "nodes": [{ "position": position, "mass": mass }] });
-    let rope = json!({ "nodes": [format!("jib.{}", 3 * bays), "weight.0"], "kind": "rope", "length": ROPE });
+    let rope =
+        json!({ "name": "rope", "nodes": [format!("jib.{}", 3 * bays), "weight.0"], "kind": "rope", "length": ROPE });
     json!({ "bodies": [jib(bays), weight], "links": [rope] })
 }
 
@@ -89,6 +90,30 @@ fn a_load_that_swings_from_a_jib_keeps_its_energy() {
         watch(&mut world, 1.5, |world| highest = highest.max(height(world)));
         assert_relative_eq!(highest + ROPE, start[1] + ROPE, max_relative = 0.05);
     }
+}
+
+#[test]
+fn a_heavy_load_that_is_hung_at_rest_stays_so() {
+    let mut world = world(&crane(3, 300.0, [0.0, -ROPE, 0.0]));
+    run(&mut world, 2.0);
+    watch(&mut world, 18.0, |world| assert!(top_speed(world) < 0.1 && world.stats().governed_energy == 0.0));
+}
+
+#[test]
+fn a_load_that_is_winched_up_as_it_bounces_ends_under_the_jib() {
+    let winch = json!({ "time": 0.6, "type": "winch", "link": "rope", "length": 0.6, "duration": 2 });
+    let mut world = world(&with(crane(2, 600.0, [0.0, 0.5 - ROPE, 0.0]), json!({ "script": [winch] })));
+    run(&mut world, 5.0);
+    assert_relative_eq!(height(&world), -0.6, max_relative = 0.02);
+}
+
+#[test]
+fn a_crate_that_is_thrown_up_into_its_own_rope_gains_no_energy() {
+    let rope = json!({ "name": "rope", "type": "rope", "rotation": [0, 0, -90], "pins": ["start"] });
+    let load = json!({ "name": "crate", "type": "box", "size": 0.3, "mass": 5, "position": [0, -1.3, 0], "velocity": [0, 3, 0.3] });
+    let slings = [2, 3, 6, 7].map(|corner| json!({ "nodes": ["rope.end", format!("crate.{corner}")], "kind": "rope" }));
+    let mut world = world(&json!({ "solver": { "tolerance": 1e-3 }, "bodies": [rope, load], "links": slings }));
+    assert!(energy_gain(&mut world, 0.5, |_| {}) < 0.01);
 }
 
 #[test]

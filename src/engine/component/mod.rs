@@ -36,6 +36,11 @@ const FEW_NODES: usize = 27;
 /// The solver's error must be well under what a link may give. It would be taken for that, and its correction for a load.
 const BREAKABLE_TOLERANCE: f64 = 0.1 * MOST_GIVE;
 
+/// The sag of a structure hides the energy of its weight, and each change of substeps frees some or hides more. So it gets this share
+/// of the tolerance, down to the next figure. A light rope is spared, since it takes hundreds of substeps already.
+const LADEN_STRICTNESS: f64 = 0.1;
+const LEAST_LADEN_TOLERANCE: f64 = 1e-3;
+
 /// A torn sheet's strain is measured after each this many rounds of shrinking back.
 const SHRINKING_ROUNDS: usize = 8;
 
@@ -127,13 +132,21 @@ impl Component {
         }
     }
 
-    pub(super) fn loosest_tolerance(&self) -> f64 {
+    /// In place of the tolerance that is `asked` for, if that is looser.
+    pub(super) fn loosest_tolerance(&self, asked: f64) -> f64 {
         let constraints = &self.system.constraints;
         if constraints.links.may_break_by_error(constraints.weaves.are_stiff()) {
             BREAKABLE_TOLERANCE
+        } else if self.bears_weight() && !constraints.links.have_loaded_rope() {
+            (LADEN_STRICTNESS * asked).max(LEAST_LADEN_TOLERANCE)
         } else {
             f64::INFINITY
         }
+    }
+
+    /// Whether it is a structure that holds up a heavy weight, on links that are not solved exactly.
+    fn bears_weight(&self) -> bool {
+        self.system.payload == Payload::OnStructure && self.system.read_set().is_some()
     }
 
     pub(super) fn step_bounds(&self, context: &StepContext) -> StepBounds {
@@ -144,7 +157,7 @@ impl Component {
         if !constraints.solids.is_empty() && self.may_be_landing(context) {
             demands.at_least(constraints.solids.substeps_for_a_blow(&settings));
         }
-        let (links, set) = (&constraints.links, self.system.read_set());
+        let links = &constraints.links;
         let is_rigid = links.are_projected() || demands.sequential > 0;
         StepBounds {
             accurate: demands.substeps(),
@@ -153,8 +166,8 @@ impl Component {
             size: (is_rigid && constraints.joints.is_empty()).then(|| links.count()),
             order_matters: links.order_matters() || demands.sequential > 1,
             loading: Some(demands.loading()),
-            set,
-            has_weight: set.is_some() && self.system.payload == Payload::OnStructure && !links.are_winding(),
+            set: self.system.read_set(),
+            has_weight: self.bears_weight() && !links.are_winding(),
             restitution: self.system.bodies.iter().map(|body| body.surface.restitution).fold(0.0, f64::max),
             is_sunk: self.system.bodies.iter().any(Body::is_sunk),
             in_conflict: self.warm_start.excused.iter().any(|&error| error > 0.0),

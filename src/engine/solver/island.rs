@@ -174,7 +174,7 @@ impl<'a> Island<'a> {
             .reduce(StepController::and)
             .unwrap_or_default();
         let tolerance = settings.tolerance * if self.gives { STRICTNESS } else { 1.0 };
-        let loosest = self.components.iter().map(|component| component.loosest_tolerance());
+        let loosest = self.components.iter().map(|component| component.loosest_tolerance(settings.tolerance));
         let tolerance = loosest.fold(tolerance, f64::min);
         let (substeps, shortfall) = controller.run(self, bounds, &Settings { tolerance, ..*settings });
         if self.accelerator.is_some() && self.contact_solver.as_ref().is_some_and(|solver| solver.summary.forced) {

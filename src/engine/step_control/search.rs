@@ -77,7 +77,10 @@ impl<'a> Search<'a> {
         let (substeps, method) = (self.substeps, self.method());
         let mut estimate = frame.attempt(substeps, method);
         let strain = frame.excess(self.settings.tolerance);
-        if self.starts_set(estimate, strain) && strain <= 1.0 {
+        let (starts_set, is_snatch) = (self.starts_set(estimate, strain), self.notices_snatch(estimate));
+        // One that is too strained is redone below, in more substeps, if there are any to be had.
+        let is_exact = strain <= 1.0;
+        if (starts_set && is_exact) || (is_snatch && (is_exact || !self.may_add_substeps())) {
             return None;
         }
         estimate.hazard = estimate.hazard.max(set::hazard(estimate.settable_error, self.bounds, self.settings));
@@ -119,14 +122,19 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Whether later attempts are to have a set because of a snatch in this one or of what it gained, at a `strain` of this multiple of the tolerance.
+    /// Whether later attempts are to have a set because of what this one gained, at a `strain` of this multiple of the tolerance.
     fn starts_set(&mut self, estimate: ErrorEstimate, strain: f64) -> bool {
         self.bounds.is_pressed |= estimate.is_pressed;
-        let had_set = self.bounds.wants_set();
-        self.bounds.has_gained |= !had_set && set::would_mend(estimate, strain, self.bounds);
-        let is_snatch = !self.bounds.is_snatched && set::is_snatch(estimate.settable_error, self.bounds, self.settings);
-        self.bounds.is_snatched |= is_snatch;
-        is_snatch || (self.bounds.has_gained && !had_set)
+        let starts = !self.bounds.wants_set() && set::would_mend(estimate, strain, self.bounds);
+        self.bounds.has_gained |= starts;
+        starts
+    }
+
+    /// Whether they are to have one, or a stronger one, because a weight snatched in this one.
+    fn notices_snatch(&mut self, estimate: ErrorEstimate) -> bool {
+        let is_new = !self.bounds.is_snatched && set::is_snatch(estimate.settable_error, self.bounds, self.settings);
+        self.bounds.is_snatched |= is_new;
+        is_new
     }
 
     /// Whether later attempts are to do without them because of this one.
@@ -138,6 +146,10 @@ impl<'a> Search<'a> {
 
     fn is_adaptive(&self) -> bool {
         self.settings.fixed_substeps.is_none()
+    }
+
+    fn may_add_substeps(&self) -> bool {
+        self.is_adaptive() && self.substeps < self.most_substeps
     }
 
     fn may_sweep_back(&self) -> bool {
