@@ -41,12 +41,11 @@ fn setup(samples: NumSamples) -> CanvasSetup {
 }
 
 fn find_adapter() -> Result<wgpu::DeviceType> {
-    // Through OpenGL, pictures come out black with no error.
-    let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
-    descriptor.backends = wgpu::Backends::PRIMARY;
-    let instance = wgpu::Instance::new(descriptor);
+    let instance = wgpu::Instance::default();
     let adapter = kiss3d::pollster::block_on(instance.request_adapter(&wgpu::RequestAdapterOptions::default()));
-    adapter.map(|adapter| adapter.get_info().device_type).map_err(|_| Error::Graphics(NO_ADAPTER.to_owned()))
+    // Through OpenGL, pictures come out black with no error.
+    let usable = adapter.ok().map(|adapter| adapter.get_info()).filter(|info| info.backend != wgpu::Backend::Gl);
+    usable.map(|info| info.device_type).ok_or_else(|| Error::Graphics(NO_ADAPTER.to_owned()))
 }
 
 /// kiss3d destroys its device with a thread's last window, but keeps things that it made on it, so the next window would fail.
