@@ -197,8 +197,9 @@ fn equation(slot: u32) -> Row {
     if launch.has_hysteresis != 0u && histories[slot].takes_set != 0u {
         let start_error = settable(slot, extent.start_excess);
         histories[slot] = take_signed_set(histories[slot], start_error, settable(slot, excess));
-        excess -= histories[slot].latest_set;
-        forgiven = (extent.start_excess - start_error) * launch.forgiven;
+        // As on the CPU, this is taken off before a rope is judged slack, or it would be kicked as it came taut.
+        excess -= histories[slot].latest_set + (extent.start_excess - start_error) * launch.forgiven;
+        forgiven = 0.0;
     }
 
     let step = (nodes[b].velocity - nodes[a].velocity) * h;
