@@ -117,6 +117,46 @@ fn a_crate_that_is_thrown_up_into_its_own_rope_gains_no_energy() {
 }
 
 #[test]
+fn slack_that_runs_out_as_the_substeps_rise_stops_a_weight_dead() {
+    for (kind, speed) in [("rope", 3.0), ("strut", -3.0)] {
+        // The slack lasts for a frame and a quarter.
+        let start = ROPE - 1.25 * speed / 60.0;
+        let nodes = json!([{ "position": [0, 0, 0], "pinned": true }, { "position": [start, 0, 0], "velocity": [speed, 0, 0] }]);
+        let body =
+            json!({ "name": "weight", "nodes": nodes, "links": [{ "nodes": [0, 1], "kind": kind, "length": ROPE }] });
+        let mut world = world(&json!({ "gravity": [0, 0, 0], "solver": { "substeps": 4 }, "bodies": [body] }));
+        world.step().unwrap();
+        let mut solver = world.solver();
+        solver.substeps = Some(40);
+        world.set_solver(solver).unwrap();
+        world.step().unwrap();
+
+        let weight = node(&world, "weight.1");
+        assert_relative_eq!(weight.position().x, ROPE, epsilon = 1e-4);
+        assert!(weight.velocity().norm() < 0.01, "a {kind} left it {}", weight.velocity());
+        assert_eq!(world.stats().governed_energy, 0.0);
+    }
+}
+
+#[test]
+fn a_rope_that_pays_out_as_the_substeps_rise_lowers_its_weight_steadily() {
+    let weight = json!({ "name": "weight", "nodes": [{ "position": [0, 0, 0], "pinned": true }, { "position": [0, -ROPE, 0] }] });
+    let rope = json!({ "name": "rope", "nodes": ["weight.0", "weight.1"], "kind": "rope" });
+    let winch = json!({ "time": 0, "type": "winch", "link": "rope", "length": ROPE + 0.5, "duration": 1 });
+    let mut world =
+        world(&json!({ "solver": { "substeps": 4 }, "bodies": [weight], "links": [rope], "script": [winch] }));
+    run(&mut world, 0.5);
+    let mut solver = world.solver();
+    solver.substeps = Some(40);
+    world.set_solver(solver).unwrap();
+    watch(&mut world, 0.1, |world| {
+        let weight = node(world, "weight.1");
+        assert_relative_eq!(weight.position().y, -ROPE - 0.5 * world.time(), epsilon = 1e-4);
+        assert_relative_eq!(weight.velocity().y, -0.5, max_relative = 0.02);
+    });
+}
+
+#[test]
 fn a_snatch_goes_on_to_the_same_bits_from_any_frame() {
     let mut world = world(&crane(3, 80.0, [0.0, 0.1 - ROPE, 0.0]));
     for frame in 0..240 {

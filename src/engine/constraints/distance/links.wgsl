@@ -193,11 +193,11 @@ fn equation(slot: u32) -> Row {
     let extent = extent_of(slot);
     let edge = extent.edge;
     var excess = extent.excess;
-    var forgiven = extent.start_excess * launch.forgiven;
+    var forgiven = one_sided(extent.start_excess, link.sign) * launch.forgiven;
     if launch.has_hysteresis != 0u && histories[slot].takes_set != 0u {
         let start_error = settable(slot, extent.start_excess);
         histories[slot] = take_signed_set(histories[slot], start_error, settable(slot, excess));
-        // As on the CPU, this is taken off before a rope is judged slack, or it would be kicked as it came taut.
+        // As on the CPU, this is taken off before a rope is judged slack.
         excess -= histories[slot].latest_set + (extent.start_excess - start_error) * launch.forgiven;
         forgiven = 0.0;
     }

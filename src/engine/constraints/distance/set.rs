@@ -164,7 +164,8 @@ impl StrandKernel for TakeSet {
             history.set(PEAK, peak);
             history.set(NEXT_SET, set);
 
-            // What takes no set is forgiven as ever.
+            // What takes no set is forgiven. Unlike in a projection, so is slack: this comes before a rope is judged taut, so it only
+            // takes up its load a little early, and not at one blow.
             let forgiven = (start - start_error) * L::splat(cpu, substep.forgiven);
             state.set(EXCESS, L::select(span.present, start - set - forgiven, L::splat(cpu, GAP)));
             a = b;

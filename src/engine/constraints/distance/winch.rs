@@ -4,7 +4,7 @@
 //! rewrites that before each kick.
 
 use super::Links;
-use super::batch::{Batch, EXCESS, REST_LENGTH};
+use super::batch::{Batch, EXCESS, REST_LENGTH, SIGN, one_sided};
 use super::graph::{ColouredGraph, Seat};
 use crate::engine::Substep;
 
@@ -31,6 +31,14 @@ impl Winch {
     fn slot<'a>(&self, rigid: &'a mut ColouredGraph, springs: &'a mut ColouredGraph) -> Option<(&'a mut Batch, usize)> {
         self.seat.map(|seat| if self.elastic { springs.at(seat) } else { rigid.at(seat) })
     }
+}
+
+/// The `EXCESS` of a rigid link that started the frame with this `excess`, once its squared rest length has had this `growth`. A projection
+/// [forgives](Substep::forgiven) a share of what is not slack, which is right for the first but not for the second.
+fn before_forgiving(excess: f32, growth: f64, sign: f32, substep: Substep) -> f32 {
+    let owed = excess - one_sided((), excess, sign) * substep.forgiven - growth as f32;
+    let is_slack = owed * sign < 0.0;
+    if is_slack { owed } else { owed / (1.0 - substep.forgiven) }
 }
 
 impl Links {
@@ -89,13 +97,16 @@ impl Links {
             }
             let times = [0.0, time, time + f64::from(substep.duration)];
             let [start, now, next] = times.map(|time| winch.length(time / seconds));
-            let mut growth = now * now - start * start;
-            if !winch.elastic {
-                // A projection aims at the end of the drift, and scales `EXCESS` by these two shares.
-                growth =
-                    (growth + (next * next - now * now) / f64::from(substep.kick)) / f64::from(1.0 - substep.forgiven);
-            }
-            batch.state.set(slot, EXCESS, winch.excess - growth as f32);
+            let growth = now * now - start * start;
+            let excess = if winch.elastic {
+                winch.excess - growth as f32
+            } else {
+                // A projection aims at the end of the drift, and takes only a kick's share of `EXCESS`.
+                let growth = growth + (next * next - now * now) / f64::from(substep.kick);
+                let sign = if batch.plain_rods { 0.0 } else { batch.law.get(slot, SIGN) };
+                before_forgiving(winch.excess, growth, sign, substep)
+            };
+            batch.state.set(slot, EXCESS, excess);
             if !batch.plain_rods {
                 batch.law.set(slot, REST_LENGTH, now as f32);
             }

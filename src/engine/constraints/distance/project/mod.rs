@@ -19,7 +19,7 @@ use along::Along;
 pub use resident::Resident;
 
 use super::batch::{
-    ANCHORED, APPLIED, Batch, REST_LENGTH, SIGN, STIFFNESS, STRENGTH, Span, Start, is_sharp_turn, stretch,
+    ANCHORED, APPLIED, Batch, REST_LENGTH, SIGN, STIFFNESS, STRENGTH, Span, Start, is_sharp_turn, one_sided, stretch,
 };
 use super::graph::{Scratch, StrandKernel, StrandNodes};
 use super::table::Row;
@@ -135,7 +135,12 @@ impl<const ELASTIC: bool> Projection<ELASTIC> {
             growth = growth + (L::splat(cpu, 1.0) - lead - lead) * across_squared;
         }
         // The error left by earlier substeps acts as a force, so it shares in a half kick.
-        let owed = if ELASTIC { excess } else { excess - start.excess * L::splat(cpu, self.substep.forgiven) };
+        let start_error = match &law {
+            // Slack is no error. Were it forgiven here, a rope would be judged taut at its true length, and then be kicked by the rest.
+            Some(law) => one_sided(cpu, start.excess, law.get(cpu, SIGN)),
+            None => start.excess,
+        };
+        let owed = if ELASTIC { excess } else { excess - start_error * L::splat(cpu, self.substep.forgiven) };
         let mut error = owed * L::splat(cpu, self.substep.kick) + growth;
 
         let mut equation = Equation { direction, present, ..Equation::gap(cpu) };
