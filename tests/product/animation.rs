@@ -2,13 +2,13 @@
 
 use approx::{assert_abs_diff_eq, assert_relative_eq};
 use serde_json::{Value, json};
-use sinew::nalgebra::{Point3, Vector3};
+use sinew::nalgebra::{Point3, UnitQuaternion, Vector3};
 use sinew::{Rig, World};
 
 use crate::Desk;
 use crate::characters::{assert_same_skin, skin_in, skin_of};
 use crate::common::*;
-use crate::figure::{MIXAMO, UNREAL, WALKING_SPEED, character};
+use crate::figure::{MIXAMO, UNREAL, WALKING_SPEED, bare_skeleton, character};
 
 /// The figure, as "d", with these keys, in a rig that has a ground and these.
 pub fn stage(desk: &Desk, file: &Value, keys: Value, rig: Value) -> sinew::Result<World> {
@@ -87,6 +87,24 @@ fn a_clip_from_another_file_plays_on_a_skeleton_of_the_same_names_or_of_others()
         watch(&mut world, 1.0, |world| {
             assert_abs_diff_eq!(joint(world, finger, [0.0; 3]), finger_on_clip(world.time()), epsilon = 1e-3);
         });
+    }
+}
+
+#[test]
+fn a_clip_from_another_file_plays_upright_and_forward_however_that_stands_its_skeleton() {
+    let quarter = |axis: Vector3<f64>| UnitQuaternion::from_scaled_axis(axis * std::f64::consts::FRAC_PI_2);
+    for stand in [quarter(Vector3::x()), quarter(-Vector3::x())] {
+        for facing in [UnitQuaternion::identity(), quarter(2.0 * Vector3::y())] {
+            let (desk, mut bare) = (Desk::new(), figure());
+            bare["animations"] = json!([]);
+            desk.write("moves.gltf", bare_skeleton(stand, facing).to_string());
+            let keys = with(waving(false), json!({ "clips": "moves.gltf" }));
+            let mut world = stage(&desk, &bare, keys, json!({ "preroll": 0.5 })).unwrap();
+            watch(&mut world, 1.0, |world| {
+                let finger = joint(world, "LeftHandIndex1", [0.0; 3]);
+                assert_abs_diff_eq!(finger, finger_on_clip(world.time()), epsilon = 1e-3);
+            });
+        }
     }
 }
 

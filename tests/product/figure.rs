@@ -2,7 +2,7 @@
 
 use base64::Engine;
 use serde_json::{Value, json};
-use sinew::nalgebra::{Matrix4, Vector3};
+use sinew::nalgebra::{Matrix4, UnitQuaternion, Vector3};
 
 /// A joint's parent and place in m, and the far corner and half-width of the box that it moves.
 type Joint = (Option<usize>, [f32; 3], [f32; 3], f32);
@@ -59,6 +59,11 @@ struct Buffer {
 }
 
 impl Buffer {
+    fn embedded(&self) -> Value {
+        let text = base64::engine::general_purpose::STANDARD.encode(&self.bytes);
+        json!({ "byteLength": self.bytes.len(), "uri": format!("data:application/octet-stream;base64,{text}") })
+    }
+
     fn add(&mut self, bytes: Vec<u8>, component: u32, count: usize, kind: &str) -> usize {
         self.accessors
             .push(json!({ "bufferView": self.views.len(), "componentType": component, "count": count, "type": kind }));
@@ -155,20 +160,44 @@ pub fn character((trunk, side, sides): Naming, armature: Value) -> Value {
         .flat_map(|joint| Matrix4::new_translation(&-Vector3::from(joint.1)).as_slice().to_vec())
         .collect();
     let skin = json!({ "joints": (0..joints.len()).collect::<Vec<_>>(), "inverseBindMatrices": buffer.floats(&binds, 16, "MAT4") });
-    let (times, half) = (buffer.floats(&[0.0, 1.0], 1, "SCALAR"), std::f32::consts::FRAC_1_SQRT_2);
-    let samplers = json!([
-        { "input": times, "output": buffer.floats(&[0.0, 0.95, 0.0, 0.0, 0.95, WALKING_SPEED as f32], 3, "VEC3") },
-        { "input": times, "output": buffer.floats(&[0.0, 0.0, 0.0, 1.0, 0.0, -half, 0.0, half], 4, "VEC4") },
-    ]);
-    let channels = json!([{ "sampler": 0, "target": { "node": 0, "path": "translation" } }, { "sampler": 1, "target": { "node": 7, "path": "rotation" } }]);
-    let uri = format!(
-        "data:application/octet-stream;base64,{}",
-        base64::engine::general_purpose::STANDARD.encode(&buffer.bytes)
-    );
+    let wave = wave(&mut buffer, UnitQuaternion::identity());
     json!({
         "asset": { "version": "2.0", "copyright": "Kept" }, "scene": 0, "scenes": [{ "nodes": [joints.len(), joints.len() + 1] }], "nodes": nodes,
         "meshes": [{ "primitives": [{ "attributes": attributes }] }], "skins": [skin],
-        "animations": [{ "name": "wave", "channels": channels, "samplers": samplers }],
-        "buffers": [{ "byteLength": buffer.bytes.len(), "uri": uri }], "bufferViews": buffer.views, "accessors": buffer.accessors,
+        "animations": [wave],
+        "buffers": [buffer.embedded()], "bufferViews": buffer.views, "accessors": buffer.accessors,
+    })
+}
+
+/// The clip, as it is stored if the hips have this `turn` from their parent.
+fn wave(buffer: &mut Buffer, turn: UnitQuaternion<f32>) -> Value {
+    let (times, half) = (buffer.floats(&[0.0, 1.0], 1, "SCALAR"), std::f32::consts::FRAC_1_SQRT_2);
+    let places = [0.0, WALKING_SPEED as f32].map(|z| <[f32; 3]>::from(turn * Vector3::new(0.0, 0.95, z)));
+    let mut outputs = vec![
+        (0, "translation", buffer.floats(places.as_flattened(), 3, "VEC3")),
+        (7, "rotation", buffer.floats(&[0.0, 0.0, 0.0, 1.0, 0.0, -half, 0.0, half], 4, "VEC4")),
+    ];
+    if turn != UnitQuaternion::identity() {
+        outputs.push((0, "rotation", buffer.floats(&turn.coords.as_slice().repeat(2), 4, "VEC4")));
+    }
+    let samplers: Value = outputs.iter().map(|(.., output)| json!({ "input": times, "output": output })).collect();
+    let channels = outputs.iter().enumerate();
+    let channels: Value = channels
+        .map(|(sampler, (node, path, _))| json!({ "sampler": sampler, "target": { "node": node, "path": path } }))
+        .collect();
+    json!({ "name": "wave", "channels": channels, "samplers": samplers })
+}
+
+/// Its joints and its clip, with no mesh. A node above the hips `stand`s them up, and gives it this `facing`.
+pub fn bare_skeleton(stand: UnitQuaternion<f64>, facing: UnitQuaternion<f64>) -> Value {
+    let mut nodes = character(MIXAMO, json!({ "rotation": (facing * stand).coords.as_slice() }))["nodes"].take();
+    let (mut buffer, count) = (Buffer::default(), joints().len());
+    nodes[count] = json!({});
+    nodes[0]["rotation"] = json!(stand.inverse().coords.as_slice());
+    nodes[0]["translation"] = json!((stand.inverse() * Vector3::new(0.0, 0.95, 0.0)).as_slice());
+    let wave = wave(&mut buffer, stand.inverse().cast());
+    json!({
+        "asset": { "version": "2.0" }, "scene": 0, "scenes": [{ "nodes": [count + 1] }], "nodes": nodes, "animations": [wave],
+        "buffers": [buffer.embedded()], "bufferViews": buffer.views, "accessors": buffer.accessors,
     })
 }

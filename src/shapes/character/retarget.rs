@@ -1,11 +1,12 @@
 //! Gives a character the animations of another file.
 //!
-//! Between skeletons whose joints have the same names and axes, keys carry over as they are. Between two humanoids that differ,
+//! Between skeletons whose joints have the same names and axes, keys carry over as they are, but for the frame that the whole
+//! skeleton stands in. Between two humanoids that differ,
 //! each of the human's bones is turned from its bind pose as the other's is from its own, after their limbs are lined up.
 
 use std::collections::{HashMap, HashSet};
 
-use nalgebra::Matrix4;
+use nalgebra::{Matrix4, Quaternion, Vector4};
 
 use super::anatomy::Anatomy;
 use super::humanoid::{Humanoid, Role};
@@ -80,6 +81,7 @@ fn key_intervals(clip: &Clip) -> f64 {
 /// The character's nodes that are named as a source's are.
 struct Namesakes<'a> {
     character: &'a Gltf,
+    source: &'a Gltf,
     /// Of each of the source's nodes.
     nodes: Vec<Option<usize>>,
     own_bind: Vec<Placement>,
@@ -87,13 +89,13 @@ struct Namesakes<'a> {
 }
 
 impl<'a> Namesakes<'a> {
-    fn new(character: &'a Gltf, source: &Gltf) -> Self {
+    fn new(character: &'a Gltf, source: &'a Gltf) -> Self {
         // Programs put their own prefixes before a colon or a bar.
         let plain = |name: &str| name.rsplit([':', '|']).next().unwrap_or_default().to_lowercase();
         let names = character.hierarchy.nodes.iter().map(|node| plain(&node.name));
         let by_name: HashMap<String, usize> = names.zip(0..).filter(|(name, _)| !name.is_empty()).collect();
         let nodes = source.hierarchy.nodes.iter().map(|node| by_name.get(&plain(&node.name)).copied()).collect();
-        Self { character, nodes, own_bind: character.bind_pose(), source_bind: source.bind_pose() }
+        Self { character, source, nodes, own_bind: character.bind_pose(), source_bind: source.bind_pose() }
     }
 
     fn is_top(&self, own: usize) -> bool {
@@ -117,6 +119,28 @@ impl<'a> Namesakes<'a> {
         if mine > 0.0 && theirs > 0.0 { mine / theirs } else { 1.0 }
     }
 
+    /// Whether a node carries most of the skeleton, and the clip turns nothing above it.
+    fn leads(&self, node: usize, clip: &Clip) -> bool {
+        let (hierarchy, is_shared) = (&self.source.hierarchy, |node: &usize| self.nodes[*node].is_some());
+        let is_turned =
+            |node: usize| clip.channels.iter().any(|own| own.node == node && own.property == Property::Rotation);
+        let carried = hierarchy.subtree(node).filter(is_shared).count();
+        carried as f64 >= MOSTLY * self.nodes.iter().flatten().count() as f64
+            && !hierarchy.lineage(node).skip(1).filter(is_shared).any(is_turned)
+    }
+
+    /// From the frame of a leading node's parent to that of its namesake's. Some programs stand a skeleton up with a turn above its
+    /// top joint, or face it backward there. `None` if the two agree.
+    fn reframing(&self, node: usize, own: usize) -> Option<Turn> {
+        let (mine, theirs) = (parent_frame(self.character, own), parent_frame(self.source, node));
+        let (my_stance, their_stance) = (mine * self.own_bind[own].rotation, theirs * self.source_bind[node].rotation);
+        // Their dot product is the cosine of half the angle between them.
+        let are_alike = |a: Turn, b: Turn| 2.0 * a.dot(&b).powi(2) - 1.0 >= SAME_AXES;
+        let about_face = Turn::new_unchecked(Quaternion::new(0.0, 0.0, 1.0, 0.0));
+        let theirs = if are_alike(my_stance, about_face * their_stance) { about_face * theirs } else { theirs };
+        (!are_alike(mine, theirs)).then(|| mine.inverse() * theirs)
+    }
+
     fn carry_over(&self, clip: &Clip) -> Clip {
         let morph_weights = self.character.morph_target_counts();
         let channels = clip.channels.iter().filter_map(|channel| {
@@ -131,9 +155,34 @@ impl<'a> Namesakes<'a> {
                 }
                 _ => {}
             }
+            if self.leads(channel.node, clip)
+                && let Some(turn) = self.reframing(channel.node, own)
+            {
+                turn_keys(&mut copy, turn);
+            }
             Some(copy)
         });
         Clip::new(clip.name.clone(), channels.collect())
+    }
+}
+
+/// Of a node, where no clip has moved anything.
+fn parent_frame(gltf: &Gltf, node: usize) -> Turn {
+    let ancestors = gltf.hierarchy.lineage(node).skip(1);
+    ancestors.fold(Turn::identity(), |below, above| gltf.hierarchy.nodes[above].local.rotation * below)
+}
+
+/// Both products are linear, so they serve for a spline's slopes too.
+fn turn_keys(channel: &mut Channel, turn: Turn) {
+    for key in channel.numbers.chunks_exact_mut(channel.width) {
+        match channel.property {
+            Property::Translation => key.copy_from_slice((turn * Vector::from_column_slice(key)).as_slice()),
+            Property::Rotation => {
+                let turned = turn.quaternion() * Quaternion::from(Vector4::from_column_slice(key));
+                key.copy_from_slice(turned.coords.as_slice());
+            }
+            _ => return,
+        }
     }
 }
 
