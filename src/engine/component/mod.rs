@@ -37,7 +37,7 @@ const FEW_NODES: usize = 27;
 const BREAKABLE_TOLERANCE: f64 = 0.1 * MOST_GIVE;
 
 /// The sag of a structure hides the energy of its weight, and each change of substeps frees some or hides more. So it gets this share
-/// of the tolerance, down to the next figure. A light rope is spared, since it takes hundreds of substeps already.
+/// of the tolerance, down to the next figure.
 const LADEN_STRICTNESS: f64 = 0.1;
 const LEAST_LADEN_TOLERANCE: f64 = 1e-3;
 
@@ -137,7 +137,7 @@ impl Component {
         let constraints = &self.system.constraints;
         if constraints.links.may_break_by_error(constraints.weaves.are_stiff()) {
             BREAKABLE_TOLERANCE
-        } else if self.bears_weight() && !constraints.links.have_loaded_rope() {
+        } else if self.is_laden() {
             (LADEN_STRICTNESS * asked).max(LEAST_LADEN_TOLERANCE)
         } else {
             f64::INFINITY
@@ -147,6 +147,11 @@ impl Component {
     /// Whether it is a structure that holds up a heavy weight, on links that are not solved exactly.
     fn bears_weight(&self) -> bool {
         self.system.payload == Payload::OnStructure && self.system.read_set().is_some()
+    }
+
+    /// Whether that weight makes it sag. A light rope takes so many substeps for its load that it hardly does.
+    fn is_laden(&self) -> bool {
+        self.bears_weight() && !self.system.constraints.links.have_loaded_rope()
     }
 
     pub(super) fn step_bounds(&self, context: &StepContext) -> StepBounds {
@@ -168,6 +173,7 @@ impl Component {
             loading: Some(demands.loading()),
             set: self.system.read_set(),
             has_weight: self.bears_weight() && !links.are_winding(),
+            is_laden: self.is_laden() && !links.are_winding(),
             restitution: self.system.bodies.iter().map(|body| body.surface.restitution).fold(0.0, f64::max),
             is_sunk: self.system.bodies.iter().any(Body::is_sunk),
             in_conflict: self.warm_start.excused.iter().any(|&error| error > 0.0),

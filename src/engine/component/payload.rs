@@ -15,8 +15,7 @@ pub enum Payload {
 }
 
 impl Payload {
-    pub fn new(nodes: &[Node], bodies: &[Body]) -> Self {
-        let has_sheet = bodies.iter().any(|body| body.is_sheet);
+    pub fn new(nodes: &[Node], bodies: &[Body], has_sheet: bool) -> Self {
         let (mut of_weights, mut of_supports, mut support_nodes) = (0.0, 0.0, 0);
         for body in bodies {
             let own = &nodes[body.nodes.clone()];

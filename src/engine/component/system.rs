@@ -51,6 +51,7 @@ impl System {
         let Blueprint { nodes, bodies, links, link_groups, group_count, constraints } = blueprint;
         let strands = Strands::new(&nodes, &links);
         let number = strands.number_nodes(nodes.len());
+        let has_sheet = bodies.iter().any(|body| body.is_sheet);
         let site = Site {
             nodes: &nodes,
             number: &number,
@@ -58,7 +59,7 @@ impl System {
             link_groups: &link_groups,
             group_count,
             strands: &strands,
-            has_sheet: bodies.iter().any(|body| body.is_sheet),
+            has_sheet,
             width,
         };
         let mut constraints = Constraints::new(constraints, &site);
@@ -77,7 +78,7 @@ impl System {
             nodes: Nodes::new(&nodes, number, length),
             constraints,
             cost,
-            payload: Payload::new(&nodes, &bodies),
+            payload: Payload::new(&nodes, &bodies, has_sheet),
             bodies,
             swept: SweptBounds::default(),
             method: Method::default(),

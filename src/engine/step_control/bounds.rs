@@ -44,6 +44,8 @@ pub struct StepBounds {
     /// Whether something that can bears a weight that is much heavier than its nodes, and whether that has snatched at it in such an attempt.
     pub has_weight: bool,
     pub is_snatched: bool,
+    /// Whether that weight makes it sag.
+    pub is_laden: bool,
     /// The greatest of any body.
     pub restitution: f64,
     /// `None` for no body at all.
@@ -66,6 +68,7 @@ impl StepBounds {
             has_gained: self.has_gained || other.has_gained,
             has_weight: self.has_weight || other.has_weight,
             is_snatched: self.is_snatched || other.is_snatched,
+            is_laden: self.is_laden || other.is_laden,
             restitution: self.restitution.max(other.restitution),
             loading: self.loading.max(other.loading),
         }

@@ -84,9 +84,7 @@ impl StepController {
             // What has left a set may only have hopped, and would land on a sheet that had gone soft.
             let are_plentiful = wanted < PLENTIFUL * taken && bounds.lasting_set().is_none();
             let usual_fall = if are_plentiful { QUICK_FALL } else { FALL };
-            // The substeps of a light rope are set by its load, and leave little sag.
-            let is_laden = bounds.has_weight && excess > LEAST_SAG && loading != Loading::Returning;
-            let fall = if is_laden { LADEN_FALL } else { usual_fall };
+            let fall = if bounds.is_laden && excess > LEAST_SAG { LADEN_FALL } else { usual_fall };
             wanted.max(self.substeps.clamp(taken - 1.0, taken) * fall)
         } else {
             taken
