@@ -109,6 +109,12 @@ impl RoughBounds {
         Self([[-x, -y, -z, -zero], high])
     }
 
+    #[inline(always)]
+    pub fn center(self) -> [f32; 3] {
+        let [west, below, south, east, above, north] = self.extents();
+        [0.5 * (east - west), 0.5 * (above - below), 0.5 * (north - south)]
+    }
+
     /// How far it reaches along −X, −Y, −Z, +X, +Y and +Z.
     #[inline(always)]
     pub fn extents(self) -> [f32; 6] {

@@ -3,6 +3,8 @@
 use arrayvec::ArrayVec;
 
 use super::candidate_block::Block;
+use super::feature_lanes::LeafSet;
+use crate::engine::simd::prefetch;
 
 const BLOCKS_IN_A_PAGE: usize = 8;
 
@@ -15,6 +17,18 @@ pub struct Page {
     /// Of each, as in a [`Measurement`](super::candidate_block::Measurement).
     pub dues: [f32; BLOCKS_IN_A_PAGE],
     pub next: List,
+    /// On the first page: those of each patch when the list was made.
+    pub creases: [LeafSet; 2],
+}
+
+impl Page {
+    /// Asks for its blocks that are due by this travel, in m, and for the next page.
+    #[inline(always)]
+    pub fn prefetch(&self, horizon: f32) {
+        let due_blocks = self.blocks.iter().zip(self.dues).filter(|(_, due)| *due <= horizon);
+        due_blocks.for_each(|(block, _)| prefetch(&**block));
+        self.next.as_deref().into_iter().for_each(prefetch);
+    }
 }
 
 #[derive(Default)]

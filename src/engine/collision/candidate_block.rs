@@ -150,12 +150,6 @@ impl Block {
         Measurement { near: near & ((1_u32 << count) - 1) as u16, due: travel + room.least() }
     }
 
-    /// Starts it on its way from memory, so that several can be on theirs at once.
-    #[inline(always)]
-    pub fn fetch(&self) {
-        std::hint::black_box((self.radius[0], self.points[0][0], self.kinds));
-    }
-
     /// Something of each one's four points, for the lanes from `first` on.
     #[inline(always)]
     fn read<L: Lanes>(&self, cpu: L::Cpu, [mine, theirs]: &[Lookup; 2], first: usize) -> [Triple<L>; 4] {

@@ -9,7 +9,7 @@ use super::feature_lanes::LeafSet;
 use super::feature_pair::{CORNER_FIRST, EDGES, FACE_FIRST, TOUCHING_KINDS};
 use super::kinship::{Kinship, are_smoothly_joined};
 use super::mesh::LEAF_CAPACITY;
-use crate::engine::simd::{Lanes, MAX_WIDTH, ones};
+use crate::engine::simd::{Lanes, MAX_WIDTH, ones, prefetch};
 
 /// Working space.
 #[derive(Default)]
@@ -37,20 +37,41 @@ pub struct Terms {
 #[derive(Default)]
 pub struct Candidates {
     first: List,
-    /// Those of each patch that the list was made with, and a bit for each point at which that mattered.
-    creases: [LeafSet; 2],
-    gates: [LeafSet; 2],
+    /// Of each patch, the points at which a crease could add to it.
+    gates: [Folded; 2],
+}
+
+/// A [`LeafSet`] with its halves joined, which keeps a pair to one cache line. Few leaves have so many points that two share a bit,
+/// and then a list is only made sooner.
+type Folded = u64;
+
+#[inline(always)]
+fn folded(points: LeafSet) -> Folded {
+    (points | points >> Folded::BITS) as Folded
 }
 
 impl Candidates {
     pub fn clear(&mut self, pool: &mut Pool) {
         pool.take_back(&mut self.first);
+        self.gates = [0; 2];
     }
 
     /// Whether it has all that could touch if the patches had these creases.
     #[inline(always)]
     pub fn allow_for(&self, creases: [LeafSet; 2]) -> bool {
-        (creases[0] & self.gates[0]) | (creases[1] & self.gates[1]) == 0
+        (folded(creases[0]) & self.gates[0]) | (folded(creases[1]) & self.gates[1]) == 0
+    }
+
+    /// Asks for its first.
+    #[inline(always)]
+    pub fn prefetch_page(&self) {
+        self.first.as_deref().into_iter().for_each(prefetch);
+    }
+
+    /// Asks for those of that page that are due by this travel, in m.
+    #[inline(always)]
+    pub fn prefetch_blocks(&self, horizon: f32) {
+        self.first.iter().for_each(|page| page.prefetch(horizon));
     }
 
     /// Makes the list anew. The patches' positions must be on the bench.
@@ -60,7 +81,7 @@ impl Candidates {
         let Scratch { bench, pool, boxes: [my_boxes, their_boxes], overlaps, kinship, queue } = scratch;
         self.clear(pool);
         let are_kin = kinship.find(sides);
-        (self.creases, self.gates) = ([mine.creases, theirs.creases], kinship.gates);
+        self.gates = [folded(kinship.gates[0]), folded(kinship.gates[1])];
         let is_one_mesh = mine.patch.shape == theirs.patch.shape;
         let is_one_leaf = mine.number == theirs.number;
         let has_bones = is_one_mesh && mine.mesh.has_bones();
@@ -127,6 +148,9 @@ impl Candidates {
                 );
             }
         }
+        if let Some(page) = &mut self.first {
+            page.creases = [mine.creases, theirs.creases];
+        }
     }
 
     /// Measures those that are due, for patches whose `travel` so far is about to reach `horizon`. Tells of each that may touch, by
@@ -140,18 +164,16 @@ impl Candidates {
         scratch: &mut Scratch,
         mut tell: impl FnMut(u8, [u32; 2], f32, f32),
     ) -> f32 {
-        if self.first.is_none() {
-            return f32::MAX;
-        }
+        let Some(creases) = self.first.as_ref().map(|page| page.creases) else { return f32::MAX };
         let bench = &mut scratch.bench;
         bench.load_steps::<L>(cpu, sides);
         // What is found must not depend on when the list was made.
-        let has_uncreased = (self.creases[0] & !sides[0].creases) | (self.creases[1] & !sides[1].creases) != 0;
+        let has_uncreased = (creases[0] & !sides[0].creases) | (creases[1] & !sides[1].creases) != 0;
         let mut earliest = f32::MAX;
         let mut rest = self.first.as_deref_mut();
-        while let Some(Page { blocks, dues, next }) = rest {
+        while let Some(Page { blocks, dues, next, .. }) = rest {
             rest = next.as_deref_mut();
-            blocks.iter().zip(&*dues).filter(|(_, due)| **due <= horizon).for_each(|(block, _)| block.fetch());
+            rest.iter().for_each(|page| page.prefetch(horizon));
             for (block, due) in blocks.iter_mut().zip(dues) {
                 while *due <= horizon {
                     let Measurement { near, due: next_due } = block.measure::<L>(cpu, bench, [travel, horizon]);

@@ -4,8 +4,8 @@ use nalgebra::Vector3;
 
 use super::member::Shapes;
 use super::mesh::{CollisionMesh, FACE, Feature, LEAF_SIZE, Leaf};
-use super::patches::{Patch, Slot};
-use crate::engine::simd::{Column, Kernel, Lanes, MAX_WIDTH, Triple};
+use super::patches::{PATCHES_AHEAD, Patch, Slot};
+use crate::engine::simd::{Column, Kernel, Lanes, MAX_WIDTH, Triple, prefetch};
 use crate::geometry::area_normal;
 
 /// A piece of surface is taken not to touch itself if every normal is within this angle of their sum: cos 70°. There is no test of
@@ -127,6 +127,17 @@ pub struct FindCreases<'a> {
     pub creases: &'a mut [u128],
     pub patches: &'a [Patch],
     pub shapes: &'a Shapes,
+    /// See [`Patches::are_many`](super::patches::Patches::are_many).
+    pub are_many: bool,
+}
+
+#[inline(always)]
+fn prefetch_fans(patch: &Patch, shapes: &Shapes) {
+    let member = &shapes.members[patch.shape as usize];
+    if member.is_surface() {
+        member.mesh.neighbourhood(patch.leaf).prefetch_fans();
+        prefetch(&patch.normals.columns);
+    }
 }
 
 impl Kernel for FindCreases<'_> {
@@ -134,7 +145,13 @@ impl Kernel for FindCreases<'_> {
 
     #[inline(always)]
     fn run<L: Lanes>(self, cpu: L::Cpu) {
-        for (creases, patch) in self.creases.iter_mut().zip(&self.patches[self.first..]) {
+        for (creases, place) in self.creases.iter_mut().zip(self.first..) {
+            if self.are_many
+                && let Some(later) = self.patches.get(place + PATCHES_AHEAD)
+            {
+                prefetch_fans(later, self.shapes);
+            }
+            let patch = &self.patches[place];
             let member = &self.shapes.members[patch.shape as usize];
             if !member.is_surface() {
                 continue;

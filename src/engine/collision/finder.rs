@@ -11,7 +11,7 @@ use super::candidates::Scratch;
 use super::collider::Solidity;
 use super::member::{Carrier, Member, Shapes};
 use super::mesh::FACE;
-use super::patch_pair::{Found, Leaves, NarrowPhase, PatchPair};
+use super::patch_pair::{DuePair, Found, Leaves, NarrowPhase, PatchPair};
 use super::patches::Patches;
 use crate::engine::simd::MAX_WIDTH;
 use crate::engine::{Chunks, Collider, Party, StepContext};
@@ -31,8 +31,11 @@ pub(super) const BLOWING_UP: f32 = 30.0;
 /// Room is made at once for the pairs of a surface that moves freely.
 const PAIRS_FOR_A_PATCH: usize = 16;
 
-/// A thread takes this many pairs at a time.
-const PAIRS_IN_A_RUN: usize = 32;
+/// The pairs are cut into this many runs for each thread of a team, of at least and at most so many. A run must be long for its
+/// memory to be asked for ahead, and short for its patches to stay in the cache.
+const RUNS_FOR_A_THREAD: usize = 8;
+const FEWEST_PAIRS: usize = 32;
+const MOST_PAIRS: usize = 1024;
 
 /// Colliders' patches that no pair uses are dropped once there are this many.
 const MOST_IDLE_PATCHES: usize = 64;
@@ -42,6 +45,7 @@ struct Seat {
     number: usize,
     scratch: Scratch,
     found: Vec<Found>,
+    due_pairs: Vec<DuePair>,
 }
 
 #[derive(Default)]
@@ -77,7 +81,11 @@ impl Finder {
             self.pairs.reserve(room);
             self.old_pairs.reserve(room);
             self.met.reserve(room);
-            self.spans.reserve(room / PAIRS_IN_A_RUN + 1);
+            self.spans.reserve(room / FEWEST_PAIRS + 1);
+        }
+        for seat in &mut self.seats {
+            seat.due_pairs.clear();
+            seat.due_pairs.reserve(self.pairs.capacity().min(MOST_PAIRS));
         }
         self.pairs.iter_mut().for_each(|pair| pair.limit_range(&self.shapes));
         self.patches.open(&self.shapes, components);
@@ -97,12 +105,16 @@ impl Finder {
         self.seats.iter_mut().for_each(|seat| seat.found.clear());
         let (first, others) = self.seats.split_at_mut(1);
         others.iter_mut().for_each(|other| other.scratch.pool.share_with(&mut first[0].scratch.pool));
-        self.spans.resize(self.pairs.len().div_ceil(PAIRS_IN_A_RUN), (0, 0..0));
         let (executor, patches, shapes) = (now.context.executor, &self.patches, &self.shapes);
-        let runs = (Chunks(&mut self.pairs[..], PAIRS_IN_A_RUN), &mut self.spans[..]);
-        executor.for_each_with(runs, &mut self.seats, |(pairs, span), Seat { number, scratch, found }| {
+        let run_length = match executor.team_size() {
+            1 => MOST_PAIRS,
+            threads => (self.pairs.len() / (RUNS_FOR_A_THREAD * threads)).clamp(FEWEST_PAIRS, MOST_PAIRS),
+        };
+        self.spans.resize(self.pairs.len().div_ceil(run_length), (0, 0..0));
+        let runs = (Chunks(&mut self.pairs[..], run_length), &mut self.spans[..]);
+        executor.for_each_with(runs, &mut self.seats, |(pairs, span), Seat { number, scratch, found, due_pairs }| {
             let start = found.len();
-            executor.vectors.run(MAX_WIDTH, NarrowPhase { pairs, patches, shapes, now, scratch, found });
+            executor.vectors.run(MAX_WIDTH, NarrowPhase { pairs, patches, shapes, now, scratch, found, due_pairs });
             *span = (*number, start..found.len());
         });
     }

@@ -4,21 +4,22 @@
 use super::candidate_block::Side;
 use super::feature_lanes::{LeafFeature, LeafSet};
 use super::feature_pair::FeaturePair;
-use super::mesh::{EDGE, LEAF_CAPACITY};
-use super::topology::Border;
+use super::mesh::LEAF_CAPACITY;
+use super::topology::{Border, FeatureSet};
+use crate::engine::simd::prefetch;
 
 pub struct Kinship {
     /// Of each of the first patch's points.
     points: [Relatives; LEAF_CAPACITY],
-    /// Of each patch, the points at which a crease would change this.
+    /// Of each patch, the points at which a crease could change this.
     pub gates: [LeafSet; 2],
 }
 
-/// Of each kind: the features of the second patch that have a point, and those that have it or are on a surface with a smooth edge to it.
+/// The features of the second patch that have a point, and those that have it or are on a surface with a smooth edge to it.
 #[derive(Clone, Copy, Default)]
 struct Relatives {
-    sharing: [LeafSet; 3],
-    adjoining: [LeafSet; 3],
+    sharing: FeatureSet,
+    adjoining: FeatureSet,
 }
 
 impl Default for Kinship {
@@ -33,24 +34,20 @@ impl Kinship {
     pub fn find(&mut self, sides @ [mine, theirs]: [Side; 2]) -> bool {
         self.gates = [0; 2];
         let Some(border) = border(sides) else { return false };
-        let neighbourhood = theirs.mesh.neighbourhood(theirs.patch.leaf);
+        let users = &theirs.mesh.neighbourhood(theirs.patch.leaf).users[..];
         self.points[..mine.leaf.points.len()].fill(Relatives::default());
-        let mut gates = [0; 2];
-        for fan in border.edges.chunk_by(|a, b| a[0] == b[0]) {
-            let (hub, mut users) = (fan[0][0], [0; 3]);
-            for &[_, end] in fan.iter().filter(|&&edge| is_smooth(edge, sides)) {
-                gates = [gates[0] | 1 << hub, gates[1] | 1 << end];
-                users.iter_mut().zip(neighbourhood.users[usize::from(end)]).for_each(|(all, own)| *all |= own);
-            }
-            users[EDGE] &= !theirs.leaf.loose;
-            self.points[usize::from(hub)].adjoining = users;
+        self.gates = [border.ends[0] & !mine.creases, border.ends[1] & !theirs.creases];
+        let is_all_smooth = self.gates == border.ends;
+        let on_surface = FeatureSet::all_except(theirs.leaf.loose);
+        for &edge @ [own, other] in &border.edges {
+            let reached = if is_all_smooth || is_smooth(edge, sides) { on_surface } else { FeatureSet::default() };
+            self.points[usize::from(own)].adjoining |= users[usize::from(other)] & reached;
         }
-        for [own, other] in border.shared.iter().map(|places| places.map(usize::from)) {
-            let Relatives { sharing, adjoining } = &mut self.points[own];
-            *sharing = neighbourhood.users[other];
-            adjoining.iter_mut().zip(sharing).for_each(|(adjoining, sharing)| *adjoining |= *sharing);
+        for &[own, other] in &border.shared {
+            let relatives = &mut self.points[usize::from(own)];
+            relatives.sharing = users[usize::from(other)];
+            relatives.adjoining |= relatives.sharing;
         }
-        self.gates = gates;
         true
     }
 
@@ -59,9 +56,31 @@ impl Kinship {
     pub fn of(&self, feature: LeafFeature, kind: usize) -> LeafSet {
         let at = |point: u8| {
             let relatives = &self.points[usize::from(point)];
-            if feature.is_loose() { relatives.sharing[kind] } else { relatives.adjoining[kind] }
+            if feature.is_loose() { relatives.sharing } else { relatives.adjoining }
         };
-        at(feature.point(0)) | at(feature.point(1)) | at(feature.point(2))
+        let mut all = at(feature.point(0));
+        all |= at(feature.point(1));
+        all |= at(feature.point(2));
+        all.of_kind(kind)
+    }
+}
+
+/// Asks for what [`prefetch_relatives`] reads.
+#[inline(always)]
+pub fn prefetch_borders([mine, theirs]: [Side; 2]) {
+    if mine.patch.shape == theirs.patch.shape {
+        prefetch(&mine.mesh.neighbourhood(mine.patch.leaf).borders[..]);
+        prefetch(theirs.mesh.neighbourhood(theirs.patch.leaf));
+    }
+}
+
+/// Asks for what [`Kinship::find`] reads.
+#[inline(always)]
+pub fn prefetch_relatives(sides @ [_, theirs]: [Side; 2]) {
+    if let Some(border) = border(sides) {
+        prefetch(&border.edges[..]);
+        prefetch(&border.shared[..]);
+        prefetch(&theirs.mesh.neighbourhood(theirs.patch.leaf).users[..]);
     }
 }
 

@@ -28,6 +28,7 @@ mod outline;
 mod overlap;
 mod patch_pair;
 mod patches;
+mod separation;
 mod sift;
 mod solid;
 mod swept_bvh;

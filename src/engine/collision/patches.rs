@@ -5,11 +5,11 @@
 
 use super::creases::{FindCreases, Normals};
 use super::member::{Carrier, Shapes};
-use super::mesh::{FACE, Feature, Leaf};
+use super::mesh::{FACE, Feature, LEAF_SIZE, Leaf};
 use super::{Now, reach_of};
 use crate::engine::nodes::{Nodes, narrow};
 use crate::engine::simd::quad::{add, each};
-use crate::engine::simd::{Kernel, Lanes, MAX_WIDTH, Quad, Triple};
+use crate::engine::simd::{Kernel, Lanes, MANY_FACES, MAX_WIDTH, Quad, Triple, ones, prefetch};
 use crate::engine::{Chunks, Vector};
 use crate::geometry::{Pose, RoughBounds};
 
@@ -19,6 +19,9 @@ const ORIGIN_GRID: f64 = 4.0;
 /// A thread takes this many patches at a time.
 const PATCHES_IN_A_RUN: usize = 32;
 
+/// A pass over the patches asks for the memory of the one that is this far ahead.
+pub const PATCHES_AHEAD: usize = 3;
+
 /// A patch's copy of a point. The fourth numbers are zero.
 #[derive(Clone, Copy, Default)]
 #[repr(align(16))]
@@ -27,8 +30,14 @@ pub struct Slot {
     pub position: Quad,
     /// What that drift adds.
     pub step: Quad,
-    /// For a body's point: the position at the start of the frame, and its node's place in the store.
-    start: Quad,
+}
+
+/// Where a body's point is read from.
+#[derive(Clone, Copy)]
+struct Source {
+    /// Its position at the start of the frame, as in a [`Slot`].
+    start: [f32; 3],
+    /// Its node's place in the store.
     node: u32,
 }
 
@@ -38,6 +47,8 @@ pub struct Patch {
     pub leaf: u32,
     /// One for each of the leaf's points.
     pub slots: Vec<Slot>,
+    /// The same, if it is of a body.
+    sources: Vec<Source>,
     /// Around its features before the coming drift, with their reach.
     pub bounds: RoughBounds,
     /// Around its points' coming steps, and around how they have moved since it was last observed.
@@ -68,6 +79,7 @@ impl Patch {
             shape,
             leaf,
             slots: vec![Slot::default(); mesh.leaves[leaf as usize].points.len()],
+            sources: Vec::new(),
             bounds: RoughBounds::EMPTY,
             steps: RoughBounds::ORIGIN,
             moved: RoughBounds::ORIGIN,
@@ -84,16 +96,16 @@ impl Patch {
         around(0).union(around(1)).union(around(2))
     }
 
-    /// `motion` gives a slot's new position and step.
+    /// `motion` gives the new position and step of the slot at a place, from the sources.
     #[inline(always)]
-    fn observe(&mut self, leaf: &Leaf, motion: impl Fn(usize, &Slot) -> [Quad; 2]) {
+    fn observe(&mut self, leaf: &Leaf, motion: impl Fn(usize, &[Source]) -> [Quad; 2]) {
         // The least and the greatest of each.
         let [mut positions, mut steps, mut moves] = [[[f32::MAX; 4], [f32::MIN; 4]]; 3];
         let widen = |[low, high]: &mut [Quad; 2], new: Quad| {
             (*low, *high) = (each(*low, new, f32::smaller), each(*high, new, f32::larger))
         };
         for (index, slot) in self.slots.iter_mut().enumerate() {
-            let [position, step] = motion(index, slot);
+            let [position, step] = motion(index, &self.sources);
             widen(&mut positions, position);
             widen(&mut steps, step);
             widen(&mut moves, each(position, slot.position, |new, old| new - old));
@@ -120,6 +132,12 @@ impl Patches {
         &self.all[..self.member_count]
     }
 
+    /// Whether they are too many for the cache, so that a pass is to ask for their memory ahead.
+    #[inline(always)]
+    pub fn are_many(&self) -> bool {
+        self.member_count * LEAF_SIZE >= MANY_FACES
+    }
+
     /// Starts an attempt at a frame.
     pub fn open(&mut self, shapes: &Shapes, components: &[impl Carrier]) {
         let first = components[0].nodes();
@@ -127,28 +145,33 @@ impl Patches {
         for patch in &mut self.all[..self.member_count] {
             let member = &shapes.members[patch.shape as usize];
             let positions = &components[member.component].nodes().now.positions;
-            for (slot, &point) in patch.slots.iter_mut().zip(&member.mesh.leaves[patch.leaf as usize].points) {
-                let place = member.places[point as usize];
-                let position = positions[place as usize] + member.insets[point as usize] - self.origin;
-                (slot.start, slot.node) = (narrow(position, 0.0), place);
-            }
+            patch.sources.clear();
+            patch.sources.extend(member.mesh.leaves[patch.leaf as usize].points.iter().map(|&point| {
+                let node = member.places[point as usize];
+                let position = positions[node as usize] + member.insets[point as usize] - self.origin;
+                Source { start: position.cast().into(), node }
+            }));
             patch.normals.forget();
         }
     }
 
     /// Looks at every patch after a kick or, given whether contact has `jolted` each point since, at theirs again.
     pub fn observe(&mut self, shapes: &Shapes, components: &[impl Carrier], jolted: Option<&[bool]>, now: Now) {
+        let are_many = self.are_many();
         let (own, of_colliders) = self.all.split_at_mut(self.member_count);
         let executor = now.context.executor;
         executor.for_each(Chunks(&mut *own, PATCHES_IN_A_RUN), |patches| {
             let (origin, duration) = (self.origin, now.substep.duration);
-            executor.vectors.run(MAX_WIDTH, Observe { patches, shapes, components, jolted, origin, duration });
+            executor
+                .vectors
+                .run(MAX_WIDTH, Observe { patches, shapes, components, jolted, origin, duration, are_many });
         });
         if shapes.members.iter().any(|member| member.is_surface()) {
             executor.for_each((0.., Chunks(&mut self.creases[..], PATCHES_IN_A_RUN)), |(run, creases)| {
-                executor
-                    .vectors
-                    .run(MAX_WIDTH, FindCreases { first: run * PATCHES_IN_A_RUN, creases, patches: own, shapes });
+                executor.vectors.run(
+                    MAX_WIDTH,
+                    FindCreases { first: run * PATCHES_IN_A_RUN, creases, patches: own, shapes, are_many },
+                );
             });
         }
         for patch in of_colliders {
@@ -204,6 +227,8 @@ struct Observe<'a, C> {
     jolted: Option<&'a [bool]>,
     origin: Vector,
     duration: f32,
+    /// See [`Patches::are_many`].
+    are_many: bool,
 }
 
 impl<C: Carrier> Kernel for Observe<'_, C> {
@@ -211,7 +236,15 @@ impl<C: Carrier> Kernel for Observe<'_, C> {
 
     #[inline(always)]
     fn run<L: Lanes>(self, cpu: L::Cpu) {
-        for patch in self.patches {
+        for place in 0..self.patches.len() {
+            if self.are_many
+                && self.jolted.is_none()
+                && let Some(later) = self.patches.get(place + PATCHES_AHEAD)
+            {
+                prefetch(&later.slots[..]);
+                prefetch(&later.sources[..]);
+            }
+            let patch = &mut self.patches[place];
             let member = &self.shapes.members[patch.shape as usize];
             let leaf = &member.mesh.leaves[patch.leaf as usize];
             let is_jolted =
@@ -236,9 +269,10 @@ impl<C: Carrier> Kernel for Observe<'_, C> {
 fn observe_member(patch: &mut Patch, leaf: &Leaf, nodes: &Nodes, h: f32) {
     let (fallen, falling) = (narrow(nodes.observer_displacement(), 0.0), narrow(nodes.observer_velocity(), 0.0));
     let (displacements, velocities) = (&nodes.state.displacement[..], &nodes.state.velocity[..]);
-    patch.observe(leaf, |_, slot| {
-        let position = add(slot.start, add(displacements[slot.node as usize], fallen));
-        [position, each(add(velocities[slot.node as usize], falling), [h, h, h, 0.0], |speed, time| speed * time)]
+    patch.observe(leaf, |index, sources| {
+        let Source { start: [x, y, z], node } = sources[index];
+        let position = add([x, y, z, 0.0], add(displacements[node as usize], fallen));
+        [position, each(add(velocities[node as usize], falling), [h, h, h, 0.0], |speed, time| speed * time)]
     });
 }
 
@@ -263,7 +297,7 @@ fn stop_at_solids<L: Lanes>(
         if !solid.may_touch((), first, size) {
             continue;
         }
-        for slots in patch.slots.chunks_mut(L::WIDTH) {
+        for (slots, sources) in patch.slots.chunks_mut(L::WIDTH).zip(patch.sources.chunks(L::WIDTH)) {
             let ends = L::gather(
                 cpu,
                 #[inline(always)]
@@ -275,13 +309,12 @@ fn stop_at_solids<L: Lanes>(
             let (distance, _) = solid.distance(cpu, Triple::split(ends).0 + Triple::splat(cpu, shift));
             // A slighter change is within the features' reach.
             let stopped = L::bits(distance.less(L::splat(cpu, 2.0 * radius - reach_of((), radius))));
-            for (_, slot) in
-                slots.iter_mut().enumerate().take_while(|_| stopped != 0).filter(|(lane, _)| stopped >> lane & 1 == 1)
-            {
-                let approach = nearby.approach(obstacle, slot.node as usize, &nodes.state, h);
+            for lane in ones(stopped.into()).take_while(|&lane| lane < sources.len()) {
+                let (slot, node) = (&mut slots[lane], sources[lane].node as usize);
+                let approach = nearby.approach(obstacle, node, &nodes.state, h);
                 if approach.depth > 0.0
-                    && nearby.stops(obstacle, slot.node as usize, &nodes.state)
-                    && nearby.approach_if_astray(obstacle, slot.node as usize, &nodes.state, approach, h).is_none()
+                    && nearby.stops(obstacle, node, &nodes.state)
+                    && nearby.approach_if_astray(obstacle, node, &nodes.state, approach, h).is_none()
                 {
                     slot.step = add(slot.step, (approach.normal * approach.depth).join(0.0));
                     patch.steps = patch.steps.union(RoughBounds::at(slot.step));

@@ -3,8 +3,11 @@
 //! Most features that are near each other on a surface are only an edge apart, and cannot touch unless it is sharply creased there.
 //! Leaving those out makes a list of candidates several times shorter.
 
+use std::ops::{BitAnd, BitOrAssign};
+
 use super::feature_lanes::LeafSet;
-use super::mesh::{CORNER, CollisionMesh, EDGE, FACE, LEAF_SIZE, Leaf};
+use super::mesh::{CORNER, CollisionMesh, EDGE, FACE, LEAF_CAPACITY, LEAF_SIZE, Leaf};
+use crate::engine::simd::prefetch;
 use crate::geometry::{Incidence, in_order};
 
 #[derive(Debug, Default)]
@@ -15,9 +18,57 @@ pub struct Neighbourhood {
     /// The leaves that those are in.
     pub leaves: Vec<u32>,
     /// With itself, and with each later leaf that it is joined to.
-    borders: Vec<Border>,
-    /// Of each kind: the leaf's features that have each of its points.
-    pub users: Vec<[LeafSet; 3]>,
+    pub borders: Vec<Border>,
+    /// The leaf's features that have each of its points.
+    pub users: Vec<FeatureSet>,
+}
+
+/// Some of a leaf's features, of all kinds, in as many bits as one vector has. The first half has the corners and then the faces, and the second the edges.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(align(32))]
+pub struct FeatureSet([LeafSet; 2]);
+
+const _: () = assert!(LEAF_CAPACITY + LEAF_SIZE <= LeafSet::BITS as usize);
+
+impl FeatureSet {
+    /// Every feature but these edges.
+    #[inline(always)]
+    pub fn all_except(edges: LeafSet) -> Self {
+        Self([LeafSet::MAX, !edges])
+    }
+
+    fn insert(&mut self, kind: usize, place: usize) {
+        match kind {
+            CORNER => self.0[0] |= 1 << place,
+            FACE => self.0[0] |= 1 << (LEAF_CAPACITY + place),
+            _edge => self.0[1] |= 1 << place,
+        }
+    }
+
+    #[inline(always)]
+    pub fn of_kind(self, kind: usize) -> LeafSet {
+        match kind {
+            CORNER => self.0[0] & ((1 << LEAF_CAPACITY) - 1),
+            FACE => self.0[0] >> LEAF_CAPACITY,
+            _edge => self.0[1],
+        }
+    }
+}
+
+impl BitAnd for FeatureSet {
+    type Output = Self;
+
+    #[inline(always)]
+    fn bitand(self, other: Self) -> Self {
+        Self([self.0[0] & other.0[0], self.0[1] & other.0[1]])
+    }
+}
+
+impl BitOrAssign for FeatureSet {
+    #[inline(always)]
+    fn bitor_assign(&mut self, other: Self) {
+        self.0 = [self.0[0] | other.0[0], self.0[1] | other.0[1]];
+    }
 }
 
 /// Points are known by their places, here and in the other leaf.
@@ -27,6 +78,8 @@ pub struct Border {
     /// Each point that both have; and in order, the ends of each face's edge that goes from here to there.
     pub shared: Vec<[u8; 2]>,
     pub edges: Vec<[u8; 2]>,
+    /// Of each leaf, the points that those end at.
+    pub ends: [LeafSet; 2],
 }
 
 impl Neighbourhood {
@@ -51,7 +104,9 @@ impl Neighbourhood {
                 own.fans.extend_from_slice(faces_at.at(point as usize));
                 own.fan_ends.push(own.fans.len() as u32);
                 for &(other, their_place) in rings.at(point as usize).iter().copied().flat_map(later_places) {
-                    own.border_mut(other).edges.push([place, their_place]);
+                    let border = own.border_mut(other);
+                    border.edges.push([place, their_place]);
+                    border.ends = [border.ends[0] | 1 << place, border.ends[1] | 1 << their_place];
                 }
                 for &(other, their_place) in later_places(point) {
                     own.border_mut(other).shared.push([place, their_place]);
@@ -73,13 +128,21 @@ impl Neighbourhood {
     }
 
     fn with_users(mesh: &CollisionMesh, leaf: &Leaf) -> Self {
-        let mut own = Self { users: vec![[0; 3]; leaf.points.len()], ..Self::default() };
+        let mut own = Self { users: vec![FeatureSet::default(); leaf.points.len()], ..Self::default() };
         for kind in [CORNER, EDGE, FACE] {
             for (place, feature) in mesh.features_of(leaf, kind).iter().enumerate() {
-                feature.in_leaf.iter().for_each(|&point| own.users[usize::from(point)][kind] |= 1 << place);
+                feature.in_leaf.iter().for_each(|&point| own.users[usize::from(point)].insert(kind, place));
             }
         }
         own
+    }
+
+    /// Asks for what is needed to find its creases.
+    #[inline(always)]
+    pub fn prefetch_fans(&self) {
+        prefetch(&self.leaves[..]);
+        prefetch(&self.fan_ends[..]);
+        prefetch(&self.fans[..]);
     }
 
     #[inline]

@@ -5,10 +5,7 @@
 
 use super::{Component, System};
 use crate::engine::constraints::Constraint;
-use crate::engine::simd::prefetch;
-
-/// Fewer components than this stay in the cache by themselves.
-const MANY: usize = 128;
+use crate::engine::simd::{MANY_COMPONENTS, prefetch};
 
 /// What a pass over the components does with each.
 #[derive(Clone, Copy)]
@@ -27,7 +24,7 @@ pub struct Lookahead(Option<Pass>);
 
 impl Lookahead {
     pub fn new(pass: Pass, component_count: usize) -> Self {
-        Self((component_count >= MANY).then_some(pass))
+        Self((component_count >= MANY_COMPONENTS).then_some(pass))
     }
 
     /// Visits the components in order.

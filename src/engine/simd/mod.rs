@@ -21,7 +21,7 @@ pub use dispatch::{Kernel, Vectors};
 pub use lookup::Lookup;
 pub use phase::Phase;
 pub use places::Places;
-pub use prefetch::prefetch;
+pub use prefetch::{MANY_COMPONENTS, MANY_FACES, MANY_NODES, prefetch};
 pub use quad::Quad;
 pub use tensor::{Axes, Symmetric};
 pub use triple::Triple;

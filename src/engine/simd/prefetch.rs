@@ -6,6 +6,15 @@ const CACHE_LINE: usize = 64;
 /// No more of one thing than this is asked for, in bytes. The processor follows a longer list by itself.
 const LONGEST: usize = 6144;
 
+// Fewer than these stay in the cache by themselves, and asking for them would only cost time.
+
+/// With their weave, their plates and their contacts.
+pub const MANY_FACES: usize = 4096;
+/// With their links.
+pub const MANY_NODES: usize = 8192;
+/// However small.
+pub const MANY_COMPONENTS: usize = 128;
+
 /// Starts something on its way into the cache, and does not wait for it. That changes no result.
 #[inline(always)]
 pub fn prefetch<T: ?Sized>(data: &T) {

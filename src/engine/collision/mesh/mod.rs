@@ -11,7 +11,7 @@ use skin::Skin;
 use super::feature_lanes::{FeatureBlock, FeatureLanes, LeafFeature, LeafSet};
 use super::outline::{Exposed, Kin, Outline};
 use super::topology::Neighbourhood;
-use crate::engine::simd::MAX_WIDTH;
+use crate::engine::simd::{MAX_WIDTH, prefetch};
 use crate::geometry::{Tree, Vector};
 
 // The kinds of feature. Any two things touch as a corner on a face, or as an edge on an edge.
@@ -174,6 +174,13 @@ impl CollisionMesh {
     pub fn lanes_of(&self, leaf: &Leaf, kind: usize) -> FeatureLanes<'_> {
         let count = leaf.features[kind].len();
         FeatureLanes { blocks: &self.lanes[leaf.first_lanes[kind] as usize..][..count.div_ceil(MAX_WIDTH)], count }
+    }
+
+    /// Asks for those of all kinds, which follow each other from the corners to the faces.
+    #[inline(always)]
+    pub fn prefetch_lanes(&self, leaf: &Leaf) {
+        let end = leaf.first_lanes[FACE] as usize + leaf.features[FACE].len().div_ceil(MAX_WIDTH);
+        prefetch(&self.lanes[leaf.first_lanes[CORNER] as usize..end]);
     }
 
     /// The faces and the loose edges, of which the other features are only parts.

@@ -12,7 +12,7 @@ use crate::engine::colouring::{Colouring, RunNodes};
 use crate::engine::constraints::stride::Stride;
 use crate::engine::constraints::{Constraint, Demands, Kick, Outcome, Site};
 use crate::engine::nodes::Nodes;
-use crate::engine::simd::{Column, Kernel, Lanes, MAX_WIDTH, Places, Quad, Triple, in_lane};
+use crate::engine::simd::{Column, Kernel, Lanes, MANY_FACES, MAX_WIDTH, Places, Quad, Triple, in_lane, prefetch};
 use crate::engine::{Executor, SolverState, StepContext, Substep, Vector};
 
 const PATCHES_IN_A_RUN: usize = 1024;
@@ -283,8 +283,9 @@ impl Constraint for Plates {
         let time = substep.kick_time() * (STABLE.radians / radians).min(1.0).powi(2) as f32;
         let viscosity = viscosity(self.rate, radians);
         let damping = (!substep.opens()).then_some(viscosity / substep.duration);
+        let are_many = self.count >= MANY_FACES;
         self.runs.sweep(executor, &mut kick.nodes.state, |run, nodes| {
-            executor.vectors.run(MAX_WIDTH, Push { blocks: &mut run.blocks, nodes, time, damping });
+            executor.vectors.run(MAX_WIDTH, Push { blocks: &mut run.blocks, nodes, time, damping, are_many });
         });
     }
 
@@ -357,6 +358,8 @@ struct Push<'a> {
     time: f32,
     /// Their damping over their stiffness, in substeps; `None` in a frame's first kick, which has none before it to compare with.
     damping: Option<f32>,
+    /// Whether the component's are too many for the cache, so that each block is to be asked for ahead.
+    are_many: bool,
 }
 
 impl Kernel for Push<'_> {
@@ -364,10 +367,14 @@ impl Kernel for Push<'_> {
 
     #[inline(always)]
     fn run<L: Lanes>(self, cpu: L::Cpu) {
-        let Self { blocks, nodes, time, damping } = self;
+        let Self { blocks, nodes, time, damping, are_many } = self;
         let displacement = nodes.displacement();
         let mut impulses = [[Quad::default(); MAX_WIDTH]; CORNERS];
-        for (block, nodes) in blocks.iter_mut().zip(nodes.blocks()) {
+        for (index, nodes) in nodes.blocks().enumerate() {
+            if are_many && let Some(next) = blocks.get(index + 1) {
+                prefetch(next);
+            }
+            let block = &mut blocks[index];
             for lane in (0..MAX_WIDTH).step_by(L::WIDTH) {
                 let arms = block.arms::<L>(cpu, Some((nodes.places(), displacement)), lane);
                 let Strain { parts, squares, hardness, .. } = block.strain(cpu, &arms, lane);

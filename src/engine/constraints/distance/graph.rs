@@ -14,7 +14,7 @@ use super::packing::Layout;
 use super::table::Table;
 use crate::engine::colouring::{Shared, assert_disjoint};
 use crate::engine::nodes::NodeLanes;
-use crate::engine::simd::{Kernel, Lanes, Quad, Triple, prefetch};
+use crate::engine::simd::{Kernel, Lanes, MANY_NODES, Quad, Triple, prefetch};
 use crate::engine::{Chunks, Executor, Link, SolverState, Sweep};
 
 /// Working space for the elimination along a strand.
@@ -253,6 +253,12 @@ pub struct StrandNodes<'a> {
 }
 
 impl StrandNodes<'_> {
+    /// Whether their component's links are too many for the cache.
+    #[inline(always)]
+    pub fn are_many(&self) -> bool {
+        self.shared.displacement.len() >= MANY_NODES
+    }
+
     #[inline(always)]
     fn offsets<L: Lanes>(&self, slot: usize) -> &[Offset] {
         &self.offsets[slot..slot + L::WIDTH]

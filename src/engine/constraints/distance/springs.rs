@@ -125,6 +125,10 @@ impl<F: Force> StrandKernel for F {
         let (mut states, mut laws) = (batch.state.rows::<L>(), batch.law.rows::<L>());
         let mut a = nodes.get::<L>(cpu, 0);
         for row in 1..batch.rows {
+            if nodes.are_many() {
+                states.prefetch_beyond(row);
+                laws.prefetch_beyond(row);
+            }
             let (mut b, mut state) = (nodes.get::<L>(cpu, row * L::WIDTH), states.at(row));
             let span = Start::read(cpu, &state).moved_by(cpu, b.displacement - a.displacement);
             let mut spring = Spring { ends: [a, b], span, length: span.edge.norm(), law: laws.at(row) };

@@ -6,6 +6,9 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::engine::simd::{Lanes, MAX_WIDTH, Triple, prefetch};
 
+/// Memory takes about as long to come as a pass does over this many rows.
+const ROWS_AHEAD: usize = 4;
+
 /// A vector that straddles two cache lines takes twice as long to load.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(64))]
@@ -88,6 +91,14 @@ impl<const FIELDS: usize> Table<FIELDS> {
 pub struct Rows<'a, L, const FIELDS: usize>(&'a mut [f32], PhantomData<L>);
 
 impl<L: Lanes, const FIELDS: usize> Rows<'_, L, FIELDS> {
+    /// Asks for the row that a pass will soon come to, when it is at this one.
+    #[inline(always)]
+    pub fn prefetch_beyond(&self, row: usize) {
+        let length = FIELDS * L::WIDTH;
+        let start = (row + ROWS_AHEAD) * length;
+        self.0.get(start..start + length).into_iter().for_each(prefetch);
+    }
+
     #[inline(always)]
     pub fn at(&mut self, row: usize) -> Row<'_, L> {
         let length = FIELDS * L::WIDTH;

@@ -6,7 +6,7 @@ use super::Weave;
 use super::threads::{Face, Shape};
 use crate::engine::Vector;
 use crate::engine::constraints::Site;
-use crate::engine::simd::{Column, Lanes, MAX_WIDTH, Triple};
+use crate::engine::simd::{Column, Lanes, MAX_WIDTH, Triple, prefetch};
 
 /// The places of a triangle's strains.
 pub const WARP: usize = 0;
@@ -147,6 +147,22 @@ pub struct Block {
 }
 
 impl Block {
+    /// Asks for what a kick reads.
+    #[inline(always)]
+    pub fn prefetch(&self) {
+        prefetch(&self.weights);
+        prefetch(&self.threads);
+        prefetch(&self.stiffnesses);
+        prefetch(&self.time_scales);
+        prefetch(&self.strains);
+        prefetch(&self.attempt.latest);
+        prefetch(&self.attempt.impulses);
+        prefetch(&self.attempt.shifts);
+        prefetch(&self.pushed_stiffnesses);
+        prefetch(&self.mobilities);
+        prefetch(&self.shortest_times);
+    }
+
     pub fn new(elements: &[Element], weave: &Weave) -> Self {
         let column = |part: &dyn Fn(&Element) -> f64| -> Column {
             std::array::from_fn(|lane| elements.get(lane).map_or(0.0, |element| part(element) as f32))

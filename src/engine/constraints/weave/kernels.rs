@@ -126,6 +126,8 @@ pub struct Solve<'a> {
     pub lead: f32,
     /// As it is [until](Hysteresis::until) the end of this substep.
     pub hysteresis: Option<Hysteresis>,
+    /// Whether the component's are too many for the cache, so that each block is to be asked for ahead.
+    pub are_many: bool,
 }
 
 impl Kernel for Solve<'_> {
@@ -133,11 +135,14 @@ impl Kernel for Solve<'_> {
 
     #[inline(always)]
     fn run<L: Lanes>(self, cpu: L::Cpu) {
-        let Self { blocks, nodes, substep, round, sweep, lead, hysteresis } = self;
+        let Self { blocks, nodes, substep, round, sweep, lead, hysteresis, are_many } = self;
         let opens = substep.opens();
         let followed = substep.duration / (1.001 * STABLE.radians as f32);
         for (visit, index) in sweep.colours(blocks.len()).enumerate() {
             let round = if visit > index && round == Round::First { Round::Later } else { round };
+            if are_many && let Some(next) = blocks.get(index + 1) {
+                next.prefetch();
+            }
             let (block, own) = (&mut blocks[index], nodes.block(index));
             let [warp, weft, shear] = block.shortest_times;
             let is_projected = [warp < followed, weft < followed, shear < followed];

@@ -26,7 +26,7 @@ use super::stability::Resolution;
 use super::{Constraint, Demands, Kick, Outcome, Site};
 use crate::engine::colouring::{Colouring, Palette};
 use crate::engine::nodes::Nodes;
-use crate::engine::simd::{Kernel, MAX_WIDTH, Places, Quad};
+use crate::engine::simd::{Kernel, MANY_FACES, MAX_WIDTH, Places, Quad};
 use crate::engine::{Executor, Round, SetReading, StepContext, Sweep, Vector};
 
 /// More than is stable beside springs, since the bound on a triangle's frequency is at least a fifth too high.
@@ -289,12 +289,14 @@ impl Constraint for Weaves {
     fn project(&mut self, kick: &mut Kick, round: Round) {
         let (substep, lead, executor) = (kick.substep, kick.method.lead, kick.context.executor);
         let hysteresis = kick.method.hysteresis.filter(|_| self.takes_set).map(|own| own.until(substep));
+        let are_many = self.count >= MANY_FACES;
         let mut project = |nodes: &mut Nodes| {
             self.runs.sweep(executor, &mut nodes.state, |run, nodes| {
                 let sweep = if run.is_stiff && run.role == Role::Inflated { Sweep::Symmetric } else { Sweep::Forward };
-                executor
-                    .vectors
-                    .run(MAX_WIDTH, Solve { blocks: &mut run.blocks, nodes, substep, round, sweep, lead, hysteresis });
+                executor.vectors.run(
+                    MAX_WIDTH,
+                    Solve { blocks: &mut run.blocks, nodes, substep, round, sweep, lead, hysteresis, are_many },
+                );
             });
         };
         if self.earlier.is_empty() {

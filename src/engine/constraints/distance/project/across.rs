@@ -39,6 +39,9 @@ impl<const ELASTIC: bool> Projection<ELASTIC> {
         let (mut a, mut direction, mut eliminated) =
             (nodes.get::<L>(cpu, 0), Triple::zero(cpu), Eliminated::start(cpu));
         for row in 1..batch.rows {
+            if nodes.are_many() {
+                states.prefetch_beyond(row);
+            }
             let (b, mut kept) = (nodes.get::<L>(cpu, row * L::WIDTH), scratch.at(row));
             kept.set_triple(VELOCITY, b.velocity);
             kept.set(INVERSE_MASS, b.inverse_mass);
