@@ -1,7 +1,10 @@
 //! Other people's characters and garments.
 
+use std::collections::HashMap;
+
 use serde_json::{Value, json};
 use sinew::World;
+use sinew::nalgebra::Point3;
 
 use super::corpus;
 use crate::characters::skin_of;
@@ -69,6 +72,34 @@ fn a_vrms_own_springs_swing_on_a_borrowed_clip_unless_they_are_turned_off() {
     let moved = moves.iter().filter(|&&distance| distance > 1e-6).count();
     assert!(moved > 0 && 2 * moved < moves.len(), "{moved} of {}", moves.len());
     assert!((0.005..0.5).contains(&moves.into_iter().fold(0.0, f64::max)));
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn a_foxs_tail_swings_alike_at_any_rate_and_its_body_stays_on_the_clip() {
+    // Its joints, 30 times a second.
+    let joints = |rate: u32, springs: Value| {
+        let fox = character("Fox.gltf", with(playing("Run"), json!({ "height": 0.5, "springs": springs })));
+        let mut world = world(&json!({ "preroll": 1, "solver": { "rate": rate }, "bodies": [fox] }));
+        Vec::from_iter((0..60).map(|_| {
+            run(&mut world, 1.0 / 30.0);
+            let bones = body(&world, "hero").bones();
+            let origins = bones.iter().map(|bone| (bone.name.to_string(), bone.transform * Point3::origin()));
+            origins.collect::<HashMap<_, _>>()
+        }))
+    };
+    let on_clip = joints(60, json!([]));
+    let swung = [30, 60, 240].map(|rate| joints(rate, json!([{ "bone": "b_Tail01_012" }])));
+    let (root, tip) = ("b_Tail01_012", "b_Tail03_014");
+    let length = (on_clip[0][tip] - on_clip[0][root]).norm();
+    for (frame, on_clip) in on_clip.iter().enumerate() {
+        for own in swung.iter().map(|frames| &frames[frame]) {
+            assert!((own[tip] - swung[2][frame][tip]).norm() < 0.05 * length, "frame {frame}");
+            let mut of_body = own.keys().filter(|name| !name.contains("Tail"));
+            assert!(of_body.all(|name| (own[name] - on_clip[name]).norm() < 1e-6), "frame {frame}");
+        }
+    }
+    assert!(on_clip.iter().zip(&swung[1]).any(|(stiff, own)| (own[tip] - stiff[tip]).norm() > 0.1 * length));
 }
 
 #[test]
