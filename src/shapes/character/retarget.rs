@@ -121,11 +121,15 @@ impl<'a> Namesakes<'a> {
 
     /// Whether a node carries most of the skeleton, and the clip turns nothing above it.
     fn leads(&self, node: usize, clip: &Clip) -> bool {
-        let (hierarchy, is_shared) = (&self.source.hierarchy, |node: &usize| self.nodes[*node].is_some());
+        let (hierarchy, own_nodes) = (&self.source.hierarchy, &self.character.hierarchy.nodes);
+        let is_shared = |node: &usize| self.nodes[*node].is_some();
+        // A character may have more meshes than joints.
+        let has_joints = own_nodes.iter().any(|own| own.is_joint);
+        let is_bone = |node: &usize| self.nodes[*node].is_some_and(|own| own_nodes[own].is_joint || !has_joints);
         let is_turned =
             |node: usize| clip.channels.iter().any(|own| own.node == node && own.property == Property::Rotation);
-        let carried = hierarchy.subtree(node).filter(is_shared).count();
-        carried as f64 >= MOSTLY * self.nodes.iter().flatten().count() as f64
+        let carried = hierarchy.subtree(node).filter(is_bone).count();
+        carried as f64 >= MOSTLY * (0..self.nodes.len()).filter(is_bone).count() as f64
             && !hierarchy.lineage(node).skip(1).filter(is_shared).any(is_turned)
     }
 
