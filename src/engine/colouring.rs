@@ -7,7 +7,7 @@
 use std::marker::PhantomData;
 
 use super::simd::quad::add_scaled;
-use super::simd::{Column, Lanes, MAX_WIDTH, Places, Quad, Triple};
+use super::simd::{Column, Lanes, MANY_NODES, MAX_WIDTH, Places, Quad, Triple};
 use super::{Executor, SolverState};
 
 /// Gives each group of nodes in turn the first colour that none of them has: the greedy method.
@@ -66,6 +66,12 @@ impl<'a> Shared<'a> {
     pub fn new(state: &'a mut SolverState, reach: usize) -> Self {
         assert!(state.displacement.len() >= reach && state.velocity.len() == state.displacement.len());
         Self { displacement: &state.displacement, velocity: state.velocity.as_mut_ptr(), borrow: PhantomData }
+    }
+
+    /// Whether their links and bends are too many for the cache.
+    #[inline(always)]
+    pub fn are_many(&self) -> bool {
+        self.displacement.len() >= MANY_NODES
     }
 }
 
@@ -154,6 +160,12 @@ impl<'a, const N: usize> RunNodes<'a, N> {
         self.shared.displacement
     }
 
+    /// As [`Shared::are_many`].
+    #[inline(always)]
+    pub fn are_many(&self) -> bool {
+        self.shared.are_many()
+    }
+
     #[inline(always)]
     pub fn block(&self, index: usize) -> BlockNodes<'_, N> {
         BlockNodes { places: &self.blocks[index], shared: self.shared, one_thread: PhantomData }
@@ -223,6 +235,18 @@ impl<'a, const N: usize> BlockNodes<'a, N> {
         for (lane, (&term, &factor)) in terms.iter().zip(factors).enumerate() {
             // SAFETY: as `velocities` says.
             add_scaled(unsafe { &mut *at(lane) }, term, factor);
+        }
+    }
+
+    /// The same of impulses, which each node takes by its inverse mass.
+    #[inline(always)]
+    pub fn add_impulse(&self, corner: usize, terms: &[Quad; MAX_WIDTH], factors: &Column) {
+        let at = self.velocities(corner, 0, MAX_WIDTH);
+        for (lane, (&term, &factor)) in terms.iter().zip(factors).enumerate() {
+            // SAFETY: as `velocities` says.
+            let velocity = unsafe { &mut *at(lane) };
+            let [.., inverse_mass] = *velocity;
+            add_scaled(velocity, term, factor * inverse_mass);
         }
     }
 }

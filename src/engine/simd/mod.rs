@@ -20,7 +20,7 @@ pub use column::{Column, in_lane, set_lane};
 pub use dispatch::{Kernel, Vectors};
 pub use lookup::Lookup;
 pub use phase::Phase;
-pub use places::Places;
+pub use places::{Places, read_alone};
 pub use prefetch::{MANY_COMPONENTS, MANY_FACES, MANY_NODES, prefetch};
 pub use quad::Quad;
 pub use tensor::{Axes, Symmetric};

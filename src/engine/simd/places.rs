@@ -7,6 +7,13 @@
 use super::{Lanes, MAX_WIDTH, Quad, Triple};
 use crate::geometry::Vector;
 
+/// Reads one of a row of offsets by itself. The compiler would otherwise load them as a vector, and take that apart again at twice the cost.
+#[inline(always)]
+pub fn read_alone(offset: &u32) -> u32 {
+    // SAFETY: it is read through a reference.
+    unsafe { std::ptr::read_volatile(offset) }
+}
+
 /// At first, every lane has node 0. Methods take the lanes from `first` on.
 #[derive(Clone, Copy, Default)]
 pub struct Places {
@@ -43,20 +50,15 @@ impl Places {
         assert!((self.highest as usize) < length);
         let offsets = &self.offsets[first..first + count];
         #[inline(always)]
-        move |lane| offsets[lane] as usize * (size_of::<Quad>() / 2)
+        move |lane| read_alone(&offsets[lane]) as usize * (size_of::<Quad>() / 2)
     }
 
     #[inline(always)]
     fn quads<'a, L: Lanes>(&self, quads: &'a [Quad], first: usize) -> impl Fn(usize) -> &'a Quad {
-        assert!((self.highest as usize) < quads.len());
-        let offsets = &self.offsets[first..first + L::WIDTH];
-        // SAFETY: each offset is read through a reference, and is that of a quad in the array. The read is volatile because the
-        // compiler would otherwise load them as a vector, and take that apart again at twice the cost.
+        let bytes = self.bytes(quads.len(), first, L::WIDTH);
+        // SAFETY: `bytes` has checked that each is the start of a quad in the array.
         #[inline(always)]
-        move |lane| unsafe {
-            let offset = std::ptr::read_volatile(&offsets[lane]);
-            &*quads.as_ptr().byte_add(offset as usize * (size_of::<Quad>() / 2))
-        }
+        move |lane| unsafe { &*quads.as_ptr().byte_add(bytes(lane)) }
     }
 
     /// Each node's vector, and its fourth number.

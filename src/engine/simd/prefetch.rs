@@ -20,9 +20,10 @@ pub const MANY_COMPONENTS: usize = 128;
 pub fn prefetch<T: ?Sized>(data: &T) {
     let start: *const u8 = std::ptr::from_ref(data).cast();
     let size = size_of_val(data).min(LONGEST);
+    // Counted from its own start, a fixed size needs no loop. Its last byte may then be on a line of its own.
+    (0..size.div_ceil(CACHE_LINE)).for_each(|line| prefetch_line(start.wrapping_add(line * CACHE_LINE)));
     if size > 0 {
-        let first_line = start.addr() - start.addr() % CACHE_LINE;
-        (first_line..start.addr() + size).step_by(CACHE_LINE).for_each(|line| prefetch_line(start.with_addr(line)));
+        prefetch_line(start.wrapping_add(size - 1));
     }
 }
 

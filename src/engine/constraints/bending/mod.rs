@@ -12,6 +12,7 @@ mod patch;
 mod plates;
 mod skyline;
 mod stencils;
+mod strips;
 
 use bands::Bands;
 pub use plates::{Plate, Plates};

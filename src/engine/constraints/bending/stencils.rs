@@ -1,12 +1,16 @@
 //! Bends of three or four nodes, side by side in vector lanes.
 
 use super::Bend;
+use super::strips::Strips;
 use crate::engine::colouring::{Colouring, RunNodes};
 use crate::engine::nodes::narrow;
-use crate::engine::simd::{Column, Kernel, Lanes, MAX_WIDTH, Places, Quad, Triple, in_lane};
+use crate::engine::simd::{Column, Kernel, Lanes, MAX_WIDTH, Places, Quad, Triple, in_lane, prefetch};
 use crate::engine::{Executor, Node, SolverState, Substep, Vector};
 
 const BENDS_IN_A_RUN: usize = 1024;
+
+/// Memory takes about as long to come as a strip does over this many blocks.
+const BLOCKS_AHEAD: usize = 3;
 
 /// Lanes that hold no bend have no weights and no stiffness.
 #[derive(Clone)]
@@ -14,23 +18,23 @@ const BENDS_IN_A_RUN: usize = 1024;
 struct Block<const CORNERS: usize> {
     /// In 1/m. The first is what makes their sum zero.
     weights: [Column; CORNERS],
-    /// Each weight times its node's inverse mass.
-    mobilities: [Column; CORNERS],
     stiffness: Column,
-    /// Negative for faces that fold away from their normals.
-    rest: Column,
     /// At the start of the frame.
     curvature: [Column; 3],
+    /// How far that had changed by the last kick.
+    change: [Column; 3],
+    /// Negative for faces that fold away from their normals.
+    rest: Column,
     /// Which way a fold between faces is at rest, at the start of the frame; zero for any other bend.
     side: [Column; 3],
-    /// How far the curvature had changed by the last kick.
-    change: [Column; 3],
 }
 
 #[derive(Clone)]
 struct Run<const CORNERS: usize> {
     blocks: Vec<Block<CORNERS>>,
     count: usize,
+    /// Whether it is one of the [`Strips`].
+    is_strip: bool,
     /// In J, at the last measurement.
     energy: f64,
 }
@@ -70,20 +74,37 @@ pub struct Pass<'a> {
     pub viscosity: f32,
 }
 
+impl<'a> Pass<'a> {
+    /// What it reads of the nodes: their velocities as the frame opens, and after that their displacement.
+    #[inline(always)]
+    fn source(self, displacement: &'a [Quad]) -> &'a [Quad] {
+        if self.substep.opens() { self.earlier } else { displacement }
+    }
+}
+
 impl<const CORNERS: usize> Stencils<CORNERS> {
     /// Takes those of the bends that have its number of corners. `number` gives each node's final place.
     pub fn new(bends: &[Bend], nodes: &[Node], number: &[u32]) -> Self {
         let places = |bend: &Bend| std::array::from_fn(|corner| number[bend.nodes[corner] as usize]);
-        let mut own: Vec<&Bend> = bends.iter().filter(|bend| bend.corners() == CORNERS).collect();
-        // Then a run's nodes are close in memory, and few other runs have any of them.
-        own.sort_by_cached_key(|bend| places(bend).into_iter().min());
-        let run = |bends: &[&Bend]| {
-            let blocks = bends.chunks(MAX_WIDTH).map(|bends| Block::new(bends, nodes)).collect();
-            let lanes = bends.chunks(MAX_WIDTH).map(|bends| bends.iter().copied().map(places).collect()).collect();
-            (Run { blocks, count: bends.len(), energy: 0.0 }, lanes)
+        let own: Vec<&Bend> = bends.iter().filter(|bend| bend.corners() == CORNERS).collect();
+        let Strips { mut full, mut loose } = if CORNERS == 3 {
+            Strips::new(&own, nodes.len())
+        } else {
+            Strips { loose: own.clone(), ..Strips::default() }
         };
+        // Then a run's nodes are close in memory, and few other runs have any of them.
+        let least_place = |bend: &Bend| places(bend).into_iter().min();
+        full.sort_by_key(|strip| least_place(strip[0]));
+        loose.sort_by_cached_key(|bend| least_place(bend));
+        let run = |bends: &[&Bend], is_strip: bool| {
+            let blocks = bends.chunks(MAX_WIDTH).map(Block::new).collect();
+            let lanes = bends.chunks(MAX_WIDTH).map(|bends| bends.iter().copied().map(places).collect()).collect();
+            (Run { blocks, count: bends.len(), is_strip, energy: 0.0 }, lanes)
+        };
+        let (strips, rest) = (full.iter(), loose.chunks(BENDS_IN_A_RUN));
+        let runs = strips.map(|strip| run(strip, true)).chain(rest.map(|bends| run(bends, false)));
         Self {
-            runs: Colouring::new(own.chunks(BENDS_IN_A_RUN).map(run), nodes.len()),
+            runs: Colouring::new(runs, nodes.len()),
             curved: own.iter().any(|bend| bend.rest != 0.0),
             count: own.len(),
         }
@@ -117,7 +138,12 @@ impl<const CORNERS: usize> Stencils<CORNERS> {
     pub fn push(&mut self, state: &mut SolverState, pass: Pass, executor: Executor) {
         let curved = self.curved;
         self.runs.sweep(executor, state, |run, nodes| {
-            executor.vectors.run(MAX_WIDTH, Push { blocks: &mut run.blocks, nodes, pass, curved });
+            let push = Push { blocks: &mut run.blocks, nodes, pass, curved };
+            if CORNERS == 3 && run.is_strip {
+                executor.vectors.run(MAX_WIDTH, PushStrip(push));
+            } else {
+                executor.vectors.run(MAX_WIDTH, push);
+            }
         });
     }
 }
@@ -151,21 +177,26 @@ impl<const CORNERS: usize> Lane<'_, CORNERS> {
 }
 
 impl<const CORNERS: usize> Block<CORNERS> {
-    fn new(bends: &[&Bend], nodes: &[Node]) -> Self {
+    fn new(bends: &[&Bend]) -> Self {
         let column =
             |part: &dyn Fn(&Bend) -> f32| std::array::from_fn(|lane| bends.get(lane).map_or(0.0, |bend| part(bend)));
-        let mobility = |bend: &Bend, corner: usize| {
-            bend.weights[corner] * nodes[bend.nodes[corner] as usize].inverse_mass() as f32
-        };
         Self {
             weights: std::array::from_fn(|corner| column(&|bend| bend.weights[corner])),
-            mobilities: std::array::from_fn(|corner| column(&|bend| mobility(bend, corner))),
             stiffness: column(&|bend| bend.stiffness),
             rest: column(&|bend| bend.rest),
             curvature: Default::default(),
             side: Default::default(),
             change: Default::default(),
         }
+    }
+
+    /// Asks for what every kick reads.
+    #[inline(always)]
+    fn prefetch(&self) {
+        prefetch(&self.weights);
+        prefetch(&self.stiffness);
+        prefetch(&self.curvature);
+        prefetch(&self.change);
     }
 
     /// The weighted sum of the nodes' vectors.
@@ -201,6 +232,24 @@ impl<const CORNERS: usize> Block<CORNERS> {
             },
         );
         Triple::split(sums).0
+    }
+
+    /// Takes a kick, given the weighted sum of what the pass [reads](Pass::source). Returns the impulse on a node of unit weight, in N·m·s.
+    #[inline(always)]
+    fn kick<L: Lanes>(&mut self, cpu: L::Cpu, sum: Triple<L>, pass: Pass, curved: bool, lane: usize) -> Triple<L> {
+        let Pass { substep, time, viscosity, .. } = pass;
+        let (change, rate) = if substep.opens() {
+            (Triple::zero(cpu), sum)
+        } else {
+            (sum, (sum - Triple::load(cpu, &self.change, lane)) * L::splat(cpu, substep.duration.recip()))
+        };
+        change.store(&mut self.change, lane);
+        let curvature = Triple::load(cpu, &self.curvature, lane) + change;
+        // Only a change in the angle is damped, and not a turn of the whole.
+        let growth = rate.dot(curvature) / (curvature.dot(curvature) + L::splat(cpu, 1e-20));
+        let strained = if curved { self.strained(cpu, curvature, lane) } else { L::splat(cpu, 1.0) };
+        let stiffness = L::load(cpu, &self.stiffness[lane..]) * L::splat(cpu, -time);
+        curvature * (stiffness * (strained + growth * L::splat(cpu, viscosity)))
     }
 
     /// The share of this curvature that is away from rest.
@@ -260,32 +309,79 @@ impl<const CORNERS: usize> Kernel for Push<'_, CORNERS> {
 
     #[inline(always)]
     fn run<L: Lanes>(self, cpu: L::Cpu) {
-        let Self { blocks, nodes, pass: Pass { earlier, substep, time, viscosity }, curved } = self;
-        let displacement = nodes.displacement();
+        let Self { blocks, nodes, pass, curved } = self;
+        let source = pass.source(nodes.displacement());
         let mut impulses = [Quad::default(); MAX_WIDTH];
         for (block, nodes) in blocks.iter_mut().zip(nodes.blocks()) {
             for lane in (0..MAX_WIDTH).step_by(L::WIDTH) {
-                let (change, rate) = if substep.opens() {
-                    (Triple::zero(cpu), block.weigh(cpu, nodes.places(), earlier, lane))
-                } else {
-                    let change = block.weigh(cpu, nodes.places(), displacement, lane);
-                    (
-                        change,
-                        (change - Triple::load(cpu, &block.change, lane)) * L::splat(cpu, substep.duration.recip()),
-                    )
-                };
-                change.store(&mut block.change, lane);
-                let curvature = Triple::load(cpu, &block.curvature, lane) + change;
-                // Only a change in the angle is damped, and not a turn of the whole.
-                let growth = rate.dot(curvature) / (curvature.dot(curvature) + L::splat(cpu, 1e-20));
-                let strained = if curved { block.strained(cpu, curvature, lane) } else { L::splat(cpu, 1.0) };
-                let stiffness = L::load(cpu, &block.stiffness[lane..]) * L::splat(cpu, -time);
-                (curvature * (stiffness * (strained + growth * L::splat(cpu, viscosity))))
-                    .unzip(cpu, &mut impulses[lane..]);
+                let sum = block.weigh::<L>(cpu, nodes.places(), source, lane);
+                block.kick(cpu, sum, pass, curved, lane).unzip(cpu, &mut impulses[lane..]);
             }
-            for (corner, mobilities) in block.mobilities.iter().enumerate() {
-                nodes.add_velocity(corner, &impulses, mobilities);
+            for (corner, weights) in block.weights.iter().enumerate() {
+                nodes.add_impulse(corner, &impulses, weights);
             }
+        }
+    }
+}
+
+/// The same along one of the [`Strips`].
+struct PushStrip<'a, const CORNERS: usize>(Push<'a, CORNERS>);
+
+/// A row of a strip's nodes, from when its first bends read it until its last have pushed it.
+#[derive(Clone, Copy, Default)]
+#[repr(C, align(64))]
+struct OpenRow {
+    /// From the pass's [source](Pass::source).
+    read: [Column; 3],
+    /// So far, in N·s.
+    impulse: [Column; 3],
+}
+
+impl<const CORNERS: usize> Kernel for PushStrip<'_, CORNERS> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<L: Lanes>(self, cpu: L::Cpu) {
+        let Push { blocks, nodes, pass, curved } = self.0;
+        let source = pass.source(nodes.displacement());
+        let (mut open, mut impulses) = ([OpenRow::default(); 2], [Quad::default(); MAX_WIDTH]);
+        for (row, places) in open.iter_mut().zip(nodes.block(0).places()) {
+            for lane in (0..MAX_WIDTH).step_by(L::WIDTH) {
+                places.read::<L>(cpu, source, lane).0.store(&mut row.read, lane);
+            }
+        }
+
+        for (index, own) in nodes.blocks().enumerate() {
+            if nodes.are_many()
+                && let Some(later) = blocks.get(index + BLOCKS_AHEAD)
+            {
+                later.prefetch();
+            }
+            let block = &mut blocks[index];
+            for lane in (0..MAX_WIDTH).step_by(L::WIDTH) {
+                let (first, middle) = (Triple::load(cpu, &open[0].read, lane), Triple::load(cpu, &open[1].read, lane));
+                let (last, _) = own.places()[2].read::<L>(cpu, source, lane);
+                let sum = (middle - first) * L::load(cpu, &block.weights[1][lane..])
+                    + (last - first) * L::load(cpu, &block.weights[2][lane..]);
+                middle.store(&mut open[0].read, lane);
+                last.store(&mut open[1].read, lane);
+
+                let impulse = block.kick(cpu, sum, pass, curved, lane);
+                let on_first = impulse * L::load(cpu, &block.weights[0][lane..]);
+                let on_middle = impulse * L::load(cpu, &block.weights[1][lane..]);
+                let on_last = impulse * L::load(cpu, &block.weights[2][lane..]);
+                (Triple::load(cpu, &open[0].impulse, lane) + on_first).unzip(cpu, &mut impulses[lane..]);
+                (Triple::load(cpu, &open[1].impulse, lane) + on_middle).store(&mut open[0].impulse, lane);
+                on_last.store(&mut open[1].impulse, lane);
+            }
+            own.add_impulse(0, &impulses, &[1.0; MAX_WIDTH]);
+        }
+
+        for (row, corner) in open.iter().zip(1..) {
+            for lane in (0..MAX_WIDTH).step_by(L::WIDTH) {
+                Triple::<L>::load(cpu, &row.impulse, lane).unzip(cpu, &mut impulses[lane..]);
+            }
+            nodes.block(blocks.len() - 1).add_impulse(corner, &impulses, &[1.0; MAX_WIDTH]);
         }
     }
 }

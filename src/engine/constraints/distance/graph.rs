@@ -14,7 +14,7 @@ use super::packing::Layout;
 use super::table::Table;
 use crate::engine::colouring::{Shared, assert_disjoint};
 use crate::engine::nodes::NodeLanes;
-use crate::engine::simd::{Kernel, Lanes, MANY_NODES, Quad, Triple, prefetch};
+use crate::engine::simd::{Kernel, Lanes, Quad, Triple, prefetch, read_alone};
 use crate::engine::{Chunks, Executor, Link, SolverState, Sweep};
 
 /// Working space for the elimination along a strand.
@@ -38,8 +38,8 @@ impl Offset {
     }
 
     #[inline(always)]
-    fn bytes(self) -> usize {
-        self.0 as usize * (size_of::<Quad>() / 2)
+    fn bytes(&self) -> usize {
+        read_alone(&self.0) as usize * (size_of::<Quad>() / 2)
     }
 }
 
@@ -253,10 +253,10 @@ pub struct StrandNodes<'a> {
 }
 
 impl StrandNodes<'_> {
-    /// Whether their component's links are too many for the cache.
+    /// As [`Shared::are_many`].
     #[inline(always)]
     pub fn are_many(&self) -> bool {
-        self.shared.displacement.len() >= MANY_NODES
+        self.shared.are_many()
     }
 
     #[inline(always)]

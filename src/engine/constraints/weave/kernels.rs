@@ -140,7 +140,8 @@ impl Kernel for Solve<'_> {
         let followed = substep.duration / (1.001 * STABLE.radians as f32);
         for (visit, index) in sweep.colours(blocks.len()).enumerate() {
             let round = if visit > index && round == Round::First { Round::Later } else { round };
-            if are_many && let Some(next) = blocks.get(index + 1) {
+            let next = if visit > index { index.wrapping_sub(1) } else { index + 1 };
+            if are_many && let Some(next) = blocks.get(next) {
                 next.prefetch();
             }
             let (block, own) = (&mut blocks[index], nodes.block(index));
