@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::plan::{Berth, Plan};
 use super::solids;
+use crate::engine::constraints::distance::Purpose;
 use crate::engine::constraints::failure::Strength;
 use crate::engine::constraints::{angle, beam, bending, joint, liquid, pressure, skin_contact};
 use crate::engine::{
@@ -41,16 +42,31 @@ pub fn component(scene: &Scene, plan: &Plan, index: usize, executor: Executor) -
         blueprint.link_groups.push(plan.members[index].len() as u32);
         blueprint.group_count = plan.members[index].len() + 1;
     }
-    let is_material = |body: &shapes::Body| {
-        !body.assembly.faces.is_empty() || body.assembly.links.iter().all(|link| link.spring.stiffness.is_infinite())
-    };
-    blueprint.constraints.links.is_material = plan.members[index].iter().all(|&body| is_material(&scene.bodies[body]))
-        && plan.ties[index].iter().all(|&tie| scene.ties[tie].spring.stiffness.is_infinite());
+    let tied_springs = plan.ties[index].iter().filter(|&&tie| scene.ties[tie].spring.stiffness.is_finite());
+    let of_bodies = plan.members[index].iter().filter_map(|&body| purpose_of_springs(&scene.bodies[body]));
+    let purposes = of_bodies.chain(tied_springs.map(|_| Purpose::Structure));
+    blueprint.constraints.links.purpose = purposes.reduce(Purpose::and).unwrap_or_default();
     blueprint.constraints.links.tears = plan.members[index].iter().any(|&body| scene.bodies[body].settings.tears);
     if let [body] = plan.members[index][..] {
         blueprint.constraints.restitution = Some(solids::bouncing(&scene.bodies[body]));
     }
     Component::new(blueprint, index, executor)
+}
+
+/// `None` if the body has none. A snapshot spells a `cloth` out, so this cannot go by its type.
+fn purpose_of_springs(shapes::Body { assembly, .. }: &shapes::Body) -> Option<Purpose> {
+    let springs = || assembly.links.iter().filter(|link| link.spring.stiffness.is_finite());
+    let leaves_threads_to_links = |weave: &rig::Weave<u32>| weave.stretch == Some([0.0; 2]) && weave.shear > 0.0;
+    let are_threads = assembly.gear.weaves.iter().any(leaves_threads_to_links);
+    let can_snap = springs().any(|link| link.strength.is_finite());
+    let purpose = if assembly.faces.is_empty() {
+        Purpose::Structure
+    } else if are_threads && !can_snap {
+        Purpose::Threads
+    } else {
+        Purpose::Material
+    };
+    springs().next().map(|_| purpose)
 }
 
 /// `None` for a liquid, or if nothing but a plane can touch the body.

@@ -30,6 +30,7 @@ use measure::Measure;
 use project::{Projection, Resident};
 use set::Sets;
 use spin::SpinKeeper;
+pub use springs::Purpose;
 use springs::{Damping, Elasticity, Viscoelasticity};
 use strength::{Snap, is_firm};
 use weights::{Reading, Weights};
@@ -64,16 +65,13 @@ impl Strain {
     }
 }
 
-/// The springs of sheets and lattices are projected if following them would take more substeps a second than this.
-const MOST_EXPLICIT_RATE: f64 = 4800.0;
-
 /// The site has the links themselves.
 #[derive(Default)]
 pub struct Description {
     /// The springs that can snap, in order, each with its place among the links.
     pub strengths: Vec<(usize, Strength)>,
-    /// Whether its springs only stand for a material. A structure's are followed however stiff, since it is its deflection that is wanted.
-    pub is_material: bool,
+    /// That of all its springs together.
+    pub purpose: Purpose,
     /// Whether it has a sheet that can tear.
     pub tears: bool,
 }
@@ -187,7 +185,7 @@ impl Links {
 impl Constraint for Links {
     type Description = Description;
 
-    fn build(Description { strengths, is_material, tears }: Description, site: &Site) -> Self {
+    fn build(Description { strengths, purpose, tears }: Description, site: &Site) -> Self {
         let Site { nodes, number, links, link_groups, strands, width, .. } = *site;
         let mut strains = vec![Strain::default(); site.group_count];
         for &link in &strands.rigid.links {
@@ -197,7 +195,7 @@ impl Constraint for Links {
         let mut rigid = ColouredGraph::new(&strands.rigid.colours, links, link_groups, number, width);
         let spring_graph = ColouredGraph::new(&strands.springs.colours, links, link_groups, number, width);
         let rates = SpringRates::new(nodes, springs());
-        let is_stiff = is_material && rates.substeps_to_follow(1.0) > MOST_EXPLICIT_RATE;
+        let is_stiff = rates.substeps_to_follow(1.0) > purpose.most_explicit_rate();
         // A lone colour is solved exactly, and only pins hold a weight up.
         let takes_set = rigid.colour_count() > 1 && site.has_pins();
         Self {

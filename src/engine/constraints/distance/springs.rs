@@ -12,6 +12,34 @@ use crate::engine::Substep;
 use crate::engine::nodes::NodeLanes;
 use crate::engine::simd::Lanes;
 
+/// What springs stand for, which says how stiff they must be before they are projected instead.
+#[derive(Clone, Copy, Default)]
+pub enum Purpose {
+    /// Parts of a structure, whose deflection is what is wanted.
+    #[default]
+    Structure,
+    /// The material of a sheet or a lattice.
+    Material,
+    /// The threads of a cloth that cannot tear. They are straight, so projection keeps their stiffness, and damps only the waves along them.
+    Threads,
+}
+
+impl Purpose {
+    /// They are projected if following them would take more substeps a second than this.
+    pub fn most_explicit_rate(self) -> f64 {
+        match self {
+            Self::Structure => f64::INFINITY,
+            Self::Material => 4800.0,
+            Self::Threads => 600.0,
+        }
+    }
+
+    /// For springs of both kinds together: the one that is followed further.
+    pub fn and(self, other: Self) -> Self {
+        if other.most_explicit_rate() > self.most_explicit_rate() { other } else { self }
+    }
+}
+
 /// Hooke's law, at the positions where the substep starts.
 #[derive(Clone, Copy)]
 pub struct Elasticity(pub Substep);
