@@ -30,6 +30,8 @@ pub struct Nodes {
     pub state: SolverState,
     /// The state's velocities before the latest kick, if that opened or closed the frame or may be followed by a bounce.
     pub earlier: Vec<Quad>,
+    /// Of each, if the component has a solid; otherwise empty.
+    pub bearings: Vec<Bearing>,
     pub observer: FreeFall,
     /// How far the observer has moved before the coming drift, in m, and how fast it moves during it, in m/s.
     fallen: Vector,
@@ -130,6 +132,7 @@ impl Nodes {
             now,
             earlier: velocity.clone(),
             state: SolverState { displacement: vec![Quad::default(); length], velocity, pin_loads, counted: 1.0 },
+            bearings: Vec::new(),
             observer: FreeFall::default(),
             fallen: Vector::zeros(),
             falling: Vector::zeros(),
@@ -174,6 +177,21 @@ impl Nodes {
             self.scaled_masses.clone_from(&self.masses);
         }
         (self.scaled_masses[node], self.state.velocity[node][3]) = (mass, mass.recip() as f32);
+    }
+
+    /// As contact takes it to be, in 1/kg.
+    #[inline(always)]
+    pub fn inverse_mass_in_contact(&self, node: usize) -> f64 {
+        let own = self.state.inverse_mass_of(node);
+        self.bearings.get(node).map_or(own, |bearing| own / bearing.mass_ratio)
+    }
+
+    /// Gives a node a contact's impulse, in N·s.
+    #[inline(always)]
+    pub fn push_in_contact(&mut self, node: usize, impulse: Vector) {
+        let Some(bearing) = self.bearings.get_mut(node) else { return self.state.push(node, impulse) };
+        bearing.impulse += impulse;
+        self.state.push(node, impulse / bearing.mass_ratio);
     }
 
     /// A point near them to measure from in `f32`, in m. On a coarse grid, it and with it the rounding of a resting node stay the same.
@@ -319,6 +337,21 @@ pub struct NodeLanes<L> {
     pub velocity: Triple<L>,
     /// In 1/kg.
     pub inverse_mass: L,
+}
+
+/// How a node meets contact in one kick. A stiff solid's has the mass of more than itself, and that solid then shares its impulse out.
+#[derive(Clone, Copy)]
+pub struct Bearing {
+    /// Of the mass that contact takes it to have, over its own.
+    pub mass_ratio: f64,
+    /// That contact has given it, in N·s.
+    pub impulse: Vector,
+}
+
+impl Default for Bearing {
+    fn default() -> Self {
+        Self { mass_ratio: 1.0, impulse: Vector::zeros() }
+    }
 }
 
 /// What a pin has borne so far in the frame.

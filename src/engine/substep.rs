@@ -121,6 +121,8 @@ pub struct Method {
     pub is_crushed: bool,
     /// Whether the attempt may be left unfinished once it is plain that it needs that.
     pub may_give_up: bool,
+    /// Whether contacts are solved after each kick.
+    pub has_contact: bool,
     /// `None` if no thread is to have a set.
     pub hysteresis: Option<Hysteresis>,
 }

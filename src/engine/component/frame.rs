@@ -59,6 +59,7 @@ impl System {
             kick.errors.fill(0.0);
             stage!(constraints, project(kick, if iteration == 0 { Round::First } else { Round::Later }));
         }
+        stage!(constraints, end_projection(kick));
         stage!(constraints, end_kick(kick));
     }
 

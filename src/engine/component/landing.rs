@@ -1,5 +1,7 @@
 //! Foresees a blow from a solid collider. A soft solid must take it without its filter, which would damp the rebound.
 
+use std::cell::LazyCell;
+
 use super::Component;
 use crate::engine::constraints::restitution::Restitution;
 use crate::engine::{Party, StepContext, Vector};
@@ -17,16 +19,23 @@ impl Component {
         }
         let force: Vector = touches.iter().map(|touch| touch.force).sum();
         let was_struck = (force.norm() / nodes.mass - context.gravity.norm()) * self.seconds > SLOWEST_BLOW;
+        if was_struck && touches.iter().any(|touch| matches!(touch.other, Party::Body(_))) {
+            return true;
+        }
 
         let momentum: Vector = (0..nodes.count).map(|node| nodes.now.velocities[node] * nodes.masses[node]).sum();
-        let velocity = momentum / nodes.mass;
-        let nears = |&index: &u32| {
+        let (velocity, center) = (momentum / nodes.mass, nodes.present_sums().moment / nodes.mass);
+        // Its swept box would be too wide, or all of space if it has no collision mesh.
+        let path = LazyCell::new(|| system.path(context).bounds);
+        let is_struck_by = |&index: &u32| {
             let collider = &context.colliders[index as usize];
-            match touches.iter().find(|touch| touch.other == Party::Collider(index)) {
-                Some(touch) => !collider.moves() && velocity.dot(&touch.normal).abs() > SLOWEST_BLOW,
-                None => velocity.norm() > SLOWEST_BLOW && collider.may_enter(&system.swept.bounds),
-            }
+            let approach = velocity - collider.velocity_at(&collider.pose, center);
+            let is_hard = match touches.iter().find(|touch| touch.other == Party::Collider(index)) {
+                Some(touch) => was_struck || approach.dot(&touch.normal).abs() > SLOWEST_BLOW,
+                None => approach.norm() > SLOWEST_BLOW,
+            };
+            is_hard && collider.may_enter(&path)
         };
-        was_struck || system.nearby.colliders.iter().any(nears)
+        system.nearby.colliders.iter().any(is_struck_by)
     }
 }

@@ -154,18 +154,18 @@ impl Component {
         self.bears_weight() && !self.system.constraints.links.have_loaded_rope()
     }
 
-    pub(super) fn step_bounds(&self, context: &StepContext) -> StepBounds {
+    /// `has_company` is as in [`Demands`].
+    pub(super) fn step_bounds(&self, has_company: bool, context: &StepContext) -> StepBounds {
         let System { nodes, constraints, .. } = &self.system;
         let settings = Settings { seconds: context.settings.seconds / context.settings.share, ..*context.settings };
-        let (usual, mut demands) = (StepContext { settings: &settings, ..*context }, Demands::default());
+        let (usual, mut demands) = (StepContext { settings: &settings, ..*context }, Demands::new(has_company));
         constraints.each(|kind| kind.demand(nodes, &usual, &mut demands));
-        if !constraints.solids.is_empty() && self.may_be_landing(context) {
-            demands.at_least(constraints.solids.substeps_for_a_blow(&settings));
-        }
+        let is_landing = !constraints.solids.is_empty() && self.may_be_landing(context);
         let links = &constraints.links;
         let is_rigid = links.are_projected() || demands.sequential > 0;
         StepBounds {
             accurate: demands.substeps(),
+            for_landing: if is_landing { constraints.solids.substeps_for_a_blow(&settings) } else { 0.0 },
             stable: links.stable_substeps(context.settings.seconds),
             peak_strain: demands.peak_strain,
             size: (is_rigid && constraints.joints.is_empty()).then(|| links.count()),

@@ -23,6 +23,13 @@ pub struct SweptBounds {
     pub meets_others: bool,
 }
 
+/// Where a component would go in the coming frame, if only gravity acted on it.
+pub struct Path {
+    pub bounds: Bounds,
+    /// A bound on that of any node at the start, in m/s.
+    speed: f64,
+}
+
 impl SweptBounds {
     /// That any node might reach in the frame, in m/s.
     pub fn top_speed(&self) -> f64 {
@@ -46,16 +53,22 @@ impl System {
         let Some(filter) = filters.reduce(Filter::union) else {
             return self.swept = SweptBounds { bounds: Bounds::EVERYTHING, ..SweptBounds::default() };
         };
+        let Path { bounds, speed } = self.path(context);
+        let bounds = bounds.padded(SLACK_SHARE * speed * context.settings.seconds);
+        self.swept = SweptBounds { bounds, filter, speed, meets_others: false };
+    }
+
+    pub fn path(&self, context: &StepContext) -> Path {
         let seconds = context.settings.seconds;
         let pins = self.constraints.pins.velocities(&self.nodes, seconds);
         let velocities = self
             .nodes
             .bounds(&self.nodes.now.velocities, context.executor)
             .union(Bounds::around(pins.chain([Vector::zeros()])));
-        let (now, speed) = (self.bounds(&self.nodes.now, context.executor), velocities.reach().norm());
+        let now = self.bounds(&self.nodes.now, context.executor);
         let swept = Bounds { low: now.low + velocities.low * seconds, high: now.high + velocities.high * seconds };
-        let slack = (SLACK_SHARE * speed + context.gravity.norm() * seconds) * seconds + LEAST_SLACK;
-        self.swept = SweptBounds { bounds: swept.padded(slack), filter, speed, meets_others: false };
+        let slack = context.gravity.norm() * seconds * seconds + LEAST_SLACK;
+        Path { bounds: swept.padded(slack), speed: velocities.reach().norm() }
     }
 
     /// Widens the swept box to hold the frame that was tried. Returns whether it had to.

@@ -76,6 +76,9 @@ pub trait Constraint {
     /// to [`conclude`](Self::conclude).
     fn project(&mut self, kick: &mut Kick, round: Round) {}
 
+    /// Once every kind has been projected, and before anything else changes a velocity.
+    fn end_projection(&mut self, kick: &mut Kick) {}
+
     fn end_kick(&mut self, kick: &mut Kick) {}
 
     /// After contact between bodies, which may have undone what it did in the kick.
@@ -157,6 +160,8 @@ impl Site<'_> {
 /// What the kinds ask of the step controller.
 #[derive(Clone, Copy, Default)]
 pub struct Demands {
+    /// What they are told: whether anything but solid colliders may touch the component in the frame.
+    pub has_company: bool,
     /// The fewest substeps at which all are accurate.
     substeps: f64,
     /// In any one rigid constraint, at the start.
@@ -167,6 +172,10 @@ pub struct Demands {
 }
 
 impl Demands {
+    pub fn new(has_company: bool) -> Self {
+        Self { has_company, ..Self::default() }
+    }
+
     pub fn substeps(self) -> f64 {
         self.substeps
     }

@@ -142,7 +142,7 @@ impl Points {
         let (member, place) = (&shapes.members[shape as usize], self.all.len() as u32);
         let (nodes, nearby) = (components[member.component].nodes(), components[member.component].nearby());
         let (node, number) = (member.places[point as usize] as usize, member.first_point + point as usize);
-        let inverse_mass = nodes.state.inverse_mass_of(node);
+        let inverse_mass = nodes.inverse_mass_in_contact(node);
         self.places[number] = place;
         self.steps.push(nodes.velocity(node) * now.duration);
         self.all.push(Point {
@@ -214,8 +214,7 @@ impl Points {
             let member = &shapes.members[point.member as usize];
             components[member.component]
                 .nodes_mut()
-                .state
-                .push(point.node as usize, point.moment * (1.0 / now.duration));
+                .push_in_contact(point.node as usize, point.moment * (1.0 / now.duration));
             let jolt = f64::from(jolt_of(member.mesh.radius as f32) * now.substep.kick);
             jolted[point.number as usize] |= (point.moment * point.inverse_mass).norm_squared() > jolt * jolt;
         }

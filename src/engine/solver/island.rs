@@ -161,12 +161,16 @@ impl<'a> Island<'a> {
             .accelerator
             .iter()
             .flat_map(|own| self.components.iter().map(|component| own.least_rate(component, self.context)));
-        let for_contact = if may_meet_others(self.components) { CONTACT_SUBSTEPS } else { 0.0 };
+        let has_company = may_meet_others(self.components);
+        let for_contact = if has_company { CONTACT_SUBSTEPS } else { 0.0 };
         let accurate = rates.map(|rate| rate * settings.seconds / settings.share).fold(for_contact, f64::max);
         let is_pressed = pressing::in_last_frame(self.components);
         let least = StepBounds { accurate, is_pressed, ..StepBounds::default() };
-        let bounds =
-            self.components.iter().map(|component| component.step_bounds(self.context)).fold(least, StepBounds::and);
+        let bounds = self
+            .components
+            .iter()
+            .map(|component| component.step_bounds(has_company, self.context))
+            .fold(least, StepBounds::and);
         let mut controller = self
             .components
             .iter()
@@ -434,7 +438,8 @@ impl Repeatable for Island<'_> {
         if method.is_crushed {
             self.leave_to_cpu(CONTACT_FAILED);
         }
-        self.open(substeps, method);
+        let has_contact = self.contact_solver.is_some();
+        self.open(substeps, Method { has_contact, ..method });
         let last_duration =
             self.components.iter().map(|component| component.warm_start.controller.last_duration).fold(0.0, f64::max);
         if let Some(accelerator) = self.accelerator {
@@ -468,7 +473,6 @@ impl Repeatable for Island<'_> {
             if let Some(liquid_solver) = &mut self.liquid_solver {
                 liquid_solver.end_contact(self.components, substep, time, context);
             }
-            let has_contact = self.contact_solver.is_some();
             each(self.components, Pass::Drift, context.executor, |component| {
                 if has_contact {
                     component.system.end_contact(substep, time, context);

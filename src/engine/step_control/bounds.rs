@@ -24,6 +24,8 @@ pub enum Loading {
 pub struct StepBounds {
     /// The fewest substeps at which springs, drag and contact are accurate, in a frame of the usual length.
     pub accurate: f64,
+    /// The fewest that a solid needs to land in this frame. They say nothing of the next.
+    pub for_landing: f64,
     /// The fewest at which springs can be plain forces.
     pub stable: f64,
     /// In any one rigid link, at the start.
@@ -57,6 +59,7 @@ impl StepBounds {
     pub fn and(self, other: Self) -> Self {
         Self {
             accurate: self.accurate.max(other.accurate),
+            for_landing: self.for_landing.max(other.for_landing),
             stable: self.stable.max(other.stable),
             peak_strain: self.peak_strain.max(other.peak_strain),
             size: self.size.into_iter().chain(other.size).min(),
@@ -76,6 +79,7 @@ impl StepBounds {
 
     /// The fewest substeps to take, whatever the strain.
     pub(super) fn fewest(self, settings: &Settings) -> f64 {
-        settings.share * self.accurate.max(self.size.map_or(1.0, |size| (CHEAP_WORK / size as f64).min(CHEAP_SUBSTEPS)))
+        let cheap = self.size.map_or(1.0, |size| (CHEAP_WORK / size as f64).min(CHEAP_SUBSTEPS));
+        settings.share * self.accurate.max(self.for_landing).max(cheap)
     }
 }

@@ -53,7 +53,9 @@ impl Futility {
             self.sound_substeps = Some(substeps);
         }
         let is_usable = self.sound_substeps.is_some() || !estimate.overloaded();
-        if is_jammed && has_stalled && is_usable && self.limit.is_none() {
+        // A hazard always falls with more substeps, and what it leads to can look like a jam.
+        let is_hazardous = estimate.hazard > 1.0;
+        if is_jammed && has_stalled && is_usable && !is_hazardous && self.limit.is_none() {
             // Shorter substeps only make a jam more violent.
             let kept = self.sound_substeps.unwrap_or(substeps);
             self.limit = Some((Shortfall::Jammed, kept));

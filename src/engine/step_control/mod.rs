@@ -148,7 +148,8 @@ impl StepController {
             let excess = set::excess_to_plan_for(excess, bounds, settings);
             self.plan_next(substeps, estimate.load, excess.max(overlap).max(estimate.hazard), bounds);
         }
-        let says_nothing = settings.share < 1.0 && f64::from(substeps) <= planned;
+        let is_unusual = settings.share < 1.0 || bounds.for_landing > usual;
+        let says_nothing = is_unusual && f64::from(substeps) <= planned;
         self.substeps = if says_nothing { usual } else { self.substeps / settings.share };
         self.last_duration = settings.seconds / f64::from(substeps);
         (substeps, shortfall)
@@ -182,7 +183,8 @@ impl StepController {
         bounds: StepBounds,
         settings: &Settings,
     ) -> Option<u32> {
-        let few = (substeps / PROBE_REDUCTION).max((bounds.accurate * settings.share).ceil() as u32);
+        let few =
+            (substeps / PROBE_REDUCTION).max((bounds.accurate.max(bounds.for_landing) * settings.share).ceil() as u32);
         if settings.fixed_substeps.is_some() || few == 0 || few > substeps / LEAST_PROBE_REDUCTION {
             return None;
         }

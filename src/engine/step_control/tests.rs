@@ -107,6 +107,15 @@ fn substeps_fall_soon_after_an_impact() {
 }
 
 #[test]
+fn substeps_that_a_landing_asks_for_last_no_longer_than_it_does() {
+    let (mut controller, mut frame) = (StepController::default(), Frame { stretch: 0.01, ..Frame::default() });
+    let mut step =
+        |for_landing: f64| controller.run(&mut frame, StepBounds { for_landing, ..StepBounds::default() }, &SETTINGS).0;
+    let [.., before] = [0.0; 30].map(&mut step);
+    assert_eq!([300.0, 0.0].map(step), [300, before]);
+}
+
+#[test]
 fn a_conflict_is_excused_and_a_load_is_not() {
     let settings = Settings { max_substeps: 256, ..SETTINGS };
     let run = |mut frame: Frame| StepController::default().run(&mut frame, StepBounds::default(), &settings);

@@ -6,12 +6,15 @@
 
 use nalgebra::Matrix3;
 
+use super::effective_mass::Scales;
 use super::lanes::Elements;
 use super::matrix::Matrix;
+use super::pressed::Pressed;
 use super::stress::Response;
 use super::support::Supports;
+use super::ties::Ties;
 use crate::engine::constraints::Kick;
-use crate::engine::nodes::{narrow, widen};
+use crate::engine::nodes::{Nodes, narrow, widen};
 use crate::engine::rigid::{Point, RigidBody};
 use crate::engine::simd::Quad;
 use crate::engine::{Executor, Vector};
@@ -20,12 +23,19 @@ use crate::engine::{Executor, Vector};
 pub struct Filter {
     pub matrix: Matrix,
     pub supports: Supports,
+    ties: Ties,
+    pub pressed: Pressed,
     /// Of the free nodes, in kg.
     mass: f64,
     /// What it has had the pins bear in this attempt, in N·s.
     pub borne: Vector,
-    /// Working space, for each of the matrix's nodes, in m/s: its velocity before the stress acts, and the change in the kick.
-    unstressed: Vec<Quad>,
+    /// Of the present kick: how the solid has turned since the shape that the matrix is of; and τ² over the kick's time and the viscosity.
+    turn: Matrix3<f64>,
+    strain_weight: f64,
+    /// Working space, for each of the matrix's nodes, in m/s: its velocity before anything acts, that if all but the stress did, and
+    /// the change from the first.
+    unchanged: Vec<Vector>,
+    unstressed: Vec<Vector>,
     changes: Vec<Vector>,
 }
 
@@ -39,16 +49,27 @@ pub struct Linearisation {
 }
 
 impl Filter {
-    pub fn new(matrix: Matrix, mass: f64) -> Self {
-        let count = matrix.nodes.len();
+    pub fn new(matrix: Matrix, mass: f64, is_tied: &[bool]) -> Self {
+        let zeros = vec![Vector::zeros(); matrix.nodes.len()];
         Self {
+            supports: Supports::new(zeros.len()),
+            ties: Ties::new(&matrix, is_tied),
+            pressed: Pressed::new(zeros.len()),
             matrix,
-            supports: Supports::new(count),
             mass,
             borne: Vector::zeros(),
-            unstressed: vec![Quad::default(); count],
-            changes: vec![Vector::zeros(); count],
+            turn: Matrix3::identity(),
+            strain_weight: 0.0,
+            unchanged: zeros.clone(),
+            unstressed: zeros.clone(),
+            changes: zeros,
         }
+    }
+
+    /// Of its free nodes between frames, in rad/s.
+    pub fn spin(&self, Nodes { masses, now, .. }: &Nodes) -> Vector {
+        let point = |node| Point { mass: masses[node], position: now.positions[node], velocity: now.velocities[node] };
+        RigidBody::of(self.matrix.free_nodes().map(point)).spin
     }
 
     /// `earlier` has the velocities from before any force acted in this kick, and is spoilt if that closes the frame.
@@ -61,71 +82,132 @@ impl Filter {
         linearisation: Linearisation,
     ) {
         let (substep, executor) = (kick.substep, kick.context.executor);
-        let turn = self.linearise(elements, linearisation, executor);
-        let Self { matrix, supports, unstressed, changes, .. } = self;
+        self.turn = self.linearise(elements, linearisation, executor);
+        self.strain_weight = linearisation.squared_time / f64::from(substep.kick_time() * response.shear_viscosity);
+        let Self { matrix, supports, unchanged, unstressed, changes, .. } = self;
         supports.find(kick, |node| matrix.index_of(node));
-        for (unstressed, &node) in unstressed.iter_mut().zip(&matrix.nodes) {
-            *unstressed = kick.nodes.state.velocity[node as usize];
+        for (unstressed, node) in unstressed.iter_mut().zip(matrix.free_nodes()) {
+            *unstressed = kick.nodes.state.velocity_of(node);
         }
         elements.push(&mut kick.nodes.state, earlier, response, [substep.kick_time(), 0.0], executor);
 
         // The matrix holds the pins still, so the changes are as the pins see them.
         let fall = kick.nodes.observer.gravity * f64::from(substep.kick_time());
-        let unchanged = |node: usize| widen(earlier[node]) - fall;
-        for (change, node) in changes.iter_mut().zip(matrix.free_nodes()) {
-            *change = kick.nodes.state.velocity_of(node) - unchanged(node);
+        for ((unchanged, change), node) in unchanged.iter_mut().zip(&mut *changes).zip(matrix.free_nodes()) {
+            *unchanged = widen(earlier[node]) - fall;
+            *change = kick.nodes.state.velocity_of(node) - *unchanged;
         }
         for (index, impulse) in supports.impulses() {
-            let inverse_mass = unstressed[index][3];
-            changes[index] += impulse * f64::from(inverse_mass);
-            unstressed[index] = narrow(widen(unstressed[index]) + impulse * f64::from(inverse_mass), inverse_mass);
+            let gain = impulse / kick.nodes.masses[matrix.nodes[index] as usize];
+            changes[index] += gain;
+            unstressed[index] += gain;
         }
-        matrix.filter(changes, turn, executor.vectors);
+        let is_last = self.ties.is_empty() && !self.expects_pushes(kick);
+        self.apply_changes(elements, kick, earlier, is_last);
+
+        if substep.opens() {
+            let (matrix, mode) = (&mut self.matrix, &mut self.changes);
+            self.ties.weigh(Scales { matrix, masses: &kick.nodes.masses, mode, vectors: executor.vectors });
+        }
+        self.ties.hold(kick.nodes);
+    }
+
+    /// Follows that, once links have been projected.
+    pub fn take_pulls(&mut self, elements: &Elements, kick: &mut Kick, earlier: &mut [Quad]) {
+        if !self.ties.is_empty() {
+            self.ties.release(kick.nodes, &mut self.changes);
+            let is_last = !self.expects_pushes(kick);
+            self.apply_later_changes(elements, kick, earlier, is_last);
+        }
+        if self.expects_pushes(kick) {
+            let (Nodes { masses, bearings, .. }, vectors) = (&mut *kick.nodes, kick.context.executor.vectors);
+            self.pressed.hold(bearings, Scales { matrix: &mut self.matrix, masses, mode: &mut self.changes, vectors });
+        }
+    }
+
+    /// Follows that, once contacts have been solved. Returns the deepest dent that they will make in the drift, in m.
+    pub fn take_pushes(&mut self, elements: &Elements, kick: &mut Kick, earlier: &mut [Quad]) -> f64 {
+        let was_expected = self.expects_pushes(kick);
+        let denting_speed = self.pressed.release(kick.nodes, self.matrix.free_nodes(), &mut self.changes);
+        if was_expected {
+            self.apply_later_changes(elements, kick, earlier, true);
+        }
+        denting_speed * f64::from(kick.substep.duration)
+    }
+
+    /// Comes last.
+    pub fn end_kick(&mut self, elements: &mut Elements, kick: &mut Kick, earlier: &[Quad], response: Response) {
+        self.supports.credit(kick);
+        if kick.substep.closes() {
+            let times = [0.0, kick.context.settings.seconds as f32];
+            elements.push(&mut kick.nodes.state, earlier, response, times, kick.context.executor);
+        }
+    }
+
+    pub fn commit(&mut self) {
+        self.supports.commit();
+        self.pressed.commit();
+    }
+
+    /// What it carries from frame to frame.
+    pub fn warm_start(&self) -> impl Iterator<Item = f32> {
+        self.supports.forces.as_flattened().iter().chain(&self.pressed.time_left).copied()
+    }
+
+    pub fn warm_start_mut(&mut self) -> impl Iterator<Item = &mut f32> {
+        self.supports.forces.as_flattened_mut().iter_mut().chain(&mut self.pressed.time_left)
+    }
+
+    fn expects_pushes(&self, kick: &Kick) -> bool {
+        kick.method.has_contact && !self.pressed.is_empty()
+    }
+
+    /// Those that come after the stress has acted, and that the nodes have not been given.
+    fn apply_later_changes(&mut self, elements: &Elements, kick: &mut Kick, earlier: &mut [Quad], is_last: bool) {
+        for (index, node) in self.matrix.free_nodes().enumerate() {
+            self.unchanged[index] = kick.nodes.state.velocity_of(node);
+            self.unstressed[index] = self.unchanged[index] + self.changes[index];
+        }
+        self.apply_changes(elements, kick, earlier, is_last);
+    }
+
+    /// Filters the changes, has the supports bear what they must of them, and gives the nodes the result. `is_last` says whether no
+    /// more are to come in this kick.
+    fn apply_changes(&mut self, elements: &Elements, kick: &mut Kick, earlier: &mut [Quad], is_last: bool) {
+        let Self { matrix, supports, unchanged, unstressed, changes, turn, .. } = self;
+        let (substep, vectors, nodes) = (kick.substep, kick.context.executor.vectors, &mut *kick.nodes);
+        matrix.filter(changes, *turn, vectors);
         if !elements.has_pins() {
             // The matrix is of a slightly other shape, and the stress is rounded, so together they push and turn it a little.
-            let gain = RigidBody::of(matrix.free_nodes().zip(&*changes).zip(&*unstressed).map(
-                |((node, change), &unstressed)| Point {
-                    mass: kick.nodes.masses[node],
-                    position: kick.nodes.position(node),
-                    velocity: unchanged(node) + change - widen(unstressed),
-                },
-            ));
-            changes
-                .iter_mut()
-                .zip(matrix.free_nodes())
-                .for_each(|(change, node)| *change -= gain.velocity_at(kick.nodes.position(node)));
+            let gain = RigidBody::of(matrix.free_nodes().enumerate().map(|(index, node)| Point {
+                mass: nodes.masses[node],
+                position: nodes.position(node),
+                velocity: unchanged[index] + changes[index] - unstressed[index],
+            }));
+            for (change, node) in changes.iter_mut().zip(matrix.free_nodes()) {
+                *change -= gain.velocity_at(nodes.position(node));
+            }
         }
-        let mut borne: Vector = supports.impulses().map(|(_, impulse)| -impulse).sum();
-        supports.solve(
-            changes,
-            unchanged,
-            |own| matrix.filter(own, turn, executor.vectors),
-            self.mass,
-            substep.duration.into(),
-        );
-        supports.credit(kick);
-        borne += supports.impulses().map(|(_, impulse)| impulse).sum::<Vector>();
+        let supported_before = supports.total_impulse();
+        // The supports start out bearing the last kick's loads. Were they eased before those came again, the solid would creep.
+        if is_last || supports.is_any_landing(changes, unchanged) {
+            let filter = |own: &mut [Vector]| matrix.filter(own, *turn, vectors);
+            supports.solve(changes, unchanged, filter, self.mass, substep.duration.into());
+        }
 
-        for ((node, change), &unstressed) in matrix.free_nodes().zip(&*changes).zip(&*unstressed) {
-            let velocity = unchanged(node) + change;
-            kick.nodes.state.set_velocity(node, velocity);
-            borne -= (velocity - widen(unstressed)) * kick.nodes.masses[node];
+        let mut borne = supports.total_impulse() - supported_before;
+        for (index, node) in matrix.free_nodes().enumerate() {
+            let velocity = unchanged[index] + changes[index];
+            nodes.state.set_velocity(node, velocity);
+            borne -= (velocity - unstressed[index]) * nodes.masses[node];
         }
         self.borne += borne * f64::from(substep.counted);
 
         if substep.closes() {
             // The stress that truly acted is that of the strain with the filter's part in it.
-            let weight = linearisation.squared_time / f64::from(substep.kick_time() * response.shear_viscosity);
             for (node, change) in matrix.free_nodes().zip(&*changes) {
-                earlier[node] = narrow(widen(earlier[node]) + change * weight, earlier[node][3]);
+                earlier[node] = narrow(widen(earlier[node]) + change * self.strain_weight, earlier[node][3]);
             }
-            elements.push(
-                &mut kick.nodes.state,
-                earlier,
-                response,
-                [0.0, kick.context.settings.seconds as f32],
-                executor,
-            );
         }
     }
 

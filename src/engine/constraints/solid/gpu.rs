@@ -102,7 +102,11 @@ impl SolidsOnGpu {
         submission: &mut Submission,
     ) {
         let materials = components.flat_map(|own| &mut own.pieces).map(|piece| {
-            piece.prepare(attempt.duration(), Method { forgoes_filters: true, ..attempt.method });
+            piece.prepare(
+                attempt.duration(),
+                attempt.context.settings.seconds,
+                Method { forgoes_filters: true, ..attempt.method },
+            );
             let Response { moduli, fastest, shear_viscosity, most_damping, .. } = piece.response;
             let Moduli { shear, lame, youngs, plate, poissons_ratio } = moduli;
             Material { shear, lame, youngs, plate, poissons_ratio, fastest, viscosity: shear_viscosity, most_damping }

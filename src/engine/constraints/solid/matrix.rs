@@ -2,9 +2,10 @@
 
 use nalgebra::Matrix3;
 
-use super::cholesky::{Factor, Factorise, Skyline, Solve};
+use super::cholesky::{Factor, Factorise, Skyline, Solve, Tile};
 use super::element::Element;
 use super::lanes::Elements;
+use crate::engine::simd::Column;
 use crate::engine::{MAX_WIDTH, Vector, Vectors};
 use crate::geometry::Bounds;
 
@@ -12,7 +13,7 @@ use crate::geometry::Bounds;
 pub const MOST_ENTRIES: usize = 6_000_000;
 
 /// Factors at rest are kept for this many values of τ.
-const KEPT: usize = 3;
+const KEPT: usize = 2;
 
 const NONE: u32 = u32::MAX;
 
@@ -42,8 +43,8 @@ pub struct Matrix {
     /// Whether that is the one in use.
     is_deformed: bool,
     /// Working space.
-    entries: Vec<f64>,
-    unknowns: Vec<f32>,
+    entries: Vec<Tile<f64>>,
+    unknowns: Vec<Column>,
 }
 
 impl Matrix {
@@ -119,8 +120,8 @@ impl Matrix {
     /// Many solids are never filtered.
     fn make_room(&mut self) {
         if self.entries.is_empty() {
-            self.entries.resize(self.skyline.entries(), 0.0);
-            self.unknowns.resize(self.skyline.padded_rows(), 0.0);
+            self.entries.resize(self.skyline.tiles(), Tile::default());
+            self.unknowns.resize(self.skyline.rows(), Column::default());
             self.deformed = Factor::new(&self.skyline);
             self.at_rest.resize(KEPT, (0.0, self.deformed.clone()));
         }
@@ -128,8 +129,8 @@ impl Matrix {
 
     fn assemble(&mut self, elements: &Elements, squared_time: f64) {
         let Self { entries, skyline, root_masses, corners, .. } = self;
-        entries.fill(0.0);
-        (0..3 * root_masses.len()).for_each(|row| entries[skyline.place(row, row)] = 1.0);
+        entries.fill(Tile::default());
+        (0..3 * root_masses.len()).for_each(|row| *skyline.entry(entries, row, row) = 1.0);
         for (index, lanes, lane) in elements.lanes() {
             let element = &elements.all[index];
             let attitude = if elements.is_linearised_at_rest() { element.at_rest() } else { lanes.attitude(lane) };
@@ -138,9 +139,9 @@ impl Matrix {
                 let (Some(root_a), Some(root_b)) = (root_masses.get(a), root_masses.get(b)) else { return };
                 let block = if a < b { block.transpose() } else { block } * (squared_time / (root_a * root_b));
                 for down in 0..3 {
-                    let first = skyline.place(3 * a.max(b) + down, 3 * a.min(b));
-                    let width = if a == b { down + 1 } else { 3 };
-                    (0..width).for_each(|across| entries[first + across] += block[(down, across)]);
+                    for across in 0..if a == b { down + 1 } else { 3 } {
+                        *skyline.entry(entries, 3 * a.max(b) + down, 3 * a.min(b) + across) += block[(down, across)];
+                    }
                 }
             });
         }
@@ -149,14 +150,15 @@ impl Matrix {
     /// Filters the change in velocity that each node would have, in m/s. The solid has had this `turn` since it was factored.
     pub fn filter(&mut self, changes: &mut [Vector], turn: Matrix3<f64>, vectors: Vectors) {
         // An attempt that overflowed may have left NaN in the padding.
-        self.unknowns[3 * changes.len()..].fill(0.0);
-        let rows = self.unknowns.as_chunks_mut::<3>().0;
+        self.unknowns.as_flattened_mut()[3 * changes.len()..].fill(0.0);
+        let rows = self.unknowns.as_flattened_mut().as_chunks_mut::<3>().0;
         for ((row, change), root_mass) in rows.iter_mut().zip(&*changes).zip(&self.root_masses) {
             *row = turn.tr_mul(&(change * *root_mass)).cast().into();
         }
         let factor = if self.is_deformed { &self.deformed } else { &self.at_rest[0].1 };
         vectors.run(MAX_WIDTH, Solve { skyline: &self.skyline, factor, unknowns: &mut self.unknowns });
-        for ((row, change), root_mass) in self.unknowns.as_chunks::<3>().0.iter().zip(changes).zip(&self.root_masses) {
+        let rows = self.unknowns.as_flattened().as_chunks::<3>().0;
+        for ((row, change), root_mass) in rows.iter().zip(changes).zip(&self.root_masses) {
             *change = turn * Vector::from(row.map(f64::from)) * root_mass.recip();
         }
     }
@@ -170,7 +172,7 @@ fn skyline_of(corners: &[[u32; 8]], count: usize) -> Skyline {
             first[row as usize] = first[row as usize].min(least);
         }
     }
-    Skyline::new(first.into_iter().flat_map(|first| [3 * first as usize; 3]))
+    Skyline::new(&Vec::from_iter(first.into_iter().flat_map(|first| [3 * first as usize; 3])))
 }
 
 /// Orders of the nodes that may keep the skyline low: as they are, in slices along each axis, and reverse Cuthill–McKee (George 1971).

@@ -5,6 +5,7 @@
 
 mod block;
 mod cholesky;
+mod effective_mass;
 mod element;
 mod filter;
 #[cfg(feature = "gpu")]
@@ -13,16 +14,18 @@ mod lanes;
 mod law;
 mod matrix;
 mod piece;
+mod pressed;
 mod rates;
 mod stress;
 mod support;
+mod ties;
 
 pub use matrix::MOST_ENTRIES;
-use piece::Piece;
+use piece::{Piece, Setting};
 
 use super::distance::Strain;
 use super::{Constraint, Demands, Kick, Outcome, Site};
-use crate::engine::nodes::Nodes;
+use crate::engine::nodes::{Bearing, Nodes};
 use crate::engine::simd::Quad;
 use crate::engine::{Executor, Settings, StepContext, Vector};
 use crate::geometry::DisjointSets;
@@ -80,6 +83,12 @@ impl Constraint for Solids {
 
     fn build(solids: Vec<Solid>, site: &Site) -> Self {
         let (mut pieces, mut joined) = (Vec::new(), DisjointSets::default());
+        let (is_tied, whole_mass) = if solids.is_empty() {
+            Default::default()
+        } else {
+            (ties::are_tied(site), site.nodes.iter().map(|node| node.mass).sum())
+        };
+        let setting = Setting { site, is_tied: &is_tied, whole_mass };
         for mut solid in solids {
             joined.reset(site.nodes.len());
             solid.elements.iter().flat_map(|own| own.nodes.windows(2)).for_each(|two| _ = joined.join(two[0], two[1]));
@@ -87,7 +96,7 @@ impl Constraint for Solids {
             elements.sort_by_key(|own| own.0);
             for connected in elements.chunk_by(|a, b| a.0 == b.0) {
                 let elements = connected.iter().map(|own| own.1.clone()).collect();
-                pieces.push(Piece::new(&Solid { elements, ..solid.clone() }, site));
+                pieces.push(Piece::new(&Solid { elements, ..solid.clone() }, &setting));
             }
         }
         Self { pieces, earlier: Vec::new() }
@@ -109,16 +118,20 @@ impl Constraint for Solids {
         self.pieces.iter_mut().for_each(|piece| piece.measure(positions, executor));
     }
 
-    fn demand(&self, _: &Nodes, usual: &StepContext, demands: &mut Demands) {
+    fn demand(&self, nodes: &Nodes, usual: &StepContext, demands: &mut Demands) {
         let most = f64::from(usual.settings.most_substeps()) / usual.settings.seconds;
-        // Rounding must not make a whole number into the next.
-        self.pieces
-            .iter()
-            .for_each(|piece| demands.at_least((usual.settings.seconds - 1e-12) * piece.wanted_rate(most)));
+        for piece in &self.pieces {
+            // Only a blow from a solid collider is foreseen.
+            let is_inert = !demands.has_company && piece.is_inert(nodes);
+            // Rounding must not make a whole number into the next.
+            demands.at_least((usual.settings.seconds - 1e-12) * piece.wanted_rate(is_inert, most));
+        }
     }
 
     fn prepare(&mut self, nodes: &mut Nodes, _: f64, _: &StepContext, _: &mut Outcome) {
         self.earlier.resize(nodes.masses.len(), Quad::default());
+        nodes.bearings.clear();
+        nodes.bearings.resize(nodes.count, Bearing::default());
     }
 
     fn damp(&mut self, kick: &mut Kick) {
@@ -127,6 +140,14 @@ impl Constraint for Solids {
 
     fn solve_implicitly(&mut self, kick: &mut Kick) {
         self.pieces.iter_mut().for_each(|piece| piece.kick(kick, &mut self.earlier));
+    }
+
+    fn end_projection(&mut self, kick: &mut Kick) {
+        self.pieces.iter_mut().for_each(|piece| piece.end_projection(kick, &mut self.earlier));
+    }
+
+    fn end_contact(&mut self, kick: &mut Kick) {
+        self.pieces.iter_mut().for_each(|piece| piece.end_contact(kick, &mut self.earlier));
     }
 
     fn conclude(&self, _: &Nodes, outcome: &mut Outcome, errors: &mut [f64]) {

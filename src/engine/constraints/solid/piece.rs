@@ -9,6 +9,7 @@ use super::stress::Response;
 use super::{Filled, Solid, rates};
 use crate::engine::constraints::stability::Resolution;
 use crate::engine::constraints::{Kick, Site};
+use crate::engine::nodes::Nodes;
 use crate::engine::simd::Quad;
 use crate::engine::{Executor, Method, Node, Vector};
 use crate::geometry::{Bounds, Cell};
@@ -16,10 +17,24 @@ use crate::geometry::{Bounds, Cell};
 /// Of the 4 in h²K + 2hC < 4M, this is what [`Resolution::ELEMENT`] leaves for hC.
 const DAMPING_ROOM: f64 = 0.5;
 
-/// Substeps a second: those of a filtered solid; those that one is always given if it then needs no filter; and the most that
-/// are asked for one that is too large to filter.
+/// The substeps a second of a filtered solid.
 const IMPLICIT_RATE: f64 = 480.0;
+
+/// Those of one that is [inert](Piece::is_inert).
+const INERT_RATE: f64 = 240.0;
+
+/// The filter ends any mode that is faster than this within a tenth of a second, in rad/s.
+const SLOWEST_INERT_MODE: f64 = 100.0;
+
+/// A solid that spins faster may be rolling, in rad/s.
+const FASTEST_INERT_SPIN: f64 = 1.0;
+
+/// Any other solid has no filter if it needs no more substeps a second than this without one...
 const CHEAP_RATE: f64 = 2400.0;
+/// ...or if it would not be this many times as fast with one.
+const WORTHWHILE_SAVING: f64 = 2.0;
+
+/// The most substeps a second that are asked for a solid that is too large to filter.
 const MOST_EXPLICIT_RATE: f64 = 9600.0;
 
 /// The matrix is at least this many times as stiff as the backward Euler method's, which leaves room for it to be inexact.
@@ -40,13 +55,25 @@ const TREMOR: f64 = 5e-4;
 /// Past this RMS error in strain, the filter is no guide.
 const LOST: f64 = 0.1;
 
+/// Contact may dent a filtered solid by this share of an element in a substep. The tolerance is of a mean, and would let one be crushed.
+const DEEPEST_DENT: f64 = 0.1;
+
 /// The time that each takes, where a link's substep takes 1: an element's stress; and a multiplication, in solving and in factoring.
 const ELEMENT_COST: f64 = 25.0;
-const ENTRY_COST: f64 = 0.1;
-const FACTORING_COST: f64 = 0.1;
+const ENTRY_COST: f64 = 0.05;
+const FACTORING_COST: f64 = 0.04;
 
 /// τ² goes in steps of this factor, so that few changes of substep need another matrix.
-const LADDER: f64 = 2.5;
+const LADDER: f64 = 2.0;
+
+/// What a piece is built in.
+pub struct Setting<'a> {
+    pub site: &'a Site<'a>,
+    /// See [`are_tied`](super::ties::are_tied).
+    pub is_tied: &'a [bool],
+    /// Of the component, in kg.
+    pub whole_mass: f64,
+}
 
 #[derive(Clone)]
 pub struct Piece {
@@ -56,7 +83,11 @@ pub struct Piece {
     viscosity: f64,
     /// The substeps a second at which it needs no filter.
     pub explicit_rate: f64,
-    /// Its elements' thickness over the speed of a pressure wave, in s.
+    /// About that of its slowest mode, in rad/s.
+    slowest_frequency: f64,
+    /// The mean of its elements' least sides, in m.
+    thickness: f64,
+    /// That over the speed of a pressure wave, in s.
     crossing_time: f64,
     /// About its slowest mode's stiffness as a share of its shear modulus, which goes as its thickness over its length, squared.
     stoutness: f64,
@@ -74,7 +105,8 @@ pub struct Piece {
 }
 
 impl Piece {
-    pub fn new(solid: &Solid, &Site { nodes, number, .. }: &Site) -> Self {
+    pub fn new(solid: &Solid, &Setting { site, is_tied, whole_mass }: &Setting) -> Self {
+        let Site { nodes, number, .. } = *site;
         let element = |filled: &Filled| {
             let cell = Cell::new(filled.nodes.iter().map(|&node| nodes[node as usize].position));
             Element::new(&cell, &filled.nodes, filled.fill)
@@ -91,6 +123,7 @@ impl Piece {
         own.dedup();
         let mass: f64 = own.iter().map(|&node| nodes[node].mass).sum();
         let length = Bounds::around(own.iter().map(|&node| nodes[node].position)).size().norm();
+        let spans = rates::spans(own.iter().map(|&node| &nodes[node]));
         let free = own.into_iter().filter(|&node| !nodes[node].pinned);
         let free: Vec<FreeNode> = free
             .map(|node| FreeNode { place: number[node], position: nodes[node].position, mass: nodes[node].mass })
@@ -100,14 +133,19 @@ impl Piece {
         let thickness =
             elements.all.iter().map(|own| own.volume * 2.0 / own.inverse_halves.max()).sum::<f64>() / elements.volume;
         let wave_speed = (f64::from(moduli.lame + 2.0 * moduli.shear) * elements.volume / mass).sqrt();
+        let breadth = 4.0 * elements.volume / elements.area();
+        // As a cantilever's, which might have to carry the whole component.
+        let bar_speed = (solid.youngs_modulus * elements.volume / whole_mass).sqrt();
         Self {
             group: solid.group,
             viscosity: solid.viscosity,
             explicit_rate: Resolution::ELEMENT.substeps(rates::frequency(&rates, moduli), 1.0),
+            slowest_frequency: bar_speed * breadth.min(spans.min()) / spans.max().powi(2),
+            thickness,
             crossing_time: thickness / wave_speed,
-            stoutness: (4.0 * elements.volume / (elements.area() * length)).powi(2),
+            stoutness: (breadth / length).powi(2),
             filter: Matrix::new(&elements.all, &free)
-                .map(|matrix| Filter::new(matrix, free.iter().map(|node| node.mass).sum())),
+                .map(|matrix| Filter::new(matrix, free.iter().map(|node| node.mass).sum(), is_tied)),
             elements,
             is_deformed: false,
             real_share: 1.0,
@@ -136,19 +174,32 @@ impl Piece {
         self.is_deformed = self.filter.is_some() && self.elements.align(slack, executor).is_none();
     }
 
+    /// Whether it has a filter, shows no vibration, and does not roll. The filter's damping then takes nothing from it.
+    pub fn is_inert(&self, nodes: &Nodes) -> bool {
+        let spins_slowly = |filter: &Filter| filter.spin(nodes).norm() < FASTEST_INERT_SPIN;
+        self.slowest_frequency > SLOWEST_INERT_MODE && self.filter.as_ref().is_some_and(spins_slowly)
+    }
+
     /// The substeps a second at which it is cheapest, as it now lies, if it may have up to `most`.
-    pub fn wanted_rate(&self, most: f64) -> f64 {
-        let Some(filter) = self.filter.as_ref().filter(|_| self.explicit_rate > CHEAP_RATE) else {
-            return self.explicit_rate.min(MOST_EXPLICIT_RATE);
-        };
+    pub fn wanted_rate(&self, is_inert: bool, most: f64) -> f64 {
+        let Some(filter) = &self.filter else { return self.explicit_rate.min(MOST_EXPLICIT_RATE) };
         // A substep solves up to four times; and while it is deformed, about one in four factors it.
         let solving = 4.0 * ENTRY_COST * filter.matrix.skyline.entries() as f64;
         let factoring =
             if self.is_deformed { 0.25 * FACTORING_COST * filter.matrix.skyline.work_to_factor() } else { 0.0 };
         // Contact makes a substep about half as dear again.
         let unfiltered = 1.5 * self.cost() as f64;
-        let is_cheaper = (unfiltered + solving + factoring) * IMPLICIT_RATE < unfiltered * self.explicit_rate;
-        if is_cheaper || self.explicit_rate > most { IMPLICIT_RATE } else { self.explicit_rate }
+        let saving_at = |rate: f64| unfiltered * self.explicit_rate / ((unfiltered + solving + factoring) * rate);
+
+        let is_unaffordable = self.explicit_rate > most.max(CHEAP_RATE);
+        let is_worthwhile = self.explicit_rate > CHEAP_RATE && saving_at(IMPLICIT_RATE) > WORTHWHILE_SAVING;
+        if (is_unaffordable || saving_at(INERT_RATE) > 1.0) && is_inert {
+            INERT_RATE
+        } else if is_unaffordable || is_worthwhile {
+            IMPLICIT_RATE
+        } else {
+            self.explicit_rate
+        }
     }
 
     /// For substeps of `h` seconds.
@@ -167,8 +218,8 @@ impl Piece {
         Linearisation { squared_time, slack }
     }
 
-    /// Starts an attempt in substeps of `h` seconds.
-    pub fn prepare(&mut self, h: f64, method: Method) {
+    /// Starts an attempt at a frame of `seconds`, in substeps of `h`.
+    pub fn prepare(&mut self, h: f64, seconds: f64, method: Method) {
         // Softened elements are stable whatever their state, which a filter is not.
         let is_filtered = self.filter.is_some() && self.explicit_rate * h > 1.001 && !method.forgoes_filters;
         let moduli = self.elements.moduli;
@@ -185,6 +236,7 @@ impl Piece {
         };
         if let Some(filter) = &mut self.filter {
             filter.borne = Vector::zeros();
+            filter.pressed.prepare(seconds);
             if is_filtered { filter.supports.prepare() } else { filter.supports.forget() }
         }
     }
@@ -193,7 +245,7 @@ impl Piece {
     pub fn kick(&mut self, kick: &mut Kick, earlier: &mut [Quad]) {
         let (substep, executor) = (kick.substep, kick.context.executor);
         if substep.opens() {
-            self.prepare(substep.duration.into(), kick.method);
+            self.prepare(substep.duration.into(), kick.context.settings.seconds, kick.method);
         }
         self.elements.follow(&kick.nodes.state.displacement, self.response.is_filtered, executor);
         match self.filter.as_mut().zip(self.linearisation) {
@@ -205,7 +257,32 @@ impl Piece {
                 self.elements.push(&mut kick.nodes.state, earlier, self.response, times, executor);
             }
         }
-        if substep.closes() {
+    }
+
+    /// Follows that, once links have been projected.
+    pub fn end_projection(&mut self, kick: &mut Kick, earlier: &mut [Quad]) {
+        if let Some(filter) = self.filter.as_mut().filter(|_| self.linearisation.is_some()) {
+            filter.take_pulls(&self.elements, kick, earlier);
+        }
+        if !kick.method.has_contact {
+            self.end_kick(kick, earlier);
+        }
+    }
+
+    /// Follows that, if contacts are solved.
+    pub fn end_contact(&mut self, kick: &mut Kick, earlier: &mut [Quad]) {
+        if let Some(filter) = self.filter.as_mut().filter(|_| self.linearisation.is_some()) {
+            let dent = filter.take_pushes(&self.elements, kick, earlier);
+            kick.outcome.hazard = kick.outcome.hazard.max(dent / (DEEPEST_DENT * self.thickness));
+        }
+        self.end_kick(kick, earlier);
+    }
+
+    fn end_kick(&mut self, kick: &mut Kick, earlier: &[Quad]) {
+        if let Some(filter) = self.filter.as_mut().filter(|_| self.linearisation.is_some()) {
+            filter.end_kick(&mut self.elements, kick, earlier, self.response);
+        }
+        if kick.substep.closes() {
             self.load_pins(kick);
         }
     }
@@ -266,18 +343,16 @@ impl Piece {
         let measured = self.elements.measured.energy;
         self.real_share = if measured > 0.0 { (self.energy_after_attempt() / measured) as f32 } else { 1.0 };
         self.last_error = self.error() as f32;
-        self.filter.iter_mut().for_each(|filter| filter.supports.commit());
+        self.filter.iter_mut().for_each(Filter::commit);
     }
 
     /// What it carries from frame to frame.
     pub fn warm_start(&self) -> impl Iterator<Item = f32> {
-        let forces = self.filter.iter().flat_map(|filter| filter.supports.forces.as_flattened());
-        forces.copied().chain([self.real_share, self.last_error])
+        self.filter.iter().flat_map(Filter::warm_start).chain([self.real_share, self.last_error])
     }
 
     pub fn warm_start_mut(&mut self) -> impl Iterator<Item = &mut f32> {
-        let forces = self.filter.iter_mut().flat_map(|filter| filter.supports.forces.as_flattened_mut());
-        forces.chain([&mut self.real_share, &mut self.last_error])
+        self.filter.iter_mut().flat_map(Filter::warm_start_mut).chain([&mut self.real_share, &mut self.last_error])
     }
 }
 

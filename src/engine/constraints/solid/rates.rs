@@ -1,4 +1,4 @@
-//! Bounds on how fast each element of a solid can vibrate. No mode of the whole is faster than its fastest element.
+//! How fast a solid can vibrate, from bounds on each of its elements. No mode of the whole is faster than its fastest element.
 
 use std::collections::BTreeMap;
 
@@ -6,7 +6,7 @@ use nalgebra::Matrix3;
 
 use super::element::Element;
 use super::law::Moduli;
-use crate::engine::Node;
+use crate::engine::{Node, Vector};
 use crate::geometry::Incidence;
 
 /// A substep need follow only this many times the shear modulus of Lamé's λ, which is a Poisson's ratio of 0.46. The tolerance asks
@@ -62,4 +62,13 @@ pub fn frequency(rates: &[Rates], moduli: Moduli) -> f64 {
     let mut each: Vec<f64> =
         rates.iter().map(|own| own.shear + (own.bulk * followed).max(own.bulk.min(own.shear))).collect();
     each.select_nth_unstable_by((FOLLOWED_ELEMENTS * rates.len() as f64) as usize, f64::total_cmp).1.sqrt()
+}
+
+/// The sides of the uniform box whose mass is as spread out as these nodes' is, in m.
+pub fn spans<'a>(nodes: impl Iterator<Item = &'a Node> + Clone) -> Vector {
+    let mass: f64 = nodes.clone().map(|node| node.mass).sum();
+    let center = nodes.clone().map(|node| node.position * node.mass).sum::<Vector>() / mass;
+    let second_moment = |node: &Node| (node.position - center) * (node.position - center).transpose() * node.mass;
+    let covariance = nodes.map(second_moment).sum::<Matrix3<f64>>() / mass;
+    covariance.symmetric_eigenvalues().map(|variance| (12.0 * variance.max(0.0)).sqrt())
 }

@@ -21,6 +21,9 @@ const SETTLED: f64 = 1e-4;
 /// Within the margin, a node may close this share of its gap in a substep. All of it would set unconverged impulses swinging.
 const BAUMGARTE: f64 = 0.2;
 
+/// A node that nears a collider faster than this is landing on it, in m/s.
+const LANDING_SPEED: f64 = 0.1;
+
 #[derive(Clone)]
 pub struct Supports {
     /// On each of the filter's nodes, in N: at the end of the last frame, and at the last kick.
@@ -98,12 +101,24 @@ impl Supports {
         self.rows.iter().map(|row| (row.index, row.impulse))
     }
 
+    /// The sum of those.
+    pub fn total_impulse(&self) -> Vector {
+        self.rows.iter().map(|row| row.impulse).sum()
+    }
+
+    /// Whether any node is landing, if each is to drift at `unchanged` plus its change.
+    pub fn is_any_landing(&self, changes: &[Vector], unchanged: &[Vector]) -> bool {
+        self.rows.iter().any(|Row { hit, index, .. }| {
+            (hit.surface_velocity - unchanged[*index] - changes[*index]).dot(&hit.normal) > LANDING_SPEED
+        })
+    }
+
     /// Improves the impulses. A node is to drift at `unchanged` plus its filtered change, which is kept up to date. `mass` is that
     /// of them all, in kg.
     pub fn solve(
         &mut self,
         changes: &mut [Vector],
-        unchanged: impl Fn(usize) -> Vector,
+        unchanged: &[Vector],
         mut filter: impl FnMut(&mut [Vector]),
         mass: f64,
         duration: f64,
@@ -113,10 +128,10 @@ impl Supports {
         for _ in 0..MOST_STEPS {
             let (mut descent, mut largest) = (0.0, 0.0_f64);
             for row in &mut self.rows {
-                let Hit { node, normal, gap, surface_velocity, .. } = row.hit;
+                let Hit { normal, gap, surface_velocity, .. } = row.hit;
                 let closing = gap.max(0.0) - (1.0 - BAUMGARTE) * gap.clamp(0.0, MARGIN.into());
                 let wanted = surface_velocity - normal * (closing / duration);
-                let shortfall = wanted - unchanged(node) - changes[row.index];
+                let shortfall = wanted - unchanged[row.index] - changes[row.index];
                 row.step = row.admissible(row.impulse + shortfall * (gain * row.mass)) - row.impulse;
                 descent += row.step.norm_squared() / (gain * row.mass);
                 largest = largest.max(row.step.norm() / (gain * row.mass));
