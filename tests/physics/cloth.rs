@@ -1,7 +1,7 @@
 //! Sheets, rope and hair: how they bend, stretch, tear and are worn.
 
 use approx::{assert_abs_diff_eq, assert_relative_eq};
-use serde_json::json;
+use serde_json::{Value, json};
 use sinew::World;
 use sinew::nalgebra::Vector3;
 
@@ -144,5 +144,44 @@ fn clothing_stays_within_its_distance_and_its_backstop() {
         let moved = motion_of(&world, "c").0 - sinew::nalgebra::Point3::new(1.0, 1.25, -0.5);
         assert!(moved.norm() < 0.101, "{moved}");
         assert_abs_diff_eq!(moved.z, limit, epsilon = 0.015);
+    }
+}
+
+#[test]
+fn a_stiff_sheet_takes_about_the_substeps_of_a_rigid_one_and_still_gives_as_it_states() {
+    let substeps = |keys: Value| {
+        let sheet = with(json!({ "type": "cloth", "resolution": 16, "pins": ["back"], "self_collision": false }), keys);
+        let (mut world, mut substeps) = (world(&json!({ "bodies": [sheet] })), 0);
+        watch(&mut world, 1.0, |world| {
+            assert!(world.whole_strain().max < 0.5 && world.warnings().is_empty());
+            substeps += world.stats().substeps;
+        });
+        substeps
+    };
+    assert!([1e5, 2e8].into_iter().all(|stretch| substeps(json!({ "stretch": stretch })) < 2 * substeps(json!({}))));
+
+    let sheet = json!({ "type": "cloth", "resolution": 16, "stretch": 2e4, "rotation": [90, 0, 0], "pins": ["back"], "drag": 30 });
+    let mut world = world(&json!({ "gravity": [0, -1000, 0], "bodies": [sheet] }));
+    run(&mut world, 1.0);
+    assert_relative_eq!(-0.5 - lowest(&world), 0.2 * 1000.0 / (2.0 * 2e4), max_relative = 0.1);
+}
+
+#[test]
+fn a_stretchy_cloth_bobs_and_hangs_as_it_states_in_the_substeps_of_a_rigid_one() {
+    for stretch in [300.0, 3000.0] {
+        let sheet = json!({ "type": "cloth", "stretch": stretch, "rotation": [90, 0, 0], "pins": ["back"] });
+        // At this rate its first mode can be watched. It is a bar's that is held at one end.
+        let mut watched = world(&json!({ "solver": { "rate": 2000 }, "bodies": [sheet] }));
+        let expected = 4.0 / (stretch / 0.2_f64).sqrt();
+        assert_relative_eq!(
+            period(&mut watched, 4.0 * expected, |world| momentum(world).y),
+            expected,
+            max_relative = 0.03
+        );
+
+        let mut world = world(&json!({ "bodies": [sheet] }));
+        let start = centre_of_mass(&world).y;
+        watch(&mut world, 2.0, |world| assert!(world.stats().substeps <= 12));
+        assert_relative_eq!(start - centre_of_mass(&world).y, 0.2 * G / (3.0 * stretch), max_relative = 0.03);
     }
 }

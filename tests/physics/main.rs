@@ -5,6 +5,7 @@ mod common;
 
 mod beams;
 mod blows;
+mod bounces;
 mod capstan;
 mod cloth;
 mod colliders;
@@ -21,6 +22,7 @@ mod joints;
 mod landing;
 mod links;
 mod liquids;
+mod loads;
 mod machines;
 mod materials;
 mod motion;
