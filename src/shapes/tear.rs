@@ -77,6 +77,21 @@ impl Assembly {
         })
     }
 
+    /// The same for an edge that has broken already. Left whole, it would be shrunk back after every frame, and lift what hangs from
+    /// it for ever.
+    pub fn rip_anyway(&mut self, link: usize) -> Option<u32> {
+        self.rip(link).or_else(|| self.rip_off_a_face(link))
+    }
+
+    /// Takes one of an edge's faces off an end that other faces or a pin hold.
+    fn rip_off_a_face(&mut self, link: usize) -> Option<u32> {
+        let ends = self.links[link].ends;
+        let is_held = |fan: &Fan| fan.faces.len() > 1 || self.nodes[fan.node as usize].pinned;
+        let fan = ends.into_iter().map(|node| self.fan(node)).find(is_held)?;
+        let face = *fan.faces.iter().find(|face| ends.iter().all(|end| face.contains(end)))?;
+        Some(self.split(&fan, &[face]))
+    }
+
     fn fan(&self, node: u32) -> Fan {
         Fan::among(&self.faces, node)
     }

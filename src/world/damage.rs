@@ -12,7 +12,7 @@ use super::{LinkId, NodeId, World, build};
 use crate::engine::Source;
 use crate::engine::constraints::failure::{Failure, Overload};
 use crate::rig;
-use crate::shapes::{Body, Link, LinkModel, Scene};
+use crate::shapes::{Assembly, Body, Link, LinkModel, Scene};
 
 /// Something that gave way during a step. Times are the world's, in s, and forces are in N.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -81,6 +81,9 @@ impl Event {
         self.time().total_cmp(&other.time()).then(link(self).cmp(&link(other)))
     }
 }
+
+/// A way to part the faces at a link, which returns the node that it split.
+type Parting = fn(&mut Assembly, usize) -> Option<u32>;
 
 /// What is to give way in one component. Links and slides are known by their places in it.
 #[derive(Default)]
@@ -176,10 +179,10 @@ impl World {
         let node_counts: Vec<usize> = sources.iter().map(Vec::len).collect();
         let link_counts: Vec<usize> = members.iter().map(|&body| scene.bodies[body].assembly.links.len()).collect();
 
-        let mut rip = |scene: &mut Scene, index: usize, own: usize, time: f64, tension: f64| {
+        let mut rip = |scene: &mut Scene, index: usize, own: usize, part: Parting, time: f64, tension: f64| {
             let (body, sources) =
                 (scene.body_mut(index), &mut sources[members.partition_point(|&member| member < index)]);
-            let node = body.assembly.rip(own)?;
+            let node = part(&mut body.assembly, own)?;
             sources.push(sources[node as usize]);
             body.assembly.nodes[sources.len() - 1].name = body.node_names.add_unnamed();
             // A balloon that rips lets its gas out.
@@ -191,7 +194,7 @@ impl World {
             // One that has gone with a new node hangs free already.
             let is_old = |&end: &u32| (end as usize) < node_counts[members.partition_point(|&member| member < index)];
             if scene.bodies[index].assembly.links[own].ends.iter().all(is_old) {
-                events.extend(rip(scene, index, own, time, tension));
+                events.extend(rip(scene, index, own, Assembly::rip_anyway, time, tension));
             }
         }
 
@@ -212,7 +215,7 @@ impl World {
                 }
                 relieved.extend(ends.into_iter().filter(|_| parts || !cut));
                 if parts {
-                    events.extend(rip(scene, index, own, time, tension));
+                    events.extend(rip(scene, index, own, Assembly::rip, time, tension));
                     continue;
                 }
             }
@@ -238,6 +241,9 @@ impl World {
         let nodes: Vec<Source> = sources.into_iter().flatten().map(|node| Some((0, node))).collect();
         members.iter().for_each(|&body| scene.rebind(body));
         self.plan = Arc::new(Plan::new(scene));
+        if !given.is_empty() {
+            self.simulation.expect_relief(component);
+        }
         let mut rebuilt = build::component(&self.scene, &self.plan, component, self.executor());
         rebuilt.inherit(&[&self.simulation.components[component]], &nodes, &links, self.executor());
         if !given.is_empty() {

@@ -41,5 +41,6 @@ mod solids;
 mod stability;
 mod stacks;
 mod standing;
+mod tearing;
 mod tolerance;
 mod vehicles;

@@ -6,13 +6,7 @@ use crate::engine::collision::Depths;
 use crate::engine::constraints::{Constraint, Constraints, Kick, Outcome};
 use crate::engine::energy::Energy;
 use crate::engine::nodes::FreeFall;
-use crate::engine::{Method, Round, StepContext, Substep, Sweep, Vector};
-
-/// Rounds of projection that are spent on a start that breaks its constraints.
-pub const RELAXATION_ROUNDS: usize = 200;
-
-/// Strain, overshoot in radians, or depth in m, that is not worth relaxing.
-const RELAXED: f32 = 1e-5;
+use crate::engine::{Method, Round, StepContext, Substep, Vector};
 
 /// In a body that has bones, no one link may be strained by more than this times the tolerance;
 /// or by more than the tolerance itself, if nothing holds the body.
@@ -111,36 +105,7 @@ impl System {
             self.reserve_energy(&self.nodes.now.positions) - self.reserve_energy(&self.nodes.next.positions);
     }
 
-    /// Moves the nodes to meet their rigid links, limits and colliders, without giving them speed, in so many rounds.
-    pub fn relax(&mut self, rounds: usize, context: &StepContext) {
-        let method = Method { sweep: Sweep::Symmetric, lead: 1.0, regularisation: 0.01, ..Method::default() };
-        // Any duration would do; in one this short, no collider moves.
-        let substep = Substep::lone(1e-6);
-        self.start(method, FreeFall::default(), substep.duration.into(), context);
-        self.open_accounts(context);
-        self.nearby.place_obstacles((substep, substep.duration.into()), &self.nodes.observer, context);
-        for round in 0..rounds {
-            self.nodes.state.velocity.iter_mut().for_each(|velocity| velocity[..3].fill(0.0));
-            self.nodes.keep_velocities(context.executor);
-            self.errors.fill(0.0);
-            let (constraints, kick) = &mut self.parts_for_kick(substep, 0.0, context);
-            stage!(constraints, project(kick, Round::Relaxing));
-            let depth = self.drift(substep, 0.0, context);
-            self.constraints.joints.add_errors(&mut self.errors, 0.0);
-            let error = self.errors.iter().copied().fold(self.constraints.links.peak_strain, f64::max);
-            if round == 0 && depth.max(error as f32) < RELAXED {
-                return self.measure(context.executor);
-            }
-        }
-        // Links that contradict each other can run away, and are then left to the step, which reports them.
-        let nodes = &mut self.nodes;
-        if (0..nodes.count).all(|node| nodes.state.displacement_of(node).sum().is_finite()) {
-            (0..nodes.count).for_each(|node| nodes.now.positions[node] += nodes.state.displacement_of(node));
-        }
-        self.measure(context.executor);
-    }
-
-    fn start(&mut self, method: Method, observer: FreeFall, duration: f64, context: &StepContext) {
+    pub(super) fn start(&mut self, method: Method, observer: FreeFall, duration: f64, context: &StepContext) {
         self.method = method;
         self.stable_share = self.stable_substeps(duration);
         self.outcome = Outcome { driven: context.medium.is_windy() && self.feels_wind(), ..Outcome::default() };
@@ -151,7 +116,7 @@ impl System {
     }
 
     #[inline(always)]
-    fn parts_for_kick<'a>(
+    pub(super) fn parts_for_kick<'a>(
         &'a mut self,
         substep: Substep,
         time: f64,

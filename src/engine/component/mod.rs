@@ -6,25 +6,26 @@ mod landing;
 mod payload;
 mod prefetch;
 mod reactions;
+mod relaxation;
 mod rods;
 mod sleep;
 mod state;
 mod swept_bounds;
 mod system;
 
-pub use frame::RELAXATION_ROUNDS;
 pub use payload::Payload;
 pub use prefetch::{Lookahead, Pass};
+pub use relaxation::RELAXATION_ROUNDS;
 use serde::{Deserialize, Serialize};
 use sleep::SleepTimer;
 pub use state::{ComponentState, Source, WarmStart};
 pub use system::{Blueprint, System};
 
 use super::blow::Recoil;
-use super::constraints::failure::MOST_GIVE;
+use super::constraints::failure::BREAKABLE_TOLERANCE;
 use super::constraints::{Constraint, Demands};
 use super::step_control::{Shortfall, StepBounds};
-use super::{Body, Executor, Hindrance, Medium, Settings, StepContext, Vector};
+use super::{Body, Executor, Hindrance, Settings, StepContext, Vector};
 use crate::engine::collision::{Carrier, Collider, Nearby, Now, Tally};
 use crate::engine::contact::ContactSolver;
 use crate::engine::liquid::LiquidSolver;
@@ -33,16 +34,10 @@ use crate::engine::nodes::{Nodes, Pull};
 /// A blow crosses a rigid body of no more nodes than this in a few passes of projection.
 const FEW_NODES: usize = 27;
 
-/// The solver's error must be well under what a link may give. It would be taken for that, and its correction for a load.
-const BREAKABLE_TOLERANCE: f64 = 0.1 * MOST_GIVE;
-
 /// The sag of a structure hides the energy of its weight, and each change of substeps frees some or hides more. So it gets this share
 /// of the tolerance, down to the next figure.
 const LADEN_STRICTNESS: f64 = 0.1;
 const LEAST_LADEN_TOLERANCE: f64 = 1e-3;
-
-/// A torn sheet's strain is measured after each this many rounds of shrinking back.
-const SHRINKING_ROUNDS: usize = 8;
 
 /// How a component's frame went.
 #[derive(Clone, Copy, Debug, Default)]
@@ -267,22 +262,6 @@ impl Component {
         if self.system.feels_wind() {
             self.disturb();
         }
-    }
-
-    /// For one that was built anew with links whole that had broken and stretched. Pulled in by their error, its scraps would be shot
-    /// away, so they are moved back and given no speed.
-    pub fn shrink_back(&mut self, settings: &Settings, executor: Executor) {
-        let (medium, impulses) = (&Medium::default(), self.impulses());
-        let context = StepContext { settings, gravity: Vector::zeros(), medium, time: 0.0, colliders: &[], executor };
-        for _ in 0..RELAXATION_ROUNDS / SHRINKING_ROUNDS {
-            self.system.relax(SHRINKING_ROUNDS, &context);
-            if self.system.constraints.links.peak_strain < BREAKABLE_TOLERANCE {
-                break;
-            }
-        }
-        // What moved them was no force.
-        self.system.constraints.links.restore_impulses(|link| impulses[link]);
-        self.system.note_move();
     }
 
     pub fn arrive(&mut self, arrival: Arrival) {

@@ -3,6 +3,9 @@
 /// A rigid link that is held at its strength gives, and breaks once it has given this share of its length.
 pub const MOST_GIVE: f64 = 0.01;
 
+/// The solver's error must be well under that. It would be taken for it, and its correction for a load.
+pub const BREAKABLE_TOLERANCE: f64 = 0.1 * MOST_GIVE;
+
 /// Past either of these, it breaks. Each may be infinite.
 #[derive(Clone, Copy, Debug)]
 pub struct Strength {

@@ -43,6 +43,13 @@ impl Simulation {
         }
     }
 
+    /// Tells all that took the last frame with a component that something in that has given way.
+    pub fn expect_relief(&mut self, component: usize) {
+        let leader = self.components[component].leader;
+        let island = self.components.iter_mut().filter(|own| own.leader == leader);
+        island.for_each(|own| own.warm_start.controller.expect_relief());
+    }
+
     /// Moves these bodies at once, with their motion.
     pub fn teleport(&mut self, bodies: &BTreeSet<u32>, movement: Pose, executor: Executor) {
         self.wake_partners(|party| matches!(party, Party::Body(id) if bodies.contains(&id)));

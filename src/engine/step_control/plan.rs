@@ -67,6 +67,11 @@ impl Patience {
 }
 
 impl StepController {
+    /// After something has given way, which ends the impact that broke it.
+    pub fn expect_relief(&mut self) {
+        self.substeps = self.substeps.min(IMPACT_SUBSTEPS.max(AFTER_IMPACT * self.substeps));
+    }
+
     /// After a frame of so many `substeps`, whose worst error was `excess` times what is allowed.
     pub(super) fn plan_next(&mut self, substeps: u32, load: f32, excess: f64, bounds: StepBounds) {
         let taken = f64::from(substeps);
