@@ -62,6 +62,12 @@ impl Substep {
         Some(Self { duration: self.duration * drifts, ..self })
     }
 
+    /// The share of a whole kick that the one before it was, if it does not open the frame.
+    #[inline(always)]
+    pub fn previous_kick(self) -> f32 {
+        if self.drifts_before == 1 { 0.5 } else { 1.0 }
+    }
+
     pub fn opens(self) -> bool {
         self.kick < 1.0
     }

@@ -86,6 +86,24 @@ fn a_ball_is_not_thrown_back_and_comes_to_rest_with_its_weight_on_the_pins() {
 }
 
 #[test]
+fn threads_that_are_nearly_rigid_do_not_throw_a_ball_with_their_error() {
+    for (keys, most) in
+        [(json!({ "stretch": 1e6 }), 1.0), (json!({ "stretch": 1e8 }), 0.7), (json!({ "stiffness": 1e9 }), 0.5)]
+    {
+        // An audit would count their error as energy.
+        let (mut world, mut governed) = (over_cloth(keys.clone(), ball(1.0, 0.5)), 0.0);
+        let mut heights = Vec::new();
+        watch(&mut world, 1.0, |world| {
+            governed += world.stats().governed_energy;
+            heights.push(node(world, "ball.0").position().y - RADIUS);
+        });
+        let rebound = heights[20..].iter().copied().fold(0.0, f64::max) / 0.5;
+        assert!(governed < 0.005 * G * 0.5, "the governor took {governed} J from {keys}");
+        assert!(rebound < most, "it came back by {rebound} from {keys}");
+    }
+}
+
+#[test]
 fn a_ball_that_has_a_high_restitution_comes_back_further() {
     let [dead, lively] = [0.0, 0.95].map(|restitution| {
         let ball = with(ball(2.0, 0.5), json!({ "restitution": restitution }));

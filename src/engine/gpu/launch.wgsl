@@ -69,6 +69,8 @@ struct SetHistory {
     peak: f32,
     trough: f32,
     latest_set: f32,
+    start_given: f32,
+    given: f32,
 }
 
 // As `Hysteresis::set`, of a thread whose error was `start_error` at the start of the frame.

@@ -64,6 +64,9 @@ pub struct SetHistory {
     peak: f32,
     trough: f32,
     pub latest_set: f32,
+    /// What a spring's tension gives: at the start of the frame, and after the latest kick.
+    start_given: f32,
+    given: f32,
 }
 
 impl SetHistory {
@@ -74,6 +77,10 @@ impl SetHistory {
 
     pub fn signed(self, is_signed: bool) -> Self {
         Self { is_signed: is_signed.into(), ..self }
+    }
+
+    pub fn giving(self, given: f32) -> Self {
+        Self { start_given: given, given, ..self }
     }
 }
 

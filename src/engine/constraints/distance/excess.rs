@@ -4,6 +4,7 @@ use super::batch::{APPLIED, STIFFNESS, occupied};
 use super::graph::ColouredGraph;
 use super::{Strain, length_in};
 use crate::engine::Link;
+use crate::engine::simd::Lanes;
 
 /// At the end of the last attempt.
 #[derive(Clone)]
@@ -25,16 +26,24 @@ impl Excess {
         let mut energy = 0.0;
         for batch in springs.batches() {
             for (slot, link) in occupied(batch).filter(|&(slot, _)| batch.law.get(slot, STIFFNESS) > 0.0) {
-                let [stiffness, applied] = [STIFFNESS, APPLIED].map(|field| f64::from(batch.law.get(slot, field)));
-                let tension = applied * f64::from(length_in(batch, slot)) / (2.0 * h * h);
+                let [stiffness, applied] = [STIFFNESS, APPLIED].map(|field| batch.law.get(slot, field));
+                let stretch = f64::from(given_stretch((), applied, stiffness, length_in(batch, slot), h as f32));
                 let gauge = batch.rest_lengths[slot].max(Link::SHORTEST_GAUGE);
                 let strain = f64::from(super::strain_in(batch, slot)).abs();
-                let given = (tension.abs() / (stiffness * gauge)).min(strain);
-                energy += 0.5 * stiffness * (given * gauge).powi(2);
+                let given = (stretch.abs() / gauge).min(strain);
+                energy += 0.5 * f64::from(stiffness) * (given * gauge).powi(2);
                 self.strains[groups[link] as usize].add(strain - given);
             }
         }
         // As a snapshot has it.
         self.energy = f64::from(energy as f32);
     }
+}
+
+/// What their tension gives, in m, if a whole kick of `h` seconds has [applied](APPLIED) so much. Zero if they have no stiffness.
+#[inline(always)]
+pub fn given_stretch<L: Lanes>(cpu: L::Cpu, applied: L, stiffness: L, length: L, h: f32) -> L {
+    let zero = L::splat(cpu, 0.0);
+    let tension = applied * length * L::splat(cpu, 0.5 / (h * h));
+    L::select(zero.less(stiffness), tension / stiffness, zero)
 }

@@ -8,7 +8,7 @@ use super::Links;
 use super::batch::{ANCHORED, APPLIED, Batch, DAMPING, IMPULSE, SHARP_TURN, SIGN, STIFFNESS, occupied};
 use super::graph::{ColouredGraph, Seat};
 use super::project::{LEAST_REGULARISATION, TAUT};
-use super::set::{BRACED, NEXT_SET, SET};
+use super::set::{BRACED, GIVEN, NEXT_SET, SET};
 use crate::engine::gpu::{CELL, Placed, Results, SetHistory, Shader, Submission, Table, constants, first_that_holds};
 use crate::engine::nodes::Nodes;
 use crate::engine::{Executor, Hindrance, Hysteresis, Method, Sweep};
@@ -210,16 +210,18 @@ impl LinksOnGpu {
         components: impl Iterator<Item = &'a mut Links>,
         hysteresis: Hysteresis,
     ) -> Vec<SetHistory> {
+        let (mut rigid, mut springs) = (Vec::new(), Vec::new());
+        for own in components {
+            own.sets.iter_mut().for_each(|sets| sets.hysteresis = Some(hysteresis));
+            rigid.extend(own.rigid.batches());
+            springs.extend(own.springs.batches());
+        }
         let (mut histories, mut places) =
             (vec![SetHistory::new(None); self.slots.count() as usize], self.places.iter());
-        for Links { rigid, sets, .. } in components {
-            sets.iter_mut().for_each(|sets| sets.hysteresis = Some(hysteresis));
-            for batch in rigid.batches() {
-                for ((slot, _), &place) in occupied(batch).zip(&mut places) {
-                    let start_set = sets.is_some().then(|| batch.history.get(slot, SET));
-                    let is_braced = sets.is_some() && batch.history.get(slot, BRACED) > 0.0;
-                    histories[place as usize] = SetHistory::new(start_set).signed(is_braced);
-                }
+        for batch @ Batch { history, .. } in rigid.into_iter().chain(springs) {
+            for ((slot, _), &place) in occupied(batch).zip(&mut places).filter(|_| !history.is_empty()) {
+                let [set, braced, given] = [SET, BRACED, GIVEN].map(|field| history.get(slot, field));
+                histories[place as usize] = SetHistory::new(Some(set)).signed(braced > 0.0).giving(given);
             }
         }
         histories

@@ -195,10 +195,10 @@ fn equation(slot: u32) -> Row {
     var excess = extent.excess;
     var forgiven = one_sided(extent.start_excess, link.sign) * launch.forgiven;
     if launch.has_hysteresis != 0u && histories[slot].takes_set != 0u {
-        let start_error = settable(slot, extent.start_excess);
-        histories[slot] = take_signed_set(histories[slot], start_error, settable(slot, excess));
+        let start_error = settable(slot, extent.start_excess - histories[slot].start_given);
+        histories[slot] = take_signed_set(histories[slot], start_error, settable(slot, excess - histories[slot].given));
         // As on the CPU, this is taken off before a rope is judged slack.
-        excess -= histories[slot].latest_set + (extent.start_excess - start_error) * launch.forgiven;
+        excess -= histories[slot].latest_set + select((extent.start_excess - start_error) * launch.forgiven, 0.0, is_spring);
         forgiven = 0.0;
     }
 
@@ -323,6 +323,10 @@ fn apply(slot: u32, own: Row, next: vec4f) -> f32 {
     let is_spring = launch.terms.are_springs != 0u;
     impulses[slot] += own.value * to_impulse * select(1.0, length(own.direction), is_spring) * launch.counted;
     if is_spring { applied[slot] += own.value; }
+    if launch.has_hysteresis != 0u && is_spring && own.diagonal > 0.0 {
+        let tension = applied[slot] * length(own.direction) * to_impulse / kick_time();
+        histories[slot].given = over(tension, slots[slot].stiffness) * (length(own.direction) + slots[slot].rest_length);
+    }
     return (abs(own.value) + abs(next.w)) * inverse_mass * (0.25 / launch.kick);
 }
 

@@ -94,7 +94,7 @@ pub struct Links {
     /// How many are solved here.
     solved: usize,
     spin: SpinKeeper,
-    /// `None` if the rigid ones take none.
+    /// Of the rigid ones or else of stiff springs, if either take any.
     sets: Option<Sets>,
     weights: Weights,
     /// In order of link.
@@ -143,7 +143,20 @@ impl Links {
 
     /// Whether the rigid ones have a set, in the present attempt.
     fn have_set(&self) -> bool {
-        self.sets.as_ref().is_some_and(|sets| sets.hysteresis.is_some())
+        self.sets.as_ref().is_some_and(|sets| sets.hysteresis.is_some() && !sets.are_springs)
+    }
+
+    /// With the links that they are of.
+    fn sets_mut(&mut self) -> Option<(&mut Sets, &mut ColouredGraph)> {
+        let sets = self.sets.as_mut()?;
+        let graph = if sets.are_springs { &mut self.springs } else { &mut self.rigid };
+        Some((sets, graph))
+    }
+
+    /// As in a [`SetReading`], at the last measurement.
+    fn settable_error(&self) -> f64 {
+        let of = |sets: &Sets| worst_rms(if sets.are_springs { &self.excess.strains } else { &self.strains });
+        self.sets.as_ref().map_or(0.0, of)
     }
 
     /// Where other kinds have the masses of its ropes built in.
@@ -193,13 +206,22 @@ impl Constraint for Links {
         }
         let springs = || strands.springs.links.iter().map(|&link| &links[link as usize]);
         let mut rigid = ColouredGraph::new(&strands.rigid.colours, links, link_groups, number, width);
-        let spring_graph = ColouredGraph::new(&strands.springs.colours, links, link_groups, number, width);
+        let mut spring_graph = ColouredGraph::new(&strands.springs.colours, links, link_groups, number, width);
         let rates = SpringRates::new(nodes, springs());
         let is_stiff = rates.substeps_to_follow(1.0) > purpose.most_explicit_rate();
         // A lone colour is solved exactly, and only pins hold a weight up.
-        let takes_set = rigid.colour_count() > 1 && site.has_pins();
+        let takes_set = |graph: &ColouredGraph| graph.colour_count() > 1 && site.has_pins();
+        let sets = if takes_set(&rigid) {
+            Some(Sets::new(&mut rigid, false, site))
+        } else {
+            // A weight soon brings the substeps near to those that would follow a softer spring. A sheet that tears is held too
+            // strictly for its error to throw anything.
+            let is_very_stiff = rates.substeps_to_follow(1.0) > Purpose::Material.most_explicit_rate();
+            (is_stiff && is_very_stiff && !tears && takes_set(&spring_graph))
+                .then(|| Sets::new(&mut spring_graph, true, site))
+        };
         Self {
-            sets: takes_set.then(|| Sets::new(&mut rigid, site)),
+            sets,
             is_stiff,
             tears,
             excess: Excess::new(if is_stiff { site.group_count } else { 0 }),
@@ -309,8 +331,8 @@ impl Constraint for Links {
         self.arm_fuses();
         // Like a winch, a set changes their excess before they are projected, so they cannot have both.
         let hysteresis = kick.method.hysteresis.filter(|_| !self.are_winding());
-        if let Some((sets, hysteresis)) = self.sets.as_mut().zip(hysteresis) {
-            sets.take(&mut self.rigid, hysteresis, kick);
+        if let Some(((sets, graph), hysteresis)) = self.sets_mut().zip(hysteresis) {
+            sets.take(graph, hysteresis, kick);
         }
         if self.breakable {
             let kernel = Snap { time: kick.time, have_set: self.have_set() };
@@ -371,9 +393,7 @@ impl Constraint for Links {
     fn conclude(&self, nodes: &Nodes, outcome: &mut Outcome, errors: &mut [f64]) {
         outcome.energy.elastic += self.elastic_energy(&[]);
         outcome.hazard = outcome.hazard.max(self.weights.hazard(nodes));
-        if self.sets.is_some() {
-            outcome.settable_error = outcome.settable_error.max(worst_rms(&self.strains));
-        }
+        outcome.settable_error = outcome.settable_error.max(self.settable_error());
         for (error, strain) in errors.iter_mut().zip(&self.excess.strains) {
             *error = error.max(strain.rms());
         }
@@ -384,7 +404,8 @@ impl Constraint for Links {
         self.stop_winding(true);
         self.commit_fuses();
         self.weights.commit();
-        self.sets.iter_mut().for_each(|sets| sets.commit(&mut self.rigid, worst_rms(&self.strains)));
+        let (duration, error) = (self.duration, self.settable_error());
+        self.sets_mut().into_iter().for_each(|(sets, graph)| sets.commit(graph, duration, error));
     }
 
     fn take_failures(&mut self, tell: &mut dyn FnMut(Failure)) {
@@ -403,7 +424,8 @@ impl Constraint for Links {
 
     fn warm_start(&self) -> Vec<f32> {
         let energy = self.is_stiff.then_some(self.excess.energy as f32);
-        let sets = self.sets.iter().flat_map(|sets| sets.save(&self.rigid, self.count()));
+        let graph = |sets: &Sets| if sets.are_springs { &self.springs } else { &self.rigid };
+        let sets = self.sets.iter().flat_map(|sets| sets.save(graph(sets), self.count()));
         energy.into_iter().chain(self.weights.warm_start()).chain(sets).collect()
     }
 
@@ -412,7 +434,8 @@ impl Constraint for Links {
         self.excess.energy = energy.first().map_or(0.0, |&energy| energy.into());
         let (of_weights, of_sets) = rest.split_at(rest.len().min(self.weights.warm_start().count()));
         self.weights.set_warm_start(of_weights);
-        self.sets.iter_mut().for_each(|sets| sets.restore(&mut self.rigid, self.groups.len(), of_sets));
+        let count = self.count();
+        self.sets_mut().into_iter().for_each(|(sets, graph)| sets.restore(graph, count, of_sets));
     }
 
     fn add_reactions(&self, nodes: &Nodes, seconds: f64, impulses: &mut [Vector]) {

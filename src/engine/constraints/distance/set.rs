@@ -1,11 +1,12 @@
-//! The [set](Hysteresis) of rigid links.
+//! The [set](Hysteresis) of rigid links, or of springs that are so stiff that their stretch is partly error.
 //!
 //! It is taken off their excess before each kick, so the kernels that project them know nothing of it, and cost no more without it.
 
-use super::Strain;
-use super::batch::{Batch, EXCESS, GAP, SIGN, Start, occupied, one_sided};
+use super::batch::{APPLIED, Batch, EXCESS, GAP, REST_LENGTH, SIGN, STIFFNESS, Start, occupied, one_sided};
+use super::excess::given_stretch;
 use super::graph::{ColouredGraph, Scratch, StrandKernel, StrandNodes};
 use super::table::Table;
+use super::{Strain, length_in};
 use crate::engine::constraints::{Kick, Site};
 use crate::engine::hysteresis::Stretching;
 use crate::engine::simd::Lanes;
@@ -20,17 +21,20 @@ const TROUGH: usize = 2;
 /// At the start of the frame, and in the latest kick.
 pub const SET: usize = 3;
 pub const NEXT_SET: usize = 4;
+/// What a spring's tension gives, at the start of the frame.
+pub const GIVEN: usize = 5;
 /// One if it takes a set when it is pushed, too, and otherwise zero.
-pub const BRACED: usize = 5;
+pub const BRACED: usize = 6;
 
-pub type History = Table<6>;
+pub type History = Table<7>;
 
-/// A node that has fewer rigid links than this is part of a rope.
+/// A node that has fewer such links than this is part of a rope.
 const BRACING_LINKS: u32 = 3;
 
 /// Of the links of one graph.
 #[derive(Clone, Default)]
 pub struct Sets {
+    pub are_springs: bool,
     /// Whether any is braced.
     are_signed: bool,
     /// As a strain.
@@ -45,10 +49,10 @@ pub struct Sets {
 
 impl Sets {
     /// The links of a rope or a sheet take none when they are pushed. They buckle instead, and a set would only add to their error.
-    pub fn new(graph: &mut ColouredGraph, site: &Site) -> Self {
+    pub fn new(graph: &mut ColouredGraph, are_springs: bool, site: &Site) -> Self {
         let mut link_counts = vec![0; site.nodes.len()];
-        for &link in &site.strands.rigid.links {
-            site.links[link as usize].ends.iter().for_each(|&end| link_counts[end as usize] += 1);
+        for (_, link) in graph.batches().flat_map(occupied) {
+            site.links[link].ends.iter().for_each(|&end| link_counts[end as usize] += 1);
         }
         let is_held = |&node: &u32| site.nodes[node as usize].pinned || link_counts[node as usize] >= BRACING_LINKS;
         let mut are_signed = false;
@@ -61,7 +65,7 @@ impl Sets {
             }
             batch.history = history;
         }
-        Self { are_signed, ..Self::default() }
+        Self { are_springs, are_signed, ..Self::default() }
     }
 
     pub fn read(&self) -> SetReading {
@@ -70,14 +74,20 @@ impl Sets {
 
     /// Before the links are projected in a kick.
     pub fn take(&mut self, graph: &mut ColouredGraph, hysteresis: Hysteresis, kick: &mut Kick) {
-        let kernel =
-            TakeSet { hysteresis: hysteresis.until(kick.substep), substep: kick.substep, is_signed: self.are_signed };
+        let (substep, is_signed, are_springs) = (kick.substep, self.are_signed, self.are_springs);
+        let kernel = TakeSet { hysteresis: hysteresis.until(substep), substep, is_signed, are_springs };
         graph.sweep(kick.context.executor, Sweep::Forward, &mut kick.nodes.state, kernel);
         self.hysteresis = Some(hysteresis);
     }
 
-    /// After an attempt that ended with this `error`. One that did not have sets has wound them in.
-    pub fn commit(&mut self, graph: &mut ColouredGraph, error: f64) {
+    /// After an attempt in substeps of `h` seconds that ended with this `error`. One that did not have sets has wound them in.
+    pub fn commit(&mut self, graph: &mut ColouredGraph, h: f64, error: f64) {
+        for batch in graph.batches_mut().filter(|_| self.are_springs) {
+            for slot in 0..batch.links.len() {
+                let law = [APPLIED, STIFFNESS, REST_LENGTH].map(|field| batch.law.get(slot, field));
+                batch.history.set(slot, GIVEN, given_excess((), law, length_in(batch, slot), h as f32));
+            }
+        }
         self.error = error as f32;
         self.snatch_time = self.hysteresis.map_or(0.0, |own| own.snatch_time);
         if self.hysteresis.is_some() {
@@ -87,22 +97,36 @@ impl Sets {
         }
     }
 
-    /// The error, the time and then, unless they are all zero, the set of each of so many links.
+    /// The error and the time; then the set of each of so many links, unless they are rigid and have none; and then what each spring gives.
     pub fn save(&self, graph: &ColouredGraph, link_count: usize) -> Vec<f32> {
-        let mut sets = vec![0.0; if self.rms > 0.0 { link_count } else { 0 }];
-        for batch in graph.batches().filter(|_| self.rms > 0.0) {
-            occupied(batch).for_each(|(slot, link)| sets[link] = batch.history.get(slot, SET));
-        }
-        [&[self.error, self.snatch_time], &sets[..]].concat()
+        let of_each = |field: usize, is_kept: bool| {
+            let mut each = vec![0.0; if is_kept { link_count } else { 0 }];
+            for batch in graph.batches().filter(|_| is_kept) {
+                occupied(batch).for_each(|(slot, link)| each[link] = batch.history.get(slot, field));
+            }
+            each
+        };
+        let (sets, given) = (of_each(SET, self.rms > 0.0 || self.are_springs), of_each(GIVEN, self.are_springs));
+        [vec![self.error, self.snatch_time], sets, given].concat()
     }
 
     /// The inverse of that.
     pub fn restore(&mut self, graph: &mut ColouredGraph, link_count: usize, numbers: &[f32]) {
-        let [error, snatch_time, sets @ ..] = numbers else { return };
+        let [error, snatch_time, rest @ ..] = numbers else { return };
         (self.error, self.snatch_time) = (*error, *snatch_time);
         // With a link more or less, they would be another's.
-        if sets.len() == link_count {
-            self.fill(graph, |_, _, link| sets[link]);
+        let fits = rest.len() == link_count * (1 + usize::from(self.are_springs));
+        if fits {
+            self.fill(graph, |_, _, link| rest[link]);
+        }
+        for batch in graph.batches_mut().filter(|_| self.are_springs) {
+            let mut history = std::mem::take(&mut batch.history);
+            for (slot, link) in occupied(batch) {
+                // A true stretch that was taken for error would become a set that no substeps remove.
+                let given = if fits { rest[link_count + link] } else { batch.state.get(slot, EXCESS) };
+                history.set(slot, GIVEN, given);
+            }
+            batch.history = history;
         }
     }
 
@@ -128,12 +152,13 @@ struct TakeSet {
     hysteresis: Hysteresis,
     substep: Substep,
     is_signed: bool,
+    are_springs: bool,
 }
 
 impl StrandKernel for TakeSet {
     #[inline(always)]
     fn run<L: Lanes>(self, cpu: L::Cpu, batch: &mut Batch, nodes: StrandNodes, _: &mut Scratch) -> L {
-        let (Self { hysteresis, substep, is_signed }, zero) = (self, L::splat(cpu, 0.0));
+        let (Self { hysteresis, substep, is_signed, are_springs }, zero) = (self, L::splat(cpu, 0.0));
         let (mut states, mut histories) = (batch.state.rows::<L>(), batch.history.rows::<L>());
         let mut laws = batch.law.rows::<L>();
         let mut a = nodes.get::<L>(cpu, 0).displacement;
@@ -150,8 +175,17 @@ impl StrandKernel for TakeSet {
 
             let sign = if batch.plain_rods { zero } else { laws.at(row).get(cpu, SIGN) };
             let is_braced = zero.less(history.get(cpu, BRACED));
-            let (start_error, error) =
-                (settable(cpu, start, sign, is_braced), settable(cpu, span.excess, sign, is_braced));
+            let start_given = history.get(cpu, GIVEN);
+            let given = if are_springs && !substep.opens() {
+                let law = laws.at(row);
+                let applied = law.get(cpu, APPLIED) * L::splat(cpu, substep.previous_kick().recip());
+                let law = [applied, law.get(cpu, STIFFNESS), law.get(cpu, REST_LENGTH)];
+                given_excess(cpu, law, span.edge.norm(), substep.duration)
+            } else {
+                start_given
+            };
+            let start_error = settable(cpu, start - start_given, sign, is_braced);
+            let error = settable(cpu, span.excess - given, sign, is_braced);
             let peak = error.larger(history.get(cpu, PEAK));
             let stretching = Stretching { start: start_error, start_set: history.get(cpu, SET), peak };
             let set = if is_signed {
@@ -166,12 +200,18 @@ impl StrandKernel for TakeSet {
 
             // What takes no set is forgiven. Unlike in a projection, so is slack: this comes before a rope is judged taut, so it only
             // takes up its load a little early, and not at one blow.
-            let forgiven = (start - start_error) * L::splat(cpu, substep.forgiven);
+            let forgiven = (start - start_error) * L::splat(cpu, if are_springs { 0.0 } else { substep.forgiven });
             state.set(EXCESS, L::select(span.present, start - set - forgiven, L::splat(cpu, GAP)));
             a = b;
         }
         zero
     }
+}
+
+/// The excess that springs of this `length` owe to their tension, after a whole kick of `h` seconds.
+#[inline(always)]
+fn given_excess<L: Lanes>(cpu: L::Cpu, [applied, stiffness, rest_length]: [L; 3], length: L, h: f32) -> L {
+    given_stretch(cpu, applied, stiffness, length, h) * (length + rest_length)
 }
 
 /// The part of each link's excess that can take a set. The slack of a one-sided link is no error.
