@@ -1,18 +1,21 @@
 //! Rigid bodies that hit each other or something fixed, by sequential impulses (Catto 2005) with Newton's restitution.
 //!
 //! Contact stops only the nodes that touch. A rigid body's links would be strained by the rest, and spring back whatever its
-//! restitution. So before they feel it, a blow is given to the body as a whole. A steady load is no blow, and still passes through them.
+//! restitution. So before they feel it, a blow is given to the body as a whole. A steady load is no blow, and still passes through any links.
 
 use nalgebra::Matrix3;
 
 use super::Vector;
 use super::collision::{Hit, SLOWEST_BOUNCE};
-use super::friction::{tangential, within_grip};
+use super::friction::{is_at_limit, tangential, within_grip};
 use super::rigid::RigidBody;
 
 /// Impulses are swept over until none changes a speed by this much, in m/s, or this many times.
-const SETTLED: f64 = 1e-4;
+pub const SETTLED: f64 = 1e-4;
 const MOST_SWEEPS: usize = 64;
+
+/// A slower blow would lift what it hits by a centimetre at most, in m/s.
+pub const GENTLE: f64 = 0.5;
 
 /// How a component takes a blow.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,6 +60,8 @@ pub struct Solution {
     target: f64,
     /// The velocity that they gain from each other for each N·s, in 1/kg.
     mobility: Matrix3<f64>,
+    /// The part of that which is due to the point's giving way by itself.
+    compliance: f64,
     /// In N·s: along the normal, and across it.
     push: f64,
     braking: Vector,
@@ -77,31 +82,34 @@ pub fn resolve(blows: &mut [Blow], bodies: &mut [RigidBody], h: f64, gravity: Ve
         let bounces = blow.restitution > 0.0 && blow.approach(bodies) > slowest && rebound > 0.0;
         blow.solution.target = if bounces { rebound } else { blow.target_without_bounce(h) };
     }
-    sweep(blows, bodies);
+    sweep(blows, bodies, MOST_SWEEPS);
     true
 }
 
 /// The same for contacts that are all too slow to be blows. Returns false if they are not, or if they cannot all be met, and
 /// the bodies are then of no use.
 pub fn support(blows: &mut [Blow], bodies: &mut [RigidBody], h: f64, gravity: Vector) -> bool {
-    if !are_slow(blows, bodies, slowest(h, gravity)) {
-        return false;
-    }
+    are_slow(blows, bodies, slowest(h, gravity)) && stop(blows, bodies, h)
+}
+
+/// The same at any speed, with no bounce. Returns whether the impulses settled.
+pub fn stop(blows: &mut [Blow], bodies: &mut [RigidBody], h: f64) -> bool {
     blows.iter_mut().for_each(|blow| blow.solution.target = blow.target_without_bounce(h));
-    sweep(blows, bodies)
+    sweep(blows, bodies, MOST_SWEEPS)
 }
 
 fn are_slow(blows: &[Blow], bodies: &[RigidBody], slowest: f64) -> bool {
     blows.iter().all(|blow| blow.approach(bodies) <= slowest)
 }
 
-/// Returns whether the impulses settled.
-fn sweep(blows: &mut [Blow], bodies: &mut [RigidBody]) -> bool {
+/// Improves the impulses, and returns whether they settled.
+pub fn sweep(blows: &mut [Blow], bodies: &mut [RigidBody], most_sweeps: usize) -> bool {
     for blow in blows.iter_mut() {
         let own = blow.bodies.into_iter().flatten();
-        blow.solution.mobility = own.map(|body| bodies[body].mobility(blow.position)).sum();
+        let of_bodies: Matrix3<f64> = own.map(|body| bodies[body].mobility(blow.position)).sum();
+        blow.solution.mobility = of_bodies + Matrix3::from_diagonal_element(blow.solution.compliance);
     }
-    (0..MOST_SWEEPS).any(|_| blows.iter_mut().map(|blow| blow.solve(bodies)).fold(0.0, f64::max) < SETTLED)
+    (0..most_sweeps).any(|_| blows.iter_mut().map(|blow| blow.solve(bodies)).fold(0.0, f64::max) < SETTLED)
 }
 
 /// An approach that is no faster than this, in m/s, may be only a substep's fall.
@@ -126,13 +134,35 @@ impl Blow {
         }
     }
 
+    /// The same, for its sides to part at no less than this speed, in m/s.
+    pub fn aimed(self, target: f64) -> Self {
+        Self { solution: Solution { target, ..self.solution }, ..self }
+    }
+
+    /// The same, to go on from an `impulse` in N·s that its offset has the effect of. Its point gives way by a `compliance`, in 1/kg.
+    pub fn resumed(self, impulse: Vector, compliance: f64) -> Self {
+        let (push, braking) = (impulse.dot(&self.normal).max(0.0), tangential(impulse, self.normal));
+        let solution = Solution { compliance, push, braking, ..self.solution };
+        Self { offset: self.offset - impulse * compliance, solution, ..self }
+    }
+
     /// On the first body, in N·s; `None` if there was none.
     pub fn impulse(&self) -> Option<Vector> {
         (self.solution.push > 0.0).then(|| self.normal * self.solution.push + self.solution.braking)
     }
 
+    /// How much faster its sides must part, in m/s.
+    pub fn shortfall(&self, bodies: &[RigidBody]) -> f64 {
+        self.solution.target + self.approach(bodies)
+    }
+
+    /// Whether friction is doing all that it can.
+    pub fn is_sliding(&self) -> bool {
+        is_at_limit(self.solution.braking, self.friction * self.solution.push)
+    }
+
     /// They may close their gap in a drift of `h` seconds, and no more. In m/s.
-    fn target_without_bounce(&self, h: f64) -> f64 {
+    pub fn target_without_bounce(&self, h: f64) -> f64 {
         -self.gap.max(0.0) / h
     }
 
@@ -142,13 +172,15 @@ impl Blow {
         of(self.bodies[0]) - of(self.bodies[1]) + self.offset
     }
 
-    fn approach(&self, bodies: &[RigidBody]) -> f64 {
+    /// In m/s.
+    pub fn approach(&self, bodies: &[RigidBody]) -> f64 {
         -self.velocity(bodies).dot(&self.normal)
     }
 
     /// Returns what it changed the velocity by, in m/s.
     fn solve(&mut self, bodies: &mut [RigidBody]) -> f64 {
-        let (last, normal, before) = (self.solution, self.normal, self.velocity(bodies));
+        let (last, normal) = (self.solution, self.normal);
+        let before = self.velocity(bodies) + (normal * last.push + last.braking) * last.compliance;
         let response = last.mobility * normal;
         let push = (last.push + (last.target - before.dot(&normal)) / response.dot(&normal)).max(0.0);
         if push + last.push == 0.0 {

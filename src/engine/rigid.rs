@@ -59,6 +59,10 @@ impl RigidBody {
         Self { mass, center: origin + offset, velocity: momentum / mass, spin, inertia, inverse_inertia }
     }
 
+    pub fn at_rest(self) -> Self {
+        Self { velocity: Vector::zeros(), spin: Vector::zeros(), ..self }
+    }
+
     /// In m/s.
     #[inline]
     pub fn velocity_at(&self, position: Vector) -> Vector {
@@ -95,6 +99,13 @@ impl Nodes {
         RigidBody::of((0..self.count).map(point))
     }
 
+    /// Of some of them between frames, in rad/s.
+    pub fn spin_of(&self, nodes: impl Iterator<Item = usize>) -> Vector {
+        let Self { masses, now, .. } = self;
+        let point = |node| Point { mass: masses[node], position: now.positions[node], velocity: now.velocities[node] };
+        RigidBody::of(nodes.map(point)).spin
+    }
+
     /// Gives them the change in a rigid motion.
     pub fn follow(&mut self, before: &RigidBody, after: &RigidBody) {
         for node in 0..self.count {
@@ -115,7 +126,7 @@ impl Nodes {
 
     /// Shares an impulse at a point, in N·s, among the pins, as like bolts would that held a rigid body.
     pub fn load_pins_rigidly(&mut self, position: Vector, impulse: Vector) {
-        let mut bolts = RigidBody { velocity: Vector::zeros(), spin: Vector::zeros(), ..self.pins_as_rigid_body() };
+        let mut bolts = self.pins_as_rigid_body().at_rest();
         bolts.push(position, impulse);
         for pin in 0..self.state.pin_loads.len() {
             let node = self.state.pin_loads[pin].node;

@@ -48,7 +48,9 @@ pub fn component(scene: &Scene, plan: &Plan, index: usize, executor: Executor) -
     blueprint.constraints.links.purpose = purposes.reduce(Purpose::and).unwrap_or_default();
     blueprint.constraints.links.tears = plan.members[index].iter().any(|&body| scene.bodies[body].settings.tears);
     if let [body] = plan.members[index][..] {
-        blueprint.constraints.restitution = Some(solids::bouncing(&scene.bodies[body]));
+        let bouncing = solids::bouncing(&scene.bodies[body]);
+        blueprint.constraints.restitution = Some(bouncing);
+        blueprint.constraints.rolling = solids::sphere(&scene.bodies[body], bouncing);
     }
     Component::new(blueprint, index, executor)
 }

@@ -4,10 +4,12 @@ use std::collections::HashSet;
 
 use crate::engine::constraints::Descriptions;
 use crate::engine::constraints::restitution::Bouncing;
+use crate::engine::constraints::rolling::Sphere;
 use crate::engine::constraints::solid::{Filled, Solid};
 use crate::engine::constraints::volume::Cell;
 use crate::geometry;
-use crate::geometry::unordered;
+use crate::geometry::{Moments, closest, unordered};
+use crate::rig::GRAVITY;
 use crate::shapes::{Body, Element};
 
 /// Poisson's ratio of a solid that is incompressible; and the most for one of tetrahedra, which lock beyond it.
@@ -22,6 +24,11 @@ const SLIVER: f64 = 0.5;
 
 /// A solid whose slowest mode is faster than this, in rad/s, is over a blow within a substep.
 const RIGID_FREQUENCY: f64 = 600.0;
+
+/// A solid is a ball if its outer nodes are within the first share of its radius of one sphere, and its faces within the second. A
+/// die of twenty faces has 0.2.
+const OUT_OF_ROUND: f64 = 1e-3;
+const DEEPEST_FACET: f64 = 0.15;
 
 /// `first` is the place of its first node in its component.
 pub fn describe(constraints: &mut Descriptions, body: &Body, first: u32, group: u32) {
@@ -38,8 +45,7 @@ pub fn describe(constraints: &mut Descriptions, body: &Body, first: u32, group: 
         1.0 - severed as f64 / (own.edges().count() + 1) as f64
     };
     let elements = || assembly.elements.iter();
-    let is_incompressible = settings.incompressible.unwrap_or(settings.poissons_ratio.is_none());
-    if is_incompressible {
+    if is_incompressible(body) {
         let shape =
             |own: &Element| geometry::Cell::new(own.nodes.iter().map(|&node| assembly.nodes[node as usize].position));
         let least = SLIVER * elements().map(|own| shape(own).volume()).sum::<f64>() / elements().len() as f64;
@@ -48,18 +54,49 @@ pub fn describe(constraints: &mut Descriptions, body: &Body, first: u32, group: 
             elements().filter(is_stout).filter_map(|own| Some(cell(own.nodes.clone().into_inner().ok()?, SLACK))),
         );
     }
-    let most = if elements().any(|own| own.nodes.len() == 4) { MOST_FOR_TETRAHEDRA } else { f64::INFINITY };
     let elements = elements().map(|own| Filled {
         nodes: own.nodes.iter().map(|node| first + node).collect(),
         fill: own.fill * whole_share(own),
     });
     constraints.solids.push(Solid {
         youngs_modulus,
-        poissons_ratio: settings.poissons_ratio.unwrap_or(if is_incompressible { RUBBERY } else { 0.0 }).min(most),
+        poissons_ratio: poissons_ratio(body),
         viscosity: settings.viscosity.unwrap_or(0.0) / youngs_modulus,
         elements: elements.collect(),
         group,
     });
+}
+
+fn is_incompressible(Body { settings, .. }: &Body) -> bool {
+    settings.incompressible.unwrap_or(settings.poissons_ratio.is_none())
+}
+
+fn poissons_ratio(body: &Body) -> f64 {
+    let has_tetrahedra = body.assembly.elements.iter().any(|own| own.nodes.len() == 4);
+    let most = if has_tetrahedra { MOST_FOR_TETRAHEDRA } else { f64::INFINITY };
+    body.settings.poissons_ratio.unwrap_or(if is_incompressible(body) { RUBBERY } else { 0.0 }).min(most)
+}
+
+/// `None` unless it is a ball that its own weight dents by less than the depth of a facet. A snapshot spells a `ball` out, so this
+/// cannot go by its type.
+pub fn sphere(body: &Body, Bouncing { is_stiff, .. }: Bouncing) -> Option<Sphere> {
+    let Body { assembly, settings, .. } = body;
+    let youngs_modulus = settings.youngs_modulus?;
+    let mass: f64 = assembly.nodes.iter().map(|node| node.mass).sum();
+    let center = Moments::of_points(assembly.nodes.iter().map(|node| (node.position, node.mass))).center();
+    let faces = || assembly.faces.iter().map(|face| face.map(|node| assembly.nodes[node as usize].position));
+    let radii = || faces().flatten().map(|corner| (corner - center).norm());
+    let radius = radii().reduce(f64::max)?;
+    if radii().any(|own| radius - own >= OUT_OF_ROUND * radius) {
+        return None;
+    }
+    let facet_depth = radius - faces().map(|face| closest::distance_to_triangle(center, face)).reduce(f64::min)?;
+
+    // Hertz's law for a sphere on a plane.
+    let contact_modulus = youngs_modulus / (1.0 - poissons_ratio(body).powi(2));
+    let most_load = 4.0 / 3.0 * contact_modulus * facet_depth * (radius * facet_depth).sqrt();
+    let rolls = facet_depth < DEEPEST_FACET * radius && most_load > mass * GRAVITY;
+    rolls.then_some(Sphere { radius, facet_depth, most_load, is_stiff })
 }
 
 pub fn bouncing(body: &Body) -> Bouncing {

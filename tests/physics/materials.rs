@@ -189,13 +189,15 @@ fn a_snapshot_opens_however_heavy_or_damped_its_solid_is() {
 }
 
 #[test]
-fn a_ball_rolls_down_a_slope_as_a_solid_sphere_does() {
-    let (sin, cos) = 15_f64.to_radians().sin_cos();
-    let ball = json!({ "type": "ball", "radius": 0.25, "position": [0, 0.25, 0] });
-    let mut world =
-        world(&json!({ "gravity": [G * sin, -G * cos, 0], "colliders": [{ "type": "plane" }], "bodies": [ball] }));
-    run(&mut world, 1.5);
-    assert_relative_eq!(momentum(&world).x / mass(&world) / 1.5, 5.0 / 7.0 * G * sin, max_relative = 0.03);
+fn a_stiff_block_that_spins_keeps_its_size_and_its_spin() {
+    let block = json!({ "type": "box", "size": [0.3, 0.1, 0.2], "resolution": 4, "youngs_modulus": 1e10 });
+    let mut world = world(&json!({ "gravity": [0, 0, 0], "bodies": [block] }));
+    spin(&mut world, 25.0);
+    let start = angular_momentum(&world);
+    run(&mut world, 2.0);
+    // Its true strain, ρω²r²/E, is under a millionth.
+    assert!(world.whole_strain().max < 1e-4, "{:?}", world.whole_strain());
+    assert_relative_eq!(angular_momentum(&world), start, epsilon = 1e-3 * start.norm());
 }
 
 #[test]

@@ -10,7 +10,7 @@ use super::solid::Solid;
 use super::swept_bvh::{Posed, SweptBvh};
 use crate::engine::simd::Triple;
 use crate::engine::{Filter, Surface, Vector};
-use crate::geometry::{Bounds, Mesh, Pose, Ray, Shape, area_normal};
+use crate::geometry::{Bounds, Mesh, Pose, Ray, Shape, area_normal, closest};
 
 /// To links and faces, a box's edges are rounded to this radius, in m.
 const BOX_ROUNDING: f64 = 2e-3;
@@ -162,7 +162,12 @@ impl Collider {
     }
 
     pub fn moves(&self) -> bool {
-        self.pose != self.target || self.forms.as_ref().is_some_and(|[start, end]| !Arc::ptr_eq(start, end))
+        self.pose != self.target || self.deforms()
+    }
+
+    /// In the coming frame.
+    pub fn deforms(&self) -> bool {
+        self.forms.as_ref().is_some_and(|[start, end]| !Arc::ptr_eq(start, end))
     }
 
     fn turns(&self) -> bool {
@@ -228,9 +233,31 @@ impl Collider {
         Some((distance.into(), normal.widened()))
     }
 
+    /// The same of any collider, if that is less than `reach`. A mesh has the form that it starts the frame with, and no inside.
+    pub fn distance_within(&self, pose: &Pose, point: Vector, reach: f64) -> Option<(f64, Vector)> {
+        if self.is_solid() {
+            return self.distance(pose, point).filter(|&(distance, _)| distance < reach);
+        }
+        let since_start = pose * self.pose.inverse();
+        let point = since_start.inverse_transform_point(&point.into()).coords;
+        let mut shortest = Vector::repeat(f64::INFINITY);
+        self.faces_where(&|bounds| bounds.distance_to(point) < reach, |corners| {
+            let arm = point - closest::blend(corners, closest::on_triangle(point, corners));
+            if arm.norm_squared() < shortest.norm_squared() {
+                shortest = arm;
+            }
+        });
+        let distance = shortest.norm();
+        (distance > 0.0 && distance < reach).then(|| (distance, since_start.rotation * (shortest / distance)))
+    }
+
     /// Whether it may come into the box during the frame.
     pub fn may_enter(&self, bounds: &Bounds) -> bool {
         let Some(posed) = self.posed() else {
+            // The centre of all of space is not a number.
+            if *bounds == Bounds::EVERYTHING {
+                return true;
+            }
             let within = |(distance, normal): (f64, Vector)| distance <= 0.5 * normal.abs().dot(&bounds.size()) + 1e-3;
             return [self.pose, self.target].iter().filter_map(|pose| self.distance(pose, bounds.center())).any(within);
         };

@@ -21,6 +21,8 @@ pub trait Carrier: Sync {
     fn nearby(&self) -> &Nearby;
     fn nearby_mut(&mut self) -> &mut Nearby;
     fn recoil(&self) -> Recoil;
+    /// Whether it is one free solid that would hardly sag under this `mass`, in kg, though its nodes would be dented.
+    fn stands_rigidly(&self, mass: f64) -> bool;
     /// Whether it is a few nodes and rigid links, which does not bounce; and one more pass of projection for the present kick.
     fn is_small_and_rigid(&self) -> bool;
     fn project_again(&mut self, now: Now);

@@ -61,7 +61,7 @@ pub struct Nearby {
     pub(super) ghosts: Vec<usize>,
     pub(super) blocks: Vec<Block>,
     pub(super) accounts: Vec<Account>,
-    /// In place of those, if an accelerator took the attempt.
+    /// Of what no one node took; and in place of those accounts, if an accelerator took the attempt.
     pub(super) tallies: Vec<Tally>,
     pub(super) obstacles: Vec<Obstacle>,
     /// What positions are measured from, in m.
@@ -377,6 +377,17 @@ impl Nearby {
         let total = in_lane(&account.given, lane) + given;
         set_lane(&mut account.given, lane, total);
         hit.arm.store(&mut account.arm, lane);
+    }
+
+    /// For what any collider gives a body as a whole.
+    pub fn tally_of(&mut self, body: u32, collider: u32) -> &mut Tally {
+        let other = Party::Collider(collider);
+        let place = self.tallies.iter().position(|own| (own.body, own.other) == (body, other));
+        let place = place.unwrap_or_else(|| {
+            self.tallies.push(Tally::new(body, other));
+            self.tallies.len() - 1
+        });
+        &mut self.tallies[place]
     }
 
     /// Moves the nodes through a substep, and out of the obstacles.

@@ -76,9 +76,9 @@ impl System {
         let earlier = self.keeps_earlier(substep).then_some(&self.nodes.earlier[..]);
         let Depths { still, moving } = self.nearby.drift(&mut self.nodes.state, earlier, substep, context.executor);
         stage!(self.constraints, end_drift(&mut self.nodes, &mut self.nearby, substep, until, context));
-        self.outcome.driven |= moving > 0.0;
-        self.outcome.held |= still.max(moving) > 0.0;
-        self.outcome.pushed |= moving > 0.0;
+        if still.max(moving) > 0.0 {
+            self.outcome.note_hold(moving > 0.0);
+        }
         still.max(moving)
     }
 
@@ -124,9 +124,10 @@ impl System {
     ) -> (&'a mut Constraints, Kick<'a>) {
         let is_blown = context.medium.is_windy() && self.feels_wind();
         let wind = if is_blown { context.medium.wind_at(context.time + time) } else { Vector::zeros() };
-        let Self { nodes, nearby, constraints, outcome, errors, .. } = self;
+        let Self { nodes, bodies, nearby, constraints, outcome, errors, .. } = self;
         let (method, stable_share) = (self.method, self.stable_share);
-        (constraints, Kick { nodes, nearby, substep, time, wind, method, stable_share, context, outcome, errors })
+        let kick = Kick { nodes, bodies, nearby, substep, time, wind, method, stable_share, context, outcome, errors };
+        (constraints, kick)
     }
 
     fn keeps_earlier(&self, substep: Substep) -> bool {

@@ -3,11 +3,9 @@
 use std::cell::LazyCell;
 
 use super::Component;
+use crate::engine::blow::GENTLE;
 use crate::engine::constraints::restitution::Restitution;
 use crate::engine::{Party, StepContext, Vector};
-
-/// A slower blow would lift it by a centimetre at most. In m/s.
-const SLOWEST_BLOW: f64 = 0.5;
 
 impl Component {
     /// Whether it is free, is left to rebound as its material does, and may hit a collider or be in the middle of that in this frame.
@@ -18,7 +16,7 @@ impl Component {
             return false;
         }
         let force: Vector = touches.iter().map(|touch| touch.force).sum();
-        let was_struck = (force.norm() / nodes.mass - context.gravity.norm()) * self.seconds > SLOWEST_BLOW;
+        let was_struck = (force.norm() / nodes.mass - context.gravity.norm()) * self.seconds > GENTLE;
         if was_struck && touches.iter().any(|touch| matches!(touch.other, Party::Body(_))) {
             return true;
         }
@@ -31,8 +29,8 @@ impl Component {
             let collider = &context.colliders[index as usize];
             let approach = velocity - collider.velocity_at(&collider.pose, center);
             let is_hard = match touches.iter().find(|touch| touch.other == Party::Collider(index)) {
-                Some(touch) => was_struck || approach.dot(&touch.normal).abs() > SLOWEST_BLOW,
-                None => approach.norm() > SLOWEST_BLOW,
+                Some(touch) => was_struck || approach.dot(&touch.normal).abs() > GENTLE,
+                None => approach.norm() > GENTLE,
             };
             is_hard && collider.may_enter(&path)
         };

@@ -307,6 +307,10 @@ impl Carrier for Box<Component> {
         self.system.constraints.restitution.recoil()
     }
 
+    fn stands_rigidly(&self, mass: f64) -> bool {
+        self.system.constraints.solids.stands_rigidly(&self.system.nodes, mass)
+    }
+
     fn is_small_and_rigid(&self) -> bool {
         let System { nodes, constraints, nearby, .. } = &self.system;
         nodes.count <= FEW_NODES && constraints.links.has_rigid() && constraints.joints.is_empty() && !nearby.bouncy

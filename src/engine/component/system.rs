@@ -2,6 +2,7 @@
 
 use super::Payload;
 use super::swept_bounds::SweptBounds;
+use crate::engine::blow::Recoil;
 use crate::engine::collision::Nearby;
 use crate::engine::constraints::distance::Strands;
 use crate::engine::constraints::{Constraint, Constraints, Descriptions, Outcome, Site};
@@ -48,7 +49,7 @@ pub struct System {
 impl System {
     /// `width` is that of the vectors.
     pub fn new(blueprint: Blueprint, width: usize) -> Self {
-        let Blueprint { nodes, bodies, links, link_groups, group_count, constraints } = blueprint;
+        let Blueprint { nodes, mut bodies, links, link_groups, group_count, constraints } = blueprint;
         let strands = Strands::new(&nodes, &links);
         let number = strands.number_nodes(nodes.len());
         let has_sheet = bodies.iter().any(|body| body.is_sheet);
@@ -65,6 +66,10 @@ impl System {
         let mut constraints = Constraints::new(constraints, &site);
         if !(constraints.bends.is_empty() && constraints.rods.is_empty() && constraints.angles.is_empty()) {
             constraints.links.keep_true_masses();
+        }
+        // A rigid body cannot come to touch itself, and searching one that spins is dear.
+        if constraints.restitution.recoil() == Recoil::Rigid {
+            bodies.iter_mut().for_each(|body| body.self_collision = false);
         }
         // A large sheet's would otherwise add to the peak of memory.
         drop((strands, links));

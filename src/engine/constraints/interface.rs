@@ -5,7 +5,7 @@ use crate::engine::collision::{Hit, Nearby};
 use crate::engine::energy::Energy;
 use crate::engine::nodes::Nodes;
 use crate::engine::step_control::Loading;
-use crate::engine::{Executor, Link, Method, Node, Round, SetReading, StepContext, Substep, Vector};
+use crate::engine::{Body, Executor, Link, Method, Node, Round, SetReading, StepContext, Substep, Vector};
 
 /// All of one kind in one component. The methods are in the order that a frame calls them.
 ///
@@ -197,6 +197,7 @@ impl Demands {
 /// One kick of one component.
 pub struct Kick<'a> {
     pub nodes: &'a mut Nodes,
+    pub bodies: &'a [Body],
     /// As they will be at the end of the drift.
     pub nearby: &'a mut Nearby,
     pub substep: Substep,
@@ -217,9 +218,7 @@ impl Kick<'_> {
     /// Counts an impulse that the nodes have been given at a hit, in N·s, as its collider's.
     pub fn credit(&mut self, hit: &Hit, impulse: Vector) {
         self.nearby.credit(hit, impulse * f64::from(self.substep.counted) / self.nodes.inertias()[hit.node]);
-        self.outcome.held = true;
-        self.outcome.driven |= hit.moves;
-        self.outcome.pushed |= hit.moves;
+        self.outcome.note_hold(hit.moves);
     }
 
     /// What the velocities are relative to before gravity acts in it, in m/s.
@@ -258,6 +257,13 @@ impl Outcome {
     /// Every position and velocity is in the energy.
     pub fn is_finite(&self) -> bool {
         self.energy.total().is_finite()
+    }
+
+    /// Takes note that a collider has acted, and of whether that one `moves`.
+    pub fn note_hold(&mut self, moves: bool) {
+        self.held = true;
+        self.driven |= moves;
+        self.pushed |= moves;
     }
 
     /// Of both components together.

@@ -23,6 +23,7 @@ pub mod pin;
 pub mod pressure;
 pub mod restitution;
 pub mod rod;
+pub mod rolling;
 pub mod skin;
 pub mod skin_contact;
 pub mod slider;
@@ -90,6 +91,7 @@ macro_rules! kinds {
 // which is where gravity acts. Projection ends with `links`, whose strain is what the tolerance is of.
 kinds! {
     ballast: ballast::Ballast,
+    rolling: rolling::Rolling,
     restitution: restitution::Restitution,
     drag: drag::Drag,
     aero: aero::Exposure,

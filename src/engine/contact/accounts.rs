@@ -79,7 +79,7 @@ impl ContactSolver {
             self.points.credit(row);
             contact.hold(row, &self.points.steps);
             contact.count(row.moment(), origin, manifold, now.substep);
-            summary.work += contact.work(row, now.substep);
+            summary.work += contact.work(row.mass * row.lift, now.substep);
             summary.note_overlap(contact.lasting_depth, contact.radius, now.context);
             summary.note_push(shapes.collider(manifold.shapes[1]), now.context);
         }

@@ -14,14 +14,14 @@ const MARGIN: f32 = 1e-3;
 /// Working space.
 #[derive(Default)]
 pub struct Blows {
-    blows: Vec<Blow>,
+    pub blows: Vec<Blow>,
     /// Of each in turn: the rows, and then the hits.
-    rows: Vec<usize>,
-    hits: Vec<Hit>,
+    pub rows: Vec<usize>,
+    pub hits: Vec<Hit>,
     /// The components that they are on, in order; and each as it moves before them, and after.
-    components: Vec<usize>,
+    pub components: Vec<usize>,
     starts: Vec<RigidBody>,
-    bodies: Vec<RigidBody>,
+    pub bodies: Vec<RigidBody>,
 }
 
 impl ContactSolver {
@@ -37,17 +37,21 @@ impl ContactSolver {
             return false;
         }
         let mut own = std::mem::take(&mut self.blows);
-        self.list_blows(&mut own, components, now);
+        self.list_blows(&mut own, |row| self.can_pass_a_blow(row, components), components, now);
         let is_struck = blow::resolve(&mut own.blows, &mut own.bodies, now.duration, now.context.gravity);
         if is_struck {
             self.give_blows(&own, components, now);
+            let members = self.finder.shapes.members.iter();
+            for member in members.filter(|member| own.components.binary_search(&member.component).is_ok()) {
+                self.jolted[member.first_point..][..member.places.len()].fill(true);
+            }
         }
         self.blows = own;
         is_struck
     }
 
     /// Those of a row's first feature and of its second; `None` for a collider.
-    fn components_of(&self, row: &Row) -> [Option<usize>; 2] {
+    pub(super) fn components_of(&self, row: &Row) -> [Option<usize>; 2] {
         let component = |point: usize| self.finder.shapes.members[self.points.all[point].member as usize].component;
         [1.0, -1.0].map(|sign| row.side(sign).find(|&point| point != FIXED as usize).map(component))
     }
@@ -71,9 +75,15 @@ impl ContactSolver {
         first != second && [first, second].into_iter().flatten().all(|own| components[own].recoil() != Recoil::Local)
     }
 
-    fn list_blows(&self, own: &mut Blows, components: &[impl Carrier], now: Now) {
+    pub(super) fn list_blows(
+        &self,
+        own: &mut Blows,
+        is_wanted: impl Fn(&Row) -> bool,
+        components: &[impl Carrier],
+        now: Now,
+    ) {
         own.rows.clear();
-        own.rows.extend((0..self.origins.len()).filter(|&row| self.can_pass_a_blow(&self.rows[row], components)));
+        own.rows.extend((0..self.origins.len()).filter(|&row| is_wanted(&self.rows[row])));
         own.components.clear();
         own.components
             .extend(own.rows.iter().flat_map(|&row| self.free_components_of(&self.rows[row], components)).flatten());
@@ -113,14 +123,9 @@ impl ContactSolver {
         own.bodies.clone_from(&own.starts);
     }
 
-    fn give_blows(&mut self, own: &Blows, components: &mut [impl Carrier], now: Now) {
+    pub(super) fn give_blows(&mut self, own: &Blows, components: &mut [impl Carrier], now: Now) {
         for ((&component, start), body) in own.components.iter().zip(&own.starts).zip(&own.bodies) {
             components[component].nodes_mut().follow(start, body);
-        }
-        for member in
-            self.finder.shapes.members.iter().filter(|member| own.components.binary_search(&member.component).is_ok())
-        {
-            self.jolted[member.first_point..][..member.places.len()].fill(true);
         }
         let (of_rows, of_hits) = own.blows.split_at(own.rows.len());
         for (row, impulse) in own.rows.iter().zip(of_rows).filter_map(|(&row, blow)| Some((row, blow.impulse()?))) {
@@ -139,7 +144,7 @@ impl ContactSolver {
             if let ([Some(body), _], Some(impulse)) = (blow.bodies, blow.impulse()) {
                 let component = &mut components[own.components[body]];
                 let mass = component.nodes().masses[hit.node];
-                component.nearby_mut().credit(hit, impulse / mass);
+                component.nearby_mut().credit(hit, impulse * (f64::from(now.substep.counted) / mass));
                 self.summary.touched = true;
                 self.summary.driven |= hit.moves;
             }

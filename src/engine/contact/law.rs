@@ -249,10 +249,10 @@ impl Contact {
         self.cache.rebound + self.rebound > 0.0
     }
 
-    /// What a row of its own has done by easing an overlap out, in J.
+    /// What it has done by easing an overlap out, in J, with this `push`: an impulse times the substep, in kg·m.
     #[inline(always)]
-    pub fn work(&self, row: &Row, substep: Substep) -> f64 {
-        row.mass * row.lift * self.eased / f64::from(substep.duration * substep.duration)
+    pub fn work(&self, push: f64, substep: Substep) -> f64 {
+        push * self.eased / f64::from(substep.duration * substep.duration)
     }
 
     /// Adds to the tally what its first feature was given: an impulse times the substep, in kg·m.

@@ -15,6 +15,7 @@ mod manifold;
 mod points;
 mod row;
 mod shock;
+mod standing;
 mod untangle;
 
 use accounts::Summary;
@@ -26,6 +27,7 @@ use manifold::{Manifold, Manifolds};
 use points::Points;
 use row::Row;
 use shock::Shock;
+use standing::Footing;
 use untangle::Tangle;
 
 use super::collision::{Carrier, Finder, Key, Now, SUSPECT, Tally};
@@ -51,6 +53,9 @@ pub struct ContactSolver {
     origins: Vec<Origin>,
     shock: Shock,
     blows: Blows,
+    footing: Footing,
+    /// Of the island, in kg.
+    mass: f64,
     /// Of each point of each member.
     jolted: Vec<bool>,
     /// The members that an impact is being spread through.
@@ -75,6 +80,7 @@ impl ContactSolver {
         self.manifolds.clear(shapes.members.len());
         self.jolted.resize(shapes.point_count(), false);
         self.tangle.clear();
+        self.mass = components.iter().map(|component| component.nodes().mass).sum();
         self.summary = Summary::default();
         self.contacts.recall(&mut self.manifolds, shapes, components, context);
     }
@@ -103,6 +109,9 @@ impl ContactSolver {
             let is_whole = round == 0 || self.is_stacked || substep.closes();
             self.make_rows(components, |contact| is_whole || contact.is_found(), now);
             if round == 0 && self.strike_rigid_bodies(components, now) {
+                self.make_rows(components, |_| true, now);
+            }
+            if round == 0 && self.support_stiff_solids(components, now) {
                 self.make_rows(components, |_| true, now);
             }
             if round == 0 && !substep.closes() {

@@ -80,6 +80,11 @@ impl StepBounds {
     /// The fewest substeps to take, whatever the strain.
     pub(super) fn fewest(self, settings: &Settings) -> f64 {
         let cheap = self.size.map_or(1.0, |size| (CHEAP_WORK / size as f64).min(CHEAP_SUBSTEPS));
-        settings.share * self.accurate.max(self.for_landing).max(cheap)
+        self.needed(settings).max(settings.share * cheap)
+    }
+
+    /// Those that the frame would be inaccurate without.
+    pub(super) fn needed(self, settings: &Settings) -> f64 {
+        settings.share * self.accurate.max(self.for_landing)
     }
 }

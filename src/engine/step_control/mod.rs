@@ -183,8 +183,7 @@ impl StepController {
         bounds: StepBounds,
         settings: &Settings,
     ) -> Option<u32> {
-        let few =
-            (substeps / PROBE_REDUCTION).max((bounds.accurate.max(bounds.for_landing) * settings.share).ceil() as u32);
+        let few = (substeps / PROBE_REDUCTION).max(bounds.needed(settings).ceil() as u32);
         if settings.fixed_substeps.is_some() || few == 0 || few > substeps / LEAST_PROBE_REDUCTION {
             return None;
         }

@@ -4,7 +4,6 @@
 //! is meant to, but its sum over a body is taken back.
 
 use crate::engine::nodes::Nodes;
-use crate::engine::rigid::{Point, RigidBody};
 use crate::engine::simd::Quad;
 
 /// A body loses at most spin² × substep / 2 of its spin in a second. Under this, in 1/s, that is not worth taking back.
@@ -27,14 +26,7 @@ impl SpinKeeper {
 
     /// Whether a lead would slow the body enough to matter, in substeps of `duration` seconds.
     pub fn is_needed(&mut self, nodes: &Nodes, duration: f32) -> bool {
-        let loss = || {
-            let point = |node: usize| Point {
-                mass: nodes.masses[node],
-                position: nodes.now.positions[node],
-                velocity: nodes.now.velocities[node],
-            };
-            0.5 * RigidBody::of((0..nodes.count).map(point)).spin.norm_squared() * f64::from(duration)
-        };
+        let loss = || 0.5 * nodes.spin_of(0..nodes.count).norm_squared() * f64::from(duration);
         *self.is_needed.get_or_insert_with(|| loss() > NEGLIGIBLE_LOSS)
     }
 

@@ -3,6 +3,9 @@
 //! The forces are always the elements' own. The matrix `M + τ² K` only filters the accelerations that those give, so a solid at
 //! rest has exactly its stiffness, and any `K` will do that is about as stiff as the true one in every direction. The one at rest
 //! is factored once, and turned with the solid. Another is factored only while the solid is too bent for that.
+//!
+//! A drift is straight, so a solid that spins would swell until its stress, as the filter passes it, turned its nodes. A free one's
+//! are turned outside the filter instead, and that has only the centrifugal force.
 
 use nalgebra::Matrix3;
 
@@ -11,7 +14,7 @@ use super::lanes::Elements;
 use super::matrix::Matrix;
 use super::pressed::Pressed;
 use super::stress::Response;
-use super::support::Supports;
+use super::support::{Model, Supports};
 use super::ties::Ties;
 use crate::engine::constraints::Kick;
 use crate::engine::nodes::{Nodes, narrow, widen};
@@ -19,16 +22,23 @@ use crate::engine::rigid::{Point, RigidBody};
 use crate::engine::simd::Quad;
 use crate::engine::{Executor, Vector};
 
+/// A solid that turns by less than this in a substep swells by next to nothing, in radians.
+const SLIGHT_TURN: f64 = 1e-3;
+
 #[derive(Clone)]
 pub struct Filter {
     pub matrix: Matrix,
-    pub supports: Supports,
+    supports: Supports,
     ties: Ties,
-    pub pressed: Pressed,
+    pressed: Pressed,
     /// Of the free nodes, in kg.
     mass: f64,
+    /// Of the last attempt that it acted in.
+    linearisation: Linearisation,
     /// What it has had the pins bear in this attempt, in N·s.
     pub borne: Vector,
+    /// Whether it is free, and began the present attempt with a turn that is not slight.
+    spins: bool,
     /// Of the present kick: how the solid has turned since the shape that the matrix is of; and τ² over the kick's time and the viscosity.
     turn: Matrix3<f64>,
     strain_weight: f64,
@@ -40,12 +50,14 @@ pub struct Filter {
 }
 
 /// What the matrix is to be of, in one attempt.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Linearisation {
     /// τ², in s².
     pub squared_time: f64,
     /// The most that an element may have turned since it was factored, in radians.
     pub slack: f64,
+    /// As in a [`Model`].
+    pub give: f64,
 }
 
 impl Filter {
@@ -57,7 +69,9 @@ impl Filter {
             pressed: Pressed::new(zeros.len()),
             matrix,
             mass,
+            linearisation: Linearisation::default(),
             borne: Vector::zeros(),
+            spins: false,
             turn: Matrix3::identity(),
             strain_weight: 0.0,
             unchanged: zeros.clone(),
@@ -66,24 +80,26 @@ impl Filter {
         }
     }
 
-    /// Of its free nodes between frames, in rad/s.
-    pub fn spin(&self, Nodes { masses, now, .. }: &Nodes) -> Vector {
-        let point = |node| Point { mass: masses[node], position: now.positions[node], velocity: now.velocities[node] };
-        RigidBody::of(self.matrix.free_nodes().map(point)).spin
+    /// Starts an attempt at a frame of `seconds`. It has no `linearisation` unless it is to act in that.
+    pub fn prepare(&mut self, linearisation: Option<Linearisation>, seconds: f64) {
+        self.borne = Vector::zeros();
+        self.pressed.prepare(seconds);
+        match linearisation {
+            Some(linearisation) => {
+                self.linearisation = linearisation;
+                self.supports.prepare();
+            }
+            None => self.supports.forget(),
+        }
     }
 
     /// `earlier` has the velocities from before any force acted in this kick, and is spoilt if that closes the frame.
-    pub fn kick(
-        &mut self,
-        elements: &mut Elements,
-        kick: &mut Kick,
-        earlier: &mut [Quad],
-        response: Response,
-        linearisation: Linearisation,
-    ) {
+    pub fn kick(&mut self, elements: &mut Elements, kick: &mut Kick, earlier: &mut [Quad], response: Response) {
         let (substep, executor) = (kick.substep, kick.context.executor);
-        self.turn = self.linearise(elements, linearisation, executor);
-        self.strain_weight = linearisation.squared_time / f64::from(substep.kick_time() * response.shear_viscosity);
+        self.turn = self.linearise(elements, executor);
+        self.strain_weight =
+            self.linearisation.squared_time / f64::from(substep.kick_time() * response.shear_viscosity);
+        self.turn_velocities(elements, kick, earlier);
         let Self { matrix, supports, unchanged, unstressed, changes, .. } = self;
         supports.find(kick, |node| matrix.index_of(node));
         for (unstressed, node) in unstressed.iter_mut().zip(matrix.free_nodes()) {
@@ -94,7 +110,7 @@ impl Filter {
         // The matrix holds the pins still, so the changes are as the pins see them.
         let fall = kick.nodes.observer.gravity * f64::from(substep.kick_time());
         for ((unchanged, change), node) in unchanged.iter_mut().zip(&mut *changes).zip(matrix.free_nodes()) {
-            *unchanged = widen(earlier[node]) - fall;
+            *unchanged += widen(earlier[node]) - fall;
             *change = kick.nodes.state.velocity_of(node) - *unchanged;
         }
         for (index, impulse) in supports.impulses() {
@@ -158,6 +174,26 @@ impl Filter {
         self.supports.forces.as_flattened_mut().iter_mut().chain(&mut self.pressed.time_left)
     }
 
+    /// Turns the `earlier` velocities with the solid until the instant of the kick, and starts `unchanged` with their turn from then
+    /// until the middle of the drift.
+    fn turn_velocities(&mut self, elements: &Elements, Kick { nodes, substep, .. }: &Kick, earlier: &mut [Quad]) {
+        let (h, age) = (f64::from(substep.duration), f64::from(substep.velocity_age()));
+        if substep.opens() {
+            self.spins = !elements.has_pins() && nodes.spin_of(self.matrix.free_nodes()).norm() * h > SLIGHT_TURN;
+        }
+        if !self.spins {
+            return self.unchanged.fill(Vector::zeros());
+        }
+        let point =
+            |node| Point { mass: nodes.masses[node], position: nodes.position(node), velocity: widen(earlier[node]) };
+        let RigidBody { center, spin, .. } = RigidBody::of(self.matrix.free_nodes().map(point));
+        for (unchanged, node) in self.unchanged.iter_mut().zip(self.matrix.free_nodes()) {
+            let centripetal = spin.cross(&spin.cross(&(nodes.position(node) - center)));
+            earlier[node] = narrow(widen(earlier[node]) + centripetal * age, earlier[node][3]);
+            *unchanged = centripetal * (0.5 * h);
+        }
+    }
+
     fn expects_pushes(&self, kick: &Kick) -> bool {
         kick.method.has_contact && !self.pressed.is_empty()
     }
@@ -177,6 +213,7 @@ impl Filter {
         let Self { matrix, supports, unchanged, unstressed, changes, turn, .. } = self;
         let (substep, vectors, nodes) = (kick.substep, kick.context.executor.vectors, &mut *kick.nodes);
         matrix.filter(changes, *turn, vectors);
+        let mut model = Model { body: None, mass: self.mass, give: self.linearisation.give };
         if !elements.has_pins() {
             // The matrix is of a slightly other shape, and the stress is rounded, so together they push and turn it a little.
             let gain = RigidBody::of(matrix.free_nodes().enumerate().map(|(index, node)| Point {
@@ -187,12 +224,13 @@ impl Filter {
             for (change, node) in changes.iter_mut().zip(matrix.free_nodes()) {
                 *change -= gain.velocity_at(nodes.position(node));
             }
+            model.body = Some(gain.at_rest());
         }
         let supported_before = supports.total_impulse();
         // The supports start out bearing the last kick's loads. Were they eased before those came again, the solid would creep.
         if is_last || supports.is_any_landing(changes, unchanged) {
             let filter = |own: &mut [Vector]| matrix.filter(own, *turn, vectors);
-            supports.solve(changes, unchanged, filter, self.mass, substep.duration.into());
+            supports.solve(changes, unchanged, filter, model, substep.duration.into());
         }
 
         let mut borne = supports.total_impulse() - supported_before;
@@ -212,12 +250,8 @@ impl Filter {
     }
 
     /// Makes sure of a factor that is of about how the elements lie. Returns how the solid has turned since the shape that it is of.
-    fn linearise(
-        &mut self,
-        elements: &mut Elements,
-        Linearisation { squared_time, slack }: Linearisation,
-        executor: Executor,
-    ) -> Matrix3<f64> {
+    fn linearise(&mut self, elements: &mut Elements, executor: Executor) -> Matrix3<f64> {
+        let Linearisation { squared_time, slack, .. } = self.linearisation;
         if let Some(turn) = elements.align(slack, executor) {
             if elements.is_linearised_at_rest() {
                 self.matrix.factor_at_rest(elements, squared_time, executor.vectors);

@@ -22,6 +22,7 @@ mod ties;
 
 pub use matrix::MOST_ENTRIES;
 use piece::{Piece, Setting};
+pub use support::MARGIN as SUPPORT_MARGIN;
 
 use super::distance::Strain;
 use super::{Constraint, Demands, Kick, Outcome, Site};
@@ -66,6 +67,11 @@ impl Solids {
         let most = f64::from(settings.most_substeps()).min(MOST_RATE_FOR_A_BLOW * settings.seconds);
         let needed = self.pieces.iter().map(|piece| piece.explicit_rate * settings.seconds);
         needed.filter(|&substeps| substeps <= most).fold(0.0, f64::max)
+    }
+
+    /// Whether one piece has all the nodes, and is filtered, and would hardly sag under the weight of this `mass`, in kg.
+    pub fn stands_rigidly(&self, nodes: &Nodes, mass: f64) -> bool {
+        matches!(&self.pieces[..], [piece] if piece.stands_rigidly(nodes.count, mass / nodes.mass))
     }
 
     /// Beyond what their material gives, in the last frame. Each element counts as a link.
@@ -119,12 +125,10 @@ impl Constraint for Solids {
     }
 
     fn demand(&self, nodes: &Nodes, usual: &StepContext, demands: &mut Demands) {
-        let most = f64::from(usual.settings.most_substeps()) / usual.settings.seconds;
         for piece in &self.pieces {
-            // Only a blow from a solid collider is foreseen.
-            let is_inert = !demands.has_company && piece.is_inert(nodes);
+            let rate = piece.wanted_rate(nodes, demands.has_company, usual.settings);
             // Rounding must not make a whole number into the next.
-            demands.at_least((usual.settings.seconds - 1e-12) * piece.wanted_rate(is_inert, most));
+            demands.at_least((usual.settings.seconds - 1e-12) * rate);
         }
     }
 

@@ -11,7 +11,7 @@ use crate::engine::constraints::stability::Resolution;
 use crate::engine::constraints::{Kick, Site};
 use crate::engine::nodes::Nodes;
 use crate::engine::simd::Quad;
-use crate::engine::{Executor, Method, Node, Vector};
+use crate::engine::{Executor, Method, Node, Settings, Vector};
 use crate::geometry::{Bounds, Cell};
 
 /// Of the 4 in h²K + 2hC < 4M, this is what [`Resolution::ELEMENT`] leaves for hC.
@@ -20,11 +20,17 @@ const DAMPING_ROOM: f64 = 0.5;
 /// The substeps a second of a filtered solid.
 const IMPLICIT_RATE: f64 = 480.0;
 
-/// Those of one that is [inert](Piece::is_inert).
+/// Those of one that is *inert*: it shows no vibration and does not roll, so the filter's damping takes nothing from it.
 const INERT_RATE: f64 = 240.0;
 
 /// The filter ends any mode that is faster than this within a tenth of a second, in rad/s.
 const SLOWEST_INERT_MODE: f64 = 100.0;
+
+/// A solid whose slowest mode has the angular frequency ω sags by about g/ω². It stands rigidly if that is under this, in m.
+const SLIGHT_SAG: f64 = 1e-3;
+
+/// That g, in m/s².
+const USUAL_GRAVITY: f64 = 10.0;
 
 /// A solid that spins faster may be rolling, in rad/s.
 const FASTEST_INERT_SPIN: f64 = 1.0;
@@ -99,9 +105,8 @@ pub struct Piece {
     real_share: f32,
     /// Its [`error`](Self::error) then.
     pub last_error: f32,
-    /// Of the present attempt. It has a linearisation if it is filtered.
+    /// Of the present attempt.
     pub response: Response,
-    linearisation: Option<Linearisation>,
 }
 
 impl Piece {
@@ -151,7 +156,6 @@ impl Piece {
             real_share: 1.0,
             last_error: 0.0,
             response: Response::unsoftened(moduli, 0.0),
-            linearisation: None,
         }
     }
 
@@ -174,15 +178,33 @@ impl Piece {
         self.is_deformed = self.filter.is_some() && self.elements.align(slack, executor).is_none();
     }
 
-    /// Whether it has a filter, shows no vibration, and does not roll. The filter's damping then takes nothing from it.
-    pub fn is_inert(&self, nodes: &Nodes) -> bool {
-        let spins_slowly = |filter: &Filter| filter.spin(nodes).norm() < FASTEST_INERT_SPIN;
-        self.slowest_frequency > SLOWEST_INERT_MODE && self.filter.as_ref().is_some_and(spins_slowly)
+    /// The substeps a second that it asks for. `has_company` is as in [`Demands`](crate::engine::constraints::Demands).
+    pub fn wanted_rate(&self, nodes: &Nodes, has_company: bool, settings: &Settings) -> f64 {
+        let Some(filter) = &self.filter else { return self.explicit_rate.min(MOST_EXPLICIT_RATE) };
+        let spin = nodes.spin_of(filter.matrix.free_nodes()).norm();
+        // Only a blow from a solid collider is foreseen.
+        let is_inert = !has_company && self.slowest_frequency > SLOWEST_INERT_MODE && spin < FASTEST_INERT_SPIN;
+        let most = f64::from(settings.most_substeps()) / settings.seconds;
+        // Contact foresees a node on its tangent, which strays from the solid by the square of the turn.
+        let for_spin = (spin / settings.tolerance.sqrt()).min(self.explicit_rate);
+        self.cheapest_rate(filter, is_inert, most).max(for_spin)
+    }
+
+    /// Whether it has so many free nodes, is filtered in the present attempt, and hardly sags under a `load` of this many times its
+    /// own weight.
+    pub fn stands_rigidly(&self, node_count: usize, load: f64) -> bool {
+        let is_whole = self.filter.as_ref().is_some_and(|filter| filter.matrix.nodes.len() == node_count);
+        let sag = load * USUAL_GRAVITY / self.slowest_frequency.powi(2);
+        is_whole && self.is_filtered() && sag < SLIGHT_SAG
+    }
+
+    /// In the present attempt.
+    fn is_filtered(&self) -> bool {
+        self.response.is_filtered
     }
 
     /// The substeps a second at which it is cheapest, as it now lies, if it may have up to `most`.
-    pub fn wanted_rate(&self, is_inert: bool, most: f64) -> f64 {
-        let Some(filter) = &self.filter else { return self.explicit_rate.min(MOST_EXPLICIT_RATE) };
+    fn cheapest_rate(&self, filter: &Filter, is_inert: bool, most: f64) -> f64 {
         // A substep solves up to four times; and while it is deformed, about one in four factors it.
         let solving = 4.0 * ENTRY_COST * filter.matrix.skyline.entries() as f64;
         let factoring =
@@ -215,7 +237,8 @@ impl Piece {
         let of_bending = (self.crossing_time / squared_time.sqrt()).max(of_shear * self.stoutness);
         let resistance = of_shear.min(of_bending);
         let slack = (MISFIT * resistance).sqrt();
-        Linearisation { squared_time, slack }
+        let give = (1.0 + squared_time * self.slowest_frequency.powi(2)).recip();
+        Linearisation { squared_time, slack, give }
     }
 
     /// Starts an attempt at a frame of `seconds`, in substeps of `h`.
@@ -223,7 +246,6 @@ impl Piece {
         // Softened elements are stable whatever their state, which a filter is not.
         let is_filtered = self.filter.is_some() && self.explicit_rate * h > 1.001 && !method.forgoes_filters;
         let moduli = self.elements.moduli;
-        self.linearisation = is_filtered.then(|| self.linearised(h));
         self.response = if is_filtered {
             Response { is_filtered, ..Response::unsoftened(moduli, self.viscosity.max(h)) }
         } else {
@@ -234,11 +256,8 @@ impl Piece {
                 ..Response::unsoftened(moduli, self.viscosity)
             }
         };
-        if let Some(filter) = &mut self.filter {
-            filter.borne = Vector::zeros();
-            filter.pressed.prepare(seconds);
-            if is_filtered { filter.supports.prepare() } else { filter.supports.forget() }
-        }
+        let linearisation = is_filtered.then(|| self.linearised(h));
+        self.filter.iter_mut().for_each(|filter| filter.prepare(linearisation, seconds));
     }
 
     /// Applies its stress, after the other forces. `earlier` has the velocities from before any of them.
@@ -248,11 +267,9 @@ impl Piece {
             self.prepare(substep.duration.into(), kick.context.settings.seconds, kick.method);
         }
         self.elements.follow(&kick.nodes.state.displacement, self.response.is_filtered, executor);
-        match self.filter.as_mut().zip(self.linearisation) {
-            Some((filter, linearisation)) => {
-                filter.kick(&mut self.elements, kick, earlier, self.response, linearisation)
-            }
-            None => {
+        match &mut self.filter {
+            Some(filter) if self.response.is_filtered => filter.kick(&mut self.elements, kick, earlier, self.response),
+            _ => {
                 let times = [substep.kick_time(), substep.kick_time() * substep.counted];
                 self.elements.push(&mut kick.nodes.state, earlier, self.response, times, executor);
             }
@@ -261,7 +278,7 @@ impl Piece {
 
     /// Follows that, once links have been projected.
     pub fn end_projection(&mut self, kick: &mut Kick, earlier: &mut [Quad]) {
-        if let Some(filter) = self.filter.as_mut().filter(|_| self.linearisation.is_some()) {
+        if let Some(filter) = self.filter.as_mut().filter(|_| self.response.is_filtered) {
             filter.take_pulls(&self.elements, kick, earlier);
         }
         if !kick.method.has_contact {
@@ -271,7 +288,7 @@ impl Piece {
 
     /// Follows that, if contacts are solved.
     pub fn end_contact(&mut self, kick: &mut Kick, earlier: &mut [Quad]) {
-        if let Some(filter) = self.filter.as_mut().filter(|_| self.linearisation.is_some()) {
+        if let Some(filter) = self.filter.as_mut().filter(|_| self.response.is_filtered) {
             let dent = filter.take_pushes(&self.elements, kick, earlier);
             kick.outcome.hazard = kick.outcome.hazard.max(dent / (DEEPEST_DENT * self.thickness));
         }
@@ -279,7 +296,7 @@ impl Piece {
     }
 
     fn end_kick(&mut self, kick: &mut Kick, earlier: &[Quad]) {
-        if let Some(filter) = self.filter.as_mut().filter(|_| self.linearisation.is_some()) {
+        if let Some(filter) = self.filter.as_mut().filter(|_| self.response.is_filtered) {
             filter.end_kick(&mut self.elements, kick, earlier, self.response);
         }
         if kick.substep.closes() {
@@ -291,11 +308,9 @@ impl Piece {
     fn load_pins(&self, kick: &mut Kick) {
         let loads = self.elements.pin_loads();
         // A filtered solid's stress is known only at the frame's end, but the sum of its reactions is known exactly.
-        let correction =
-            self.filter.as_ref().filter(|_| self.linearisation.is_some()).map_or(Vector::zeros(), |filter| {
-                (filter.borne - loads.clone().map(|(_, impulse)| impulse).sum::<Vector>())
-                    / loads.clone().count() as f64
-            });
+        let correction = self.filter.as_ref().filter(|_| self.is_filtered()).map_or(Vector::zeros(), |filter| {
+            (filter.borne - loads.clone().map(|(_, impulse)| impulse).sum::<Vector>()) / loads.clone().count() as f64
+        });
         for (node, impulse) in loads {
             kick.nodes.state.load_pin(node, (impulse + correction) / f64::from(kick.substep.counted));
         }
@@ -304,13 +319,12 @@ impl Piece {
     /// In J. A strain that is the solver's error holds none.
     pub fn energy_after_attempt(&self) -> f64 {
         let Elements { measured, stressed, .. } = &self.elements;
-        let is_exact = self.linearisation.is_none() && stressed.excess_strain == 0.0;
+        let is_exact = !self.is_filtered() && stressed.excess_strain == 0.0;
         if is_exact || stressed.energy >= measured.energy {
             return measured.energy;
         }
         // Where the filter has cancelled nearly all of the stress, what is left is its own error.
-        let credible =
-            if self.linearisation.is_some() { (2.0 * stressed.energy / measured.energy).min(1.0) } else { 1.0 };
+        let credible = if self.is_filtered() { (2.0 * stressed.energy / measured.energy).min(1.0) } else { 1.0 };
         stressed.energy * credible * credible
     }
 
@@ -323,20 +337,21 @@ impl Piece {
     pub fn error(&self) -> f64 {
         let Elements { measured, stressed, volume, .. } = &self.elements;
         let rms = |sum: f64| (sum / volume).sqrt();
-        match self.linearisation {
-            Some(_) => (rms(measured.strain) - rms(stressed.strain)).max(0.0),
-            None => rms(stressed.excess_strain),
+        if self.is_filtered() {
+            (rms(measured.strain) - rms(stressed.strain)).max(0.0)
+        } else {
+            rms(stressed.excess_strain)
         }
     }
 
     /// The speed that rounding may leave in its nodes, in m/s.
     pub fn tremor(&self) -> f64 {
-        if self.linearisation.is_some() { TREMOR } else { 0.0 }
+        if self.is_filtered() { TREMOR } else { 0.0 }
     }
 
     pub fn is_filter_lost(&self) -> bool {
         let Elements { measured, stressed, .. } = &self.elements;
-        self.linearisation.is_some() && (self.error() > LOST || !(measured.energy + stressed.energy).is_finite())
+        self.is_filtered() && (self.error() > LOST || !(measured.energy + stressed.energy).is_finite())
     }
 
     pub fn commit(&mut self) {

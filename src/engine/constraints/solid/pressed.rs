@@ -51,11 +51,8 @@ impl Pressed {
         self.time_left.copy_from_slice(&self.next_time_left);
     }
 
-    /// Tells contact of their masses, before it is solved. `bearings` are of each place in the store.
+    /// Tells contact of their masses, before it is solved. There must be some. `bearings` are of each place in the store.
     pub fn hold(&mut self, bearings: &mut [Bearing], scales: Scales) {
-        if self.is_empty() {
-            return;
-        }
         let Scales { matrix, masses, mode, vectors } = scales;
         let weigh = || (MASS_SHARE * Scales { matrix, masses, mode, vectors }.mass_ratio(&self.is_pressed)).max(1.0);
         let mass_ratio = *self.mass_ratio.get_or_insert_with(weigh);

@@ -7,7 +7,7 @@ use nalgebra::Matrix3;
 use super::element::Element;
 use super::law::Moduli;
 use crate::engine::{Node, Vector};
-use crate::geometry::Incidence;
+use crate::geometry::{Incidence, Moments};
 
 /// A substep need follow only this many times the shear modulus of Lamé's λ, which is a Poisson's ratio of 0.46. The tolerance asks
 /// for more if the volume that the rest would have kept matters.
@@ -65,10 +65,7 @@ pub fn frequency(rates: &[Rates], moduli: Moduli) -> f64 {
 }
 
 /// The sides of the uniform box whose mass is as spread out as these nodes' is, in m.
-pub fn spans<'a>(nodes: impl Iterator<Item = &'a Node> + Clone) -> Vector {
-    let mass: f64 = nodes.clone().map(|node| node.mass).sum();
-    let center = nodes.clone().map(|node| node.position * node.mass).sum::<Vector>() / mass;
-    let second_moment = |node: &Node| (node.position - center) * (node.position - center).transpose() * node.mass;
-    let covariance = nodes.map(second_moment).sum::<Matrix3<f64>>() / mass;
-    covariance.symmetric_eigenvalues().map(|variance| (12.0 * variance.max(0.0)).sqrt())
+pub fn spans<'a>(nodes: impl Iterator<Item = &'a Node>) -> Vector {
+    let variances = Moments::of_points(nodes.map(|node| (node.position, node.mass))).spread().symmetric_eigenvalues();
+    variances.map(|variance| (12.0 * variance.max(0.0)).sqrt())
 }
