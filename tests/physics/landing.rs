@@ -85,20 +85,26 @@ fn a_ball_is_not_thrown_back_and_comes_to_rest_with_its_weight_on_the_pins() {
     }
 }
 
+/// Of a ball of `mass` kg that falls by `drop` m. An audit would count the threads' error as energy, so only the governor is watched.
+fn rebound_from_stiff_threads(keys: Value, mass: f64, drop: f64) -> f64 {
+    let mut world = over_cloth(keys, ball(mass, drop));
+    let (mut governed, mut has_landed, mut highest) = (0.0, false, f64::MIN);
+    watch(&mut world, 3.0 * (2.0 * drop / G).sqrt(), |world| {
+        let height = node(world, "ball.0").position().y - RADIUS;
+        governed += world.stats().governed_energy;
+        has_landed |= height < 0.0;
+        highest = if has_landed { highest.max(height) } else { highest };
+    });
+    assert!(has_landed && governed < 0.005 * mass * G * drop, "the governor took {governed} J");
+    highest / drop
+}
+
 #[test]
 fn threads_that_are_nearly_rigid_do_not_throw_a_ball_with_their_error() {
     for (keys, most) in
         [(json!({ "stretch": 1e6 }), 1.0), (json!({ "stretch": 1e8 }), 0.7), (json!({ "stiffness": 1e9 }), 0.5)]
     {
-        // An audit would count their error as energy.
-        let (mut world, mut governed) = (over_cloth(keys.clone(), ball(1.0, 0.5)), 0.0);
-        let mut heights = Vec::new();
-        watch(&mut world, 1.0, |world| {
-            governed += world.stats().governed_energy;
-            heights.push(node(world, "ball.0").position().y - RADIUS);
-        });
-        let rebound = heights[20..].iter().copied().fold(0.0, f64::max) / 0.5;
-        assert!(governed < 0.005 * G * 0.5, "the governor took {governed} J from {keys}");
+        let rebound = rebound_from_stiff_threads(keys.clone(), 1.0, 0.5);
         assert!(rebound < most, "it came back by {rebound} from {keys}");
     }
 }
@@ -170,6 +176,12 @@ fn a_small_drop_is_not_given_back() {
         let rebound = rebound(&mut world, 0.5);
         assert!(rebound < 0.35, "it came back by {rebound}");
     }
+}
+
+#[test]
+fn a_small_drop_onto_nearly_rigid_threads_is_not_given_back() {
+    let rebound = rebound_from_stiff_threads(json!({ "resolution": 8, "stretch": 1e8 }), 0.3, 0.1);
+    assert!(rebound < 0.35, "it came back by {rebound}");
 }
 
 #[test]
