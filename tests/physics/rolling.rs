@@ -30,12 +30,8 @@ fn share_of_acceleration(ball: Value, ground: Value, degrees: f64, seconds: f64)
 
 #[test]
 fn a_ball_rolls_down_a_slope_as_a_solid_sphere_does() {
-    let (sin, cos) = 15_f64.to_radians().sin_cos();
-    let ball = json!({ "type": "ball", "radius": 0.25, "position": [0, 0.25, 0] });
-    let mut world =
-        world(&json!({ "gravity": [G * sin, -G * cos, 0], "colliders": [{ "type": "plane" }], "bodies": [ball] }));
-    run(&mut world, 1.5);
-    assert_relative_eq!(momentum(&world).x / mass(&world) / 1.5, 5.0 / 7.0 * G * sin, max_relative = 0.03);
+    let share = share_of_acceleration(ball(0.25, json!({})), json!({ "type": "plane" }), 15.0, 1.5);
+    assert_relative_eq!(share, 1.0, max_relative = 0.03);
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Sheets that a weight is thrown through.
+//! Sheets of rigid threads that tear, under a blow or under their own weight.
 
 use serde_json::{Value, json};
 use sinew::{Event, World};
