@@ -51,6 +51,23 @@ impl NodeRoute {
     }
 }
 
+/// For each node, its own lane if it stays as it is, or else the one of a second vector that replaces it.
+#[derive(Clone)]
+pub struct Replacements([Picks; 2]);
+
+impl Replacements {
+    /// Each lane replaces its node, if it has one.
+    pub fn new(nodes: [Option<usize>; MAX_WIDTH]) -> Self {
+        let mut sources: [Picks; 2] = [std::array::from_fn(|lane| lane as u8); 2];
+        for (lane, node) in nodes.into_iter().enumerate() {
+            if let Some(node) = node {
+                sources.as_flattened_mut()[node] = (MAX_WIDTH + lane) as u8;
+            }
+        }
+        Self(sources)
+    }
+}
+
 /// The first [`PERMUTED`] of the store.
 pub struct ResidentNodes<L>([NodeLanes<L>; 2]);
 
@@ -83,6 +100,13 @@ impl<L: Lanes> ResidentNodes<L> {
     pub fn push(&mut self, cpu: L::Cpu, impulses: [Triple<L>; 2], route: &NodeRoute) {
         for (own, route) in self.0.iter_mut().zip(&route.0) {
             own.velocity = route.add(cpu, own.velocity, impulses, own.inverse_mass);
+        }
+    }
+
+    #[inline(always)]
+    pub fn set_velocities(&mut self, cpu: L::Cpu, velocities: Triple<L>, replacements: &Replacements) {
+        for (own, sources) in self.0.iter_mut().zip(&replacements.0) {
+            own.velocity = Triple::permute(cpu, [own.velocity, velocities], sources);
         }
     }
 

@@ -46,6 +46,27 @@ fn any_thread_count_and_vector_width_gives_the_same_bits() {
 }
 
 #[test]
+fn bodies_that_fit_in_vector_registers_give_the_same_bits() {
+    let cube = json!({ "type": "box", "size": 0.3, "resolution": 3, "rotation": [20, 0, 30], "position": [0, 0.4, 0] });
+    let sheet = json!({ "type": "cloth", "resolution": 5, "pins": ["back"], "position": [0, 0.5, 0] });
+    let bodies = [
+        cube.clone(),
+        with(cube.clone(), json!({ "stiffness": 2e4 })),
+        with(cube.clone(), json!({ "stiffness": 1e9, "pins": [0] })),
+        with(cube, json!({ "resolution": [4, 4, 2], "stiffness": 2e4, "damping": 3 })),
+        with(sheet.clone(), json!({ "resolution": 4, "tear": 0.5 })),
+        sheet.clone(),
+        with(sheet, json!({ "stretch": 300 })),
+    ];
+    for body in bodies {
+        let widest = world(&json!({ "colliders": [{ "type": "plane" }], "bodies": [body] }));
+        let mut scalar = widest.clone();
+        scalar.limit_vector_width(1);
+        assert!(after(widest, 0.6) == after(scalar, 0.6), "{body}");
+    }
+}
+
+#[test]
 fn threads_share_a_preroll_and_it_ends_in_the_same_bits() {
     let rig = json!({ "preroll": 0.1, "bodies": [{ "type": "cloth", "resolution": 100, "pins": ["back"] }] });
     let rig = Rig::from_json(&rig.to_string()).unwrap();

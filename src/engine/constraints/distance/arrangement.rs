@@ -23,10 +23,7 @@ impl Strands {
         let (rigid, springs) = solved.partition(|&link| links[link as usize].is_rigid());
         let colour = |chosen: Vec<u32>| {
             let colours = strands::coloured_strands(nodes, links, &chosen);
-            Coloured {
-                colours: colours.into_iter().map(|strands| packing::pack(strands, links, nodes.len())).collect(),
-                links: chosen,
-            }
+            Coloured { colours: packing::pack(colours, links, nodes.len()), links: chosen }
         };
         Self { rigid: colour(rigid), springs: colour(springs) }
     }

@@ -70,10 +70,10 @@ pub struct Batch {
 
 impl Batch {
     pub fn prefetch(&self) {
-        self.state.prefetch();
-        self.law.prefetch();
-        prefetch(&self.rest_lengths[..]);
-        prefetch(&self.last_impulses[..]);
+        self.state.prefetch_links();
+        self.law.prefetch_links();
+        prefetch(&self.rest_lengths[self.width..]);
+        prefetch(&self.last_impulses[self.width..]);
     }
 
     pub fn new(layout: &Layout, links: &[Link], group: Option<u32>) -> Self {

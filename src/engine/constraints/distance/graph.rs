@@ -11,10 +11,11 @@ use std::ops::Range;
 
 use super::batch::{Batch, occupied};
 use super::packing::Layout;
+use super::resident::{ResidentSweep, RowWiring};
 use super::table::Table;
 use crate::engine::colouring::{Shared, assert_disjoint};
 use crate::engine::nodes::NodeLanes;
-use crate::engine::simd::{Kernel, Lanes, Quad, Triple, prefetch, read_alone};
+use crate::engine::simd::{Kernel, Lanes, MAX_WIDTH, Quad, Triple, prefetch, read_alone};
 use crate::engine::{Chunks, Executor, Link, SolverState, Sweep};
 
 /// Working space for the elimination along a strand.
@@ -23,7 +24,24 @@ pub type Scratch = Table<9>;
 /// A pass over the strands of a batch that changes their nodes' velocities.
 pub trait StrandKernel: Copy + Sync {
     /// The batch is `L::WIDTH` wide. Returns a figure whose peak is wanted.
-    fn run<L: Lanes>(self, cpu: L::Cpu, batch: &mut Batch, nodes: StrandNodes, scratch: &mut Scratch) -> L;
+    fn run<L: Lanes>(self, cpu: L::Cpu, batch: &mut Batch, nodes: &mut impl RowNodes<L>, scratch: &mut Scratch) -> L;
+}
+
+/// The nodes of one batch, a row at a time.
+pub trait RowNodes<L: Lanes> {
+    fn row(&self, cpu: L::Cpu, row: usize) -> NodeLanes<L>;
+
+    /// The inverse masses are those that the row had.
+    fn set_row(&mut self, cpu: L::Cpu, row: usize, velocity: Triple<L>, inverse_mass: L);
+
+    /// `None` if they are in registers.
+    fn in_store(&self) -> Option<&StrandNodes<'_>>;
+
+    /// As [`Shared::are_many`].
+    #[inline(always)]
+    fn are_many(&self) -> bool {
+        self.in_store().is_some_and(|nodes| nodes.shared.are_many())
+    }
 }
 
 /// A node's place in an array of quads, in units of half a quad: the largest that an x86 address
@@ -53,10 +71,19 @@ pub struct Seat {
 }
 
 #[derive(Clone)]
-struct WiredBatch {
+pub struct WiredBatch {
     batch: Batch,
     /// The node in each slot.
     nodes: Vec<Offset>,
+    /// Empty unless its nodes can be resident.
+    wirings: Vec<RowWiring>,
+}
+
+impl WiredBatch {
+    #[inline(always)]
+    pub fn with_wirings(&mut self) -> (&mut Batch, &[RowWiring]) {
+        (&mut self.batch, &self.wirings)
+    }
 }
 
 #[derive(Clone)]
@@ -66,6 +93,8 @@ pub struct ColouredGraph {
     colours: Vec<Range<usize>>,
     /// One more than the highest node index.
     reach: usize,
+    /// Whether each colour is one batch, whose nodes can stay in registers.
+    is_resident: bool,
     /// One for each thread.
     spaces: Vec<Space>,
 }
@@ -92,8 +121,9 @@ impl ColouredGraph {
             let first = batches.len();
             for ((part, group), spare) in parts.zip(number.len() as u32..) {
                 let offset = |node: Option<u32>| Offset(2 * node.map_or(spare, |node| number[node as usize]));
-                let nodes = part.slots.iter().map(|slot| offset(slot.node)).collect();
-                batches.push(WiredBatch { nodes, batch: Batch::new(&part, links, group) });
+                let nodes: Vec<Offset> = part.slots.iter().map(|slot| offset(slot.node)).collect();
+                let wirings = RowWiring::of(&nodes, part.width, number.len());
+                batches.push(WiredBatch { nodes, wirings, batch: Batch::new(&part, links, group) });
             }
             places.push(first..batches.len());
         }
@@ -102,7 +132,8 @@ impl ColouredGraph {
         let colours = places.iter().map(|colour| &batches[colour.clone()]);
         let nodes = colours.map(|colour| colour.iter().map(|wired| wired.nodes.iter().map(|at| at.node())));
         assert_disjoint(nodes, reach);
-        Self { batches, colours: places, reach, spaces: Vec::new() }
+        let is_resident = batches.len() == places.len() && batches.iter().all(|wired| !wired.wirings.is_empty());
+        Self { batches, colours: places, reach, is_resident, spaces: Vec::new() }
     }
 
     /// How many nodes, spares included, the arrays given to [`ColouredGraph::sweep`] must have.
@@ -124,8 +155,9 @@ impl ColouredGraph {
 
     pub fn prefetch(&self) {
         prefetch(&self.batches[..]);
-        for WiredBatch { batch, nodes } in &self.batches {
+        for WiredBatch { batch, nodes, wirings } in &self.batches {
             prefetch(&nodes[..]);
+            prefetch(&wirings[..]);
             batch.prefetch();
         }
         self.spaces.iter().for_each(|space| space.scratch.prefetch());
@@ -134,7 +166,7 @@ impl ColouredGraph {
     /// Visits each link with its seat, its batch and its two nodes.
     pub fn visit_seats(&self, mut visit: impl FnMut(usize, Seat, &Batch, [usize; 2])) {
         for (colour, index) in self.places() {
-            let WiredBatch { batch, nodes } = &self.batches[index];
+            let WiredBatch { batch, nodes, .. } = &self.batches[index];
             for (slot, link) in occupied(batch) {
                 let ends = [slot - batch.width, slot].map(|slot| nodes[slot].node());
                 visit(link, Seat { colour, batch: index, slot }, batch, ends);
@@ -151,12 +183,7 @@ impl ColouredGraph {
 
     #[inline]
     pub fn at(&mut self, seat: Seat) -> (&mut Batch, usize) {
-        (self.batch_mut(seat.batch), seat.slot)
-    }
-
-    #[inline]
-    pub fn batch_mut(&mut self, index: usize) -> &mut Batch {
-        &mut self.batches[index].batch
+        (&mut self.batches[seat.batch].batch, seat.slot)
     }
 
     /// Visits each batch with the node in each of its slots, in no set order.
@@ -181,6 +208,10 @@ impl ColouredGraph {
         let team_size = executor.team_size();
         if self.spaces.len() < team_size {
             self.make_spaces(executor.largest_team_size());
+        }
+        if self.is_resident {
+            let (batches, scratch) = (&mut self.batches[..], &mut self.spaces[0].scratch);
+            return executor.vectors.run(MAX_WIDTH, ResidentSweep { kernel, batches, sweep, state, scratch });
         }
         let shared = Shared::new(state, self.reach);
         let run = |batches: &mut [WiredBatch], is_backward: bool, Space { scratch, peak }: &mut Space| {
@@ -234,11 +265,11 @@ impl<K: StrandKernel> Kernel for BatchRun<'_, K> {
     #[inline(always)]
     fn run<L: Lanes>(self, cpu: L::Cpu) -> f32 {
         let (mut batches, mut peak) = (self.batches.iter_mut(), L::splat(cpu, 0.0));
-        while let Some(WiredBatch { batch, nodes }) =
+        while let Some(WiredBatch { batch, nodes, .. }) =
             if self.is_backward { batches.next_back() } else { batches.next() }
         {
             assert_eq!(batch.width, L::WIDTH, "the links were arranged for other vectors");
-            let nodes = StrandNodes { offsets: nodes, shared: self.shared, one_thread: PhantomData };
+            let nodes = &mut StrandNodes { offsets: nodes, shared: self.shared, one_thread: PhantomData };
             peak = peak.larger(self.kernel.run::<L>(cpu, batch, nodes, self.scratch));
         }
         peak.peak()
@@ -252,13 +283,24 @@ pub struct StrandNodes<'a> {
     one_thread: PhantomData<*mut ()>,
 }
 
-impl StrandNodes<'_> {
-    /// As [`Shared::are_many`].
+impl<L: Lanes> RowNodes<L> for StrandNodes<'_> {
     #[inline(always)]
-    pub fn are_many(&self) -> bool {
-        self.shared.are_many()
+    fn row(&self, cpu: L::Cpu, row: usize) -> NodeLanes<L> {
+        self.get(cpu, row * L::WIDTH)
     }
 
+    #[inline(always)]
+    fn set_row(&mut self, _: L::Cpu, row: usize, velocity: Triple<L>, inverse_mass: L) {
+        self.set_velocity(row * L::WIDTH, velocity, inverse_mass);
+    }
+
+    #[inline(always)]
+    fn in_store(&self) -> Option<&StrandNodes<'_>> {
+        Some(self)
+    }
+}
+
+impl StrandNodes<'_> {
     #[inline(always)]
     fn offsets<L: Lanes>(&self, slot: usize) -> &[Offset] {
         &self.offsets[slot..slot + L::WIDTH]

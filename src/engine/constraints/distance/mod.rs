@@ -11,6 +11,7 @@ mod mass_scaling;
 mod measure;
 mod packing;
 mod project;
+mod resident;
 mod ropes;
 mod set;
 mod spin;
@@ -27,7 +28,7 @@ use excess::Excess;
 use fuse::Fuse;
 use graph::{ColouredGraph, Seat};
 use measure::Measure;
-use project::{Projection, Resident};
+use project::Projection;
 use set::Sets;
 use spin::SpinKeeper;
 pub use springs::Purpose;
@@ -79,8 +80,6 @@ pub struct Description {
 #[derive(Clone)]
 pub struct Links {
     rigid: ColouredGraph,
-    /// A quicker way to project those, if they allow it.
-    resident: Option<Resident>,
     springs: ColouredGraph,
     damped: bool,
     /// Whether the springs are always projected, and the tolerance bounds their stretch beyond what their tension gives.
@@ -226,7 +225,6 @@ impl Constraint for Links {
             tears,
             excess: Excess::new(if is_stiff { site.group_count } else { 0 }),
             duration: 0.0,
-            resident: Resident::new(&rigid, nodes.len()),
             rigid,
             fuses: fuse::fit(&spring_graph, &strengths),
             springs: spring_graph,
@@ -259,7 +257,6 @@ impl Constraint for Links {
     fn prefetch(&self) {
         self.rigid.prefetch();
         self.springs.prefetch();
-        self.resident.iter().for_each(Resident::prefetch);
         prefetch(&self.strains[..]);
     }
 
@@ -382,10 +379,7 @@ impl Constraint for Links {
         let kernel =
             Projection::<false> { substep, vectors, lead, regularisation, anchored_regularisation, is_loading };
         let leads = lead > 0.0 && is_loading && self.has_rigid();
-        let mut project = |nodes: &mut Nodes| match &self.resident {
-            Some(resident) => resident.sweep(&mut self.rigid, sweep, &mut nodes.state, kernel),
-            None => self.rigid.sweep(executor, sweep, &mut nodes.state, kernel),
-        };
+        let mut project = |nodes: &mut Nodes| self.rigid.sweep(executor, sweep, &mut nodes.state, kernel);
         let load = if leads { self.spin.around(kick.nodes, substep.duration, project) } else { project(kick.nodes) };
         kick.outcome.load = kick.outcome.load.max(load);
     }

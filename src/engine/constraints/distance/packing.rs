@@ -12,6 +12,9 @@ const WIDTHS: [(usize, usize); 4] = [(1, 10), (4, 16), (8, 21), (16, 32)];
 /// Short strands are queued up to this many rows, to spread the cost of starting a batch.
 const PREFERRED_ROWS: usize = 32;
 
+/// With fewer than this in a colour, on average, a whole row would be mostly padding.
+const FEWEST_RESIDENT_STRANDS: usize = 4;
+
 /// One place in a lane: a node, and the link that joins it to the node in the row before.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Slot {
@@ -55,12 +58,16 @@ impl Layout {
     }
 }
 
-/// They are of a component that has `node_count` nodes.
-pub fn pack(strands: Vec<Strand>, links: &[Link], node_count: usize) -> Vec<Layout> {
-    // Whole rows let a small truss [stay in registers](super::project::Resident).
-    let is_small_truss = resident::fits(node_count)
-        && strands.iter().flat_map(|strand| &strand.links).all(|&link| links[link as usize].lone);
-    let widths = if is_small_truss { &WIDTHS[WIDTHS.len() - 1..] } else { &WIDTHS };
+/// The layouts of each colour, in a component that has `node_count` nodes.
+pub fn pack(colours: Vec<Vec<Strand>>, links: &[Link], node_count: usize) -> Vec<Vec<Layout>> {
+    // Whole rows let a small lattice or truss stay in registers.
+    let strand_count: usize = colours.iter().map(Vec::len).sum();
+    let is_resident = resident::fits(node_count) && strand_count >= FEWEST_RESIDENT_STRANDS * colours.len();
+    let widths = if is_resident { &WIDTHS[WIDTHS.len() - 1..] } else { &WIDTHS };
+    colours.into_iter().map(|strands| pack_colour(strands, links, widths)).collect()
+}
+
+fn pack_colour(strands: Vec<Strand>, links: &[Link], widths: &[(usize, usize)]) -> Vec<Layout> {
     let mut waiting_nodes: usize = strands.iter().map(|strand| strand.nodes.len()).sum();
     let mut by_length: BTreeMap<usize, VecDeque<Strand>> = BTreeMap::new();
     for strand in strands {

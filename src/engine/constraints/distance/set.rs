@@ -4,7 +4,7 @@
 
 use super::batch::{APPLIED, Batch, EXCESS, GAP, REST_LENGTH, SIGN, STIFFNESS, Start, occupied, one_sided};
 use super::excess::given_stretch;
-use super::graph::{ColouredGraph, Scratch, StrandKernel, StrandNodes};
+use super::graph::{ColouredGraph, RowNodes, Scratch, StrandKernel};
 use super::table::Table;
 use super::{Strain, length_in};
 use crate::engine::constraints::{Kick, Site};
@@ -157,11 +157,11 @@ struct TakeSet {
 
 impl StrandKernel for TakeSet {
     #[inline(always)]
-    fn run<L: Lanes>(self, cpu: L::Cpu, batch: &mut Batch, nodes: StrandNodes, _: &mut Scratch) -> L {
+    fn run<L: Lanes>(self, cpu: L::Cpu, batch: &mut Batch, nodes: &mut impl RowNodes<L>, _: &mut Scratch) -> L {
         let (Self { hysteresis, substep, is_signed, are_springs }, zero) = (self, L::splat(cpu, 0.0));
         let (mut states, mut histories) = (batch.state.rows::<L>(), batch.history.rows::<L>());
         let mut laws = batch.law.rows::<L>();
-        let mut a = nodes.get::<L>(cpu, 0).displacement;
+        let mut a = nodes.row(cpu, 0).displacement;
         for row in 1..batch.rows {
             let (mut state, mut history) = (states.at(row), histories.at(row));
             if substep.opens() {
@@ -169,7 +169,7 @@ impl StrandKernel for TakeSet {
                 history.set(PEAK, zero);
                 history.set(TROUGH, zero);
             }
-            let (start, b) = (history.get(cpu, START), nodes.get::<L>(cpu, row * L::WIDTH).displacement);
+            let (start, b) = (history.get(cpu, START), nodes.row(cpu, row).displacement);
             state.set(EXCESS, start);
             let span = Start::read(cpu, &state).moved_by(cpu, b - a);
 

@@ -6,7 +6,7 @@
 use super::batch::{
     Batch, DAMPING, IMPULSE, LAST_STRETCH, REST_LENGTH, SIGN, STIFFNESS, Span, Start, is_sharp_turn, one_sided, stretch,
 };
-use super::graph::{Scratch, StrandKernel, StrandNodes};
+use super::graph::{RowNodes, Scratch, StrandKernel};
 use super::table::Row;
 use crate::engine::Substep;
 use crate::engine::nodes::NodeLanes;
@@ -149,15 +149,15 @@ impl Force for Damping {
 
 impl<F: Force> StrandKernel for F {
     #[inline(always)]
-    fn run<L: Lanes>(self, cpu: L::Cpu, batch: &mut Batch, nodes: StrandNodes, _: &mut Scratch) -> L {
+    fn run<L: Lanes>(self, cpu: L::Cpu, batch: &mut Batch, nodes: &mut impl RowNodes<L>, _: &mut Scratch) -> L {
         let (mut states, mut laws) = (batch.state.rows::<L>(), batch.law.rows::<L>());
-        let mut a = nodes.get::<L>(cpu, 0);
+        let mut a = nodes.row(cpu, 0);
         for row in 1..batch.rows {
             if nodes.are_many() {
                 states.prefetch_beyond(row);
                 laws.prefetch_beyond(row);
             }
-            let (mut b, mut state) = (nodes.get::<L>(cpu, row * L::WIDTH), states.at(row));
+            let (mut b, mut state) = (nodes.row(cpu, row), states.at(row));
             let span = Start::read(cpu, &state).moved_by(cpu, b.displacement - a.displacement);
             let mut spring = Spring { ends: [a, b], span, length: span.edge.norm(), law: laws.at(row) };
             let inverse_length = L::splat(cpu, 1.0) / spring.length.larger(L::splat(cpu, 1e-12));
@@ -165,11 +165,11 @@ impl<F: Force> StrandKernel for F {
             state.add(cpu, IMPULSE, impulse * L::splat(cpu, self.substep().counted));
 
             let pull = span.edge * (impulse * inverse_length);
-            nodes.set_velocity((row - 1) * L::WIDTH, a.velocity + pull * a.inverse_mass, a.inverse_mass);
+            nodes.set_row(cpu, row - 1, a.velocity + pull * a.inverse_mass, a.inverse_mass);
             b.velocity = b.velocity - pull * b.inverse_mass;
             a = b;
         }
-        nodes.set_velocity((batch.rows - 1) * L::WIDTH, a.velocity, a.inverse_mass);
+        nodes.set_row(cpu, batch.rows - 1, a.velocity, a.inverse_mass);
         L::splat(cpu, 0.0)
     }
 }

@@ -4,7 +4,7 @@
 //! is [clamped](within_strength) instead. While that holds it at its strength it gives, and it breaks once it has given enough.
 
 use super::batch::{APPLIED, Batch, REST_LENGTH, STRENGTH, Start, stretch};
-use super::graph::{Scratch, StrandKernel, StrandNodes};
+use super::graph::{RowNodes, Scratch, StrandKernel};
 use super::set;
 use super::table::Row;
 use crate::engine::constraints::failure::{MOST_GIVE, Overload};
@@ -43,7 +43,7 @@ pub struct Snap {
 
 impl StrandKernel for Snap {
     #[inline(always)]
-    fn run<L: Lanes>(self, cpu: L::Cpu, batch: &mut Batch, nodes: StrandNodes, _: &mut Scratch) -> L {
+    fn run<L: Lanes>(self, cpu: L::Cpu, batch: &mut Batch, nodes: &mut impl RowNodes<L>, _: &mut Scratch) -> L {
         let zero = L::splat(cpu, 0.0);
         let (mut states, mut laws) = (batch.state.rows::<L>(), batch.law.rows::<L>());
         for row in 1..if batch.breakable { batch.rows } else { 0 } {
@@ -54,7 +54,7 @@ impl StrandKernel for Snap {
             if self.time == 0.0 || !L::any(zero.less(held.abs())) {
                 continue;
             }
-            let [a, b] = [nodes.get::<L>(cpu, (row - 1) * L::WIDTH), nodes.get::<L>(cpu, row * L::WIDTH)];
+            let [a, b] = [nodes.row(cpu, row - 1), nodes.row(cpu, row)];
             let mut start = Start::read(cpu, &states.at(row));
             if self.have_set {
                 start.excess = batch.history.rows::<L>().at(row).get(cpu, set::START);

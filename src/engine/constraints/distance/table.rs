@@ -37,6 +37,12 @@ impl<const FIELDS: usize> Table<FIELDS> {
         prefetch(&self.lines[..]);
     }
 
+    /// All but the first row, which in a batch holds no link.
+    #[inline(always)]
+    pub fn prefetch_links(&self) {
+        self.lines.get(FIELDS * self.width / MAX_WIDTH..).into_iter().for_each(prefetch);
+    }
+
     fn index(&self, slot: usize, field: usize) -> usize {
         let lane = slot & (self.width - 1);
         (slot - lane) * FIELDS + field * self.width + lane

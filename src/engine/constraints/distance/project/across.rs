@@ -2,7 +2,7 @@
 
 use super::{Eliminated, Projection};
 use crate::engine::constraints::distance::batch::{APPLIED, Batch, IMPULSE, SIGN, Start, one_sided};
-use crate::engine::constraints::distance::graph::{Scratch, StrandNodes};
+use crate::engine::constraints::distance::graph::{RowNodes, Scratch};
 use crate::engine::constraints::distance::strength::{bear, within_strength};
 use crate::engine::simd::{Lanes, Triple};
 
@@ -20,7 +20,7 @@ impl<const ELASTIC: bool> Projection<ELASTIC> {
         self,
         cpu: L::Cpu,
         batch: &mut Batch,
-        nodes: &StrandNodes,
+        nodes: &mut impl RowNodes<L>,
         scratch: &mut Scratch,
     ) -> L {
         self.eliminate::<L, GENERAL>(cpu, batch, nodes, scratch);
@@ -32,17 +32,16 @@ impl<const ELASTIC: bool> Projection<ELASTIC> {
         self,
         cpu: L::Cpu,
         batch: &mut Batch,
-        nodes: &StrandNodes,
+        nodes: &mut impl RowNodes<L>,
         scratch: &mut Scratch,
     ) {
         let (mut states, mut laws, mut scratch) = (batch.state.rows::<L>(), batch.law.rows::<L>(), scratch.rows::<L>());
-        let (mut a, mut direction, mut eliminated) =
-            (nodes.get::<L>(cpu, 0), Triple::zero(cpu), Eliminated::start(cpu));
+        let (mut a, mut direction, mut eliminated) = (nodes.row(cpu, 0), Triple::zero(cpu), Eliminated::start(cpu));
         for row in 1..batch.rows {
             if nodes.are_many() {
                 states.prefetch_beyond(row);
             }
-            let (b, mut kept) = (nodes.get::<L>(cpu, row * L::WIDTH), scratch.at(row));
+            let (b, mut kept) = (nodes.row(cpu, row), scratch.at(row));
             kept.set_triple(VELOCITY, b.velocity);
             kept.set(INVERSE_MASS, b.inverse_mass);
             let law = if GENERAL { Some(laws.at(row)) } else { None };
@@ -66,7 +65,7 @@ impl<const ELASTIC: bool> Projection<ELASTIC> {
         self,
         cpu: L::Cpu,
         batch: &mut Batch,
-        nodes: &StrandNodes,
+        nodes: &mut impl RowNodes<L>,
         scratch: &mut Scratch,
     ) -> L {
         let zero = L::splat(cpu, 0.0);
@@ -93,13 +92,13 @@ impl<const ELASTIC: bool> Projection<ELASTIC> {
 
             let (direction, w, impulse) = (kept.triple(cpu, DIRECTION), kept.get(cpu, INVERSE_MASS), x * to_impulse);
             let pull = direction * impulse;
-            nodes.set_velocity(row * L::WIDTH, kept.triple(cpu, VELOCITY) + (next_pull - pull) * w, w);
+            nodes.set_row(cpu, row, kept.triple(cpu, VELOCITY) + (next_pull - pull) * w, w);
             states.at(row).add(cpu, IMPULSE, counted * if ELASTIC { impulse * direction.norm() } else { impulse });
             load = ((impulse.abs() + next_size) * w).larger(load);
             (next_pull, next_size) = (pull, impulse.abs());
         }
-        let first = nodes.get::<L>(cpu, 0);
-        nodes.set_velocity(0, first.velocity + next_pull * first.inverse_mass, first.inverse_mass);
+        let first = nodes.row(cpu, 0);
+        nodes.set_row(cpu, 0, first.velocity + next_pull * first.inverse_mass, first.inverse_mass);
         (next_size * first.inverse_mass).larger(load)
     }
 }

@@ -13,15 +13,13 @@
 mod across;
 mod along;
 mod lone;
-mod resident;
 
 use along::Along;
-pub use resident::Resident;
 
 use super::batch::{
     ANCHORED, APPLIED, Batch, REST_LENGTH, SIGN, STIFFNESS, STRENGTH, Span, Start, is_sharp_turn, one_sided, stretch,
 };
-use super::graph::{Scratch, StrandKernel, StrandNodes};
+use super::graph::{RowNodes, Scratch, StrandKernel};
 use super::table::Row;
 use crate::engine::nodes::NodeLanes;
 use crate::engine::simd::{Lanes, Triple};
@@ -60,16 +58,20 @@ pub struct Projection<const ELASTIC: bool> {
 
 impl StrandKernel for Projection<false> {
     #[inline(always)]
-    fn run<L: Lanes>(self, cpu: L::Cpu, batch: &mut Batch, nodes: StrandNodes, scratch: &mut Scratch) -> L {
+    fn run<L: Lanes>(self, cpu: L::Cpu, batch: &mut Batch, nodes: &mut impl RowNodes<L>, scratch: &mut Scratch) -> L {
         let links = batch.rows - 1;
         let load = if !batch.plain_rods {
-            self.across::<L, true>(cpu, batch, &nodes, scratch)
+            self.across::<L, true>(cpu, batch, nodes, scratch)
         } else if batch.lone_links {
-            self.lone::<L>(cpu, batch, &nodes)
-        } else if L::WIDTH == 1 && self.vectors.allows_several() && links >= along::FEWEST_LINKS {
-            L::splat(cpu, self.vectors.run(links, Along { projection: self, batch, nodes: &nodes, scratch }))
+            self.lone::<L>(cpu, batch, nodes)
+        } else if L::WIDTH == 1
+            && self.vectors.allows_several()
+            && links >= along::FEWEST_LINKS
+            && let Some(nodes) = nodes.in_store()
+        {
+            L::splat(cpu, self.vectors.run(links, Along { projection: self, batch, nodes, scratch }))
         } else {
-            self.across::<L, false>(cpu, batch, &nodes, scratch)
+            self.across::<L, false>(cpu, batch, nodes, scratch)
         };
         load * L::splat(cpu, self.to_load())
     }
@@ -77,8 +79,8 @@ impl StrandKernel for Projection<false> {
 
 impl StrandKernel for Projection<true> {
     #[inline(always)]
-    fn run<L: Lanes>(self, cpu: L::Cpu, batch: &mut Batch, nodes: StrandNodes, scratch: &mut Scratch) -> L {
-        self.across::<L, true>(cpu, batch, &nodes, scratch) * L::splat(cpu, self.to_load())
+    fn run<L: Lanes>(self, cpu: L::Cpu, batch: &mut Batch, nodes: &mut impl RowNodes<L>, scratch: &mut Scratch) -> L {
+        self.across::<L, true>(cpu, batch, nodes, scratch) * L::splat(cpu, self.to_load())
     }
 }
 
