@@ -43,6 +43,9 @@ pub use {gpu::Card, gpu::Traffic, solver::GpuSolver};
 
 use crate::geometry::Vector;
 
+/// In m/s². Loads are judged against weights on Earth, whatever the world's gravity.
+const EARTH_GRAVITY: f64 = 9.81;
+
 /// Why a component is left to the CPU and not given to an [`Accelerator`], in words that follow "it".
 pub type Hindrance = &'static str;
 

@@ -6,10 +6,7 @@
 
 use super::{Constraint, Outcome, Site};
 use crate::engine::nodes::{Nodes, Pull};
-use crate::engine::{Settings, StepContext, Substep, Vector};
-
-/// A node gains a share of the mass whose weight on Earth is the pull on it, whatever the world's gravity. In m/s².
-const EARTH_GRAVITY: f64 = 9.81;
+use crate::engine::{EARTH_GRAVITY, Settings, StepContext, Substep, Vector};
 
 /// A pull of less than this many times a node's own weight is not worth following.
 const LEAST_PULL: f64 = 10.0;
@@ -52,7 +49,7 @@ impl Laden {
 }
 
 impl Ballast {
-    /// Of one substep.
+    /// Of one substep. The node gains a share of the mass whose weight on Earth is the pull on it.
     pub fn note(
         &mut self,
         Pull { node, force, mass_above }: Pull,

@@ -17,9 +17,9 @@ pub struct Blows {
     pub blows: Vec<Blow>,
     /// Of each in turn: the rows, and then the hits.
     pub rows: Vec<usize>,
-    pub hits: Vec<Hit>,
+    hits: Vec<Hit>,
     /// The components that they are on, in order; and each as it moves before them, and after.
-    pub components: Vec<usize>,
+    components: Vec<usize>,
     starts: Vec<RigidBody>,
     pub bodies: Vec<RigidBody>,
 }

@@ -11,7 +11,7 @@ use crate::engine::constraints::stability::Resolution;
 use crate::engine::constraints::{Kick, Site};
 use crate::engine::nodes::Nodes;
 use crate::engine::simd::Quad;
-use crate::engine::{Executor, Method, Node, Settings, Vector};
+use crate::engine::{EARTH_GRAVITY, Executor, Method, Node, Settings, Vector};
 use crate::geometry::{Bounds, Cell};
 
 /// Of the 4 in h²K + 2hC < 4M, this is what [`Resolution::ELEMENT`] leaves for hC.
@@ -28,9 +28,6 @@ const SLOWEST_INERT_MODE: f64 = 100.0;
 
 /// A solid whose slowest mode has the angular frequency ω sags by about g/ω². It stands rigidly if that is under this, in m.
 const SLIGHT_SAG: f64 = 1e-3;
-
-/// That g, in m/s².
-const USUAL_GRAVITY: f64 = 10.0;
 
 /// A solid that spins faster may be rolling, in rad/s.
 const FASTEST_INERT_SPIN: f64 = 1.0;
@@ -194,7 +191,7 @@ impl Piece {
     /// own weight.
     pub fn stands_rigidly(&self, node_count: usize, load: f64) -> bool {
         let is_whole = self.filter.as_ref().is_some_and(|filter| filter.matrix.nodes.len() == node_count);
-        let sag = load * USUAL_GRAVITY / self.slowest_frequency.powi(2);
+        let sag = load * EARTH_GRAVITY / self.slowest_frequency.powi(2);
         is_whole && self.is_filtered() && sag < SLIGHT_SAG
     }
 

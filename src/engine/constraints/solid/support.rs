@@ -7,7 +7,7 @@
 //! ratio of the two curvatures how much of it to take. Without the model, a stiff solid's rocking converges too slowly for it ever to rest.
 
 use crate::engine::Vector;
-use crate::engine::blow::{self, Blow};
+use crate::engine::blow::{self, Blow, SETTLED};
 use crate::engine::collision::Hit;
 use crate::engine::constraints::Kick;
 use crate::engine::rigid::RigidBody;
@@ -18,9 +18,8 @@ pub const MARGIN: f32 = 2e-4;
 /// The closing kick looks past the end of the frame, so it has only those that are this near already, in m.
 const CLOSING_MARGIN: f64 = 2e-5;
 
-/// There are up to this many steps in a substep, until none would change a speed by the next, in m/s.
+/// There are up to this many steps in a substep, until the speeds have [`SETTLED`].
 const MOST_STEPS: usize = 8;
-const SETTLED: f64 = 1e-4;
 
 /// The model's impulses are swept over up to this many times in each.
 const MOST_SWEEPS: usize = 4;
