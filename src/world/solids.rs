@@ -67,6 +67,11 @@ pub fn describe(constraints: &mut Descriptions, body: &Body, first: u32, group: 
     });
 }
 
+/// Whether it is a solid that no pressure compresses.
+pub fn keeps_its_volume(body: &Body) -> bool {
+    !body.assembly.cells.is_empty() || !body.assembly.elements.is_empty() && is_incompressible(body)
+}
+
 fn is_incompressible(Body { settings, .. }: &Body) -> bool {
     settings.incompressible.unwrap_or(settings.poissons_ratio.is_none())
 }

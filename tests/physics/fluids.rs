@@ -1,8 +1,11 @@
 //! Air, water and enclosed gas.
 
+use std::f64::consts::PI;
+
 use approx::{assert_abs_diff_eq, assert_relative_eq};
 use serde_json::json;
 use sinew::nalgebra::Vector3;
+use sinew::{Node, World};
 
 use crate::common::*;
 
@@ -88,4 +91,113 @@ fn a_ball_displaces_its_true_volume_at_any_resolution() {
         run(&mut world, 0.1);
         assert_relative_eq!(momentum(&world).y / mass(&world), 0.1 * G / 9.0, max_relative = 0.1);
     }
+}
+
+/// How far each node is from the centre of mass, in m.
+fn radii(world: &World) -> Vec<f64> {
+    let centre = centre_of_mass(world);
+    world.nodes().map(|node| (node.position() - centre).norm()).collect()
+}
+
+#[test]
+fn a_rigid_box_that_weighs_as_much_as_water_stays_still_at_any_depth() {
+    for (resolution, depth) in [(4, 10), (6, 3), (2, 1000)] {
+        let block = json!({ "type": "box", "size": 0.5, "resolution": resolution, "density": 1000, "position": [0, -depth, 0] });
+        let mut world = world(&json!({ "water": {}, "solver": { "sleep": false }, "bodies": [block] }));
+        run(&mut world, 5.0);
+        assert!(top_speed(&world) < 1e-3, "{} m/s at {depth} m", top_speed(&world));
+    }
+}
+
+#[test]
+fn a_rigid_box_stays_still_in_deep_water_once_a_link_is_cut() {
+    let block = json!({ "type": "box", "size": 0.5, "resolution": 4, "density": 1000, "position": [0, -30, 0] });
+    let mut world = world(&json!({ "water": {}, "solver": { "sleep": false }, "bodies": [block] }));
+    // One on its surface would hole it.
+    let centre = centre_of_mass(&world);
+    let is_inside = |node: Node| (node.position() - centre).norm() < 0.2;
+    let link = world.links().find(|link| link.ends.into_iter().all(is_inside)).unwrap().id;
+    world.cut(&[link]).unwrap();
+    run(&mut world, 5.0);
+    assert!(top_speed(&world) < 1e-3, "{} m/s", top_speed(&world));
+}
+
+#[test]
+fn a_balloon_shrinks_with_depth_by_boyles_law_and_rises() {
+    let pressure = 5000.0;
+    let balloon = json!({ "type": "ball", "radius": 0.1, "material": "rubber", "pressure": pressure, "drag": 20, "position": [0, -10, 0] });
+    let mut world = world(&json!({ "water": {}, "bodies": [balloon] }));
+    let start = volume(&world);
+    run(&mut world, 0.3);
+    // Its skin is slack, so only the water holds the gas in.
+    let around = 101_325.0 - 1000.0 * G * centre_of_mass(&world).y;
+    assert_relative_eq!(volume(&world) / start, (101_325.0 + pressure) / around, max_relative = 0.1);
+    assert!(momentum(&world).y > 0.0);
+}
+
+#[test]
+fn water_does_not_dimple_a_jelly_that_keeps_its_volume() {
+    for depth in [1.0, 30.0] {
+        let jelly =
+            json!({ "type": "box", "size": 0.3, "density": 950, "youngs_modulus": 1e4, "position": [0, -depth, 0] });
+        let mut world = world(&json!({ "water": {}, "bodies": [jelly] }));
+        let at_rest = radii(&world);
+        run(&mut world, 1.0);
+        let dent = radii(&world).iter().zip(at_rest).map(|(now, before)| (now - before).abs()).fold(0.0, f64::max);
+        assert!(dent < 3e-3, "{dent} m at {depth} m");
+        assert!(centre_of_mass(&world).y > 0.15 - depth);
+    }
+}
+
+#[test]
+fn water_compresses_a_foam_evenly_by_its_bulk_modulus() {
+    let (youngs_modulus, poissons_ratio, depth) = (1e6, 0.3, 2.0);
+    let foam = json!({ "type": "box", "size": 0.1, "density": 976, "youngs_modulus": youngs_modulus, "poissons_ratio": poissons_ratio, "position": [0, -depth, 0] });
+    let mut world = world(&json!({ "water": {}, "bodies": [foam] }));
+    let at_rest = radii(&world);
+    run(&mut world, 1.0);
+    let strain = 1000.0 * G * depth * (1.0 - 2.0 * poissons_ratio) / youngs_modulus;
+    for (now, before) in radii(&world).into_iter().zip(at_rest) {
+        assert_relative_eq!(1.0 - now / before, strain, max_relative = 0.1);
+    }
+}
+
+#[test]
+fn a_level_rope_falls_straight_at_its_terminal_speed_at_any_resolution() {
+    let (radius, mass) = (0.01, 0.377);
+    let media =
+        [(json!({ "air": {} }), 1.225, 0.0), (json!({ "water": { "level": 10 } }), 1000.0, PI * radius * radius)];
+    for (medium, density, displaced) in media {
+        for resolution in [5, 20, 200] {
+            let rope = json!({ "type": "rope", "resolution": resolution, "mass": mass });
+            let mut world = world(&with(medium.clone(), json!({ "bodies": [rope] })));
+            run(&mut world, 5.0);
+            let terminal = ((mass - density * displaced) * G / (density * 1.2 * radius)).sqrt();
+            assert_relative_eq!(-momentum(&world).y / mass, terminal, max_relative = 0.02);
+            assert_abs_diff_eq!(lowest(&world), centre_of_mass(&world).y, epsilon = 0.01);
+        }
+    }
+}
+
+#[test]
+fn a_rope_that_sinks_end_on_is_held_by_friction_along_it() {
+    let (radius, mass) = (0.01, 0.377);
+    let rope = json!({ "type": "rope", "mass": mass, "rotation": [0, 0, -90], "bending": 0.01 });
+    let mut world = world(&json!({ "water": { "level": 10 }, "bodies": [rope] }));
+    run(&mut world, 2.0);
+    let terminal = ((mass - 1000.0 * PI * radius * radius) * G / (1000.0 * 0.02 * PI * radius)).sqrt();
+    assert_relative_eq!(-momentum(&world).y / mass, terminal, max_relative = 0.02);
+}
+
+#[test]
+fn a_sheet_glides_as_far_through_water_at_any_resolution() {
+    let glides = [8, 40].map(|resolution| {
+        let sheet = json!({ "type": "cloth", "size": 0.5, "resolution": resolution, "velocity": [0.2, 0, 0] });
+        let mut world = world(&json!({ "gravity": [0, 0, 0], "water": { "level": 10 }, "bodies": [sheet] }));
+        run(&mut world, 0.5);
+        // Under a drag of k v², what is thrown at v goes ln(1 + k v t / m) m / k.
+        let per_metre = 0.5 * 1000.0 * 0.02 * 0.25 / mass(&world);
+        centre_of_mass(&world).x / ((1.0 + per_metre * 0.2 * 0.5).ln() / per_metre)
+    });
+    glides.iter().for_each(|&glide| assert_relative_eq!(glide, 1.0, max_relative = 0.05));
 }

@@ -29,7 +29,8 @@ fn share_of(element: Element) -> mat3x3f {
     let span = edge_between(element.nodes.x, element.nodes.y);
     if element.nodes.z == NONE {
         let across = CYLINDER * element.size * length(span);
-        return tensor_of(span, -across, across);
+        let along_itself = SKIN * radians(180.0) * element.size * length(span);
+        return tensor_of(span, along_itself - across, across);
     }
     let normal = cross(span, edge_between(element.nodes.x, element.nodes.z));
     let third_of_area = length(normal) / 6.0;

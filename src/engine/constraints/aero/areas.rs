@@ -1,5 +1,7 @@
 //! Each node's share of the faces and links around it, as a tensor of areas.
 
+use std::f64::consts::PI;
+
 use super::Wetted;
 use super::flow::Block;
 use crate::engine::simd::quad::add;
@@ -8,7 +10,7 @@ use crate::engine::{BLOCKS_IN_A_RUN, Chunks, Executor, NODES_IN_A_RUN, Vector, r
 use crate::geometry::Incidence;
 
 /// Coefficients of drag: a flat plate's; a closed surface's, which give a sphere its 0.47; that of
-/// friction along a face; and a cylinder's.
+/// friction along a face or a link; and a cylinder's.
 pub const PLATE: f64 = 1.2;
 pub const HULL: f64 = 0.35;
 pub const SKIN: f64 = 0.02;
@@ -38,7 +40,10 @@ impl Element {
             Self::Face { closed, .. } => {
                 Coefficients { along: if closed { HULL } else { PLATE } / 6.0, all_round: SKIN / 6.0 }
             }
-            Self::Rod { radius, .. } => Coefficients { along: -CYLINDER * radius, all_round: CYLINDER * radius },
+            Self::Rod { radius, .. } => {
+                let (across, along_itself) = (CYLINDER * radius, SKIN * PI * radius);
+                Coefficients { along: along_itself - across, all_round: across }
+            }
         }
     }
 }
@@ -77,19 +82,23 @@ pub struct Areas {
     /// What each element gives each of its nodes, in m²: the diagonal, and the rest.
     diagonals: Vec<Quad>,
     offs: Vec<Quad>,
-    elements_at: Incidence<u32>,
+    /// A tip has its rod twice.
+    pub elements_at: Incidence<u32>,
 }
 
 impl Areas {
     pub fn new<'a>(bodies: impl Iterator<Item = &'a Wetted>, node_count: usize) -> Self {
-        let mut elements = Vec::new();
+        let (mut elements, mut is_tip) = (Vec::new(), vec![false; node_count]);
         for body in bodies {
+            body.tips.iter().for_each(|&tip| is_tip[tip as usize] = true);
             elements.extend(body.faces.iter().map(|&corners| Element::Face { corners, closed: body.closed }));
             elements.extend(body.rods.iter().map(|&(ends, radius)| Element::Rod { ends, radius }));
         }
         // Their shares are then read in about the order that they lie in.
         elements.sort_by_key(|element| element.nodes().iter().copied().min());
         let uses = elements.iter().zip(0..).flat_map(|(own, index)| own.nodes().iter().map(move |&node| (node, index)));
+        let is_rod = |index: u32| matches!(elements[index as usize], Element::Rod { .. });
+        let uses = uses.clone().chain(uses.filter(|&(node, index)| is_tip[node as usize] && is_rod(index)));
         let shares = vec![Quad::default(); elements.len().next_multiple_of(MAX_WIDTH)];
         Self {
             blocks: elements.chunks(MAX_WIDTH).map(ElementBlock::new).collect(),

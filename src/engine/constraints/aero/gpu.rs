@@ -39,8 +39,10 @@ impl AirOnGpu {
     pub fn new(components: &[Placed<&Exposure>], submission: &mut Submission) -> Self {
         let (mut elements, mut uses, mut tensors) = (Vec::new(), Vec::new(), Table::default());
         for &Placed { first, own } in components {
+            for (node, used) in (first..).zip(own.areas.elements_at.lists()) {
+                uses.extend(used.iter().map(|element| [node, elements.len() as u32 + element]));
+            }
             for element in &own.areas.elements {
-                uses.extend(element.nodes().iter().map(|node| [first + node, elements.len() as u32]));
                 let size = match *element {
                     areas::Element::Face { closed: true, .. } => HULL,
                     areas::Element::Face { closed: false, .. } => PLATE,

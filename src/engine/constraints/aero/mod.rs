@@ -39,16 +39,48 @@ const WAVE_DAMPING: f64 = 1.2;
 pub struct Wetted {
     pub nodes: std::ops::Range<usize>,
     pub faces: Vec<[u32; 3]>,
+    /// The same surface, with each square of a lattice cut along its other diagonal; or empty. Each takes half the pressure, since
+    /// one alone would press twice as hard on two of a square's corners, and dimple the solid.
+    pub recut_faces: Vec<[u32; 3]>,
     /// Whether the faces enclose a volume, and wind anticlockwise from outside.
     pub closed: bool,
     /// If they do not, the edges that they end at.
     pub rim: Vec<[u32; 2]>,
     /// The water that closed faces displace, as a multiple of the volume that they enclose.
     pub fullness: f64,
+    pub relief: Relief,
     /// The links that no face covers, each with its radius in m.
     pub rods: Vec<([u32; 2], f64)>,
-    /// What each node displaces by itself, in m³.
+    /// The ends of rods that stand for a whole one, and not for half.
+    pub tips: Vec<u32>,
+    /// What each node displaces by itself, in m³, and the area that its own ball turns to the water, in m².
     pub volumes: Vec<f64>,
+    pub sections: Vec<f64>,
+}
+
+/// What closed faces are spared of the water's pressure at their middle. That is even all round, so it changes no buoyancy.
+#[derive(Clone, Copy, Default)]
+pub struct Relief {
+    /// They feel all of it up to this, in Pa, and are spared this share of the rest.
+    pub threshold: f64,
+    pub share: f64,
+}
+
+impl Relief {
+    /// As a depth in m, at this one, in water whose pressure grows by `gradient` Pa/m.
+    fn at(self, depth: f64, gradient: f64) -> f64 {
+        let excess = gradient * depth - self.threshold;
+        if excess > 0.0 { self.share * excess / gradient } else { 0.0 }
+    }
+}
+
+impl Wetted {
+    /// Changes the numbers by which its faces, rods, rim and tips know their nodes.
+    pub fn renumber(&mut self, number: impl Fn(u32) -> u32) {
+        let corners = self.faces.iter_mut().chain(&mut self.recut_faces).flatten();
+        let ends = self.rods.iter_mut().map(|rod| &mut rod.0).chain(&mut self.rim).flatten();
+        corners.chain(ends).chain(&mut self.tips).for_each(|node| *node = number(*node));
+    }
 }
 
 /// Nodes are known by their place in the component's arrays.
@@ -84,6 +116,8 @@ struct WettedBody {
 struct Immersion {
     /// That which depths are measured from, in m.
     level: f64,
+    /// Is taken off every depth, wet or dry, in m.
+    spared_depth: f64,
     /// Multiplies the pressure; negative if the faces are wound inward.
     factor: f64,
     /// The share of their own volume that its nodes displace. In a hull that is dry, that is within its outline already.
@@ -93,9 +127,14 @@ struct Immersion {
 impl WettedBody {
     /// Lets in the water that comes over its rim in `time`, in s.
     fn immerse(&mut self, positions: &[Vector], water: Water, gravity: f64, time: f64) -> Immersion {
-        let Wetted { faces, rim, closed, fullness, .. } = &self.wetted;
+        let Wetted { faces, rim, closed, fullness, relief, .. } = &self.wetted;
         if rim.is_empty() {
-            return Immersion { level: water.level, factor: if *closed { *fullness } else { 0.0 }, of_nodes: 1.0 };
+            let heights =
+                faces.iter().map(|face| face.iter().map(|&node| positions[node as usize].y).sum::<f64>() / 3.0);
+            let depth = water.level - heights.sum::<f64>() / faces.len().max(1) as f64;
+            let factor = if *closed { *fullness } else { 0.0 };
+            let spared_depth = relief.at(depth, water.density * gravity);
+            return Immersion { level: water.level, spared_depth, factor, of_nodes: 1.0 };
         }
         let hull = Hull { faces, rim, positions };
         let level = hull.dry_level(water.level);
@@ -106,7 +145,7 @@ impl WettedBody {
         let inflow = hull.inflow(water.level, gravity) * time;
         let flooded = if inflow > 0.0 { (flooded + inflow / capacity.abs()).min(1.0) } else { flooded };
         self.next_flooded = Some(flooded as f32);
-        Immersion { level, factor: (1.0 - flooded).copysign(capacity), of_nodes: flooded }
+        Immersion { level, spared_depth: 0.0, factor: (1.0 - flooded).copysign(capacity), of_nodes: flooded }
     }
 }
 
@@ -129,8 +168,7 @@ impl Exposure {
                     .for_each(|&node| areas[node as usize - wetted.nodes.start] += area_normal(corners).norm() / 6.0);
             }
             lightness = own.iter().zip(areas).map(|(node, area)| area * node.inverse_mass()).fold(lightness, f64::max);
-            let ends = wetted.rods.iter_mut().flat_map(|rod| &mut rod.0).chain(wetted.rim.as_flattened_mut());
-            wetted.faces.as_flattened_mut().iter_mut().chain(ends).for_each(|node| *node = number[*node as usize]);
+            wetted.renumber(|node| number[node as usize]);
             let places = number[wetted.nodes.clone()].to_vec();
             WettedBody {
                 wetted,
@@ -143,10 +181,10 @@ impl Exposure {
         let bodies: Vec<WettedBody> = bodies.into_iter().map(place).collect();
         let count = if bodies.is_empty() { 0 } else { nodes.len() };
         let (mut radii, mut blocks) = (vec![0.0; count], vec![Block::default(); count.div_ceil(MAX_WIDTH)]);
-        for node in bodies.iter().flat_map(|body| body.wetted.nodes.clone()) {
-            let (place, radius) = (number[node] as usize, nodes[node].radius);
-            radii[place] = radius;
-            blocks[place / MAX_WIDTH].ball[place % MAX_WIDTH] = (BALL * std::f64::consts::PI * radius * radius) as f32;
+        for (node, section) in bodies.iter().flat_map(|body| body.wetted.nodes.clone().zip(&body.wetted.sections)) {
+            let place = number[node] as usize;
+            radii[place] = nodes[node].radius;
+            blocks[place / MAX_WIDTH].ball[place % MAX_WIDTH] = (BALL * section) as f32;
         }
         Self {
             areas: Areas::new(bodies.iter().map(|body| &body.wetted), count),
@@ -212,7 +250,7 @@ impl Exposure {
             state.push(node, impulse);
         };
         for body in &mut self.bodies {
-            let Immersion { level, factor, of_nodes } = body.immerse(positions, water, gravity, time);
+            let Immersion { level, spared_depth, factor, of_nodes } = body.immerse(positions, water, gravity, time);
             let WettedBody { wetted, places, .. } = body;
             for (node, &volume) in places.iter().map(|&node| node as usize).zip(&wetted.volumes) {
                 let displaced = of_nodes * volume * f64::from(self.blocks[node / MAX_WIDTH].wet[node % MAX_WIDTH]);
@@ -220,9 +258,14 @@ impl Exposure {
                     push(node, Vector::y() * (weight * displaced));
                 }
             }
-            for face in wetted.faces.iter().filter(|_| factor != 0.0) {
+            let factor = if wetted.recut_faces.is_empty() { factor } else { 0.5 * factor };
+            for face in wetted.faces.iter().chain(&wetted.recut_faces).filter(|_| factor != 0.0) {
                 let corners = face.map(|node| positions[node as usize]);
-                let Some(depths) = mean_depths(corners.map(|corner| level - corner.y)) else { continue };
+                let wet = mean_depths(corners.map(|corner| level - corner.y));
+                if wet.is_none() && spared_depth == 0.0 {
+                    continue;
+                }
+                let depths = wet.unwrap_or_default().add_scalar(-spared_depth / 3.0);
                 let impulse = area_normal(corners) * (-0.5 * weight * factor);
                 face.iter().zip(&depths).for_each(|(&node, &depth)| push(node as usize, impulse * depth));
             }
