@@ -179,7 +179,7 @@ fn add_body(
 
 /// `bones` has the bone of each node.
 pub fn outline(body: &shapes::Body, bones: &[Option<usize>]) -> Outline {
-    let shapes::Assembly { nodes, links, faces, radius, .. } = &body.assembly;
+    let shapes::Assembly { nodes, links, faces, radius, gear, .. } = &body.assembly;
     let kin = |bone: usize| Kin { bone: bone as u32, parent: body.skeleton.bones[bone].parent.unwrap_or(bone) as u32 };
     Outline {
         positions: nodes.iter().map(|node| node.position).collect(),
@@ -188,6 +188,7 @@ pub fn outline(body: &shapes::Body, bones: &[Option<usize>]) -> Outline {
         links: links.iter().map(|link| (link.ends, body.radius_of(link))).collect(),
         faces: faces.clone(),
         face_radius: *radius,
+        may_crumple: !gear.weaves.is_empty(),
         kin: bones.iter().map(|bone| bone.map(kin)).collect(),
         rigid: false,
         deforms: false,

@@ -70,6 +70,24 @@ impl Sheet {
         sheet
     }
 
+    /// A closed surface of revolution about Y, of this many sides. Each ring is a radius and a height, from the bottom up.
+    pub fn turned(rings: &[[f64; 2]], sides: usize) -> Self {
+        let around = |&[radius, height]: &[f64; 2]| {
+            let angles = (0..sides).map(move |side| TAU * side as f64 / sides as f64);
+            angles.map(move |angle| Vector3::new(radius * angle.cos(), height, radius * angle.sin()))
+        };
+        let mut sheet = Self { points: rings.iter().flat_map(around).collect(), ..Self::default() };
+        let (bottom, top, last_ring) = (sheet.points.len(), sheet.points.len() + 1, sides * (rings.len() - 1));
+        sheet.points.extend([rings[0], rings[rings.len() - 1]].map(|[_, height]| Vector3::y() * height));
+        for (side, next) in (0..sides).map(|side| (side, (side + 1) % sides)) {
+            sheet.triangles.extend([[bottom, side, next], [top, last_ring + next, last_ring + side]]);
+            for (low, high) in (0..last_ring).step_by(sides).map(|ring| (ring, ring + sides)) {
+                sheet.triangles.extend([[low + side, high + side, high + next], [low + side, high + next, low + next]]);
+            }
+        }
+        sheet
+    }
+
     /// With each point moved so.
     pub fn mapped(&self, map: impl Fn(Vector3<f64>) -> Vector3<f64>) -> Self {
         Self { points: self.points.iter().copied().map(map).collect(), ..self.clone() }

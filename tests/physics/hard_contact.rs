@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use sinew::World;
 use sinew::nalgebra::Vector3;
 
+use crate::common::sheets::Sheet;
 use crate::common::*;
 
 fn on_the_ground(bodies: &[Value]) -> World {
@@ -167,4 +168,51 @@ fn a_heavy_box_that_is_dropped_on_a_light_one_stays_on_it() {
     ]);
     run(&mut world, 3.0);
     assert_abs_diff_eq!(motion_of(&world, "upper").0.coords, Vector3::y() * 0.7, epsilon = 0.01);
+}
+
+#[test]
+fn a_rope_that_is_thicker_than_its_links_are_long_bends_without_stretching() {
+    // Links that are two, three and four apart start only just out of touch.
+    for resolution in [100, 150, 200] {
+        let rope = json!({ "type": "rope", "resolution": resolution, "pins": [resolution / 2] });
+        let mut world = world(&json!({ "gravity": [0, -1, 0], "bodies": [rope] }));
+        // Its tension is still slight, and strains it by next to nothing.
+        watch(&mut world, 0.12, |world| assert!(world.stats().strain_max < 1e-3, "{resolution} nodes"));
+    }
+}
+
+/// Drops it as cotton. It may neither gain energy nor stall, and must end as a heap.
+fn assert_bag_crumples(bag: &Sheet, rotation: [f64; 3]) {
+    let keys = json!({ "material": "cotton", "position": [0, 1.5, 0], "rotation": rotation });
+    let mut world = bag.world(keys, json!({ "colliders": [{ "type": "plane" }] }));
+    let start = world.energy();
+    watch(&mut world, 2.0, |world| {
+        assert!(substeps(world) < 500, "{rotation:?}, frame {}", world.frame());
+        assert!(world.energy() < 1.01 * start, "{rotation:?}, frame {}", world.frame());
+    });
+    assert!(world.energy() < 0.25 * start, "{rotation:?}");
+}
+
+#[test]
+fn a_closed_bag_crumples_as_an_open_sheet_does() {
+    let bottle = Sheet::turned(&[[0.3, 0.0], [0.3, 0.5], [0.05, 0.6], [0.05, 0.9]], 24);
+    [[15.0, 0.0, 10.0], [100.0, 50.0, 0.0]].into_iter().for_each(|rotation| assert_bag_crumples(&bottle, rotation));
+}
+
+#[test]
+fn slivers_that_cross_are_drawn_apart_without_throwing_their_sheet() {
+    let rings = [
+        [0.168, 0.0],
+        [0.143, 0.02],
+        [0.137, 0.024],
+        [0.162, 0.044],
+        [0.154, 0.064],
+        [0.153, 0.068],
+        [0.022, 0.368],
+        [0.053, 0.388],
+        [0.02, 0.688],
+    ];
+    assert_bag_crumples(&Sheet::turned(&rings, 12), [133.0, 0.0, 52.0]);
+    let rings = [[0.387, 0.0], [0.349, 0.02], [0.02, 0.32], [0.024, 0.324], [0.141, 0.424]];
+    assert_bag_crumples(&Sheet::turned(&rings, 12), [12.0, 0.0, 40.0]);
 }

@@ -1,6 +1,6 @@
 //! A feature of each of two collision meshes, or two of one.
 
-use super::gap::{Four, Meeting};
+use super::gap::{Four, Gap, Meeting};
 use super::mesh::{CORNER, CollisionMesh, EDGE, FACE, Feature};
 use crate::engine::Vector;
 
@@ -16,6 +16,9 @@ pub const EDGES: u8 = 2;
 /// distance. If it is under the second share of their radius, they never touch.
 pub const CLOSING_SHARE: f64 = 0.8;
 pub const EMBEDDED_SHARE: f64 = 0.5;
+
+/// An edge points at another feature if it is within this angle of the way to that: about cos 45°.
+pub const END_ON: f64 = 0.7;
 
 #[derive(Clone, Copy)]
 pub struct FeaturePair<'a> {
@@ -51,10 +54,13 @@ impl<'a> FeaturePair<'a> {
         let ((meeting, places), is_one_mesh) = (self.arranged(), std::ptr::eq(meshes[0], meshes[1]));
         let radius = self.radius() - if is_one_mesh { meshes[0].thinning.into() } else { 0.0 };
         let rest = places.map(|(side, point)| meshes[side].rest[point as usize]);
-        let at_rest = meeting.gap(&rest, Vector::zeros()).distance;
-        // Neighbours on a surface would otherwise touch whenever it was a little sheared.
+        let Gap { distance: at_rest, normal, .. } = meeting.gap(&rest, Vector::zeros());
+        // Neighbours would otherwise touch whenever a surface was a little sheared, or a rope a little bent.
         let on_one_surface = is_one_mesh && !self.features.iter().any(|feature| feature.loose);
-        let may_touch = at_rest >= radius * if on_one_surface { 1.0 / CLOSING_SHARE } else { 0.99 };
+        let is_end_on = |edge: Vector| edge.dot(&normal).abs() > END_ON * edge.norm();
+        let are_in_line =
+            is_one_mesh && self.kinds == EDGES && is_end_on(rest[1] - rest[0]) && is_end_on(rest[3] - rest[2]);
+        let may_touch = at_rest >= radius * if on_one_surface || are_in_line { 1.0 / CLOSING_SHARE } else { 0.99 };
         if may_touch { Some(radius) } else { (at_rest > EMBEDDED_SHARE * radius).then_some(CLOSING_SHARE * at_rest) }
     }
 

@@ -8,7 +8,7 @@ const LEAST_RADIUS: f64 = 5e-4;
 /// ...or this share of the spacing of its nodes, if that is less.
 const LEAST_RADIUS_SHARE: f64 = 0.03;
 
-/// A closed surface is moved inward and thickened again by this share of the body's least
+/// A solid's surface is moved inward and thickened again by this share of the body's least
 /// width, or by this share of the spacing if that is less. Bodies that touch then have a gap
 /// between their cores, whose direction is the normal.
 const SKIN_PER_WIDTH: f64 = 0.008;
@@ -29,6 +29,8 @@ pub struct Outline {
     pub links: Vec<([u32; 2], Option<f32>)>,
     pub faces: Vec<[u32; 3]>,
     pub face_radius: f64,
+    /// Whether its faces are of fabric. Even if they are closed, they then have no lasting inside to be moved toward.
+    pub may_crumple: bool,
     /// Of each node, if the body has bones.
     pub kin: Vec<Option<Kin>>,
     /// Whether it is a collider's, which nothing bends and which has exactly its stated thickness.
@@ -74,7 +76,7 @@ impl Outline {
         let (sum, count) = lengths.fold((0.0, 0.0), |(sum, count), length| (sum + length, count + 1.0));
         let spacing = if sum > 0.0 { sum / count } else { self.radii.iter().copied().fold(0.05, f64::max) };
         let oriented = closed && rims().all(|rim| rim.len() == 2 && rim[0].1 != rim[1].1);
-        let skin = if oriented { self.skin(spacing) } else { 0.0 };
+        let skin = if oriented && !self.may_crumple { self.skin(spacing) } else { 0.0 };
         let least = if self.rigid { 0.0 } else { LEAST_RADIUS.min(LEAST_RADIUS_SHARE * spacing) };
 
         let feature = |nodes, radius: f64, loose| Feature {

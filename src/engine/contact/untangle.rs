@@ -13,9 +13,16 @@ use crate::engine::Vector;
 use crate::engine::collision::{FACE, Finder, Four, LEAF_SIZE, Shapes};
 use crate::geometry::{DisjointSets, Ray, area_normal, closest};
 
-/// Crossings are drawn apart by this share of the spacing in each frame, and at no more than this speed, in m/s.
-const SPACINGS_IN_A_FRAME: f64 = 0.5;
+/// Crossings are drawn apart by this share of their shortest edge in each frame, and at no more than this speed, in m/s.
+const EDGES_IN_A_FRAME: f64 = 0.5;
 const TOP_SPEED: f64 = 1.0;
+
+/// No edge counts as shorter than this share of its mesh's spacing, or it might never be drawn out.
+const SHORTEST_EDGE: f64 = 0.25;
+
+/// The force of each is no more than would give its nodes that speed in this time, in s. Where threads hold them back, a speed that
+/// was forced in every substep would be a force without limit.
+pub const RISE_TIME: f64 = 1.5e-3;
 
 /// An edge counts as meeting a face at no less than this sine, where the gradient would otherwise have no limit.
 const LEAST_SINE: f64 = 0.05;
@@ -155,7 +162,10 @@ impl Crossing {
     /// At which it is drawn apart in a frame of `seconds`, in m/s.
     pub fn speed(&self, shapes: &Shapes, seconds: f64) -> f64 {
         let spacing = shapes.mesh(self.edge[0].0).spacing.min(shapes.mesh(self.face[0].0).spacing);
-        (SPACINGS_IN_A_FRAME * spacing / seconds).min(TOP_SPEED)
+        let at_rest = |(shape, point): PointId| shapes.mesh(shape).rest[point as usize];
+        let ([from, to], [a, b, c]) = (self.edge.map(at_rest), self.face.map(at_rest));
+        let shortest = [to - from, b - a, c - b, a - c].iter().map(Vector::norm).fold(spacing, f64::min);
+        (EDGES_IN_A_FRAME * shortest.max(SHORTEST_EDGE * spacing) / seconds).min(TOP_SPEED)
     }
 
     /// A row for each of [those](Self::points) while it still crosses, for a drift of `duration` in a frame of `seconds`.
@@ -170,9 +180,10 @@ impl Crossing {
         let Some(place) = piercing([ends[0].starts[0], ends[1].starts[0]], [a, b, c]) else { return [None; 2] };
         let [u, v, w] = closest::on_triangle(place, [a, b, c]);
         let least_parting = self.speed(shapes, seconds) * duration;
+        let most_lift = least_parting * duration / RISE_TIME;
         ends.map(|corners| {
             let row = points.row(&corners, [1.0, -u, -v, -w], self.descent)?;
-            Some(Row { least_parting, tolerance: least_parting, ..row })
+            Some(Row { least_parting, most_lift, tolerance: least_parting, ..row })
         })
     }
 }

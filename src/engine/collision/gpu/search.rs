@@ -6,7 +6,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::ShapesOnGpu;
-use crate::engine::collision::feature_pair::{CLOSING_SHARE, EMBEDDED_SHARE};
+use crate::engine::collision::feature_pair::{CLOSING_SHARE, EMBEDDED_SHARE, END_ON};
 use crate::engine::collision::finder::BLOWING_UP;
 use crate::engine::collision::{MOST_SPECULATIVE_GAP, SLOW, SPECULATIVE_SHARE, STRIDES};
 use crate::engine::gpu::{Attempt, Bound, Moment, NEAREST, Program, Shader, Submission, TREE, Table, Tree, constants};
@@ -34,6 +34,7 @@ static SHADER: Shader = Shader {
         SLOW,
         STRIDES,
         CLOSING_SHARE,
+        END_ON,
         EMBEDDED_SHARE,
         BLOWING_UP
     ],

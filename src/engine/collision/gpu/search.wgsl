@@ -110,10 +110,17 @@ fn may_touch(a: Feature, b: Feature) -> bool {
     return !share_a_point && are_admitted(a, b);
 }
 
+fn is_end_on(edge: vec3f, gap: Gap) -> bool {
+    return abs(dot(edge, gap.normal)) > END_ON * length(edge);
+}
+
 // The distance between their cores when they touch, as `FeaturePair::radius_when_joined` has it. Zero if they never do.
-fn radius_when_joined(pair: Pair, radius: f32, on_one_surface: bool) -> f32 {
-    let at_rest = gap_of(pair.are_edges, rests_of(pair.points), vec3f()).distance;
-    if at_rest >= radius * select(0.99, 1.0 / CLOSING_SHARE, on_one_surface) { return radius; }
+fn radius_when_joined(pair: Pair, radius: f32, is_one_mesh: bool, are_bare: bool) -> f32 {
+    let rest = rests_of(pair.points);
+    let gap = gap_of(pair.are_edges, rest, vec3f());
+    let at_rest = gap.distance;
+    let are_end_on = pair.are_edges && is_end_on(rest[1] - rest[0], gap) && is_end_on(rest[3] - rest[2], gap);
+    if at_rest >= radius * select(0.99, 1.0 / CLOSING_SHARE, is_one_mesh && (are_bare || are_end_on)) { return radius; }
     return select(0.0, CLOSING_SHARE * at_rest, at_rest > EMBEDDED_SHARE * radius);
 }
 
@@ -174,7 +181,7 @@ fn examine(first: u32, second: u32, bounds: Bounds) {
     var radius = a.radius + b.radius - thinning;
     if least_gap >= reach_of(radius) || is_left_to_corners { return; }
     if shapes[a.shape].component == shapes[b.shape].component {
-        radius = radius_when_joined(pair, radius, a.shape == b.shape && are_bare);
+        radius = radius_when_joined(pair, radius, a.shape == b.shape, are_bare);
     }
     if radius == 0.0 || least_gap >= reach_of(radius) { return; }
     note(first, second, radius);

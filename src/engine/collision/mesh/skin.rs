@@ -1,9 +1,9 @@
-//! How the points of a closed surface are moved inward from their nodes.
+//! How the points of a solid's surface are moved inward from their nodes.
 
 use super::Feature;
 use crate::geometry::{Vector, area_normal};
 
-/// Empty for a surface that is not closed.
+/// Empty for a surface that is not a solid's.
 #[derive(Debug, Default)]
 pub struct Skin {
     /// What each face's area normal counts for at each of its corners.

@@ -14,6 +14,7 @@ use super::ContactSolver;
 use super::accounts::{FORCED, tolerated_depth};
 use super::law::{BAUMGARTE, CORE, TOP_RECOVERY_RATE, TOP_RECOVERY_SPEED};
 use super::row::LEAST_LEVERAGE;
+use super::untangle::RISE_TIME;
 use crate::engine::collision::gpu::{DriftOnGpu, FEATURES, OBSTACLES, Pass, Search, ShapesOnGpu};
 use crate::engine::collision::{Carrier, EASING_RATE, LEAST_EASING_SPEED, SLOW, STRIDES, TOUCHING};
 use crate::engine::gpu::{Attempt, Moment, NEAREST, Program, Shader, Submission, Table, constants};
@@ -42,6 +43,7 @@ static ROWS: Shader = Shader {
         BAUMGARTE,
         TOP_RECOVERY_RATE,
         TOP_RECOVERY_SPEED,
+        RISE_TIME,
         CORE,
         STRIDES,
         SLOW,

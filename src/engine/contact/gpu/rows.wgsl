@@ -77,7 +77,10 @@ fn push(@builtin(global_invocation_id) id: vec3u) {
     if mobility == 0.0 { return; }
     let step = relative_step(index);
     let normal = rows[index].normal;
-    let lift = max(rows[index].lift + (rows[index].least_parting - dot(step, normal)) / mobility, 0.0);
+    var lift = max(rows[index].lift + (rows[index].least_parting - dot(step, normal)) / mobility, 0.0);
+    if index < launch.terms.crossing_ends {
+        lift = min(lift, rows[index].least_parting * launch.duration / (RISE_TIME * mobility));
+    }
     // Coulomb's law: friction stops the sliding, if the normal impulse allows that much.
     let braking = capped(rows[index].braking - sliding(index, step) / mobility, rows[index].friction * lift);
 
