@@ -181,7 +181,7 @@ fn a_rope_that_is_thicker_than_its_links_are_long_bends_without_stretching() {
     }
 }
 
-/// Drops it as cotton. It may neither gain energy nor stall, and must end as a heap.
+/// Drops it as cotton. It may neither stall nor rise above its first energy, and must lose most of that.
 fn assert_bag_crumples(bag: &Sheet, rotation: [f64; 3]) {
     let keys = json!({ "material": "cotton", "position": [0, 1.5, 0], "rotation": rotation });
     let mut world = bag.world(keys, json!({ "colliders": [{ "type": "plane" }] }));

@@ -89,7 +89,7 @@ fn a_ball_is_not_thrown_back_and_comes_to_rest_with_its_weight_on_the_pins() {
 fn rebound_from_stiff_threads(keys: Value, mass: f64, drop: f64) -> f64 {
     let mut world = over_cloth(keys, ball(mass, drop));
     let (mut governed, mut has_landed, mut highest) = (0.0, false, f64::MIN);
-    watch(&mut world, 3.0 * (2.0 * drop / G).sqrt(), |world| {
+    watch(&mut world, 3.2 * (2.0 * drop / G).sqrt(), |world| {
         let height = node(world, "ball.0").position().y - RADIUS;
         governed += world.stats().governed_energy;
         has_landed |= height < 0.0;
