@@ -6,60 +6,15 @@
 //! of one colour run at the same time.
 #![allow(unsafe_code)]
 
-use std::marker::PhantomData;
 use std::ops::Range;
 
 use super::batch::{Batch, occupied};
 use super::packing::Layout;
-use super::resident::{ResidentSweep, RowWiring};
-use super::table::Table;
+use super::resident::{ResidentSweep, Wiring};
+use super::rows::{Offset, Scratch, StrandKernel, StrandNodes};
 use crate::engine::colouring::{Shared, assert_disjoint};
-use crate::engine::nodes::NodeLanes;
-use crate::engine::simd::{Kernel, Lanes, MAX_WIDTH, Quad, Triple, prefetch, read_alone};
+use crate::engine::simd::{Kernel, Lanes, MAX_WIDTH, prefetch};
 use crate::engine::{Chunks, Executor, Link, SolverState, Sweep};
-
-/// Working space for the elimination along a strand.
-pub type Scratch = Table<9>;
-
-/// A pass over the strands of a batch that changes their nodes' velocities.
-pub trait StrandKernel: Copy + Sync {
-    /// The batch is `L::WIDTH` wide. Returns a figure whose peak is wanted.
-    fn run<L: Lanes>(self, cpu: L::Cpu, batch: &mut Batch, nodes: &mut impl RowNodes<L>, scratch: &mut Scratch) -> L;
-}
-
-/// The nodes of one batch, a row at a time.
-pub trait RowNodes<L: Lanes> {
-    fn row(&self, cpu: L::Cpu, row: usize) -> NodeLanes<L>;
-
-    /// The inverse masses are those that the row had.
-    fn set_row(&mut self, cpu: L::Cpu, row: usize, velocity: Triple<L>, inverse_mass: L);
-
-    /// `None` if they are in registers.
-    fn in_store(&self) -> Option<&StrandNodes<'_>>;
-
-    /// As [`Shared::are_many`].
-    #[inline(always)]
-    fn are_many(&self) -> bool {
-        self.in_store().is_some_and(|nodes| nodes.shared.are_many())
-    }
-}
-
-/// A node's place in an array of quads, in units of half a quad: the largest that an x86 address
-/// can scale by, which saves a shift for every lane.
-#[derive(Clone, Copy)]
-pub struct Offset(u32);
-
-impl Offset {
-    #[inline(always)]
-    pub fn node(self) -> usize {
-        self.0 as usize / 2
-    }
-
-    #[inline(always)]
-    fn bytes(&self) -> usize {
-        read_alone(&self.0) as usize * (size_of::<Quad>() / 2)
-    }
-}
 
 /// Where a link is.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -71,18 +26,16 @@ pub struct Seat {
 }
 
 #[derive(Clone)]
-pub struct WiredBatch {
+struct WiredBatch {
     batch: Batch,
     /// The node in each slot.
     nodes: Vec<Offset>,
-    /// Empty unless its nodes can be resident.
-    wirings: Vec<RowWiring>,
 }
 
-impl WiredBatch {
+impl AsMut<Batch> for WiredBatch {
     #[inline(always)]
-    pub fn with_wirings(&mut self) -> (&mut Batch, &[RowWiring]) {
-        (&mut self.batch, &self.wirings)
+    fn as_mut(&mut self) -> &mut Batch {
+        &mut self.batch
     }
 }
 
@@ -93,8 +46,8 @@ pub struct ColouredGraph {
     colours: Vec<Range<usize>>,
     /// One more than the highest node index.
     reach: usize,
-    /// Whether each colour is one batch, whose nodes can stay in registers.
-    is_resident: bool,
+    /// Of each batch, if each is a whole colour whose nodes can stay in registers.
+    resident: Option<Vec<Wiring>>,
     /// One for each thread.
     spaces: Vec<Space>,
 }
@@ -120,10 +73,9 @@ impl ColouredGraph {
             });
             let first = batches.len();
             for ((part, group), spare) in parts.zip(number.len() as u32..) {
-                let offset = |node: Option<u32>| Offset(2 * node.map_or(spare, |node| number[node as usize]));
-                let nodes: Vec<Offset> = part.slots.iter().map(|slot| offset(slot.node)).collect();
-                let wirings = RowWiring::of(&nodes, part.width, number.len());
-                batches.push(WiredBatch { nodes, wirings, batch: Batch::new(&part, links, group) });
+                let offset = |node: Option<u32>| Offset::of(node.map_or(spare, |node| number[node as usize]));
+                let nodes = part.slots.iter().map(|slot| offset(slot.node)).collect();
+                batches.push(WiredBatch { nodes, batch: Batch::new(&part, links, group) });
             }
             places.push(first..batches.len());
         }
@@ -132,8 +84,9 @@ impl ColouredGraph {
         let colours = places.iter().map(|colour| &batches[colour.clone()]);
         let nodes = colours.map(|colour| colour.iter().map(|wired| wired.nodes.iter().map(|at| at.node())));
         assert_disjoint(nodes, reach);
-        let is_resident = batches.len() == places.len() && batches.iter().all(|wired| !wired.wirings.is_empty());
-        Self { batches, colours: places, reach, is_resident, spaces: Vec::new() }
+        let wirings = batches.iter().map(|wired| Wiring::of(&wired.nodes, wired.batch.width, number.len()));
+        let resident = if batches.len() == places.len() { wirings.collect() } else { None };
+        Self { batches, colours: places, reach, resident, spaces: Vec::new() }
     }
 
     /// How many nodes, spares included, the arrays given to [`ColouredGraph::sweep`] must have.
@@ -155,18 +108,18 @@ impl ColouredGraph {
 
     pub fn prefetch(&self) {
         prefetch(&self.batches[..]);
-        for WiredBatch { batch, nodes, wirings } in &self.batches {
+        for WiredBatch { batch, nodes } in &self.batches {
             prefetch(&nodes[..]);
-            prefetch(&wirings[..]);
             batch.prefetch();
         }
+        self.resident.iter().flatten().for_each(Wiring::prefetch);
         self.spaces.iter().for_each(|space| space.scratch.prefetch());
     }
 
     /// Visits each link with its seat, its batch and its two nodes.
     pub fn visit_seats(&self, mut visit: impl FnMut(usize, Seat, &Batch, [usize; 2])) {
         for (colour, index) in self.places() {
-            let WiredBatch { batch, nodes, .. } = &self.batches[index];
+            let WiredBatch { batch, nodes } = &self.batches[index];
             for (slot, link) in occupied(batch) {
                 let ends = [slot - batch.width, slot].map(|slot| nodes[slot].node());
                 visit(link, Seat { colour, batch: index, slot }, batch, ends);
@@ -209,9 +162,9 @@ impl ColouredGraph {
         if self.spaces.len() < team_size {
             self.make_spaces(executor.largest_team_size());
         }
-        if self.is_resident {
+        if let Some(wirings) = &self.resident {
             let (batches, scratch) = (&mut self.batches[..], &mut self.spaces[0].scratch);
-            return executor.vectors.run(MAX_WIDTH, ResidentSweep { kernel, batches, sweep, state, scratch });
+            return executor.vectors.run(MAX_WIDTH, ResidentSweep { kernel, batches, wirings, sweep, state, scratch });
         }
         let shared = Shared::new(state, self.reach);
         let run = |batches: &mut [WiredBatch], is_backward: bool, Space { scratch, peak }: &mut Space| {
@@ -265,73 +218,14 @@ impl<K: StrandKernel> Kernel for BatchRun<'_, K> {
     #[inline(always)]
     fn run<L: Lanes>(self, cpu: L::Cpu) -> f32 {
         let (mut batches, mut peak) = (self.batches.iter_mut(), L::splat(cpu, 0.0));
-        while let Some(WiredBatch { batch, nodes, .. }) =
+        while let Some(WiredBatch { batch, nodes }) =
             if self.is_backward { batches.next_back() } else { batches.next() }
         {
             assert_eq!(batch.width, L::WIDTH, "the links were arranged for other vectors");
-            let nodes = &mut StrandNodes { offsets: nodes, shared: self.shared, one_thread: PhantomData };
+            // SAFETY: see the head of this file. `shared` has the graph's whole reach.
+            let nodes = &mut unsafe { StrandNodes::new(nodes, self.shared) };
             peak = peak.larger(self.kernel.run::<L>(cpu, batch, nodes, self.scratch));
         }
         peak.peak()
-    }
-}
-
-/// The nodes of one batch. Its methods take the first of `L::WIDTH` consecutive slots.
-pub struct StrandNodes<'a> {
-    offsets: &'a [Offset],
-    shared: Shared<'a>,
-    one_thread: PhantomData<*mut ()>,
-}
-
-impl<L: Lanes> RowNodes<L> for StrandNodes<'_> {
-    #[inline(always)]
-    fn row(&self, cpu: L::Cpu, row: usize) -> NodeLanes<L> {
-        self.get(cpu, row * L::WIDTH)
-    }
-
-    #[inline(always)]
-    fn set_row(&mut self, _: L::Cpu, row: usize, velocity: Triple<L>, inverse_mass: L) {
-        self.set_velocity(row * L::WIDTH, velocity, inverse_mass);
-    }
-
-    #[inline(always)]
-    fn in_store(&self) -> Option<&StrandNodes<'_>> {
-        Some(self)
-    }
-}
-
-impl StrandNodes<'_> {
-    #[inline(always)]
-    fn offsets<L: Lanes>(&self, slot: usize) -> &[Offset] {
-        &self.offsets[slot..slot + L::WIDTH]
-    }
-
-    #[inline(always)]
-    pub fn get<L: Lanes>(&self, cpu: L::Cpu, slot: usize) -> NodeLanes<L> {
-        let (offsets, shared) = (self.offsets::<L>(slot), self.shared);
-        let (displacement, _) = Triple::split(L::gather(
-            cpu,
-            // SAFETY: offsets are of nodes below `reach`, and `sweep` checked the array's length.
-            #[inline(always)]
-            |lane| unsafe { shared.displacement.as_ptr().byte_add(offsets[lane].bytes()).read() },
-        ));
-        let (velocity, inverse_mass) = Triple::split(L::gather(
-            cpu,
-            // SAFETY: in range as above, and no other thread has this node.
-            #[inline(always)]
-            |lane| unsafe { shared.velocity.byte_add(offsets[lane].bytes()).read() },
-        ));
-        NodeLanes { displacement, velocity, inverse_mass }
-    }
-
-    #[inline(always)]
-    pub fn set_velocity<L: Lanes>(&self, slot: usize, velocity: Triple<L>, inverse_mass: L) {
-        let (offsets, shared) = (self.offsets::<L>(slot), self.shared);
-        L::scatter(
-            velocity.join(inverse_mass),
-            // SAFETY: as for reading it.
-            #[inline(always)]
-            |lane, quad| unsafe { shared.velocity.byte_add(offsets[lane].bytes()).write(quad) },
-        );
     }
 }

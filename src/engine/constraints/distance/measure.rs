@@ -4,7 +4,7 @@
 //! changes from what is measured here, so rounding never builds up in a link's length.
 
 use super::batch::{APPLIED, Batch, EDGE, EXCESS, GAP, IMPULSE, SIGN, STIFFNESS, STRENGTH, one_sided, stretch};
-use super::graph::Offset;
+use super::rows::Offset;
 use super::strength::is_firm;
 use crate::engine::simd::{Kernel, Lanes, MAX_WIDTH, Triple};
 use crate::engine::{Link, Vector};

@@ -13,6 +13,7 @@ mod packing;
 mod project;
 mod resident;
 mod ropes;
+mod rows;
 mod set;
 mod spin;
 mod springs;

@@ -4,7 +4,8 @@
 
 use super::batch::{APPLIED, Batch, EXCESS, GAP, REST_LENGTH, SIGN, STIFFNESS, Start, occupied, one_sided};
 use super::excess::given_stretch;
-use super::graph::{ColouredGraph, RowNodes, Scratch, StrandKernel};
+use super::graph::ColouredGraph;
+use super::rows::{RowNodes, Scratch, StrandKernel};
 use super::table::Table;
 use super::{Strain, length_in};
 use crate::engine::constraints::{Kick, Site};

@@ -6,7 +6,7 @@
 use super::batch::{
     Batch, DAMPING, IMPULSE, LAST_STRETCH, REST_LENGTH, SIGN, STIFFNESS, Span, Start, is_sharp_turn, one_sided, stretch,
 };
-use super::graph::{RowNodes, Scratch, StrandKernel};
+use super::rows::{RowNodes, Scratch, StrandKernel};
 use super::table::Row;
 use crate::engine::Substep;
 use crate::engine::nodes::NodeLanes;

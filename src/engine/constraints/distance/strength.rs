@@ -4,7 +4,7 @@
 //! is [clamped](within_strength) instead. While that holds it at its strength it gives, and it breaks once it has given enough.
 
 use super::batch::{APPLIED, Batch, REST_LENGTH, STRENGTH, Start, stretch};
-use super::graph::{RowNodes, Scratch, StrandKernel};
+use super::rows::{RowNodes, Scratch, StrandKernel};
 use super::set;
 use super::table::Row;
 use crate::engine::constraints::failure::{MOST_GIVE, Overload};

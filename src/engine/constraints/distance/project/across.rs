@@ -2,7 +2,7 @@
 
 use super::{Eliminated, Projection};
 use crate::engine::constraints::distance::batch::{APPLIED, Batch, IMPULSE, SIGN, Start, one_sided};
-use crate::engine::constraints::distance::graph::{RowNodes, Scratch};
+use crate::engine::constraints::distance::rows::{RowNodes, Scratch};
 use crate::engine::constraints::distance::strength::{bear, within_strength};
 use crate::engine::simd::{Lanes, Triple};
 

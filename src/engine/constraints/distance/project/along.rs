@@ -5,7 +5,7 @@
 
 use super::{Eliminated, Equation, Projection};
 use crate::engine::constraints::distance::batch::{Batch, IMPULSE, Start};
-use crate::engine::constraints::distance::graph::{Scratch, StrandNodes};
+use crate::engine::constraints::distance::rows::{Scratch, StrandNodes};
 use crate::engine::simd::{Kernel, Lanes, Triple};
 
 /// A strand with fewer links than this is quicker a link at a time.

@@ -2,7 +2,7 @@
 
 use super::{Eliminated, Projection};
 use crate::engine::constraints::distance::batch::{Batch, IMPULSE, Start};
-use crate::engine::constraints::distance::graph::RowNodes;
+use crate::engine::constraints::distance::rows::RowNodes;
 use crate::engine::simd::Lanes;
 
 impl Projection<false> {

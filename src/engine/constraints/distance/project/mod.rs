@@ -19,7 +19,7 @@ use along::Along;
 use super::batch::{
     ANCHORED, APPLIED, Batch, REST_LENGTH, SIGN, STIFFNESS, STRENGTH, Span, Start, is_sharp_turn, one_sided, stretch,
 };
-use super::graph::{RowNodes, Scratch, StrandKernel};
+use super::rows::{RowNodes, Scratch, StrandKernel};
 use super::table::Row;
 use crate::engine::nodes::NodeLanes;
 use crate::engine::simd::{Lanes, Triple};
