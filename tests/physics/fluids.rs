@@ -180,6 +180,22 @@ fn a_level_rope_falls_straight_at_its_terminal_speed_at_any_resolution() {
 }
 
 #[test]
+fn a_rope_in_wind_streams_at_its_critical_angle() {
+    let (radius, mass) = (0.01, 0.05);
+    // In a wind that would lift it further, it flutters.
+    for degrees in [45.0_f64, 60.0, 75.0] {
+        // Across the straight rope, its weight balances cross-flow drag and friction.
+        let (sine, cosine) = degrees.to_radians().sin_cos();
+        let coefficient = (1.2 - 0.02 * PI) * sine * sine + 0.02 * PI * sine;
+        let wind = (mass * G * cosine / (1.225 * radius * coefficient)).sqrt();
+        let rope = json!({ "type": "rope", "mass": mass, "pins": [0], "rotation": [0, 0, -degrees] });
+        let mut world = world(&json!({ "air": { "wind": [wind, 0, 0] }, "bodies": [rope] }));
+        run(&mut world, 3.0);
+        assert_relative_eq!(-lowest(&world), sine, max_relative = 0.02);
+    }
+}
+
+#[test]
 fn a_rope_that_sinks_end_on_is_held_by_friction_along_it() {
     let (radius, mass) = (0.01, 0.377);
     let rope = json!({ "type": "rope", "mass": mass, "rotation": [0, 0, -90], "bending": 0.01 });

@@ -1,20 +1,11 @@
 //! Each node's share of the faces and links around it, as a tensor of areas.
 
-use std::f64::consts::PI;
-
 use super::Wetted;
-use super::flow::Block;
+use super::flow::{Block, CROSS_FLOW, HULL, PLATE, SKIN};
 use crate::engine::simd::quad::add;
 use crate::engine::simd::{Column, Kernel, Lanes, MAX_WIDTH, Places, Quad, Symmetric, Triple};
 use crate::engine::{BLOCKS_IN_A_RUN, Chunks, Executor, NODES_IN_A_RUN, Vector, runs_mut};
 use crate::geometry::Incidence;
-
-/// Coefficients of drag: a flat plate's; a closed surface's, which give a sphere its 0.47; that of
-/// friction along a face or a link; and a cylinder's.
-pub const PLATE: f64 = 1.2;
-pub const HULL: f64 = 0.35;
-pub const SKIN: f64 = 0.02;
-pub const CYLINDER: f64 = 1.2;
 
 /// Keeps a division finite where an element has no size.
 const VANISHED: f32 = 1e-18;
@@ -40,10 +31,7 @@ impl Element {
             Self::Face { closed, .. } => {
                 Coefficients { along: if closed { HULL } else { PLATE } / 6.0, all_round: SKIN / 6.0 }
             }
-            Self::Rod { radius, .. } => {
-                let (across, along_itself) = (CYLINDER * radius, SKIN * PI * radius);
-                Coefficients { along: along_itself - across, all_round: across }
-            }
+            Self::Rod { radius, .. } => Coefficients { along: -CROSS_FLOW * radius, all_round: CROSS_FLOW * radius },
         }
     }
 }
@@ -79,7 +67,7 @@ impl ElementBlock {
 pub struct Areas {
     pub elements: Vec<Element>,
     blocks: Vec<ElementBlock>,
-    /// What each element gives each of its nodes, in m²: the diagonal, and the rest.
+    /// What each element gives each of its nodes, in m²: the diagonal, with a rod's broadside area after it; and the rest.
     diagonals: Vec<Quad>,
     offs: Vec<Quad>,
     /// A tip has its rod twice.
@@ -149,8 +137,10 @@ impl Kernel for Share<'_> {
                 let size = axis.norm().larger(L::splat(cpu, VANISHED));
 
                 let directed = Symmetric::square_of(axis).scaled(along / size);
-                let share = directed.raised(L::load(cpu, &block.all_round[lane..]) * size);
-                share.diagonal.unzip(cpu, &mut self.diagonals[first + lane..]);
+                let all_round = L::load(cpu, &block.all_round[lane..]) * size;
+                let share = directed.raised(all_round);
+                let broadside = L::select(is_rod, all_round, L::splat(cpu, 0.0));
+                share.diagonal.unzip_with(broadside, &mut self.diagonals[first + lane..]);
                 share.off.unzip(cpu, &mut self.offs[first + lane..]);
             }
         }
@@ -179,8 +169,10 @@ impl Kernel for Collect<'_> {
                 });
             }
             for lane in (0..MAX_WIDTH).step_by(L::WIDTH) {
-                let (diagonal, off) = (Triple::<L>::zip(cpu, &diagonal[lane..]).0, Triple::zip(cpu, &off[lane..]).0);
+                let (diagonal, broadside) = Triple::<L>::zip(cpu, &diagonal[lane..]);
+                let (off, _) = Triple::zip(cpu, &off[lane..]);
                 Symmetric { diagonal, off }.store(&mut block.areas, lane);
+                broadside.store(&mut block.broadside[lane..]);
             }
         }
     }

@@ -1,8 +1,21 @@
 //! Air and water passing the nodes, side by side in vector lanes.
 
+use std::f64::consts::PI;
+
 use nalgebra::Vector3;
 
 use crate::engine::simd::{Column, Kernel, Lanes, MAX_WIDTH, Quad, Symmetric, Triple};
+
+/// Coefficients of drag: a flat plate's; a closed surface's, which give a sphere its 0.47; that of
+/// friction along a face or a link; and a cylinder's.
+pub const PLATE: f64 = 1.2;
+pub const HULL: f64 = 0.35;
+pub const SKIN: f64 = 0.02;
+const CYLINDER: f64 = 1.2;
+
+/// The part of a cylinder's that is not friction; and the friction, as a share of that.
+pub const CROSS_FLOW: f64 = CYLINDER - PI * SKIN;
+pub const LINK_FRICTION: f64 = PI * SKIN / CROSS_FLOW;
 
 /// What a block of consecutive nodes turn to a flow.
 #[derive(Clone, Default)]
@@ -10,6 +23,8 @@ use crate::engine::simd::{Column, Kernel, Lanes, MAX_WIDTH, Quad, Symmetric, Tri
 pub struct Block {
     /// Each one's tensor of areas, in m².
     pub areas: [[Column; 3]; 2],
+    /// What its links add to that across themselves, in m².
+    pub broadside: Column,
     /// The share of it that is under water.
     pub wet: Column,
     /// Its own area times a ball's coefficient of drag, which counts only there, in m².
@@ -53,10 +68,17 @@ impl Flow {
         let ball = L::select(is_wet, L::load(cpu, &block.ball[lane..]), zero);
 
         let (areas, relative) = (Symmetric::load(cpu, &block.areas, lane), velocity - fluid_velocity);
+        let (directed, speed_squared) = (areas.times(relative), relative.dot(relative));
+        // The sine of the angle between the flow and the node's links. It comes to 1 where there are only faces.
+        let broadside = L::load(cpu, &block.broadside[lane..]);
+        let if_across = (broadside * speed_squared).larger(L::splat(cpu, f32::MIN_POSITIVE));
+        let sine = (directed.dot(relative).larger(zero).smaller(if_across) / if_across).sqrt();
+
+        let all_round = ball + broadside * L::splat(cpu, LINK_FRICTION as f32);
         Passage {
-            resistance: areas.raised(ball).times(relative),
-            mass_per_area: density * relative.norm() * L::splat(cpu, 0.5 * self.time),
-            area: areas.trace() + ball,
+            resistance: directed * sine + relative * all_round,
+            mass_per_area: density * speed_squared.sqrt() * L::splat(cpu, 0.5 * self.time),
+            area: areas.trace() + all_round,
         }
     }
 }

@@ -2,14 +2,14 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::areas::{self, CYLINDER, HULL, PLATE, SKIN};
-use super::{Exposure, take_refresh};
+use super::flow::{CROSS_FLOW, HULL, LINK_FRICTION, PLATE, SKIN};
+use super::{Exposure, areas, take_refresh};
 use crate::engine::gpu::{IncidenceTable, Moment, NONE, Placed, Shader, Submission, Table, constants};
 
 static SHADER: Shader = Shader {
     name: "air",
     sources: &[include_str!("air.wgsl")],
-    constants: constants![SKIN, CYLINDER],
+    constants: constants![SKIN, CROSS_FLOW, LINK_FRICTION],
     has_nodes: true,
 };
 
@@ -30,7 +30,7 @@ struct Terms {
 pub struct AirOnGpu {
     elements: Table<Element>,
     incidence: IncidenceTable,
-    tensors: Table<[f32; 12]>,
+    tensors: Table<[f32; 16]>,
     /// When those were last worked out, in s from the start of the frame.
     refreshed: f64,
 }

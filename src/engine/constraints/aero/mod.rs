@@ -1,8 +1,10 @@
 //! Drag, lift and buoyancy.
 //!
 //! Each node has a share of the faces and links around it, as a tensor `T` of areas. In a fluid of
-//! density `ρ` that passes it at `v`, it feels `½ ρ |v| T v`. A face resists flow along its normal,
-//! which gives both drag and lift, and a link resists flow across itself.
+//! density `ρ` that passes it at `v`, it feels `½ ρ u T v`. A face resists flow along its normal,
+//! which gives both drag and lift, and its `u` is `|v|`. A link resists flow across itself, and its
+//! `u` is only the speed across it: the cross-flow principle (Hoerner 1965, "Fluid-dynamic drag").
+//! A link's friction goes as `|v| v`.
 
 mod areas;
 mod flow;
