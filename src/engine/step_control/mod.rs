@@ -17,7 +17,7 @@ pub use bounds::{Loading, StepBounds};
 use caution::Caution;
 pub use estimate::ErrorEstimate;
 use futility::CRUSHED_SUBSTEPS;
-use plan::{Patience, QUICK_FALL};
+use plan::{Climb, Patience, QUICK_FALL};
 use search::{Search, Verdict};
 use serde::{Deserialize, Serialize};
 
@@ -90,6 +90,7 @@ pub struct StepController {
     pub last_duration: f64,
     caution: Caution,
     patience: Patience,
+    climb: Climb,
     /// The peak load of recent frames.
     load: f32,
 }
@@ -145,6 +146,7 @@ impl StepController {
             for (error, excused) in frame.errors() {
                 *excused = if error < settings.tolerance { 0.0 } else { excused.min(error) };
             }
+            let excess = self.climb.excess_to_plan_for(excess, settings.seconds / f64::from(substeps));
             let excess = set::excess_to_plan_for(excess, bounds, settings);
             self.plan_next(substeps, estimate.load, excess.max(overlap).max(estimate.hazard), bounds);
         }

@@ -35,6 +35,27 @@ const LEAST_SAG: f64 = 0.01;
 const IMPACT_SUBSTEPS: f64 = 48.0;
 const AFTER_IMPACT: f64 = 0.1;
 
+/// An error that is due to load would have fallen below its aim before substeps had climbed by this factor.
+const FUTILE_CLIMB: f64 = 2.0;
+
+/// Follows a run of frames whose error is within the tolerance, but past its aim.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Climb {
+    /// Of a substep as it began, in s.
+    first_duration: Option<f64>,
+}
+
+impl Climb {
+    /// The error to plan for, after a frame in substeps of `duration` seconds that ended with this `excess`. Both are multiples of the
+    /// tolerance. One that substeps do not shrink would otherwise ask for more in every frame, up to the most that are allowed.
+    pub fn excess_to_plan_for(&mut self, excess: f64, duration: f64) -> f64 {
+        let is_climbing = excess > AIM && excess <= 1.0;
+        self.first_duration = is_climbing.then(|| self.first_duration.unwrap_or(duration));
+        let is_futile = self.first_duration.is_some_and(|first| first >= FUTILE_CLIMB * duration);
+        if is_futile { AIM } else { excess }
+    }
+}
+
 /// How long substeps have been to spare, and how long they must be.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Patience {

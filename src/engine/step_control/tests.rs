@@ -124,6 +124,17 @@ fn a_conflict_is_excused_and_a_load_is_not() {
 }
 
 #[test]
+fn a_conflict_just_within_the_tolerance_does_not_ratchet_substeps_up() {
+    for share in [0.85, 0.9, 0.99] {
+        let (mut controller, bounds) =
+            (StepController::default(), StepBounds { accurate: 12.0, ..StepBounds::default() });
+        let mut frame = Frame { conflict: share * SETTINGS.tolerance, ..Frame::default() };
+        let most = (0..200).map(|_| controller.run(&mut frame, bounds, &SETTINGS).0).max().unwrap();
+        assert!(most < 36, "{most} at {share}");
+    }
+}
+
+#[test]
 fn a_gain_under_a_light_load_changes_the_sweep_and_not_the_substeps() {
     let mut frame = Frame { has_unlucky_order: true, ..Frame::default() };
     let bounds = StepBounds { accurate: 10.0, order_matters: true, ..StepBounds::default() };
