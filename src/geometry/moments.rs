@@ -12,8 +12,9 @@ pub struct Moments {
     second: Matrix3<f64>,
 }
 
-/// Newton's steps in fitting masses.
+/// The most of Newton's steps in fitting masses; and the error in their moments, as a share of the spread, at which those stop.
 const FITTING_STEPS: usize = 12;
+const FITTED: f64 = 1e-6;
 
 /// Holds back a fit that the points can hardly give, such as that of two layers to the spread of what is between them.
 const REGULARISATION: f64 = 1e-4;
@@ -21,7 +22,11 @@ const REGULARISATION: f64 = 1e-4;
 /// Where the points cannot give both, an error in the centre counts this many times one in the spread.
 const CENTRE_FIRST: f64 = 10.0;
 
-/// No fit makes a mass less than this share of what it was, since light nodes take more substeps.
+/// In a fit, no way through a sheet counts as having less than this share of its whole spread.
+const FLATTEST: f64 = 1e-9;
+
+/// No mass starts a fit with less than this share of the mean, or ends it with less than this share of that, since uneven masses take
+/// more substeps.
 const LIGHTEST: f64 = 0.2;
 
 impl Moments {
@@ -76,17 +81,23 @@ impl Moments {
         self.second / self.volume - self.center() * self.center().transpose()
     }
 
-    /// Changes the masses at these points, keeping their sum, so that they have its centre and its inertia.
+    /// Raises the lightest of the masses at these points, and changes them all so that they have its centre and its inertia. Only
+    /// their proportions mean anything afterwards.
     ///
     /// Masses that are lumped at the corners of cells lie too far out. Of all that would do, these are the nearest to them in relative
     /// entropy: each is multiplied by the exponential of one quadratic in its position.
     pub fn fit(&self, points: &[Vector], masses: &mut [f64]) {
-        let Some(whitening) = self.spread().cholesky().and_then(|own| own.l().try_inverse()) else { return };
+        let least = LIGHTEST * masses.iter().sum::<f64>() / masses.len() as f64;
+        masses.iter_mut().for_each(|mass| *mass = mass.max(least));
+        let thickened = self.spread() + Matrix3::identity() * (FLATTEST * self.spread().trace());
+        let Some(whitening) = thickened.cholesky().and_then(|own| own.l().try_inverse()) else { return };
+        let whitened_spread = whitening * self.spread() * whitening.transpose();
         // Each of these has a mean of zero over the solid.
         let terms_at = |point: &Vector| {
-            let [x, y, z] = (whitening * (point - self.center())).into();
-            let [a, b, c] = [x, y, z].map(|part| part * CENTRE_FIRST);
-            SVector::from([a, b, c, y * z, z * x, x * y, x * x - 1.0, y * y - 1.0, z * z - 1.0])
+            let offset = whitening * (point - self.center());
+            let [x, y, z] = (offset * CENTRE_FIRST).into();
+            let square = offset * offset.transpose() - whitened_spread;
+            SVector::from([x, y, z, square.m23, square.m31, square.m12, square.m11, square.m22, square.m33])
         };
         let (given, total) = (masses.to_vec(), masses.iter().sum::<f64>());
         let mut exponents = SVector::<f64, 9>::zeros();
@@ -95,6 +106,9 @@ impl Moments {
             for (terms, mass) in points.iter().map(terms_at).zip(&*masses) {
                 mean += terms * (mass / total);
                 covariance += terms * terms.transpose() * (mass / total);
+            }
+            if mean.norm() < FITTED {
+                return;
             }
             covariance -= mean * mean.transpose();
             // Least squares, so that a moment which no masses could change is left out.

@@ -22,9 +22,6 @@ const MOST_SLOWNESS: f64 = 4.0;
 /// The damping ratio of a lattice of springs.
 const LATTICE_DAMPING: f64 = 0.1;
 
-/// No node starts with less than this share of the mean mass, since uneven masses take more substeps.
-pub const LIGHTEST: f64 = 0.2;
-
 /// An elastic material, with nothing left to default.
 #[derive(Clone, Copy, Debug)]
 pub struct Elasticity {
@@ -104,8 +101,6 @@ impl<'a> Material<'a> {
         }
         // Masses that match the stiffness node for node give the truest sag from pins, and suit a lattice of springs.
         if self.body.pins.is_empty() && self.body.stiffness.is_none() {
-            let least = LIGHTEST * masses.iter().sum::<f64>() / masses.len() as f64;
-            masses.iter_mut().for_each(|mass| *mass = mass.max(least));
             self.moments.fit(&positions, &mut masses);
         }
         let density = self.mass / masses.iter().sum::<f64>();

@@ -8,10 +8,9 @@ use nalgebra::Vector2;
 
 use super::assembly::{Assembly, Spring};
 use super::fabric::Fabric;
-use super::material::LIGHTEST;
 use super::size::{Size, resolution};
 use crate::error::Checked;
-use crate::geometry::{Mesh, Vector, area_normal};
+use crate::geometry::{Mesh, Moments, Vector, area_normal};
 use crate::import::Model;
 use crate::rig::range::STIFFNESS;
 use crate::rig::{Body, Weave};
@@ -39,7 +38,7 @@ pub fn of_mesh(body: &Body, mesh: Mesh, wefts: &[Option<Vector>]) -> Checked<Ass
     for (triangle, area) in mesh.triangles.iter().zip(mesh.areas()) {
         triangle.iter().for_each(|&corner| shares[corner as usize] += area / 3.0);
     }
-    shares.iter_mut().for_each(|share| *share = share.max(LIGHTEST * area / count as f64));
+    Moments::of_points(mesh.vertices.iter().copied().zip(shares.clone())).fit(&mesh.vertices, &mut shares);
     let mass_per_share = fabric.mass_per_area * area / shares.iter().sum::<f64>();
     mesh.vertices.iter().zip(shares).for_each(|(&vertex, share)| _ = sheet.node(vertex, share * mass_per_share));
 

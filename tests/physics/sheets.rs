@@ -281,3 +281,15 @@ fn an_irregular_sheet_hangs_whole_by_a_quarter_of_what_tears_it() {
     let keys = json!({ "pins": pins, "tear": 4.0 * MASS * G, "self_collision": false });
     watch(&mut sheet.world(keys, sideways()), 0.5, |world| assert_eq!(world.events(), []));
 }
+
+#[test]
+fn a_graded_mesh_has_the_centre_and_inertia_of_its_sheet() {
+    // A square of 1 m, whose cells shrink toward one side.
+    let even = Sheet::irregular([30, 30], 1.0 / 30.0);
+    let world =
+        even.mapped(|at| Vector3::new(at.x.powi(3), at.y, at.z)).world(json!({ "material": "cotton" }), json!({}));
+    let centre = centre_of_mass(&world);
+    let spread: f64 = world.nodes().map(|node| node.mass() * (node.position().x - centre.x).powi(2)).sum();
+    assert_relative_eq!(centre.x, 0.5, max_relative = 0.002);
+    assert_relative_eq!(spread / mass(&world), 1.0 / 12.0, max_relative = 0.02);
+}
