@@ -69,3 +69,16 @@ fn a_free_body_keeps_its_spin() {
         assert!(kinetic_energy(&world) < 1.01 * energy, "{body}");
     }
 }
+
+#[test]
+fn a_body_that_hangs_from_one_pin_does_not_turn_by_itself() {
+    let lantern = json!({ "type": "ball", "radius": 0.3, "material": "paper", "pins": ["top"] });
+    let cube = json!({ "type": "box", "size": 0.3, "resolution": 5, "pins": [72] });
+    for body in [lantern, cube] {
+        let mut world = world(&json!({ "bodies": [body] }));
+        run(&mut world, 5.0);
+        let inertia: f64 = world.nodes().map(|node| node.mass() * node.position().xz().coords.norm_squared()).sum();
+        let spin = angular_momentum(&world).y / inertia;
+        assert!(spin.abs() < 0.005, "{spin} rad/s");
+    }
+}

@@ -317,7 +317,7 @@ impl Constraint for Links {
     fn prepare(&mut self, nodes: &mut Nodes, duration: f64, context: &StepContext, outcome: &mut Outcome) {
         self.duration = duration;
         self.weights.prepare(nodes, duration, context);
-        self.spin.prepare(nodes);
+        self.spin.prepare(nodes, self.order_matters(), context.gravity);
         self.sets.iter_mut().for_each(|sets| sets.hysteresis = None);
         outcome.driven |= self.are_winding();
     }
