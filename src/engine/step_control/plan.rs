@@ -35,8 +35,9 @@ const LEAST_SAG: f64 = 0.01;
 const IMPACT_SUBSTEPS: f64 = 48.0;
 const AFTER_IMPACT: f64 = 0.1;
 
-/// An error that is due to load would have fallen below its aim before substeps had climbed by this factor.
-const FUTILE_CLIMB: f64 = 2.0;
+/// An error that is due to load would have fallen below its aim before substeps had climbed by this factor. Stopping a weight that
+/// lands on a sheet takes two to three times as many, since that load grows.
+const FUTILE_CLIMB: f64 = 4.0;
 
 /// Follows a run of frames whose error is within the tolerance, but past its aim.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]

@@ -130,7 +130,7 @@ fn a_conflict_just_within_the_tolerance_does_not_ratchet_substeps_up() {
             (StepController::default(), StepBounds { accurate: 12.0, ..StepBounds::default() });
         let mut frame = Frame { conflict: share * SETTINGS.tolerance, ..Frame::default() };
         let most = (0..200).map(|_| controller.run(&mut frame, bounds, &SETTINGS).0).max().unwrap();
-        assert!(most < 36, "{most} at {share}");
+        assert!(most < 72, "{most} at {share}");
     }
 }
 
