@@ -307,3 +307,13 @@ fn a_light_weight_holds_on_a_cloth_that_hangs_over_the_edges_of_a_heavy_table() 
     run(&mut world, 2.0);
     assert_abs_diff_eq!(motion_of(&world, "weight").0, [0.0, 0.44, 0.0].into(), epsilon = 2e-3);
 }
+
+#[test]
+fn a_bead_that_slides_in_under_a_heavy_ball_hardly_lifts_it() {
+    let ball = json!({ "position": [0, 0.2, 0], "radius": 0.2, "mass": 10 });
+    let bead = json!({ "position": [-0.5, 0.02, 0], "radius": 0.02, "mass": 0.01, "velocity": [2, 0, 0] });
+    let bodies = [json!({ "name": "ball", "nodes": [ball], "friction": 0 }), json!({ "nodes": [bead], "friction": 0 })];
+    let mut world = on_a_floor(0.0, &bodies);
+    // All the bead's energy would lift it by 0.2 mm.
+    watch(&mut world, 1.0, |world| assert_abs_diff_eq!(motion_of(world, "ball").0.y, 0.2, epsilon = 1e-3));
+}

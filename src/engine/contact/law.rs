@@ -205,7 +205,8 @@ impl Contact {
         };
         let mut row = points.row(corners, gap.weights, normal)?;
         row.offset -= rolled;
-        row.least_parting = if self.rebound > 0.0 { least_parting.max(self.rebound * h) } else { least_parting };
+        row.rebounds = self.rebound > 0.0;
+        row.least_parting = if row.rebounds { least_parting.max(self.rebound * h) } else { least_parting };
         row.friction = manifold.surface.friction;
         row.tolerance = SETTLED * self.radius;
         row.is_steady = depth < STEADY_DEPTH * self.radius && self.closing_speed * h < STEADY_STEP * self.radius;

@@ -37,6 +37,8 @@ pub struct Row {
     pub braking: Vector,
     /// Whether it has pushed, even if it then took that back.
     pub has_acted: bool,
+    /// Whether its parting is a rebound, and not the mending of an overlap.
+    pub rebounds: bool,
     /// Whether it bears a load that is not changing, and so asks for no more iterations on its own account.
     pub is_steady: bool,
     /// A change of more than this is worth another iteration.
@@ -61,6 +63,7 @@ impl Row {
             lift: 0.0,
             braking: Vector::zeros(),
             has_acted: false,
+            rebounds: false,
             is_steady: true,
             tolerance: 0.0,
         }

@@ -197,7 +197,7 @@ fn base_step(prop: &Prop, points: &Points) -> Vector {
 /// Finds the step that what is under the `bottom` prop, which is about to `turn` by so many radians, would give each tier. They
 /// are not in a line, so it differs.
 fn stand_on(bottom: &Prop, turn: Vector, tiers: &mut [Tier], props: &[Prop], points: &Points) {
-    let step = mean(bottom.lower_corners(), |point| points.steps[point]) - bottom.row.offset * bottom.upper;
+    let step = bottom.lower_step(&points.steps);
     tiers.iter_mut().for_each(|tier| tier.carried = step);
     if turn != Vector::zeros() {
         let position = |point: usize| points.all[point].position;

@@ -29,6 +29,9 @@ use crate::engine::collision::Now;
 /// Of each layer's rows.
 const ITERATIONS: usize = 4;
 
+/// Light layers lift what is on them no faster than this, in m/s. It keeps that speed, and so hops by half a millimetre.
+const LIFTING_SPEED: f64 = 0.1;
+
 #[derive(Default)]
 pub struct Shock {
     stack: Stack,
@@ -49,7 +52,7 @@ impl Shock {
         if !self.stack.sort(rows, points, now.context.gravity) {
             return false;
         }
-        self.solve(points);
+        self.solve(points, LIFTING_SPEED * now.duration * f64::from(now.substep.kick));
         self.pass_down(points);
         let turn_under = |prop: &Prop, points: &Points| {
             let spin = match prop.source {
@@ -71,16 +74,19 @@ impl Shock {
         self.columns.pinches()
     }
 
-    fn solve(&mut self, points: &mut Points) {
+    /// Nothing is lifted off the ground of its stack by more than `most_rise`, in m.
+    fn solve(&mut self, points: &mut Points, most_rise: f64) {
         let Stack { props, layers, footings, .. } = &mut self.stack;
         for (height, layer) in layers.iter().enumerate() {
-            let layer = &mut props[layer.clone()];
+            let (below, layer) = props[..layer.end].split_at_mut(layer.start);
+            layer.iter_mut().for_each(|prop| prop.find_ground(below, footings, &points.steps));
             // The usual iterations ended with the supports.
             if height > 0 {
                 for prop in layer.iter_mut().filter(|prop| !prop.is_on_base) {
                     // A light point that is lifted, or on its way up, would otherwise throw a weight as if it were heavier still.
                     let slack_under = |Corner { point, weight }| footings[point].map_or(0.0, |own| own.slack * weight);
                     prop.row.least_parting -= prop.bearers().map(slack_under).sum::<f64>();
+                    prop.limit_rise(most_rise, &points.steps);
                 }
                 if layer.iter().any(|prop| prop.base.is_some()) {
                     self.deflections.clear(points);

@@ -1,7 +1,7 @@
 //! One contact in a stack, and what a light point stands on.
 
 use super::base::{Base, Deflections};
-use super::corner::Corner;
+use super::corner::{Corner, mean, nearest};
 use crate::engine::Vector;
 use crate::engine::contact::points::Points;
 use crate::engine::contact::row::{Row, SLIGHT_WEIGHT};
@@ -39,6 +39,8 @@ pub struct Prop {
     pub(super) base: Option<Base>,
     /// Whether that is its own lower feature.
     pub(super) is_on_base: bool,
+    /// How far the bottom of its stack is about to move, in m.
+    pub(super) ground_step: Vector,
     /// How much of the base's giving way its row has allowed for, in m.
     pub(super) deflection: f64,
     /// What has been passed down to it.
@@ -60,6 +62,7 @@ impl Prop {
             inverse_mass: 1.0 / row.mass,
             base: None,
             is_on_base: false,
+            ground_step: Vector::zeros(),
             deflection: 0.0,
             load: Vector::zeros(),
             friction: row.friction,
@@ -72,6 +75,26 @@ impl Prop {
     pub(super) fn over(self, base: Option<Base>) -> Self {
         let Some(Base { inverse_mass, .. }) = base else { return self };
         Self { row: self.row.in_series_with(inverse_mass), base, ..self }
+    }
+
+    /// How far its lower feature is about to move, in m.
+    pub(super) fn lower_step(&self, steps: &[Vector]) -> Vector {
+        mean(self.lower_corners(), |point| steps[point]) - self.row.offset * self.upper
+    }
+
+    /// Once the props of the layers `below` have been solved.
+    pub(super) fn find_ground(&mut self, below: &[Self], footings: &[Option<Footing>], steps: &[Vector]) {
+        let footing = nearest(self.lower_corners()).and_then(|point| footings[point]).filter(|_| !self.is_on_base);
+        let under = footing.and_then(|footing| below.get(footing.prop));
+        self.ground_step = under.map_or_else(|| self.lower_step(steps), |under| under.ground_step);
+    }
+
+    /// Its lower feature is held still, so any jolt or overlap of that would throw a weight as if it were heavier still.
+    pub(super) fn limit_rise(&mut self, most_rise: f64, steps: &[Vector]) {
+        let rise = (self.lower_step(steps) - self.ground_step).dot(&self.row.normal) * self.upper;
+        if !self.row.rebounds {
+            self.row.least_parting = self.row.least_parting.min(most_rise - rise);
+        }
     }
 
     /// One iteration. Its upper feature and its base part as if they touched each other.
