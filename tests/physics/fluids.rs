@@ -217,3 +217,17 @@ fn a_sheet_glides_as_far_through_water_at_any_resolution() {
     });
     glides.iter().for_each(|&glide| assert_relative_eq!(glide, 1.0, max_relative = 0.05));
 }
+
+#[test]
+fn a_ragdoll_has_a_skydivers_drag_face_on_and_a_swimmers_head_on() {
+    let drag_area = |way: Vector3<f64>| {
+        let person = json!({ "type": "ragdoll", "velocity": (way * 50.0).as_slice() });
+        let mut world = world(&json!({ "gravity": [0, 0, 0], "air": {}, "bodies": [person] }));
+        run(&mut world, 0.05);
+        let speed = momentum(&world).norm() / mass(&world);
+        2.0 * mass(&world) * (speed.recip() - 50.0_f64.recip()) / (1.225 * world.time())
+    };
+    // In m². People fall flat at 45 to 60 m/s, and take 70 to 160 N to tow at 2 m/s.
+    let (face_on, head_on) = (drag_area(Vector3::z()), drag_area(Vector3::y()));
+    assert!((0.31..0.56).contains(&face_on) && (0.035..0.08).contains(&head_on), "{face_on} and {head_on}");
+}

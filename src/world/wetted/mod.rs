@@ -12,7 +12,7 @@ use super::solids;
 use crate::engine::constraints::aero::{Relief, Wetted};
 use crate::geometry::{Mesh, cube};
 use crate::rig::ATMOSPHERE;
-use crate::shapes::{Assembly, Body};
+use crate::shapes::{Assembly, Body, Skeleton};
 
 /// In kg/m³: of a skeleton's flesh; and the least that a sheet counts as, since its radius is for
 /// contact and is far more than its thickness.
@@ -37,14 +37,14 @@ pub fn of(body: &Body, mut rods: Vec<Rod>, first_node: usize) -> Wetted {
         0.5 * (surface.volume() + Mesh { vertices: surface.vertices.clone(), triangles: recut_faces.clone() }.volume())
     };
     let fullness = body.settings.displacement.filter(|_| enclosed > 0.0).map_or(1.0, |volume| volume / enclosed);
-    rods.retain(|rod| rod.1 > 0.0);
+    rods.retain(|&(ends, radius)| radius > 0.0 && !is_inside_flesh(ends, &body.skeleton));
     // Hair does not collide along its links, but the wind still catches it.
     if rods.is_empty() && surface.triangles.is_empty() && !has_bones {
         let strands = assembly.links.iter().filter(|link| !link.collides && link.spring.stiffness.is_infinite());
         rods.extend(strands.filter(|_| assembly.radius > 0.0).map(|link| (link.ends, assembly.radius)));
     }
 
-    let Sharing { shares, tips, scale } = Sharing::of(if has_bones { &[] } else { &rods }, assembly);
+    let Sharing { shares, tips, scale } = Sharing::of(&rods, assembly);
     rods.iter_mut().for_each(|rod| rod.1 *= scale);
     let mut is_on_a_face = vec![false; assembly.nodes.len()];
     surface.triangles.as_flattened().iter().for_each(|&node| is_on_a_face[node as usize] = true);
@@ -78,6 +78,13 @@ pub fn of(body: &Body, mut rods: Vec<Rod>, first_node: usize) -> Wetted {
     };
     wetted.renumber(|node| node + first_node as u32);
     wetted
+}
+
+/// Whether a link only fills the gap between bones, as those across a pelvis do. They overlap, and so would count many times.
+fn is_inside_flesh(ends @ [a, b]: [u32; 2], Skeleton { bones, .. }: &Skeleton) -> bool {
+    let is_of_a_bone = |end: &u32| bones.iter().any(|bone| bone.nodes.contains(end));
+    let is_a_bone = bones.iter().any(|bone| bone.nodes[..2] == [a, b] || bone.nodes[..2] == [b, a]);
+    ends.iter().all(is_of_a_bone) && !is_a_bone
 }
 
 /// A body that an even pressure would not shrink is spared all of that. Its links or cells would bear it only roughly, and the body
