@@ -7,7 +7,7 @@ use super::character::{self, Costume, Skin, Wardrobe};
 use super::groups::Written;
 use super::names::Names;
 use super::skeleton::{self, Intent, Skeleton};
-use super::{Armature, Census, cloth, lattice, liquid, mesh, pins, rope, sheet, vehicle, written};
+use super::{Armature, Census, cloth, lattice, liquid, mesh, pins, rope, sheet, vehicle, wheels, written};
 use crate::error::{Checked, Fault, try_each};
 use crate::geometry::{Vector, rotation};
 use crate::import;
@@ -65,6 +65,9 @@ impl Body {
             assembly.nodes.iter_mut().for_each(|node| (node.pinned, node.velocity) = (true, Vector::zeros()));
         }
         place(&mut assembly, body)?;
+        if body.velocity != [0.0; 3] {
+            wheels::start_rolling(&mut assembly, body.velocity.into(), rotation(body.rotation) * Vector::y());
+        }
         written::check_shapes(&mut assembly, body)?;
         super::rods::warn(&mut assembly);
         if body.motion.is_some() && !assembly.nodes.iter().any(|node| node.pinned) && assembly.gear.anchors.is_empty() {

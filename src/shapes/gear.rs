@@ -3,6 +3,7 @@
 
 use super::assembly::{Assembly, Link, Node, Spring};
 use super::names::{Names, distinct};
+use super::wheels::radius;
 use crate::engine::constraints::{Descriptions, slider, stitch, wheel};
 use crate::error::{Checked, Fault, try_each};
 use crate::geometry::ring_point;
@@ -81,13 +82,6 @@ impl Gear {
             component.wheels.wheels.push(wheel::Wheel { axle, arm, ring, top_speed });
         }
     }
-}
-
-/// From the axle to the furthest node of the ring, in m.
-fn radius(wheel: &Wheel<u32>, nodes: &[Node]) -> f64 {
-    let from_axle = |node: u32| nodes[node as usize].position - nodes[wheel.axle[0] as usize].position;
-    let axis = from_axle(wheel.axle[1]).normalize();
-    wheel.nodes.iter().map(|&node| axis.cross(&from_axle(node)).norm()).fold(0.0, f64::max)
 }
 
 /// Adds a body's weaves, slides, wheels, anchors and stitches. The nodes of tyres follow all others.

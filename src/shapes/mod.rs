@@ -41,6 +41,7 @@ mod tear;
 mod tetrahedra;
 mod vehicle;
 mod weave;
+pub mod wheels;
 mod written;
 
 use std::collections::BTreeMap;

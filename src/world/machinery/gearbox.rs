@@ -39,9 +39,13 @@ fn ratio(drivetrain: &Drivetrain, gear: i32) -> Option<f64> {
 }
 
 impl Gearbox {
-    /// Idling in first.
-    pub fn new(drivetrain: &Drivetrain) -> Self {
-        Self { gear: 1, shifting: 0.0, deciding: 0.0, engine_speed: drivetrain.idle * RPM, shaft_speed: 0.0 }
+    /// In the lowest gear that it would shift down to at this speed of its shaft, in radians a second.
+    pub fn new(drivetrain: &Drivetrain, shaft_speed: f64) -> Self {
+        let rpm_in = |gear: i32| ratio(drivetrain, gear).unwrap_or(0.0) * shaft_speed / RPM;
+        let top = drivetrain.gears.len() as i32;
+        let gear = (1..top).find(|&gear| rpm_in(gear) < HYSTERESIS * drivetrain.shift_points().up).unwrap_or(top);
+        let engine_speed = rpm_in(gear).clamp(drivetrain.idle, drivetrain.redline) * RPM;
+        Self { gear, shifting: 0.0, deciding: 0.0, engine_speed, shaft_speed }
     }
 
     pub fn fits(&self, drivetrain: &Drivetrain) -> bool {

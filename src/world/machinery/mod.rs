@@ -21,7 +21,7 @@ use super::{Event, World};
 use crate::engine::constraints::wheel::Pedals;
 use crate::engine::constraints::{thruster, torsion};
 use crate::rig::{BRAKE, LOCK, PARKING_BRAKE, THROTTLE, Thruster, ThrusterKind};
-use crate::shapes::{Body, Scene};
+use crate::shapes::{Assembly, Body, Scene, wheels};
 
 /// Past this share of full throttle, a jet's afterburner lights.
 const AFTERBURNER: f64 = 0.95;
@@ -60,8 +60,11 @@ impl Machinery {
 impl Mechanism {
     /// As a body starts; `None` if it has nothing to carry.
     pub fn of(body: &Body) -> Option<Self> {
-        let equipment = &body.assembly.equipment;
-        let gearbox = equipment.drivetrain.as_deref().map(Gearbox::new);
+        let Assembly { nodes, gear, equipment, .. } = &body.assembly;
+        let gearbox = equipment.drivetrain.as_deref().map(|drivetrain| {
+            let spins = drivetrain.wheels.iter().map(|&wheel| wheels::spin(&gear.wheels[wheel as usize], nodes));
+            Gearbox::new(drivetrain, spins.zip(&drivetrain.shares).map(|(spin, share)| spin * share).sum())
+        });
         let twists = vec![torsion::History::default(); equipment.torsion_springs.len()];
         (gearbox.is_some() || !twists.is_empty()).then_some(Self { gearbox, twists })
     }
