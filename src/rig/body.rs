@@ -203,6 +203,9 @@ pub struct Body {
     /// Whether its parts collide with each other. By default they do, except in hair, a rigid box, a vehicle and a body of type `nodes`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub self_collision: Option<bool>,
+    /// Whether it is held to its shape as a whole, if its links make it rigid. They then bear little. By default, only a thin rigid box is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub keeps_shape: Option<bool>,
     /// The groups that it is in; ["default"] by default.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub groups: Option<Vec<String>>,

@@ -95,6 +95,7 @@ impl Body {
             poissons_ratio: body.poissons_ratio,
             incompressible: body.incompressible.filter(|_| !assembly.elements.is_empty()),
             self_collision: collides_with_itself(body).then_some(true),
+            keeps_shape: body.keeps_shape.unwrap_or(lattice::is_thin_rigid_box(body)?).then_some(true),
             muscles,
             groups: body.groups.clone(),
             mask: body.mask.clone(),

@@ -7,7 +7,7 @@ use super::material::Material;
 use super::size::{box_resolution, resolution};
 use crate::error::Checked;
 use crate::geometry::{Moments, Vector};
-use crate::rig::{Body, OneOrMany};
+use crate::rig::{Body, BodyKind, OneOrMany};
 
 /// The steps from a node to half of its neighbours: along edges, then along face diagonals.
 const NEIGHBOURS: [[i32; 3]; 9] =
@@ -15,9 +15,24 @@ const NEIGHBOURS: [[i32; 3]; 9] =
 
 const SIDES: [[&str; 2]; 3] = [["left", "right"], ["bottom", "top"], ["back", "front"]];
 
+/// A box that is thinner than this share of its length can warp by millimetres within its links' tolerance.
+const THIN: f64 = 1.0 / 3.0;
+
+/// In m.
+fn box_size(body: &Body) -> Checked<Vector> {
+    Ok(Vector::from(OneOrMany::per_axis::<3>(body.size.as_ref(), "size", 1.0)?) * body.scale())
+}
+
+pub fn is_thin_rigid_box(body: &Body) -> Checked<bool> {
+    if body.kind != BodyKind::Box || body.states_stiffness() {
+        return Ok(false);
+    }
+    box_size(body).map(|size| size.min() < THIN * size.max())
+}
+
 pub fn generate_box(body: &Body) -> Checked<Assembly> {
     let rigid = !body.states_stiffness();
-    let size = Vector::from(OneOrMany::per_axis::<3>(body.size.as_ref(), "size", 1.0)?) * body.scale();
+    let size = box_size(body)?;
     let lattice = Lattice { counts: box_resolution(body)? };
     let moments = Moments::centred(size.product(), size.component_mul(&size) / 12.0);
     let mut assembly = lattice.build(body, moments, rigid, |point| point.component_mul(&size) * 0.5);

@@ -6,7 +6,7 @@ use super::plan::{Berth, Plan};
 use super::solids;
 use crate::engine::constraints::distance::Purpose;
 use crate::engine::constraints::failure::Strength;
-use crate::engine::constraints::{angle, beam, bending, joint, liquid, pressure, skin_contact};
+use crate::engine::constraints::{angle, beam, bending, joint, liquid, pressure, shape_match, skin_contact};
 use crate::engine::{
     self, Acts, Blueprint, CollisionMesh, Component, Executor, Filter, Gusts, Kin, Medium, Outline, Simulation,
 };
@@ -166,6 +166,11 @@ fn add_body(
         add_link(blueprint, link, link.ends.map(|node| first + node), Some(settings), lone);
     }
     blueprint.link_groups.resize(blueprint.links.len(), group);
+    if settings.keeps_shape == Some(true) {
+        let links = blueprint.links.len() - body.assembly.links.len()..blueprint.links.len();
+        let nodes = first as usize..blueprint.nodes.len();
+        blueprint.constraints.shape_matches.push(shape_match::Extent { nodes, links });
+    }
     let limits = body.assembly.limits.iter().filter_map(limit);
     blueprint.constraints.angles.extend(limits.map(|limit| (limit.renumbered(|node| first + node), group)));
     blueprint

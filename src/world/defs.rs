@@ -178,6 +178,8 @@ impl BodyDef {
         node_radius(f64);
         /// Whether its parts collide with each other. By default, those of cloth, rope, meshes, soft solids and ragdolls do.
         self_collision(bool);
+        /// Whether rigid links are helped to hold it to its shape. By default, a thin rigid cuboid's are.
+        keeps_shape(bool);
         /// Accelerates each node by −drag × (velocity − wind), in 1/s.
         drag(f64);
         /// Red, green and blue, each from 0 to 1.

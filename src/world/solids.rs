@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use crate::engine::constraints::Descriptions;
 use crate::engine::constraints::restitution::Bouncing;
+use crate::engine::constraints::rigidity::Bracing;
 use crate::engine::constraints::rolling::Sphere;
 use crate::engine::constraints::solid::{Filled, Solid};
 use crate::engine::constraints::volume::Cell;
@@ -106,9 +107,11 @@ pub fn sphere(body: &Body, Bouncing { is_stiff, .. }: Bouncing) -> Option<Sphere
 
 pub fn bouncing(body: &Body) -> Bouncing {
     let Body { assembly, settings, .. } = body;
+    let bracing = if settings.keeps_shape == Some(true) { Bracing::Matched } else { Bracing::Links };
+    let plain = Bouncing { bracing, ..Bouncing::default() };
     let is_given = settings.youngs_modulus.or(settings.restitution).is_some();
     let surface = (is_given && !assembly.faces.is_empty()).then(|| assembly.surface());
-    let Some(surface) = surface.filter(|surface| surface.open_edges() == 0) else { return Bouncing::default() };
+    let Some(surface) = surface.filter(|surface| surface.open_edges() == 0) else { return plain };
     // As a beam, whose slowest mode goes as the speed of sound times its thickness over its length squared.
     let mass: f64 = assembly.nodes.iter().map(|node| node.mass).sum();
     let wave_speed = (settings.youngs_modulus.unwrap_or(0.0) * surface.volume() / mass).sqrt();
@@ -116,5 +119,5 @@ pub fn bouncing(body: &Body) -> Bouncing {
     let radius = surface.vertices.iter().map(|vertex| (vertex - center).norm()).fold(0.0, f64::max);
     let thickness = 2.0 * surface.volume() / surface.area();
     let slowest = wave_speed * thickness / (2.0 * radius).powi(2);
-    Bouncing { is_stiff: slowest > RIGID_FREQUENCY, is_stated: settings.restitution.is_some() }
+    Bouncing { is_stiff: slowest > RIGID_FREQUENCY, is_stated: settings.restitution.is_some(), bracing }
 }

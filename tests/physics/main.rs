@@ -44,5 +44,6 @@ mod stability;
 mod stacks;
 mod standing;
 mod tearing;
+mod thin_boxes;
 mod tolerance;
 mod vehicles;

@@ -44,8 +44,8 @@ fn a_version_1_snapshot_opens_whole_and_goes_on() {
 }
 
 #[test]
-fn the_fixtures_of_clothing_and_liquids_run_and_go_on_from_a_snapshot() {
-    for name in ["clothing.json", "painted.json", "liquids.json"] {
+fn the_fixtures_of_clothing_liquids_and_shapes_run_and_go_on_from_a_snapshot() {
+    for name in ["clothing.json", "painted.json", "liquids.json", "shapes.json"] {
         let mut world = World::new(&Rig::open(fixture(name)).unwrap()).unwrap();
         run(&mut world, 0.1);
         let mut resumed = World::from_snapshot(&world.snapshot()).unwrap();

@@ -112,6 +112,7 @@ impl System {
         self.nodes.open(observer, context.executor);
         self.nearby.open(&self.nodes, &self.bodies, method.is_crushed, context);
         self.bodies.iter_mut().for_each(|body| body.next_cached_contacts.clear());
+        self.constraints.shape_matches.give_way_to(self.constraints.links.winched());
         stage!(self.constraints, prepare(&mut self.nodes, duration, context, &mut self.outcome));
     }
 

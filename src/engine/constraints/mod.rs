@@ -22,8 +22,10 @@ pub mod liquid;
 pub mod pin;
 pub mod pressure;
 pub mod restitution;
+pub mod rigidity;
 pub mod rod;
 pub mod rolling;
+pub mod shape_match;
 pub mod skin;
 pub mod skin_contact;
 pub mod slider;
@@ -110,6 +112,7 @@ kinds! {
     weaves: weave::Weaves,
     plates: bending::Plates,
     stitches: stitch::Stitches,
+    shape_matches: shape_match::ShapeMatches,
     links: distance::Links,
     applied: applied::Forces,
     grabs: grab::Grabs,

@@ -68,6 +68,11 @@ impl Links {
         self.winches.iter().map(|winch| (winch.link, winch.extension))
     }
 
+    /// Those that are not of their own lengths all through the coming frame.
+    pub fn winched(&self) -> impl Iterator<Item = usize> + Clone {
+        self.winches.iter().filter(|winch| winch.extension != 0.0 || winch.advance != 0.0).map(|winch| winch.link)
+    }
+
     /// Puts back one of the [`Links::extensions`].
     pub fn restore_extension(&mut self, link: usize, extension: f64) {
         self.winch(link).extension = extension;

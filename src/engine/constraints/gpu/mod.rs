@@ -24,6 +24,7 @@ impl Constraints {
             "links" => self.links.hindrance(),
             "aero" => medium.water.map(|_| "may be in water"),
             "restitution" => Some("is a free rigid body, or a solid that has a `restitution`"),
+            "shape_matches" => Some("keeps its shape as a whole"),
             "rolling" => Some("is a stiff ball"),
             "pressure" if self.beams.is_empty() => Some("holds gas"),
             "joints" | "flesh" => Some("has bones"),

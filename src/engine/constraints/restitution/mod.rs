@@ -2,13 +2,13 @@
 
 mod impact;
 mod rebound;
-mod rigidity;
 mod settling;
 
 use impact::Impacts;
 use rebound::Rebound;
 use settling::Settling;
 
+use super::rigidity::{self, Bracing};
 use super::{Constraint, Demands, Kick, Outcome, Site};
 use crate::engine::blow::Recoil;
 use crate::engine::collision::Nearby;
@@ -26,6 +26,7 @@ pub struct Bouncing {
     pub is_stiff: bool,
     /// Whether it is a solid that states a restitution.
     pub is_stated: bool,
+    pub bracing: Bracing,
 }
 
 #[derive(Clone)]
@@ -60,7 +61,7 @@ impl Constraint for Restitution {
 
     fn build(bouncing: Option<Bouncing>, site: &Site) -> Self {
         let Site { nodes, links, .. } = *site;
-        let Some(Bouncing { is_stiff, is_stated }) = bouncing else {
+        let Some(Bouncing { is_stiff, is_stated, bracing }) = bouncing else {
             return Self::ByNode(Recoil::Local);
         };
         let is_in_one_piece = || {
@@ -69,14 +70,14 @@ impl Constraint for Restitution {
             links.iter().filter(|link| joined.join(link.ends[0], link.ends[1])).count() + 1 == nodes.len()
         };
         if site.has_pins() {
-            let is_rigid = || is_stiff && is_in_one_piece() || rigidity::is_one_rigid_body(nodes, links);
+            let is_rigid = || is_stiff && is_in_one_piece() || rigidity::is_one_rigid_body(nodes, links, bracing);
             let is_anchored = rigidity::pins_span_a_plane(nodes) && is_rigid();
             Self::ByNode(if is_anchored { Recoil::Anchored } else { Recoil::Local })
         } else if nodes.len() == 1 {
             Self::ByNode(Recoil::Particle)
         } else if is_stiff && is_in_one_piece() {
             Self::Rigid { impacts: Impacts::new(nodes.len()), settling: None }
-        } else if rigidity::is_one_rigid_body(nodes, links) {
+        } else if rigidity::is_one_rigid_body(nodes, links, bracing) {
             let settling = (nodes.len() > CORNERS).then(|| Settling::new(nodes, links.len()));
             Self::Rigid { impacts: Impacts::new(nodes.len()), settling }
         } else if is_stated && is_in_one_piece() {

@@ -5,11 +5,27 @@ use nalgebra::Matrix3;
 use crate::engine::{Acts, Link, Node, Vector};
 use crate::geometry::Incidence;
 
-/// Three links hold a node if the square of the volume that their directions span is over this.
-const FIRM: f64 = 1e-3;
-
 /// Pins that are within this share of their length of one line are a hinge.
 const HINGE_WIDTH: f64 = 1e-3;
+
+/// What holds a body's nodes in their places.
+#[derive(Clone, Copy, Default)]
+pub enum Bracing {
+    #[default]
+    Links,
+    /// With [shape matching](super::shape_match), which stiffens links that are nearly in a plane.
+    Matched,
+}
+
+impl Bracing {
+    /// Three links hold a node if the square of the volume that their directions span is over this.
+    fn least_span(self) -> f64 {
+        match self {
+            Self::Links => 1e-3,
+            Self::Matched => 1e-13,
+        }
+    }
+}
 
 /// If they are all on one line, the body can swing about that.
 pub fn pins_span_a_plane(nodes: &[Node]) -> bool {
@@ -22,7 +38,8 @@ pub fn pins_span_a_plane(nodes: &[Node]) -> bool {
 
 /// Grows a rigid body from a triangle, by each node that three links which are not in a plane hold to it (Henneberg 1911). That
 /// finds a braced lattice or a space truss, but not every rigid frame, and never one that is not rigid.
-pub fn is_one_rigid_body(nodes: &[Node], links: &[Link]) -> bool {
+pub fn is_one_rigid_body(nodes: &[Node], links: &[Link], bracing: Bracing) -> bool {
+    let least_span = bracing.least_span();
     let rods = || links.iter().filter(|link| link.is_rigid() && !link.beam && link.acts == Acts::BothWays);
     if nodes.len() < 4 || rods().count() + 6 < 3 * nodes.len() || links.iter().any(|link| link.strength.is_finite()) {
         return false;
@@ -31,7 +48,7 @@ pub fn is_one_rigid_body(nodes: &[Node], links: &[Link]) -> bool {
     let position = |node: u32| nodes[node as usize].position;
     let direction = |from: u32, to: u32| (position(to) - position(from)).try_normalize(0.0).unwrap_or_default();
     let is_a_triangle = |&[a, b, c]: &[u32; 3]| {
-        neighbours.at(b as usize).contains(&c) && direction(a, b).cross(&direction(a, c)).norm_squared() > FIRM
+        neighbours.at(b as usize).contains(&c) && direction(a, b).cross(&direction(a, c)).norm_squared() > least_span
     };
     let firsts @ &[second, ..] = neighbours.at(0) else { return false };
     let Some(seed) = firsts.iter().map(|&third| [0, second, third]).find(is_a_triangle) else { return false };
@@ -45,7 +62,7 @@ pub fn is_one_rigid_body(nodes: &[Node], links: &[Link]) -> bool {
             let along: Vector = direction(node, other);
             let is_held = |hold: &mut Matrix3<f64>| {
                 *hold += along * along.transpose();
-                hold.determinant() > FIRM
+                hold.determinant() > least_span
             };
             joined.extend(holds[other as usize].take_if(is_held).map(|_| other));
         }
