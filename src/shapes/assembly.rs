@@ -212,6 +212,11 @@ impl Assembly {
         Self { radius: body.node_radius.unwrap_or(radius) * body.scale(), ..Self::default() }
     }
 
+    /// Whether any of its faces are fabric that has a weave.
+    pub fn is_woven(&self) -> bool {
+        !self.gear.weaves.is_empty()
+    }
+
     /// Adds a free node at rest, and returns its index.
     pub fn node(&mut self, position: Vector, mass: f64) -> u32 {
         let radius = self.radius;

@@ -144,12 +144,12 @@ fn add_body(
     ));
     let bones = body.skeleton.bone_of_each(body.assembly.nodes.len());
     let self_collision = settings.self_collision == Some(true);
-    let bends = !body.assembly.bends.is_empty() || !body.assembly.gear.weaves.is_empty();
+    let bends = !body.assembly.bends.is_empty() || body.assembly.is_woven();
     blueprint.bodies.push(engine::Body {
         self_collision,
         mesh,
         is_sheet: bends && !body.assembly.faces.is_empty(),
-        is_hollow: !body.assembly.gear.weaves.is_empty() || settings.pressure.is_some(),
+        is_hollow: body.assembly.is_woven() || settings.pressure.is_some(),
         flesh: super::wetted::flesh(body),
         liquid: body.liquid(),
         ..engine::Body::new(id, first as usize..blueprint.nodes.len(), surface, filter)
@@ -184,7 +184,7 @@ fn add_body(
 
 /// `bones` has the bone of each node.
 pub fn outline(body: &shapes::Body, bones: &[Option<usize>]) -> Outline {
-    let shapes::Assembly { nodes, links, faces, radius, gear, .. } = &body.assembly;
+    let shapes::Assembly { nodes, links, faces, radius, .. } = &body.assembly;
     let kin = |bone: usize| Kin { bone: bone as u32, parent: body.skeleton.bones[bone].parent.unwrap_or(bone) as u32 };
     Outline {
         positions: nodes.iter().map(|node| node.position).collect(),
@@ -193,7 +193,7 @@ pub fn outline(body: &shapes::Body, bones: &[Option<usize>]) -> Outline {
         links: links.iter().map(|link| (link.ends, body.radius_of(link))).collect(),
         faces: faces.clone(),
         face_radius: *radius,
-        may_crumple: !gear.weaves.is_empty(),
+        may_crumple: body.assembly.is_woven(),
         kin: bones.iter().map(|bone| bone.map(kin)).collect(),
         rigid: false,
         deforms: false,

@@ -51,7 +51,7 @@ impl Rig {
 
 /// If it is a sheet whose links are not stated instead.
 fn fabric_of(stated: &rig::Body, made: &Assembly) -> Option<Fabric> {
-    let is_woven = [BodyKind::Ball, BodyKind::Mesh].contains(&stated.kind) && !made.gear.weaves.is_empty();
+    let is_woven = [BodyKind::Ball, BodyKind::Mesh].contains(&stated.kind) && made.is_woven();
     ((is_woven || stated.kind == BodyKind::Cloth) && stated.stiffness.is_none()).then_some(())?;
     let area = made.surface().area();
     Fabric::of(stated, area, (area / made.nodes.len() as f64).sqrt()).ok()

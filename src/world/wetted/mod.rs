@@ -90,12 +90,12 @@ fn is_inside_flesh(ends @ [a, b]: [u32; 2], Skeleton { bones, .. }: &Skeleton) -
 /// A body that an even pressure would not shrink is spared all of that. Its links or cells would bear it only roughly, and the body
 /// would buckle or start to spin.
 fn relief(body: &Body) -> Relief {
-    let Assembly { links, elements, gear, .. } = &body.assembly;
+    let Assembly { links, elements, .. } = &body.assembly;
     if let Some(pressure) = body.settings.pressure {
         // The gas's own law leaves the atmosphere out. With this it shrinks by Boyle's law all the same, once its skin is slack.
         return Relief { threshold: pressure, share: ATMOSPHERE / (ATMOSPHERE + pressure) };
     }
-    let has_springs = gear.weaves.is_empty() && links.iter().any(|link| link.spring.stiffness.is_normal());
+    let has_springs = !body.assembly.is_woven() && links.iter().any(|link| link.spring.stiffness.is_normal());
     let is_elastic = has_springs || !elements.is_empty();
     let shrinks = is_elastic && !solids::keeps_its_volume(body);
     Relief { threshold: 0.0, share: if shrinks { 0.0 } else { 1.0 } }
