@@ -169,7 +169,7 @@ fn add_body(
     if settings.keeps_shape == Some(true) {
         let links = blueprint.links.len() - body.assembly.links.len()..blueprint.links.len();
         let nodes = first as usize..blueprint.nodes.len();
-        blueprint.constraints.shape_matches.push(shape_match::Extent { nodes, links });
+        blueprint.constraints.shape_matches.push(shape_match::Description { nodes, links });
     }
     let limits = body.assembly.limits.iter().filter_map(limit);
     blueprint.constraints.angles.extend(limits.map(|limit| (limit.renumbered(|node| first + node), group)));

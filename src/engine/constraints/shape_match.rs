@@ -7,21 +7,21 @@ use std::ops::Range;
 
 use nalgebra::Matrix3;
 
-use super::rigidity::{Bracing, is_one_rigid_body};
-use super::{Constraint, Kick, Site};
+use super::rigidity::{Bracing, pins_span_a_plane, rigid_part};
+use super::{Constraint, Kick, Outcome, Site};
 use crate::engine::nodes::Nodes;
 use crate::engine::rigid::{Point, RigidBody};
-use crate::engine::{Link, Node, Round, Substep, Vector};
+use crate::engine::{Link, Node, Round, StepContext, Substep, Vector};
 use crate::geometry::Moments;
 
-/// A body whose links do not fit its nodes, to within this strain, does not start in the shape that they give it.
+/// A body whose rigid links do not fit its nodes, to within this strain, does not start in the shape that they give it.
 const MOST_MISFIT: f64 = 1e-3;
 
 /// What a node costs, in links.
 const NODE_COST: usize = 8;
 
 /// One body of a [`Site`].
-pub struct Extent {
+pub struct Description {
     pub nodes: Range<usize>,
     pub links: Range<usize>,
 }
@@ -32,18 +32,25 @@ pub struct ShapeMatches(Vec<ShapeMatch>);
 #[derive(Clone)]
 struct ShapeMatch {
     members: Vec<Member>,
-    links: Range<usize>,
-    /// Whether its links have all their own lengths in this attempt.
-    is_whole: bool,
+    /// The pinned ones again, as a shape of their own.
+    pins: Vec<Member>,
+    /// Whether those leave it no way to turn.
+    is_clamped: bool,
+    /// The rigid links between its members, in order; and the least length of those, in m.
+    links: Vec<usize>,
+    shortest: f64,
+    /// Whether a winch or its pins ask for another shape in this attempt. It is then left to its links.
+    gives_way: bool,
 }
 
 #[derive(Clone)]
 struct Member {
     /// Its place in the store.
     node: usize,
-    /// From the centre of mass, along the body's [axes], in m.
+    is_pinned: bool,
+    /// From the centre of mass, along the shape's [axes], in m.
     rest: Vector,
-    /// Its weight in each of the two sums that give those, in kg·m. Those of a body add up to zero.
+    /// Its weight in each of the two sums that give those, in kg·m. Those of a shape add up to zero.
     lengthwise: f64,
     crosswise: f64,
     /// In this kick, in m: from the body's first node before the drift, and after it.
@@ -54,23 +61,54 @@ struct Member {
 }
 
 impl ShapeMatch {
-    /// `None` unless the body is rigid, starts in its shape, and can move.
-    fn new(extent: Extent, site: &Site) -> Option<Self> {
-        let (nodes, first) = (&site.nodes[extent.nodes.clone()], extent.nodes.start as u32);
+    /// Of the body's [rigid part](rigid_part). `None` unless that starts in its shape, cannot yield or break, and can move.
+    fn new(body: Description, site: &Site) -> Option<Self> {
+        let (nodes, first) = (&site.nodes[body.nodes.clone()], body.nodes.start as u32);
         let renumbered = |link: &Link| Link { ends: link.ends.map(|end| end - first), ..*link };
-        let links = Vec::from_iter(site.links[extent.links.clone()].iter().map(renumbered));
+        let links = Vec::from_iter(site.links[body.links.clone()].iter().map(renumbered));
+        let is_member = rigid_part(nodes, &links, Bracing::Matched)?;
+        let is_its_own = |link: &Link| link.is_rigid() && link.ends.iter().all(|&end| is_member[end as usize]);
+        let own_links = || links.iter().filter(|link| is_its_own(link));
+
         let fits = |link: &Link| {
             let [from, to] = link.ends.map(|end| nodes[end as usize].position);
-            ((to - from).norm() - link.rest_length).abs() <= MOST_MISFIT * link.rest_length
+            let stretch = (to - from).norm() - link.rest_length;
+            let is_slack = stretch * f64::from(link.acts.sign()) < 0.0;
+            is_slack || stretch.abs() <= MOST_MISFIT * link.rest_length
         };
-        let can_move = nodes.iter().any(|node| !node.pinned);
-        (can_move && is_one_rigid_body(nodes, &links, Bracing::Matched) && links.iter().all(fits)).then_some(())?;
+        let can_fail = |link: &Link| link.beam || link.strength.is_finite();
+        let places = site.number[body.nodes].iter().copied();
+        let all = nodes.iter().zip(places).zip(&is_member);
+        let own_nodes = Vec::from_iter(all.filter_map(|(node, is_member)| is_member.then_some(node)));
+        let pins = Vec::from_iter(own_nodes.iter().copied().filter(|(node, _)| node.pinned));
+        if !own_links().all(fits) || own_links().any(can_fail) || pins.len() == own_nodes.len() {
+            return None;
+        }
+        Some(Self {
+            members: shape_of(&own_nodes),
+            pins: shape_of(&pins),
+            is_clamped: pins_span_a_plane(pins.iter().map(|(node, _)| *node)),
+            links: body.links.zip(&links).filter(|(_, link)| is_its_own(link)).map(|(index, _)| index).collect(),
+            shortest: own_links().map(|link| link.rest_length).fold(f64::INFINITY, f64::min),
+            gives_way: false,
+        })
+    }
 
-        let members = members(nodes, &site.number[extent.nodes])?;
-        Some(Self { members, links: extent.links, is_whole: true })
+    /// How far its pins are from any place that its shape would let them have, in m.
+    fn misfit_of_pins(&self, nodes: &Nodes) -> f64 {
+        let Some(first) = self.pins.first() else { return 0.0 };
+        let offset = |pin: &Member| nodes.now.positions[pin.node] - nodes.now.positions[first.node];
+        let rotation = axes(&self.pins, offset);
+        self.pins.iter().map(|pin| (offset(pin) - rotation * (pin.rest - first.rest)).norm()).fold(0.0, f64::max)
     }
 
     fn project(&mut self, nodes: &mut Nodes, substep: Substep) {
+        self.find_corrections(nodes, substep);
+        if self.is_clamped { self.follow_pins(nodes) } else { self.follow_momentum(nodes) }
+    }
+
+    /// Those that would bring the members into shape, to within a rigid motion.
+    fn find_corrections(&mut self, nodes: &Nodes, substep: Substep) {
         let (h, origin) = (f64::from(substep.duration), nodes.position(self.members[0].node));
         for member in &mut self.members {
             member.start = nodes.position(member.node) - origin;
@@ -87,31 +125,49 @@ impl ShapeMatch {
             let error = member.end - member.start * kept - rotation * member.rest;
             member.correction = error * -h.recip();
         }
+    }
 
-        let point = |member: &Member| Point {
-            mass: nodes.inertias()[member.node],
-            position: member.start,
-            velocity: member.correction,
-        };
-        let rigid_part = RigidBody::of(self.members.iter().map(point));
+    /// Applies them, less the rigid motion that has their momentum.
+    fn follow_momentum(&self, nodes: &mut Nodes) {
+        let drift = RigidBody::of(self.members.iter().map(|member| member.as_point(nodes.inertias()[member.node])));
         for Member { node, start, correction, .. } in &self.members {
-            let impulse = (correction - rigid_part.velocity_at(*start)) * nodes.inertias()[*node];
+            let impulse = (correction - drift.velocity_at(*start)) * nodes.inertias()[*node];
             nodes.state.push(*node, impulse);
         }
     }
+
+    /// Applies them, less the rigid motion that they would give the pins. Those share the reaction, as like bolts would.
+    fn follow_pins(&self, nodes: &mut Nodes) {
+        let pins = || self.members.iter().filter(|member| member.is_pinned);
+        let drift = RigidBody::of(pins().map(|pin| pin.as_point(1.0)));
+        let mut bolts = drift.at_rest();
+        for Member { node, start, correction, .. } in self.members.iter().filter(|member| !member.is_pinned) {
+            let impulse = (correction - drift.velocity_at(*start)) * nodes.inertias()[*node];
+            nodes.state.push(*node, impulse);
+            bolts.push(*start, -impulse);
+        }
+        pins().for_each(|pin| nodes.state.load_pin(pin.node, bolts.velocity_at(pin.start)));
+    }
 }
 
-/// `number` has each node's place in the store. `None` if they are all in a line.
-fn members(nodes: &[Node], number: &[u32]) -> Option<Vec<Member>> {
-    let offset = |node: &Node| node.position - nodes[0].position;
-    let center = Moments::of_points(nodes.iter().map(|node| (offset(node), node.mass))).center();
-    let arms = || nodes.iter().map(|node| offset(node) - center);
-    let by_length = |a: &Vector, b: &Vector| a.norm_squared().total_cmp(&b.norm_squared());
-    let along = arms().max_by(by_length)?.try_normalize(0.0)?;
-    let across = arms().map(|arm| arm - along * along.dot(&arm)).max_by(by_length)?.try_normalize(0.0)?;
+impl Member {
+    /// Of this `mass` in kg, and moving by its correction.
+    fn as_point(&self, mass: f64) -> Point {
+        Point { mass, position: self.start, velocity: self.correction }
+    }
+}
 
-    let member = |((arm, node), &place): ((Vector, &Node), &u32)| Member {
+/// Of these nodes as they are placed, each with its place in the store.
+fn shape_of(nodes: &[(&Node, u32)]) -> Vec<Member> {
+    let offset = |node: &Node| node.position - nodes[0].0.position;
+    let center = Moments::of_points(nodes.iter().map(|(node, _)| (offset(node), node.mass))).center();
+    let arms = || nodes.iter().map(|(node, _)| offset(node) - center);
+    let along = way_of_longest(arms());
+    let across = way_of_longest(arms().map(|arm| arm - along * along.dot(&arm)));
+
+    let member = |(arm, &(node, place)): (Vector, &(&Node, u32))| Member {
         node: place as usize,
+        is_pinned: node.pinned,
         rest: arm,
         lengthwise: node.mass * arm.dot(&along),
         crosswise: node.mass * arm.dot(&across),
@@ -119,14 +175,20 @@ fn members(nodes: &[Node], number: &[u32]) -> Option<Vec<Member>> {
         end: arm,
         correction: Vector::zeros(),
     };
-    let mut members = Vec::from_iter(arms().zip(nodes).zip(number).map(member));
+    let mut members = Vec::from_iter(arms().zip(nodes).map(member));
     let own_axes = axes(&members, |member| member.start);
     members.iter_mut().for_each(|member| member.rest = own_axes.tr_mul(&member.start));
-    Some(members)
+    members
 }
 
-/// Axes that turn with a body whose nodes are at these places, by Gram–Schmidt on two of its moments. They stand in for the best
-/// fit: what they miss of that is a rigid motion, which is taken out of the impulses anyway.
+/// Zero if none has any length.
+fn way_of_longest(arms: impl Iterator<Item = Vector>) -> Vector {
+    let longest = arms.max_by(|a, b| a.norm_squared().total_cmp(&b.norm_squared()));
+    longest.and_then(|arm| arm.try_normalize(0.0)).unwrap_or_default()
+}
+
+/// Axes that turn with a shape whose members are at these places, by Gram–Schmidt on two of its moments. They stand in for the best
+/// fit: what they miss of that is a rigid motion, which is taken out of the impulses anyway. A line has only the first.
 fn axes(members: &[Member], place: impl Fn(&Member) -> Vector) -> Matrix3<f64> {
     let (mut lengthwise, mut crosswise) = (Vector::zeros(), Vector::zeros());
     for member in members {
@@ -142,15 +204,15 @@ impl ShapeMatches {
     /// Leaves to its links, in the coming attempt, each body that has one of these links, whose lengths are not their own.
     pub fn give_way_to(&mut self, winched: impl Iterator<Item = usize> + Clone) {
         for own in &mut self.0 {
-            own.is_whole = !winched.clone().any(|link| own.links.contains(&link));
+            own.gives_way = winched.clone().any(|link| own.links.binary_search(&link).is_ok());
         }
     }
 }
 
 impl Constraint for ShapeMatches {
-    type Description = Vec<Extent>;
+    type Description = Vec<Description>;
 
-    fn build(bodies: Vec<Extent>, site: &Site) -> Self {
+    fn build(bodies: Vec<Description>, site: &Site) -> Self {
         Self(bodies.into_iter().filter_map(|body| ShapeMatch::new(body, site)).collect())
     }
 
@@ -162,8 +224,15 @@ impl Constraint for ShapeMatches {
         self.0.iter().map(|own| NODE_COST * own.members.len()).sum()
     }
 
+    /// Against pins that do not fit it, a shape would pull harder the shorter the substep.
+    fn prepare(&mut self, nodes: &mut Nodes, _: f64, context: &StepContext, _: &mut Outcome) {
+        for own in &mut self.0 {
+            own.gives_way |= own.misfit_of_pins(nodes) > context.settings.tolerance * own.shortest;
+        }
+    }
+
     fn project(&mut self, kick: &mut Kick, _: Round) {
-        for own in self.0.iter_mut().filter(|own| own.is_whole) {
+        for own in self.0.iter_mut().filter(|own| !own.gives_way) {
             own.project(kick.nodes, kick.substep);
         }
     }
