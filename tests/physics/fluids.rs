@@ -231,3 +231,16 @@ fn a_ragdoll_has_a_skydivers_drag_face_on_and_a_swimmers_head_on() {
     let (face_on, head_on) = (drag_area(Vector3::z()), drag_area(Vector3::y()));
     assert!((0.31..0.56).contains(&face_on) && (0.035..0.08).contains(&head_on), "{face_on} and {head_on}");
 }
+
+#[test]
+fn a_jump_feet_first_goes_about_as_deep_as_its_drag_allows() {
+    // It is too fast and too slender to lose much to waves, so it goes on as one that was under water already.
+    let travel = |position: f64| {
+        let person = json!({ "type": "ragdoll", "position": [0, position, 0], "velocity": [0, -8, 0], "muscles": { "pose": "stand" } });
+        let mut world = world(&json!({ "water": {}, "bodies": [person] }));
+        let start = centre_of_mass(&world).y.min(0.0);
+        run(&mut world, 2.0);
+        start - centre_of_mass(&world).y
+    };
+    assert_relative_eq!(travel(0.0), travel(-10.0), max_relative = 0.25);
+}

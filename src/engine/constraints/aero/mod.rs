@@ -33,7 +33,8 @@ const REFRESH_RATE: f64 = 240.0;
 /// A node is wetted over at least this depth on each side, in m.
 const LEAST_DRAUGHT: f64 = 0.01;
 
-/// Waves carry off the bobbing of a floating body at this many times √(gravity / its size).
+/// Waves carry off the bobbing of a floating body at this many times √(gravity / its size). One that outruns them makes few,
+/// so that is divided by 1 + the square of its Froude number.
 const WAVE_DAMPING: f64 = 1.2;
 
 /// What fluids act on in one body.
@@ -199,8 +200,9 @@ impl Exposure {
         }
     }
 
-    /// Finds how wet each node is, and what waves take from it in a kick of `time` seconds.
-    fn find_wetness(&mut self, water: Water, gravity: f64, time: f64) {
+    /// Finds how wet each node is, and what waves take from it in a kick.
+    fn find_wetness(&mut self, water: Water, kick: &Kick) {
+        let (gravity, time) = (kick.context.gravity.y.abs(), f64::from(kick.substep.kick_time()));
         for WettedBody { places, size, .. } in &self.bodies {
             let nodes = || places.iter().map(|&node| node as usize);
             let (mut is_any_wet, mut is_any_dry) = (false, false);
@@ -210,7 +212,8 @@ impl Exposure {
                 is_any_wet |= wet > 0.0;
                 is_any_dry |= wet < 1.0;
             }
-            let waves = if is_any_wet && is_any_dry { WAVE_DAMPING * (gravity / size).sqrt() * time } else { 0.0 };
+            let makes_waves = is_any_wet && is_any_dry && gravity > 0.0;
+            let waves = if makes_waves { time * wave_damping(rising_speed(places, kick), *size, gravity) } else { 0.0 };
             for node in nodes() {
                 let (block, lane) = (&mut self.blocks[node / MAX_WIDTH], node % MAX_WIDTH);
                 block.waves[lane] = (block.wet[lane] * waves as f32).min(1.0);
@@ -316,7 +319,7 @@ impl Constraint for Exposure {
             self.areas.refresh(&self.positions, &mut self.blocks, kick.context.executor);
         }
         if let Some(water) = kick.context.medium.water {
-            self.find_wetness(water, kick.context.gravity.y.abs(), kick.substep.kick_time().into());
+            self.find_wetness(water, kick);
         }
         self.drag(kick);
         if let Some(work) = kick.context.medium.water.and_then(|water| self.buoy(kick, water)) {
@@ -338,6 +341,18 @@ impl Constraint for Exposure {
             body.flooded = (0.0..=1.0).contains(&share).then_some(share);
         }
     }
+}
+
+/// The mean of the nodes at these places before a kick, in m/s.
+fn rising_speed(places: &[u32], kick: &Kick) -> f64 {
+    let sum: f64 = places.iter().map(|&node| kick.nodes.state.velocity_of(node as usize).y).sum();
+    sum / places.len() as f64 + kick.earlier_observer_velocity().y
+}
+
+/// In 1/s, of a body of this `size` in m that crosses the surface at this `speed` in m/s.
+fn wave_damping(speed: f64, size: f64, gravity: f64) -> f64 {
+    let froude_squared = speed * speed / (gravity * size);
+    WAVE_DAMPING * (gravity / size).sqrt() / (1.0 + froude_squared)
 }
 
 /// Whether the tensors are due to be worked out in a kick at `time`. If so, that becomes when they were `refreshed`.
