@@ -89,7 +89,8 @@ impl Prop {
         self.ground_step = under.map_or_else(|| self.lower_step(steps), |under| under.ground_step);
     }
 
-    /// Its lower feature is held still, so any jolt or overlap of that would throw a weight as if it were heavier still.
+    /// Lifts its upper feature off the ground of its stack by no more than `most_rise`, in m. Nothing resists a jolt or an overlap of
+    /// the lower one, which is held still.
     pub(super) fn limit_rise(&mut self, most_rise: f64, steps: &[Vector]) {
         let rise = (self.lower_step(steps) - self.ground_step).dot(&self.row.normal) * self.upper;
         if !self.row.rebounds {
