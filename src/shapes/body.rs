@@ -32,8 +32,14 @@ pub struct Body {
 }
 
 impl Body {
-    /// `folder` is what the body's file is relative to.
-    pub fn expand(body: &rig::Body, name: String, folder: &Location, wardrobe: &mut Wardrobe) -> Checked<Self> {
+    /// `folder` is what the body's file is relative to. `gravity` says which way its wheels roll.
+    pub fn expand(
+        body: &rig::Body,
+        name: String,
+        gravity: Vector,
+        folder: &Location,
+        wardrobe: &mut Wardrobe,
+    ) -> Checked<Self> {
         let body = &*wardrobe.placed(body, folder)?;
         let mut assembly = match body.kind {
             BodyKind::Nodes => Assembly::new(body, 0.0),
@@ -66,7 +72,11 @@ impl Body {
         }
         place(&mut assembly, body)?;
         if body.velocity != [0.0; 3] {
-            wheels::start_rolling(&mut assembly, body.velocity.into(), rotation(body.rotation) * Vector::y());
+            wheels::start_rolling(
+                &mut assembly,
+                body.velocity.into(),
+                wheels::upward(rotation(body.rotation), gravity),
+            );
         }
         written::check_shapes(&mut assembly, body)?;
         super::rods::warn(&mut assembly);

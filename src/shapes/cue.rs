@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::{Body, Collider, Wardrobe};
 use crate::error::{Checked, try_each};
+use crate::geometry::Vector;
 use crate::import::Location;
 use crate::rig;
 
@@ -18,9 +19,16 @@ pub struct Cue {
 }
 
 impl Cue {
-    /// `folder` is what its files are relative to.
-    pub fn expand(cue: &rig::Cue, index: usize, folder: &Location, wardrobe: &mut Wardrobe) -> Checked<Self> {
-        let body = |body: &rig::Body| Body::expand(body, body.name.clone().unwrap_or_default(), folder, wardrobe);
+    /// `folder` is what its files are relative to, and `gravity` is the rig's.
+    pub fn expand(
+        cue: &rig::Cue,
+        index: usize,
+        gravity: Vector,
+        folder: &Location,
+        wardrobe: &mut Wardrobe,
+    ) -> Checked<Self> {
+        let body =
+            |body: &rig::Body| Body::expand(body, body.name.clone().unwrap_or_default(), gravity, folder, wardrobe);
         Ok(Self {
             bodies: try_each("bodies", &cue.bodies, body)?.into_iter().map(Arc::new).collect(),
             colliders: try_each("colliders", &cue.colliders, |collider| {

@@ -113,6 +113,7 @@ impl Scene {
     /// Of a rig that includes no other. `folder` is what its files are relative to.
     pub fn expand(rig: &Document, folder: &Location) -> Checked<Self> {
         let (mut scene, mut wardrobe) = (Self { setting: rig.emptied(), ..Self::default() }, Wardrobe::of(rig));
+        let gravity = rig.gravity.into();
         let (mut foreseen, mut made) = (Size::default(), Size::default());
         let mut foresee =
             |bodies: &[rig::Body]| try_each("bodies", bodies, |body| foreseen.and(body).map(|size| foreseen = size));
@@ -120,7 +121,7 @@ impl Scene {
         foreseen.affordable("")?;
         try_each("bodies", &rig.bodies, |body| {
             let name = body.name.clone().unwrap_or(format!("body{}", scene.bodies.len()));
-            let body = Body::expand(body, name, folder, &mut wardrobe)?;
+            let body = Body::expand(body, name, gravity, folder, &mut wardrobe)?;
             made = (made + Size::of(&body.assembly)).checked("")?;
             // The size of what is from a file is known only now.
             if body.assembly.cover.is_some() || body.assembly.costume.is_some() {
@@ -145,7 +146,8 @@ impl Scene {
             scene.add_tie(link, ends, ends.map(|end| scene.node(end).position))
         })?;
         let cues = Vec::from_iter(rig.script.iter().enumerate());
-        let mut script = try_each("script", &cues, |&(index, cue)| Cue::expand(cue, index, folder, &mut wardrobe))?;
+        let mut script =
+            try_each("script", &cues, |&(index, cue)| Cue::expand(cue, index, gravity, folder, &mut wardrobe))?;
         script.sort_by(|a, b| a.written.time.total_cmp(&b.written.time));
         scene.script = script.into();
         scene.list_controls();

@@ -1,5 +1,7 @@
 //! The size of a body's wheels, and how they turn as it starts.
 
+use nalgebra::Matrix3;
+
 use super::assembly::{Assembly, Node};
 use crate::geometry::{DisjointSets, Vector};
 use crate::rig::Wheel;
@@ -47,6 +49,14 @@ pub fn spin(wheel: &Wheel<u32>, nodes: &[Node]) -> f64 {
     if inertia > 0.0 { angular_momentum / inertia } else { 0.0 }
 }
 
+/// Of the six ways along the axes of a body that is turned so, the one that is most against `gravity`; or its Y, if there is none.
+/// On a slope, that is still the road's normal.
+pub fn upward(turn: Matrix3<f64>, gravity: Vector) -> Vector {
+    let Some(own_up) = turn.tr_mul(&-gravity).try_normalize(0.0) else { return turn * Vector::y() };
+    let axis = own_up.iamax();
+    turn * Vector::ith(axis, own_up[axis].signum())
+}
+
 /// Has the wheels of a body that starts at this `velocity`, in m/s, roll without slipping on a road whose normal is `up`. One that
 /// is turning already is left so.
 pub fn start_rolling(assembly: &mut Assembly, velocity: Vector, up: Vector) {
@@ -57,8 +67,9 @@ pub fn start_rolling(assembly: &mut Assembly, velocity: Vector, up: Vector) {
         let radius = axle.reach(&turning, &assembly.nodes);
         let own = || turning.iter().map(|&node| &assembly.nodes[node as usize]);
         let is_on_road = own().any(|node| height(node) - road < ON_ROAD * radius);
-        let is_free = own().all(|node| !node.pinned) && spin(wheel, &assembly.nodes) == 0.0;
-        if is_on_road && is_free {
+        let is_pinned = own().any(|node| node.pinned);
+        let is_turning = spin(wheel, &assembly.nodes) != 0.0;
+        if is_on_road && !is_pinned && !is_turning {
             let rate = up.cross(&velocity).dot(&axle.axis) / radius;
             for &node in &turning {
                 let node = &mut assembly.nodes[node as usize];

@@ -34,7 +34,8 @@ impl World {
             ));
         }
         let name = body.name.clone().unwrap_or_default();
-        self.enter_body(check(shapes::Body::expand(&body, name, &self.folder, &mut Wardrobe::default()))?.into())
+        let body = shapes::Body::expand(&body, name, self.gravity, &self.folder, &mut Wardrobe::default());
+        self.enter_body(check(body)?.into())
     }
 
     /// Removes a body and the links that tie it to others. What it wears must be removed first.

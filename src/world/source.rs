@@ -233,8 +233,9 @@ impl Rig {
 
     /// Has its first body drop from half its present height. One that cannot be made is left for a world to refuse.
     fn lift_again(&mut self) {
+        let gravity = self.document.gravity.into();
         let Some(body) = self.document.bodies.first_mut().filter(|body| body.validate().is_ok()) else { return };
-        if let Ok(made) = shapes::Body::expand(body, String::new(), &self.folder, &mut Wardrobe::default()) {
+        if let Ok(made) = shapes::Body::expand(body, String::new(), gravity, &self.folder, &mut Wardrobe::default()) {
             body.position[1] += import::lift(made.assembly.surface().bounds());
         }
     }

@@ -111,16 +111,21 @@ fn a_node_has_its_own_friction_or_passes_through() {
     assert_abs_diff_eq!(ends[2].y, -0.5 * G, epsilon = 1e-5);
 }
 
-#[test]
-fn a_vehicle_that_starts_at_speed_is_rolling_in_a_gear_that_suits() {
+/// On two axles that have tyres, along its X. `place` turns a position whose Y is up into the body's own.
+fn geared_cart(place: impl Fn([f64; 3]) -> [f64; 3], keys: Value) -> Value {
     let nodes = [[0.0, 0.4, -0.5], [0.0, 0.4, 0.5], [2.0, 0.4, -0.5], [2.0, 0.4, 0.5], [1.0, 0.9, 0.0]]
-        .map(|position| json!({ "position": position, "mass": 80 }));
+        .map(|position| json!({ "position": place(position), "mass": 80 }));
     let links =
         [[0, 1], [2, 3], [0, 2], [1, 3], [0, 3], [0, 4], [1, 4], [2, 4], [3, 4]].map(|ends| json!({ "nodes": ends }));
     let wheels = [[1, 0], [3, 2]].map(|axle| json!({ "axle": axle, "arm": 4, "tyre": {} }));
     let drivetrain =
         json!({ "torque": [[1000, 30], [4000, 40]], "redline": 4000, "inertia": 0.05, "gears": [3, 2, 1.4] });
-    let cart = json!({ "name": "cart", "nodes": nodes, "links": links, "wheels": wheels, "drivetrain": drivetrain, "velocity": [20, 0, 0] });
+    with(json!({ "name": "cart", "nodes": nodes, "links": links, "wheels": wheels, "drivetrain": drivetrain }), keys)
+}
+
+#[test]
+fn a_vehicle_that_starts_at_speed_is_rolling_in_a_gear_that_suits() {
+    let cart = geared_cart(|place| place, json!({ "velocity": [20, 0, 0] }));
     let mut world = world(&json!({ "colliders": [{ "type": "plane" }], "bodies": [cart] }));
     // Each tyre is a hoop of 36 kg, which has as much energy again in its spin.
     assert_relative_eq!(kinetic_energy(&world), 0.5 * (400.0 + 4.0 * 36.0) * 400.0, max_relative = 1e-9);
@@ -128,4 +133,23 @@ fn a_vehicle_that_starts_at_speed_is_rolling_in_a_gear_that_suits() {
     assert_eq!(body(&world, "cart").gauges().unwrap().gear, 3);
     // Spinning the tyres up by friction would take 13% of its speed.
     assert!(motion_of(&world, "cart").1.x > 19.4, "{}", motion_of(&world, "cart").1);
+}
+
+#[test]
+fn wheels_start_rolling_whichever_of_the_bodys_axes_is_up() {
+    let z_up = geared_cart(|[x, y, z]| [x, -z, y], json!({ "velocity": [20, 0, 0], "rotation": [-90, 0, 0] }));
+    let y_down = geared_cart(|[x, y, z]| [x, -y, -z], json!({ "velocity": [20, 0, 0], "rotation": [180, 0, 0] }));
+    for cart in [z_up, y_down] {
+        let mut world = world(&json!({ "colliders": [{ "type": "plane" }], "bodies": [cart] }));
+        run(&mut world, 0.25);
+        assert!(motion_of(&world, "cart").1.x > 19.4, "{}", motion_of(&world, "cart").1);
+    }
+}
+
+#[test]
+fn a_vehicle_that_starts_backward_is_in_reverse() {
+    let cart = geared_cart(|place| place, json!({ "velocity": [-5, 0, 0] }));
+    let mut world = world(&json!({ "colliders": [{ "type": "plane" }], "bodies": [cart] }));
+    world.step().unwrap();
+    assert_eq!(body(&world, "cart").gauges().unwrap().gear, -1);
 }

@@ -39,11 +39,13 @@ fn ratio(drivetrain: &Drivetrain, gear: i32) -> Option<f64> {
 }
 
 impl Gearbox {
-    /// In the lowest gear that it would shift down to at this speed of its shaft, in radians a second.
+    /// In the lowest gear that it would shift down to at this speed of its shaft, in radians a second; or in reverse, if the
+    /// engine would run in that.
     pub fn new(drivetrain: &Drivetrain, shaft_speed: f64) -> Self {
         let rpm_in = |gear: i32| ratio(drivetrain, gear).unwrap_or(0.0) * shaft_speed / RPM;
         let top = drivetrain.gears.len() as i32;
-        let gear = (1..top).find(|&gear| rpm_in(gear) < HYSTERESIS * drivetrain.shift_points().up).unwrap_or(top);
+        let forward = (1..top).find(|&gear| rpm_in(gear) < HYSTERESIS * drivetrain.shift_points().up).unwrap_or(top);
+        let gear = if rpm_in(REVERSE) > drivetrain.idle { REVERSE } else { forward };
         let engine_speed = rpm_in(gear).clamp(drivetrain.idle, drivetrain.redline) * RPM;
         Self { gear, shifting: 0.0, deciding: 0.0, engine_speed, shaft_speed }
     }

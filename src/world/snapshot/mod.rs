@@ -195,9 +195,9 @@ impl Setup {
             for (&serial, body) in self.originals.0.iter().zip(&originals.bodies) {
                 scene.size().and(body)?;
                 let name = body.name.clone().unwrap_or_default();
-                scene
-                    .originals
-                    .insert(serial, Body::expand(body, name, &Location::default(), &mut Wardrobe::default())?.into());
+                let body =
+                    Body::expand(body, name, rig.gravity.into(), &Location::default(), &mut Wardrobe::default())?;
+                scene.originals.insert(serial, body.into());
             }
             Ok(scene)
         };
