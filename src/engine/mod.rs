@@ -26,7 +26,7 @@ mod step_control;
 mod substep;
 
 pub use collision::{Body, Collider, CollisionMesh, Kin, Outline, Touch};
-pub use component::{Arrival, Blueprint, Component, ComponentState, Source, WarmStart};
+pub use component::{Arrival, Blueprint, Component, ComponentState, FirstWarmStart, Source, WarmStart};
 use executor::{BLOCKS_IN_A_RUN, Chunks, NODES_IN_A_RUN, runs, runs_mut};
 pub use executor::{Executor, SharedTime};
 use hysteresis::{Hysteresis, SetReading};

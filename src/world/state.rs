@@ -7,13 +7,13 @@ use serde::{Deserialize, Serialize};
 use super::arguments::{checked_vector, is_a_pose};
 use super::event_buffer::News;
 use super::{Actor, Animator, Clock, CommandBuffer, EventBuffer, Lever, Mechanism, Origin, Spray, World, build};
-use crate::engine::{ComponentState, InitialOverlap, Party, WarmStart};
+use crate::engine::{ComponentState, FirstWarmStart, InitialOverlap, Party, WarmStart};
 use crate::geometry::{Pose, Vector};
 use crate::rig::Solver;
 
 /// Raise this whenever anything in [`Learnt`] changes its form or meaning. Earlier revisions are read with today's types, so
-/// an arm of `recall` whose types change must go too.
-const SOLVER_REVISION: u32 = 3;
+/// a type that changes must keep its old form for `recall`.
+const SOLVER_REVISION: u32 = 4;
 
 pub const IN_MEMORY: &str = "writing to memory does not fail";
 
@@ -85,7 +85,7 @@ impl World {
             (SOLVER_REVISION, bytes) => postcard::from_bytes(&bytes).ok()?,
             // It had the numbers of all the kinds of constraint in one list, and numbered the features of contacts otherwise.
             (1, bytes) => {
-                let (old, overlaps, (events, meetings)): (Vec<WarmStart<Vec<f32>, [f64; 10]>>, _, _) =
+                let (old, overlaps, (events, meetings)): (Vec<FirstWarmStart>, _, _) =
                     postcard::from_bytes(&bytes).ok()?;
                 let each = old.into_iter().zip(&simulation.components);
                 let split = each.map(|(old, component)| old.split(&["angles", "joints", "wheels", "cells"], component));

@@ -18,7 +18,7 @@ pub use prefetch::{Lookahead, Pass};
 pub use relaxation::RELAXATION_ROUNDS;
 use serde::{Deserialize, Serialize};
 use sleep::SleepTimer;
-pub use state::{ComponentState, Source, WarmStart};
+pub use state::{ComponentState, FirstWarmStart, Source, WarmStart};
 pub use system::{Blueprint, System};
 
 use super::blow::Recoil;

@@ -35,8 +35,8 @@ pub struct ComponentState {
 
 /// What the solver has learnt of a component. It can go on without, though not to the same bits.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct WarmStart<Kinds = ByKind, Cache = ContactCache> {
-    pub(in crate::engine) controller: StepController,
+pub struct WarmStart<Kinds = ByKind, Cache = ContactCache, Controller = StepController> {
+    pub(in crate::engine) controller: Controller,
     /// For each group, the error that no number of substeps removes, or zero.
     pub(in crate::engine) excused: Vec<f64>,
     /// `None` until a frame has started it.
@@ -51,14 +51,17 @@ pub struct WarmStart<Kinds = ByKind, Cache = ContactCache> {
 /// What each kind of constraint carries from frame to frame, under its name.
 pub type ByKind = Vec<(Cow<'static, str>, Vec<f32>)>;
 
-impl<Cache> WarmStart<Vec<f32>, Cache> {
+/// As a snapshot of version 1 has it.
+pub type FirstWarmStart = WarmStart<Vec<f32>, [f64; 10], StepController<()>>;
+
+impl FirstWarmStart {
     /// From one list of the numbers of the kinds that have these names, which `component` has. Its contacts are left out.
     pub fn split(self, names: &[&'static str], component: &Component) -> WarmStart {
         let Self { controller, excused, budget, rest, touches, kinds, .. } = self;
         let (mut numbers, own) = (kinds.into_iter(), component.warm_start().kinds);
         let count = |name: &str| own.iter().find(|kind| kind.0 == name).map_or(0, |kind| kind.1.len());
         let kinds = names.iter().map(|&name| (name.into(), numbers.by_ref().take(count(name)).collect())).collect();
-        WarmStart { controller, excused, budget, rest, touches, cached_contacts: Vec::new(), kinds }
+        WarmStart { controller: controller.into(), excused, budget, rest, touches, cached_contacts: Vec::new(), kinds }
     }
 }
 

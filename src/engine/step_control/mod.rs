@@ -81,18 +81,24 @@ pub trait Repeatable {
     }
 }
 
-/// What error control carries from one frame to the next.
+/// What error control carries from one frame to the next. In a snapshot of version 1, its `climb` is `()`.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub struct StepController {
+pub struct StepController<Climbing = Climb> {
     /// The substeps to try first, in a frame of the usual length. The fraction lets small changes add up.
     substeps: f64,
     /// Of a substep in the last frame, in s.
     pub last_duration: f64,
     caution: Caution,
     patience: Patience,
-    climb: Climb,
+    climb: Climbing,
     /// The peak load of recent frames.
     load: f32,
+}
+
+impl From<StepController<()>> for StepController {
+    fn from(StepController { substeps, last_duration, caution, patience, load, .. }: StepController<()>) -> Self {
+        Self { substeps, last_duration, caution, patience, climb: Climb::default(), load }
+    }
 }
 
 impl StepController {
