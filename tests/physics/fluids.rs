@@ -244,3 +244,19 @@ fn a_jump_feet_first_goes_about_as_deep_as_its_drag_allows() {
     };
     assert_relative_eq!(travel(0.0), travel(-10.0), max_relative = 0.25);
 }
+
+#[test]
+fn a_box_has_a_plates_drag_if_it_is_flat_and_a_cubes_if_not() {
+    // Face on, by Hoerner (1965).
+    for (thickness, coefficient) in [(0.01, 1.17), (1.0, 1.05)] {
+        let block = json!({ "type": "box", "size": [1, thickness, 1], "mass": 20, "velocity": [0, 10, 0] });
+        let mut world = world(&json!({ "gravity": [0, 0, 0], "air": {}, "bodies": [block] }));
+        run(&mut world, 0.5);
+        let speed = momentum(&world).norm() / 20.0;
+        assert_relative_eq!(
+            2.0 * 20.0 * (speed.recip() - 0.1) / (1.225 * world.time()),
+            coefficient,
+            max_relative = 0.1
+        );
+    }
+}

@@ -66,6 +66,7 @@ pub fn of(body: &Body, mut rods: Vec<Rod>, first_node: usize) -> Wetted {
     let mut wetted = Wetted {
         nodes: first_node..first_node + assembly.nodes.len(),
         recut_faces,
+        roundness: if closed { roundness(&surface) } else { 0.0 },
         relief: relief(body),
         faces: surface.triangles,
         closed,
@@ -78,6 +79,12 @@ pub fn of(body: &Body, mut rods: Vec<Rod>, first_node: usize) -> Wetted {
     };
     wetted.renumber(|node| node + first_node as u32);
     wetted
+}
+
+/// As in a [`Wetted`]. A surface that passes through itself may count some of its volume twice.
+fn roundness(surface: &Mesh) -> f64 {
+    let volume = surface.volume();
+    (36.0 * PI * volume * volume / cube(surface.area())).min(1.0)
 }
 
 /// Whether a link only fills the gap between bones, as those across a pelvis do. They overlap, and so would count many times.

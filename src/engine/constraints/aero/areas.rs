@@ -1,7 +1,7 @@
 //! Each node's share of the faces and links around it, as a tensor of areas.
 
 use super::Wetted;
-use super::flow::{Block, CROSS_FLOW, HULL, PLATE, SKIN};
+use super::flow::{Block, CROSS_FLOW, PLATE, SKIN, of_closed_face};
 use crate::engine::simd::quad::add;
 use crate::engine::simd::{Column, Kernel, Lanes, MAX_WIDTH, Places, Quad, Symmetric, Triple};
 use crate::engine::{BLOCKS_IN_A_RUN, Chunks, Executor, NODES_IN_A_RUN, Vector, runs_mut};
@@ -12,8 +12,15 @@ const VANISHED: f32 = 1e-18;
 
 #[derive(Clone, Copy)]
 pub enum Element {
-    Face { corners: [u32; 3], closed: bool },
-    Rod { ends: [u32; 2], radius: f64 },
+    /// With its coefficient of drag.
+    Face {
+        corners: [u32; 3],
+        drag: f64,
+    },
+    Rod {
+        ends: [u32; 2],
+        radius: f64,
+    },
 }
 
 impl Element {
@@ -28,9 +35,7 @@ impl Element {
     /// and a rod's is its length.
     fn coefficients(self) -> Coefficients {
         match self {
-            Self::Face { closed, .. } => {
-                Coefficients { along: if closed { HULL } else { PLATE } / 6.0, all_round: SKIN / 6.0 }
-            }
+            Self::Face { drag, .. } => Coefficients { along: drag / 6.0, all_round: SKIN / 6.0 },
             Self::Rod { radius, .. } => Coefficients { along: -CROSS_FLOW * radius, all_round: CROSS_FLOW * radius },
         }
     }
@@ -79,7 +84,8 @@ impl Areas {
         let (mut elements, mut is_tip) = (Vec::new(), vec![false; node_count]);
         for body in bodies {
             body.tips.iter().for_each(|&tip| is_tip[tip as usize] = true);
-            elements.extend(body.faces.iter().map(|&corners| Element::Face { corners, closed: body.closed }));
+            let drag = if body.closed { of_closed_face(body.roundness) } else { PLATE };
+            elements.extend(body.faces.iter().map(|&corners| Element::Face { corners, drag }));
             elements.extend(body.rods.iter().map(|&(ends, radius)| Element::Rod { ends, radius }));
         }
         // Their shares are then read in about the order that they lie in.

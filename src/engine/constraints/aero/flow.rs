@@ -6,16 +6,21 @@ use nalgebra::Vector3;
 
 use crate::engine::simd::{Column, Kernel, Lanes, MAX_WIDTH, Quad, Symmetric, Triple};
 
-/// Coefficients of drag: a flat plate's; a closed surface's, which give a sphere its 0.47; that of
+/// Coefficients of drag: a flat plate's; that of a sphere's faces, which give it its 0.47; that of
 /// friction along a face or a link; and a cylinder's.
 pub const PLATE: f64 = 1.2;
-pub const HULL: f64 = 0.35;
+const SPHERE: f64 = 0.35;
 pub const SKIN: f64 = 0.02;
 const CYLINDER: f64 = 1.2;
 
 /// The part of a cylinder's that is not friction; and the friction, as a share of that.
 pub const CROSS_FLOW: f64 = CYLINDER - PI * SKIN;
 pub const LINK_FRICTION: f64 = PI * SKIN / CROSS_FLOW;
+
+/// The coefficient of drag of a closed surface's faces. A flat box's two sides are one plate, and a cube comes to its 1.05.
+pub fn of_closed_face(roundness: f64) -> f64 {
+    roundness * SPHERE + (1.0 - roundness) * 0.5 * PLATE
+}
 
 /// What a block of consecutive nodes turn to a flow.
 #[derive(Clone, Default)]

@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::flow::{CROSS_FLOW, HULL, LINK_FRICTION, PLATE, SKIN};
+use super::flow::{CROSS_FLOW, LINK_FRICTION, SKIN};
 use super::{Exposure, areas, take_refresh};
 use crate::engine::gpu::{IncidenceTable, Moment, NONE, Placed, Shader, Submission, Table, constants};
 
@@ -44,8 +44,7 @@ impl AirOnGpu {
             }
             for element in &own.areas.elements {
                 let size = match *element {
-                    areas::Element::Face { closed: true, .. } => HULL,
-                    areas::Element::Face { closed: false, .. } => PLATE,
+                    areas::Element::Face { drag, .. } => drag,
                     areas::Element::Rod { radius, .. } => radius,
                 };
                 let nodes = std::array::from_fn(|corner| element.nodes().get(corner).map_or(NONE, |node| first + node));

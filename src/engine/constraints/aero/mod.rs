@@ -47,6 +47,8 @@ pub struct Wetted {
     pub recut_faces: Vec<[u32; 3]>,
     /// Whether the faces enclose a volume, and wind anticlockwise from outside.
     pub closed: bool,
+    /// If they do, their isoperimetric quotient: from 0 for a flat shape to 1 for a sphere.
+    pub roundness: f64,
     /// If they do not, the edges that they end at.
     pub rim: Vec<[u32; 2]>,
     /// The water that closed faces displace, as a multiple of the volume that they enclose.
