@@ -35,6 +35,15 @@ pub struct RigidBody {
 impl RigidBody {
     /// The points must have some mass.
     pub fn of(points: impl Iterator<Item = Point>) -> Self {
+        Self::with_added_inertia(points, LEAST_INERTIA)
+    }
+
+    /// The same, of points that are not in a line. It is exact however near they are to one.
+    pub fn of_unaligned(points: impl Iterator<Item = Point>) -> Self {
+        Self::with_added_inertia(points, 0.0)
+    }
+
+    fn with_added_inertia(points: impl Iterator<Item = Point>, share: f64) -> Self {
         let mut points = points.peekable();
         // Moments about a far origin would cancel.
         let origin = points.peek().map_or(Vector::zeros(), |point| point.position);
@@ -53,7 +62,7 @@ impl RigidBody {
         // The parallel axis theorem.
         let offset = first_moment / mass;
         let spread = second_moment - first_moment * offset.transpose();
-        let inertia = Matrix3::from_diagonal_element(spread.trace() * (1.0 + LEAST_INERTIA)) - spread;
+        let inertia = Matrix3::from_diagonal_element(spread.trace() * (1.0 + share)) - spread;
         let inverse_inertia = inertia.try_inverse().unwrap_or_default();
         let spin = inverse_inertia * (angular_momentum - offset.cross(&momentum));
         Self { mass, center: origin + offset, velocity: momentum / mass, spin, inertia, inverse_inertia }

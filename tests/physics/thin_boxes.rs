@@ -161,3 +161,9 @@ fn a_rigid_beam_in_a_body_that_keeps_its_shape_still_breaks() {
     });
     assert!(has_broken);
 }
+
+#[test]
+fn a_wide_shelf_of_foil_is_clamped_too() {
+    let mut world = world(&json!({ "bodies": [plate([0.3, 1e-4, 1.2], json!({ "pins": ["left"] }))] }));
+    watch(&mut world, 1.0, |world| assert!(lowest(world) > -1e-3, "{} m", lowest(world)));
+}

@@ -5,8 +5,9 @@ use nalgebra::Matrix3;
 use crate::engine::{Acts, Link, Node, Vector};
 use crate::geometry::Incidence;
 
-/// Pins that are within this share of their length of one line are a hinge.
+/// Pins are a hinge if they are off one line by less than the first share of its length, and the second of the body's shortest link.
 const HINGE_WIDTH: f64 = 1e-3;
+const HINGE_WIDTH_IN_LINKS: f64 = 0.5;
 
 /// What holds a body's nodes in their places.
 #[derive(Clone, Copy, Default)]
@@ -28,13 +29,19 @@ impl Bracing {
     }
 }
 
-/// If they are all on one line, the body can swing about that.
-pub fn pins_span_a_plane<'a>(nodes: impl Iterator<Item = &'a Node> + Clone) -> bool {
+/// If they are all on one line, the body can swing about that. Its `shortest_link` is in m.
+pub fn pins_span_a_plane<'a>(nodes: impl Iterator<Item = &'a Node> + Clone, shortest_link: f64) -> bool {
     let pins = || nodes.clone().filter(|node| node.pinned).map(|node| node.position);
     let Some(first) = pins().next() else { return false };
     let arms = || pins().map(|pin| pin - first);
     let longest = arms().max_by(|a, b| a.norm_squared().total_cmp(&b.norm_squared())).unwrap_or_default();
-    arms().any(|arm| arm.cross(&longest).norm() > HINGE_WIDTH * longest.norm_squared())
+    let width = (HINGE_WIDTH * longest.norm()).min(HINGE_WIDTH_IN_LINKS * shortest_link);
+    arms().any(|arm| arm.cross(&longest).norm() > width * longest.norm())
+}
+
+/// The least of their lengths that is not zero, in m.
+pub fn shortest<'a>(links: impl Iterator<Item = &'a Link>) -> f64 {
+    links.map(|link| link.rest_length).filter(|&length| length > 0.0).fold(f64::INFINITY, f64::min)
 }
 
 /// Whether a link always keeps its length.

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use nalgebra::Matrix3;
 
-use super::rigidity::{Bracing, pins_span_a_plane, rigid_part};
+use super::rigidity::{Bracing, pins_span_a_plane, rigid_part, shortest};
 use super::{Constraint, Kick, Outcome, Site};
 use crate::engine::nodes::Nodes;
 use crate::engine::rigid::{Point, RigidBody};
@@ -39,8 +39,9 @@ struct ShapeMatch {
     /// The rigid links between its members, in order; and the least length of those, in m.
     links: Vec<usize>,
     shortest: f64,
-    /// Whether a winch or its pins ask for another shape in this attempt. It is then left to its links.
-    gives_way: bool,
+    /// Whether a winch asks for another shape in this attempt, and whether its pins do. It is then left to its links.
+    is_winched: bool,
+    is_wrenched: bool,
 }
 
 #[derive(Clone)]
@@ -84,13 +85,15 @@ impl ShapeMatch {
         if !own_links().all(fits) || own_links().any(can_fail) || pins.len() == own_nodes.len() {
             return None;
         }
+        let shortest = shortest(own_links());
         Some(Self {
             members: shape_of(&own_nodes),
             pins: shape_of(&pins),
-            is_clamped: pins_span_a_plane(pins.iter().map(|(node, _)| *node)),
+            is_clamped: pins_span_a_plane(pins.iter().map(|(node, _)| *node), shortest),
             links: body.links.zip(&links).filter(|(_, link)| is_its_own(link)).map(|(index, _)| index).collect(),
-            shortest: own_links().map(|link| link.rest_length).fold(f64::INFINITY, f64::min),
-            gives_way: false,
+            shortest,
+            is_winched: false,
+            is_wrenched: false,
         })
     }
 
@@ -139,7 +142,7 @@ impl ShapeMatch {
     /// Applies them, less the rigid motion that they would give the pins. Those share the reaction, as like bolts would.
     fn follow_pins(&self, nodes: &mut Nodes) {
         let pins = || self.members.iter().filter(|member| member.is_pinned);
-        let drift = RigidBody::of(pins().map(|pin| pin.as_point(1.0)));
+        let drift = RigidBody::of_unaligned(pins().map(|pin| pin.as_point(1.0)));
         let mut bolts = drift.at_rest();
         for Member { node, start, correction, .. } in self.members.iter().filter(|member| !member.is_pinned) {
             let impulse = (correction - drift.velocity_at(*start)) * nodes.inertias()[*node];
@@ -204,7 +207,7 @@ impl ShapeMatches {
     /// Leaves to its links, in the coming attempt, each body that has one of these links, whose lengths are not their own.
     pub fn give_way_to(&mut self, winched: impl Iterator<Item = usize> + Clone) {
         for own in &mut self.0 {
-            own.gives_way = winched.clone().any(|link| own.links.binary_search(&link).is_ok());
+            own.is_winched = winched.clone().any(|link| own.links.binary_search(&link).is_ok());
         }
     }
 }
@@ -227,12 +230,12 @@ impl Constraint for ShapeMatches {
     /// Against pins that do not fit it, a shape would pull harder the shorter the substep.
     fn prepare(&mut self, nodes: &mut Nodes, _: f64, context: &StepContext, _: &mut Outcome) {
         for own in &mut self.0 {
-            own.gives_way |= own.misfit_of_pins(nodes) > context.settings.tolerance * own.shortest;
+            own.is_wrenched = own.misfit_of_pins(nodes) > context.settings.tolerance * own.shortest;
         }
     }
 
     fn project(&mut self, kick: &mut Kick, _: Round) {
-        for own in self.0.iter_mut().filter(|own| !own.gives_way) {
+        for own in self.0.iter_mut().filter(|own| !own.is_winched && !own.is_wrenched) {
             own.project(kick.nodes, kick.substep);
         }
     }

@@ -71,7 +71,7 @@ impl Constraint for Restitution {
         };
         if site.has_pins() {
             let is_rigid = || is_stiff && is_in_one_piece() || rigidity::is_one_rigid_body(nodes, links, bracing);
-            let is_anchored = rigidity::pins_span_a_plane(nodes.iter()) && is_rigid();
+            let is_anchored = rigidity::pins_span_a_plane(nodes.iter(), rigidity::shortest(links.iter())) && is_rigid();
             Self::ByNode(if is_anchored { Recoil::Anchored } else { Recoil::Local })
         } else if nodes.len() == 1 {
             Self::ByNode(Recoil::Particle)
