@@ -335,3 +335,62 @@ fn a_small_body_gets_out_of_a_box_that_stands_on_the_floor() {
         assert!((motion_of(&world, "small").0 - Point3::new(0.0, 0.5, 0.0)).amax() > 0.54 && top_speed(&world) < 1e-3);
     }
 }
+
+#[test]
+fn a_blow_passes_along_a_row_of_balls_by_pairs() {
+    for (gap, speed) in [(0.0, 0.3), (0.0, 30.0), (1e-3, 2.0), (3e-3, 30.0), (6e-3, 0.3), (0.02, 2.0)] {
+        for restitution in [1.0_f64, 0.9] {
+            let ball = |x: f64, speed: f64| json!({ "restitution": restitution, "nodes": [{ "position": [x, 0, 0], "velocity": [speed, 0, 0], "radius": 0.05 }] });
+            let mut bodies = vec![ball(-0.51, speed)];
+            bodies.extend((0..6).map(|place| ball(f64::from(place) * (0.1 + gap), 0.0)));
+            let mut world = world(&json!({ "gravity": [0, 0, 0], "bodies": bodies }));
+            let start = kinetic_energy(&world);
+            run(&mut world, 0.3 + 1.0 / speed);
+            // Each passes on (1 + e) / 2 of its speed.
+            let last = speed * (0.5 + 0.5 * restitution).powi(6);
+            assert_abs_diff_eq!(node(&world, "body6.0").velocity().x, last, epsilon = 1e-3 * speed);
+            assert!(kinetic_energy(&world) < 1.001 * start, "{gap} m apart, at {speed} m/s");
+        }
+    }
+}
+
+#[test]
+fn as_many_balls_leave_newtons_cradle_as_struck_it() {
+    for raised in [1, 2] {
+        let pendulum = |place: i32| {
+            let (x, angle) = (0.1 * f64::from(place), if place < raised { 0.5_f64 } else { 0.0 });
+            let ball = json!({ "position": [x - angle.sin(), 1.0 - angle.cos(), 0], "radius": 0.05 });
+            let nodes = json!([{ "position": [x, 1, 0], "pinned": true }, ball]);
+            json!({ "restitution": 1, "nodes": nodes, "links": [{ "nodes": [0, 1] }] })
+        };
+        let mut world = world(&json!({ "bodies": Vec::from_iter((0..5).map(pendulum)) }));
+        // Two and a half periods.
+        run(&mut world, 5.1);
+        for place in 0..5 {
+            let swing = node(&world, &format!("body{place}.1")).position().x - 0.1 * f64::from(place);
+            assert_abs_diff_eq!(swing, if place >= 5 - raised { 0.5_f64.sin() } else { 0.0 }, epsilon = 0.01);
+        }
+    }
+}
+
+#[test]
+fn a_ball_that_strikes_two_at_once_sends_them_off_alike() {
+    let ball = |x: f64, z: f64, speed: f64| json!({ "restitution": 1, "friction": 0, "nodes": [{ "position": [x, 0, z], "velocity": [speed, 0, 0], "radius": 0.05 }] });
+    let bodies = [ball(-0.5, 0.0, 1.0), ball(0.0, 0.05, 0.0), ball(0.0, -0.05, 0.0)];
+    let mut world = world(&json!({ "gravity": [0, 0, 0], "bodies": bodies }));
+    run(&mut world, 1.0);
+    // They leave at 30°, which with momentum and energy gives the rest.
+    for (name, along) in [("body0.0", -0.2), ("body1.0", 0.6), ("body2.0", 0.6)] {
+        assert_abs_diff_eq!(node(&world, name).velocity().x, along, epsilon = 0.01);
+    }
+}
+
+#[test]
+fn a_ball_bounces_on_a_pinned_one_to_its_own_height() {
+    let ball = |y: f64, pinned: bool| json!({ "restitution": 1, "nodes": [{ "position": [0, y, 0], "pinned": pinned, "radius": 0.05 }] });
+    let mut world = world(&json!({ "bodies": [ball(0.0, true), ball(1.1, false)] }));
+    watch(&mut world, 10.0, |world| assert!(world.stats().substeps < 30, "{:?}", world.stats()));
+    let ball = node(&world, "body1.0");
+    let height = ball.position().y + ball.velocity().norm_squared() / (2.0 * 9.81);
+    assert_abs_diff_eq!(height, 1.1, epsilon = 0.05);
+}

@@ -250,6 +250,17 @@ impl Contact {
         self.cache.rebound + self.rebound > 0.0
     }
 
+    /// The speed at which it is to part, in m/s, if it is bouncing or is about to. It is then no longer.
+    pub fn take_rebound(&mut self) -> f64 {
+        std::mem::take(&mut self.cache.rebound).max(std::mem::take(&mut self.rebound))
+    }
+
+    /// Whether each of its features is one node.
+    pub fn is_between_balls(&self) -> bool {
+        let (first, second) = self.points.split_at(self.first_count());
+        [first, second].iter().all(|own| own.iter().all(|&point| point == own[0]))
+    }
+
     /// What it has done by easing an overlap out, in J, with this `push`: an impulse times the substep, in kg·m.
     #[inline(always)]
     pub fn work(&self, push: f64, substep: Substep) -> f64 {

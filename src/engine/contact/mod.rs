@@ -5,6 +5,7 @@
 
 mod accounts;
 mod blows;
+mod cradle;
 #[cfg(feature = "gpu")]
 pub mod gpu;
 mod impact;
@@ -20,6 +21,7 @@ mod untangle;
 
 use accounts::Summary;
 use blows::Blows;
+use cradle::Cradle;
 use iteration::iterate;
 use law::{Contact, Origin};
 use list::ContactList;
@@ -35,6 +37,9 @@ use super::{Party, StepContext, Substep};
 
 /// Contacts that a jolt may have upset are found and solved again, for up to this many rounds in a substep.
 const MOST_ROUNDS: usize = 4;
+
+/// Rounds in which a bounce is passed on to other balls do not count, up to this many.
+const MOST_BOUNCING_ROUNDS: usize = 16;
 
 /// In an island that is slower than this, in m/s, steady contacts get no more than the least iterations. Where a heap is jammed, more
 /// would keep setting its contacts against its links.
@@ -53,6 +58,7 @@ pub struct ContactSolver {
     origins: Vec<Origin>,
     shock: Shock,
     blows: Blows,
+    cradle: Cradle,
     footing: Footing,
     /// Of the island, in kg.
     mass: f64,
@@ -93,7 +99,8 @@ impl ContactSolver {
             self.contacts.all.iter_mut().for_each(Contact::begin_substep);
         }
         self.is_stacked = false;
-        for round in 0..MOST_ROUNDS {
+        let mut bouncing_rounds = 0;
+        for round in 0..MOST_ROUNDS + MOST_BOUNCING_ROUNDS {
             // The closing kick makes no new contact.
             if !substep.closes() {
                 self.finder.find(components, (round > 0).then_some(&self.jolted), now);
@@ -107,7 +114,12 @@ impl ContactSolver {
             }
             self.jolted.fill(false);
             let is_whole = round == 0 || self.is_stacked || substep.closes();
-            self.make_rows(components, |contact| is_whole || contact.is_found(), now);
+            let is_wanted = |contact: &Contact| is_whole || contact.is_found();
+            self.make_rows(components, is_wanted, now);
+            if self.pass_on_bounces(components, now) {
+                bouncing_rounds += 1;
+                self.make_rows(components, is_wanted, now);
+            }
             if round == 0 && self.strike_rigid_bodies(components, now) {
                 self.make_rows(components, |_| true, now);
             }
@@ -121,7 +133,7 @@ impl ContactSolver {
             if round == 0 && !substep.closes() {
                 self.spread_impacts(components, now);
             }
-            if !self.jolted.contains(&true) {
+            if !self.jolted.contains(&true) || round + 1 >= MOST_ROUNDS + bouncing_rounds {
                 return;
             }
         }
