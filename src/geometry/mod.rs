@@ -40,7 +40,7 @@ pub use ring::ring_point;
 pub use rng::Rng;
 pub use rotation::{
     Turn, across, angle_about, angles, axes_toward, between, blend, nearest_rotation, orientation, rotation,
-    turn_about, turn_between,
+    rotation_vector, turn_about, turn_between,
 };
 pub use sets::DisjointSets;
 pub use shape::Shape;

@@ -38,6 +38,16 @@ pub fn turn_about(vector: Vector) -> Turn {
     Turn::new_unchecked(Quaternion::from_parts(cos, vector.try_normalize(0.0).unwrap_or_default() * sin))
 }
 
+/// The axis of the shortest turn from one orientation to another, times its angle in radians. Exactly zero if they are the same.
+pub fn rotation_vector(from: Turn, to: Turn) -> Vector {
+    if from == to {
+        return Vector::zeros();
+    }
+    let turn = to * from.inverse();
+    let angle = 2.0 * libm::atan2(turn.imag().norm(), turn.w.abs());
+    turn.imag().try_normalize(0.0).unwrap_or_default() * angle.copysign(turn.w)
+}
+
 /// The shortest turn from one direction to another. None at all, if either is zero.
 pub fn turn_between(from: Vector, to: Vector) -> Turn {
     let lengths = from.norm() * to.norm();

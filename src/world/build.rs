@@ -242,12 +242,15 @@ pub fn collider(scene: &Scene, index: usize) -> engine::Collider {
     let (collider, groups) = (&scene.colliders[index], &scene.collider_groups[index]);
     let surface = surface(collider.written.friction, collider.written.restitution);
     let (filter, mass) = (filter(groups), collider.written.mass);
-    match &collider.deformation {
+    let mut built = match &collider.deformation {
         Some(deformation) => {
             engine::Collider::deformable(deformation.at(0.0).into(), collider.pose, surface, filter, mass)
         }
         None => engine::Collider::new(collider.shape.clone(), collider.pose, surface, filter, mass),
-    }
+    };
+    let pivot = collider.written.motion.as_ref().and_then(|motion| motion.pivot);
+    built.pivot = pivot.map(|pivot| collider.pose.inverse_transform_point(&pivot.into()).coords);
+    built
 }
 
 /// `body` is as for [`shapes::Link::model`].

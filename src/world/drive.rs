@@ -1,9 +1,10 @@
 //! Moves colliders and pins along their keyframes, and deforms colliders.
 
-use nalgebra::Translation3;
+use nalgebra::{Point3, Translation3};
 
+use super::clock::Span;
 use super::{Origin, World};
-use crate::geometry::{Pose, Vector, orientation};
+use crate::geometry::{Pose, Vector, orientation, rotation_vector};
 use crate::rig::Motion;
 
 /// What has happened by `time`, in s, to something whose own origin is at `origin`.
@@ -36,21 +37,25 @@ impl World {
         }
     }
 
-    /// Sets where they are to be at this time, in s, which is the end of the coming frame.
-    pub(super) fn follow_keyframes(&mut self, time: f64) {
+    /// Sets how they move in the coming frame.
+    pub(super) fn follow_keyframes(&mut self, Span { start, end, .. }: Span) {
         let origin = |serial: u32| self.origins.get(&serial).copied().unwrap_or_default();
         let colliders = self.simulation.colliders.iter_mut().zip(&self.scene.colliders);
         for ((collider, placed), &serial) in colliders.zip(&self.scene.roster.colliders) {
             if let Some(motion) = &placed.written.motion {
                 let Origin { since, moved } = origin(serial);
-                collider.target = moved * movement(motion, placed.pose.translation.vector, time - since) * placed.pose;
+                collider.target = moved * movement(motion, placed.pose.translation.vector, end - since) * placed.pose;
             }
         }
         for (index, pins) in &self.plan.driven_pins {
-            let (berth, movement) = (self.plan.berths[*index], self.movement_of_pins(*index, time));
+            let [before, after] = [start, end].map(|time| self.movement_of_pins(*index, time));
+            let turn = rotation_vector(before.rotation, after.rotation);
+            let pivot = self.scene.bodies[*index].settings.motion.as_ref().and_then(|motion| motion.pivot);
+            let pivot = (before * Point3::from(pivot.unwrap_or_default())).coords;
+            let berth = self.plan.berths[*index];
             let component = &mut self.simulation.components[berth.component];
             for pin in pins {
-                component.move_pin(berth.first_node + pin.node, (movement * pin.start).coords);
+                component.swing_pin(berth.first_node + pin.node, (after * pin.start).coords, turn, pivot);
             }
         }
     }

@@ -49,7 +49,7 @@ impl World {
         }
         self.obey();
         self.sustain_cues(fresh, span);
-        self.follow_keyframes(span.end);
+        self.follow_keyframes(span);
         self.turn_rod_pins(span);
         self.deform_colliders(span.start, span.end);
         self.work_muscles(span);

@@ -287,3 +287,39 @@ fn the_tip_of_a_fast_blade_hits_what_is_in_its_circle() {
         assert_relative_eq!(top_speed(&world), 0.99 * 60.0 * degrees.to_radians(), max_relative = 0.25);
     }
 }
+
+#[test]
+fn a_whirled_weight_keeps_to_its_circle_while_the_hub_travels() {
+    for (degrees, travel) in [(6.0_f64, 0.0), (30.0, 0.0), (30.0, 20.0), (-60.0, 0.0)] {
+        let rate = 60.0 * degrees.to_radians();
+        let keyframe = json!({ "time": 1, "offset": [travel, 0, 0], "rotation": [0, 60.0 * degrees, 0] });
+        let motion = json!({ "keyframes": [keyframe], "repeat": true, "pivot": [0, 0, 0] });
+        let weight = json!({ "position": [1, 0, 0], "velocity": [travel, 0, -rate] });
+        let nodes = json!([{ "position": [0.5, 0, 0], "pinned": true }, weight]);
+        let sling = json!({ "name": "s", "nodes": nodes, "links": [{ "nodes": [0, 1] }], "motion": motion });
+        let mut world = world(&json!({ "gravity": [0, 0, 0], "bodies": [sling] }));
+        watch(&mut world, 1.0, |world| {
+            let hub = Vector3::new(travel, 0.0, 0.0);
+            for (name, radius) in [("s.0", 0.5), ("s.1", 1.0)] {
+                let own = node(world, name);
+                assert_relative_eq!((own.position().coords - hub * world.time()).norm(), radius, max_relative = 2e-3);
+                assert_relative_eq!((own.velocity() - hub).norm(), rate.abs() * radius, max_relative = 0.02);
+            }
+        });
+    }
+}
+
+#[test]
+fn a_platform_that_goes_round_a_pivot_carries_its_load() {
+    let rate = 3.0_f64;
+    let turn = json!({ "time": 1, "rotation": [0, rate.to_degrees(), 0] });
+    let motion = json!({ "keyframes": [turn], "repeat": true, "pivot": [0, 0, 0] });
+    let platform =
+        json!({ "type": "box", "size": [4, 0.1, 1], "center": [1.5, -0.05, 0], "friction": 0.8, "motion": motion });
+    let load = json!({ "position": [0.25, 0.05, 0], "velocity": [0, 0, -0.25 * rate], "radius": 0.05 });
+    let mut world =
+        world(&json!({ "colliders": [platform], "bodies": [{ "name": "b", "friction": 0.8, "nodes": [load] }] }));
+    run(&mut world, 4.0);
+    let (sin, cos) = (4.0 * rate).sin_cos();
+    assert_abs_diff_eq!(node(&world, "b.0").position(), Point3::new(0.25 * cos, 0.05, -0.25 * sin), epsilon = 2e-3);
+}

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use nalgebra::{Point3, UnitQuaternion};
+use nalgebra::Point3;
 
 use super::mesh::{CollisionMesh, EDGE, FACE};
 use super::outline::Outline;
@@ -10,7 +10,7 @@ use super::solid::Solid;
 use super::swept_bvh::{Posed, SweptBvh};
 use crate::engine::simd::Triple;
 use crate::engine::{Filter, Surface, Vector};
-use crate::geometry::{Bounds, Mesh, Pose, Ray, Shape, area_normal, closest};
+use crate::geometry::{Bounds, Mesh, Pose, Ray, Shape, area_normal, closest, rotation_vector, turn_about};
 
 /// To links and faces, a box's edges are rounded to this radius, in m.
 const BOX_ROUNDING: f64 = 2e-3;
@@ -44,11 +44,15 @@ pub struct Collider {
     /// At the start of the coming frame, and at its end.
     pub pose: Pose,
     pub target: Pose,
+    /// The point in its own frame that goes straight from one to the other, in m, if that is not its origin.
+    pub pivot: Option<Vector>,
     /// If it is a mesh that deforms: that at the start of the coming frame, and at its end. They are one while it holds still.
     forms: Option<[Arc<Mesh>; 2]>,
-    /// During the frame, in m/s and rad/s.
+    /// The mean of its origin's during the frame, in m/s; and in rad/s.
     pub velocity: Vector,
     pub spin: Vector,
+    /// What its pivot's velocity has over that, in m/s.
+    pivot_lead: Vector,
     /// Of its fastest point, in m/s.
     speed: f64,
     /// A plane has none.
@@ -78,7 +82,7 @@ impl Collider {
     ) -> Self {
         let outline = outline(&shape).map(|outline| Outline { deforms: forms.is_some(), ..outline });
         let mesh = outline.map(|outline| Arc::new(CollisionMesh::new(&outline)));
-        let (velocity, spin, bvh) = Default::default();
+        let (velocity, spin, pivot_lead, bvh) = Default::default();
         let mut collider = Self {
             shape,
             surface,
@@ -86,9 +90,11 @@ impl Collider {
             mass,
             pose,
             target: pose,
+            pivot: None,
             forms,
             velocity,
             spin,
+            pivot_lead,
             speed: 0.0,
             mesh,
             bvh,
@@ -104,15 +110,16 @@ impl Collider {
             return;
         }
         let turn = self.turn();
-        let angle = if self.turns() { 2.0 * libm::atan2(turn.imag().norm(), turn.w) } else { 0.0 };
+        let (angle, pivot) = (turn.norm(), self.pivot.unwrap_or_default());
         self.velocity = (self.target.translation.vector - self.pose.translation.vector) / seconds;
-        self.spin = turn.imag().try_normalize(0.0).unwrap_or_default() * (angle / seconds);
+        self.spin = turn / seconds;
+        self.pivot_lead = (self.target.rotation * pivot - self.pose.rotation * pivot) / seconds;
         if let Some(mesh) = &self.mesh {
             let bvh = Arc::make_mut(&mut self.bvh);
             // Points go round arcs, and their paths are the chords.
             let locals = |point: usize| local_path(mesh, self.forms.as_ref(), point);
-            let reach =
-                (0..mesh.rest.len()).map(|point| locals(point)[1].coords.norm_squared()).fold(0.0, f64::max).sqrt();
+            let arms = (0..mesh.rest.len()).map(|point| locals(point)[1].coords - pivot);
+            let reach = arms.map(|arm| arm.norm_squared()).fold(0.0, f64::max).sqrt();
             let straying = self.mass.map_or(0.0, |_| self.velocity.norm() * seconds + STRAYING);
             let ends = |point: usize| {
                 let [start, end] = locals(point);
@@ -158,7 +165,19 @@ impl Collider {
     /// Of a point that it carries when it is in this pose, in m/s.
     #[inline]
     pub fn velocity_at(&self, pose: &Pose, point: Vector) -> Vector {
-        self.velocity + self.spin.cross(&(point - pose.translation.vector))
+        let about_origin = self.velocity + self.spin.cross(&(point - pose.translation.vector));
+        self.pivot
+            .map_or(about_origin, |pivot| about_origin + self.pivot_lead - self.spin.cross(&(pose.rotation * pivot)))
+    }
+
+    /// Of its origin, in m/s. `progress` is from 0 to 1 through the frame.
+    #[inline(always)]
+    pub fn velocity_of_origin(&self, progress: f64) -> Vector {
+        if self.pivot.is_none() {
+            return self.velocity;
+        }
+        let pose = self.pose_at(progress);
+        self.velocity_at(&pose, pose.translation.vector)
     }
 
     pub fn moves(&self) -> bool {
@@ -174,10 +193,9 @@ impl Collider {
         self.pose.rotation != self.target.rotation
     }
 
-    /// From the pose to the target, the short way round.
-    fn turn(&self) -> UnitQuaternion<f64> {
-        let turn = self.target.rotation * self.pose.rotation.inverse();
-        UnitQuaternion::new_unchecked(turn.into_inner() * turn.w.signum())
+    /// From the pose to the target, the short way round, in radians.
+    fn turn(&self) -> Vector {
+        rotation_vector(self.pose.rotation, self.target.rotation)
     }
 
     /// `progress` is from 0 to 1 through the frame.
@@ -186,7 +204,11 @@ impl Collider {
         let mut pose = self.pose;
         pose.translation.vector += (self.target.translation.vector - self.pose.translation.vector) * progress;
         if self.turns() {
-            pose.rotation = UnitQuaternion::identity().nlerp(&self.turn(), progress) * pose.rotation;
+            pose.rotation = turn_about(self.turn() * progress.to_degrees()) * pose.rotation;
+            if let Some(pivot) = self.pivot {
+                let straight = (self.pose.rotation * pivot).lerp(&(self.target.rotation * pivot), progress);
+                pose.translation.vector += straight - pose.rotation * pivot;
+            }
         }
         pose
     }

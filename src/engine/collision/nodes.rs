@@ -76,12 +76,13 @@ impl Obstacle {
         [time, seconds]: [f64; 2],
     ) -> Option<Self> {
         let (pose, origin) = (collider.pose_at(time / seconds), origin + observer.displacement(time));
+        let midway = time - 0.5 * f64::from(substep.duration);
         Some(Self {
             solid: collider.solid(&pose, origin)?,
             moves: collider.moves(),
             gives_way: false,
             center: (pose.translation.vector - origin).cast(),
-            velocity: (collider.velocity - observer.velocity(time - 0.5 * f64::from(substep.duration))).cast(),
+            velocity: (collider.velocity_of_origin(midway / seconds) - observer.velocity(midway)).cast(),
             spin: (collider.spin != Vector::zeros()).then(|| collider.spin.cast()),
             fall: observer.gravity.cast() * substep.kick_time(),
             gravity: observer.gravity.cast(),

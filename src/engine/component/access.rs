@@ -8,6 +8,7 @@ use crate::engine::constraints::distance::Strain;
 use crate::engine::constraints::failure::Failure;
 use crate::engine::constraints::grab::Grab;
 use crate::engine::constraints::liquid::JetClock;
+use crate::engine::constraints::pin::Swing;
 use crate::engine::constraints::skin::SkinConstraint;
 use crate::engine::constraints::torsion::Torsion;
 use crate::engine::constraints::wheel::{Driveline, Rotor};
@@ -160,10 +161,19 @@ impl Component {
         self.wake();
     }
 
-    /// Has a pin travel to `target` during the coming frame.
+    /// Has a pin travel straight to `target` during the coming frame.
     pub fn move_pin(&mut self, node: usize, target: Vector) {
+        self.aim_pin(node, target, Swing::default());
+    }
+
+    /// The same along an arc: by a rotation vector, in radians, about a `pivot` that starts here and itself goes straight.
+    pub fn swing_pin(&mut self, node: usize, target: Vector, turn: Vector, pivot: Vector) {
+        self.aim_pin(node, target, Swing::new(turn, self.position(node) - pivot));
+    }
+
+    fn aim_pin(&mut self, node: usize, target: Vector, swing: Swing) {
         let node = self.place(node);
-        if self.system.constraints.pins.aim(node, target) {
+        if self.system.constraints.pins.aim(node, target, swing) {
             self.wake();
         }
     }

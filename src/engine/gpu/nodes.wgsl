@@ -7,7 +7,7 @@ struct Start {
     drag: f32,
     offset: vec3f,
     inverse_mass: f32,
-    // A pin's is that which takes it to its target.
+    // A pin's is that with which it sets out for its target.
     velocity: vec3f,
     // Zero if its body spins freely, and a lead would slow it.
     may_lead: u32,

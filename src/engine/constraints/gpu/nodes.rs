@@ -1,8 +1,11 @@
 //! The store of nodes on a GPU, and the kinds that act on one node at a time: drag, pins and applied forces.
 
+use std::ops::Range;
+
 use bytemuck::{Pod, Zeroable};
 
 use crate::engine::constraints::Constraints;
+use crate::engine::constraints::pin::Swing;
 use crate::engine::gpu::{Attempt, CELL, Moment, Placed, Results, Shader, Submission, Table, Vec3, narrow, widen};
 use crate::engine::nodes::{self, Nodes};
 use crate::engine::{runs, runs_mut};
@@ -29,6 +32,17 @@ struct End {
     velocity: Vec3,
 }
 
+/// A pin's [`Swing`].
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct SwingingPin {
+    arm: Vec3,
+    node: u32,
+    tangent: Vec3,
+    /// Its veer in the first kick. Those of the others follow.
+    first_veer: u32,
+}
+
 #[derive(Default)]
 pub struct NodesOnGpu {
     starts: Table<Start>,
@@ -37,6 +51,8 @@ pub struct NodesOnGpu {
     /// Empty if there are none.
     forces: Table<[f32; 4]>,
     ends: Table<End>,
+    swings: Table<SwingingPin>,
+    veers: Table<[f32; 2]>,
     /// Whether any has drag; and whether any has that, a pin or a force.
     has_drag: bool,
     is_pushed: bool,
@@ -82,16 +98,42 @@ impl NodesOnGpu {
             let (store, node) = Placed::find(stores, place);
             store.constraints.applied.forces.get(node).map_or([0.0; 4], |&force| nodes::narrow(force, 0.0))
         });
+        self.load_swings(stores, attempt, submission);
         submission.reserve(&mut self.nodes, count);
         submission.reserve(&mut self.ends, count);
         submission.set_nodes([&self.starts, &self.nodes]);
         self.run("open", submission);
     }
 
+    /// A card's own sines are too rough for small angles, so it is given the veers.
+    fn load_swings(&mut self, stores: &[Placed<Store>], attempt: &Attempt, submission: &mut Submission) {
+        let (mut swings, mut veers) = (Vec::new(), Vec::new());
+        for Placed { first, own } in stores {
+            let pins: Vec<(usize, Swing)> = own.constraints.pins.swings().collect();
+            for alike in pins.chunk_by(|(_, a), (_, b)| a.angle == b.angle) {
+                swings.extend(alike.iter().map(|(node, swing)| SwingingPin {
+                    arm: narrow(swing.arm),
+                    node: first + *node as u32,
+                    tangent: narrow(swing.tangent),
+                    first_veer: veers.len() as u32,
+                }));
+                veers.extend(attempt.moments().map(|now| {
+                    let veer = alike[0].1.veer(now.time, attempt.duration(), attempt.context.settings.seconds);
+                    [veer.along_arm as f32, veer.along_tangent as f32]
+                }));
+            }
+        }
+        submission.write(&mut self.swings, &swings);
+        submission.write(&mut self.veers, &veers);
+    }
+
     /// The first half of drag, the pins and the applied forces.
     pub fn apply_forces(&self, submission: &mut Submission) {
         if self.is_pushed {
             self.run("apply_forces", submission);
+        }
+        if self.swings.count() > 0 {
+            self.run_over(self.swings.all(), "veer", submission);
         }
     }
 
@@ -134,7 +176,11 @@ impl NodesOnGpu {
     }
 
     fn run(&self, kernel: &'static str, submission: &mut Submission) {
-        let program = submission.bind(&SHADER, &[&self.forces, &self.ends]);
-        submission.run(program, kernel, self.nodes.all(), u32::from(self.forces.count() > 0));
+        self.run_over(self.nodes.all(), kernel, submission);
+    }
+
+    fn run_over(&self, items: Range<u32>, kernel: &'static str, submission: &mut Submission) {
+        let program = submission.bind(&SHADER, &[&self.forces, &self.ends, &self.swings, &self.veers]);
+        submission.run(program, kernel, items, u32::from(self.forces.count() > 0));
     }
 }

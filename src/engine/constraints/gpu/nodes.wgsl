@@ -11,9 +11,19 @@ struct End {
     velocity: array<f32, 3>,
 }
 
+// As on the CPU.
+struct SwingingPin {
+    arm: vec3f,
+    node: u32,
+    tangent: vec3f,
+    first_veer: u32,
+}
+
 // Applied from outside, in N.
 @group(0) @binding(3) var<storage, read_write> forces: array<vec3f>;
 @group(0) @binding(4) var<storage, read_write> ends: array<End>;
+@group(0) @binding(5) var<storage, read_write> swings: array<SwingingPin>;
+@group(0) @binding(6) var<storage, read_write> veers: array<vec2f>;
 
 @compute @workgroup_size(GROUP)
 fn open(@builtin(global_invocation_id) id: vec3u) {
@@ -37,6 +47,16 @@ fn apply_forces(@builtin(global_invocation_id) id: vec3u) {
         nodes[node].velocity -= through_air * min(0.5 * start.drag * launch.duration, 1.0);
     }
     if launch.terms.has_forces != 0u { give(node, forces[node] * kick_time()); }
+}
+
+// Follows that, for the pins that turn.
+@compute @workgroup_size(GROUP)
+fn veer(@builtin(global_invocation_id) id: vec3u) {
+    let item = item_of(id);
+    if item == NONE { return; }
+    let swing = swings[item];
+    let along = veers[swing.first_veer + launch.index];
+    nodes[swing.node].velocity += swing.arm * along.x + swing.tangent * along.y;
 }
 
 @compute @workgroup_size(GROUP)

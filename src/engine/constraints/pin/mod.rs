@@ -1,6 +1,10 @@
 //! Nodes that go where they are told to. To a falling observer it is they that accelerate, so this is where gravity acts.
 
+mod swing;
+
 use std::ops::Range;
+
+pub use swing::Swing;
 
 use super::{Constraint, Kick, Outcome, Site};
 use crate::engine::nodes::{Motion, Nodes, narrow};
@@ -22,7 +26,9 @@ struct Pin {
     node: usize,
     /// Where it will be at the end of the coming frame, in m.
     target: Vector,
-    /// What takes it there in the present attempt, in m/s.
+    /// How it turns on its way there.
+    swing: Swing,
+    /// At the start of the present attempt, in m/s.
     velocity: Vector,
     /// Its load in the last frame, in N·s.
     load: [f32; 3],
@@ -50,47 +56,82 @@ impl Pins {
     }
 
     /// Has a pin travel to `target` during the coming frame. Returns whether that changes anything.
-    pub fn aim(&mut self, node: usize, target: Vector) -> bool {
-        self.find(node).is_some_and(|pin| std::mem::replace(&mut self.pins[pin].target, target) != target)
+    pub fn aim(&mut self, node: usize, target: Vector, swing: Swing) -> bool {
+        let Some(pin) = self.find(node).map(|pin| &mut self.pins[pin]) else { return false };
+        pin.swing = swing;
+        std::mem::replace(&mut pin.target, target) != target
     }
 
     /// Has each stay where it is.
     pub fn hold(&mut self, nodes: &Nodes) {
-        self.pins.iter_mut().for_each(|pin| pin.target = nodes.now.positions[pin.node]);
+        self.pins
+            .iter_mut()
+            .for_each(|pin| (pin.target, pin.swing) = (nodes.now.positions[pin.node], Swing::default()));
     }
 
-    /// Of each in a coming frame of `seconds`, in m/s.
+    /// Of each in a coming frame of `seconds`, in m/s: its mean, and if it swings, that which it starts with too.
     pub fn velocities(&self, nodes: &Nodes, seconds: f64) -> impl Iterator<Item = Vector> {
-        self.pins.iter().map(move |pin| pin.velocity_to_target(&nodes.now, seconds))
+        let means = self.pins.iter().map(move |pin| pin.mean_velocity(&nodes.now, seconds));
+        let swinging = self.pins.iter().filter(|pin| pin.swings());
+        means.chain(swinging.map(move |pin| pin.first_velocity(&nodes.now, seconds)))
+    }
+
+    /// Those that turn in the coming frame, with their nodes.
+    #[cfg(feature = "gpu")]
+    pub fn swings(&self) -> impl Iterator<Item = (usize, Swing)> {
+        self.pins.iter().filter(|pin| pin.swings()).map(|pin| (pin.node, pin.swing))
+    }
+
+    /// Visits those of a run of nodes, with their velocities in m/s during a drift, as for [`Swing::veer`].
+    #[inline]
+    fn visit_run(&self, run: usize, [time, duration, seconds]: [f64; 3], mut visit: impl FnMut(&Pin, Vector)) {
+        for alike in self.pins[self.in_run(run)].chunk_by(|a, b| a.swing.angle == b.swing.angle) {
+            if alike[0].swings() {
+                let veer = alike[0].swing.veer(time, duration, seconds);
+                alike.iter().for_each(|pin| visit(pin, pin.velocity + pin.swing.change(veer)));
+            } else {
+                alike.iter().for_each(|pin| visit(pin, pin.velocity));
+            }
+        }
     }
 
     /// Ends a frame with each exactly on its target.
     pub fn arrive(&self, Nodes { next, .. }: &mut Nodes, context: &StepContext) {
+        let seconds = context.settings.seconds;
         let pinned = (0.., runs_mut(&mut next.positions[..self.end()]), runs_mut(&mut next.velocities));
         context.executor.for_each(pinned, |(run, positions, velocities)| {
-            for pin in &self.pins[self.in_run(run)] {
+            self.visit_run(run, [seconds, 0.0, seconds], |pin, velocity| {
                 positions[pin.node % NODES_IN_A_RUN] = pin.target;
-                velocities[pin.node % NODES_IN_A_RUN] = pin.velocity;
-            }
+                velocities[pin.node % NODES_IN_A_RUN] = velocity;
+            });
         });
     }
 
-    /// Gives each its velocity as the observer now sees it.
+    /// Gives each its velocity in a drift of this `duration` from this `time`, as the observer now sees it.
     #[inline]
-    fn carry(&self, nodes: &mut Nodes, context: &StepContext) {
+    fn carry(&self, nodes: &mut Nodes, time: f64, duration: f64, context: &StepContext) {
         let observer = nodes.observer_velocity();
         let pinned = &mut nodes.state.velocity[..self.end()];
         context.executor.for_each((0.., runs_mut(pinned)), |(run, velocities)| {
-            for pin in &self.pins[self.in_run(run)] {
-                velocities[pin.node % NODES_IN_A_RUN] = narrow(pin.velocity - observer, 0.0);
-            }
+            self.visit_run(run, [time, duration, context.settings.seconds], |pin, velocity| {
+                velocities[pin.node % NODES_IN_A_RUN] = narrow(velocity - observer, 0.0);
+            });
         });
     }
 }
 
 impl Pin {
-    fn velocity_to_target(&self, now: &Motion, seconds: f64) -> Vector {
+    fn swings(&self) -> bool {
+        self.swing.angle > 0.0
+    }
+
+    fn mean_velocity(&self, now: &Motion, seconds: f64) -> Vector {
         (self.target - now.positions[self.node]) / seconds
+    }
+
+    fn first_velocity(&self, now: &Motion, seconds: f64) -> Vector {
+        let mean = self.mean_velocity(now, seconds);
+        if self.swings() { mean + self.swing.departure(seconds) } else { mean }
     }
 }
 
@@ -103,6 +144,7 @@ impl Constraint for Pins {
         let pins = pinned().map(|(node, &place)| Pin {
             node: place as usize,
             target: node.position,
+            swing: Swing::default(),
             velocity: Vector::zeros(),
             load: [0.0; 3],
         });
@@ -127,16 +169,14 @@ impl Constraint for Pins {
     }
 
     fn prepare(&mut self, nodes: &mut Nodes, _: f64, context: &StepContext, outcome: &mut Outcome) {
-        self.pins
-            .iter_mut()
-            .for_each(|pin| pin.velocity = pin.velocity_to_target(&nodes.now, context.settings.seconds));
+        self.pins.iter_mut().for_each(|pin| pin.velocity = pin.first_velocity(&nodes.now, context.settings.seconds));
         outcome.held = true;
         outcome.driven |= self.pins.iter().any(|pin| pin.target != nodes.now.positions[pin.node]);
-        self.carry(nodes, context);
+        self.carry(nodes, 0.0, 0.0, context);
     }
 
     fn apply_forces(&mut self, kick: &mut Kick) {
-        self.carry(kick.nodes, kick.context);
+        self.carry(kick.nodes, kick.time, kick.substep.duration.into(), kick.context);
     }
 
     fn commit(&mut self, nodes: &Nodes) {
