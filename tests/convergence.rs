@@ -73,7 +73,7 @@ fn cloth_converges() {
 #[test]
 fn lattice_converges() {
     let beam = json!({ "name": "beam", "type": "box", "size": [1, 0.3, 0.3], "resolution": [11, 4, 4], "pins": ["left"], "drag": 8 });
-    let rig = json!({ "bodies": [beam] });
+    let rig = json!({ "bodies": [with(beam, json!({ "keeps_shape": false }))] });
     Case { name: "strain of a lattice beam", rig, substeps: 8, error: |world| rms_strain(world, Some("beam")) }.check();
 }
 
