@@ -52,7 +52,7 @@ pub struct Collider {
     pub velocity: Vector,
     pub spin: Vector,
     /// What its pivot's velocity has over that, in m/s.
-    pivot_lead: Vector,
+    pivot_offset_velocity: Vector,
     /// Of its fastest point, in m/s.
     speed: f64,
     /// A plane has none.
@@ -82,7 +82,7 @@ impl Collider {
     ) -> Self {
         let outline = outline(&shape).map(|outline| Outline { deforms: forms.is_some(), ..outline });
         let mesh = outline.map(|outline| Arc::new(CollisionMesh::new(&outline)));
-        let (velocity, spin, pivot_lead, bvh) = Default::default();
+        let (velocity, spin, pivot_offset_velocity, bvh) = Default::default();
         let mut collider = Self {
             shape,
             surface,
@@ -94,7 +94,7 @@ impl Collider {
             forms,
             velocity,
             spin,
-            pivot_lead,
+            pivot_offset_velocity,
             speed: 0.0,
             mesh,
             bvh,
@@ -113,7 +113,7 @@ impl Collider {
         let (angle, pivot) = (turn.norm(), self.pivot.unwrap_or_default());
         self.velocity = (self.target.translation.vector - self.pose.translation.vector) / seconds;
         self.spin = turn / seconds;
-        self.pivot_lead = (self.target.rotation * pivot - self.pose.rotation * pivot) / seconds;
+        self.pivot_offset_velocity = (self.target.rotation * pivot - self.pose.rotation * pivot) / seconds;
         if let Some(mesh) = &self.mesh {
             let bvh = Arc::make_mut(&mut self.bvh);
             // Points go round arcs, and their paths are the chords.
@@ -165,9 +165,8 @@ impl Collider {
     /// Of a point that it carries when it is in this pose, in m/s.
     #[inline]
     pub fn velocity_at(&self, pose: &Pose, point: Vector) -> Vector {
-        let about_origin = self.velocity + self.spin.cross(&(point - pose.translation.vector));
-        self.pivot
-            .map_or(about_origin, |pivot| about_origin + self.pivot_lead - self.spin.cross(&(pose.rotation * pivot)))
+        let pivot = pose.translation.vector + self.pivot.map_or(Vector::zeros(), |pivot| pose.rotation * pivot);
+        self.velocity + self.pivot_offset_velocity + self.spin.cross(&(point - pivot))
     }
 
     /// Of its origin, in m/s. `progress` is from 0 to 1 through the frame.
@@ -204,7 +203,7 @@ impl Collider {
         let mut pose = self.pose;
         pose.translation.vector += (self.target.translation.vector - self.pose.translation.vector) * progress;
         if self.turns() {
-            pose.rotation = turn_about(self.turn() * progress.to_degrees()) * pose.rotation;
+            pose.rotation = turn_about((self.turn() * progress).map(f64::to_degrees)) * pose.rotation;
             if let Some(pivot) = self.pivot {
                 let straight = (self.pose.rotation * pivot).lerp(&(self.target.rotation * pivot), progress);
                 pose.translation.vector += straight - pose.rotation * pivot;

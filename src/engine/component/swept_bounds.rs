@@ -60,7 +60,7 @@ impl System {
 
     pub fn path(&self, context: &StepContext) -> Path {
         let seconds = context.settings.seconds;
-        let pins = self.constraints.pins.velocities(&self.nodes, seconds);
+        let pins = self.constraints.pins.bounding_velocities(&self.nodes, seconds);
         let velocities = self
             .nodes
             .bounds(&self.nodes.now.velocities, context.executor)

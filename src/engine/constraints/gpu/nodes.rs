@@ -5,7 +5,7 @@ use std::ops::Range;
 use bytemuck::{Pod, Zeroable};
 
 use crate::engine::constraints::Constraints;
-use crate::engine::constraints::pin::Swing;
+use crate::engine::constraints::pin::{Drift, Swing};
 use crate::engine::gpu::{Attempt, CELL, Moment, Placed, Results, Shader, Submission, Table, Vec3, narrow, widen};
 use crate::engine::nodes::{self, Nodes};
 use crate::engine::{runs, runs_mut};
@@ -118,7 +118,8 @@ impl NodesOnGpu {
                     first_veer: veers.len() as u32,
                 }));
                 veers.extend(attempt.moments().map(|now| {
-                    let veer = alike[0].1.veer(now.time, attempt.duration(), attempt.context.settings.seconds);
+                    let drift = Drift { start: now.time, duration: attempt.duration() };
+                    let veer = alike[0].1.veer(drift, attempt.context.settings.seconds);
                     [veer.along_arm as f32, veer.along_tangent as f32]
                 }));
             }

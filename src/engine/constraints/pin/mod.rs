@@ -4,7 +4,7 @@ mod swing;
 
 use std::ops::Range;
 
-pub use swing::Swing;
+pub use swing::{Drift, Swing};
 
 use super::{Constraint, Kick, Outcome, Site};
 use crate::engine::nodes::{Motion, Nodes, narrow};
@@ -69,8 +69,8 @@ impl Pins {
             .for_each(|pin| (pin.target, pin.swing) = (nodes.now.positions[pin.node], Swing::default()));
     }
 
-    /// Of each in a coming frame of `seconds`, in m/s: its mean, and if it swings, that which it starts with too.
-    pub fn velocities(&self, nodes: &Nodes, seconds: f64) -> impl Iterator<Item = Vector> {
+    /// Those that bound their paths in a coming frame of `seconds`, in m/s: each one's mean, and the first of each that swings.
+    pub fn bounding_velocities(&self, nodes: &Nodes, seconds: f64) -> impl Iterator<Item = Vector> {
         let means = self.pins.iter().map(move |pin| pin.mean_velocity(&nodes.now, seconds));
         let swinging = self.pins.iter().filter(|pin| pin.swings());
         means.chain(swinging.map(move |pin| pin.first_velocity(&nodes.now, seconds)))
@@ -82,12 +82,12 @@ impl Pins {
         self.pins.iter().filter(|pin| pin.swings()).map(|pin| (pin.node, pin.swing))
     }
 
-    /// Visits those of a run of nodes, with their velocities in m/s during a drift, as for [`Swing::veer`].
+    /// Visits those of a run of nodes, with their velocities in m/s during a drift of a frame of `seconds`.
     #[inline]
-    fn visit_run(&self, run: usize, [time, duration, seconds]: [f64; 3], mut visit: impl FnMut(&Pin, Vector)) {
+    fn visit_run(&self, run: usize, drift: Drift, seconds: f64, mut visit: impl FnMut(&Pin, Vector)) {
         for alike in self.pins[self.in_run(run)].chunk_by(|a, b| a.swing.angle == b.swing.angle) {
             if alike[0].swings() {
-                let veer = alike[0].swing.veer(time, duration, seconds);
+                let veer = alike[0].swing.veer(drift, seconds);
                 alike.iter().for_each(|pin| visit(pin, pin.velocity + pin.swing.change(veer)));
             } else {
                 alike.iter().for_each(|pin| visit(pin, pin.velocity));
@@ -100,20 +100,20 @@ impl Pins {
         let seconds = context.settings.seconds;
         let pinned = (0.., runs_mut(&mut next.positions[..self.end()]), runs_mut(&mut next.velocities));
         context.executor.for_each(pinned, |(run, positions, velocities)| {
-            self.visit_run(run, [seconds, 0.0, seconds], |pin, velocity| {
+            self.visit_run(run, Drift { start: seconds, duration: 0.0 }, seconds, |pin, velocity| {
                 positions[pin.node % NODES_IN_A_RUN] = pin.target;
                 velocities[pin.node % NODES_IN_A_RUN] = velocity;
             });
         });
     }
 
-    /// Gives each its velocity in a drift of this `duration` from this `time`, as the observer now sees it.
+    /// Gives each its velocity in a drift, as the observer now sees it.
     #[inline]
-    fn carry(&self, nodes: &mut Nodes, time: f64, duration: f64, context: &StepContext) {
+    fn carry(&self, nodes: &mut Nodes, drift: Drift, context: &StepContext) {
         let observer = nodes.observer_velocity();
         let pinned = &mut nodes.state.velocity[..self.end()];
         context.executor.for_each((0.., runs_mut(pinned)), |(run, velocities)| {
-            self.visit_run(run, [time, duration, context.settings.seconds], |pin, velocity| {
+            self.visit_run(run, drift, context.settings.seconds, |pin, velocity| {
                 velocities[pin.node % NODES_IN_A_RUN] = narrow(velocity - observer, 0.0);
             });
         });
@@ -172,11 +172,11 @@ impl Constraint for Pins {
         self.pins.iter_mut().for_each(|pin| pin.velocity = pin.first_velocity(&nodes.now, context.settings.seconds));
         outcome.held = true;
         outcome.driven |= self.pins.iter().any(|pin| pin.target != nodes.now.positions[pin.node]);
-        self.carry(nodes, 0.0, 0.0, context);
+        self.carry(nodes, Drift::default(), context);
     }
 
     fn apply_forces(&mut self, kick: &mut Kick) {
-        self.carry(kick.nodes, kick.time, kick.substep.duration.into(), kick.context);
+        self.carry(kick.nodes, Drift { start: kick.time, duration: kick.substep.duration.into() }, kick.context);
     }
 
     fn commit(&mut self, nodes: &Nodes) {

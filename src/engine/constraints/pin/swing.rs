@@ -21,6 +21,13 @@ pub struct Veer {
     pub along_tangent: f64,
 }
 
+/// A part of a frame, in s. One of no duration is an instant.
+#[derive(Clone, Copy, Default)]
+pub struct Drift {
+    pub start: f64,
+    pub duration: f64,
+}
+
 impl Swing {
     /// About a rotation vector, in radians, for a pin that starts this far from a point on the axis, in m.
     pub fn new(turn: Vector, offset: Vector) -> Self {
@@ -36,11 +43,11 @@ impl Swing {
         (self.tangent * self.angle - chord) / seconds
     }
 
-    /// In a drift that starts at `time` and lasts for `duration`, which may be zero, in a frame of `seconds`.
-    pub fn veer(&self, time: f64, duration: f64, seconds: f64) -> Veer {
+    /// On average over a drift, in a frame of `seconds`.
+    pub fn veer(&self, Drift { start, duration }: Drift, seconds: f64) -> Veer {
         let rate = self.angle / seconds;
         let rate_of_chord = if duration > 0.0 { 2.0 * libm::sin(0.5 * rate * duration) / duration } else { rate };
-        let (sin, cos) = libm::sincos(rate * (time + 0.5 * duration));
+        let (sin, cos) = libm::sincos(rate * (start + 0.5 * duration));
         Veer { along_arm: -rate_of_chord * sin, along_tangent: rate_of_chord * cos - rate }
     }
 
