@@ -78,6 +78,18 @@ impl RigidBody {
         self.velocity + self.spin.cross(&(position - self.center))
     }
 
+    /// The spin about a `pivot` that has its angular momentum about that, in rad/s: all of it, or that along a unit `axis`.
+    pub fn spin_about(&self, pivot: Vector, axis: Option<Vector>) -> Vector {
+        let lever = (self.center - pivot).cross_matrix();
+        let angular_momentum = self.inertia * self.spin + lever * self.velocity * self.mass;
+        let inertia = self.inertia - lever * lever * self.mass;
+        let inertia = inertia + Matrix3::from_diagonal_element(LEAST_INERTIA * inertia.trace());
+        match axis {
+            Some(axis) => axis * (axis.dot(&angular_momentum) / axis.dot(&(inertia * axis)).max(f64::MIN_POSITIVE)),
+            None => inertia.try_inverse().unwrap_or_default() * angular_momentum,
+        }
+    }
+
     /// In J.
     pub fn spin_energy(&self) -> f64 {
         0.5 * self.spin.dot(&(self.inertia * self.spin))
@@ -153,8 +165,14 @@ impl Nodes {
     pub fn conserving_momentum<T>(&mut self, earlier: &mut [Quad], projection: impl FnOnce(&mut Self) -> T) -> T {
         earlier.copy_from_slice(&self.state.velocity[..self.count]);
         let result = projection(self);
+        self.take_back_momentum(earlier);
+        result
+    }
+
+    /// The same, since their velocities were these.
+    pub fn take_back_momentum(&mut self, earlier: &[Quad]) {
         let inertias = self.inertias();
-        let gain = RigidBody::of((0..self.count).zip(&*earlier).map(|(node, &earlier)| Point {
+        let gain = RigidBody::of((0..self.count).zip(earlier).map(|(node, &earlier)| Point {
             mass: inertias[node],
             position: self.position(node),
             velocity: self.state.velocity_of(node) - widen(earlier),
@@ -163,6 +181,5 @@ impl Nodes {
             let velocity = self.state.velocity_of(node) - gain.velocity_at(self.position(node));
             self.state.set_velocity(node, velocity);
         }
-        result
     }
 }

@@ -1,5 +1,7 @@
 //! Free flight, pendulums and conservation.
 
+use std::f64::consts::PI;
+
 use approx::{assert_abs_diff_eq, assert_relative_eq};
 use serde_json::{Value, json};
 use sinew::nalgebra::{Point3, Vector3};
@@ -109,5 +111,63 @@ fn short_slow_stepped_and_spinning_rigid_bodies_keep_their_energy() {
         let start = world.energy();
         run(&mut world, 60.0);
         assert!((world.energy() - start).abs() < 0.01 * in_play, "{rig}: {} J of {in_play}", world.energy() - start);
+    }
+}
+
+/// A wheel of eight 0.1 kg nodes, 0.1 m from an axle that runs from `0` at the origin to `1` at 0.2 m along X. It turns at `spin`, in rad/s.
+fn flywheel(spin: f64) -> (Vec<Value>, Vec<[usize; 2]>) {
+    let mut nodes = vec![json!({ "mass": 0.05 }), json!({ "position": [0.2, 0, 0], "mass": 0.05 })];
+    let mut links = vec![[0, 1]];
+    for place in 0..8 {
+        let (sin, cos) = (place as f64 * PI / 4.0).sin_cos();
+        let velocity = [0.0, -0.1 * spin * sin, 0.1 * spin * cos];
+        nodes.push(json!({ "position": [0.1, 0.1 * cos, 0.1 * sin], "velocity": velocity, "mass": 0.1 }));
+        links.extend([[0, 2 + place], [1, 2 + place], [2 + place, 2 + (place + 1) % 8]]);
+    }
+    (nodes, links)
+}
+
+fn frame(nodes: &[Value], links: &[[usize; 2]], pins: &[usize]) -> Value {
+    let links = Vec::from_iter(links.iter().map(|ends| json!({ "nodes": ends })));
+    json!({ "name": "frame", "nodes": nodes, "links": links, "pins": pins })
+}
+
+#[test]
+fn a_gyroscope_precesses_steadily() {
+    for spin in [100.0, 300.0] {
+        let (nodes, links) = flywheel(spin);
+        let mut world = world(&json!({ "bodies": [frame(&nodes, &links, &[0])] }));
+        run(&mut world, 2.5);
+        // Its weight's torque over its angular momentum.
+        let rate = 9.81 * (0.8 * 0.1 + 0.05 * 0.2) / (0.8 * 0.01 * spin);
+        let tip = node(&world, "frame.1").position();
+        assert_relative_eq!((-tip.z).atan2(tip.x), 2.5 * rate, max_relative = 0.03);
+    }
+}
+
+#[test]
+fn a_flywheel_in_a_stand_keeps_its_energy() {
+    let (mut nodes, mut links) = flywheel(200.0);
+    nodes
+        .extend([(-0.1, -0.2), (-0.1, 0.2), (0.3, -0.2), (0.3, 0.2)].map(|(x, z)| json!({ "position": [x, -0.3, z] })));
+    links.extend([[0, 10], [0, 11], [0, 12], [1, 12], [1, 13]]);
+    let mut world = world(&json!({ "bodies": [frame(&nodes, &links, &[10, 11, 12, 13])] }));
+    let start = kinetic_energy(&world);
+    run(&mut world, 4.0);
+    assert_relative_eq!(kinetic_energy(&world), start, max_relative = 0.02);
+}
+
+#[test]
+fn a_weight_that_is_whirled_on_a_light_rope_keeps_its_energy() {
+    for spin in [10.0, 30.0] {
+        let bead = |place: u32| {
+            let (radius, mass) = (f64::from(place) / 8.0, if place == 8 { 1.0 } else { 0.02 });
+            json!({ "position": [radius, 0, 0], "velocity": [0, spin * radius, 0], "mass": mass })
+        };
+        let (nodes, links) = (Vec::from_iter((0..=8).map(bead)), Vec::from_iter((0..8).map(|end| [end, end + 1])));
+        let mut world = world(&json!({ "bodies": [frame(&nodes, &links, &[0])] }));
+        let start = energy(&world);
+        run(&mut world, 4.0);
+        assert_relative_eq!(energy(&world), start, max_relative = 0.01);
     }
 }

@@ -19,6 +19,7 @@ mod spin;
 mod springs;
 mod strands;
 mod strength;
+mod swivel;
 mod table;
 mod weights;
 mod winch;
@@ -232,7 +233,7 @@ impl Constraint for Links {
             damped: springs().any(|link| link.damping > 0.0),
             breakable: links.iter().any(|link| link.strength.is_finite()),
             solved: strands.rigid.links.len() + strands.springs.links.len(),
-            spin: SpinKeeper::default(),
+            spin: SpinKeeper::new(site),
             weights: Weights::new(site),
             winches: Vec::new(),
             rates,
@@ -317,7 +318,7 @@ impl Constraint for Links {
     fn prepare(&mut self, nodes: &mut Nodes, duration: f64, context: &StepContext, outcome: &mut Outcome) {
         self.duration = duration;
         self.weights.prepare(nodes, duration, context);
-        self.spin.prepare(nodes, self.order_matters(), context.gravity);
+        self.spin.prepare(self.order_matters(), context.gravity);
         self.sets.iter_mut().for_each(|sets| sets.hysteresis = None);
         outcome.driven |= self.are_winding();
     }
