@@ -59,13 +59,14 @@ pub fn distance_to_triangle(point: Vector, corners: [Vector; 3]) -> f64 {
     (point - blend(corners, on_triangle(point, corners))).norm()
 }
 
-/// How far along each segment their nearest points are, from 0 to 1.
+/// How far along each segment their nearest points are, from 0 to 1. It is 0 for one that has no length.
 #[inline(always)]
 pub fn on_segments([a, b]: [Vector; 2], [c, d]: [Vector; 2]) -> [f64; 2] {
     let (u, v, arm) = (b - a, d - c, c - a);
     let (uu, uv, vv, along_u, along_v) = (u.dot(&u), u.dot(&v), v.dot(&v), arm.dot(&u), arm.dot(&v));
     let area = uu * vv - uv * uv;
-    let first = if area > PARALLEL * uu * vv { share(vv * along_u - uv * along_v, area) } else { 0.5 };
+    let middle = if uu > 0.0 { 0.5 } else { 0.0 };
+    let first = if area > PARALLEL * uu * vv { share(vv * along_u - uv * along_v, area) } else { middle };
     let second = share(first * uv - along_v, vv);
     [if 0.0 < second && second < 1.0 { first } else { share(along_u + second * uv, uu) }, second]
 }

@@ -340,9 +340,8 @@ fn a_small_body_gets_out_of_a_box_that_stands_on_the_floor() {
 fn a_blow_passes_along_a_row_of_balls_by_pairs() {
     for (gap, speed) in [(0.0, 0.3), (0.0, 30.0), (1e-3, 2.0), (3e-3, 30.0), (6e-3, 0.3), (0.02, 2.0)] {
         for restitution in [1.0_f64, 0.9] {
-            let ball = |x: f64, speed: f64| json!({ "restitution": restitution, "nodes": [{ "position": [x, 0, 0], "velocity": [speed, 0, 0], "radius": 0.05 }] });
-            let mut bodies = vec![ball(-0.51, speed)];
-            bodies.extend((0..6).map(|place| ball(f64::from(place) * (0.1 + gap), 0.0)));
+            let mut bodies = vec![ball([-0.51, 0.0, 0.0], speed, restitution)];
+            bodies.extend((0..6).map(|place| ball([f64::from(place) * (0.1 + gap), 0.0, 0.0], 0.0, restitution)));
             let mut world = world(&json!({ "gravity": [0, 0, 0], "bodies": bodies }));
             let start = kinetic_energy(&world);
             run(&mut world, 0.3 + 1.0 / speed);
@@ -375,8 +374,8 @@ fn as_many_balls_leave_newtons_cradle_as_struck_it() {
 
 #[test]
 fn a_ball_that_strikes_two_at_once_sends_them_off_alike() {
-    let ball = |x: f64, z: f64, speed: f64| json!({ "restitution": 1, "friction": 0, "nodes": [{ "position": [x, 0, z], "velocity": [speed, 0, 0], "radius": 0.05 }] });
-    let bodies = [ball(-0.5, 0.0, 1.0), ball(0.0, 0.05, 0.0), ball(0.0, -0.05, 0.0)];
+    let bodies =
+        [ball([-0.5, 0.0, 0.0], 1.0, 1.0), ball([0.0, 0.0, 0.05], 0.0, 1.0), ball([0.0, 0.0, -0.05], 0.0, 1.0)];
     let mut world = world(&json!({ "gravity": [0, 0, 0], "bodies": bodies }));
     run(&mut world, 1.0);
     // They leave at 30°, which with momentum and energy gives the rest.
@@ -393,4 +392,26 @@ fn a_ball_bounces_on_a_pinned_one_to_its_own_height() {
     let ball = node(&world, "body1.0");
     let height = ball.position().y + ball.velocity().norm_squared() / (2.0 * 9.81);
     assert_abs_diff_eq!(height, 1.1, epsilon = 0.05);
+}
+
+/// A lone node of no friction, that moves along X.
+fn ball(position: [f64; 3], speed: f64, restitution: f64) -> Value {
+    let node = json!({ "position": position, "velocity": [speed, 0, 0], "radius": 0.05 });
+    json!({ "restitution": restitution, "friction": 0, "nodes": [node] })
+}
+
+/// Along Y through the origin, and as thick as a [`ball`].
+fn bar_between_pins() -> Value {
+    let nodes = [-1, 1].map(|y| json!({ "position": [0, y, 0], "pinned": true }));
+    json!({ "node_radius": 0.05, "nodes": nodes, "links": [{ "nodes": [0, 1] }] })
+}
+
+#[test]
+fn a_bar_stops_a_ball_whichever_is_listed_first() {
+    let ball = with(ball([-0.4, 0.27, 0.0], 2.0, 0.0), json!({ "name": "ball" }));
+    for bodies in [[ball.clone(), bar_between_pins()], [bar_between_pins(), ball.clone()]] {
+        let mut world = world(&json!({ "gravity": [0, 0, 0], "bodies": bodies }));
+        run(&mut world, 0.5);
+        assert_abs_diff_eq!(node(&world, "ball.0").position().x, -0.1, epsilon = 2e-3);
+    }
 }
