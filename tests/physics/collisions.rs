@@ -415,3 +415,13 @@ fn a_bar_stops_a_ball_whichever_is_listed_first() {
         assert_abs_diff_eq!(node(&world, "ball.0").position().x, -0.1, epsilon = 2e-3);
     }
 }
+
+#[test]
+fn small_boxes_stand_on_each_other_with_no_gap() {
+    for size in [[0.075, 0.015, 0.024], [0.02, 0.005, 0.02], [0.01; 3]] {
+        let block = |level: f64| json!({ "type": "box", "size": size, "position": [0, (level + 0.5) * size[1], 0] });
+        let mut world = world(&json!({ "colliders": [ground()], "bodies": [block(0.0), block(1.0)] }));
+        run(&mut world, 1.0);
+        assert_abs_diff_eq!(motion_of(&world, "body1").0.y, 1.5 * size[1], epsilon = 2e-4);
+    }
+}

@@ -14,6 +14,9 @@ const LEAST_RADIUS_SHARE: f64 = 0.03;
 const SKIN_PER_WIDTH: f64 = 0.008;
 const SKIN_PER_SPACING: f64 = 0.15;
 
+/// A small one's is moved by its least radius, which would otherwise stand out of it, but by no more than this share of its width.
+const MOST_SKIN_PER_WIDTH: f64 = 0.06;
+
 /// An edge of a collider that bends by less than this, in radians, is no edge.
 const FLAT: f64 = 1e-3;
 
@@ -76,8 +79,8 @@ impl Outline {
         let (sum, count) = lengths.fold((0.0, 0.0), |(sum, count), length| (sum + length, count + 1.0));
         let spacing = if sum > 0.0 { sum / count } else { self.radii.iter().copied().fold(0.05, f64::max) };
         let oriented = closed && rims().all(|rim| rim.len() == 2 && rim[0].1 != rim[1].1);
-        let skin = if oriented && !self.may_crumple { self.skin(spacing) } else { 0.0 };
         let least = if self.rigid { 0.0 } else { LEAST_RADIUS.min(LEAST_RADIUS_SHARE * spacing) };
+        let skin = if oriented && !self.may_crumple { self.skin(spacing, least) } else { 0.0 };
 
         let feature = |nodes, radius: f64, loose| Feature {
             points: nodes,
@@ -136,14 +139,16 @@ impl Outline {
         matches!(rim, [first, second] if (normal(first) + normal(second)).norm() < FLAT)
     }
 
-    fn skin(&self, spacing: f64) -> f64 {
+    fn skin(&self, spacing: f64, least_radius: f64) -> f64 {
         let corners = || self.faces.iter().map(|&face| self.corners(face));
         let bounds = Bounds::around(corners().flatten());
         let volume: f64 = corners().map(|face| (face[0] - bounds.low).dot(&area_normal(face)) / 6.0).sum();
         let area: f64 = corners().map(|face| 0.5 * area_normal(face).norm()).sum();
         // This is a cube's side, and three times a slab's thickness, however either is turned.
         let width = 6.0 * volume.abs() / area.max(f64::MIN_POSITIVE);
-        ((SKIN_PER_WIDTH * width).min(SKIN_PER_SPACING * spacing) - self.face_radius).max(0.0).copysign(volume)
+        let usual = (SKIN_PER_WIDTH * width).min(SKIN_PER_SPACING * spacing);
+        let thickness = usual.max(least_radius.min(MOST_SKIN_PER_WIDTH * width));
+        (thickness - self.face_radius).max(0.0).copysign(volume)
     }
 
     /// Whether each node is on the faces or, if they are closed, inside them.
