@@ -75,10 +75,9 @@ pub fn resolve(blows: &mut [Blow], bodies: &mut [RigidBody], h: f64, gravity: Ve
         return false;
     }
     for blow in blows.iter_mut() {
-        // Velocities belong to the middle of the drift, and so have half a substep's fall in them.
         let [first, second] = blow.bodies.map(|body| f64::from(body.is_some()));
         let fall = 0.5 * h * (second - first) * gravity.dot(&blow.normal);
-        let rebound = blow.restitution * (blow.approach(bodies) - fall) - fall;
+        let rebound = rebound(blow.approach(bodies), fall, blow.restitution);
         let bounces = blow.restitution > 0.0 && blow.approach(bodies) > slowest && rebound > 0.0;
         blow.solution.target = if bounces { rebound } else { blow.target_without_bounce(h) };
     }
@@ -110,6 +109,12 @@ pub fn sweep(blows: &mut [Blow], bodies: &mut [RigidBody], most_sweeps: usize) -
         blow.solution.mobility = of_bodies + Matrix3::from_diagonal_element(blow.solution.compliance);
     }
     (0..most_sweeps).any(|_| blows.iter_mut().map(|blow| blow.solve(bodies)).fold(0.0, f64::max) < SETTLED)
+}
+
+/// The speed of parting, by Newton's restitution at the start of a drift. Speeds belong to the middle of that, and so have half a
+/// substep's `fall` in them.
+pub fn rebound(approach: f64, fall: f64, restitution: f64) -> f64 {
+    restitution * (approach - fall) - fall
 }
 
 /// An approach that is no faster than this, in m/s, may be only a substep's fall.

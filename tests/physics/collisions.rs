@@ -417,6 +417,61 @@ fn a_bar_stops_a_ball_whichever_is_listed_first() {
 }
 
 #[test]
+fn a_ball_glances_off_a_post_as_off_a_mirror() {
+    let capsule = json!({ "type": "capsule", "from": [0, -1, 0], "to": [0, 1, 0], "radius": 0.05 });
+    for (colliders, others) in [(vec![capsule], vec![]), (vec![], vec![bar_between_pins()])] {
+        for (speed, start, sine) in [(2.0, 0.5, 0.8), (30.0, 0.5, 0.0), (30.0, 0.57, 0.4), (100.0, 0.53, 0.8_f64)] {
+            let bodies = [vec![ball([-start, 0.0, 0.1 * sine], speed, 1.0)], others.clone()].concat();
+            let mut world = world(&json!({ "gravity": [0, 0, 0], "colliders": colliders, "bodies": bodies }));
+            run(&mut world, 0.5);
+            let (sin, cos) = (2.0 * sine.asin()).sin_cos();
+            let velocity = node(&world, "body0.0").velocity() / speed;
+            assert_abs_diff_eq!(velocity.norm(), 1.0, epsilon = 0.01);
+            assert_abs_diff_eq!(velocity, Vector3::new(-cos, 0.0, sin), epsilon = 0.15);
+        }
+    }
+}
+
+#[test]
+fn a_fast_ball_bounces_off_a_thin_wall_wherever_in_a_frame_it_hits() {
+    for start in [0.5, 0.53, 0.57, 0.61, 0.66] {
+        let wall = json!({ "type": "box", "size": [0.02, 2, 2] });
+        let bodies = [ball([-start, 0.0, 0.0], 30.0, 0.8)];
+        let mut world = world(&json!({ "gravity": [0, 0, 0], "colliders": [wall], "bodies": bodies }));
+        run(&mut world, 0.2);
+        assert_relative_eq!(node(&world, "body0.0").velocity().x, -24.0, max_relative = 0.01);
+    }
+}
+
+#[test]
+fn a_blow_comes_back_from_a_wall_through_the_balls_that_lie_against_it() {
+    let triangle = json!({ "type": "mesh", "vertices": [[0, -1, -1], [0, 2, -1], [0, -1, 2]], "faces": [[0, 1, 2]] });
+    for wall in [json!({ "type": "plane", "normal": [1, 0, 0] }), triangle] {
+        for (count, gap) in [(1, 2e-3), (2, 0.0), (40, 0.0)] {
+            let at = |place: f64| [0.05 + gap + 0.1 * place, 0.0, 0.0];
+            let mut bodies = vec![ball(at(f64::from(count) + 2.1), -2.0, 1.0)];
+            bodies.extend((0..count).map(|place| ball(at(place.into()), 0.0, 1.0)));
+            let mut world = world(&json!({ "gravity": [0, 0, 0], "colliders": [wall], "bodies": bodies }));
+            run(&mut world, 0.5);
+            assert_relative_eq!(node(&world, "body0.0").velocity().x, 2.0, max_relative = 0.01);
+        }
+    }
+}
+
+#[test]
+fn a_light_ball_that_is_dropped_on_top_of_a_heavy_one_is_thrown_high() {
+    let (restitution, heavy) = (0.8, 10.0);
+    let lower = with(ball([0.0, 1.05, 0.0], 0.0, restitution), json!({ "mass": heavy }));
+    let mut world =
+        world(&json!({ "colliders": [ground()], "bodies": [lower, ball([0.0, 1.15, 0.0], 0.0, restitution)] }));
+    let mut highest = 0.0_f64;
+    watch(&mut world, 1.5, |world| highest = highest.max(node(world, "body1.0").position().y));
+    // The heavy one has already bounced when they meet.
+    let gain = (1.0 + restitution) * (1.0 + restitution) * heavy / (heavy + 1.0) - 1.0;
+    assert_relative_eq!(highest - 0.15, gain * gain, max_relative = 0.02);
+}
+
+#[test]
 fn small_boxes_stand_on_each_other_with_no_gap() {
     for size in [[0.075, 0.015, 0.024], [0.02, 0.005, 0.02], [0.01; 3]] {
         let block = |level: f64| json!({ "type": "box", "size": size, "position": [0, (level + 0.5) * size[1], 0] });

@@ -1,15 +1,50 @@
-//! Foresees a blow from a solid collider. A soft solid must take it without its filter, which would damp the rebound.
+//! Foresees a blow from a solid collider, and the substeps that it needs.
 
 use std::cell::LazyCell;
 
 use super::Component;
-use crate::engine::blow::GENTLE;
+use crate::engine::blow::{GENTLE, Recoil};
+use crate::engine::constraints::Constraint;
 use crate::engine::constraints::restitution::Restitution;
-use crate::engine::{Party, StepContext, Vector};
+use crate::engine::{Party, Settings, StepContext, Vector};
+use crate::geometry::Shape;
+
+/// A lone node asks for no more substeps than this, since all in its island must take them.
+const MOST_GLANCING_SUBSTEPS: f64 = 256.0;
 
 impl Component {
+    /// In a frame of the `usual` length. A soft solid must take a blow without its filter, which would damp the rebound.
+    pub(super) fn substeps_to_land(&self, usual: &Settings, context: &StepContext) -> f64 {
+        let constraints = &self.system.constraints;
+        if constraints.restitution.recoil() == Recoil::Particle {
+            self.substeps_to_glance(usual, context)
+        } else if !constraints.solids.is_empty() && self.may_be_landing(context) {
+            constraints.solids.substeps_for_a_blow(usual)
+        } else {
+            0.0
+        }
+    }
+
+    /// A lone node leaves a round collider along the normal at the end of its drift. That is to be within the root of the tolerance,
+    /// in radians, of the one where it landed.
+    fn substeps_to_glance(&self, usual: &Settings, context: &StepContext) -> f64 {
+        let (now, nearby) = (&self.system.nodes.now, &self.system.nearby);
+        let (position, seconds) = (now.positions[0], context.settings.seconds);
+        let mut most = 0.0_f64;
+        for collider in nearby.colliders.iter().map(|&index| &context.colliders[index as usize]) {
+            let (Shape::Sphere { radius } | Shape::Capsule { radius, .. }) = collider.shape else { continue };
+            let approach = now.velocities[0] - collider.velocity_at(&collider.pose, position);
+            let speed = approach.norm() + context.gravity.norm() * seconds;
+            if collider.distance_within(&collider.pose, position, nearby.node_radius + speed * seconds).is_some() {
+                let turn = speed * usual.seconds / (radius + nearby.node_radius);
+                most = most.max(turn / usual.tolerance.sqrt());
+            }
+        }
+        most.min(MOST_GLANCING_SUBSTEPS)
+    }
+
     /// Whether it is free, is left to rebound as its material does, and may hit a collider or be in the middle of that in this frame.
-    pub(super) fn may_be_landing(&self, context: &StepContext) -> bool {
+    fn may_be_landing(&self, context: &StepContext) -> bool {
         let (system, touches) = (&self.system, self.touches());
         let nodes = &system.nodes;
         if !nodes.state.pin_loads.is_empty() || !matches!(system.constraints.restitution, Restitution::ByNode(_)) {

@@ -155,12 +155,11 @@ impl Component {
         let settings = Settings { seconds: context.settings.seconds / context.settings.share, ..*context.settings };
         let (usual, mut demands) = (StepContext { settings: &settings, ..*context }, Demands::new(has_company));
         constraints.each(|kind| kind.demand(nodes, &usual, &mut demands));
-        let is_landing = !constraints.solids.is_empty() && self.may_be_landing(context);
         let links = &constraints.links;
         let is_rigid = links.are_projected() || demands.sequential > 0;
         StepBounds {
             accurate: demands.substeps(),
-            for_landing: if is_landing { constraints.solids.substeps_for_a_blow(&settings) } else { 0.0 },
+            for_landing: self.substeps_to_land(&settings, context),
             stable: links.stable_substeps(context.settings.seconds),
             peak_strain: demands.peak_strain,
             size: (is_rigid && constraints.joints.is_empty()).then(|| links.count()),

@@ -1,8 +1,7 @@
 //! What solved rows have done: to their points, to their contacts' memories, to the tallies, and to the frame's error.
 
 use super::ContactSolver;
-use super::manifold::Manifolds;
-use super::points::{Point, Points, Support};
+use super::points::{Point, Support};
 use super::shock::{Pinch, Source};
 use crate::engine::collision::{Carrier, Finder, Now};
 use crate::engine::nodes::Pull;
@@ -91,33 +90,45 @@ impl ContactSolver {
 
     /// Counts what solid colliders have borne, and what shock propagation did.
     fn note_loads(&mut self, components: &[impl Carrier], now: Now) {
-        let Self { finder: Finder { shapes, .. }, points: Points { all, supports, .. }, manifolds, summary, .. } = self;
-        let mut count = |support: &Support, point: &Point, moment: Vector, manifolds: &mut Manifolds| {
-            let (collider, normal) = (support.collider as usize, support.row.normal);
-            let manifold =
-                manifolds.between([point.member, shapes.of_collider(collider)], shapes, components, now.context);
-            let impulse = moment * (f64::from(now.substep.counted) / now.duration);
-            let place = point.position - normal * shapes.mesh(point.member).radius;
-            manifolds.all[manifold as usize].tally.add(impulse, impulse.norm(), place, normal);
-            summary.note_push(Some(collider), now.context);
-        };
-        for (support, moment) in supports.iter().filter_map(|support| Some((support, support.extra_moment()?))) {
-            let point = &mut all[support.row.points[0] as usize];
-            point.moment += moment;
-            count(support, point, moment, manifolds);
-        }
-        for prop in self.shock.props().iter().filter(|prop| prop.moment() != Vector::zeros()) {
-            match prop.source {
-                Source::Row(row) => {
-                    let (origin, contact) =
-                        (&self.origins[row], &self.contacts.all[self.origins[row].contact as usize]);
-                    contact.count(prop.moment(), origin, &mut manifolds.all[contact.manifold as usize], now.substep);
-                }
-                Source::Support(index) => {
-                    count(&supports[index], &all[prop.row.points[0] as usize], prop.moment(), manifolds)
-                }
+        for index in 0..self.points.supports.len() {
+            let support = &self.points.supports[index];
+            if let Some(moment) = support.extra_moment() {
+                self.points.all[support.row.points[0] as usize].moment += moment;
+                self.count(Source::Support(index), moment, components, now);
             }
         }
+        for index in 0..self.shock.props().len() {
+            let prop = &self.shock.props()[index];
+            if prop.moment() != Vector::zeros() {
+                self.count(prop.source, prop.moment(), components, now);
+            }
+        }
+    }
+
+    /// Adds to its manifold's tally what a row or a support gave its first feature: an impulse times the substep, in kg·m.
+    #[inline]
+    pub(super) fn count(&mut self, source: Source, moment: Vector, components: &[impl Carrier], now: Now) {
+        let Self { finder: Finder { shapes, .. }, points, contacts, origins, manifolds, summary, .. } = self;
+        let manifold = match source {
+            Source::Row(row) => {
+                let contact = &contacts.all[origins[row].contact as usize];
+                let manifold = &mut manifolds.all[contact.manifold as usize];
+                contact.count(moment, &origins[row], manifold, now.substep);
+                manifold
+            }
+            Source::Support(index) => {
+                let Support { row, collider, .. } = &points.supports[index];
+                let point = &points.all[row.points[0] as usize];
+                let both = [point.member, shapes.of_collider(*collider as usize)];
+                let manifold = manifolds.between(both, shapes, components, now.context);
+                let manifold = &mut manifolds.all[manifold as usize];
+                let impulse = moment * (f64::from(now.substep.counted) / now.duration);
+                let place = point.position - row.normal * shapes.mesh(point.member).radius;
+                manifold.tally.add(impulse, impulse.norm(), place, row.normal);
+                manifold
+            }
+        };
+        summary.note_push(shapes.collider(manifold.shapes[1]), now.context);
     }
 
     fn note_pulls(&self, components: &mut [impl Carrier], now: Now) {

@@ -1,22 +1,19 @@
 //! Passes a blow along balls that touch, as in Newton's cradle, by generalised reflections (Smith et al. 2012, "Reflections on
-//! simultaneous impact"): only the pairs that are closing bounce, and then those that this has set closing.
+//! simultaneous impact"): only the contacts that are closing bounce, and then those that this has set closing.
 //!
 //! All their rows would otherwise be solved together, so each ball would take a share of it and most of its energy be lost. As in a
 //! [blow](super::blows), they turn at the start of the drift in which they would meet.
 
 use super::ContactSolver;
-use super::law::Origin;
-use super::points::Support;
+use super::points::FIXED;
 use super::row::Row;
+use super::shock::Source;
 use crate::engine::Vector;
-use crate::engine::blow::SETTLED;
+use crate::engine::blow::{self, SETTLED};
 use crate::engine::collision::{Carrier, Now, SLOWEST_BOUNCE};
 
-/// A solid collider bears a blow on a ball if their normals are within this angle: cos 60°.
-const BACKING: f64 = 0.5;
-
-/// In a round. In a heap, what is left after these is stopped as any contact is.
-const MOST_REFLECTIONS: usize = 32;
+/// In a round. What is left after these is stopped as any contact is.
+const MOST_REFLECTIONS: usize = 256;
 
 /// Of the bounces of one reflection.
 const MOST_ITERATIONS: usize = 16;
@@ -24,17 +21,41 @@ const MOST_ITERATIONS: usize = 16;
 /// Working space.
 #[derive(Default)]
 pub struct Cradle {
-    /// The rows that are between two bouncy balls, both free to move.
-    pairs: Vec<usize>,
-    /// Of each point: the normal of a solid collider that it is on, or zero.
-    backings: Vec<Vector>,
+    /// Of each point.
+    roles: Vec<Role>,
+    reflectors: Vec<Reflector>,
     /// Of the present reflection.
     bounces: Vec<Bounce>,
+    /// The points' steps as they were found, in m.
+    steps: Vec<Vector>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Role {
+    /// It cannot move.
+    Held,
+    /// It is by a collider that recoils or gives way, which reflections know nothing of.
+    Cushioned,
+    Free,
+    /// It is free, and may bounce off another ball or off a link between pins.
+    Ball,
+}
+
+/// A contact between two balls, or between one of those and something that cannot move. Lengths are in m, and speeds in m a drift.
+struct Reflector {
+    source: Source,
+    row: Row,
+    restitution: f64,
+    gap: f64,
+    /// The speed at which it is to part for having landed earlier.
+    rebound: f64,
+    /// What its bounces have given the first feature: an impulse times the substep, in kg·m.
+    moment: Vector,
 }
 
 struct Bounce {
+    reflector: usize,
     row: Row,
-    origin: Origin,
 }
 
 impl ContactSolver {
@@ -45,61 +66,157 @@ impl ContactSolver {
             return false;
         }
         let mut own = std::mem::take(&mut self.cradle);
-        self.list_pairs(&mut own);
-        let has_bounced = (0..MOST_REFLECTIONS).take_while(|_| self.reflect(&mut own, now)).count() > 0;
+        self.cast_roles(&mut own.roles, now);
+        own.steps.clone_from(&self.points.steps);
+        self.list_reflectors(&mut own, components, now);
+        for _ in 0..MOST_REFLECTIONS {
+            self.list_bounces(&mut own, components, now);
+            if own.bounces.is_empty() {
+                break;
+            }
+            self.reflect(&mut own, now);
+        }
+
+        let mut has_bounced = false;
+        for reflector in own.reflectors.iter().filter(|reflector| reflector.moment != Vector::zeros()) {
+            self.count(reflector.source, reflector.moment, components, now);
+            has_bounced = true;
+        }
         if has_bounced {
             self.points.write(&self.finder.shapes, components, &mut self.jolted, now);
+        } else {
+            self.points.steps.clone_from(&own.steps);
         }
         self.cradle = own;
         has_bounced
     }
 
-    fn list_pairs(&self, Cradle { pairs, backings, .. }: &mut Cradle) {
-        backings.clear();
-        backings.resize(self.points.all.len(), Vector::zeros());
-        for Support { row, .. } in &self.points.supports {
-            backings[row.points[0] as usize] = row.normal;
-        }
-        let balls_of = |row: usize| [0, 3].map(|corner| self.rows[row].points[corner] as usize);
-        let is_a_pair = |&row: &usize| {
-            let contact = &self.contacts.all[self.origins[row].contact as usize];
-            let is_backed = |ball: usize| backings[ball].dot(&self.rows[row].normal).abs() >= BACKING;
-            let is_free = |ball: usize| self.points.all[ball].inverse_mass > 0.0 && !is_backed(ball);
-            let is_bouncy = self.manifolds.all[contact.manifold as usize].surface.restitution > 0.0;
-            is_bouncy && contact.is_between_balls() && balls_of(row).into_iter().all(is_free)
-        };
-        pairs.clear();
-        pairs.extend((0..self.origins.len()).filter(is_a_pair));
+    fn restitution_of(&self, row: usize) -> f64 {
+        let contact = &self.contacts.all[self.origins[row].contact as usize];
+        self.manifolds.all[contact.manifold as usize].surface.restitution
     }
 
-    /// Bounces all the pairs that are closing, together. Returns whether there were any.
-    fn reflect(&mut self, Cradle { pairs, bounces, .. }: &mut Cradle, now: Now) -> bool {
+    fn cast_roles(&self, roles: &mut Vec<Role>, now: Now) {
+        roles.clear();
+        roles
+            .extend(self.points.all.iter().map(|point| if point.inverse_mass > 0.0 { Role::Free } else { Role::Held }));
+        for support in &self.points.supports {
+            if support.row.most_lift.is_finite() || now.context.colliders[support.collider as usize].mass.is_some() {
+                roles[support.row.points[0] as usize] = Role::Cushioned;
+            }
+        }
+        for (place, origin) in self.origins.iter().enumerate() {
+            let (contact, points) = (&self.contacts.all[origin.contact as usize], &self.rows[place].points);
+            // The nodes' own pass bounces a lone ball off a collider.
+            if !contact.are_round || points.contains(&FIXED) || self.restitution_of(place) == 0.0 {
+                continue;
+            }
+            let sides = contact.sides(points);
+            if sides.iter().all(|side| matches!(role_of(side, roles), Some(Role::Free | Role::Ball | Role::Held))) {
+                for point in sides.map(|side| side[0] as usize) {
+                    roles[point] = if roles[point] == Role::Held { Role::Held } else { Role::Ball };
+                }
+            }
+        }
+    }
+
+    /// They take over the rebounds that are due, and the balls get back the speed that solid colliders were to take.
+    fn list_reflectors(&mut self, own: &mut Cradle, components: &[impl Carrier], now: Now) {
+        let Cradle { roles, reflectors, .. } = own;
+        reflectors.clear();
+        let reflector = |source, row: &Row, restitution, gap, rebound| {
+            let row = Row { slip: Vector::zeros(), ..row.anew() };
+            Reflector { source, row, restitution, gap, rebound, moment: Vector::zeros() }
+        };
+        for (place, (row, origin)) in self.rows.iter().zip(&self.origins).enumerate() {
+            let restitution = self.restitution_of(place);
+            let contact = &mut self.contacts.all[origin.contact as usize];
+            let [first, second] = contact.sides(&row.points).map(|side| role_of(side, roles));
+            let is_reflector = matches!(
+                [first, second],
+                [Some(Role::Ball), Some(Role::Ball | Role::Held)] | [Some(Role::Held), Some(Role::Ball)]
+            );
+            if is_reflector && restitution > 0.0 {
+                let rebound = contact.take_rebound(now.substep) * now.duration;
+                reflectors.push(reflector(Source::Row(place), row, restitution, -origin.overlap, rebound));
+            }
+        }
+        let shapes = &self.finder.shapes;
+        for (index, support) in self.points.supports.iter().enumerate() {
+            let (row, ball) = (&support.row, support.row.points[0] as usize);
+            if roles[ball] == Role::Ball && !support.is_astray {
+                let both = [self.points.all[ball].member, shapes.of_collider(support.collider as usize)];
+                let manifold = self.manifolds.between(both, shapes, components, now.context);
+                let restitution = self.manifolds.all[manifold as usize].surface.restitution;
+                row.apply(-(row.normal * row.lift + row.braking), &mut self.points.steps);
+                reflectors.push(reflector(Source::Support(index), row, restitution, -row.least_parting, 0.0));
+            }
+        }
+    }
+
+    /// Of the reflectors that have landed or are about to, by Newton's restitution.
+    fn list_bounces(&mut self, Cradle { reflectors, bounces, .. }: &mut Cradle, components: &[impl Carrier], now: Now) {
         bounces.clear();
-        bounces.extend(pairs.iter().filter_map(|&place| self.bounce_of(place, now)));
+        for (index, reflector) in reflectors.iter_mut().enumerate() {
+            let rebound = std::mem::take(&mut reflector.rebound);
+            let landing = self.row_at_landing(reflector, components, now);
+            let of_landing =
+                |row: Row| blow::rebound(row.closing(&self.points.steps), self.fall(&row, now), reflector.restitution);
+            let least_parting = landing.map_or(0.0, of_landing).max(rebound);
+            if least_parting > 0.0 {
+                bounces
+                    .push(Bounce { reflector: index, row: Row { least_parting, ..landing.unwrap_or(reflector.row) } });
+            }
+        }
+    }
+
+    /// A reflector's row, with the normal that it has as it lands in the coming drift. `None` if it does not, or is too slow to bounce.
+    fn row_at_landing(&mut self, reflector: &Reflector, components: &[impl Carrier], now: Now) -> Option<Row> {
+        let row = &reflector.row;
+        let slowest = SLOWEST_BOUNCE * now.duration + 2.0 * self.fall(row, now).max(0.0);
+        let least_step = reflector.gap.max(slowest);
+        let contact = match reflector.source {
+            Source::Row(place) => Some(&self.contacts.all[self.origins[place].contact as usize]),
+            Source::Support(_) => None,
+        };
+        // On a surface, the first touch of each face and edge would catch it on their seams.
+        let Some(contact) = contact.filter(|contact| contact.are_round) else {
+            return (row.closing(&self.points.steps) > least_step).then_some(*row);
+        };
+        if row.relative_step(&self.points.steps).norm() <= least_step {
+            return None;
+        }
+        let corners = self.points.corners(contact.points, &self.finder.shapes, components, now);
+        let touch = contact.first_touch(&corners)?;
+        let landing = self.points.row(&corners, touch.weights, touch.normal)?;
+        let landing = Row { offset: row.offset, friction: row.friction, ..landing };
+        (landing.closing(&self.points.steps) > slowest).then_some(landing)
+    }
+
+    /// What half a substep's fall adds to the speed at which a row closes, in m a drift.
+    fn fall(&self, row: &Row, now: Now) -> f64 {
+        let falling: f64 =
+            (0..4).filter(|&corner| row.responses[corner] != 0.0).map(|corner| row.weights[corner]).sum();
+        -0.5 * now.duration * now.duration * falling * now.context.gravity.dot(&row.normal)
+    }
+
+    /// Solves the bounces together.
+    fn reflect(&mut self, Cradle { reflectors, bounces, .. }: &mut Cradle, now: Now) {
         for _ in 0..MOST_ITERATIONS {
             let changes = bounces.iter_mut().map(|bounce| bounce.row.solve(&mut self.points.steps).abs());
             if changes.fold(0.0, f64::max) < SETTLED * now.duration {
                 break;
             }
         }
-        for Bounce { row, origin } in bounces.iter() {
-            let contact = &self.contacts.all[origin.contact as usize];
+        for Bounce { reflector, row } in bounces.iter() {
             self.points.credit(row);
-            contact.count(row.moment(), origin, &mut self.manifolds.all[contact.manifold as usize], now.substep);
+            reflectors[*reflector].moment += row.moment();
         }
-        !bounces.is_empty()
     }
+}
 
-    /// What parts the balls of the row at this place by Newton's restitution, if they have landed or are about to.
-    fn bounce_of(&mut self, place: usize, now: Now) -> Option<Bounce> {
-        let (row, origin) = (&self.rows[place], self.origins[place]);
-        let contact = &mut self.contacts.all[origin.contact as usize];
-        let restitution = self.manifolds.all[contact.manifold as usize].surface.restitution;
-        let closing = -row.relative_step(&self.points.steps).dot(&row.normal);
-        let is_landing = closing > (-origin.overlap).max(SLOWEST_BOUNCE * now.duration);
-        let of_landing = if is_landing { restitution * closing } else { 0.0 };
-        let least_parting = of_landing.max(contact.take_rebound() * now.duration);
-        (least_parting > 0.0)
-            .then(|| Bounce { row: Row { least_parting, slip: Vector::zeros(), ..row.anew() }, origin })
-    }
+/// That of a feature that is one point, or all of whose points are held.
+fn role_of(points: &[u32], roles: &[Role]) -> Option<Role> {
+    let is_held = points.iter().all(|&point| roles[point as usize] == Role::Held);
+    (is_held || points.iter().all(|&point| point == points[0])).then(|| roles[points[0] as usize])
 }

@@ -11,6 +11,10 @@ use crate::engine::friction::tangential;
 use crate::engine::{Substep, Vector};
 use crate::geometry::area_normal;
 
+/// A first touch is sought to within this share of the radius, in up to this many steps.
+const NEAR_ENOUGH: f64 = 1e-3;
+const MOST_NEWTON_STEPS: usize = 8;
+
 /// The share of an overlap, or of a slip, that one substep takes back. Contact cannot pull, so
 /// one that took back all of it would bounce.
 pub const BAUMGARTE: f64 = 0.5;
@@ -37,6 +41,8 @@ pub struct Contact {
     pub radius: f64,
     first_radius: f32,
     is_on_rims: bool,
+    /// Whether both features are balls or bare links.
+    pub are_round: bool,
     pub cache: ContactCache,
     /// Its depth in m, if pushing did not mend half of what it was meant to in the last substep; otherwise zero.
     pub lasting_depth: f64,
@@ -92,6 +98,7 @@ impl Contact {
             radius,
             first_radius: pair.features[places[0].0].radius,
             is_on_rims: pair.is_on_rims(),
+            are_round: pair.features.iter().all(|feature| feature.loose),
             cache: cache.unwrap_or_default(),
             lasting_depth: 0.0,
             state: State::New,
@@ -250,15 +257,32 @@ impl Contact {
         self.cache.rebound + self.rebound > 0.0
     }
 
-    /// The speed at which it is to part, in m/s, if it is bouncing or is about to. It is then no longer.
-    pub fn take_rebound(&mut self) -> f64 {
-        std::mem::take(&mut self.cache.rebound).max(std::mem::take(&mut self.rebound))
+    /// Stops it bouncing. Returns the speed at which it was to part for having landed before this substep, in m/s.
+    pub fn take_rebound(&mut self, substep: Substep) -> f64 {
+        let (due, latest) = (std::mem::take(&mut self.rebound), std::mem::take(&mut self.cache.rebound));
+        if self.is_bearing && !substep.opens() { due.max(latest) } else { due }
     }
 
-    /// Whether each of its features is one node.
-    pub fn is_between_balls(&self) -> bool {
-        let (first, second) = self.points.split_at(self.first_count());
-        [first, second].iter().all(|own| own.iter().all(|&point| point == own[0]))
+    /// Something of each of its points, for its first feature and for its second.
+    pub fn sides<'a, T>(&self, four: &'a Four<T>) -> [&'a [T]; 2] {
+        four.split_at(self.first_count()).into()
+    }
+
+    /// The gap as the features come to touch in the drift, by Newton's method. `None` if they do not.
+    pub fn first_touch(&self, Corners { starts, steps, .. }: &Corners) -> Option<Gap> {
+        let (mut share, mut gap) = (0.0, self.meeting.gap(starts, Vector::zeros()));
+        for _ in 0..MOST_NEWTON_STEPS {
+            let (room, closing) = (gap.distance - self.radius, -gap.weigh(steps).dot(&gap.normal));
+            if room < NEAR_ENOUGH * self.radius {
+                break;
+            }
+            if room > closing * (1.0 - share) {
+                return None;
+            }
+            share += room / closing;
+            gap = self.meeting.gap(&moved(starts, steps, share), Vector::zeros());
+        }
+        Some(gap)
     }
 
     /// What it has done by easing an overlap out, in J, with this `push`: an impulse times the substep, in kg·m.

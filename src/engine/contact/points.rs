@@ -35,6 +35,8 @@ pub struct Point {
 pub struct Support {
     pub row: Row,
     pub collider: u32,
+    /// Whether the nodes' own pass would put the point out on the wrong side.
+    pub is_astray: bool,
     /// What it would have done with no contact, which is left to the nodes' own pass: its lift, and its [moment](Row::moment).
     own_lift: f64,
     own_moment: Vector,
@@ -181,13 +183,13 @@ impl Points {
                 tolerance: SETTLED * f64::from(radius),
                 ..Row::new([place, FIXED, FIXED, FIXED], [1.0, 0.0, 0.0, 0.0], normal)
             };
-            row.solve(&mut self.steps);
-            let mut support =
-                Support { row, collider: nearby.colliders[obstacle], own_lift: row.lift, own_moment: row.moment() };
-            if astray.is_some() {
-                support.take_over();
+            // Until it is stopped, its contact with the collider's features can see how fast it lands.
+            let is_astray = astray.is_some();
+            if !is_astray {
+                row.solve(&mut self.steps);
             }
-            self.supports.push(support);
+            let collider = nearby.colliders[obstacle];
+            self.supports.push(Support { row, collider, is_astray, own_lift: row.lift, own_moment: row.moment() });
         }
         place
     }

@@ -105,6 +105,11 @@ impl Row {
         (0..4).filter(move |&index| self.weights[index] * sign > SLIGHT_WEIGHT).map(|index| self.points[index] as usize)
     }
 
+    /// How far its features approach along the normal.
+    pub fn closing(&self, steps: &[Vector]) -> f64 {
+        -self.relative_step(steps).dot(&self.normal)
+    }
+
     /// How much more it must part.
     #[inline(always)]
     pub fn residual(&self, steps: &[Vector]) -> f64 {

@@ -24,7 +24,7 @@ pub enum Loading {
 pub struct StepBounds {
     /// The fewest substeps at which springs, drag and contact are accurate, in a frame of the usual length.
     pub accurate: f64,
-    /// The fewest that a solid needs to land in this frame. They say nothing of the next.
+    /// The fewest that a solid or a lone node needs to land in this frame. They say nothing of the next.
     pub for_landing: f64,
     /// The fewest at which springs can be plain forces.
     pub stable: f64,
