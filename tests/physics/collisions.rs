@@ -463,7 +463,7 @@ fn a_light_ball_that_is_dropped_on_top_of_a_heavy_one_is_thrown_high() {
     let (restitution, heavy) = (0.8, 10.0);
     let lower = with(ball([0.0, 1.05, 0.0], 0.0, restitution), json!({ "mass": heavy }));
     let mut world =
-        world(&json!({ "colliders": [ground()], "bodies": [lower, ball([0.0, 1.15, 0.0], 0.0, restitution)] }));
+        world(&json!({ "colliders": ground(), "bodies": [lower, ball([0.0, 1.15, 0.0], 0.0, restitution)] }));
     let mut highest = 0.0_f64;
     watch(&mut world, 1.5, |world| highest = highest.max(node(world, "body1.0").position().y));
     // The heavy one has already bounced when they meet.
@@ -475,8 +475,25 @@ fn a_light_ball_that_is_dropped_on_top_of_a_heavy_one_is_thrown_high() {
 fn small_boxes_stand_on_each_other_with_no_gap() {
     for size in [[0.075, 0.015, 0.024], [0.02, 0.005, 0.02], [0.01; 3]] {
         let block = |level: f64| json!({ "type": "box", "size": size, "position": [0, (level + 0.5) * size[1], 0] });
-        let mut world = world(&json!({ "colliders": [ground()], "bodies": [block(0.0), block(1.0)] }));
+        let mut world = world(&json!({ "colliders": ground(), "bodies": [block(0.0), block(1.0)] }));
         run(&mut world, 1.0);
         assert_abs_diff_eq!(motion_of(&world, "body1").0.y, 1.5 * size[1], epsilon = 2e-4);
+    }
+}
+
+#[test]
+fn a_bouncy_ball_runs_over_the_joints_of_rails() {
+    let rail = |z: f64| {
+        let nodes = (0..100).map(|place| json!({ "position": [0.05 * f64::from(place), 0, z], "pinned": true }));
+        let links = (0..99).map(|end| json!({ "nodes": [end, end + 1] }));
+        json!({ "node_radius": 0.005, "nodes": Vec::from_iter(nodes), "links": Vec::from_iter(links) })
+    };
+    for (speed, drop) in [(3.0, 0.0), (10.0, 0.0), (3.0, 0.1)] {
+        // It rests 44 mm above them.
+        let bodies = [ball([0.2, 0.044 + drop, 0.0], speed, 0.6), rail(-0.033), rail(0.033)];
+        let mut world = world(&json!({ "bodies": bodies }));
+        run(&mut world, 4.0 / speed);
+        assert_abs_diff_eq!(node(&world, "body0.0").position().y, 0.044, epsilon = 1e-3);
+        assert_relative_eq!(node(&world, "body0.0").velocity().x, speed, max_relative = 0.01);
     }
 }

@@ -18,14 +18,21 @@ const MOST_REFLECTIONS: usize = 256;
 /// Of the bounces of one reflection.
 const MOST_ITERATIONS: usize = 16;
 
+/// Landings that are within this share of a drift of each other are at the same time.
+const AT_ONCE: f64 = 0.01;
+
+/// What meets the end of a link at an angle of less than this sine may be sliding on from the link before, and does not bounce.
+const GRAZING: f64 = 0.3;
+
 /// Working space.
 #[derive(Default)]
 pub struct Cradle {
     /// Of each point.
     roles: Vec<Role>,
     reflectors: Vec<Reflector>,
-    /// Of the present reflection.
+    /// Of the present reflection; and of each point, the least share of those that it has.
     bounces: Vec<Bounce>,
+    earliest: Vec<f64>,
     /// The points' steps as they were found, in m.
     steps: Vec<Vector>,
 }
@@ -53,9 +60,24 @@ struct Reflector {
     moment: Vector,
 }
 
+/// A reflector's row, with the normal that it has as it lands, at this share of the drift.
+struct Landing {
+    row: Row,
+    share: f64,
+}
+
 struct Bounce {
     reflector: usize,
     row: Row,
+    /// As in a [`Landing`].
+    share: f64,
+}
+
+impl Bounce {
+    /// The places of the points that it moves.
+    fn balls(&self) -> impl Iterator<Item = usize> {
+        (0..4).filter(|&corner| self.row.responses[corner] != 0.0).map(|corner| self.row.points[corner] as usize)
+    }
 }
 
 impl ContactSolver {
@@ -154,24 +176,36 @@ impl ContactSolver {
         }
     }
 
-    /// Of the reflectors that have landed or are about to, by Newton's restitution.
-    fn list_bounces(&mut self, Cradle { reflectors, bounces, .. }: &mut Cradle, components: &[impl Carrier], now: Now) {
+    /// By Newton's restitution. Each ball takes only the first that it would come to.
+    fn list_bounces(&mut self, own: &mut Cradle, components: &[impl Carrier], now: Now) {
+        let Cradle { reflectors, bounces, earliest, .. } = own;
         bounces.clear();
         for (index, reflector) in reflectors.iter_mut().enumerate() {
             let rebound = std::mem::take(&mut reflector.rebound);
-            let landing = self.row_at_landing(reflector, components, now);
-            let of_landing =
-                |row: Row| blow::rebound(row.closing(&self.points.steps), self.fall(&row, now), reflector.restitution);
-            let least_parting = landing.map_or(0.0, of_landing).max(rebound);
-            if least_parting > 0.0 {
-                bounces
-                    .push(Bounce { reflector: index, row: Row { least_parting, ..landing.unwrap_or(reflector.row) } });
+            if rebound > 0.0 {
+                bounces.push(Bounce {
+                    reflector: index,
+                    row: Row { least_parting: rebound, ..reflector.row },
+                    share: 0.0,
+                });
+            } else if let Some(Landing { row, share }) = self.landing(reflector, components, now) {
+                let closing = row.closing(&self.points.steps);
+                let least_parting = blow::rebound(closing, self.fall(&row, now), reflector.restitution);
+                let bounce = Bounce { reflector: index, row: Row { least_parting, ..row }, share };
+                bounces.extend((least_parting > 0.0).then_some(bounce));
             }
         }
+
+        earliest.clear();
+        earliest.resize(self.points.all.len(), f64::INFINITY);
+        for bounce in bounces.iter() {
+            bounce.balls().for_each(|ball| earliest[ball] = earliest[ball].min(bounce.share));
+        }
+        bounces.retain(|bounce| bounce.balls().all(|ball| bounce.share < earliest[ball] + AT_ONCE));
     }
 
-    /// A reflector's row, with the normal that it has as it lands in the coming drift. `None` if it does not, or is too slow to bounce.
-    fn row_at_landing(&mut self, reflector: &Reflector, components: &[impl Carrier], now: Now) -> Option<Row> {
+    /// `None` if it does not land in the coming drift, or is too slow to bounce.
+    fn landing(&mut self, reflector: &Reflector, components: &[impl Carrier], now: Now) -> Option<Landing> {
         let row = &reflector.row;
         let slowest = SLOWEST_BOUNCE * now.duration + 2.0 * self.fall(row, now).max(0.0);
         let least_step = reflector.gap.max(slowest);
@@ -181,16 +215,19 @@ impl ContactSolver {
         };
         // On a surface, the first touch of each face and edge would catch it on their seams.
         let Some(contact) = contact.filter(|contact| contact.are_round) else {
-            return (row.closing(&self.points.steps) > least_step).then_some(*row);
+            let closing = row.closing(&self.points.steps);
+            return (closing > least_step).then(|| Landing { row: *row, share: reflector.gap.max(0.0) / closing });
         };
-        if row.relative_step(&self.points.steps).norm() <= least_step {
+        let step = row.relative_step(&self.points.steps).norm();
+        if step <= least_step {
             return None;
         }
         let corners = self.points.corners(contact.points, &self.finder.shapes, components, now);
-        let touch = contact.first_touch(&corners)?;
-        let landing = self.points.row(&corners, touch.weights, touch.normal)?;
-        let landing = Row { offset: row.offset, friction: row.friction, ..landing };
-        (landing.closing(&self.points.steps) > slowest).then_some(landing)
+        let (touch, share) = contact.first_touch(&corners)?;
+        let turned = self.points.row(&corners, touch.weights, touch.normal)?;
+        let row = Row { offset: row.offset, friction: row.friction, ..turned };
+        let least_closing = if contact.is_at_end_of_link(&touch) { slowest.max(GRAZING * step) } else { slowest };
+        (row.closing(&self.points.steps) > least_closing).then_some(Landing { row, share })
     }
 
     /// What half a substep's fall adds to the speed at which a row closes, in m a drift.
@@ -208,7 +245,7 @@ impl ContactSolver {
                 break;
             }
         }
-        for Bounce { reflector, row } in bounces.iter() {
+        for Bounce { reflector, row, .. } in bounces.iter() {
             self.points.credit(row);
             reflectors[*reflector].moment += row.moment();
         }

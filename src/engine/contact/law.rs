@@ -268,8 +268,8 @@ impl Contact {
         four.split_at(self.first_count()).into()
     }
 
-    /// The gap as the features come to touch in the drift, by Newton's method. `None` if they do not.
-    pub fn first_touch(&self, Corners { starts, steps, .. }: &Corners) -> Option<Gap> {
+    /// The gap as the features come to touch in the drift, and at what share of that, by Newton's method. `None` if they do not.
+    pub fn first_touch(&self, Corners { starts, steps, .. }: &Corners) -> Option<(Gap, f64)> {
         let (mut share, mut gap) = (0.0, self.meeting.gap(starts, Vector::zeros()));
         for _ in 0..MOST_NEWTON_STEPS {
             let (room, closing) = (gap.distance - self.radius, -gap.weigh(steps).dot(&gap.normal));
@@ -282,7 +282,13 @@ impl Contact {
             share += room / closing;
             gap = self.meeting.gap(&moved(starts, steps, share), Vector::zeros());
         }
-        Some(gap)
+        Some((gap, share))
+    }
+
+    /// Whether either of two round features is a link that has this gap at one of its ends.
+    pub fn is_at_end_of_link(&self, gap: &Gap) -> bool {
+        let mut sides = self.sides(&self.points).into_iter().zip(self.sides(&gap.weights));
+        sides.any(|(ends, weights)| ends[0] != ends[1] && weights.contains(&0.0))
     }
 
     /// What it has done by easing an overlap out, in J, with this `push`: an impulse times the substep, in kg·m.
