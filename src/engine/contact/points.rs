@@ -3,7 +3,8 @@
 use super::iteration::SETTLED;
 use super::row::Row;
 use crate::engine::Vector;
-use crate::engine::collision::{Carrier, Four, Now, Shapes, jolt_of};
+use crate::engine::blow::GENTLE;
+use crate::engine::collision::{Carrier, Four, Now, Shapes, TOUCHING, jolt_of};
 
 /// A point is held off a solid collider if the drift would end within this share of its radius of that.
 const NEAR: f32 = 1.0;
@@ -172,9 +173,14 @@ impl Points {
             let (normal, offset) =
                 (approach.normal.widened(), (surface_velocity + nodes.observer_velocity()) * -now.duration);
             let parting = (nodes.velocity(node) * now.duration + offset).dot(&normal);
+            let gap = -parting - f64::from(approach.depth);
+            // The closing kick looks past the end of the frame, so it must not make an impact early.
+            if now.substep.closes() && gap > TOUCHING && -parting > GENTLE * now.duration {
+                continue;
+            }
             let mut row = Row {
                 offset,
-                least_parting: parting + f64::from(approach.depth),
+                least_parting: -gap,
                 friction,
                 is_steady: shapes.top_speed < super::QUIET_SPEED,
                 most_lift: nearby.most_lift(obstacle, h).into(),
