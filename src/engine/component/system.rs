@@ -61,6 +61,7 @@ impl System {
             group_count,
             strands: &strands,
             has_sheet,
+            has_bones: !constraints.joints.is_empty(),
             width,
         };
         let mut constraints = Constraints::new(constraints, &site);

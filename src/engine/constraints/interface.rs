@@ -147,6 +147,7 @@ pub struct Site<'a> {
     pub group_count: usize,
     pub strands: &'a super::distance::Strands,
     pub has_sheet: bool,
+    pub has_bones: bool,
     /// Of the vectors.
     pub width: usize,
 }

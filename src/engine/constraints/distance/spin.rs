@@ -51,9 +51,11 @@ impl SpinKeeper {
     pub fn is_needed(&mut self, nodes: &Nodes, duration: f32) -> bool {
         let least_spin = (2.0 * NEGLIGIBLE_LOSS / f64::from(duration)).sqrt();
         let whirls = |&swivel: &usize| self.swivels[swivel].whirls(nodes, least_spin, self.gravity);
-        let spinning = self.spinning.get_or_insert_with(|| Spinning {
-            whole: self.is_free && nodes.spin_of(0..nodes.count).norm() > least_spin,
-            swivels: (0..self.swivels.len()).filter(whirls).collect(),
+        let spinning = self.spinning.get_or_insert_with(|| {
+            let swivels: Vec<usize> = (0..self.swivels.len()).filter(whirls).collect();
+            // What is given to a wheel that is a little out of balance has some momentum.
+            let whole = self.is_free && (!swivels.is_empty() || nodes.spin_of(0..nodes.count).norm() > least_spin);
+            Spinning { whole, swivels }
         });
         spinning.whole || !spinning.swivels.is_empty()
     }

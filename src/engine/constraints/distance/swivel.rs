@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use crate::engine::Vector;
 use crate::engine::constraints::Site;
+use crate::engine::constraints::rigidity::{Bracing, is_one_rigid_body};
 use crate::engine::nodes::{Nodes, widen};
 use crate::engine::rigid::{Point, RigidBody};
 use crate::engine::simd::Quad;
@@ -15,6 +16,9 @@ const MOST_LINKS: usize = 1000;
 
 /// A wheel has at least this many nodes that are linked to both ends of its axle.
 const LEAST_SPOKES: usize = 2;
+
+/// Its centre of mass is off that by less than this share of its radius of gyration. So a limb or a door is no wheel.
+const MOST_IMBALANCE: f64 = 0.3;
 
 /// Nodes are known by their places in the store.
 #[derive(Clone)]
@@ -99,7 +103,8 @@ struct Wheel {
 /// The smallest wheels that share no node. Each is on a rigid link, or between a body's only two pins.
 pub fn find_axles(site: &Site) -> Vec<Swivel> {
     let rigid = &site.strands.rigid.links;
-    if site.has_sheet || rigid.is_empty() || rigid.len() > MOST_LINKS {
+    let is_free_and_rigid = || !site.has_pins() && is_one_rigid_body(site.nodes, site.links, Bracing::Links);
+    if site.has_sheet || site.has_bones || rigid.is_empty() || rigid.len() > MOST_LINKS || is_free_and_rigid() {
         return Vec::new();
     }
     let links = rigid.iter().map(|&link| site.links[link as usize].ends);
@@ -130,11 +135,25 @@ fn wheels_on(axle: [u32; 2], neighbours: &Incidence<u32>, site: &Site) -> Vec<Wh
         let nodes = flood(spoke, neighbours, &mut is_reached);
         let spokes = nodes.iter().filter(is_a_spoke).count();
         let is_a_whole_free_body = nodes.len() + 2 == site.nodes.len() && !axle.iter().any(is_pinned);
-        if spokes >= LEAST_SPOKES && !nodes.iter().any(is_pinned) && !is_a_whole_free_body {
+        let can_turn = !nodes.iter().any(is_pinned) && !is_a_whole_free_body;
+        if spokes >= LEAST_SPOKES && can_turn && is_balanced(&nodes, axle, site) {
             wheels.push(Wheel { axle, nodes, spokes });
         }
     }
     wheels
+}
+
+fn is_balanced(wheel: &[u32], axle: [u32; 2], site: &Site) -> bool {
+    let [start, end] = axle.map(|end| site.nodes[end as usize].position);
+    let along = (end - start).try_normalize(0.0).unwrap_or_default();
+    let (mut mass, mut moment, mut inertia) = (0.0, Vector::zeros(), 0.0);
+    for node in wheel.iter().map(|&node| &site.nodes[node as usize]) {
+        let lever = along.cross(&(node.position - start));
+        mass += node.mass;
+        moment += lever * node.mass;
+        inertia += lever.norm_squared() * node.mass;
+    }
+    moment.norm() < MOST_IMBALANCE * (inertia * mass).sqrt()
 }
 
 /// The nodes that can be reached from the `first` by way of none that has been already, which they then have.
