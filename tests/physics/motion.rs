@@ -151,10 +151,12 @@ fn a_flywheel_in_a_stand_keeps_its_energy() {
     nodes
         .extend([(-0.1, -0.2), (-0.1, 0.2), (0.3, -0.2), (0.3, 0.2)].map(|(x, z)| json!({ "position": [x, -0.3, z] })));
     links.extend([[0, 10], [0, 11], [0, 12], [1, 12], [1, 13]]);
-    let mut world = world(&json!({ "bodies": [frame(&nodes, &links, &[10, 11, 12, 13])] }));
-    let start = kinetic_energy(&world);
-    run(&mut world, 4.0);
-    assert_relative_eq!(kinetic_energy(&world), start, max_relative = 0.02);
+    for pins in [&[10, 11, 12, 13][..], &[0, 1, 10, 11, 12, 13]] {
+        let mut world = world(&json!({ "bodies": [frame(&nodes, &links, pins)] }));
+        let start = kinetic_energy(&world);
+        run(&mut world, 4.0);
+        assert_relative_eq!(kinetic_energy(&world), start, max_relative = 0.02);
+    }
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Parts of a body on which its rigid links can exert no torque: all that hangs from one pin, and wheels on their axles.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use crate::engine::Vector;
@@ -9,7 +10,7 @@ use crate::engine::constraints::rigidity::{Bracing, is_one_rigid_body};
 use crate::engine::nodes::{Nodes, widen};
 use crate::engine::rigid::{Point, RigidBody};
 use crate::engine::simd::Quad;
-use crate::geometry::Incidence;
+use crate::geometry::{Incidence, unordered};
 
 /// The search for axles goes as the square of the links, so it is only among this many.
 const MOST_LINKS: usize = 1000;
@@ -33,7 +34,8 @@ pub struct Swivel {
 impl Swivel {
     /// `None` unless there is just one pin.
     pub fn of_lone_pin(site: &Site) -> Option<Self> {
-        let [pin] = pins(site)[..] else { return None };
+        let mut pins = (0..site.nodes.len() as u32).filter(|&node| site.nodes[node as usize].pinned);
+        let (Some(pin), None) = (pins.next(), pins.next()) else { return None };
         let others = (0..site.nodes.len() as u32).filter(|&node| node != pin);
         (site.nodes.len() > 1).then(|| Self::new(others, pin, None, site))
     }
@@ -68,6 +70,7 @@ impl Swivel {
             inertia += mass * arm.norm_squared();
             moment += arm * mass;
         }
+        // The work of lifting its centre of mass to the top.
         let climb = moment.norm() * across(gravity).norm() + moment.dot(&gravity);
         energy > climb.max(0.5 * inertia * least_spin * least_spin)
     }
@@ -89,10 +92,6 @@ impl Swivel {
     }
 }
 
-fn pins(site: &Site) -> Vec<u32> {
-    (0..site.nodes.len() as u32).filter(|&node| site.nodes[node as usize].pinned).collect()
-}
-
 /// Nodes that rigid links join to the rest by only two: a separation pair of their graph.
 struct Wheel {
     axle: [u32; 2],
@@ -100,7 +99,7 @@ struct Wheel {
     spokes: usize,
 }
 
-/// The smallest wheels that share no node. Each is on a rigid link, or between a body's only two pins.
+/// The smallest wheels that share no node. Each is on a rigid link, or between two pins.
 pub fn find_axles(site: &Site) -> Vec<Swivel> {
     let rigid = &site.strands.rigid.links;
     let is_free_and_rigid = || !site.has_pins() && is_one_rigid_body(site.nodes, site.links, Bracing::Links);
@@ -109,9 +108,14 @@ pub fn find_axles(site: &Site) -> Vec<Swivel> {
     }
     let links = rigid.iter().map(|&link| site.links[link as usize].ends);
     let neighbours = Incidence::neighbours(site.nodes.len(), links.clone()).sorted();
-    let between_pins = <[u32; 2]>::try_from(pins(site)).ok();
-    let mut wheels: Vec<Wheel> =
-        links.chain(between_pins).flat_map(|axle| wheels_on(axle, &neighbours, site)).collect();
+    let mut axles: BTreeSet<[u32; 2]> = links.map(unordered).collect();
+    for own in neighbours.lists() {
+        let pins = || own.iter().copied().filter(|&node| site.nodes[node as usize].pinned);
+        axles.extend(
+            pins().flat_map(|first| pins().filter(move |&second| second > first).map(move |second| [first, second])),
+        );
+    }
+    let mut wheels: Vec<Wheel> = axles.into_iter().flat_map(|axle| wheels_on(axle, &neighbours, site)).collect();
     wheels.sort_by_key(|wheel| (wheel.nodes.len(), Reverse(wheel.spokes)));
 
     let mut is_taken = vec![false; site.nodes.len()];
