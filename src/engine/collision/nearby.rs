@@ -272,7 +272,7 @@ impl Nearby {
         duration: f32,
     ) -> Option<Approach> {
         let (own, velocity) = (&self.obstacles[obstacle], Triple::split(state.velocity[node]).0);
-        let step = (velocity - own.surface_at(approach.end, duration).0) * duration;
+        let step = (velocity - own.surface_at(approach.end, approach.normal, duration).0) * duration;
         let (distance, normal) = own.solid.distance((), approach.end - step);
         let depth = self.radius(node) as f32 - self.give(obstacle, node) - distance - step.dot(normal);
         (normal.dot(approach.normal) < SAME_SIDE).then_some(Approach { depth, normal, ..approach })
@@ -281,7 +281,7 @@ impl Nearby {
     /// The velocity of an obstacle's surface where a node approaches it, as the observer sees it, in m/s; and their friction.
     #[inline]
     pub fn surface(&self, obstacle: usize, node: usize, approach: Approach, duration: f32) -> (Vector, f64) {
-        let (velocity, root_friction) = self.obstacles[obstacle].surface_at(approach.end, duration);
+        let (velocity, root_friction) = self.obstacles[obstacle].surface_at(approach.end, approach.normal, duration);
         (velocity.widened(), (root_friction * self.blocks[node / MAX_WIDTH].root_friction[node % MAX_WIDTH]).into())
     }
 

@@ -108,19 +108,23 @@ impl Obstacle {
         point - Triple::splat((), self.center)
     }
 
-    /// The velocity of a point that it carries over a drift of `h` seconds, and the root of its friction.
+    /// The velocity of a point that it carries over a drift of `h` seconds, where it has this `normal`, and the root of its friction.
     #[inline]
-    pub fn surface_at(&self, point: Triple<f32>, h: f32) -> (Triple<f32>, f32) {
-        (self.velocity_at((), self.arm_to(point), h), self.root_friction)
+    pub fn surface_at(&self, point: Triple<f32>, normal: Triple<f32>, h: f32) -> (Triple<f32>, f32) {
+        (self.velocity_at((), self.arm_to(point), normal, h), self.root_friction)
     }
 
     /// Over a drift of `h` seconds, of the point that ends it at `arm` from the centre.
     #[inline(always)]
-    fn velocity_at<L: Lanes>(&self, cpu: L::Cpu, arm: Triple<L>, h: L) -> Triple<L> {
+    fn velocity_at<L: Lanes>(&self, cpu: L::Cpu, arm: Triple<L>, normal: Triple<L>, h: L) -> Triple<L> {
         let velocity = Triple::splat(cpu, self.velocity);
         let Some(spin) = self.spin else { return velocity };
         let spin = Triple::splat(cpu, spin);
-        velocity + spin.cross(arm - spin.cross(arm) * (h * L::splat(cpu, 0.5)))
+        let tangent = spin.cross(arm);
+        let to_chord = spin.cross(tangent) * (h * L::splat(cpu, -0.5));
+        // The chord comes out of a drum, but the drum is no nearer for that to a node that slips on it.
+        let outward = to_chord.dot(normal).larger(L::splat(cpu, 0.0));
+        velocity + tangent + to_chord - normal * outward
     }
 }
 
@@ -257,7 +261,7 @@ impl<L: Lanes> Nodes<'_, L> {
 
         let arm = point - normal * distance - Triple::splat(cpu, obstacle.center);
         // A node cannot spin, so one that friction holds moves as if it were part of the collider.
-        let surface_velocity = obstacle.velocity_at(cpu, point - Triple::splat(cpu, obstacle.center), h);
+        let surface_velocity = obstacle.velocity_at(cpu, point - Triple::splat(cpu, obstacle.center), normal, h);
         let relative = self.velocity - surface_velocity;
         let approach = -relative.dot(normal);
         let (mut stop, mut lift) = (approach.larger(zero), depth);

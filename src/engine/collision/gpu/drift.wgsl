@@ -56,7 +56,7 @@ fn collide(place: u32, obstacle: Obstacle, earlier: vec3f) -> vec3f {
     let point = ball.start + displacement;
     let surface = surface_of(obstacle, point);
     let depth = ball.radius - surface.distance;
-    let surface_velocity = velocity_at(obstacle, point);
+    let surface_velocity = velocity_at(obstacle, point, surface.normal);
     let stride = distance(velocity, surface_velocity) * h;
     if obstacle.shape != PLANE && stride > max(half_thickness(obstacle) + ball.radius, -depth) {
         accounts[ball.first_account + place].was_outrun = 1u;

@@ -96,8 +96,10 @@ fn half_thickness(obstacle: Obstacle) -> f32 {
     return select(obstacle.radius, 0.5 * min(min(size.x, size.y), size.z), obstacle.shape == BOX);
 }
 
-// Over the drift, of the point that it carries to here, in m/s.
-fn velocity_at(obstacle: Obstacle, point: vec3f) -> vec3f {
+// Over the drift, of the point that it carries to here, in m/s. As on the CPU, its curve adds nothing outward.
+fn velocity_at(obstacle: Obstacle, point: vec3f, normal: vec3f) -> vec3f {
     let arm = point - obstacle.center;
-    return obstacle.velocity + cross(obstacle.spin, arm - cross(obstacle.spin, arm) * (0.5 * launch.duration));
+    let tangent = cross(obstacle.spin, arm);
+    let to_chord = cross(obstacle.spin, tangent) * (-0.5 * launch.duration);
+    return obstacle.velocity + tangent + to_chord - normal * max(dot(to_chord, normal), 0.0);
 }

@@ -45,7 +45,7 @@ fn supported(node: u32, free_step: vec3f) -> vec3f {
         let end = ball.start + (nodes[node].displacement + step);
         let surface = surface_of(obstacle, end);
         if admits(ball, place) && surface.distance < ball.radius {
-            let relative = step - velocity_at(obstacle, end) * launch.duration;
+            let relative = step - velocity_at(obstacle, end, surface.normal) * launch.duration;
             let approach = -dot(relative, surface.normal);
             let grip = max(approach, 0.0) * ball.root_friction * obstacle.root_friction;
             step += surface.normal * (ball.radius - surface.distance) - capped(relative + surface.normal * approach, grip);

@@ -3,7 +3,7 @@
 // The velocity of an obstacle's surface at a particle. The obstacle is as it will be after the drift.
 fn carried_by(node: u32, place: u32) -> vec3f {
     let ball = balls[node];
-    return velocity_at(obstacle_of(ball, place), ball.start + nodes[node].displacement);
+    return velocity_at(obstacle_of(ball, place), ball.start + nodes[node].displacement, vec3f());
 }
 
 // The particle's velocity less the wall's.
