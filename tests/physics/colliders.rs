@@ -323,3 +323,21 @@ fn a_platform_that_goes_round_a_pivot_carries_its_load() {
     let (sin, cos) = (4.0 * rate).sin_cos();
     assert_abs_diff_eq!(node(&world, "b.0").position(), Point3::new(0.25 * cos, 0.05, -0.25 * sin), epsilon = 2e-3);
 }
+
+#[test]
+fn a_drum_and_a_rotor_turn_the_right_way_at_any_speed() {
+    for rpm in [1000.0, 3000.0, 3600.0, -5000.0_f64] {
+        let rate = (6.0 * rpm).to_radians();
+        let motion =
+            json!({ "keyframes": [{ "time": 1, "rotation": [0, 0, 6.0 * rpm] }], "repeat": true, "pivot": [0, 0, 0] });
+        let drum = json!({ "type": "sphere", "radius": 5, "motion": motion });
+        let load = json!({ "name": "load", "nodes": [{ "position": [0, 5, 0] }] });
+        let rotor =
+            json!({ "name": "rotor", "nodes": [{ "position": [0.1, 0, 9], "pinned": true }], "motion": motion });
+        let mut world = world(&json!({ "colliders": [drum], "bodies": [load, rotor] }));
+        run(&mut world, 0.1);
+        let (load, pin) = (node(&world, "load.0"), node(&world, "rotor.0"));
+        assert_relative_eq!(load.velocity().x, -rpm.signum() * 0.5 * G * 0.1, max_relative = 0.05);
+        assert_abs_diff_eq!(pin.velocity(), (Vector3::z() * rate).cross(&pin.position().coords), epsilon = 1e-6);
+    }
+}

@@ -44,6 +44,8 @@ pub struct Collider {
     /// At the start of the coming frame, and at its end.
     pub pose: Pose,
     pub target: Pose,
+    /// How it turns from one to the other, in radians, if that may not be the short way round.
+    pub long_turn: Option<Vector>,
     /// The point in its own frame that goes straight from one to the other, in m, if that is not its origin.
     pub pivot: Option<Vector>,
     /// If it is a mesh that deforms: that at the start of the coming frame, and at its end. They are one while it holds still.
@@ -90,6 +92,7 @@ impl Collider {
             mass,
             pose,
             target: pose,
+            long_turn: None,
             pivot: None,
             forms,
             velocity,
@@ -106,7 +109,10 @@ impl Collider {
 
     /// Readies it for a frame of `seconds`.
     pub fn plan(&mut self, seconds: f64) {
-        if self.planned.replace([self.pose, self.target]) == Some([self.pose; 2]) && !self.moves() {
+        if self.planned.replace([self.pose, self.target]) == Some([self.pose; 2])
+            && !self.moves()
+            && self.spin == Vector::zeros()
+        {
             return;
         }
         let turn = self.turn();
@@ -125,13 +131,15 @@ impl Collider {
                 let [start, end] = locals(point);
                 [(self.pose * start).coords, (self.target * end).coords]
             };
-            self.speed = bvh.fit(mesh, 0.2 * reach * angle * angle + straying, ends) / seconds;
+            let bulge = reach * (0.2 * angle * angle).min(2.0);
+            self.speed = bvh.fit(mesh, bulge + straying, ends) / seconds;
+            self.speed = self.speed.max(self.long_turn.map_or(0.0, |_| reach * angle / seconds));
         }
     }
 
     /// Puts it in a pose at once, at rest.
     pub fn place(&mut self, pose: Pose) {
-        (self.pose, self.target) = (pose, pose);
+        (self.pose, self.target, self.long_turn) = (pose, pose, None);
         if let Some([start, end]) = &mut self.forms {
             *end = start.clone();
         }
@@ -147,7 +155,7 @@ impl Collider {
 
     /// Leaves it as it is at the end of the frame.
     pub fn commit(&mut self) {
-        self.pose = self.target;
+        (self.pose, self.long_turn) = (self.target, None);
         if let Some([start, end]) = &mut self.forms {
             (*start, self.shape) = (end.clone(), Shape::Mesh(end.clone()));
         }
@@ -180,7 +188,7 @@ impl Collider {
     }
 
     pub fn moves(&self) -> bool {
-        self.pose != self.target || self.deforms()
+        self.pose != self.target || self.turns() || self.deforms()
     }
 
     /// In the coming frame.
@@ -189,12 +197,12 @@ impl Collider {
     }
 
     fn turns(&self) -> bool {
-        self.pose.rotation != self.target.rotation
+        self.pose.rotation != self.target.rotation || self.long_turn.is_some()
     }
 
-    /// From the pose to the target, the short way round, in radians.
+    /// From the pose to the target, in radians.
     fn turn(&self) -> Vector {
-        rotation_vector(self.pose.rotation, self.target.rotation)
+        self.long_turn.unwrap_or_else(|| rotation_vector(self.pose.rotation, self.target.rotation))
     }
 
     /// `progress` is from 0 to 1 through the frame.

@@ -59,7 +59,7 @@ impl Pins {
     pub fn aim(&mut self, node: usize, target: Vector, swing: Swing) -> bool {
         let Some(pin) = self.find(node).map(|pin| &mut self.pins[pin]) else { return false };
         pin.swing = swing;
-        std::mem::replace(&mut pin.target, target) != target
+        std::mem::replace(&mut pin.target, target) != target || pin.swings()
     }
 
     /// Has each stay where it is.
@@ -171,7 +171,7 @@ impl Constraint for Pins {
     fn prepare(&mut self, nodes: &mut Nodes, _: f64, context: &StepContext, outcome: &mut Outcome) {
         self.pins.iter_mut().for_each(|pin| pin.velocity = pin.first_velocity(&nodes.now, context.settings.seconds));
         outcome.held = true;
-        outcome.driven |= self.pins.iter().any(|pin| pin.target != nodes.now.positions[pin.node]);
+        outcome.driven |= self.pins.iter().any(|pin| pin.target != nodes.now.positions[pin.node] || pin.swings());
         self.carry(nodes, Drift::default(), context);
     }
 

@@ -33,7 +33,7 @@ impl Swing {
     pub fn new(turn: Vector, offset: Vector) -> Self {
         let axis = turn.try_normalize(0.0).unwrap_or_default();
         let tangent = axis.cross(&offset);
-        Self { arm: tangent.cross(&axis), tangent, angle: turn.norm() }
+        Self { arm: tangent.cross(&axis), tangent, angle: if tangent == Vector::zeros() { 0.0 } else { turn.norm() } }
     }
 
     /// Its velocity at the start of a frame of `seconds`, less that along the chord, in m/s.
