@@ -497,3 +497,32 @@ fn a_bouncy_ball_runs_over_the_joints_of_rails() {
         assert_relative_eq!(node(&world, "body0.0").velocity().x, speed, max_relative = 0.01);
     }
 }
+
+#[test]
+fn a_ball_bounces_true_wherever_it_lands_on_level_triangles() {
+    let field = json!({ "type": "heightfield", "size": 8, "heights": vec![vec![0; 65]; 65], "friction": 0 });
+    let slab =
+        json!({ "type": "box", "size": [8, 1, 8], "resolution": 3, "position": [0, -0.5, 0], "pins": ["bottom"] });
+    let mut random = fastrand::Rng::with_seed(3);
+    for (colliders, others) in [(vec![field], vec![]), (vec![], vec![slab])] {
+        for speed in [0.0, 0.0, 0.0, 3.0, 3.0, 3.0, 15.0, 15.0, 15.0] {
+            let [x, y, z] = [(); 3].map(|()| 0.1 * random.f64());
+            let thrown =
+                with(ball([x - 0.05 * speed, 0.3 + y, 0.3 * z], speed, 0.8), json!({ "velocity": [0, -6, 0] }));
+            let bodies = [vec![thrown], others.clone()].concat();
+            let mut world = world(&json!({ "gravity": [0, 0, 0], "colliders": colliders, "bodies": bodies }));
+            run(&mut world, 0.15);
+            assert_abs_diff_eq!(node(&world, "body0.0").velocity(), Vector3::new(speed, 4.8, 0.0), epsilon = 0.05);
+        }
+    }
+}
+
+#[test]
+fn a_bouncy_ball_comes_to_rest_on_a_trampoline() {
+    let sheet =
+        json!({ "type": "cloth", "resolution": 12, "pins": ["left", "right", "back", "front"], "stretch": 200 });
+    let ball = with(ball([0.02, 0.15, 0.03], 0.0, 0.5), json!({ "mass": 0.1, "friction": 0.5, "drag": 0.2 }));
+    let mut world = world(&json!({ "bodies": [ball, sheet] }));
+    run(&mut world, 40.0);
+    watch(&mut world, 1.0, |world| assert!(top_speed(world) < 0.05, "{} m/s", top_speed(world)));
+}

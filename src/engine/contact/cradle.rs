@@ -30,8 +30,9 @@ pub struct Cradle {
     /// Of each point.
     roles: Vec<Role>,
     reflectors: Vec<Reflector>,
-    /// Of the present reflection; and of each point, the least share of those that it has.
+    /// Of the present reflection.
     bounces: Vec<Bounce>,
+    /// The share of the drift at which each point would first land.
     earliest: Vec<f64>,
     /// The points' steps as they were found, in m.
     steps: Vec<Vector>,
@@ -129,7 +130,7 @@ impl ContactSolver {
         }
         for (place, origin) in self.origins.iter().enumerate() {
             let (contact, points) = (&self.contacts.all[origin.contact as usize], &self.rows[place].points);
-            // The nodes' own pass bounces a lone ball off a collider.
+            // A ball that meets only colliders needs no reflection, and is left to turn at their surface.
             if !contact.are_round || points.contains(&FIXED) || self.restitution_of(place) == 0.0 {
                 continue;
             }
@@ -252,7 +253,7 @@ impl ContactSolver {
     }
 }
 
-/// That of a feature that is one point, or all of whose points are held.
+/// A feature's role. It has none if it is a link or a face that can move.
 fn role_of(points: &[u32], roles: &[Role]) -> Option<Role> {
     let is_held = points.iter().all(|&point| roles[point as usize] == Role::Held);
     (is_held || points.iter().all(|&point| point == points[0])).then(|| roles[points[0] as usize])

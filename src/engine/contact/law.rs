@@ -5,11 +5,15 @@ use super::manifold::Manifold;
 use super::points::{Corners, FIXED, PointId, Points};
 use super::row::Row;
 use crate::engine::collision::{
-    ContactCache, FACE_FIRST, FeaturePair, Features, Four, Gap, Meeting, SLOW, SLOWEST_BOUNCE, Shapes, TOUCHING, moved,
+    ContactCache, FACE_FIRST, FeaturePair, Features, Four, Gap, Meeting, Now, SLOW, SLOWEST_BOUNCE, Shapes, TOUCHING,
+    moved,
 };
 use crate::engine::friction::tangential;
 use crate::engine::{Substep, Vector};
 use crate::geometry::area_normal;
+
+/// By this factor, in the mass of a node. To bounce off such a node would pluck the sheet that it is in, and feed that energy.
+const FAR_LIGHTER: f64 = 10.0;
 
 /// A first touch is sought to within this share of the radius, in up to this many steps.
 const NEAR_ENOUGH: f64 = 1e-3;
@@ -61,7 +65,7 @@ pub struct Contact {
     closing_speed: f64,
     /// Its points' weights when it was last measured, and the way from the second feature to the first that they gave, in m.
     weights: Four<f64>,
-    way: Vector,
+    pub(super) way: Vector,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -197,7 +201,9 @@ impl Contact {
             let lands = gap.distance < self.radius - self.cache.allowed_penetration;
             if lands && self.rebound == 0.0 && !substep.closes() && speed > SLOWEST_BOUNCE {
                 // Newton's restitution. It lands in this substep and leaves in the next, so that it turns at the surface.
-                self.cache.rebound = manifold.surface.restitution * speed;
+                let restitution = manifold.surface.restitution;
+                let bounces = restitution > 0.0 && !self.gives_way(points.inverse_masses(corners.places));
+                self.cache.rebound = if bounces { restitution * speed } else { 0.0 };
             }
         }
         (self.weights, self.way) = (gap.weights, way);
@@ -261,6 +267,28 @@ impl Contact {
     pub fn take_rebound(&mut self, substep: Substep) -> f64 {
         let (due, latest) = (std::mem::take(&mut self.rebound), std::mem::take(&mut self.cache.rebound));
         if self.is_bearing && !substep.opens() { due.max(latest) } else { due }
+    }
+
+    /// Has it, and its present `row`, part at no less than this speed, in m/s.
+    pub fn add_rebound(&mut self, rebound: f64, row: &mut Row, now: Now) {
+        if rebound > self.rebound {
+            (self.rebound, row.rebounds) = (rebound, true);
+            row.least_parting = row.least_parting.max(rebound * now.duration);
+        }
+    }
+
+    /// Whether it is a corner that was last measured over the inside of a face.
+    pub fn is_within_face(&self) -> bool {
+        self.meeting == Meeting::CornerOnFace && !self.weights.contains(&0.0)
+    }
+
+    /// Whether one of its features is a link or a face that is far lighter than the other. That gives way, and no bounce is left to it.
+    fn gives_way(&self, inverse_masses: Four<f64>) -> bool {
+        let [first, second] = self.sides(&inverse_masses).map(|side| side.iter().copied().fold(0.0, f64::max));
+        let [is_first_wide, is_second_wide] =
+            self.sides(&self.points).map(|side| side.iter().any(|&point| point != side[0]));
+        let is_far_lighter = |own: f64, other: f64| other > 0.0 && own > FAR_LIGHTER * other;
+        is_first_wide && is_far_lighter(first, second) || is_second_wide && is_far_lighter(second, first)
     }
 
     /// Something of each of its points, for its first feature and for its second.

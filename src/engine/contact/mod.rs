@@ -15,6 +15,7 @@ mod list;
 mod manifold;
 mod points;
 mod row;
+mod seams;
 mod shock;
 mod standing;
 mod untangle;
@@ -59,6 +60,8 @@ pub struct ContactSolver {
     shock: Shock,
     blows: Blows,
     cradle: Cradle,
+    /// Of each manifold that has a lone node: the row of the face that this is over.
+    landings: Vec<Option<usize>>,
     footing: Footing,
     /// Of the island, in kg.
     mass: f64,
@@ -203,6 +206,7 @@ impl ContactSolver {
                 origins.push(origin);
             }
         }
+        self.hide_seams(components, now);
     }
 
     fn make_crossing_rows(&mut self, components: &[impl Carrier], now: Now) {
