@@ -526,3 +526,14 @@ fn a_bouncy_ball_comes_to_rest_on_a_trampoline() {
     run(&mut world, 40.0);
     watch(&mut world, 1.0, |world| assert!(top_speed(world) < 0.05, "{} m/s", top_speed(world)));
 }
+
+#[test]
+fn a_ball_that_touches_a_mesh_just_as_a_frame_ends_has_its_whole_bounce() {
+    let triangle = json!({ "type": "mesh", "vertices": [[0, -1, -1], [0, 2, -1], [0, -1, 2]], "faces": [[0, 1, 2]] });
+    for short in [-1e-6, 0.0, 1e-6] {
+        let bodies = [ball([-0.25 - short, 0.0, 0.0], 2.0, 0.8)];
+        let mut world = world(&json!({ "gravity": [0, 0, 0], "colliders": [triangle], "bodies": bodies }));
+        run(&mut world, 0.3);
+        assert_relative_eq!(node(&world, "body0.0").velocity().x, -1.6, max_relative = 0.01);
+    }
+}

@@ -4,6 +4,7 @@ use super::iteration::SETTLED;
 use super::manifold::Manifold;
 use super::points::{Corners, FIXED, PointId, Points};
 use super::row::Row;
+use crate::engine::blow::GENTLE;
 use crate::engine::collision::{
     ContactCache, FACE_FIRST, FeaturePair, Features, Four, Gap, Meeting, Now, SLOW, SLOWEST_BOUNCE, Shapes, TOUCHING,
     moved,
@@ -224,7 +225,8 @@ impl Contact {
         row.tolerance = SETTLED * self.radius;
         row.is_steady = depth < STEADY_DEPTH * self.radius && self.closing_speed * h < STEADY_STEP * self.radius;
         // The closing kick looks past the end of the frame, so it must not make an impact early.
-        if substep.closes() && !self.is_bearing && depth < -TOUCHING {
+        let would_bounce = manifold.surface.restitution > 0.0 && self.closing_speed > GENTLE;
+        if substep.closes() && !self.is_bearing && (depth < -TOUCHING || would_bounce) {
             row.most_lift = 0.0;
         }
         if !self.has_pushed {
