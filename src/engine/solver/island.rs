@@ -15,6 +15,9 @@ use crate::engine::{
     Substep, Vector,
 };
 
+/// No jam strains a body by this much, as an RMS.
+const BURST_STRAIN: f64 = 10.0;
+
 /// Where a body may hit another, or a collider between its nodes, a frame takes at least this many substeps, which times a bounce to within 2 ms.
 const CONTACT_SUBSTEPS: f64 = 8.0;
 
@@ -320,6 +323,7 @@ impl<'a> Island<'a> {
         let is_pressed = pressing::in_attempt(self.components, settings.seconds);
         ErrorEstimate {
             gain,
+            has_burst: gain > 0.0 && self.excess(BURST_STRAIN) > 1.0,
             is_filter_lost,
             load,
             hazard,

@@ -4,6 +4,8 @@
 pub struct ErrorEstimate {
     /// Positive if it gained energy that it should not have, and infinite if it is not finite.
     pub gain: f64,
+    /// Whether it gained some, and is stretched to many times its size.
+    pub has_burst: bool,
     /// See [`Outcome::is_filter_lost`](crate::engine::constraints::Outcome::is_filter_lost).
     pub is_filter_lost: bool,
     /// In any one rigid link.
@@ -27,7 +29,7 @@ pub struct ErrorEstimate {
 
 impl ErrorEstimate {
     pub(super) fn overloaded(self) -> bool {
-        self.load > 1.0 || self.gain.is_infinite()
+        self.load > 1.0 || self.gain.is_infinite() || self.has_burst
     }
 
     /// Whether it gained energy under a load that is stable.
