@@ -167,7 +167,9 @@ fn a_truck_that_hits_a_wall_is_dented_alike_at_any_rate() {
         let dent = |rate: u32| {
             let wall = json!({ "type": "plane", "normal": [1, 0, 0], "offset": -1 });
             let mut world = world(&json!({ "solver": { "rate": rate }, "colliders": [{ "type": "plane" }, wall],
-                "bodies": [truck(file, json!({ "velocity": [-50.0 / 3.6, 0, 0] }))] }));
+                "bodies": [truck(file, json!({}))] }));
+            // With a `velocity` it would start in gear, and its flywheel's energy is not in the world's.
+            world.add_impulse(world.find_body("truck").unwrap(), [-50.0 / 3.6 * mass(&world), 0.0, 0.0]).unwrap();
             let start: Vec<Point3<f64>> = world.nodes().map(|node| node.position()).collect();
             let front = start.iter().map(|point| point.x).fold(f64::MAX, f64::min);
             // How much nearer the nodes of its nose are to its centre than they were.
