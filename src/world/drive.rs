@@ -69,9 +69,9 @@ impl World {
             if let Some(motion) = &placed.written.motion {
                 let Origin { since, moved } = origin(serial);
                 let pose_at = |time| moved * movement(motion, placed.pose.translation.vector, time) * placed.pose;
+                let turn = turn_of(motion, [start - since, end - since], pose_at);
                 collider.target = pose_at(end - since);
-                collider.long_turn =
-                    Some(turn_of(motion, [start - since, end - since], pose_at)).filter(|turn| turn.norm() > FRAC_PI_2);
+                collider.long_turn = (turn.norm() > FRAC_PI_2).then_some(turn);
             }
         }
         for (index, pins) in &self.plan.driven_pins {
