@@ -171,15 +171,20 @@ impl Nodes {
 
     /// The same, since their velocities were these.
     pub fn take_back_momentum(&mut self, earlier: &[Quad]) {
-        let inertias = self.inertias();
-        let gain = RigidBody::of((0..self.count).zip(earlier).map(|(node, &earlier)| Point {
-            mass: inertias[node],
-            position: self.position(node),
-            velocity: self.state.velocity_of(node) - widen(earlier),
-        }));
+        let gain = self.gain_since(0..self.count, earlier);
         for node in 0..self.count {
             let velocity = self.state.velocity_of(node) - gain.velocity_at(self.position(node));
             self.state.set_velocity(node, velocity);
         }
+    }
+
+    /// The rigid motion that some of them have gained since their velocities were these.
+    pub fn gain_since(&self, nodes: impl Iterator<Item = usize>, earlier: &[Quad]) -> RigidBody {
+        let inertias = self.inertias();
+        RigidBody::of(nodes.map(|node| Point {
+            mass: inertias[node],
+            position: self.position(node),
+            velocity: self.state.velocity_of(node) - widen(earlier[node]),
+        }))
     }
 }

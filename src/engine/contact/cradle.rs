@@ -5,6 +5,7 @@
 //! [blow](super::blows), they turn at the start of the drift in which they would meet.
 
 use super::ContactSolver;
+use super::law::is_one_point;
 use super::points::FIXED;
 use super::row::Row;
 use super::shock::Source;
@@ -256,5 +257,5 @@ impl ContactSolver {
 /// A feature's role. It has none if it is a link or a face that can move.
 fn role_of(points: &[u32], roles: &[Role]) -> Option<Role> {
     let is_held = points.iter().all(|&point| roles[point as usize] == Role::Held);
-    (is_held || points.iter().all(|&point| point == points[0])).then(|| roles[points[0] as usize])
+    (is_held || is_one_point(points)).then(|| roles[points[0] as usize])
 }

@@ -287,8 +287,7 @@ impl Contact {
     /// Whether one of its features is a link or a face that is far lighter than the other. That gives way, and no bounce is left to it.
     fn gives_way(&self, inverse_masses: Four<f64>) -> bool {
         let [first, second] = self.sides(&inverse_masses).map(|side| side.iter().copied().fold(0.0, f64::max));
-        let [is_first_wide, is_second_wide] =
-            self.sides(&self.points).map(|side| side.iter().any(|&point| point != side[0]));
+        let [is_first_wide, is_second_wide] = self.sides(&self.points).map(|side| !is_one_point(side));
         let is_far_lighter = |own: f64, other: f64| other > 0.0 && own > FAR_LIGHTER * other;
         is_first_wide && is_far_lighter(first, second) || is_second_wide && is_far_lighter(second, first)
     }
@@ -318,7 +317,7 @@ impl Contact {
     /// Whether either of two round features is a link that has this gap at one of its ends.
     pub fn is_at_end_of_link(&self, gap: &Gap) -> bool {
         let mut sides = self.sides(&self.points).into_iter().zip(self.sides(&gap.weights));
-        sides.any(|(ends, weights)| ends[0] != ends[1] && weights.contains(&0.0))
+        sides.any(|(ends, weights)| !is_one_point(ends) && weights.contains(&0.0))
     }
 
     /// What it has done by easing an overlap out, in J, with this `push`: an impulse times the substep, in kg·m.
@@ -420,6 +419,11 @@ impl Contact {
         let has_lasted = last_depth - cache.depth < 0.5 * recovery(last_depth, self.radius, substep);
         self.lasting_depth = if has_lasted { last_depth.min(cache.depth) } else { 0.0 };
     }
+}
+
+/// Whether a feature that has these points is a corner or a ball.
+pub fn is_one_point<T: PartialEq>(points: &[T]) -> bool {
+    points.iter().all(|point| *point == points[0])
 }
 
 /// How much of an overlap a substep is to take back, in m, by Baumgarte's stabilisation (1972).

@@ -29,6 +29,7 @@ use list::ContactList;
 use manifold::{Manifold, Manifolds};
 use points::Points;
 use row::Row;
+use seams::Seams;
 use shock::Shock;
 use standing::Footing;
 use untangle::Tangle;
@@ -60,8 +61,7 @@ pub struct ContactSolver {
     shock: Shock,
     blows: Blows,
     cradle: Cradle,
-    /// Of each manifold that has a lone node: the row of the face that this is over.
-    landings: Vec<Option<usize>>,
+    seams: Seams,
     footing: Footing,
     /// Of the island, in kg.
     mass: f64,

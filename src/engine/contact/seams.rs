@@ -11,13 +11,23 @@ use crate::engine::collision::{Carrier, Now};
 /// What stands out of a face's plane by less than this share of the contact's radius is behind it.
 const FLUSH: f64 = 0.01;
 
+/// Working space.
+#[derive(Default)]
+pub struct Seams {
+    /// Of each manifold that has a lone node: the row of the face that this is over.
+    landings: Vec<Option<usize>>,
+    /// Of each row.
+    is_hidden: Vec<bool>,
+}
+
 impl ContactSolver {
     /// Drops the rows of lone nodes against such edges.
     pub(super) fn hide_seams(&mut self, components: &[impl Carrier], now: Now) {
         if !components.iter().any(|component| component.recoil() == Recoil::Particle) {
             return;
         }
-        let Self { finder, contacts, manifolds, points, rows, origins, landings, .. } = self;
+        let Self { finder, contacts, manifolds, points, rows, origins, seams: Seams { landings, is_hidden }, .. } =
+            self;
         let is_lone = |point: u32| {
             let point = &points.all[point as usize];
             point.inverse_mass > 0.0
@@ -37,7 +47,8 @@ impl ContactSolver {
             return;
         }
 
-        let mut is_hidden = vec![false; rows.len()];
+        is_hidden.clear();
+        is_hidden.resize(rows.len(), false);
         for (place, &Origin { contact, .. }) in origins.iter().enumerate() {
             let own = &contacts.all[contact as usize];
             let Some(landing) = landings[own.manifold as usize].filter(|_| !own.is_within_face() && !own.are_round)
@@ -54,8 +65,8 @@ impl ContactSolver {
                 is_hidden[place] = true;
             }
         }
-        retain_shown(rows, &is_hidden);
-        retain_shown(origins, &is_hidden);
+        retain_shown(rows, is_hidden);
+        retain_shown(origins, is_hidden);
     }
 }
 

@@ -7,8 +7,7 @@ use std::sync::Arc;
 use crate::engine::Vector;
 use crate::engine::constraints::Site;
 use crate::engine::constraints::rigidity::{Bracing, is_one_rigid_body};
-use crate::engine::nodes::{Nodes, widen};
-use crate::engine::rigid::{Point, RigidBody};
+use crate::engine::nodes::Nodes;
 use crate::engine::simd::Quad;
 use crate::geometry::{Incidence, unordered};
 
@@ -77,14 +76,9 @@ impl Swivel {
 
     /// Takes back the angular momentum that it has gained since its velocities were these: about a unit `axis`, or else all of it.
     pub fn take_back_spin(&self, nodes: &mut Nodes, earlier: &[Quad], axis: Option<Vector>) {
-        let (pivot, inertias) = (nodes.position(self.pivot), nodes.inertias());
+        let pivot = nodes.position(self.pivot);
         let own = || self.nodes.iter().map(|&node| node as usize);
-        let gain = RigidBody::of(own().map(|node| Point {
-            mass: inertias[node],
-            position: nodes.position(node),
-            velocity: nodes.state.velocity_of(node) - widen(earlier[node]),
-        }));
-        let spin = gain.spin_about(pivot, axis);
+        let spin = nodes.gain_since(own(), earlier).spin_about(pivot, axis);
         for node in own() {
             let velocity = nodes.state.velocity_of(node) - spin.cross(&(nodes.position(node) - pivot));
             nodes.state.set_velocity(node, velocity);
