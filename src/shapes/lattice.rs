@@ -50,14 +50,21 @@ pub fn generate_ball(body: &Body) -> Checked<Assembly> {
     let radius = body.radius.unwrap_or(0.5) * body.scale();
     let volume = 4.0 / 3.0 * PI * radius * radius * radius;
     let moments = Moments::centred(volume, Vector::repeat(radius * radius / 5.0));
-    let ball = Lattice { counts: [count; 3] }.build(body, moments, false, |point| {
-        // Takes the cube's surface to the sphere's, and spreads the nodes fairly evenly.
-        let squares = point.component_mul(&point);
-        let pull_in = |p: f64, q: f64| (1.0 - 0.5 * (p + q) + p * q / 3.0).sqrt();
-        let factors = Vector::from_fn(|axis, _| pull_in(squares[(axis + 1) % 3], squares[(axis + 2) % 3]));
-        point.component_mul(&factors) * radius
-    });
+    let ball = Lattice { counts: [count; 3] }.build(body, moments, false, |point| into_ball(point) * radius);
     Ok(Assembly { volume: Some(volume), ..ball })
+}
+
+/// Takes each shell of the cube from −1 to 1 to a sphere, so that all layers of cells are equally thick. The thinnest sets the substeps.
+fn into_ball(point: Vector) -> Vector {
+    let shell = point.amax();
+    if shell == 0.0 {
+        return point;
+    }
+    // This spreads the nodes fairly evenly over it.
+    let squares = (point / shell).map(|part| part * part);
+    let pull_in = |p: f64, q: f64| (1.0 - 0.5 * (p + q) + p * q / 3.0).sqrt();
+    let factors = Vector::from_fn(|axis, _| pull_in(squares[(axis + 1) % 3], squares[(axis + 2) % 3]));
+    point.component_mul(&factors)
 }
 
 struct Lattice {

@@ -94,3 +94,17 @@ fn least_corner(world: &World, side: usize) -> f64 {
     };
     cells.flat_map(|first| (0..8).map(move |corner| at_corner(first, corner))).fold(f64::INFINITY, f64::min)
 }
+
+#[test]
+fn a_ball_takes_hardly_more_substeps_than_a_cube_of_its_volume() {
+    let substeps = |shape: serde_json::Value| {
+        let mut world = world(&json!({ "bodies": [with(shape, json!({ "youngs_modulus": 3e4 }))] }));
+        world.step().unwrap();
+        world.stats().substeps as f64
+    };
+    for resolution in [5, 7, 9] {
+        let ball = substeps(json!({ "type": "ball", "radius": 0.31, "resolution": resolution }));
+        let cube = substeps(json!({ "type": "box", "size": 0.5, "resolution": resolution }));
+        assert!(ball < 1.4 * cube, "{ball} and {cube} at a resolution of {resolution}");
+    }
+}
