@@ -205,6 +205,17 @@ impl Block {
         modes
     }
 
+    /// Brings their modes and axes up to this `displacement` of the nodes.
+    #[inline(always)]
+    fn follow<L: Lanes>(&mut self, cpu: L::Cpu, nodes: &[Places; 8], displacement: &[Quad], lane: usize) {
+        let mut modes = self.modes_of::<L>(cpu, nodes, displacement, lane);
+        for (mode, start) in modes.iter_mut().zip(&self.start) {
+            *mode = *mode + Triple::load(cpu, start, lane);
+        }
+        let axes = law::follow(cpu, load_axes(cpu, &self.present.axes, lane), [modes[0], modes[1], modes[2]]);
+        self.keep(modes, axes, lane);
+    }
+
     /// Takes these as their present modes and axes.
     #[inline(always)]
     fn keep<L: Lanes>(&mut self, modes: Modes<L>, axes: Axes<L>, lane: usize) {
@@ -266,13 +277,11 @@ impl Kernel for Measure<'_> {
     }
 }
 
-/// Finds how the elements lie as a substep starts.
+/// Finds how the elements of a filtered solid lie as a substep starts. Any other's are followed as they are [pushed](Push), while they are in the cache.
 pub struct Follow<'a> {
     pub blocks: &'a mut [Block],
     pub nodes: &'a [[Places; 8]],
     pub displacement: &'a [Quad],
-    /// Whether their alignment is wanted.
-    pub is_filtered: bool,
 }
 
 impl Kernel for Follow<'_> {
@@ -283,15 +292,8 @@ impl Kernel for Follow<'_> {
         let mut totals = LaneTotals::default();
         for (block, nodes) in self.blocks.iter_mut().zip(self.nodes) {
             for lane in (0..MAX_WIDTH).step_by(L::WIDTH) {
-                let mut modes = block.modes_of::<L>(cpu, nodes, self.displacement, lane);
-                for (mode, start) in modes.iter_mut().zip(&block.start) {
-                    *mode = *mode + Triple::load(cpu, start, lane);
-                }
-                let axes = law::follow(cpu, load_axes(cpu, &block.present.axes, lane), [modes[0], modes[1], modes[2]]);
-                block.keep(modes, axes, lane);
-                if self.is_filtered {
-                    totals.add_alignment::<L>(cpu, block, lane);
-                }
+                block.follow::<L>(cpu, nodes, self.displacement, lane);
+                totals.add_alignment::<L>(cpu, block, lane);
             }
         }
         totals.sum()
@@ -363,8 +365,12 @@ impl Kernel for Push<'_> {
         let (Self { blocks, nodes, velocities, response, time, counted_time }, mut totals) =
             (self, LaneTotals::default());
         let mut impulses = [[Quad::default(); MAX_WIDTH]; 8];
+        let displacement = nodes.displacement();
         for (block, nodes) in blocks.iter_mut().zip(nodes.blocks()) {
             for lane in (0..MAX_WIDTH).step_by(L::WIDTH) {
+                if !response.is_filtered {
+                    block.follow::<L>(cpu, nodes.places(), displacement, lane);
+                }
                 let rates = block.modes_of::<L>(cpu, nodes.places(), velocities, lane);
                 let rates = resolve(load_axes(cpu, &block.present.axes, lane), rates);
                 let stress = block.strained(cpu, rates, lane).stress(cpu, response);
@@ -380,8 +386,10 @@ impl Kernel for Push<'_> {
                 }
                 let volume = L::load(cpu, &block.volume[lane..]);
                 for (force, so_far) in forces.iter_mut().zip(&mut block.impulses) {
-                    (Triple::load(cpu, so_far, lane) - *force * (volume * L::splat(cpu, counted_time)))
-                        .store(so_far, lane);
+                    if counted_time != 0.0 {
+                        (Triple::load(cpu, so_far, lane) - *force * (volume * L::splat(cpu, counted_time)))
+                            .store(so_far, lane);
+                    }
                     *force = *force * (volume * L::splat(cpu, -time));
                 }
 

@@ -116,10 +116,9 @@ impl Elements {
         self.followed = self.measured;
     }
 
-    /// Starts a kick, where the nodes are.
-    pub fn follow(&mut self, displacement: &[Quad], is_filtered: bool, executor: Executor) {
-        self.followed =
-            self.pass(executor, |blocks, nodes| widest(executor, Follow { blocks, nodes, displacement, is_filtered }));
+    /// Starts a filtered kick, where the nodes are.
+    pub fn follow(&mut self, displacement: &[Quad], executor: Executor) {
+        self.followed = self.pass(executor, |blocks, nodes| widest(executor, Follow { blocks, nodes, displacement }));
     }
 
     /// Applies their stress for the first of these `times`, and counts it toward the pins' loads for the second. Both are in s.
@@ -131,7 +130,7 @@ impl Elements {
         times: [f32; 2],
         executor: Executor,
     ) {
-        let [time, counted_time] = times;
+        let (time, counted_time) = (times[0], if self.has_pins() { times[1] } else { 0.0 });
         self.runs.sweep(executor, state, |run, nodes| {
             run.totals =
                 widest(executor, Push { blocks: &mut run.blocks, nodes, velocities, response, time, counted_time });

@@ -263,9 +263,11 @@ impl Piece {
         if substep.opens() {
             self.prepare(substep.duration.into(), kick.context.settings.seconds, kick.method);
         }
-        self.elements.follow(&kick.nodes.state.displacement, self.response.is_filtered, executor);
         match &mut self.filter {
-            Some(filter) if self.response.is_filtered => filter.kick(&mut self.elements, kick, earlier, self.response),
+            Some(filter) if self.response.is_filtered => {
+                self.elements.follow(&kick.nodes.state.displacement, executor);
+                filter.kick(&mut self.elements, kick, earlier, self.response);
+            }
             _ => {
                 let times = [substep.kick_time(), substep.kick_time() * substep.counted];
                 self.elements.push(&mut kick.nodes.state, earlier, self.response, times, executor);

@@ -153,6 +153,9 @@ impl Kernel for Projection<'_> {
                 (L::splat(cpu, substep.kick / substep.duration), L::load(cpu, &block.slack[lane..]));
             let overshoot = rate + excess * recovery;
             let change = overshoot.smaller(slack * recovery).larger(-slack * recovery) - overshoot;
+            if !L::any(zero.less(change.abs())) {
+                continue;
+            }
             let impulse = L::select(zero.less(mobility), change / mobility, zero);
             let so_far = L::load(cpu, &block.next_impulse[lane..]) + impulse * L::splat(cpu, substep.counted);
             so_far.store(&mut block.next_impulse[lane..]);
