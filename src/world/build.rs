@@ -148,6 +148,7 @@ fn add_body(
     blueprint.bodies.push(engine::Body {
         self_collision,
         mesh,
+        is_solid: !body.assembly.elements.is_empty(),
         is_sheet: bends && !body.assembly.faces.is_empty(),
         is_hollow: body.assembly.is_woven() || settings.pressure.is_some(),
         flesh: super::wetted::flesh(body),

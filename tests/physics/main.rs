@@ -13,6 +13,7 @@ mod colliders;
 mod collisions;
 mod contact;
 mod control;
+mod creeping;
 mod edits;
 mod fine_threads;
 mod fluids;

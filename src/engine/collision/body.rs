@@ -5,6 +5,8 @@ use std::sync::{Arc, OnceLock};
 
 use super::cache::{CachedContact, SUNK};
 use super::mesh::CollisionMesh;
+use super::star::is_star_shaped;
+use crate::engine::nodes::Nodes;
 use crate::engine::{Filter, Liquid, Party, Surface};
 use crate::geometry::LazyTree;
 
@@ -17,6 +19,9 @@ pub struct Body {
     pub surface: Surface,
     pub filter: Filter,
     pub self_collision: bool,
+    /// Whether it is filled with elements; and if so, whether its [shape](super::star) keeps it from itself in the coming frame.
+    pub is_solid: bool,
+    pub is_clear_of_itself: bool,
     /// `None` if nothing but a plane could ever touch it.
     pub mesh: Option<Arc<CollisionMesh>>,
     /// Whether it has faces that bend.
@@ -48,6 +53,8 @@ impl Body {
             surface,
             filter,
             self_collision: false,
+            is_solid: false,
+            is_clear_of_itself: false,
             mesh: None,
             is_sheet: false,
             is_hollow: false,
@@ -61,6 +68,19 @@ impl Body {
         }
     }
 
+    /// Before a frame, from its component's `nodes`.
+    pub fn note_shape(&mut self, nodes: &Nodes) {
+        let places = &nodes.number[self.nodes.clone()];
+        let position = |node: u32| nodes.now.positions[places[node as usize] as usize];
+        let mesh = self.mesh.as_deref().filter(|_| self.self_collision && self.is_solid);
+        self.is_clear_of_itself = mesh.is_some_and(|mesh| is_star_shaped(mesh, position));
+    }
+
+    /// In the coming frame.
+    pub fn may_touch_itself(&self) -> bool {
+        self.self_collision && !self.is_clear_of_itself
+    }
+
     /// Whether any of its nodes has been crushed into a collider.
     pub fn is_sunk(&self) -> bool {
         self.cached_contacts.iter().any(|cached| cached.0.kinds == SUNK)
@@ -69,7 +89,7 @@ impl Body {
     /// Whether it may touch something with this filter. Of two bodies, the first is to be asked.
     pub fn admits(&self, other: Party, filter: Filter) -> bool {
         if other == Party::Body(self.id) {
-            return self.self_collision;
+            return self.may_touch_itself();
         }
         self.filter.admits(filter) && !self.ignored.contains(&other)
     }

@@ -4,8 +4,10 @@ use nalgebra::Vector3;
 
 use super::member::Shapes;
 use super::mesh::{CollisionMesh, FACE, Feature, LEAF_SIZE, Leaf};
-use super::patches::{PATCHES_AHEAD, Patch, Slot};
-use crate::engine::simd::{Column, Kernel, Lanes, MAX_WIDTH, Triple, prefetch};
+use super::motion::Slot;
+use super::patches::{PATCHES_AHEAD, Patch};
+use super::topology::Fans;
+use crate::engine::simd::{Column, Kernel, Lanes, MAX_WIDTH, Quad, Triple, prefetch};
 use crate::geometry::area_normal;
 
 /// A piece of surface is taken not to touch itself if every normal is within this angle of their sum: cos 70°. There is no test of
@@ -30,6 +32,8 @@ const CRUMPLING: f32 = 1.0;
 pub struct Normals {
     /// Of unit length. The last is repeated.
     columns: [[Column; 3]; LEAF_SIZE / MAX_WIDTH],
+    /// The same again, to be gathered.
+    quads: [Quad; LEAF_SIZE],
     sum: Vector3<f32>,
     /// Twice the area at which each face has collapsed, in m².
     least_areas: [f32; LEAF_SIZE],
@@ -47,8 +51,8 @@ impl Normals {
         for (area, face) in least_areas.iter_mut().zip(faces.iter().chain(faces.last().into_iter().cycle())) {
             *area = COLLAPSED * area_normal(face.points.map(|point| mesh.rest[point as usize])).norm() as f32;
         }
-        let (columns, sum) = Default::default();
-        Self { columns, sum, least_areas, deformation: f32::INFINITY, have_changed: false, is_crumpling: false }
+        let (columns, quads, sum) = Default::default();
+        Self { columns, quads, sum, least_areas, deformation: f32::INFINITY, have_changed: false, is_crumpling: false }
     }
 
     pub fn forget(&mut self) {
@@ -88,6 +92,7 @@ impl Normals {
             let (area, least_area) = (normal.norm(), L::load(cpu, &self.least_areas[first..]));
             let normal = Triple::select(least_area.less(area), normal * (L::splat(cpu, 1.0) / area), Triple::zero(cpu));
             normal.store(&mut self.columns[first / MAX_WIDTH], first % MAX_WIDTH);
+            normal.unzip(cpu, &mut self.quads[first..]);
         }
         // Halves are added in turn, so that the sum does not depend on the width.
         for (axis, sum) in self.sum.iter_mut().enumerate() {
@@ -111,14 +116,15 @@ impl Normals {
     #[inline(always)]
     pub fn are_smooth_with<L: Lanes>(&self, cpu: L::Cpu, other: &Self) -> bool {
         let sum = self.sum + other.sum;
-        let least = least_dot(sum);
+        let least = least_dot((), Triple::splat((), sum));
         self.are_about::<L>(cpu, sum, least) && other.are_about::<L>(cpu, sum, least)
     }
 }
 
+/// With a sum of normals, that a normal within the cone about that has.
 #[inline(always)]
-fn least_dot(sum: Vector3<f32>) -> f32 {
-    SMOOTH * sum.norm() + LEAST_SUM
+fn least_dot<L: Lanes>(cpu: L::Cpu, sum: Triple<L>) -> L {
+    L::splat(cpu, SMOOTH) * sum.norm() + L::splat(cpu, LEAST_SUM)
 }
 
 /// For some members' patches, from `first` on, sets a bit for each point whose faces are not within one cone.
@@ -166,24 +172,48 @@ impl Kernel for FindCreases<'_> {
                 continue;
             }
             *creases = if is_crumpling { u128::MAX } else { 0 };
-            let (least, mut is_smooth) = (least_dot(patch.normals.sum), true);
+            let (least, mut is_smooth) = (least_dot((), Triple::splat((), patch.normals.sum)), true);
             for &leaf in &neighbourhood.leaves {
                 is_smooth = is_smooth && patches[leaf as usize].normals.are_about::<L>(cpu, patch.normals.sum, least);
             }
             if is_smooth || is_crumpling {
                 continue;
             }
-            let normal = |&face: &u32| {
-                let (leaf, place) = (face as usize / LEAF_SIZE, face as usize % LEAF_SIZE);
-                let Triple(x, y, z) =
-                    Triple::load((), &patches[leaf].normals.columns[place / MAX_WIDTH], place % MAX_WIDTH);
-                Vector3::new(x, y, z)
-            };
-            for (place, fan) in neighbourhood.fans().enumerate() {
-                let sum: Vector3<f32> = fan.iter().map(normal).sum();
-                let nearest = fan.iter().map(|face| normal(face).dot(&sum)).fold(f32::MAX, f32::smaller);
-                *creases |= u128::from(nearest < least_dot(sum)) << place;
+            for (block, fans) in neighbourhood.fans.iter().enumerate() {
+                for first in (0..MAX_WIDTH).step_by(L::WIDTH) {
+                    *creases |= u128::from(creased::<L>(cpu, fans, patches, first)) << (block * MAX_WIDTH + first);
+                }
             }
         }
     }
+}
+
+/// A bit for each of the points from lane `first` on whose faces are not within one cone.
+#[inline(always)]
+fn creased<L: Lanes>(cpu: L::Cpu, fans: &Fans, patches: &[Patch], first: usize) -> u64 {
+    let counts = L::load(cpu, &fans.counts[first..]);
+    let mut sum = Triple::zero(cpu);
+    for (turn, faces) in fans.faces.iter().enumerate() {
+        let has_face = L::splat(cpu, turn as f32).less(counts);
+        sum = Triple::select(has_face, sum + normals_of::<L>(cpu, &faces[first..], patches), sum);
+    }
+    let mut nearest = L::splat(cpu, f32::MAX);
+    for (turn, faces) in fans.faces.iter().enumerate() {
+        let has_face = L::splat(cpu, turn as f32).less(counts);
+        nearest =
+            L::select(has_face, nearest.smaller(normals_of::<L>(cpu, &faces[first..], patches).dot(sum)), nearest);
+    }
+    L::bits(nearest.less(least_dot(cpu, sum)))
+}
+
+/// Of faces that are numbered as in [`Fans`].
+#[inline(always)]
+fn normals_of<L: Lanes>(cpu: L::Cpu, faces: &[u32], patches: &[Patch]) -> Triple<L> {
+    let faces = &faces[..L::WIDTH];
+    let quads = L::gather(
+        cpu,
+        #[inline(always)]
+        |lane| patches[faces[lane] as usize / LEAF_SIZE].normals.quads[faces[lane] as usize % LEAF_SIZE],
+    );
+    Triple::split(quads).0
 }

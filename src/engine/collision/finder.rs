@@ -2,6 +2,9 @@
 //!
 //! The broad phase pairs up patches by *fat* boxes, as Box2D does, which hold them for about a frame. The pairs stand until a patch
 //! leaves its box, and each keeps its own list of features.
+//!
+//! Within a frame, a pair is passed over while both its patches stay where they were last seen, and its contacts stand, much as in Jolt's
+//! cache of body pairs. So a load that takes many substeps, or a body that has come to rest, is seldom searched.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -13,7 +16,7 @@ use super::member::{Carrier, Member, Shapes};
 use super::mesh::FACE;
 use super::narrow_phase::{DuePair, Found, NarrowPhase};
 use super::patch_pair::{Leaves, PatchPair};
-use super::patches::Patches;
+use super::patches::{Patches, Scope};
 use crate::engine::simd::MAX_WIDTH;
 use crate::engine::{Chunks, Collider, Party, StepContext};
 use crate::geometry::{Bounds, RoughBounds, sweep_and_prune};
@@ -93,10 +96,11 @@ impl Finder {
         self.fat_boxes.clear();
     }
 
-    /// Finds the features that may touch in the coming drift. Given whether contact has `jolted` each point since it last did, it
-    /// looks only where that has changed something.
-    pub fn find(&mut self, components: &[impl Carrier], jolted: Option<&[bool]>, now: Now) {
-        self.patches.observe(&self.shapes, components, jolted, now);
+    /// Finds the features that may touch in the coming drift, of the pairs that have a patch in `scope`.
+    pub fn find(&mut self, components: &[impl Carrier], scope: Scope, now: Now) {
+        if !self.patches.observe(&self.shapes, components, scope, now) {
+            return self.spans.clear();
+        }
         let mut patches = self.patches.of_members().iter().zip(&self.fat_boxes);
         if self.fat_boxes.is_empty() || !patches.all(|(patch, fat)| fat.holds(patch.bounds.swept(patch.steps))) {
             self.fatten(now);
@@ -123,6 +127,16 @@ impl Finder {
     /// What was last found, in order.
     pub fn found(&self) -> impl Iterator<Item = &Found> {
         self.spans.iter().flat_map(|(seat, span)| &self.seats[*seat].found[span.clone()])
+    }
+
+    /// Whether the last search passed over both of two leaves, so that what was found between them before still stands.
+    #[inline(always)]
+    pub fn has_passed_over(&self, Leaves { shapes, leaves }: Leaves) -> bool {
+        let is_stale = |side: usize| match self.shapes.members.get(shapes[side] as usize) {
+            Some(member) => !self.patches.all[member.first_patch + leaves[side] as usize].is_fresh,
+            None => self.shapes.stays_still(shapes[side]),
+        };
+        is_stale(0) && is_stale(1)
     }
 
     fn fatten(&mut self, now: Now) {
@@ -160,7 +174,7 @@ impl Finder {
         roots.clear();
         roots.extend((0..shapes.members.len() as u32).map(|shape| (*tree(shape).bounds(), shape)));
         for &(bounds, shape) in roots.iter() {
-            if body(shape).self_collision && holds_together(shape) {
+            if body(shape).may_touch_itself() && holds_together(shape) {
                 let thinning = f64::from(shapes.mesh(shape).thinning);
                 tree(shape).own_overlaps(&mut |mine, theirs| {
                     if mine.1.padded(-thinning).overlaps(theirs.1) {

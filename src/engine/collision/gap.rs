@@ -2,6 +2,7 @@
 //!
 //! Both are given by four points: a corner and then a face, or one edge and then another.
 
+use crate::engine::simd::scalar::larger;
 use crate::geometry::{Vector, area_normal, closest};
 
 /// The most strides that are spent on finding the moment of a hit.
@@ -41,12 +42,6 @@ pub fn moved(points: &Four, steps: &Four, share: f64) -> Four {
 #[inline(always)]
 fn along([a, b, c, d]: &Four, direction: Vector) -> Four<f64> {
     [a.dot(&direction), b.dot(&direction), c.dot(&direction), d.dot(&direction)]
-}
-
-/// A single instruction, which `f64::max` is not.
-#[inline(always)]
-fn most(a: f64, b: f64) -> f64 {
-    if a > b { a } else { b }
 }
 
 impl Meeting {
@@ -96,7 +91,7 @@ impl Meeting {
     /// The square of the most that any two opposed points move relative to each other.
     #[inline(always)]
     pub fn squared_travel(self, steps: &Four) -> f64 {
-        self.opposed().iter().map(|&(i, j)| (steps[i] - steps[j]).norm_squared()).fold(0.0, most)
+        self.opposed().iter().map(|&(i, j)| (steps[i] - steps[j]).norm_squared()).fold(0.0, larger)
     }
 
     /// Advances from `gap` in strides that cannot bring the features within `limit` of each other.

@@ -43,7 +43,10 @@ pub struct Member {
     pub body: usize,
     pub id: u32,
     pub mesh: Arc<CollisionMesh>,
-    pub self_collision: bool,
+    /// In this frame.
+    pub may_touch_itself: bool,
+    /// Whether a solid collider that is near it may move in this frame.
+    pub is_near_a_mover: bool,
     /// The mean of its points, in kg.
     pub usual_mass: f64,
     /// How many points and patches the members before it have.
@@ -58,7 +61,7 @@ impl Member {
     /// Whether it has faces that may touch each other.
     #[inline]
     pub fn is_surface(&self) -> bool {
-        self.self_collision && !self.mesh.features[FACE].is_empty()
+        self.may_touch_itself && !self.mesh.features[FACE].is_empty()
     }
 
     /// Of one of its points, before the coming drift, in m.
@@ -82,12 +85,33 @@ pub struct Shapes {
     collider_meshes: Vec<Option<Arc<CollisionMesh>>>,
     /// Of any member's point at the start of the frame, in m/s.
     pub top_speed: f64,
-    /// Of each collider, before the coming drift and after it.
-    poses: Vec<[Pose; 2]>,
-    /// How far through the frame those are, from 0 to 1.
+    /// Of each collider.
+    stances: Vec<Stance>,
+    /// The colliders that may move in this frame.
+    movers: Vec<usize>,
+    /// How far through the frame the coming drift starts and ends, from 0 to 1.
     progress: [f64; 2],
-    /// Of each collider that deforms, at the start of the frame and at its end.
-    forms: Vec<Option<[Arc<Mesh>; 2]>>,
+}
+
+/// Where a collider is.
+#[derive(Clone)]
+struct Stance {
+    /// Before the coming drift, and after it.
+    poses: [Pose; 2],
+    /// If it deforms, at the start of the frame and at its end.
+    forms: Option<[Arc<Mesh>; 2]>,
+    /// Through the whole frame. One that has a mass may be pushed off at any time.
+    stays_still: bool,
+    /// Whether it does that without having been turned, as terrain does.
+    is_upright: bool,
+}
+
+impl Stance {
+    fn new(collider: &Collider) -> Self {
+        let stays_still = !collider.moves() && collider.mass.is_none();
+        let is_upright = stays_still && collider.pose.rotation.imag() == Vector::zeros();
+        Self { poses: [collider.pose; 2], forms: collider.forms().cloned(), stays_still, is_upright }
+    }
 }
 
 impl Shapes {
@@ -115,7 +139,8 @@ impl Shapes {
                     body: place,
                     id: body.id,
                     mesh: mesh.clone(),
-                    self_collision: body.self_collision,
+                    may_touch_itself: false,
+                    is_near_a_mover: false,
                     usual_mass: 0.0,
                     first_point,
                     first_patch,
@@ -128,10 +153,17 @@ impl Shapes {
             self.by_id = self.members.iter().map(|member| member.id).zip(0..).collect();
             self.by_id.sort_unstable();
         }
-        self.forms.clear();
-        self.forms.extend(colliders.iter().map(|collider| collider.forms().cloned()));
+        self.stances.clear();
+        self.stances.extend(colliders.iter().map(Stance::new));
+        self.movers.clear();
+        self.movers.extend((0..colliders.len()).filter(|&index| !self.stances[index].stays_still));
         let mut top_square = 0.0_f64;
-        for Member { component, mesh, places, insets, usual_mass, .. } in &mut self.members {
+        for member in &mut self.members {
+            let mut near = components[member.component].nearby().colliders.iter();
+            member.is_near_a_mover = near.any(|&index| !self.stances[index as usize].stays_still);
+            member.may_touch_itself = member.of(components).may_touch_itself();
+
+            let Member { component, mesh, places, insets, usual_mass, .. } = member;
             let Nodes { now, masses, .. } = components[*component].nodes();
             top_square =
                 places.iter().map(|&place| now.velocities[place as usize].norm_squared()).fold(top_square, f64::max);
@@ -146,33 +178,47 @@ impl Shapes {
     pub fn pose_colliders(&mut self, now: Now) {
         let progress = [now.start, now.end()].map(|time| time / now.context.settings.seconds);
         self.progress = progress;
-        self.poses.clear();
-        self.poses.extend(now.context.colliders.iter().map(|collider| progress.map(|share| collider.pose_at(share))));
+        for &index in &self.movers {
+            self.stances[index].poses = progress.map(|share| now.context.colliders[index].pose_at(share));
+        }
     }
 
     /// Where a point of a collider's shape is before the coming drift, and what that adds, in m.
     #[inline(always)]
     pub fn collider_motion(&self, shape: u32, point: u32) -> [Vector; 2] {
-        let ([before, after], forms) = (self.poses_of(shape), self.forms_of(shape));
-        let [first, last] = local_path(self.mesh(shape), forms, point as usize);
-        if forms.is_none() {
-            let start = before * first;
-            return [start.coords, if before == after { Vector::zeros() } else { after * first - start }];
+        let Stance { poses: [before, after], forms, stays_still, is_upright } = self.stance(shape);
+        let [first, last] = local_path(self.mesh(shape), forms.as_ref(), point as usize);
+        if *is_upright {
+            return [before.translation.vector + first.coords, Vector::zeros()];
+        }
+        if *stays_still {
+            return [(before * first).coords, Vector::zeros()];
         }
         let [start, end] = self.progress.map(|progress| first + (last - first) * progress);
         [(before * start).coords, after * end - before * start]
     }
 
+    #[inline(always)]
+    fn stance(&self, shape: u32) -> &Stance {
+        &self.stances[shape as usize - self.members.len()]
+    }
+
     /// Of a collider's shape, if it deforms.
     #[inline(always)]
     pub fn forms_of(&self, shape: u32) -> Option<&[Arc<Mesh>; 2]> {
-        self.forms[shape as usize - self.members.len()].as_ref()
+        self.stance(shape).forms.as_ref()
+    }
+
+    /// Whether a collider's shape does, through the whole frame.
+    #[inline(always)]
+    pub fn stays_still(&self, shape: u32) -> bool {
+        self.stance(shape).stays_still
     }
 
     /// Of a collider's shape, before the coming drift and after it.
     #[inline(always)]
     pub fn poses_of(&self, shape: u32) -> &[Pose; 2] {
-        &self.poses[shape as usize - self.members.len()]
+        &self.stance(shape).poses
     }
 
     pub fn point_count(&self) -> usize {

@@ -22,6 +22,7 @@ pub mod gpu;
 mod kinship;
 mod member;
 mod mesh;
+mod motion;
 mod narrow_phase;
 mod nearby;
 mod nodes;
@@ -32,6 +33,7 @@ mod patches;
 mod separation;
 mod sift;
 mod solid;
+mod star;
 mod swept_bvh;
 mod topology;
 mod touch;
@@ -52,6 +54,7 @@ pub use nodes::Depths;
 pub use outline::{Kin, Outline};
 pub use overlap::{SHALLOW_DEPTH, Still, are_interpenetrating, way_out};
 pub use patch_pair::Leaves;
+pub use patches::Scope;
 pub use solid::Solid;
 pub use swept_bvh::{Posed, SweptBvh};
 pub use touch::{Tally, Touch};
@@ -79,6 +82,13 @@ const MOST_SPECULATIVE_GAP: f32 = 2e-3;
 #[inline(always)]
 fn reach_of<L: Lanes>(cpu: L::Cpu, radius: L) -> L {
     radius + (L::splat(cpu, SPECULATIVE_SHARE) * radius).smaller(L::splat(cpu, MOST_SPECULATIVE_GAP))
+}
+
+/// How far a point of a feature of this radius may stray before its contacts are looked for again, in m. Two features that were not
+/// found can then close only half of the gap that they had.
+#[inline(always)]
+pub fn leeway_of(radius: f32) -> f32 {
+    0.5 * (SPECULATIVE_SHARE * radius).smaller(0.5 * MOST_SPECULATIVE_GAP)
 }
 
 /// How large a change of step is a jolt to a feature of this radius, in m.

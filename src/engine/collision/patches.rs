@@ -6,10 +6,11 @@
 use super::creases::{FindCreases, Normals};
 use super::member::{Carrier, Shapes};
 use super::mesh::{FACE, Feature, LEAF_SIZE, Leaf};
-use super::{Now, reach_of};
-use crate::engine::nodes::{Nodes, narrow};
-use crate::engine::simd::quad::{add, each};
-use crate::engine::simd::{Kernel, Lanes, MANY_FACES, MAX_WIDTH, Quad, Triple, ones, prefetch};
+use super::motion::{ColliderMotion, Motion, NodeMotion, Slot, Source, Spread};
+use super::{Now, leeway_of, reach_of};
+use crate::engine::nodes::narrow;
+use crate::engine::simd::quad::add;
+use crate::engine::simd::{Kernel, Lanes, MANY_FACES, MAX_WIDTH, Triple, ones, prefetch};
 use crate::engine::{Chunks, Vector};
 use crate::geometry::{Pose, RoughBounds};
 
@@ -21,25 +22,6 @@ const PATCHES_IN_A_RUN: usize = 32;
 
 /// A pass over the patches asks for the memory of the one that is this far ahead.
 pub const PATCHES_AHEAD: usize = 3;
-
-/// A patch's copy of a point. The fourth numbers are zero.
-#[derive(Clone, Copy, Default)]
-#[repr(align(16))]
-pub struct Slot {
-    /// Before the coming drift, from the origin, in m.
-    pub position: Quad,
-    /// What that drift adds.
-    pub step: Quad,
-}
-
-/// Where a body's point is read from.
-#[derive(Clone, Copy)]
-struct Source {
-    /// Its position at the start of the frame, as in a [`Slot`].
-    start: [f32; 3],
-    /// Its node's place in the store.
-    node: u32,
-}
 
 #[derive(Clone)]
 pub struct Patch {
@@ -54,12 +36,23 @@ pub struct Patch {
     /// Around its points' coming steps, and around how they have moved since it was last observed.
     pub steps: RoughBounds,
     pub moved: RoughBounds,
-    /// Whether its steps are other than those that its contacts were last found with.
+    /// Whether it was observed for the latest search. If not, its contacts stand as they were found.
     pub is_fresh: bool,
     /// Only if it collides with itself.
     pub normals: Normals,
     /// If it is of a collider that was not moving when it was last observed: that one's pose, and the origin.
     still_at: Option<(Pose, Vector)>,
+}
+
+/// Which patches a search observes.
+#[derive(Clone, Copy)]
+pub enum Scope<'a> {
+    /// At the start of an attempt.
+    All,
+    /// After any later kick: those that have strayed past their [leeway](leeway_of) since they were observed, or are about to.
+    Strayed,
+    /// After a round of contact, given whether that jolted each point.
+    Jolted(&'a [bool]),
 }
 
 /// The members' patches come first, and then those of colliders that something has come near.
@@ -96,24 +89,17 @@ impl Patch {
         around(0).union(around(1)).union(around(2))
     }
 
-    /// `motion` gives the new position and step of the slot at a place, from the sources.
+    /// In place of observing it.
     #[inline(always)]
-    fn observe(&mut self, leaf: &Leaf, motion: impl Fn(usize, &[Source]) -> [Quad; 2]) {
-        // The least and the greatest of each.
-        let [mut positions, mut steps, mut moves] = [[[f32::MAX; 4], [f32::MIN; 4]]; 3];
-        let widen = |[low, high]: &mut [Quad; 2], new: Quad| {
-            (*low, *high) = (each(*low, new, f32::smaller), each(*high, new, f32::larger))
-        };
-        for (index, slot) in self.slots.iter_mut().enumerate() {
-            let [position, step] = motion(index, &self.sources);
-            widen(&mut positions, position);
-            widen(&mut steps, step);
-            widen(&mut moves, each(position, slot.position, |new, old| new - old));
-            (slot.position, slot.step) = (position, step);
-        }
-        let around = |[low, high]: [Quad; 2]| RoughBounds::between(low, high);
-        self.bounds = around(positions).padded(reach_of((), leaf.radius as f32));
-        (self.steps, self.moved, self.is_fresh) = (around(steps), around(moves), true);
+    fn pass_over(&mut self) {
+        (self.moved, self.is_fresh, self.normals.have_changed) = (RoughBounds::ORIGIN, false, false);
+    }
+
+    /// After its slots have been brought up to date.
+    #[inline(always)]
+    fn note(&mut self, leaf: &Leaf, Spread { positions, steps, moves }: Spread) {
+        self.bounds = positions.padded(reach_of((), leaf.radius as f32));
+        (self.steps, self.moved, self.is_fresh) = (steps, moves, true);
     }
 }
 
@@ -149,23 +135,31 @@ impl Patches {
             patch.sources.extend(member.mesh.leaves[patch.leaf as usize].points.iter().map(|&point| {
                 let node = member.places[point as usize];
                 let position = positions[node as usize] + member.insets[point as usize] - self.origin;
-                Source { start: position.cast().into(), node }
+                Source { start: narrow(position, 0.0), node }
             }));
             patch.normals.forget();
         }
     }
 
-    /// Looks at every patch after a kick or, given whether contact has `jolted` each point since, at theirs again.
-    pub fn observe(&mut self, shapes: &Shapes, components: &[impl Carrier], jolted: Option<&[bool]>, now: Now) {
+    /// Looks at the patches that are in `scope`. Returns whether there were any.
+    pub fn observe(&mut self, shapes: &Shapes, components: &[impl Carrier], scope: Scope, now: Now) -> bool {
         let are_many = self.are_many();
         let (own, of_colliders) = self.all.split_at_mut(self.member_count);
         let executor = now.context.executor;
         executor.for_each(Chunks(&mut *own, PATCHES_IN_A_RUN), |patches| {
             let (origin, duration) = (self.origin, now.substep.duration);
-            executor
-                .vectors
-                .run(MAX_WIDTH, Observe { patches, shapes, components, jolted, origin, duration, are_many });
+            executor.vectors.run(MAX_WIDTH, Observe { patches, shapes, components, scope, origin, duration, are_many });
         });
+        for patch in of_colliders.iter_mut() {
+            match scope {
+                Scope::All => observe_collider(patch, shapes, self.origin),
+                Scope::Strayed if !shapes.stays_still(patch.shape) => observe_collider(patch, shapes, self.origin),
+                _ => patch.pass_over(),
+            }
+        }
+        if !own.iter().chain(&*of_colliders).any(|patch| patch.is_fresh) {
+            return false;
+        }
         if shapes.members.iter().any(|member| member.is_surface()) {
             executor.for_each((0.., Chunks(&mut self.creases[..], PATCHES_IN_A_RUN)), |(run, creases)| {
                 executor.vectors.run(
@@ -174,13 +168,7 @@ impl Patches {
                 );
             });
         }
-        for patch in of_colliders {
-            if jolted.is_none() {
-                observe_collider(patch, shapes, self.origin);
-            } else {
-                (patch.moved, patch.is_fresh) = (RoughBounds::ORIGIN, false);
-            }
-        }
+        true
     }
 
     /// Makes a patch of a collider's leaf, and returns its place.
@@ -207,24 +195,22 @@ impl Patches {
 
 fn observe_collider(patch: &mut Patch, shapes: &Shapes, origin: Vector) {
     let shape = patch.shape;
-    let (leaf, [before, after]) = (&shapes.mesh(shape).leaves[patch.leaf as usize], shapes.poses_of(shape));
-    let is_at_rest = before == after && shapes.forms_of(shape).is_none();
+    let (leaf, [before, _]) = (&shapes.mesh(shape).leaves[patch.leaf as usize], shapes.poses_of(shape));
+    let is_at_rest = shapes.stays_still(shape) && shapes.forms_of(shape).is_none();
     let is_still = is_at_rest && patch.still_at == Some((*before, origin));
     patch.still_at = is_at_rest.then_some((*before, origin));
     if is_still {
         return (patch.moved, patch.is_fresh) = (RoughBounds::ORIGIN, true);
     }
-    patch.observe(leaf, |index, _| {
-        let [position, step] = shapes.collider_motion(shape, leaf.points[index]);
-        [narrow(position - origin, 0.0), narrow(step, 0.0)]
-    });
+    let spread = ColliderMotion::new(shape, leaf, shapes, origin).update::<f32>((), &mut patch.slots);
+    patch.note(leaf, spread);
 }
 
 struct Observe<'a, C> {
     patches: &'a mut [Patch],
     shapes: &'a Shapes,
     components: &'a [C],
-    jolted: Option<&'a [bool]>,
+    scope: Scope<'a>,
     origin: Vector,
     duration: f32,
     /// See [`Patches::are_many`].
@@ -238,7 +224,7 @@ impl<C: Carrier> Kernel for Observe<'_, C> {
     fn run<L: Lanes>(self, cpu: L::Cpu) {
         for place in 0..self.patches.len() {
             if self.are_many
-                && self.jolted.is_none()
+                && !matches!(self.scope, Scope::Jolted(_))
                 && let Some(later) = self.patches.get(place + PATCHES_AHEAD)
             {
                 prefetch(&later.slots[..]);
@@ -247,33 +233,29 @@ impl<C: Carrier> Kernel for Observe<'_, C> {
             let patch = &mut self.patches[place];
             let member = &self.shapes.members[patch.shape as usize];
             let leaf = &member.mesh.leaves[patch.leaf as usize];
-            let is_jolted =
-                |jolted: &[bool]| leaf.points.iter().any(|&point| jolted[member.first_point + point as usize]);
-            if !self.jolted.is_none_or(is_jolted) {
-                (patch.moved, patch.is_fresh, patch.normals.have_changed) = (RoughBounds::ORIGIN, false, false);
+            let carrier = &self.components[member.component];
+            let motion = NodeMotion::new(&patch.sources, carrier.nodes(), self.duration);
+            let is_in_scope = match self.scope {
+                Scope::All => true,
+                // A solid collider that moves may be about to change its steps.
+                Scope::Strayed if member.is_near_a_mover => true,
+                Scope::Strayed => motion.has_strayed::<L::InQuad>(cpu, &patch.slots, leeway_of(leaf.radius as f32)),
+                Scope::Jolted(jolted) => leaf.points.iter().any(|&point| jolted[member.first_point + point as usize]),
+            };
+            if !is_in_scope {
+                patch.pass_over();
                 continue;
             }
-            let carrier = &self.components[member.component];
-            observe_member(patch, leaf, carrier.nodes(), self.duration);
+            let spread = motion.update::<L::InQuad>(cpu, &mut patch.slots);
+            patch.note(leaf, spread);
             stop_at_solids::<L>(cpu, patch, leaf, carrier, self.origin, self.duration);
             let faces = member.mesh.features_of(leaf, FACE);
-            if member.self_collision && !faces.is_empty() {
+            if member.may_touch_itself && !faces.is_empty() {
                 let spreads = [patch.moved.diagonal(), patch.steps.diagonal()];
                 patch.normals.follow::<L>(cpu, &patch.slots, faces, leaf.spacing, spreads);
             }
         }
     }
-}
-
-#[inline(always)]
-fn observe_member(patch: &mut Patch, leaf: &Leaf, nodes: &Nodes, h: f32) {
-    let (fallen, falling) = (narrow(nodes.observer_displacement(), 0.0), narrow(nodes.observer_velocity(), 0.0));
-    let (displacements, velocities) = (&nodes.state.displacement[..], &nodes.state.velocity[..]);
-    patch.observe(leaf, |index, sources| {
-        let Source { start: [x, y, z], node } = sources[index];
-        let position = add([x, y, z, 0.0], add(displacements[node as usize], fallen));
-        [position, each(add(velocities[node as usize], falling), [h, h, h, 0.0], |speed, time| speed * time)]
-    });
 }
 
 /// Shortens the steps that a solid collider is about to cut short, since those points are in the way of any behind them.

@@ -7,20 +7,39 @@ use std::ops::{BitAnd, BitOrAssign};
 
 use super::feature_lanes::LeafSet;
 use super::mesh::{CORNER, CollisionMesh, EDGE, FACE, LEAF_CAPACITY, LEAF_SIZE, Leaf};
-use crate::engine::simd::prefetch;
+use crate::engine::simd::{Column, MAX_WIDTH, prefetch};
 use crate::geometry::{Incidence, in_order};
 
 #[derive(Debug, Default)]
 pub struct Neighbourhood {
-    /// The faces around each of the leaf's points: a leaf times [`LEAF_SIZE`], plus a place in that.
-    fans: Vec<u32>,
-    fan_ends: Vec<u32>,
-    /// The leaves that those are in.
+    /// Of the leaf's points, in order.
+    pub fans: Vec<Fans>,
+    /// The leaves that their faces are in.
     pub leaves: Vec<u32>,
     /// With itself, and with each later leaf that it is joined to.
     pub borders: Vec<Border>,
     /// The leaf's features that have each of its points.
     pub users: Vec<FeatureSet>,
+}
+
+/// The faces around some points, with one point in each lane.
+#[derive(Debug)]
+pub struct Fans {
+    /// The first of each, then the second, and so on: a leaf times [`LEAF_SIZE`], plus a place in that. Spares are zero.
+    pub faces: Vec<[u32; MAX_WIDTH]>,
+    pub counts: Column,
+}
+
+impl Fans {
+    fn new(points: &[u32], faces_at: &Incidence<u32>) -> Self {
+        let fans: [&[u32]; MAX_WIDTH] =
+            std::array::from_fn(|lane| points.get(lane).map_or(&[][..], |&point| faces_at.at(point as usize)));
+        let most = fans.iter().map(|fan| fan.len()).max().unwrap_or(0);
+        Self {
+            faces: (0..most).map(|turn| fans.map(|fan| fan.get(turn).copied().unwrap_or(0))).collect(),
+            counts: fans.map(|fan| fan.len() as f32),
+        }
+    }
 }
 
 /// Some of a leaf's features, of all kinds, in as many bits as one vector has. The first half has the corners and then the faces, and the second the edges.
@@ -101,8 +120,6 @@ impl Neighbourhood {
             let mut own = Self::with_users(mesh, leaf);
             let later_places = |point: u32| leaves_at.at(point as usize).iter().filter(|other| other.0 >= index);
             for (&point, place) in leaf.points.iter().zip(0..) {
-                own.fans.extend_from_slice(faces_at.at(point as usize));
-                own.fan_ends.push(own.fans.len() as u32);
                 for &(other, their_place) in rings.at(point as usize).iter().copied().flat_map(later_places) {
                     let border = own.border_mut(other);
                     border.edges.push([place, their_place]);
@@ -112,7 +129,9 @@ impl Neighbourhood {
                     own.border_mut(other).shared.push([place, their_place]);
                 }
             }
-            own.leaves = in_order(own.fans.iter().map(|face| face / LEAF_SIZE as u32).collect());
+            own.fans = leaf.points.chunks(MAX_WIDTH).map(|points| Fans::new(points, &faces_at)).collect();
+            let faces = leaf.points.iter().flat_map(|&point| faces_at.at(point as usize));
+            own.leaves = in_order(faces.map(|face| face / LEAF_SIZE as u32).collect());
             own
         });
         neighbourhoods.collect()
@@ -141,14 +160,7 @@ impl Neighbourhood {
     #[inline(always)]
     pub fn prefetch_fans(&self) {
         prefetch(&self.leaves[..]);
-        prefetch(&self.fan_ends[..]);
         prefetch(&self.fans[..]);
-    }
-
-    #[inline]
-    pub fn fans(&self) -> impl Iterator<Item = &[u32]> {
-        let mut start = 0;
-        self.fan_ends.iter().map(move |&end| &self.fans[std::mem::replace(&mut start, end as usize)..end as usize])
     }
 
     #[inline]

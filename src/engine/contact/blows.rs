@@ -1,8 +1,7 @@
 //! Gives [blows](crate::engine::blow) to rigid bodies that hit each other, a lone node, or a collider between their nodes.
 
 use super::ContactSolver;
-use super::points::FIXED;
-use super::row::Row;
+use super::row::{FIXED, Row};
 use crate::engine::Vector;
 use crate::engine::blow::{self, Blow, Recoil, Solution};
 use crate::engine::collision::{Carrier, Hit, Now};

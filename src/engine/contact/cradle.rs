@@ -6,8 +6,7 @@
 
 use super::ContactSolver;
 use super::law::is_one_point;
-use super::points::FIXED;
-use super::row::Row;
+use super::row::{FIXED, Row};
 use super::shock::Source;
 use crate::engine::Vector;
 use crate::engine::blow::{self, SETTLED};

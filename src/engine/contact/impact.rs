@@ -5,8 +5,8 @@
 
 use super::ContactSolver;
 use super::law::Contact;
-use super::points::{FIXED, Point, Points, Support};
-use super::row::Row;
+use super::points::{Point, Points, Support};
+use super::row::{FIXED, Row};
 use crate::engine::collision::{Carrier, Now};
 
 /// An impact is faster than the first of these, and takes at least the second away in a substep. Both are in m/s.

@@ -1,7 +1,7 @@
 //! Projected Gauss–Seidel over a round's rows.
 
-use super::points::{FIXED, Points};
-use super::row::Row;
+use super::points::Points;
+use super::row::{FIXED, Row};
 
 /// Rows are iterated at least and at most this often.
 const LEAST_ITERATIONS: u8 = 2;

@@ -2,14 +2,15 @@
 
 use super::iteration::SETTLED;
 use super::manifold::Manifold;
-use super::points::{Corners, FIXED, PointId, Points};
-use super::row::Row;
+use super::points::{Corners, PointId, Points};
+use super::row::{FIXED, Row};
 use crate::engine::blow::GENTLE;
 use crate::engine::collision::{
     ContactCache, FACE_FIRST, FeaturePair, Features, Four, Gap, Meeting, Now, SLOW, SLOWEST_BOUNCE, Shapes, TOUCHING,
-    moved,
+    leeway_of, moved,
 };
 use crate::engine::friction::tangential;
+use crate::engine::simd::scalar::{larger, smaller};
 use crate::engine::{Substep, Vector};
 use crate::geometry::area_normal;
 
@@ -57,6 +58,10 @@ pub struct Contact {
     is_bearing: bool,
     /// If it was found in the latest search, the distance between its features before the drift, in m.
     found_at: Option<f32>,
+    /// Whether it was found by the last search that did not pass over its patches.
+    is_near: bool,
+    /// Whether the latest search did.
+    is_passed_over: bool,
     /// The normal along which it pushed in the substep before, by which a crossing is noticed; or zero.
     side: Vector,
     /// In this substep: the rebound that is due in m/s, and the overlap that stops being allowed in m.
@@ -110,6 +115,8 @@ impl Contact {
             has_pushed: false,
             is_bearing: cache.is_some(),
             found_at: None,
+            is_near: false,
+            is_passed_over: false,
             side: cache.map_or(Vector::zeros(), |cache| cache.normal),
             rebound: 0.0,
             eased: 0.0,
@@ -120,8 +127,16 @@ impl Contact {
     }
 
     #[inline(always)]
-    pub fn found(&self, distance: Option<f32>) -> Self {
-        Self { found_at: distance, ..*self }
+    pub fn found(&self, distance: f32) -> Self {
+        Self { found_at: Some(distance), is_near: true, is_passed_over: false, ..*self }
+    }
+
+    /// After a search that did not find it, and that may have passed over its patches.
+    #[inline(always)]
+    pub fn go_unfound(&mut self, was_passed_over: bool) {
+        self.found_at = None;
+        self.is_near &= was_passed_over;
+        self.is_passed_over = was_passed_over;
     }
 
     #[inline]
@@ -144,7 +159,7 @@ impl Contact {
     /// Whether it is to be kept, though it was not found.
     #[inline]
     pub fn lingers(&self) -> bool {
-        self.is_bearing || self.is_held()
+        self.is_near || self.is_bearing || self.is_held()
     }
 
     #[inline]
@@ -366,19 +381,33 @@ impl Contact {
     fn forget(&mut self, normal: Vector) {
         (self.cache, self.side) = (ContactCache::facing(normal), Vector::zeros());
         (self.is_bearing, self.has_pushed) = (false, false);
+        self.weights = [0.0; 4];
     }
 
     /// The gap as the drift would leave it, along the normal of the first touch.
     #[inline(always)]
     fn measure(&self, starts: &Four, steps: &Four) -> Gap {
+        let squared_travel = self.meeting.squared_travel(steps);
+        if self.keeps_its_normal(squared_travel) {
+            let gap = Gap { weights: self.weights, normal: self.cache.normal, distance: 0.0 };
+            return Gap { distance: (gap.weigh(starts) + gap.weigh(steps)).dot(&gap.normal), ..gap };
+        }
         let remembered = self.radius - self.cache.allowed_penetration - self.cache.depth;
         let distance = f64::from(SLOW) * self.found_at.map_or(remembered, f64::from);
         let ends = moved(starts, steps, 1.0);
-        if self.meeting.squared_travel(steps) < distance * distance.abs() {
+        if squared_travel < distance * distance.abs() {
             self.meeting.gap(&ends, self.side)
         } else {
             self.sweep(starts, steps, &ends)
         }
+    }
+
+    /// Whether it has hardly moved since it was measured, and is about to move as little: the root of `squared_travel`, in m. At a
+    /// corner or a ball, even that would turn its normal, and one that lagged would act as friction.
+    #[inline(always)]
+    fn keeps_its_normal(&self, squared_travel: f64) -> bool {
+        let leeway = f64::from(leeway_of(self.radius as f32));
+        self.is_passed_over && squared_travel < leeway * leeway && self.weights.iter().all(|&weight| weight != 0.0)
     }
 
     /// Conservative advancement (Mirtich 1996).
@@ -409,15 +438,17 @@ impl Contact {
         if !substep.opens() {
             cache.slip = last_step.map_or(Vector::zeros(), |step| cache.slip + step);
         }
-        cache.allowed_penetration = cache.allowed_penetration.min(overlap).max(0.0);
-        if !substep.closes() {
-            self.eased = cache.easing(substep.duration.into());
+        if cache.allowed_penetration > 0.0 {
+            cache.allowed_penetration = cache.allowed_penetration.min(overlap).max(0.0);
+            self.eased = if substep.closes() { 0.0 } else { cache.easing(substep.duration.into()) };
             cache.allowed_penetration -= self.eased;
+        }
+        if !substep.closes() {
             cache.rebound = 0.0;
         }
-        let last_depth = std::mem::replace(&mut cache.depth, (overlap - cache.allowed_penetration).max(0.0));
+        let last_depth = std::mem::replace(&mut cache.depth, larger(overlap - cache.allowed_penetration, 0.0));
         let has_lasted = last_depth - cache.depth < 0.5 * recovery(last_depth, self.radius, substep);
-        self.lasting_depth = if has_lasted { last_depth.min(cache.depth) } else { 0.0 };
+        self.lasting_depth = if has_lasted { smaller(last_depth, cache.depth) } else { 0.0 };
     }
 }
 
@@ -429,8 +460,8 @@ pub fn is_one_point<T: PartialEq>(points: &[T]) -> bool {
 /// How much of an overlap a substep is to take back, in m, by Baumgarte's stabilisation (1972).
 #[inline(always)]
 fn recovery(depth: f64, radius: f64, substep: Substep) -> f64 {
-    let top_speed = (TOP_RECOVERY_RATE * radius).max(TOP_RECOVERY_SPEED);
-    (BAUMGARTE * depth).min(top_speed * f64::from(substep.duration))
+    let top_speed = larger(TOP_RECOVERY_RATE * radius, TOP_RECOVERY_SPEED);
+    smaller(BAUMGARTE * depth, top_speed * f64::from(substep.duration))
 }
 
 /// Whether a pin holds its feature within the other, which cannot move either. So it is with a

@@ -77,12 +77,19 @@ impl ContactList {
         is_first_round: bool,
         context: &StepContext,
     ) {
+        let stays = |contact: &mut Contact| {
+            contact.go_unfound(finder.has_passed_over(contact.features.leaves));
+            !is_first_round || contact.lingers()
+        };
+        if finder.found().next().is_none() {
+            return self.all.retain_mut(stays);
+        }
         std::mem::swap(&mut self.all, &mut self.old);
         self.all.clear();
-        let (shapes, mut old) = (&finder.shapes, self.old.iter().peekable());
-        let keep = |contact: &Contact, contacts: &mut Vec<Contact>| {
-            if !is_first_round || contact.lingers() {
-                contacts.push(contact.found(None));
+        let (shapes, mut old) = (&finder.shapes, self.old.iter_mut().peekable());
+        let keep = |contact: &mut Contact, contacts: &mut Vec<Contact>| {
+            if stays(contact) {
+                contacts.push(*contact);
             }
         };
         for found in finder.found() {
@@ -90,12 +97,11 @@ impl ContactList {
                 keep(contact, &mut self.all);
             }
             if let Some(contact) = old.next_if(|contact| contact.features == found.features) {
-                self.all.push(contact.found(Some(found.distance)));
+                self.all.push(contact.found(found.distance));
             } else {
                 let manifold = manifolds.between(found.features.leaves.shapes, shapes, components, context);
                 self.all.push(
-                    Contact::new(found.features, found.radius.into(), manifold, None, shapes)
-                        .found(Some(found.distance)),
+                    Contact::new(found.features, found.radius.into(), manifold, None, shapes).found(found.distance),
                 );
             }
         }

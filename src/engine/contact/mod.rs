@@ -34,7 +34,7 @@ use shock::Shock;
 use standing::Footing;
 use untangle::Tangle;
 
-use super::collision::{Carrier, Finder, Key, Now, SUSPECT, Tally};
+use super::collision::{Carrier, Finder, Key, Now, SUSPECT, Scope, Tally};
 use super::{Party, StepContext, Substep};
 
 /// Contacts that a jolt may have upset are found and solved again, for up to this many rounds in a substep.
@@ -106,7 +106,12 @@ impl ContactSolver {
         for round in 0..MOST_ROUNDS + MOST_BOUNCING_ROUNDS {
             // The closing kick makes no new contact.
             if !substep.closes() {
-                self.finder.find(components, (round > 0).then_some(&self.jolted), now);
+                let scope = match round {
+                    0 if substep.opens() => Scope::All,
+                    0 => Scope::Strayed,
+                    _ => Scope::Jolted(&self.jolted),
+                };
+                self.finder.find(components, scope, now);
                 self.contacts.merge(&self.finder, &mut self.manifolds, components, round == 0, context);
             }
             if substep.opens() && round == 0 {

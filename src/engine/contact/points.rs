@@ -1,7 +1,7 @@
 //! The points that a round's rows are on, read from the nodes and given back to them. Lengths are in m.
 
 use super::iteration::SETTLED;
-use super::row::Row;
+use super::row::{FIXED, Row};
 use crate::engine::Vector;
 use crate::engine::blow::GENTLE;
 use crate::engine::collision::{Carrier, Four, Now, Shapes, TOUCHING, jolt_of};
@@ -11,9 +11,6 @@ const NEAR: f32 = 1.0;
 
 /// A shape, and a point of its collision mesh.
 pub type PointId = (u32, u32);
-
-/// The place of a stand-in for colliders' points, which never moves.
-pub const FIXED: u32 = 0;
 
 #[derive(Clone, Copy, Default)]
 pub struct Point {
@@ -75,6 +72,12 @@ pub struct Corners {
     pub steps: Four,
 }
 
+struct Corner {
+    place: u32,
+    start: Vector,
+    step: Vector,
+}
+
 impl Points {
     pub fn clear(&mut self, shapes: &Shapes) {
         self.all.iter().skip(1).for_each(|point| self.places[point.number as usize] = FIXED);
@@ -88,18 +91,31 @@ impl Points {
 
     #[inline(always)]
     pub fn corners(&mut self, ids: Four<PointId>, shapes: &Shapes, components: &[impl Carrier], now: Now) -> Corners {
-        let mut corners = Corners { places: [FIXED; 4], starts: [Vector::zeros(); 4], steps: [Vector::zeros(); 4] };
-        for (index, (shape, point)) in ids.into_iter().enumerate() {
-            if shapes.collider(shape).is_some() {
-                [corners.starts[index], corners.steps[index]] = shapes.collider_motion(shape, point);
-                continue;
-            }
-            let place = self.find_or_add((shape, point), shapes, components, now);
-            corners.places[index] = place;
-            corners.starts[index] = self.all[place as usize].position;
-            corners.steps[index] = self.steps[place as usize];
+        let a = self.corner(ids[0], shapes, components, now);
+        let b = self.corner(ids[1], shapes, components, now);
+        let c = self.corner(ids[2], shapes, components, now);
+        let d = self.corner(ids[3], shapes, components, now);
+        Corners {
+            places: [a.place, b.place, c.place, d.place],
+            starts: [a.start, b.start, c.start, d.start],
+            steps: [a.step, b.step, c.step, d.step],
         }
-        corners
+    }
+
+    #[inline(always)]
+    fn corner(
+        &mut self,
+        id @ (shape, point): PointId,
+        shapes: &Shapes,
+        components: &[impl Carrier],
+        now: Now,
+    ) -> Corner {
+        if shapes.collider(shape).is_some() {
+            let [start, step] = shapes.collider_motion(shape, point);
+            return Corner { place: FIXED, start, step };
+        }
+        let place = self.find_or_add(id, shapes, components, now);
+        Corner { place, start: self.all[place as usize].position, step: self.steps[place as usize] }
     }
 
     /// Adds all of a member's points.
@@ -212,7 +228,9 @@ impl Points {
     pub fn credit(&mut self, row: &Row) {
         let moment = row.moment();
         for (&point, weight) in row.points.iter().zip(row.weights) {
-            self.all[point as usize].moment += moment * weight;
+            if point != FIXED {
+                self.all[point as usize].moment += moment * weight;
+            }
         }
     }
 

@@ -6,6 +6,10 @@
 use crate::engine::Vector;
 use crate::engine::collision::Four;
 use crate::engine::friction::{is_at_limit, within_grip};
+use crate::engine::simd::scalar::{larger, smaller};
+
+/// The place of a stand-in for colliders' points, which never moves.
+pub const FIXED: u32 = 0;
 
 /// Close to a pin, the free points' leverage is limited, or they would be flung: none counts as having less weight than this.
 pub const LEAST_LEVERAGE: f64 = 0.05;
@@ -79,7 +83,7 @@ impl Row {
     pub fn with_inverse_masses(mut self, inverse_masses: Four<f64>) -> Option<Self> {
         let mut mobility = 0.0;
         for (weight, inverse_mass) in self.weights.iter().zip(inverse_masses) {
-            let leverage = if weight.abs() > LEAST_LEVERAGE { weight.abs() } else { LEAST_LEVERAGE };
+            let leverage = larger(weight.abs(), LEAST_LEVERAGE);
             mobility += weight.abs() * leverage * inverse_mass;
         }
         self.mass = (mobility > 0.0).then(|| 1.0 / mobility)?;
@@ -131,7 +135,10 @@ impl Row {
     #[inline(always)]
     pub fn apply(&self, change: Vector, steps: &mut [Vector]) {
         for (&point, response) in self.points.iter().zip(self.responses) {
-            steps[point as usize] += change * response;
+            // Every row against a collider would otherwise wait for the last to add nothing to the same stand-in.
+            if point != FIXED {
+                steps[point as usize] += change * response;
+            }
         }
     }
 
@@ -141,7 +148,7 @@ impl Row {
         let step = self.relative_step(steps);
         let parting = step.dot(&self.normal);
         let wanted = self.lift + self.least_parting - parting;
-        let lift = wanted.clamp(0.0, self.most_lift);
+        let lift = smaller(larger(wanted, 0.0), self.most_lift);
         if lift + self.lift == 0.0 {
             return 0.0;
         }

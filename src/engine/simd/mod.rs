@@ -10,6 +10,7 @@ mod phase;
 mod places;
 mod prefetch;
 pub mod quad;
+pub mod scalar;
 mod tensor;
 mod triple;
 mod wide;
@@ -39,6 +40,8 @@ pub trait Lanes:
     /// Proof that the processor has the instructions.
     type Cpu: Copy;
     type Mask: Copy;
+    /// The widest that fit in a [`Quad`], to work along the numbers of one. Left to itself, the compiler shuffles those at great cost.
+    type InQuad: Lanes<Cpu = Self::Cpu>;
     const WIDTH: usize;
     /// Whether [`Lanes::permute`] is one instruction.
     const PERMUTES: bool = false;
@@ -121,6 +124,7 @@ pub trait Lanes:
 impl Lanes for f32 {
     type Cpu = ();
     type Mask = bool;
+    type InQuad = f32;
     const WIDTH: usize = 1;
 
     #[inline(always)]

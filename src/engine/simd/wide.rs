@@ -23,6 +23,7 @@ macro_rules! lanes {
         impl$(<$generic: Simd>)? Lanes for $vector {
             type Cpu = $cpu;
             type Mask = $mask;
+            type InQuad = f32x4<$cpu>;
             const WIDTH: usize = $width;
             $($($own)*)?
 

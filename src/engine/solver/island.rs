@@ -75,8 +75,11 @@ pub fn prepare(components: &mut [Box<Component>], accelerator: Option<&dyn Accel
     if !(changed || is_hindered && was_accelerated) {
         return;
     }
+    for system in components.iter_mut().map(|component| &mut component.system) {
+        system.bodies.iter_mut().for_each(|body| body.note_shape(&system.nodes));
+    }
     let bodies = || components.iter().flat_map(|component| &component.system.bodies);
-    let needs_contacts = may_meet_others(components) || bodies().any(|body| body.self_collision);
+    let needs_contacts = may_meet_others(components) || bodies().any(|body| body.may_touch_itself());
     let has_liquids = bodies().any(|body| body.liquid.is_some());
     let mut contact_solver = needs_contacts.then(|| components[0].contact_solver.take().unwrap_or_default());
     let mut liquid_solver = has_liquids.then(|| components[0].liquid_solver.take().unwrap_or_default());
