@@ -56,3 +56,15 @@ fn a_smooth_ball_slips_off_another_as_soon_as_it_should() {
     let top = node(&world, "ball.top").position();
     assert_relative_eq!(top.x.atan2(top.y), start * (0.5 * (G / distance).sqrt()).cosh(), max_relative = 0.01);
 }
+
+#[test]
+fn a_fine_node_beside_a_stout_one_is_stopped_as_dead() {
+    for step in 0..8 {
+        let fine = json!({ "position": [0.1, 0.002 + 1e-4 * f64::from(step), 0.2], "radius": 0.001 });
+        let stout = json!({ "position": [0.3, 0.2, 0.2], "radius": 0.05 });
+        let pair = json!({ "velocity": [0, -0.066, 0], "nodes": [fine, stout] });
+        let mut world = world(&json!({ "gravity": [0, 0, 0], "colliders": [level_mesh()], "bodies": [pair] }));
+        run(&mut world, 0.5);
+        assert_abs_diff_eq!(lowest(&world), 0.001, epsilon = 2e-5);
+    }
+}

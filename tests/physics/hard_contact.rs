@@ -216,3 +216,15 @@ fn slivers_that_cross_are_drawn_apart_without_throwing_their_sheet() {
     let rings = [[0.387, 0.0], [0.349, 0.02], [0.02, 0.32], [0.024, 0.324], [0.141, 0.424]];
     assert_bag_crumples(&Sheet::turned(&rings, 12), [12.0, 0.0, 40.0]);
 }
+
+#[test]
+fn a_stout_solid_that_folds_round_a_bar_within_a_frame_is_not_left_crossed() {
+    let bar = json!({ "type": "capsule", "from": [-1, 0.5, 0], "to": [1, 0.5, 0], "radius": 0.03 });
+    for (height, rotation, speed) in [(1.122, [23, 49, 20], 10), (1.136, [62, 88, 40], 20)] {
+        let jelly = json!({ "type": "box", "size": 0.4, "youngs_modulus": 1e4, "position": [0, height, 0],
+            "rotation": rotation, "velocity": [0, -speed, 0] });
+        let mut world = world(&json!({ "colliders": [bar], "bodies": [jelly] }));
+        run(&mut world, 1.0);
+        assert_eq!(crossings(&world), 0, "at {speed} m/s");
+    }
+}

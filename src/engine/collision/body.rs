@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use super::cache::{CachedContact, SUNK};
 use super::mesh::CollisionMesh;
 use super::star::is_star_shaped;
-use crate::engine::nodes::Nodes;
+use crate::engine::Vector;
 use crate::engine::{Filter, Liquid, Party, Surface};
 use crate::geometry::LazyTree;
 
@@ -19,8 +19,9 @@ pub struct Body {
     pub surface: Surface,
     pub filter: Filter,
     pub self_collision: bool,
-    /// Whether it is filled with elements; and if so, whether its [shape](super::star) keeps it from itself in the coming frame.
+    /// Whether it is filled with elements.
     pub is_solid: bool,
+    /// Whether the coming frame is tried without self-collision, since it [is star-shaped](Self::is_star_shaped).
     pub is_clear_of_itself: bool,
     /// `None` if nothing but a plane could ever touch it.
     pub mesh: Option<Arc<CollisionMesh>>,
@@ -68,12 +69,12 @@ impl Body {
         }
     }
 
-    /// Before a frame, from its component's `nodes`.
-    pub fn note_shape(&mut self, nodes: &Nodes) {
-        let places = &nodes.number[self.nodes.clone()];
-        let position = |node: u32| nodes.now.positions[places[node as usize] as usize];
+    /// Whether it is a solid that collides with itself, and that is [star-shaped](super::star) at these `positions` of its
+    /// component's nodes. `number` gives the place of each among those.
+    pub fn is_star_shaped(&self, positions: &[Vector], number: &[u32]) -> bool {
+        let position = |node: u32| positions[number[self.nodes.start + node as usize] as usize];
         let mesh = self.mesh.as_deref().filter(|_| self.self_collision && self.is_solid);
-        self.is_clear_of_itself = mesh.is_some_and(|mesh| is_star_shaped(mesh, position));
+        mesh.is_some_and(|mesh| is_star_shaped(mesh, position))
     }
 
     /// In the coming frame.

@@ -239,7 +239,10 @@ impl<C: Carrier> Kernel for Observe<'_, C> {
                 Scope::All => true,
                 // A solid collider that moves may be about to change its steps.
                 Scope::Strayed if member.is_near_a_mover => true,
-                Scope::Strayed => motion.has_strayed::<L::InQuad>(cpu, &patch.slots, leeway_of(leaf.radius as f32)),
+                Scope::Strayed => {
+                    let leeway = leeway_of(leaf.least_radius - 0.5 * member.mesh.thinning);
+                    motion.has_strayed::<L::InQuad>(cpu, &patch.slots, leeway)
+                }
                 Scope::Jolted(jolted) => leaf.points.iter().any(|&point| jolted[member.first_point + point as usize]),
             };
             if !is_in_scope {

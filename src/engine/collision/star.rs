@@ -1,4 +1,4 @@
-//! A certificate that a closed surface does not touch itself, which spares a stout solid the search.
+//! A quick proof that a closed surface does not cross itself. A stout solid that starts and ends a frame so is spared the search.
 //!
 //! If every face turns its back on one point, each ray from there leaves the surface once: it is *star-shaped*. Schvartzman et al.
 //! 2010 do the like for the contours of sheets.
@@ -6,8 +6,8 @@
 use super::mesh::{CollisionMesh, FACE};
 use crate::geometry::{Vector, area_normal};
 
-/// No face may lean from those rays by more than this angle: cos 75°. That leaves out what is slender or deeply dented, and so might
-/// fold shut within a frame. A cube has 55°.
+/// No face may lean from those rays by more than this angle: cos 75°. That leaves out what is slender or deeply dented, which may
+/// be about to touch itself. A cube has 55°.
 const SQUARELY: f64 = 0.26;
 
 /// About the mean of its points. `position` gives that of each of its body's nodes, in m.

@@ -104,6 +104,23 @@ impl System {
         self.bodies.iter_mut().for_each(|body| body.parts.forget_boxes());
     }
 
+    /// Has the coming frame tried without it for each body that is now star-shaped.
+    pub fn spare_self_collision(&mut self) {
+        for body in &mut self.bodies {
+            body.is_clear_of_itself = body.is_star_shaped(&self.nodes.now.positions, &self.nodes.number);
+        }
+    }
+
+    /// Takes that back for each that the attempt has left otherwise. Returns whether there were any.
+    pub fn restore_self_collision(&mut self) -> bool {
+        let mut has_folded = false;
+        for body in self.bodies.iter_mut().filter(|body| body.is_clear_of_itself) {
+            body.is_clear_of_itself = body.is_star_shaped(&self.nodes.next.positions, &self.nodes.number);
+            has_folded |= !body.is_clear_of_itself;
+        }
+        has_folded
+    }
+
     /// Now, if that is when it was last measured.
     pub fn energy(&self, gravity: Vector) -> Energy {
         let elastic = self.sum(|kind| kind.elastic_energy(&self.nodes.now.positions));

@@ -56,12 +56,7 @@ pub struct Contact {
     /// Whether it has pushed in this substep, and whether it did in the one before.
     pub(super) has_pushed: bool,
     is_bearing: bool,
-    /// If it was found in the latest search, the distance between its features before the drift, in m.
-    found_at: Option<f32>,
-    /// Whether it was found by the last search that did not pass over its patches.
-    is_near: bool,
-    /// Whether the latest search did.
-    is_passed_over: bool,
+    sighting: Sighting,
     /// The normal along which it pushed in the substep before, by which a crossing is noticed; or zero.
     side: Vector,
     /// In this substep: the rebound that is due in m/s, and the overlap that stops being allowed in m.
@@ -82,6 +77,16 @@ enum State {
     Measured,
     /// Its features must pass through each other.
     Excused,
+}
+
+/// What the latest search made of a contact.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Sighting {
+    /// With this distance between its features before the drift, in m.
+    Found(f32),
+    /// An earlier search found it, and its patches have been passed over since.
+    Standing,
+    Lost,
 }
 
 /// A contact's row, with what is needed once that is solved.
@@ -114,9 +119,7 @@ impl Contact {
             state: State::New,
             has_pushed: false,
             is_bearing: cache.is_some(),
-            found_at: None,
-            is_near: false,
-            is_passed_over: false,
+            sighting: Sighting::Lost,
             side: cache.map_or(Vector::zeros(), |cache| cache.normal),
             rebound: 0.0,
             eased: 0.0,
@@ -128,20 +131,19 @@ impl Contact {
 
     #[inline(always)]
     pub fn found(&self, distance: f32) -> Self {
-        Self { found_at: Some(distance), is_near: true, is_passed_over: false, ..*self }
+        Self { sighting: Sighting::Found(distance), ..*self }
     }
 
     /// After a search that did not find it, and that may have passed over its patches.
     #[inline(always)]
     pub fn go_unfound(&mut self, was_passed_over: bool) {
-        self.found_at = None;
-        self.is_near &= was_passed_over;
-        self.is_passed_over = was_passed_over;
+        let stands = was_passed_over && self.sighting != Sighting::Lost;
+        self.sighting = if stands { Sighting::Standing } else { Sighting::Lost };
     }
 
     #[inline]
     pub fn is_found(&self) -> bool {
-        self.found_at.is_some()
+        matches!(self.sighting, Sighting::Found(_))
     }
 
     /// How many of its points are the first feature's.
@@ -159,7 +161,7 @@ impl Contact {
     /// Whether it is to be kept, though it was not found.
     #[inline]
     pub fn lingers(&self) -> bool {
-        self.is_near || self.is_bearing || self.is_held()
+        self.sighting == Sighting::Standing || self.is_bearing || self.is_held()
     }
 
     #[inline]
@@ -381,6 +383,7 @@ impl Contact {
     fn forget(&mut self, normal: Vector) {
         (self.cache, self.side) = (ContactCache::facing(normal), Vector::zeros());
         (self.is_bearing, self.has_pushed) = (false, false);
+        // As if it had never been measured.
         self.weights = [0.0; 4];
     }
 
@@ -392,8 +395,11 @@ impl Contact {
             let gap = Gap { weights: self.weights, normal: self.cache.normal, distance: 0.0 };
             return Gap { distance: (gap.weigh(starts) + gap.weigh(steps)).dot(&gap.normal), ..gap };
         }
-        let remembered = self.radius - self.cache.allowed_penetration - self.cache.depth;
-        let distance = f64::from(SLOW) * self.found_at.map_or(remembered, f64::from);
+        let distance = f64::from(SLOW)
+            * match self.sighting {
+                Sighting::Found(distance) => distance.into(),
+                _ => self.radius - self.cache.allowed_penetration - self.cache.depth,
+            };
         let ends = moved(starts, steps, 1.0);
         if squared_travel < distance * distance.abs() {
             self.meeting.gap(&ends, self.side)
@@ -402,12 +408,13 @@ impl Contact {
         }
     }
 
-    /// Whether it has hardly moved since it was measured, and is about to move as little: the root of `squared_travel`, in m. At a
-    /// corner or a ball, even that would turn its normal, and one that lagged would act as friction.
+    /// Whether it has hardly moved since it was measured, and is about to move as little: the root of `squared_travel`, in m.
     #[inline(always)]
     fn keeps_its_normal(&self, squared_travel: f64) -> bool {
         let leeway = f64::from(leeway_of(self.radius as f32));
-        self.is_passed_over && squared_travel < leeway * leeway && self.weights.iter().all(|&weight| weight != 0.0)
+        // At an end or a ball, any move turns the normal, and one that lagged would act as friction.
+        let is_inside_both = self.weights.iter().all(|&weight| weight != 0.0);
+        self.sighting == Sighting::Standing && squared_travel < leeway * leeway && is_inside_both
     }
 
     /// Conservative advancement (Mirtich 1996).

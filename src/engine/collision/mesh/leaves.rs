@@ -110,12 +110,14 @@ pub fn join(leaves: &mut [Leaf], features: &Features, point_count: usize) {
 }
 
 impl Leaf {
-    /// Finds its radius and its spacing.
+    /// Finds its radii and its spacing.
     pub(super) fn measure(&mut self, features: &Features, positions: &[Vector]) {
         let (mut length, mut sides) = (0.0, 0.0_f64);
+        self.least_radius = f32::MAX;
         for kind in [CORNER, EDGE, FACE] {
             for feature in &features[kind][self.span(kind)] {
                 self.radius = self.radius.max(feature.radius.into());
+                self.least_radius = self.least_radius.min(feature.radius);
                 length += (positions[feature.points[1] as usize] - positions[feature.points[0] as usize]).norm();
                 sides += f64::from(!feature.is_point());
             }

@@ -61,8 +61,9 @@ pub struct Leaf {
     balls: LeafSet,
     /// Every point that they use, in order.
     pub points: Vec<u32>,
-    /// The largest of theirs, in m.
+    /// The largest of theirs and the smallest, in m.
     pub radius: f64,
+    pub least_radius: f32,
     /// The mean length of its features' first sides, in m; zero if they are all balls.
     pub spacing: f32,
     /// If it is one connected piece of surface, the later leaves that it is joined to, and itself.

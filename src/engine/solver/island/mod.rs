@@ -1,18 +1,21 @@
 //! Components that may touch in the coming frame, and so take it together, in the same substeps.
 //! Most islands are of one.
 
+mod colliders;
+mod governor;
+mod rest;
+
 use super::accelerator::{Accelerator, CONTACT_FAILED, IN_COMPANY, Plan};
 use super::pressing;
 use crate::engine::collision::Tally;
 use crate::engine::component::{Lookahead, Pass, Prepared, Report};
 use crate::engine::constraints::Outcome;
 use crate::engine::contact::ContactSolver;
-use crate::engine::energy::{Budget, Energy};
+use crate::engine::energy::Budget;
 use crate::engine::liquid::LiquidSolver;
 use crate::engine::step_control::{ErrorEstimate, Repeatable, StepBounds, StepController};
 use crate::engine::{
-    Chunks, Collider, Component, Executor, Hindrance, Method, NODES_IN_A_RUN, Party, Settings, Shortfall, StepContext,
-    Substep, Vector,
+    Chunks, Component, Executor, Hindrance, Method, NODES_IN_A_RUN, Party, Settings, Shortfall, StepContext, Substep,
 };
 
 /// No jam strains a body by this much, as an RMS.
@@ -24,15 +27,6 @@ const CONTACT_SUBSTEPS: f64 = 8.0;
 /// Multiplies the tolerance near a collider that gives way. Links that are stiffened while they are strained would throw it
 /// back with more energy than it brought, and no budget watches it.
 const STRICTNESS: f64 = 0.1;
-
-/// Two colliders push against each other if their normals are within this angle of opposite: cos 45°.
-const OPPOSED: f64 = 0.7;
-
-/// A velocity below this, in m/s, may be no more than a tremor within the frame.
-const TREMOR: f64 = 1e-2;
-
-/// So may one below this many times what a kind says that its nodes tremble by from frame to frame.
-const TREMOR_SPEEDS: f64 = 10.0;
 
 /// A thread takes this many components at a time, if there are many.
 const COMPONENTS_IN_A_RUN: usize = 4;
@@ -75,9 +69,26 @@ pub fn prepare(components: &mut [Box<Component>], accelerator: Option<&dyn Accel
     if !(changed || is_hindered && was_accelerated) {
         return;
     }
-    for system in components.iter_mut().map(|component| &mut component.system) {
-        system.bodies.iter_mut().for_each(|body| body.note_shape(&system.nodes));
+    components.iter_mut().for_each(|component| component.system.spare_self_collision());
+    let mut substeps_tried = 0;
+    loop {
+        work_out(components, accelerator, substeps_tried, context);
+        let folded = components.iter_mut().map(|component| usize::from(component.system.restore_self_collision()));
+        if folded.sum::<usize>() == 0 {
+            return;
+        }
+        substeps_tried = components[0].prepared.map_or(0, |prepared| prepared.report.substeps_tried);
     }
+}
+
+/// Prepares the frame, on which so many substeps have been spent in vain.
+fn work_out(
+    components: &mut [Box<Component>],
+    accelerator: Option<&dyn Accelerator>,
+    substeps_tried: u32,
+    context: &StepContext,
+) {
+    let is_hindered = components.iter().any(|component| component.hindrance.is_some());
     let bodies = || components.iter().flat_map(|component| &component.system.bodies);
     let needs_contacts = may_meet_others(components) || bodies().any(|body| body.may_touch_itself());
     let has_liquids = bodies().any(|body| body.liquid.is_some());
@@ -87,6 +98,7 @@ pub fn prepare(components: &mut [Box<Component>], accelerator: Option<&dyn Accel
     Island {
         accelerator: accelerator.filter(|_| !is_hindered),
         hindrance: is_hindered.then_some(IN_COMPANY),
+        substeps_tried,
         ..island
     }
     .run();
@@ -238,31 +250,6 @@ impl<'a> Island<'a> {
         }
     }
 
-    /// Has each collider that has a mass move as if it had set out with all that the island gives it in the frame. That is the
-    /// backward Euler method, so its owner can integrate it to the same place. For the `time_left`, in s, the last frame's force is
-    /// expected, so that one at rest stays still.
-    fn push_back(&self, colliders: &mut [Collider], time_left: f64) {
-        let seconds = self.context.settings.seconds;
-        for ((collider, planned), index) in colliders.iter_mut().zip(self.context.colliders).zip(0..) {
-            let (Some(mass), party) = (collider.mass, Party::Collider(index)) else { continue };
-            let on_nodes = self
-                .components
-                .iter()
-                .map(|component| component.system.nearby.impulse_of(index, component.system.nodes.inertias()));
-            let of_liquids = self.liquid_solver.iter().flat_map(|solver| solver.tallies());
-            let of_contacts = self.contact_solver.iter().flat_map(|solver| solver.tallies());
-            let tallies = of_contacts.chain(of_liquids).map(|(_, tally)| tally);
-            let given: Vector = on_nodes.chain(tallies.filter(|own| own.other == party).map(|own| own.impulse)).sum();
-            let touches =
-                self.components.iter().flat_map(|component| component.touches()).filter(|touch| touch.other == party);
-            let expected = touches
-                .map(|touch| touch.force)
-                .sum::<Vector>()
-                .cap_magnitude(mass * planned.velocity.norm() / seconds);
-            collider.deflect(planned.velocity - (given + expected * time_left) / mass, seconds);
-        }
-    }
-
     /// Starts an attempt.
     fn open(&mut self, substeps: u32, method: Method) {
         let (context, duration) = (self.context, self.context.settings.seconds / f64::from(substeps));
@@ -357,57 +344,6 @@ impl<'a> Island<'a> {
         self.outcome = self.outcome.and(outcome);
     }
 
-    /// Whether two colliders, of which one moves, pushed against each other through it.
-    fn is_clamped(&self) -> bool {
-        let (colliders, mut tallies) = (self.context.colliders, Vec::new());
-        if colliders.len() < 2 || !colliders.iter().any(Collider::moves) {
-            return false;
-        }
-        for system in self.components.iter().map(|component| &component.system) {
-            system.nearby.tally(system.nodes.inertias(), &system.bodies, colliders, &mut tallies);
-        }
-        tallies.extend(self.contact_solver.iter().flat_map(|solver| solver.tallies()).map(|(_, tally)| tally));
-        let mut pushes = vec![Vector::zeros(); colliders.len()];
-        for tally in &tallies {
-            if let Party::Collider(index) = tally.other {
-                pushes[index as usize] += tally.push();
-            }
-        }
-        let mut moving =
-            pushes.iter().zip(colliders).filter(|(_, collider)| collider.moves() && collider.mass.is_none());
-        moving.any(|(push, _)| pushes.iter().any(|other| push.dot(other) < -OPPOSED * push.norm() * other.norm()))
-    }
-
-    /// In J. It is not known when a moving pin or collider has done work.
-    fn overdraft(&self) -> Option<f64> {
-        let Outcome { energy, work, driven, .. } = self.outcome;
-        (!driven).then(|| self.budget.overdraft(energy, work, self.mass, self.context))
-    }
-
-    /// The governor, a last resort for when even the safest method gained energy: slows the nodes relative to
-    /// their centre of mass, or to the ground if something holds them. Returns what it took, in J.
-    fn govern(&mut self) -> f64 {
-        let Some(overdraft) = self.overdraft().filter(|&overdraft| overdraft > 0.0) else { return 0.0 };
-        let momentum: Vector =
-            self.components.iter().map(|component| component.system.nodes.momentum(&component.system.nodes.next)).sum();
-        let common = if self.outcome.held { Vector::zeros() } else { momentum / self.mass };
-        let available = self.outcome.energy.kinetic - 0.5 * self.mass * common.norm_squared();
-        let taken = overdraft.min(available.max(0.0));
-        if taken > 0.0 {
-            let factor = (1.0 - taken / available).sqrt();
-            for system in self.components.iter_mut().map(|component| &mut component.system) {
-                for velocity in &mut system.nodes.next.velocities[..system.nodes.count] {
-                    *velocity = common + (*velocity - common) * factor;
-                }
-                system.nodes.sum_next(self.context.executor);
-                let energy = &mut system.outcome.energy;
-                *energy = Energy::of(system.nodes.next_sums(), self.context.gravity, energy.elastic);
-            }
-            self.outcome.energy.kinetic -= taken;
-        }
-        taken
-    }
-
     fn note_touches(&mut self) {
         for Component { system, warm_start, next_warm_start, tallies, .. } in
             self.components.iter_mut().map(|component| &mut **component)
@@ -415,26 +351,6 @@ impl<'a> Island<'a> {
             system.nearby.tally(system.nodes.inertias(), &system.bodies, self.context.colliders, tallies);
             system.constraints.skin_contacts.tally(&system.nodes, &system.bodies, tallies);
             Tally::total(tallies, self.context.settings.seconds, &warm_start.touches, &mut next_warm_start.touches);
-        }
-    }
-
-    /// The whole island is only as calm as its fastest node.
-    fn note_rest(&mut self) {
-        let settings = self.context.settings;
-        let may_rest = settings.sleep
-            && !self.outcome.driven
-            && !self.components.iter().any(|component| component.system.is_powered());
-        let squares = self.components.iter().map(|component| component.system.nodes.next_sums().top_speed_squared);
-        let mut speed = may_rest.then(|| squares.fold(0.0, f64::max).sqrt());
-        // Friction between bodies can leave a node with a slight velocity that takes it nowhere, so it is how far they went that counts.
-        let may_tremble = self.contact_solver.is_some() || self.outcome.tremor > 0.0;
-        if may_tremble && speed.is_some_and(|speed| speed < TREMOR.max(TREMOR_SPEEDS * self.outcome.tremor)) {
-            let steps = self.components.iter().map(|component| component.system.nodes.longest_step());
-            speed = Some((steps.fold(0.0, f64::max) / settings.seconds - self.outcome.tremor).max(0.0));
-        }
-        for component in self.components.iter_mut() {
-            component.next_warm_start.rest =
-                component.warm_start.rest.after(speed, self.outcome.held, settings.seconds);
         }
     }
 }
