@@ -123,6 +123,8 @@ pub struct Method {
     pub is_last_resort: bool,
     /// Whether stiff solids are softened, since one blew up when it was filtered in all the substeps that are allowed.
     pub forgoes_filters: bool,
+    /// If the frame is short and its substeps were rounded up to a whole number: how long they usually are, in s. Otherwise zero.
+    pub usual_duration: f64,
     /// Whether solid colliders give way to nodes that they would otherwise crush.
     pub is_crushed: bool,
     /// Whether the attempt may be left unfinished once it is plain that it needs that.

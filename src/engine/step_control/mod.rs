@@ -178,8 +178,21 @@ impl StepController {
             regularisation: self.caution.regularisation(bounds),
             anchored_regularisation: settings.tolerance.min(MOST_ANCHORED_REGULARISATION) as f32,
             project_springs: f64::from(substeps) < bounds.stable || self.caution.is_safest(),
+            usual_duration: self.usual_duration(substeps, bounds, settings),
             ..Method::default()
         }
+    }
+
+    /// As in a [`Method`].
+    fn usual_duration(&self, substeps: u32, bounds: StepBounds, settings: &Settings) -> f64 {
+        let is_as_planned =
+            settings.fixed_substeps.is_none() && f64::from(substeps) <= self.planned_substeps(bounds, settings);
+        if settings.share >= 1.0 || !is_as_planned {
+            return 0.0;
+        }
+        let wanted = self.substeps.max(bounds.fewest(settings)) / settings.share;
+        // Rounding must not make a whole number into the next.
+        settings.seconds / settings.share / (wanted - 1e-9).ceil().max(1.0)
     }
 
     /// Stretch from load falls as 1/substeps², and stretch from a conflict does not fall. If far

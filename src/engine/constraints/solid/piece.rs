@@ -246,6 +246,8 @@ impl Piece {
         self.response = if is_filtered {
             Response { is_filtered, ..Response::unsoftened(moduli, self.viscosity.max(h)) }
         } else {
+            // A bulk modulus that was softened less in each short frame would toss the solid.
+            let h = h.max(method.usual_duration.min(self.explicit_rate.recip()));
             Response {
                 fastest: (Resolution::ELEMENT.radians / h).powi(2) as f32,
                 bulk_viscosity: 0.0,
