@@ -61,6 +61,13 @@ fn on_ground(cells: usize) -> World {
     after(90, scenes::world(&json!({ "solver": { "sleep": false }, "colliders": [ground], "bodies": boxes })))
 }
 
+/// A hundred ragdolls that have fallen on a floor of so many tiles, of which they touch only the first hundred.
+fn in_a_level(tiles: usize) -> World {
+    let tile = |index: usize| json!({ "type": "box", "size": [2.9, 1, 2.9], "center": [3 * (index % 32), -0.5, 3 * (index / 32)] });
+    let (floor, ragdolls) = (Vec::from_iter((0..tiles).map(tile)), field(100, &json!({ "type": "ragdoll" }), 0.0));
+    after(30, scenes::world(&json!({ "solver": { "sleep": false }, "colliders": floor, "bodies": ragdolls })))
+}
+
 fn contact() {
     let rope = json!({ "type": "rope", "self_collision": false, "pins": ["start"] });
     let sheet = json!({ "type": "cloth", "self_collision": false, "resolution": 64, "pins": ["back"] });
@@ -73,6 +80,7 @@ fn contact() {
     let piles = race([1000, 100].map(|count| after(60, Scene::pile(count).world(json!({})))), 3);
     report("`pile-1000` and `pile-100`, per body", [piles[0], 10.0 * piles[1]], "µs");
     report("100 boxes on ground of 100,352 and of 1,058 triangles", race([224, 23].map(on_ground), 10), "ms");
+    report("100 ragdolls among 5,000 colliders and among 100", race([5000, 100].map(in_a_level), 10), "ms");
 }
 
 /// What a stated material costs, beside rigid links.

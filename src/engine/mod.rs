@@ -25,6 +25,7 @@ mod solver;
 mod step_control;
 mod substep;
 
+use collision::ColliderTree;
 pub use collision::{Body, Collider, CollisionMesh, Kin, Outline, Touch};
 pub use component::{Arrival, Blueprint, Component, ComponentState, FirstWarmStart, Source, WarmStart};
 use executor::{BLOCKS_IN_A_RUN, Chunks, NODES_IN_A_RUN, runs, runs_mut};
@@ -90,5 +91,14 @@ pub struct StepContext<'a> {
     /// The world's, at the start of the frame, in s.
     pub time: f64,
     pub colliders: &'a [Collider],
+    pub collider_tree: &'a ColliderTree,
     pub executor: Executor<'a>,
+}
+
+impl<'a> StepContext<'a> {
+    /// The colliders that may not stay still in the frame.
+    fn movers(&self) -> impl Iterator<Item = &'a Collider> + use<'a> {
+        let colliders = self.colliders;
+        self.collider_tree.movers.iter().map(move |&index| &colliders[index as usize])
+    }
 }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{Filter, Surface, Vector};
 use crate::engine::collision::Collider;
 use crate::engine::simd::Triple;
-use crate::geometry::Ray;
+use crate::geometry::{Bounds, Ray};
 
 /// A particle is left this far off what it hits, in m.
 const CLEARANCE: f64 = 1e-4;
@@ -69,13 +69,27 @@ pub fn advance(particles: &mut Vec<Particle>, flow: Flow, seconds: f64, collider
             particle.velocity += (pull - particle.velocity * flow.drag) * flight.by_velocity;
             particle.age += seconds;
         }
+        let mut reach = None;
         for collider in colliders.iter().filter(|collider| collider.filter.admits(flow.filter)) {
-            collide(run, &starts, collider, flow.surface.with(collider.surface));
+            let is_near = |path: Bounds| path.overlaps(reach.get_or_insert_with(|| reach_of(run, &starts)));
+            if collider.last_path().is_none_or(is_near)
+                && collide(run, &starts, collider, flow.surface.with(collider.surface))
+            {
+                reach = None;
+            }
         }
     }
 }
 
-fn collide(run: &mut [Particle], starts: &[Vector], collider: &Collider, surface: Surface) {
+/// Around the particles' ways from their `starts`.
+fn reach_of(run: &[Particle], starts: &[Vector]) -> Bounds {
+    let ends = run.iter().map(|particle| particle.position);
+    Bounds::around(ends.chain(starts[..run.len()].iter().copied())).padded(CLEARANCE)
+}
+
+/// Returns whether it moved any.
+fn collide(run: &mut [Particle], starts: &[Vector], collider: &Collider, surface: Surface) -> bool {
+    let mut has_moved = false;
     let origin = run[0].position;
     let solid = collider.solid(&collider.pose, origin);
     for (particle, &start) in run.iter_mut().zip(starts) {
@@ -100,5 +114,7 @@ fn collide(run: &mut [Particle], starts: &[Vector], collider: &Collider, surface
         let (slide, stop) = (relative - normal * relative.dot(&normal), approach * (1.0 + surface.restitution));
         particle.position += normal * (depth * (1.0 + surface.restitution) + CLEARANCE);
         particle.velocity += normal * stop - slide.cap_magnitude(surface.friction * stop);
+        has_moved = true;
     }
+    has_moved
 }

@@ -341,3 +341,26 @@ fn a_drum_and_a_rotor_turn_the_right_way_at_any_speed() {
         assert_abs_diff_eq!(pin.velocity(), (Vector3::z() * rate).cross(&pin.position().coords), epsilon = 1e-6);
     }
 }
+
+#[test]
+fn each_of_many_colliders_is_met_wherever_it_has_gone() {
+    let place = |index: u32| [index % 20, index / 20].map(|step| 2.0 * f64::from(step));
+    let top = |index: u32| 0.001 * f64::from(index);
+    let tile = |index: u32| {
+        let [x, z] = place(index);
+        json!({ "type": "box", "size": 1, "center": [x, top(index) - 0.5, z] })
+    };
+    let chosen = [0, 57, 213, 399];
+    let ball = |index: u32| {
+        let [x, z] = place(index);
+        json!({ "node_radius": 0.05, "nodes": [{ "position": [x, 1, z] }] })
+    };
+    let mut world = world(&json!({ "colliders": Vec::from_iter((0..400).map(tile)), "bodies": chosen.map(ball) }));
+    world.step().unwrap();
+
+    // The tile from one corner is put over that of the other.
+    nudge_collider(&mut world, 19, Vector3::new(0.0, 0.5 - top(19), place(399)[1]));
+    run(&mut world, 1.5);
+    let heights = Vec::from_iter(world.nodes().map(|node| node.position().y - 0.05));
+    assert_abs_diff_eq!(&heights[..], &[top(0), top(57), top(213), 0.5][..], epsilon = 1e-5);
+}

@@ -57,3 +57,15 @@ fn they_stay_out_of_colliders_and_carry_on_from_a_snapshot() {
         world.particles().map(|particle| particle.position).eq(restored.particles().map(|particle| particle.position))
     );
 }
+
+#[test]
+fn particles_that_one_collider_throws_out_are_stopped_by_the_next() {
+    let rock = json!({ "type": "sphere", "center": [0, 0.4, 0], "radius": 0.5 });
+    let ground = json!({ "type": "heightfield", "size": 40, "heights": [[0, 0], [0, 0]] });
+    let buried = json!({ "position": [0, 0.2, 0], "shape": { "type": "box", "size": [0.3, 0.02, 0.3] },
+        "bursts": [{ "time": 0, "count": 200 }], "lifetime": 9 });
+    let mut world = world(&json!({ "colliders": [rock, ground], "emitters": [buried] }));
+    run(&mut world, 0.5);
+    let heights = Vec::from_iter(world.particles().map(|particle| particle.position.y));
+    assert!(heights.len() == 200 && heights.iter().all(|&height| height >= 0.0), "{heights:?}");
+}

@@ -62,6 +62,7 @@ pub struct Collider {
     bvh: Arc<SweptBvh>,
     /// What the sweep was fitted to.
     planned: Option<[Pose; 2]>,
+    stays_still: bool,
 }
 
 impl Collider {
@@ -102,6 +103,7 @@ impl Collider {
             mesh,
             bvh,
             planned: None,
+            stays_still: true,
         };
         collider.plan(1.0);
         collider
@@ -109,8 +111,10 @@ impl Collider {
 
     /// Readies it for a frame of `seconds`.
     pub fn plan(&mut self, seconds: f64) {
+        let moves = self.moves();
+        self.stays_still = !moves && self.mass.is_none();
         if self.planned.replace([self.pose, self.target]) == Some([self.pose; 2])
-            && !self.moves()
+            && !moves
             && self.spin == Vector::zeros()
         {
             return;
@@ -189,6 +193,12 @@ impl Collider {
 
     pub fn moves(&self) -> bool {
         self.pose != self.target || self.turns() || self.deforms()
+    }
+
+    /// Through the frame that it was last planned for. One that has a mass may be pushed off at any time.
+    #[inline(always)]
+    pub fn stays_still(&self) -> bool {
+        self.stays_still
     }
 
     /// In the coming frame.
@@ -278,6 +288,13 @@ impl Collider {
         });
         let distance = shortest.norm();
         (distance > 0.0 && distance < reach).then(|| (distance, since_start.rotation * (shortest / distance)))
+    }
+
+    /// Around its path through the last frame, and wherever that has pushed it. `None` for a plane.
+    pub fn last_path(&self) -> Option<Bounds> {
+        let [_, planned_end] = self.planned?;
+        let deflection = (self.pose.translation.vector - planned_end.translation.vector).norm();
+        Some(self.posed()?.bvh.bounds().padded(deflection))
     }
 
     /// Whether it may come into the box during the frame.

@@ -18,7 +18,7 @@ use super::narrow_phase::{DuePair, Found, NarrowPhase};
 use super::patch_pair::{Leaves, PatchPair};
 use super::patches::{Patches, Scope};
 use crate::engine::simd::MAX_WIDTH;
-use crate::engine::{Chunks, Collider, Party, StepContext};
+use crate::engine::{Chunks, Party, StepContext};
 use crate::geometry::{Bounds, RoughBounds, sweep_and_prune};
 
 /// A fat box is wider than its patch's path by this share of the patch's size.
@@ -77,7 +77,7 @@ impl Finder {
     pub fn open(&mut self, components: &[impl Carrier], context: &StepContext) {
         let numbers = self.seats.len()..context.executor.team_size();
         self.seats.extend(numbers.map(|number| Seat { number, ..Seat::default() }));
-        if !self.shapes.open(components, context.colliders) {
+        if !self.shapes.open(components, context) {
             self.patches.reset(&self.shapes);
             self.pairs.drain(..).for_each(|mut pair| pair.candidates.clear(&mut self.seats[0].scratch.pool));
             self.collider_patches.clear();
@@ -104,8 +104,8 @@ impl Finder {
         let mut patches = self.patches.of_members().iter().zip(&self.fat_boxes);
         if self.fat_boxes.is_empty() || !patches.all(|(patch, fat)| fat.holds(patch.bounds.swept(patch.steps))) {
             self.fatten(now);
-            self.meet(components, now.context.colliders);
-            self.renew_pairs();
+            self.meet(components, now.context);
+            self.renew_pairs(now);
         }
         self.seats.iter_mut().for_each(|seat| seat.found.clear());
         let (first, others) = self.seats.split_at_mut(1);
@@ -131,10 +131,10 @@ impl Finder {
 
     /// Whether the last search passed over both of two leaves, so that what was found between them before still stands.
     #[inline(always)]
-    pub fn has_passed_over(&self, Leaves { shapes, leaves }: Leaves) -> bool {
+    pub fn has_passed_over(&self, Leaves { shapes, leaves }: Leaves, context: &StepContext) -> bool {
         let is_stale = |side: usize| match self.shapes.members.get(shapes[side] as usize) {
             Some(member) => !self.patches.all[member.first_patch + leaves[side] as usize].is_fresh,
-            None => self.shapes.stays_still(shapes[side]),
+            None => self.shapes.as_collider(shapes[side], context).stays_still(),
         };
         is_stale(0) && is_stale(1)
     }
@@ -157,7 +157,7 @@ impl Finder {
     }
 
     /// Lists the leaves whose fat boxes overlap, of shapes that may touch.
-    fn meet(&mut self, components: &[impl Carrier], colliders: &[Collider]) {
+    fn meet(&mut self, components: &[impl Carrier], context: &StepContext) {
         let Self { shapes, patches, trees, roots, met, .. } = self;
         let tree = |shape: u32| shapes.mesh(shape).tree.with(&trees[shape as usize]);
         let body = |shape: u32| shapes.members[shape as usize].of(components);
@@ -182,15 +182,15 @@ impl Finder {
                     }
                 });
             }
-            for (index, collider) in colliders.iter().enumerate() {
-                let Some(posed) = collider.posed().filter(|posed| posed.bvh.bounds().overlaps(&bounds)) else {
-                    continue;
-                };
-                if body(shape).admits(Party::Collider(index as u32), collider.filter) {
-                    let (both, solidity) = ([shape, shapes.of_collider(index)], collider.solidity(shapes.mesh(shape)));
+            context.collider_tree.visit_near(&bounds, |index| {
+                let collider = &context.colliders[index as usize];
+                let Some(posed) = collider.posed() else { return };
+                if body(shape).admits(Party::Collider(index), collider.filter) {
+                    let (both, solidity) =
+                        ([shape, shapes.of_collider(index as usize)], collider.solidity(shapes.mesh(shape)));
                     tree(shape).overlaps(posed.tree(), &mut |mine, theirs| add(both, [mine.0, theirs.0], solidity));
                 }
-            }
+            });
         }
         roots.retain(|root| holds_together(root.1));
         let meet_bodies = |&(_, a): &(Bounds, u32), &(_, b): &(Bounds, u32)| {
@@ -203,7 +203,7 @@ impl Finder {
     }
 
     /// Makes a pair of each two leaves that have met, or keeps the one that they have.
-    fn renew_pairs(&mut self) {
+    fn renew_pairs(&mut self, now: Now) {
         let Self { shapes, patches, pairs, collider_patches, met, old_pairs, seats, .. } = self;
         let mut retire = |mut parted: PatchPair| parted.candidates.clear(&mut seats[0].scratch.pool);
         met.sort_unstable_by_key(|met| met.0);
@@ -217,7 +217,9 @@ impl Finder {
                 let Leaves { shapes: [first, second], leaves: [mine, theirs] } = leaves;
                 let mut patch = |shape: u32, leaf: u32| match shapes.members.get(shape as usize) {
                     Some(member) => member.first_patch as u32 + leaf,
-                    None => *collider_patches.entry([shape, leaf]).or_insert_with(|| patches.add(shape, leaf, shapes)),
+                    None => {
+                        *collider_patches.entry([shape, leaf]).or_insert_with(|| patches.add(shape, leaf, shapes, now))
+                    }
                 };
                 let are_adjacent = first == second && shapes.mesh(first).leaves[mine as usize].joined.contains(&theirs);
                 PatchPair::new(leaves, [patch(first, mine), patch(second, theirs)], are_adjacent)

@@ -5,12 +5,13 @@ use std::sync::Arc;
 use super::Now;
 use super::body::Body;
 use super::collider::local_path;
+use super::collider_tree::ColliderMeshes;
 use super::mesh::{CollisionMesh, FACE};
 use super::nearby::Nearby;
 use crate::engine::blow::Recoil;
 use crate::engine::nodes::{Nodes, Pull};
-use crate::engine::{Collider, Party, Vector};
-use crate::geometry::{Mesh, Pose};
+use crate::engine::{Collider, Party, StepContext, Vector};
+use crate::geometry::{Bounds, Pose};
 
 /// A component during a frame.
 pub trait Carrier: Sync {
@@ -20,6 +21,8 @@ pub trait Carrier: Sync {
     fn nodes_mut(&mut self) -> &mut Nodes;
     fn nearby(&self) -> &Nearby;
     fn nearby_mut(&mut self) -> &mut Nearby;
+    /// The space that it expects to use.
+    fn swept_bounds(&self) -> &Bounds;
     fn recoil(&self) -> Recoil;
     /// Whether it is one free solid that would hardly sag under this `mass`, in kg, though its nodes would be dented.
     fn stands_rigidly(&self, mass: f64) -> bool;
@@ -81,42 +84,25 @@ pub struct Shapes {
     pub members: Vec<Member>,
     /// Each one's body and shape, in order of body.
     by_id: Vec<(u32, u32)>,
-    /// Of each collider. A plane has none.
-    collider_meshes: Vec<Option<Arc<CollisionMesh>>>,
+    collider_meshes: ColliderMeshes,
     /// Of any member's point at the start of the frame, in m/s.
     pub top_speed: f64,
-    /// Of each collider.
-    stances: Vec<Stance>,
-    /// The colliders that may move in this frame.
-    movers: Vec<usize>,
+    /// The colliders that move near the members, in order.
+    movers: Vec<Mover>,
     /// How far through the frame the coming drift starts and ends, from 0 to 1.
     progress: [f64; 2],
 }
 
-/// Where a collider is.
 #[derive(Clone)]
-struct Stance {
+struct Mover {
+    collider: usize,
     /// Before the coming drift, and after it.
     poses: [Pose; 2],
-    /// If it deforms, at the start of the frame and at its end.
-    forms: Option<[Arc<Mesh>; 2]>,
-    /// Through the whole frame. One that has a mass may be pushed off at any time.
-    stays_still: bool,
-    /// Whether it does that without having been turned, as terrain does.
-    is_upright: bool,
-}
-
-impl Stance {
-    fn new(collider: &Collider) -> Self {
-        let stays_still = !collider.moves() && collider.mass.is_none();
-        let is_upright = stays_still && collider.pose.rotation.imag() == Vector::zeros();
-        Self { poses: [collider.pose; 2], forms: collider.forms().cloned(), stays_still, is_upright }
-    }
 }
 
 impl Shapes {
     /// Starts an attempt at a frame. Returns whether the shapes are those of the last.
-    pub fn open(&mut self, components: &[impl Carrier], colliders: &[Collider]) -> bool {
+    pub fn open(&mut self, components: &[impl Carrier], context: &StepContext) -> bool {
         let bodies = || {
             components.iter().enumerate().flat_map(|(component, carrier)| {
                 let bodies = carrier.bodies().iter().enumerate();
@@ -124,12 +110,11 @@ impl Shapes {
             })
         };
         let known = self.members.iter().map(|own| (own.component, own.body, own.id, Arc::as_ptr(&own.mesh)));
-        let known_colliders = self.collider_meshes.iter().map(|mesh| mesh.as_ref().map(Arc::as_ptr));
         let same = known
             .eq(bodies().map(|(component, place, body, mesh)| (component, place, body.id, Arc::as_ptr(mesh))))
-            && known_colliders.eq(colliders.iter().map(|collider| collider.mesh().map(Arc::as_ptr)));
+            && Arc::ptr_eq(&self.collider_meshes, &context.collider_tree.meshes);
         if !same {
-            self.collider_meshes = colliders.iter().map(|collider| collider.mesh().cloned()).collect();
+            self.collider_meshes = context.collider_tree.meshes.clone();
             self.members.clear();
             let (mut first_point, mut first_patch) = (0, 0);
             for (component, place, body, mesh) in bodies() {
@@ -153,14 +138,16 @@ impl Shapes {
             self.by_id = self.members.iter().map(|member| member.id).zip(0..).collect();
             self.by_id.sort_unstable();
         }
-        self.stances.clear();
-        self.stances.extend(colliders.iter().map(Stance::new));
+        let is_near = |&collider: &usize| {
+            components.iter().any(|component| context.colliders[collider].may_enter(component.swept_bounds()))
+        };
+        let movers = context.collider_tree.movers.iter().map(|&index| index as usize).filter(is_near);
         self.movers.clear();
-        self.movers.extend((0..colliders.len()).filter(|&index| !self.stances[index].stays_still));
+        self.movers.extend(movers.map(|collider| Mover { collider, poses: [Pose::identity(); 2] }));
         let mut top_square = 0.0_f64;
         for member in &mut self.members {
             let mut near = components[member.component].nearby().colliders.iter();
-            member.is_near_a_mover = near.any(|&index| !self.stances[index as usize].stays_still);
+            member.is_near_a_mover = near.any(|&index| !context.colliders[index as usize].stays_still());
             member.may_touch_itself = member.of(components).may_touch_itself();
 
             let Member { component, mesh, places, insets, usual_mass, .. } = member;
@@ -178,47 +165,35 @@ impl Shapes {
     pub fn pose_colliders(&mut self, now: Now) {
         let progress = [now.start, now.end()].map(|time| time / now.context.settings.seconds);
         self.progress = progress;
-        for &index in &self.movers {
-            self.stances[index].poses = progress.map(|share| now.context.colliders[index].pose_at(share));
+        for Mover { collider, poses } in &mut self.movers {
+            *poses = progress.map(|share| now.context.colliders[*collider].pose_at(share));
         }
     }
 
     /// Where a point of a collider's shape is before the coming drift, and what that adds, in m.
     #[inline(always)]
-    pub fn collider_motion(&self, shape: u32, point: u32) -> [Vector; 2] {
-        let Stance { poses: [before, after], forms, stays_still, is_upright } = self.stance(shape);
-        let [first, last] = local_path(self.mesh(shape), forms.as_ref(), point as usize);
-        if *is_upright {
-            return [before.translation.vector + first.coords, Vector::zeros()];
+    pub fn collider_motion(&self, shape: u32, point: u32, now: Now) -> [Vector; 2] {
+        let collider = self.as_collider(shape, now.context);
+        let [first, last] = local_path(self.mesh(shape), collider.forms(), point as usize);
+        if collider.stays_still() {
+            // Terrain is seldom turned, and a turn takes longer than the rest of a contact's corners.
+            let is_turned = collider.pose.rotation.imag() != Vector::zeros();
+            let turned = if is_turned { collider.pose.rotation * first.coords } else { first.coords };
+            return [turned + collider.pose.translation.vector, Vector::zeros()];
         }
-        if *stays_still {
-            return [(before * first).coords, Vector::zeros()];
-        }
+        let [before, after] = self.poses_of(shape, now);
         let [start, end] = self.progress.map(|progress| first + (last - first) * progress);
         [(before * start).coords, after * end - before * start]
     }
 
-    #[inline(always)]
-    fn stance(&self, shape: u32) -> &Stance {
-        &self.stances[shape as usize - self.members.len()]
-    }
-
-    /// Of a collider's shape, if it deforms.
-    #[inline(always)]
-    pub fn forms_of(&self, shape: u32) -> Option<&[Arc<Mesh>; 2]> {
-        self.stance(shape).forms.as_ref()
-    }
-
-    /// Whether a collider's shape does, through the whole frame.
-    #[inline(always)]
-    pub fn stays_still(&self, shape: u32) -> bool {
-        self.stance(shape).stays_still
-    }
-
     /// Of a collider's shape, before the coming drift and after it.
-    #[inline(always)]
-    pub fn poses_of(&self, shape: u32) -> &[Pose; 2] {
-        &self.stance(shape).poses
+    #[inline]
+    pub fn poses_of(&self, shape: u32, now: Now) -> [Pose; 2] {
+        let collider = shape as usize - self.members.len();
+        match self.movers.binary_search_by_key(&collider, |mover| mover.collider) {
+            Ok(place) => self.movers[place].poses,
+            Err(_) => self.progress.map(|share| now.context.colliders[collider].pose_at(share)),
+        }
     }
 
     pub fn point_count(&self) -> usize {
@@ -233,6 +208,12 @@ impl Shapes {
     #[inline]
     pub fn collider(&self, shape: u32) -> Option<usize> {
         (shape as usize).checked_sub(self.members.len())
+    }
+
+    /// Of a shape that is one.
+    #[inline(always)]
+    pub fn as_collider<'a>(&self, shape: u32, context: &StepContext<'a>) -> &'a Collider {
+        &context.colliders[shape as usize - self.members.len()]
     }
 
     pub fn party(&self, shape: u32) -> Party {

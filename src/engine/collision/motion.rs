@@ -2,6 +2,7 @@
 
 use arrayvec::ArrayVec;
 
+use super::Now;
 use super::member::Shapes;
 use super::mesh::{LEAF_CAPACITY, Leaf};
 use crate::engine::Vector;
@@ -124,9 +125,9 @@ pub struct ColliderMotion(ArrayVec<[Quad; 2], LEAF_CAPACITY>);
 impl ColliderMotion {
     /// Of a leaf of this `shape`, with positions from `origin`.
     #[inline(always)]
-    pub fn new(shape: u32, leaf: &Leaf, shapes: &Shapes, origin: Vector) -> Self {
+    pub fn new(shape: u32, leaf: &Leaf, shapes: &Shapes, origin: Vector, now: Now) -> Self {
         let motion = |&point: &u32| {
-            let [position, step] = shapes.collider_motion(shape, point);
+            let [position, step] = shapes.collider_motion(shape, point, now);
             [narrow(position - origin, 0.0), narrow(step, 0.0)]
         };
         Self(leaf.points.iter().map(motion).collect())

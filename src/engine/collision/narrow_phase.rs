@@ -109,7 +109,7 @@ impl NarrowPhase<'_> {
             return None;
         }
         let is_swept = pair.solidity != Solidity::Hollow && {
-            let collider = &self.now.context.colliders[second.shape as usize - self.shapes.members.len()];
+            let collider = self.shapes.as_collider(second.shape, self.now.context);
             collider.can_be_pierced(f64::from(first.steps.reach()) / self.now.duration, 2.0 * self.now.duration)
         };
         if pair.solidity == Solidity::Blunt && !is_swept {

@@ -219,9 +219,10 @@ impl Nearby {
         for obstacle in self.obstacles.iter_mut().filter(|_| self.is_crushed) {
             obstacle.gives_way = !matches!(obstacle.solid, Solid::Plane { .. });
         }
-        for last in 1..self.obstacles.len() {
-            let later = self.obstacles[last].solid;
-            self.obstacles[..last].iter_mut().for_each(|obstacle| obstacle.solid.stand_on(&later));
+        let first_plane = self.obstacles.partition_point(|obstacle| !matches!(obstacle.solid, Solid::Plane { .. }));
+        let (shaped, planes) = self.obstacles.split_at_mut(first_plane);
+        for plane in planes {
+            shaped.iter_mut().for_each(|obstacle| obstacle.solid.stand_on(&plane.solid));
         }
     }
 

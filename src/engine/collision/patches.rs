@@ -151,11 +151,12 @@ impl Patches {
             executor.vectors.run(MAX_WIDTH, Observe { patches, shapes, components, scope, origin, duration, are_many });
         });
         for patch in of_colliders.iter_mut() {
-            match scope {
-                Scope::All => observe_collider(patch, shapes, self.origin),
-                Scope::Strayed if !shapes.stays_still(patch.shape) => observe_collider(patch, shapes, self.origin),
-                _ => patch.pass_over(),
-            }
+            let is_in_scope = match scope {
+                Scope::All => true,
+                Scope::Strayed => !shapes.as_collider(patch.shape, now.context).stays_still(),
+                Scope::Jolted(_) => false,
+            };
+            if is_in_scope { observe_collider(patch, shapes, self.origin, now) } else { patch.pass_over() }
         }
         if !own.iter().chain(&*of_colliders).any(|patch| patch.is_fresh) {
             return false;
@@ -172,9 +173,9 @@ impl Patches {
     }
 
     /// Makes a patch of a collider's leaf, and returns its place.
-    pub fn add(&mut self, shape: u32, leaf: u32, shapes: &Shapes) -> u32 {
+    pub fn add(&mut self, shape: u32, leaf: u32, shapes: &Shapes, now: Now) -> u32 {
         let mut patch = Patch::new(shape, leaf, shapes);
-        observe_collider(&mut patch, shapes, self.origin);
+        observe_collider(&mut patch, shapes, self.origin, now);
         self.all.push(patch);
         self.all.len() as u32 - 1
     }
@@ -193,16 +194,16 @@ impl Patches {
     }
 }
 
-fn observe_collider(patch: &mut Patch, shapes: &Shapes, origin: Vector) {
-    let shape = patch.shape;
-    let (leaf, [before, _]) = (&shapes.mesh(shape).leaves[patch.leaf as usize], shapes.poses_of(shape));
-    let is_at_rest = shapes.stays_still(shape) && shapes.forms_of(shape).is_none();
-    let is_still = is_at_rest && patch.still_at == Some((*before, origin));
-    patch.still_at = is_at_rest.then_some((*before, origin));
+fn observe_collider(patch: &mut Patch, shapes: &Shapes, origin: Vector, now: Now) {
+    let (shape, collider) = (patch.shape, shapes.as_collider(patch.shape, now.context));
+    let leaf = &shapes.mesh(shape).leaves[patch.leaf as usize];
+    let is_at_rest = collider.stays_still() && collider.forms().is_none();
+    let is_still = is_at_rest && patch.still_at == Some((collider.pose, origin));
+    patch.still_at = is_at_rest.then_some((collider.pose, origin));
     if is_still {
         return (patch.moved, patch.is_fresh) = (RoughBounds::ORIGIN, true);
     }
-    let spread = ColliderMotion::new(shape, leaf, shapes, origin).update::<f32>((), &mut patch.slots);
+    let spread = ColliderMotion::new(shape, leaf, shapes, origin, now).update::<f32>((), &mut patch.slots);
     patch.note(leaf, spread);
 }
 

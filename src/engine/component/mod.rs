@@ -30,6 +30,7 @@ use crate::engine::collision::{Carrier, Collider, Nearby, Now, Tally};
 use crate::engine::contact::ContactSolver;
 use crate::engine::liquid::LiquidSolver;
 use crate::engine::nodes::{Nodes, Pull};
+use crate::geometry::Bounds;
 
 /// A blow crosses a rigid body of no more nodes than this in a few passes of projection.
 const FEW_NODES: usize = 27;
@@ -226,7 +227,7 @@ impl Component {
 
     /// Wakes it if a collider that moves is within reach.
     pub(super) fn heed_colliders(&mut self, context: &StepContext) {
-        let mut moving = context.colliders.iter().filter(|collider| collider.moves()).peekable();
+        let mut moving = context.movers().filter(|collider| collider.moves()).peekable();
         if self.is_calm() && moving.peek().is_some() {
             let System { swept, bodies, nodes, .. } = &self.system;
             let bounds = if bodies[0].mesh.is_some() || bodies[0].liquid.is_some() {
@@ -299,6 +300,10 @@ impl Carrier for Box<Component> {
 
     fn nearby_mut(&mut self) -> &mut Nearby {
         &mut self.system.nearby
+    }
+
+    fn swept_bounds(&self) -> &Bounds {
+        &self.system.swept.bounds
     }
 
     #[inline(always)]

@@ -1,6 +1,7 @@
 //! Moves nodes to meet their rigid links, limits and colliders, without giving them speed.
 
 use super::{Component, System};
+use crate::engine::collision::ColliderTree;
 use crate::engine::constraints::failure::BREAKABLE_TOLERANCE;
 use crate::engine::nodes::FreeFall;
 use crate::engine::{Executor, Medium, Method, Round, Settings, StepContext, Substep, Sweep, Vector};
@@ -74,8 +75,16 @@ impl Component {
     /// For one that was built anew with links whole that had broken and stretched. Pulled in by their error, its scraps would be shot
     /// away, so they are moved back and given no speed.
     pub fn shrink_back(&mut self, settings: &Settings, executor: Executor) {
-        let (medium, impulses) = (&Medium::default(), self.impulses());
-        let context = StepContext { settings, gravity: Vector::zeros(), medium, time: 0.0, colliders: &[], executor };
+        let (medium, collider_tree, impulses) = (&Medium::default(), &ColliderTree::default(), self.impulses());
+        let context = StepContext {
+            settings,
+            gravity: Vector::zeros(),
+            medium,
+            time: 0.0,
+            colliders: &[],
+            collider_tree,
+            executor,
+        };
         for _ in 0..RELAXATION_ROUNDS / SHRINKING_ROUNDS {
             self.system.relax(SHRINKING_ROUNDS, &context);
             if self.system.constraints.links.peak_strain < BREAKABLE_TOLERANCE {

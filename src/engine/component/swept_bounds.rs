@@ -88,17 +88,20 @@ impl System {
         let meshes = || bodies.iter().filter_map(|body| Some((body, body.mesh.as_deref()?)));
         swept.meets_others = meshes().count() > 1;
         nearby.colliders.clear();
-        for (collider, index) in context.colliders.iter().zip(0..) {
-            if collider.posed().is_some() && !collider.may_enter(&swept.bounds) {
-                continue;
+        let bounds = swept.bounds;
+        context.collider_tree.visit_near(&bounds, |index| {
+            let collider = &context.colliders[index as usize];
+            let is_admitted = bodies.iter().any(|body| body.filter.admits(collider.filter));
+            if collider.posed().is_some() && !(is_admitted && collider.may_enter(&bounds)) {
+                return;
             }
             nearby.colliders.extend(collider.is_solid().then_some(index));
             let fast = collider.can_be_pierced(swept.top_speed(), context.settings.seconds);
             swept.meets_others |= meshes().any(|(body, mesh)| {
                 body.admits(Party::Collider(index), collider.filter)
-                    && (fast || collider.can_come_between(mesh, &swept.bounds))
+                    && (fast || collider.can_come_between(mesh, &bounds))
             });
-        }
+        });
         nearby.colliders.sort_unstable_by_key(|&index| (context.colliders[index as usize].posed().is_none(), index));
         before != (nearby.colliders.len(), swept.meets_others)
     }

@@ -72,13 +72,12 @@ impl Rolling {
         let (seconds, ball) = (kick.context.settings.seconds, &kick.bodies[0]);
         let top_speed = (body.velocity + kick.nodes.observer_velocity()).norm() + kick.context.gravity.norm() * seconds;
         let path = Bounds::at(body.center).padded(sphere.radius + sphere.facet_depth + top_speed * seconds);
-        self.colliders.clear();
-        for (collider, index) in kick.context.colliders.iter().zip(0..) {
+        kick.context.collider_tree.list_near(&path, &mut self.colliders);
+        self.colliders.retain(|&index| {
+            let collider = &kick.context.colliders[index as usize];
             let is_firm = collider.mass.is_none() && !collider.deforms();
-            if is_firm && ball.admits(Party::Collider(index), collider.filter) && collider.may_enter(&path) {
-                self.colliders.push(index);
-            }
-        }
+            is_firm && ball.admits(Party::Collider(index), collider.filter) && collider.may_enter(&path)
+        });
     }
 
     /// Adds feet one at a time, the deepest first. Each is found where those before leave the ball, so the edges between the faces

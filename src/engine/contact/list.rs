@@ -78,7 +78,7 @@ impl ContactList {
         context: &StepContext,
     ) {
         let stays = |contact: &mut Contact| {
-            contact.go_unfound(finder.has_passed_over(contact.features.leaves));
+            contact.go_unfound(finder.has_passed_over(contact.features.leaves, context));
             !is_first_round || contact.lingers()
         };
         if finder.found().next().is_none() {

@@ -5,6 +5,7 @@ use super::row::{FIXED, Row};
 use crate::engine::Vector;
 use crate::engine::blow::GENTLE;
 use crate::engine::collision::{Carrier, Four, Now, Shapes, TOUCHING, jolt_of};
+use crate::geometry::Bounds;
 
 /// A point is held off a solid collider if the drift would end within this share of its radius of that.
 const NEAR: f32 = 1.0;
@@ -111,7 +112,7 @@ impl Points {
         now: Now,
     ) -> Corner {
         if shapes.collider(shape).is_some() {
-            let [start, step] = shapes.collider_motion(shape, point);
+            let [start, step] = shapes.collider_motion(shape, point, now);
             return Corner { place: FIXED, start, step };
         }
         let place = self.find_or_add(id, shapes, components, now);
@@ -174,7 +175,11 @@ impl Points {
             node: node as u32,
         });
         let (h, radius) = (now.substep.duration, member.mesh.radius as f32);
-        for obstacle in 0..nearby.count() {
+        let reach = nearby.radius(node) + f64::from(NEAR * radius);
+        let around = Bounds::at(nodes.position(node) + self.steps[place as usize]).padded(reach);
+        for obstacle in
+            (0..nearby.count()).filter(|&own| now.context.collider_tree.is_near(nearby.colliders[own], &around))
+        {
             let approach = nearby.approach(obstacle, node, &nodes.state, h);
             if approach.depth < -NEAR * radius || !nearby.stops(obstacle, node, &nodes.state) {
                 continue;

@@ -12,7 +12,7 @@ use super::probe::{Probe, Wall};
 use crate::engine::collision::{Carrier, Feature, Now, Posed, Shapes, Solid, SweptBvh};
 use crate::engine::simd::{MAX_WIDTH, Triple};
 use crate::engine::{Collider, NODES_IN_A_RUN, StepContext, Vector};
-use crate::geometry::{Bounds, RoughBounds, closest};
+use crate::geometry::{Bounds, Pose, RoughBounds, closest};
 
 /// Room is kept for this many walls of each particle, and this many candidates.
 const USUAL_WALLS: usize = 2;
@@ -21,14 +21,19 @@ const USUAL_CANDIDATES: usize = 64;
 /// The walls of a run of particles, in their order.
 pub struct Found {
     pub walls: Vec<Wall>,
-    /// Working space: all that is in reach of each particle of a block.
+    /// Working space: the colliders that are near a block, and all that is in reach of each of its particles.
+    colliders: Vec<u32>,
     candidates: [Vec<Wall>; MAX_WIDTH],
 }
 
 impl Default for Found {
     fn default() -> Self {
         let candidates = std::array::from_fn(|_| Vec::with_capacity(USUAL_CANDIDATES));
-        Self { walls: Vec::with_capacity(USUAL_WALLS * NODES_IN_A_RUN), candidates }
+        Self {
+            walls: Vec::with_capacity(USUAL_WALLS * NODES_IN_A_RUN),
+            colliders: Vec::with_capacity(USUAL_CANDIDATES),
+            candidates,
+        }
     }
 }
 
@@ -47,7 +52,7 @@ pub struct Boundary {
 impl Boundary {
     /// Starts an attempt at a frame.
     pub fn open(&mut self, components: &[impl Carrier], context: &StepContext) {
-        self.shapes.open(components, context.colliders);
+        self.shapes.open(components, context);
         self.sweeps.resize(self.shapes.members.len(), SweptBvh::default());
         self.paddings.clear();
         self.paddings.extend(self.shapes.members.iter().map(|member| {
@@ -66,22 +71,24 @@ impl Boundary {
                 [start, start + nodes.velocity(member.places[point] as usize) * now.duration]
             });
         }
-        let pose = |index: usize| &self.shapes.poses_of(self.shapes.of_collider(index))[0];
+        let pose = |index: usize| self.shapes.poses_of(self.shapes.of_collider(index), now)[0];
         let colliders = now.context.colliders.iter().enumerate();
         self.origin = origin;
         self.solids.clear();
-        self.solids.extend(colliders.map(|(index, collider)| collider.solid(pose(index), origin)));
+        self.solids.extend(colliders.map(|(index, collider)| collider.solid(&pose(index), origin)));
     }
 
     pub fn find(&self, particles: &Particles, run: usize, found: &mut Found, components: &[impl Carrier], now: Now) {
-        let Found { walls, candidates } = found;
+        let Found { walls, candidates, colliders } = found;
         let end = ((run + 1) * NODES_IN_A_RUN).min(particles.count);
         walls.clear();
         for first in (run * NODES_IN_A_RUN..end).step_by(MAX_WIDTH) {
             let probes = (first..end.min(first + MAX_WIDTH)).map(|own| Probe::new(particles, own, now.duration));
             let probes = ArrayVec::<Probe, MAX_WIDTH>::from_iter(probes);
             let cluster = Cluster::new(&probes);
-            for shape in 0..self.shapes.of_collider(now.context.colliders.len()) {
+            now.context.collider_tree.list_near(&cluster.bounds, colliders);
+            let of_colliders = colliders.iter().map(|&index| self.shapes.of_collider(index as usize));
+            for shape in (0..self.shapes.members.len() as u32).chain(of_colliders) {
                 let mut offer = |wall: Wall| {
                     if self.admits(shape, particles.pool_of(wall.particle as usize), components, now) {
                         candidates[wall.particle as usize - first].push(wall);
@@ -90,7 +97,8 @@ impl Boundary {
                 match self.solid(shape, now) {
                     _ if !self.may_enter(shape, &cluster.bounds, now) => {}
                     Some(solid) => {
-                        probes.iter().filter_map(|own| self.on_solid(own, shape, solid, now)).for_each(offer)
+                        let [pose, _] = self.shapes.poses_of(shape, now);
+                        probes.iter().filter_map(|own| self.on_solid(own, shape, solid, &pose, now)).for_each(offer)
                     }
                     None => self.on_mesh(&probes, &cluster, shape, &mut offer, components, now),
                 }
@@ -137,9 +145,16 @@ impl Boundary {
     }
 
     #[inline]
-    fn on_solid(&self, probe: &Probe, shape: u32, (solid, collider): (&Solid, &Collider), now: Now) -> Option<Wall> {
+    fn on_solid(
+        &self,
+        probe: &Probe,
+        shape: u32,
+        (solid, collider): (&Solid, &Collider),
+        pose: &Pose,
+        now: Now,
+    ) -> Option<Wall> {
         let (gap, normal) = self.distance(solid, probe.position);
-        let carried = collider.velocity_at(&self.shapes.poses_of(shape)[0], probe.position - normal * gap);
+        let carried = collider.velocity_at(pose, probe.position - normal * gap);
         Some(Wall { carried, ..probe.wall(shape, gap, normal, carried * now.duration)? })
     }
 
@@ -179,7 +194,7 @@ impl Boundary {
                         components[member.component].nodes().velocity(member.places[point as usize] as usize);
                     [self.sweeps[shape as usize].starts[point as usize], velocity * now.duration]
                 }
-                None => self.shapes.collider_motion(shape, point),
+                None => self.shapes.collider_motion(shape, point, now),
             };
         }
         let radius = f64::from(feature.radius) + self.paddings.get(shape as usize).unwrap_or(&0.0);

@@ -17,6 +17,7 @@ pub use depenetration::InitialOverlap;
 pub use gpu::GpuSolver;
 use rayon::prelude::*;
 
+use super::collision::ColliderTree;
 use super::component::{Lookahead, Pass};
 use super::{Collider, Component, Executor, Medium, Settings, StepContext, Vector};
 
@@ -40,6 +41,7 @@ pub struct Simulation {
     #[allow(clippy::vec_box)]
     pub components: Vec<Box<Component>>,
     pub colliders: Vec<Collider>,
+    collider_tree: ColliderTree,
     overlaps: Vec<InitialOverlap>,
     broad_phase: BroadPhase,
 }
@@ -49,6 +51,7 @@ impl Simulation {
         Self {
             components: components.map(Box::new).collect(),
             colliders,
+            collider_tree: ColliderTree::default(),
             overlaps: Vec::new(),
             broad_phase: BroadPhase::default(),
         }
@@ -68,11 +71,13 @@ impl Simulation {
         accelerator: Option<&dyn Accelerator>,
     ) -> Result<(), Stop> {
         self.colliders.iter_mut().for_each(|collider| collider.plan(settings.seconds));
-        let context = &StepContext { settings, gravity, medium, time, colliders: &self.colliders, executor };
+        self.collider_tree.fit(&self.colliders);
+        let (colliders, collider_tree) = (&self.colliders[..], &self.collider_tree);
+        let context = &StepContext { settings, gravity, medium, time, colliders, collider_tree, executor };
         depenetration::begin(&mut self.overlaps, &mut self.components, context);
         depenetration::ease(&mut self.overlaps, &mut self.components, context);
 
-        let moving = self.colliders.iter().any(Collider::moves);
+        let moving = context.movers().any(Collider::moves);
         if !moving && self.components.iter().all(|component| component.dormant) {
             return Ok(());
         }

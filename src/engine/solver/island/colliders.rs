@@ -35,7 +35,7 @@ impl Island<'_> {
     /// Whether two colliders, of which one moves, pushed against each other through it.
     pub(super) fn is_clamped(&self) -> bool {
         let (colliders, mut tallies) = (self.context.colliders, Vec::new());
-        if colliders.len() < 2 || !colliders.iter().any(Collider::moves) {
+        if colliders.len() < 2 || !self.context.movers().any(Collider::moves) {
             return false;
         }
         for system in self.components.iter().map(|component| &component.system) {

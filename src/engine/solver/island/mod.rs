@@ -154,7 +154,7 @@ impl<'a> Island<'a> {
             mass += system.nodes.mass;
         }
         components.iter_mut().for_each(|component| component.colliders.clear());
-        let mut giving = context.colliders.iter().filter(|collider| collider.mass.is_some());
+        let mut giving = context.movers().filter(|collider| collider.mass.is_some());
         let gives = giving
             .any(|collider| components.iter().any(|component| collider.may_enter(&component.system.swept.bounds)));
         Self {
