@@ -231,6 +231,11 @@ pub fn bend(world: &World, paths: [&str; 3], axis: [&str; 2]) -> f64 {
     u.cross(&v).dot(&n).atan2(u.dot(&v)).to_degrees()
 }
 
+/// Level ground of triangles, 4 m square.
+pub fn level_mesh() -> Value {
+    json!({ "type": "heightfield", "size": 4, "heights": vec![[0; 9]; 9] })
+}
+
 /// The same object with more keys.
 pub fn with(mut object: Value, keys: Value) -> Value {
     object.as_object_mut().unwrap().extend(keys.as_object().unwrap().clone());

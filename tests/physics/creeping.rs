@@ -8,10 +8,6 @@ use crate::common::*;
 /// At 0.1 m/s, a node moves by 4 µm in each.
 const SUBSTEPS: u32 = 400;
 
-fn level_mesh() -> Value {
-    json!({ "type": "heightfield", "size": 4, "heights": vec![[0; 9]; 9] })
-}
-
 #[test]
 fn a_slow_node_is_stopped_at_the_surface_within_the_frame() {
     for height in [0.0211, 0.0215, 0.0219, 0.0223] {

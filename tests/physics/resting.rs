@@ -1,13 +1,9 @@
 //! That a stiff solid comes to rest on whatever it lands on, and is not dented by that.
 
 use approx::{assert_abs_diff_eq, assert_relative_eq};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::common::*;
-
-fn level_mesh() -> Value {
-    json!({ "type": "heightfield", "size": 4, "heights": vec![[0; 9]; 9] })
-}
 
 #[test]
 fn a_stiff_block_that_tumbles_onto_a_plane_or_a_mesh_lies_flat_and_sleeps() {

@@ -6,8 +6,7 @@ use std::sync::{Arc, OnceLock};
 use super::cache::{CachedContact, SUNK};
 use super::mesh::CollisionMesh;
 use super::star::is_star_shaped;
-use crate::engine::Vector;
-use crate::engine::{Filter, Liquid, Party, Surface};
+use crate::engine::{Filter, Liquid, Party, Surface, Vector};
 use crate::geometry::LazyTree;
 
 #[derive(Clone, Debug)]
@@ -19,7 +18,7 @@ pub struct Body {
     pub surface: Surface,
     pub filter: Filter,
     pub self_collision: bool,
-    /// Whether it is filled with elements.
+    /// Whether it is filled with finite elements.
     pub is_solid: bool,
     /// Whether the coming frame is tried without self-collision, since it [is star-shaped](Self::is_star_shaped).
     pub is_clear_of_itself: bool,

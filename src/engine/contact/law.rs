@@ -395,13 +395,13 @@ impl Contact {
             let gap = Gap { weights: self.weights, normal: self.cache.normal, distance: 0.0 };
             return Gap { distance: (gap.weigh(starts) + gap.weigh(steps)).dot(&gap.normal), ..gap };
         }
-        let distance = f64::from(SLOW)
-            * match self.sighting {
-                Sighting::Found(distance) => distance.into(),
-                _ => self.radius - self.cache.allowed_penetration - self.cache.depth,
-            };
+        let distance = match self.sighting {
+            Sighting::Found(distance) => distance.into(),
+            _ => self.radius - self.cache.allowed_penetration - self.cache.depth,
+        };
+        let safe_travel = f64::from(SLOW) * distance;
         let ends = moved(starts, steps, 1.0);
-        if squared_travel < distance * distance.abs() {
+        if squared_travel < safe_travel * safe_travel.abs() {
             self.meeting.gap(&ends, self.side)
         } else {
             self.sweep(starts, steps, &ends)

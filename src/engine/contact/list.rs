@@ -68,7 +68,7 @@ impl ContactList {
         }
     }
 
-    /// Merges what was found with the contacts. In a substep's first round, those that were not found and hold nothing are dropped.
+    /// Merges what was found with the contacts. In a substep's first round, those that were lost and hold nothing are dropped.
     pub fn merge(
         &mut self,
         finder: &Finder,

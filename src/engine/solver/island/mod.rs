@@ -73,8 +73,11 @@ pub fn prepare(components: &mut [Box<Component>], accelerator: Option<&dyn Accel
     let mut substeps_tried = 0;
     loop {
         work_out(components, accelerator, substeps_tried, context);
-        let folded = components.iter_mut().map(|component| usize::from(component.system.restore_self_collision()));
-        if folded.sum::<usize>() == 0 {
+        let mut has_folded = false;
+        for component in components.iter_mut() {
+            has_folded |= component.system.restore_self_collision();
+        }
+        if !has_folded {
             return;
         }
         substeps_tried = components[0].prepared.map_or(0, |prepared| prepared.report.substeps_tried);
