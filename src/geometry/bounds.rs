@@ -1,4 +1,5 @@
 use super::Vector;
+use super::extremes::{larger, smaller};
 
 /// A box whose sides follow the axes.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -33,11 +34,7 @@ impl Bounds {
 
     #[inline]
     pub fn union(self, other: Self) -> Self {
-        // Plain comparisons are single instructions, which `f64::min` and `max` are not.
-        Self {
-            low: self.low.zip_map(&other.low, |a, b| if a < b { a } else { b }),
-            high: self.high.zip_map(&other.high, |a, b| if a > b { a } else { b }),
-        }
+        Self { low: self.low.zip_map(&other.low, smaller), high: self.high.zip_map(&other.high, larger) }
     }
 
     #[inline]

@@ -5,6 +5,7 @@ mod cell;
 pub mod closest;
 mod crossing;
 mod curve;
+pub mod extremes;
 mod incidence;
 mod isosurface;
 mod lazy_tree;

@@ -2,7 +2,7 @@
 //!
 //! Both are given by four points: a corner and then a face, or one edge and then another.
 
-use crate::engine::simd::scalar::larger;
+use crate::geometry::extremes::larger;
 use crate::geometry::{Vector, area_normal, closest};
 
 /// The most strides that are spent on finding the moment of a hit.

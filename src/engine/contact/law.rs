@@ -10,9 +10,9 @@ use crate::engine::collision::{
     leeway_of, moved,
 };
 use crate::engine::friction::tangential;
-use crate::engine::simd::scalar::{larger, smaller};
 use crate::engine::{Substep, Vector};
 use crate::geometry::area_normal;
+use crate::geometry::extremes::{larger, smaller};
 
 /// By this factor, in the mass of a node. To bounce off such a node would pluck the sheet that it is in, and feed that energy.
 const FAR_LIGHTER: f64 = 10.0;

@@ -6,7 +6,7 @@
 use crate::engine::Vector;
 use crate::engine::collision::Four;
 use crate::engine::friction::{is_at_limit, within_grip};
-use crate::engine::simd::scalar::{larger, smaller};
+use crate::geometry::extremes::{larger, smaller};
 
 /// The place of a stand-in for colliders' points, which never moves.
 pub const FIXED: u32 = 0;

@@ -10,7 +10,6 @@ mod phase;
 mod places;
 mod prefetch;
 pub mod quad;
-pub mod scalar;
 mod tensor;
 mod triple;
 mod wide;
